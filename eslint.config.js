@@ -1,0 +1,35 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+/** Refuses, in `files`, every import whose path matches `regex`. */
+function layer(files, regex, message) {
+  return { files, rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] } };
+}
+
+export default defineConfig(
+  { ignores: ['**/dist', 'test/samples'] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['{shared,peer,host,scripts}/**/*.ts'],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+  },
+  layer(
+    ['shared/**'],
+    '/(host|peer)/|^node:(?!(crypto|buffer|util)$)',
+    'shared/ does no I/O and imports neither side.',
+  ),
+  layer(['peer/**'], '/host/', 'peer/ imports only shared/.'),
+  layer(
+    ['peer/{guest,intelligence}/**'],
+    '/host/|^node:',
+    'Code inside the sandbox has no Node and no host.',
+  ),
+  layer(['host/**'], '/peer/', 'The host reaches peer/ only through a worker.'),
+  layer(['host/core/**'], '^\\.\\./(?!\\.\\./shared/)', 'core/ knows no feature.'),
+);

@@ -1,0 +1,40 @@
+/**
+ * The stored form of a peer, version 1:
+ *
+ *     // peerward bundle 1
+ *     (async function (__peerward) { "use strict";
+ *     …the modules, then __peerward.export(namespace)…
+ *     })
+ *     //# sourceMappingURL=data:application/json;base64,…
+ *
+ * Evaluated as a script, it gives a function that runs the module's top level. A script's bundle has
+ * `script` at the end of its first line and no map: its text stands unchanged from the third line on.
+ * @module
+ */
+
+export const BUNDLE_VERSION = 1;
+
+/** A bundle's first line is this, a space and its version. */
+export const BUNDLE_MARK = '// peerward bundle';
+
+export const SOURCE_MAP_MARK = '//# sourceMappingURL=data:application/json;base64,';
+
+/** The file name under which both engines evaluate a bundle, and so the one in its stack frames. */
+export const BUNDLE_FILE_NAME = 'peer.js';
+
+/** The one operation of a script's bundle. */
+export const SCRIPT_OPERATION = 'run';
+
+/** What a bundle's function is given. */
+export interface BundleLink {
+  export(namespace: Record<string, unknown>): void;
+}
+
+export type BundleMain = (link: BundleLink) => Promise<void>;
+
+/** Splits a bundle into what an engine evaluates and its source map, still in base64. */
+export function splitBundle(bundle: string): { code: string; encodedMap: string | undefined } {
+  const lastLine = bundle.trimEnd().lastIndexOf('\n') + 1;
+  if (!bundle.startsWith(SOURCE_MAP_MARK, lastLine)) return { code: bundle, encodedMap: undefined };
+  return { code: bundle.slice(0, lastLine), encodedMap: bundle.slice(lastLine + SOURCE_MAP_MARK.length) };
+}

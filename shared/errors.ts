@@ -1,0 +1,64 @@
+/**
+ * The one error class. Also runs inside the sandbox, so it uses no Node API.
+ * @module
+ */
+import { boundReason } from './reason.js';
+import type { LogEntry, Receipt } from './receipt.js';
+
+export type ErrorCode =
+  | 'ERR_OPTIONS'
+  | 'ERR_LOAD'
+  | 'ERR_PROTOCOL'
+  | 'ERR_NO_OPERATION'
+  | 'ERR_DENIED'
+  | 'ERR_THROWN'
+  | 'ERR_VALUE'
+  | 'ERR_CONTRACT'
+  | 'ERR_TIMEOUT'
+  | 'ERR_MEMORY'
+  | 'ERR_STACK'
+  | 'ERR_LIMIT'
+  | 'ERR_BUSY'
+  | 'ERR_ABORTED'
+  | 'ERR_CLOSED'
+  | 'ERR_CRASHED';
+
+/** The protocol's name for a refusal. */
+export type ProtocolErrorKind =
+  | 'InvalidHeader'
+  | 'InvalidLength'
+  | 'AuthenticationFailed'
+  | 'InvalidScope'
+  | 'SequenceExhausted'
+  | 'Frame'
+  | 'InvalidRequest'
+  | 'InvalidResponse'
+  | 'ScopeMismatch'
+  | 'SequenceMismatch';
+
+/** Every failure that peerward reports. Switch on `code`; the whole detail is in `cause`. */
+export class PeerwardError extends Error {
+  readonly code: ErrorCode;
+  /** For `ERR_PROTOCOL`: which rule refused the frame or message. */
+  declare readonly kind?: ProtocolErrorKind;
+  /** For a failed call or load: what the peer logged before it failed. */
+  declare logs?: LogEntry[];
+  /** For a failed call: its receipt. */
+  declare receipt?: Receipt;
+
+  /** `message` is cut to 256 UTF-8 bytes. */
+  constructor(code: ErrorCode, message: string, options: { cause?: unknown; kind?: ProtocolErrorKind } = {}) {
+    super(boundReason(message), options);
+    this.code = code;
+    if (options.kind !== undefined) this.kind = options.kind;
+  }
+
+  static {
+    this.prototype.name = 'PeerwardError';
+  }
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}

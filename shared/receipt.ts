@@ -1,0 +1,53 @@
+/**
+ * What a call leaves behind: its receipt and its log entries. Both are plain JSON.
+ * @module
+ */
+import type { ErrorCode } from './errors.js';
+
+export type Isolation = 'thread' | 'process';
+
+export type ProfileName = 'ordinary' | 'org_policy_verifier' | 'artifact_reader' | 'artifact_author';
+
+export const LOG_LEVELS = ['debug', 'log', 'info', 'warn', 'error'] as const;
+
+export interface LogEntry {
+  level: (typeof LOG_LEVELS)[number];
+  message: string;
+}
+
+/** One use of a grant. It has either an `outputDigest` or an `errorCode`. */
+export interface GrantUse {
+  name: string;
+  inputDigest: string;
+  outputDigest?: string;
+  errorCode?: string;
+}
+
+/** The host's record of one call. It holds digests, never a payload. */
+export interface Receipt {
+  id: string;
+  /** The digest of the bundle that ran. */
+  peer: string;
+  name: string;
+  operation: string;
+  isolation: Isolation;
+  profile: ProfileName;
+  tags: Record<string, string>;
+  status: 'succeeded' | 'failed';
+  errorCode?: ErrorCode;
+  /** Absent only when the input was not a value that can cross. */
+  inputDigest?: string;
+  outputDigest?: string;
+  /** Present once the call was dispatched to a worker. */
+  requestDigest?: string;
+  policyRef?: string;
+  grants: GrantUse[];
+  /** When the call was made, in ISO 8601. */
+  startedAt: string;
+  /** Time from the call until a worker started it. */
+  queueMs: number;
+  /** Wall time from then until it settled. */
+  runMs: number;
+  /** The part of `runMs` in which the peer's own code ran. */
+  cpuMs: number;
+}

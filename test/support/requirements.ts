@@ -1,0 +1,9 @@
+import type { TestContext } from 'vitest';
+
+/** Skips a test that needs something a user may lack, and fails it in CI, which must have everything. */
+export function needs(context: TestContext, present: boolean, what: string) {
+  if (present) return;
+  if (process.env.CI === 'true') throw new Error(`${what} is missing`);
+  console.warn(`Skipped "${context.task.name}": ${what} is missing`);
+  context.skip();
+}
