@@ -1,0 +1,134 @@
+/**
+ * Turns a peer's source into a bundle. Checks the arguments here, and leaves the source to a builder process.
+ * @module
+ */
+import { readFile, realpath, stat } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { digestOf } from '../../shared/digest.js';
+import { messageOf, PeerwardError } from '../../shared/errors.js';
+import { checkOptions, isRecord, quote, type Rule, type Rules } from '../../shared/options.js';
+import { setLocation } from '../../shared/source-location.js';
+import { type BuildJob, describeProblem, type Problem } from './job.js';
+import { versionOf } from './layout.js';
+import { isInside, packageNameOf } from './paths.js';
+import { readBundle } from './stored.js';
+import { checkSize } from './text.js';
+import type { BuildOptions, BuiltPeer, PeerSource } from './types.js';
+
+function isPlace(value: unknown): value is string | URL {
+  return value instanceof URL || (typeof value === 'string' && value !== '');
+}
+
+const packageNames: Rule = {
+  accepts: (value) =>
+    Array.isArray(value) && value.every((name) => typeof name === 'string' && packageNameOf(name) === name),
+  expected: 'a list of package names, such as ["zod"]; a name also allows its subpaths',
+};
+
+const BUILD_RULES: Rules<BuildOptions> = {
+  root: { accepts: isPlace, expected: 'a path or a file URL' },
+  modules: packageNames,
+};
+
+const SOURCE_RULES: Rules<{ source: string }> = {
+  source: { accepts: (value) => typeof value === 'string', expected: 'a string' },
+};
+
+function toPath(place: string | URL): string {
+  const isUrl = place instanceof URL || /^file:|^[a-z][a-z\d+.-]+:\/\//i.test(place);
+  return isUrl ? fileURLToPath(place) : resolve(place);
+}
+
+/** Runs `use` on a place that the caller named, and turns what the file system refuses into advice. */
+async function open<Result>(
+  place: string | URL,
+  subject: string,
+  use: (path: string) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await use(toPath(place));
+  } catch (cause) {
+    if (cause instanceof PeerwardError) throw cause;
+    const isMissing = isRecord(cause) && cause.code === 'ENOENT';
+    const reason = isMissing
+      ? 'it does not exist; a relative path starts at the working directory'
+      : messageOf(cause);
+    // The end of a long path says the most.
+    const shown = String(place).replace(/^.{4,}(.{56})$/s, '…$1');
+    throw new PeerwardError('ERR_OPTIONS', `Cannot use ${quote(shown)} as ${subject}: ${reason}`, { cause });
+  }
+}
+
+function findRoot(place: string | URL): Promise<string> {
+  return open(place, 'root', async (path) => {
+    if (!(await stat(path)).isDirectory()) throw new Error('it is not a folder');
+    return realpath(path);
+  });
+}
+
+function readEntry(place: string | URL): Promise<{ folder: string; path: string; text: string }> {
+  return open(place, 'a peer', async (path) => {
+    const stats = await stat(path);
+    if (stats.isDirectory()) throw new Error("it is a folder; name the peer's main file");
+    if (!stats.isFile()) throw new Error('it is not a regular file');
+    checkSize(stats.size, "The peer's file");
+    return { folder: dirname(path), path: await realpath(path), text: await readFile(path, 'utf8') };
+  });
+}
+
+function loadError(problems: Problem[]): PeerwardError {
+  const lines = problems.map(describeProblem);
+  const error = new PeerwardError('ERR_LOAD', lines[0] ?? 'The build failed', {
+    cause: new Error(lines.join('\n')),
+  });
+  const location = problems[0]?.location;
+  if (location !== undefined) setLocation(error, location);
+  return error;
+}
+
+async function build(job: BuildJob): Promise<BuiltPeer> {
+  const { runJob } = await import('./builders.js');
+  const outcome = await runJob(job);
+  if ('problems' in outcome) throw loadError(outcome.problems);
+  return { bundle: outcome.bundle, digest: digestOf(outcome.bundle), warnings: outcome.warnings };
+}
+
+async function buildFile(place: string | URL, options: BuildOptions): Promise<BuiltPeer> {
+  const { folder, path, text } = await readEntry(place);
+  const root = await findRoot(options.root ?? folder);
+  if (versionOf(text) !== undefined) return readBundle(text);
+  if (!isInside(root, path)) {
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      "The peer's file is outside root, or is a link that leads outside; set root to a folder that holds the file itself",
+    );
+  }
+  return build({ entry: { kind: 'file', path }, root, modules: options.modules ?? [] });
+}
+
+async function buildText(kind: 'source' | 'script', text: string, options: BuildOptions): Promise<BuiltPeer> {
+  checkSize(Buffer.byteLength(text), `The ${kind}`);
+  const root = await findRoot(options.root ?? '.');
+  return build({ entry: { kind, text }, root, modules: options.modules ?? [] });
+}
+
+/** Bundles a peer with all that it imports. A file that already is a bundle is returned as it is. */
+export async function buildPeer(from: PeerSource, options: BuildOptions = {}): Promise<BuiltPeer> {
+  checkOptions(options, BUILD_RULES, 'buildPeer');
+  if (isPlace(from)) return buildFile(from, options);
+  if (isRecord(from)) checkOptions(from, SOURCE_RULES, 'buildPeer');
+  if (!isRecord(from) || from.source === undefined) {
+    throw new PeerwardError('ERR_OPTIONS', 'buildPeer: the peer must be a path, a file URL or { source }');
+  }
+  return buildText('source', from.source, options);
+}
+
+/** Bundles the body of an async function that sees `input` and `host`, as a peer with one operation. */
+export async function buildScript(
+  script: string,
+  options: Pick<BuildOptions, 'modules'> = {},
+): Promise<BuiltPeer> {
+  checkOptions(options, { modules: packageNames }, 'host.run');
+  return buildText('script', script, options);
+}

@@ -1,0 +1,68 @@
+/**
+ * Runs esbuild on one job and lays out the bundle.
+ * @module
+ */
+import { build, type BuildFailure, type BuildOptions, type OutputFile } from 'esbuild';
+import type { BuildJob, BuildOutcome } from '../job.js';
+import { LINK_NAME, moduleBundle } from '../layout.js';
+import { MAX_TEXT_BYTES } from '../limits.js';
+import { TOO_LARGE } from '../text.js';
+import { absentGlobalWarnings, DEFINED } from './absent-globals.js';
+import { ENTRY_SPECIFIER, ModuleGraph } from './graph.js';
+import { problemsOf, warningsOf } from './messages.js';
+import { FileNames } from './names.js';
+import { finishMap } from './source-map.js';
+
+const OPTIONS = {
+  // An ES module, so that top-level await works. This entry exports nothing, so no `export` is left.
+  stdin: { contents: `import * as namespace from "${ENTRY_SPECIFIER}"; ${LINK_NAME}.export(namespace);` },
+  format: 'esm',
+  bundle: true,
+  write: false,
+  outfile: 'peer.js',
+  target: 'es2023',
+  // Neither may stand in a script under `ses`.
+  supported: { 'dynamic-import': false, 'import-meta': false },
+  platform: 'browser',
+  // A package's build for workers needs no DOM, where its build for browsers may.
+  conditions: ['worker', 'module'],
+  define: DEFINED,
+  // Bundling renames what collides, and code reads `constructor.name`.
+  keepNames: true,
+  // No tsconfig.json is read: it could come from above root, or point outside.
+  tsconfigRaw: {},
+  legalComments: 'eof',
+  sourcemap: 'external',
+  sourcesContent: false,
+  logLevel: 'silent',
+  logOverride: { 'empty-glob': 'error' },
+} satisfies BuildOptions;
+
+const BUNDLE_TOO_LARGE = { problems: [{ text: `The bundle ${TOO_LARGE}` }] };
+
+function isBuildFailure(error: unknown): error is BuildFailure {
+  return error instanceof Error && 'errors' in error;
+}
+
+function textOf(files: OutputFile[], extension: string): string {
+  return files.find(({ path }) => path.endsWith(extension))?.text ?? '';
+}
+
+export async function compile(job: BuildJob, names = new FileNames(job.root)): Promise<BuildOutcome> {
+  const graph = new ModuleGraph(job, names);
+  try {
+    const { outputFiles, warnings } = await build({ ...OPTIONS, plugins: [graph.plugin] });
+    if (names.settle()) return await compile(job, names);
+    if (outputFiles.some(({ contents }) => contents.length > MAX_TEXT_BYTES)) return BUNDLE_TOO_LARGE;
+    const bundle = moduleBundle(
+      textOf(outputFiles, '.js'),
+      finishMap(textOf(outputFiles, '.map'), graph.sources),
+    );
+    if (Buffer.byteLength(bundle) > MAX_TEXT_BYTES) return BUNDLE_TOO_LARGE;
+    const absentGlobals = await absentGlobalWarnings(graph.sources.values());
+    return { bundle, warnings: [...absentGlobals, ...warningsOf(warnings, graph.sources)] };
+  } catch (error) {
+    if (!isBuildFailure(error)) throw error;
+    return { problems: problemsOf(error.errors, graph.sources) };
+  }
+}

@@ -1,0 +1,57 @@
+/**
+ * Turns esbuild's messages into ones that name the author's file, line and column, and nothing outside.
+ * @module
+ */
+import type { Location, Message } from 'esbuild';
+import { boundReason } from '../../../shared/reason.js';
+import type { SourceLocation } from '../../../shared/source-location.js';
+import { describeProblem, type Problem } from '../job.js';
+import { displayLine, endOf } from '../text.js';
+import { COMPUTED_IMPORT, NAMESPACE } from './graph.js';
+import type { Source } from './sources.js';
+
+/** Most errors, and most warnings, of one build; and the longest text of each, in UTF-8 bytes. */
+const MAX_MESSAGES = 20;
+const MAX_MESSAGE_BYTES = 1024;
+
+const STATIC_IMPORT = /^\s*(?:import\s*[\s{*"']|export\s)/;
+const NOT_A_MODULE =
+  'A script is the body of a function: use await import("name") in place of import, and return in place of export';
+
+type Sources = ReadonlyMap<string, Source>;
+
+function locate({ line: givenLine, column: bytes, lineText }: Location, source: Source): SourceLocation {
+  const line = Math.max(1, givenLine - source.linesBefore);
+  const column = Buffer.from(lineText).subarray(0, bytes).toString().length + 1;
+  // What is left open is found at the end of the file, or in the lines that were added after it.
+  const end = endOf(source.text);
+  const position = line > end.line ? end : { line, column };
+  return { file: source.name, ...position, text: displayLine(source.text, position.line) };
+}
+
+function toProblem({ id, text, location, pluginName }: Message, sources: Sources): Problem {
+  const source = sources.get(location?.file ?? '');
+  // Only a pattern makes esbuild look at the disk by itself. What it finds there must not show.
+  const isFromPattern = id === 'empty-glob' || text.startsWith('Could not resolve');
+  const shown = boundReason(text, MAX_MESSAGE_BYTES).replaceAll(`"${NAMESPACE}:`, '"');
+  if (location === null || source === undefined) {
+    return { text: pluginName === '' && location !== null ? COMPUTED_IMPORT : shown };
+  }
+  const at = locate(location, source);
+  if (source.linesBefore > 0 && STATIC_IMPORT.test(at.text ?? ''))
+    return { text: NOT_A_MODULE, location: at };
+  return { text: isFromPattern ? COMPUTED_IMPORT : shown, location: at };
+}
+
+export function problemsOf(errors: Message[], sources: Sources): Problem[] {
+  const problems = errors.slice(0, MAX_MESSAGES).map((message) => toProblem(message, sources));
+  return [...new Map(problems.map((problem) => [describeProblem(problem), problem])).values()];
+}
+
+/** esbuild's remarks on a package's code are left out: the author cannot act on them. */
+export function warningsOf(warnings: Message[], sources: Sources): string[] {
+  const useful = warnings.filter(
+    ({ pluginName, location }) => pluginName !== '' || sources.get(location?.file ?? '')?.isOwn,
+  );
+  return problemsOf(useful, sources).map(describeProblem);
+}

@@ -1,0 +1,93 @@
+/**
+ * Reads the text of each module of a build.
+ * @module
+ */
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, statSync } from 'node:fs';
+import { extname } from 'node:path';
+import type { Loader } from 'esbuild';
+import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
+import { isRecord, quote } from '../../../shared/options.js';
+import { SCRIPT_FILE_NAME } from '../layout.js';
+import { MAX_TEXT_BYTES } from '../limits.js';
+import { cleanText, TOO_LARGE } from '../text.js';
+import type { SourceFile } from './reach.js';
+
+export interface Source {
+  /** As stacks and errors show it. */
+  name: string;
+  /** As the author wrote it. */
+  text: string;
+  /** As esbuild gets it: `text`, after `linesBefore` lines of ours. */
+  contents: string;
+  linesBefore: number;
+  loader: Loader;
+  isOwn: boolean;
+}
+
+const LOADERS = new Map<string, Loader>([
+  ['.js', 'js'],
+  ['.mjs', 'js'],
+  ['.cjs', 'js'],
+  ['.jsx', 'jsx'],
+  ['.ts', 'ts'],
+  ['.mts', 'ts'],
+  ['.cts', 'ts'],
+  ['.tsx', 'tsx'],
+  ['.json', 'json'],
+  ['.txt', 'text'],
+]);
+
+/** esbuild follows a file's last map comment, to any file on the disk. It ignores this one, which has no sources. */
+const NO_INPUT_MAP = `\n//# sourceMappingURL=data:application/json,{"version":3,"sources":[],"mappings":""}\n`;
+
+export function isCode(loader: Loader): boolean {
+  return loader !== 'json' && loader !== 'text';
+}
+
+function withoutInputMap(code: string): string {
+  return code.includes('sourceMappingURL') ? code + NO_INPUT_MAP : code;
+}
+
+/** `type` is that of the import's `with` clause. */
+export function loaderFor(path: string, type?: string): Loader | undefined {
+  if (type === 'json' || type === 'text') return type;
+  return LOADERS.get(extname(path).toLowerCase());
+}
+
+export function textSource(kind: 'source' | 'script', given: string): Source {
+  const text = cleanText(given);
+  const common = { text, loader: 'ts', isOwn: true } as const;
+  if (kind === 'source')
+    return { ...common, name: 'source', contents: withoutInputMap(text), linesBefore: 0 };
+  const wrapped = `export async function ${SCRIPT_OPERATION}(input, host) {\n${text}\n}`;
+  return { ...common, name: SCRIPT_FILE_NAME, contents: withoutInputMap(wrapped), linesBefore: 1 };
+}
+
+/** Returns the file's bytes, or completes the sentence "The file …". */
+function readBytes(path: string): Buffer | string {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile()) return 'is not a regular file';
+    return stats.size > MAX_TEXT_BYTES ? TOO_LARGE : readFileSync(path);
+  } catch (error) {
+    return `cannot be read (${String(isRecord(error) && error.code)})`;
+  }
+}
+
+/** Returns the source, or the reason why there is none. */
+export function fileSource(file: SourceFile, name: string, loader: Loader): Source | string {
+  const isOwn = file.owner === undefined;
+  const bytes = readBytes(file.path);
+  if (typeof bytes === 'string') return `${quote(name)} ${bytes}`;
+  if (isOwn && !isUtf8(bytes)) return `${quote(name)} is not UTF-8 text; save it with that encoding`;
+  const text = cleanText(bytes.toString());
+  return {
+    name,
+    text,
+    contents: isCode(loader) ? withoutInputMap(text) : text,
+    linesBefore: 0,
+    loader,
+    isOwn,
+  };
+}

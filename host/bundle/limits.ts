@@ -1,0 +1,15 @@
+/**
+ * The limits of a build.
+ * @module
+ */
+
+export const MIB = 1024 * 1024;
+
+/** Largest source file, source text or bundle, in UTF-8 bytes. Every worker that runs a peer copies it. */
+export const MAX_TEXT_BYTES = 32 * MIB;
+
+/** Longest build, not counting its wait for a builder. */
+export const MAX_BUILD_MS = 30_000;
+
+/** Most resident memory of esbuild's process, and the largest heap of the builder that drives it. */
+export const MAX_BUILD_MEMORY_MIB = 512;

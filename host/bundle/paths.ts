@@ -1,0 +1,22 @@
+/**
+ * Questions about paths and package names that need no file system.
+ * @module
+ */
+import { isAbsolute, relative, sep } from 'node:path';
+
+const PACKAGE_NAME = /^(?:@[\w~-][\w.~-]*\/)?[\w~-][\w.~-]*(?=\/|$)/;
+
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+/** The same on every system. */
+export function routeFrom(folder: string, path: string): string {
+  return relative(folder, path).replaceAll(sep, '/');
+}
+
+/** `zod` for `zod/mini`, and `undefined` for what does not start with a package's name. */
+export function packageNameOf(specifier: string): string | undefined {
+  return PACKAGE_NAME.exec(specifier)?.[0];
+}

@@ -1,0 +1,67 @@
+/**
+ * Rewrites an engine's stack trace to the author's files and lines. The peer controls every byte of a stack.
+ * @module
+ */
+import { BUNDLE_FILE_NAME } from '../../shared/bundle-format.js';
+import type { SourceLocation } from '../../shared/source-location.js';
+import { PACKAGE_PREFIX } from './layout.js';
+import { type FindOrigin, type Origin, originsOf } from './origins.js';
+import { displayLine } from './text.js';
+
+export interface MappedStack {
+  /** Frame lines alone. */
+  stack: string;
+  /** The first frame in the author's own files, or else the first in a package. */
+  location: SourceLocation | undefined;
+}
+
+interface Frame {
+  text: string;
+  origin?: Origin;
+}
+
+/** Frames are read from this much of a stack's end; V8 puts the message, of any length, before them. */
+const MAX_STACK_LENGTH = 64 * 1024;
+const MAX_FRAMES = 100;
+
+const FRAME_LINE = /^ {4}at (.{1,500})$/gm;
+const NATIVE_MARK = ' (native)';
+const POSITION = `${BUNDLE_FILE_NAME.replace('.', '\\.')}:([1-9]\\d{0,8}):([1-9]\\d{0,8})`;
+const NAMED_FRAME = new RegExp(`^(.* \\()${POSITION}(\\))$`);
+const BARE_FRAME = new RegExp(`^(async |)${POSITION}()$`);
+
+function mapFrame(text: string, findOrigin: FindOrigin | undefined): Frame | undefined {
+  if (text.endsWith(NATIVE_MARK)) return { text };
+  const match = NAMED_FRAME.exec(text) ?? BARE_FRAME.exec(text);
+  if (match === null) return undefined;
+  if (findOrigin === undefined) return { text };
+  const [, before = '', line, column, after = ''] = match;
+  const origin = findOrigin(Number(line), Number(column));
+  return origin && { text: `${before}${origin.file}:${origin.line}:${origin.column}${after}`, origin };
+}
+
+function locate(frames: Frame[]): SourceLocation | undefined {
+  const origins = frames.flatMap((frame) => frame.origin ?? []);
+  const origin = origins.find(({ file }) => !file.startsWith(PACKAGE_PREFIX)) ?? origins[0];
+  if (origin === undefined) return undefined;
+  const { source, ...position } = origin;
+  const text = source === undefined ? undefined : displayLine(source, origin.line);
+  return text === undefined ? position : { ...position, text };
+}
+
+/** Decodes the bundle's map at first use. Without a usable map, the bundle's frames stay as they are. */
+export function createStackMapper(bundle: string): (stack: string) => MappedStack {
+  let decoded: { findOrigin: FindOrigin | undefined } | undefined;
+  return (stack) => {
+    decoded ??= { findOrigin: originsOf(bundle) };
+    const frames: Frame[] = [];
+    for (const [, text = ''] of stack.slice(-MAX_STACK_LENGTH).matchAll(FRAME_LINE)) {
+      const frame = mapFrame(text, decoded.findOrigin);
+      if (frame !== undefined) frames.push(frame);
+      if (frames.length === MAX_FRAMES) break;
+    }
+    // Built-ins below the peer's last frame were called by the sandbox.
+    const shown = frames.slice(0, frames.findLastIndex(({ text }) => !text.endsWith(NATIVE_MARK)) + 1);
+    return { stack: shown.map(({ text }) => `    at ${text}`).join('\n'), location: locate(shown) };
+  };
+}

@@ -1,0 +1,52 @@
+/**
+ * Bundles that need no build: stored ones, and plain JavaScript scripts.
+ * @module
+ */
+import { BUNDLE_MARK, BUNDLE_VERSION } from '../../shared/bundle-format.js';
+import { digestOf } from '../../shared/digest.js';
+import { PeerwardError } from '../../shared/errors.js';
+import { scriptBundle, versionOf } from './layout.js';
+import { checkSize, cleanText } from './text.js';
+import type { BuiltPeer } from './types.js';
+
+/** A `>` before arguments or a template, perhaps past a comment. That of an arrow cannot close type arguments. */
+const TYPE_ARGUMENTS_END = /(?<!=)>\s*(?:[(`]|\/[/*])/;
+
+function named(bundle: string): BuiltPeer {
+  return { bundle, digest: digestOf(bundle), warnings: [] };
+}
+
+/** Takes a bundle as it was stored, undoing what editors and version control do to text. */
+export function readBundle(text: string): BuiltPeer {
+  const version = versionOf(text);
+  if (version === undefined) {
+    throw new PeerwardError(
+      'ERR_LOAD',
+      `This is not a bundle: it does not start with "${BUNDLE_MARK} ${BUNDLE_VERSION}". Make one with buildPeer or "peerward build", or load the text as { source }`,
+    );
+  }
+  if (version !== BUNDLE_VERSION) {
+    throw new PeerwardError(
+      'ERR_LOAD',
+      `This bundle has format version ${version}, and this peerward reads version ${BUNDLE_VERSION}; upgrade peerward, or build the peer again`,
+    );
+  }
+  checkSize(Buffer.byteLength(text), 'The bundle');
+  return named(`${cleanText(text).trim()}\n`);
+}
+
+/** TypeScript's `f<T>(x)` is valid JavaScript too, where it is two comparisons. */
+function mayHaveTypeArguments(script: string): boolean {
+  const opening = script.indexOf('<');
+  return opening !== -1 && TYPE_ARGUMENTS_END.test(script.slice(opening));
+}
+
+/**
+ * Makes a script's bundle without a build, or returns `undefined` if it may need one. Other TypeScript
+ * is a syntax error in the engine, after which the caller builds the script.
+ */
+export function wrapScript(script: string): BuiltPeer | undefined {
+  checkSize(Buffer.byteLength(script), 'The script');
+  if (/\bimport\b/.test(script) || mayHaveTypeArguments(script)) return undefined;
+  return named(scriptBundle(cleanText(script)));
+}
