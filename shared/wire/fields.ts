@@ -10,8 +10,8 @@ import { type Field, mustBe } from './schema.js';
 
 export const MAX_U64 = 2n ** 64n - 1n;
 export const MAX_LEASE_BYTES = 16_384;
-const MAX_ID_BYTES = 256;
-const MAX_REF_BYTES = 1024;
+export const MAX_ID_BYTES = 256;
+export const MAX_REF_BYTES = 1024;
 
 const PLAIN_NAME = /^[!-~]+$/;
 const CONTROL = /\p{Control}/u;

@@ -18,6 +18,8 @@ export interface Format<Message> {
   contentKey: 'input' | 'output';
   /** What comes just before the content's opening quote in canonical text. */
   contentMark: string;
+  /** A shortcut for the commonest valid, canonical envelope. */
+  recognise?(envelope: string): Message | undefined;
 }
 
 export interface Parsed<Message> {
@@ -74,6 +76,8 @@ export function parseStrictly<Message>(text: string, format: Format<Message>): M
 /** `JSON.parse` hides repeated keys and the spelling of numbers; text that encodes to itself hid nothing. */
 function parseEnvelope<Message>(envelope: string, format: Format<Message>): Message | undefined {
   if (envelope.length > MAX_ENVELOPE_LENGTH) return undefined;
+  const recognised = format.recognise?.(envelope);
+  if (recognised !== undefined) return recognised;
   try {
     const message = format.record.from(parseQuietly(envelope), format.name);
     return format.canonical(message) === envelope ? message : undefined;
@@ -95,7 +99,8 @@ export function parseQuickly<Message>(text: string, format: Format<Message>): Pa
     return message === undefined ? undefined : { message, isCanonical: true };
   }
 
-  const lease = text.indexOf(LEASE_MARK, Math.max(start, text.length - MAX_LEASE_TAIL));
+  const tail = Math.max(start, text.length - MAX_LEASE_TAIL);
+  const lease = format.name === 'request' ? text.indexOf(LEASE_MARK, tail) : -1;
   const end = lease === -1 ? text.length - 1 : lease;
   if (text[end - 1] !== '"') return undefined;
   const message = parseEnvelope(`${text.slice(0, start)}""${text.slice(end)}`, format);

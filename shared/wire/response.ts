@@ -6,6 +6,7 @@ import { canonicalResponse } from './canonical.js';
 import { fitsIn } from './fields.js';
 import { aboveCeiling, checkContent, encode, type Format, parse } from './message-text.js';
 import type { BoundRequest, WireResponse } from './messages.js';
+import { recognisePlainSuccess } from './plain-success.js';
 import type { Profile } from './profiles.js';
 import { responseRecord } from './records.js';
 import { Refusal, refusingAs } from './refusal.js';
@@ -23,6 +24,7 @@ export const responseFormat: Format<WireResponse> = {
   canonical: canonicalResponse,
   contentKey: 'output',
   contentMark: ',"output":',
+  recognise: recognisePlainSuccess,
 };
 
 export function bindingOf({ request: { invocation }, digest }: BoundRequest): Binding {
