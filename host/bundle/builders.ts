@@ -22,6 +22,7 @@ function environment(): Record<string, string> {
   const variables: Record<string, string> = {
     // Makes Go collect garbage before it counts against the limit.
     GOMEMLIMIT: `${MAX_BUILD_MEMORY_MIB * 0.75}MiB`,
+    PIDUSAGE_SILENT: '1',
   };
   for (const name of INHERITED_VARIABLES) {
     const value = process.env[name];

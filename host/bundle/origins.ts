@@ -26,6 +26,7 @@ const MAX_MAP_LENGTH = 16 * MIB;
 const MAX_MAP_ENTRIES = 1_000_000;
 
 const MAX_FILE_NAME_LENGTH = 500;
+const LINE_BREAKS = /[\r\n\u2028\u2029]/g;
 
 function scriptOrigins(script: string): FindOrigin {
   const lastLine = endOf(script).line;
@@ -66,7 +67,7 @@ function mapOrigins(encodedMap: string): FindOrigin | undefined {
     const segment = traceSegment(trace, line - 1, column - 1);
     if (segment === null || segment.length === 1) return undefined;
     const [, index, sourceLine, sourceColumn] = segment;
-    const file = textAt(map.sources, index)?.slice(0, MAX_FILE_NAME_LENGTH);
+    const file = textAt(map.sources, index)?.slice(0, MAX_FILE_NAME_LENGTH).replace(LINE_BREAKS, ' ');
     if (file === undefined || sourceLine < 0 || sourceColumn < 0) return undefined;
     return {
       file,

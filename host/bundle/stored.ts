@@ -9,8 +9,8 @@ import { scriptBundle, versionOf } from './layout.js';
 import { checkSize, cleanText } from './text.js';
 import type { BuiltPeer } from './types.js';
 
-/** A `>` before arguments or a template, perhaps past a comment. That of an arrow cannot close type arguments. */
-const TYPE_ARGUMENTS_END = /(?<!=)>\s*(?:[(`]|\/[/*])/;
+/** A `>` before arguments, a template, a comment or a line's end. That of an arrow cannot close type arguments. */
+const TYPE_ARGUMENTS_END = /(?<!=)>\s*?(?:[(`\r\n\u2028\u2029]|\/[/*])/;
 
 function named(bundle: string): BuiltPeer {
   return { bundle, digest: digestOf(bundle), warnings: [] };

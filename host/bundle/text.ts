@@ -5,9 +5,6 @@
 import { PeerwardError } from '../../shared/errors.js';
 import { MAX_TEXT_BYTES, MIB } from './limits.js';
 
-/** What ends a line in JavaScript, once `cleanText` has run. */
-const LINE_END = /[\n\u2028\u2029]/g;
-
 /** Longest line kept for display, in UTF-16 units: minified code is one line. */
 const MAX_LINE_TEXT = 500;
 
@@ -22,24 +19,30 @@ export function cleanText(text: string): string {
   return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }
 
-/** The whole of a line, counted from 1, or `undefined` if there is no such line. */
-export function lineAt(text: string, line: number): string | undefined {
-  let start = 0;
-  let current = 1;
-  for (const { index } of text.matchAll(LINE_END)) {
-    if (current === line) return text.slice(start, index);
-    start = index + 1;
-    current += 1;
-  }
-  return current === line ? text.slice(start) : undefined;
+/** Where the line that starts at `start` ends, by JavaScript's rules, in text that `cleanText` has seen. */
+function endOfLine(text: string, start: number): number {
+  let at = start;
+  while (at < text.length && text[at] !== '\n' && text[at] !== '\u2028' && text[at] !== '\u2029') at += 1;
+  return at;
 }
 
 /** The line and column, counted from 1, just past the last character that is not white space. */
-export function endOf(text: string): { line: number; column: number } {
-  const lines = text.trimEnd().split(LINE_END);
-  return { line: lines.length, column: (lines.at(-1) ?? '').length + 1 };
+export function endOf(whole: string): { line: number; column: number } {
+  const text = whole.trimEnd();
+  for (let line = 1, start = 0; ; line += 1) {
+    const end = endOfLine(text, start);
+    if (end === text.length) return { line, column: end - start + 1 };
+    start = end + 1;
+  }
 }
 
+/** The start of a line, counted from 1, or `undefined` if there is no such line. */
 export function displayLine(text: string, line: number): string | undefined {
-  return lineAt(text, line)?.slice(0, MAX_LINE_TEXT);
+  let start = 0;
+  for (let current = 1; current < line; current += 1) {
+    start = endOfLine(text, start) + 1;
+    if (start > text.length) return undefined;
+  }
+  const shown = text.slice(start, start + MAX_LINE_TEXT);
+  return shown.slice(0, endOfLine(shown, 0));
 }

@@ -3,12 +3,22 @@
  * each module only by a name free of location, from which it also derives identifiers.
  * @module
  */
+import assert from 'node:assert';
 import { devNull } from 'node:os';
-import type { Loader, OnLoadResult, OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from 'esbuild';
+import type {
+  Loader,
+  OnLoadResult,
+  OnResolveArgs,
+  OnResolveResult,
+  Plugin,
+  PluginBuild,
+  ResolveResult,
+} from 'esbuild';
 import { digestOf } from '../../../shared/digest.js';
 import type { BuildJob } from '../job.js';
+import { MAX_TOTAL_SOURCE_LENGTH, MIB } from '../limits.js';
 import type { FileNames } from './names.js';
-import { Manifests } from './packages.js';
+import { Manifests, type Resolved } from './packages.js';
 import { cannotImport, Reach, type SourceFile } from './reach.js';
 import { fileSource, loaderFor, type Source, textSource } from './sources.js';
 
@@ -18,12 +28,10 @@ export const ENTRY_SPECIFIER = 'peer';
 export const NAMESPACE = 'peer';
 const STUB_NAMESPACE = 'stub';
 
-/** Ends the id of a package's ES module, because esbuild tells Node's interop rules by the extension. */
-const MODULE_MARK = '~.mjs';
-
 export const COMPUTED_IMPORT = 'Cannot import a path that is computed; import each file by its whole name';
 const UNKNOWN_TYPE =
   'a peer can import JavaScript, TypeScript and JSON, and other files with { type: "text" }';
+const TOO_MUCH_SOURCE = `The peer imports more than ${MAX_TOTAL_SOURCE_LENGTH / MIB} MiB of source; import less`;
 
 /** Marks this plugin's own questions to esbuild's resolver. */
 const ASKING_ESBUILD = 'asking esbuild';
@@ -41,10 +49,12 @@ export class ModuleGraph {
   /** By the name that esbuild uses in messages and maps. */
   readonly sources = new Map<string, Source>();
   readonly #files = new Map<string, SourceFile>();
+  readonly #answers = new Map<string, Promise<ResolveResult>>();
   readonly #manifests = new Manifests();
   readonly #job: BuildJob;
   readonly #names: FileNames;
   readonly #reach: Reach;
+  #lengthRead = 0;
 
   constructor(job: BuildJob, names: FileNames) {
     this.#job = job;
@@ -77,8 +87,8 @@ export class ModuleGraph {
   async #resolve(build: PluginBuild, args: OnResolveArgs): Promise<OnResolveResult> {
     const { path: specifier, kind } = args;
     const importer = this.#files.get(args.importer);
-    const verdict = await this.#reach.judge(specifier, importer, (resolveDir) =>
-      build.resolve(specifier, { kind, resolveDir, pluginData: ASKING_ESBUILD }),
+    const verdict = await this.#reach.judge(specifier, importer, (from) =>
+      this.#askEsbuild(build, args, from),
     );
     if (verdict.kind === 'empty') return stub('empty', 'module.exports = {};');
     if (verdict.kind === 'file') {
@@ -94,19 +104,40 @@ export class ModuleGraph {
     return { ...stub(`absent-${digestOf(text).slice(-12)}`, throwing(text)), warnings: [{ text: warning }] };
   }
 
+  /** Each question makes esbuild list the same folders again, and a package's files ask alike. */
+  async #askEsbuild(
+    build: PluginBuild,
+    { path, kind }: OnResolveArgs,
+    resolveDir: string,
+  ): Promise<Resolved | undefined> {
+    const question = JSON.stringify([path, kind, resolveDir]);
+    const answer =
+      this.#answers.get(question) ?? build.resolve(path, { kind, resolveDir, pluginData: ASKING_ESBUILD });
+    this.#answers.set(question, answer);
+    // esbuild's own errors are dropped: they quote paths and manifests that the author may not see.
+    const found = await answer;
+    return found.errors.length === 0 && found.namespace === 'file' ? found : undefined;
+  }
+
+  /** Tells apart the ways to read one file. esbuild picks Node's rules for CommonJS imports by `.mjs`. */
+  #markFor({ path, owner }: SourceFile, loader: Loader): string {
+    if (loader !== loaderFor(path)) return `~${loader}`;
+    return owner !== undefined && path.endsWith('.js') && this.#manifests.isModule(owner, path)
+      ? '~.mjs'
+      : '';
+  }
+
   #add(file: SourceFile, loader: Loader): OnResolveResult {
-    const isModule =
-      file.owner !== undefined &&
-      file.path.endsWith('.js') &&
-      this.#manifests.isModule(file.owner, file.path);
-    const id = this.#names.of(file) + (isModule ? MODULE_MARK : '');
+    const id = this.#names.of(file) + this.#markFor(file, loader);
     this.#files.set(id, file);
     return { namespace: NAMESPACE, path: id, pluginData: loader };
   }
 
   #load(id: string, loader: Loader): OnLoadResult {
+    if (this.#lengthRead > MAX_TOTAL_SOURCE_LENGTH) return { errors: [{ text: TOO_MUCH_SOURCE }] };
     const source = this.#read(id, loader);
     if (typeof source === 'string') return { errors: [{ text: source }] };
+    this.#lengthRead += source.text.length;
     this.sources.set(`${NAMESPACE}:${id}`, source);
     // A pattern is matched from `resolveDir`, and finds nothing below this one.
     return { contents: source.contents, loader: source.loader, resolveDir: devNull };
@@ -115,7 +146,8 @@ export class ModuleGraph {
   #read(id: string, loader: Loader): Source | string {
     const { entry } = this.#job;
     const file = this.#files.get(id);
-    if (file !== undefined) return fileSource(file, this.#names.of(file), loader);
-    return entry.kind === 'file' ? COMPUTED_IMPORT : textSource(entry.kind, entry.text);
+    if (file === undefined && entry.kind !== 'file') return textSource(entry.kind, entry.text);
+    assert(file !== undefined);
+    return fileSource(file, this.#names.of(file), loader);
   }
 }

@@ -14,9 +14,11 @@ import type { Source } from './sources.js';
 const MAX_MESSAGES = 20;
 const MAX_MESSAGE_BYTES = 1024;
 
-const STATIC_IMPORT = /^\s*(?:import\s*[\s{*"']|export\s)/;
+const STATIC_IMPORT = /^\s*(?:import\b\s*[\w{*"']|export\b)/;
 const NOT_A_MODULE =
   'A script is the body of a function: use await import("name") in place of import, and return in place of export';
+
+const UNREADABLE = 'An imported file could not be read; check that no file changes during the build';
 
 type Sources = ReadonlyMap<string, Source>;
 
@@ -29,7 +31,9 @@ function locate({ line: givenLine, column: bytes, lineText }: Location, source: 
   return { file: source.name, ...position, text: displayLine(source.text, position.line) };
 }
 
-function toProblem({ id, text, location, pluginName }: Message, sources: Sources): Problem {
+function toProblem({ id, text, location, pluginName, detail }: Message, sources: Sources): Problem {
+  // The plugin threw, and the file system's errors name absolute paths.
+  if (detail !== undefined) return { text: UNREADABLE };
   const source = sources.get(location?.file ?? '');
   // Only a pattern makes esbuild look at the disk by itself. What it finds there must not show.
   const isFromPattern = id === 'empty-glob' || text.startsWith('Could not resolve');

@@ -2,16 +2,28 @@
  * Finds installed packages, and reads what esbuild's resolver does not pass on from their manifests.
  * @module
  */
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { dirname, extname, join, posix, sep } from 'node:path';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, posix, sep } from 'node:path';
 import { isRecord } from '../../../shared/options.js';
 import { isInside, packageNameOf, routeFrom } from '../paths.js';
 import { cleanText } from '../text.js';
+import { readBytes } from './read-bytes.js';
 
 export interface Package {
   name: string;
   /** A real path. */
   folder: string;
+}
+
+export interface FoundPackage extends Package {
+  /** The folder whose `node_modules` has the package, or a link to it. */
+  installedIn: string;
+}
+
+/** Where an import leads, before the import rules have seen it. */
+export interface Resolved {
+  path: string;
+  sideEffects: boolean;
 }
 
 const STORE = `${sep}node_modules${sep}`;
@@ -32,8 +44,8 @@ function* foldersUpFrom(start: string): Generator<string> {
   }
 }
 
-/** Looks for a package as Node does. `installedIn` holds the `node_modules` that has it, or a link to it. */
-export function findPackage(name: string, from: string): (Package & { installedIn: string }) | undefined {
+/** Looks for a package as Node does. */
+export function findPackage(name: string, from: string): FoundPackage | undefined {
   for (const installedIn of foldersUpFrom(from)) {
     const path = join(installedIn, 'node_modules', name);
     if (existsSync(path)) return { name, folder: realpathSync.native(path), installedIn };
@@ -41,9 +53,16 @@ export function findPackage(name: string, from: string): (Package & { installedI
   return undefined;
 }
 
+/** Whether a real path lies in a `node_modules` folder in or above `folder`, where pnpm keeps its packages too. */
+export function isInstalledAround(folder: string, path: string): boolean {
+  return [...foldersUpFrom(folder)].some((above) => isInside(join(above, 'node_modules'), path));
+}
+
 function readManifest(folder: string): Record<string, unknown> | undefined {
+  const bytes = readBytes(join(folder, 'package.json'));
+  if (typeof bytes === 'string') return undefined;
   try {
-    const manifest: unknown = JSON.parse(cleanText(readFileSync(join(folder, 'package.json'), 'utf8')));
+    const manifest: unknown = JSON.parse(cleanText(bytes.toString()));
     return isRecord(manifest) ? manifest : undefined;
   } catch {
     return undefined;
@@ -59,14 +78,35 @@ export class Manifests {
     return this.#byFolder.get(folder);
   }
 
-  /** Whether the nearest manifest says `"type": "module"`, which changes how a file imports CommonJS. */
-  isModule(owner: Package, path: string): boolean {
+  bearsItsName({ name, folder }: Package): boolean {
+    return this.#in(folder)?.name === name;
+  }
+
+  #nearest(owner: Package, path: string): Record<string, unknown> {
     for (const folder of foldersUpFrom(dirname(path))) {
       if (!isInside(owner.folder, folder)) break;
       const manifest = this.#in(folder);
-      if (manifest !== undefined) return manifest.type === 'module';
+      if (manifest !== undefined) return manifest;
     }
-    return false;
+    return {};
+  }
+
+  /** Whether the nearest manifest says `"type": "module"`, which changes how a file imports CommonJS. */
+  isModule(owner: Package, path: string): boolean {
+    return this.#nearest(owner, path).type === 'module';
+  }
+
+  /**
+   * Resolves a path in a package where no manifest has a say in it. esbuild lists the whole folder for
+   * each question, which takes quadratic time in a package of thousands of files.
+   */
+  plainFile(owner: Package, written: string): Resolved | undefined {
+    const path = [written, `${written}.js`].find((candidate) => existsSync(candidate));
+    if (path === undefined || !statSync(path).isFile()) return undefined;
+    const { browser, sideEffects } = this.#nearest(owner, path);
+    if (isRecord(browser) || isRecord(this.#in(owner.folder)?.browser) || Array.isArray(sideEffects))
+      return undefined;
+    return { path, sideEffects: sideEffects !== false };
   }
 
   /** What the `browser` field turns into empty modules. */
@@ -80,10 +120,9 @@ export class Manifests {
   }
 
   disablesFile(owner: Package, path: string): boolean {
-    const route = routeFrom(owner.folder, path);
-    const stem = route.slice(0, route.length - extname(route).length);
-    return this.#disabledBy(owner).some(
-      (key) => posix.normalize(key) === route || key === `./${stem}` || `${key}/index` === `./${stem}`,
-    );
+    const stemOf = (route: string): string => posix.normalize(route).replace(/(?:\/index)?(?:\.js)?$/, '');
+    const stem = stemOf(routeFrom(owner.folder, path));
+    // A key such as `util` means that package, not the file `util.js`.
+    return this.#disabledBy(owner).some((key) => /^\.\/|\.js$/.test(key) && stemOf(key) === stem);
   }
 }

@@ -3,14 +3,21 @@
  * everything under `root`, links and manifests too, so every verdict is on a file's real path.
  * @module
  */
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
-import type { ResolveResult } from 'esbuild';
 import { quote, suggest } from '../../../shared/options.js';
 import type { BuildJob } from '../job.js';
 import { isInside, packageNameOf, routeFrom } from '../paths.js';
-import { findPackage, installedPackageOf, type Manifests, type Package } from './packages.js';
+import {
+  findPackage,
+  type FoundPackage,
+  installedPackageOf,
+  isInstalledAround,
+  type Manifests,
+  type Package,
+  type Resolved,
+} from './packages.js';
 
 export interface SourceFile {
   /** A real path. */
@@ -27,7 +34,7 @@ export type Verdict =
   | { kind: 'absent' | 'refused'; reason: string };
 
 /** esbuild's resolver, for one import. */
-export type Resolve = (from: string) => Promise<ResolveResult>;
+export type Resolve = (from: string) => Promise<Resolved | undefined>;
 
 const IS_BUILT_IN = 'a peer has no Node modules; do that work in the host and give the peer a grant for it';
 const OUTSIDE_ROOT = 'it is outside root; move it there, or set root to a folder that holds it';
@@ -62,16 +69,23 @@ export class Reach {
     const early = this.#judgeSpecifier(specifier, importer);
     if (early !== undefined) return early;
     const from = importer === undefined ? this.#job.root : dirname(importer.path);
-    // esbuild's own errors are dropped: they quote paths and manifests that the author may not see.
-    const found = await find(from);
-    if (found.errors.length > 0 || found.namespace !== 'file') return this.#notFound(specifier, from);
+    const found = this.#plainFile(specifier, importer?.owner, from) ?? (await find(from));
+    if (found === undefined) return this.#notFound(specifier, from);
 
+    // For a file that a `browser` field disables, esbuild gives the path as it was written.
+    if (!existsSync(found.path)) return { kind: 'empty' };
     const path = realpathSync.native(found.path);
     const file = this.#place(path, specifier, importer, from);
     if (typeof file === 'string') return refused(file);
     if (file.owner !== undefined && this.#manifests.disablesFile(file.owner, path)) return { kind: 'empty' };
     // A manifest above root has no say over the author's files.
     return { kind: 'file', file, sideEffects: file.owner === undefined || found.sideEffects };
+  }
+
+  #plainFile(specifier: string, owner: Package | undefined, from: string): Resolved | undefined {
+    // `./name/` and `.` mean a folder, even beside `name.js`.
+    if (owner === undefined || !isPath(specifier) || /[./\\]$/.test(specifier)) return undefined;
+    return this.#manifests.plainFile(owner, resolve(from, specifier));
   }
 
   /** What can be settled without the disk, so that the answer does not tell whether an outside file exists. */
@@ -117,34 +131,36 @@ export class Reach {
   ): SourceFile | string {
     const { root, entry } = this.#job;
     const installed = installedPackageOf(path);
+    const within = (outer: Package): SourceFile => {
+      const isNested = installed !== undefined && isInside(outer.folder, installed.folder);
+      return { path, owner: isNested ? installed : outer };
+    };
     if (entry.kind === 'file' && isInside(root, path)) {
       const isInStore = routeFrom(root, path).split('/').includes('node_modules');
       return { path, owner: isInStore ? installed : undefined };
     }
-    if (importer?.owner !== undefined && isInside(importer.owner.folder, path)) {
-      const isNested = installed !== undefined && isInside(importer.owner.folder, installed.folder);
-      return { path, owner: isNested ? installed : importer.owner };
-    }
+    if (importer?.owner !== undefined && isInside(importer.owner.folder, path)) return within(importer.owner);
 
     const name = packageNameOf(specifier);
-    const named = name === undefined ? undefined : findPackage(name, from);
-    if (named !== undefined && isInside(named.folder, path)) {
-      if (installed !== undefined && isInside(named.folder, installed.folder))
-        return { path, owner: installed };
-      return this.#trustsLink(named) ? { path, owner: named } : LINKED_OUT;
-    }
-    // `browser` and `imports` fields may put one of a package's dependencies in place of another.
-    if (importer?.owner !== undefined && installed !== undefined) {
-      if (findPackage(installed.name, from)?.folder === installed.folder) return { path, owner: installed };
+    // A file's `browser` or `imports` field may put another package in place of the one that it named.
+    for (const candidate of importer === undefined ? [name] : [name, installed?.name]) {
+      const found = candidate === undefined ? undefined : findPackage(candidate, from);
+      if (found === undefined || !isInside(found.folder, path)) continue;
+      return this.#isTrusted(found) ? within(found) : LINKED_OUT;
     }
     return importer?.owner === undefined && name === undefined ? OUTSIDE_ROOT : OUTSIDE_PACKAGE;
   }
 
-  /** A workspace link counts if the application made it, unless it leads to the project around `root`. */
-  #trustsLink({ name, folder, installedIn }: Package & { installedIn: string }): boolean {
+  /** Whether a package that lies outside `root` counts as installed, given that it may be a link to anywhere. */
+  #isTrusted(found: FoundPackage): boolean {
     const { root, modules, entry } = this.#job;
-    if (modules.includes(name)) return true;
-    const isAuthors = entry.kind === 'file' && isInside(root, installedIn);
-    return !isAuthors && !isInside(folder, root);
+    if (installedPackageOf(found.folder) !== undefined && isInstalledAround(root, found.folder)) return true;
+    const isNamed = modules.includes(found.name);
+    // The author made this link, and could have given it any name.
+    if (entry.kind === 'file' && isInside(root, found.installedIn)) {
+      return isNamed && this.#manifests.bearsItsName(found);
+    }
+    // In a workspace the application is linked too, and its files are not the peer's to read.
+    return isNamed || !isInside(found.folder, root);
   }
 }

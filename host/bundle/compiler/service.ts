@@ -5,6 +5,7 @@
 import childProcess, { type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { initialize, stop } from 'esbuild';
 import pidusage from 'pidusage';
+import { messageOf } from '../../../shared/errors.js';
 import type { BuildOutcome } from '../job.js';
 import { MAX_BUILD_MEMORY_MIB, MAX_BUILD_MS, MIB } from '../limits.js';
 
@@ -45,16 +46,16 @@ export function stopService(): void {
   void stop();
 }
 
-/** Calls `onExcess` if the process passes the memory limit. Returns a function that ends the watch. */
-function watchMemory(pid: number, onExcess: () => void): () => void {
+/** Reports the process's resident memory, in MiB, until the function that it returns is called. */
+function watchMemory(pid: number, report: (mebibytes: number) => void): () => void {
   let isWatching = true;
   let timer = setTimeout(look, WATCH_INTERVAL_MS);
   function look(): void {
-    // A look fails when the process has just ended, which its `exit` event reports.
     pidusage(pid, (error, usage) => {
       if (!isWatching) return;
-      if (!error && usage?.memory > MAX_BUILD_MEMORY_MIB * MIB) onExcess();
-      else timer = setTimeout(look, WATCH_INTERVAL_MS);
+      timer = setTimeout(look, WATCH_INTERVAL_MS);
+      // A look fails when the process has just ended, which its `exit` event reports.
+      if (!error && usage !== undefined) report(usage.memory / MIB);
     });
   }
   return () => {
@@ -64,24 +65,34 @@ function watchMemory(pid: number, onExcess: () => void): () => void {
 }
 
 /** Runs one build. If it passes a limit, esbuild's process is killed, and the next build starts another. */
-export function withinLimits(build: () => Promise<BuildOutcome>): Promise<BuildOutcome> {
+export async function withinLimits(build: () => Promise<BuildOutcome>): Promise<BuildOutcome> {
   const child = (service ??= startService());
-  return new Promise((resolve) => {
-    const timer = setTimeout(() => abandon(TOO_SLOW), MAX_BUILD_MS);
-    const endWatch = watchMemory(child.pid ?? NaN, () => abandon(TOO_BIG));
-    const onExit = (): void => abandon(CRASHED);
-    child.once('exit', onExit);
-    build().then(finish, onExit);
-
-    function finish(outcome: BuildOutcome): void {
-      clearTimeout(timer);
-      endWatch();
-      child.off('exit', onExit);
-      resolve(outcome);
-    }
-    function abandon(text: string): void {
-      finish({ problems: [{ text }] });
-      if (service === child) stopService();
-    }
+  let isSpent = false;
+  let abandon: (...reasons: string[]) => void = () => {};
+  const abandoned = new Promise<BuildOutcome>((resolve) => {
+    abandon = (...reasons) => {
+      isSpent = true;
+      resolve({ problems: reasons.map((text) => ({ text })) });
+    };
   });
+
+  const timer = setTimeout(() => abandon(TOO_SLOW), MAX_BUILD_MS);
+  const endWatch = watchMemory(child.pid ?? NaN, (used) => {
+    if (used > MAX_BUILD_MEMORY_MIB) abandon(TOO_BIG);
+    // What a large build leaves behind must not count against the next.
+    if (used > MAX_BUILD_MEMORY_MIB / 2) isSpent = true;
+  });
+  const onExit = (): void => abandon(CRASHED);
+  child.once('exit', onExit);
+  try {
+    return await Promise.race([build(), abandoned]);
+  } catch (error) {
+    abandon(CRASHED, messageOf(error));
+    return await abandoned;
+  } finally {
+    clearTimeout(timer);
+    endWatch();
+    child.off('exit', onExit);
+    if (isSpent) stopService();
+  }
 }

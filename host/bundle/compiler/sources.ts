@@ -3,15 +3,14 @@
  * @module
  */
 import { isUtf8 } from 'node:buffer';
-import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import type { Loader } from 'esbuild';
 import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
-import { isRecord, quote } from '../../../shared/options.js';
+import { quote } from '../../../shared/options.js';
 import { SCRIPT_FILE_NAME } from '../layout.js';
-import { MAX_TEXT_BYTES } from '../limits.js';
-import { cleanText, TOO_LARGE } from '../text.js';
+import { cleanText } from '../text.js';
 import type { SourceFile } from './reach.js';
+import { readBytes } from './read-bytes.js';
 
 export interface Source {
   /** As stacks and errors show it. */
@@ -62,17 +61,6 @@ export function textSource(kind: 'source' | 'script', given: string): Source {
     return { ...common, name: 'source', contents: withoutInputMap(text), linesBefore: 0 };
   const wrapped = `export async function ${SCRIPT_OPERATION}(input, host) {\n${text}\n}`;
   return { ...common, name: SCRIPT_FILE_NAME, contents: withoutInputMap(wrapped), linesBefore: 1 };
-}
-
-/** Returns the file's bytes, or completes the sentence "The file …". */
-function readBytes(path: string): Buffer | string {
-  try {
-    const stats = statSync(path);
-    if (!stats.isFile()) return 'is not a regular file';
-    return stats.size > MAX_TEXT_BYTES ? TOO_LARGE : readFileSync(path);
-  } catch (error) {
-    return `cannot be read (${String(isRecord(error) && error.code)})`;
-  }
 }
 
 /** Returns the source, or the reason why there is none. */
