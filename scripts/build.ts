@@ -1,11 +1,14 @@
 /**
- * Builds `dist/`. Every entry lands directly in that folder, so code finds a worker or a guest script
+ * Builds `dist/`. Every Node entry lands directly in that folder, so code finds a worker or a guest script
  * beside itself, and Node reads a few files at start-up rather than one for each module.
  * @module
  */
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
+import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
+import type * as peerward from '../host/index.js';
+import { noticesFor } from './notices.js';
 
 const NODE_ENTRIES: Record<string, string> = {
   index: 'host/index.ts',
@@ -14,6 +17,13 @@ const NODE_ENTRIES: Record<string, string> = {
   'build-worker': 'host/bundle/build-worker.ts',
   'thread-worker': 'peer/thread/worker.ts',
 };
+
+/** Scripts that run inside a sandbox, each with all that it imports. */
+const GUEST_ENTRIES: Record<string, string> = {
+  'quickjs-main': 'peer/guest/quickjs-main.ts',
+};
+
+const INTELLIGENCE = 'peer/intelligence/index.ts';
 
 await rm('dist', { recursive: true, force: true });
 await build({
@@ -26,3 +36,18 @@ await build({
   target: 'node20',
   packages: 'external',
 });
+await build({
+  entryPoints: GUEST_ENTRIES,
+  outdir: 'dist/guest',
+  bundle: true,
+  format: 'iife',
+  target: 'es2023',
+  minifyWhitespace: true,
+  minifySyntax: true,
+});
+
+const { buildPeer } = (await import(pathToFileURL('dist/index.js').href)) as typeof peerward;
+const intelligence = await buildPeer(INTELLIGENCE, { root: '.' });
+await writeFile('dist/intelligence.peer', intelligence.bundle);
+
+await writeFile('dist/NOTICES.txt', await noticesFor([...Object.values(GUEST_ENTRIES), INTELLIGENCE]));

@@ -6,7 +6,7 @@
 /** Longest reason, in UTF-8 bytes: a reason may quote untrusted text, and ends up in logs. */
 export const MAX_REASON_BYTES = 256;
 
-const TRUNCATION_MARK = ' (truncated)';
+export const TRUNCATION_MARK = ' (truncated)';
 
 function utf8Size(codePoint: number): number {
   if (codePoint < 0x80) return 1;

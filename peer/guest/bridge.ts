@@ -1,0 +1,16 @@
+import type { ErrorCode } from '../../shared/errors.js';
+import type { LogEntry } from '../../shared/receipt.js';
+
+/** All that the code in a sandbox can ask of the worker around it, for one run. Only text crosses. */
+export interface Bridge {
+  /** The run's clock, in Unix milliseconds. */
+  now(): number;
+  /** Asks the host to use a grant, and returns the number under which its answer will be delivered. */
+  grant(name: string, input: string): number;
+  /** Returns false once the run's log budget is spent. */
+  log(level: LogEntry['level'], message: string): boolean;
+  /** Ends the run well: with a call's output, or a top level's operations as a JSON list. */
+  succeed(output: string): void;
+  /** Ends the run badly. `thrown` is a `ThrownDetail` as JSON text. */
+  fail(code: ErrorCode, thrown: string): void;
+}

@@ -1,0 +1,148 @@
+/**
+ * One run as the sandbox sees it: the peer's `host` object, its unanswered grants and its timers.
+ * Both kinds of isolation use it. Whoever drives it runs pending jobs after each method.
+ * @module
+ */
+import type { BundleMain } from '../../shared/bundle-format.js';
+import { PeerwardError } from '../../shared/errors.js';
+import { decodePlainValue, decodeValue } from '../../shared/values/decode.js';
+import { encodeValue } from '../../shared/values/encode.js';
+import type { Base64 } from '../../shared/values/format.js';
+import type { GrantFailure } from '../../shared/worker-messages.js';
+import type { Bridge } from './bridge.js';
+import { findOperations, type Operation } from './operations.js';
+import { codeFor, describeThrown, type GrantErrors } from './thrown.js';
+import { Timers } from './timers.js';
+
+// Taken now, because a peer may replace them later.
+const { stringify } = JSON;
+const NativePromise = Promise;
+
+interface PendingGrant {
+  resolve: (value: unknown) => void;
+  reject: (error: unknown) => void;
+}
+
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return (
+    typeof value === 'object' && value !== null && typeof (value as { then?: unknown }).then === 'function'
+  );
+}
+
+export class GuestRun {
+  readonly timers = new Timers();
+  readonly #base64: Base64;
+  readonly #host: object;
+  readonly #pending = new Map<number, PendingGrant>();
+  #grantErrors: GrantErrors | undefined;
+
+  constructor(
+    readonly bridge: Bridge,
+    base64: Base64,
+    grantNames: readonly string[],
+  ) {
+    this.#base64 = base64;
+    this.#host = this.#buildHost(grantNames);
+  }
+
+  /** Runs a module's top level, and resolves to its operations unless it failed. */
+  async load(main: BundleMain): Promise<Map<string, Operation> | undefined> {
+    try {
+      let namespace: Record<string, unknown> = {};
+      await main({ export: (exported) => (namespace = exported) });
+      const operations = findOperations(namespace);
+      this.bridge.succeed(stringify([...operations.keys()]));
+      return operations;
+    } catch (error) {
+      this.fail(error);
+      return undefined;
+    }
+  }
+
+  /** `isPlain` says that the input holds no bytes, which the worker finds out faster than a sandbox can. */
+  call(operation: Operation, input: string, isPlain: boolean): void {
+    try {
+      const result = operation(this.#decode(input, 'input', isPlain), this.#host);
+      if (isThenable(result)) void this.#succeedLater(result);
+      else this.#succeed(result);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  answerGrant(grant: number, value: string, isPlain: boolean): void {
+    const pending = this.#takePending(grant);
+    try {
+      pending?.resolve(this.#decode(value, "the grant's result", isPlain));
+    } catch (error) {
+      pending?.reject(error);
+    }
+  }
+
+  failGrant(grant: number, { message, ...fields }: GrantFailure): void {
+    const error = Object.assign(new Error(message), fields);
+    (this.#grantErrors ??= new Map()).set(error, grant);
+    this.#takePending(grant)?.reject(error);
+  }
+
+  /** Fires the earliest timer that was due at `now`, and says whether there was one. */
+  fireTimer(now: number): boolean {
+    const callback = this.timers.takeDue(now);
+    try {
+      callback?.();
+    } catch (error) {
+      this.fail(error);
+    }
+    return callback !== undefined;
+  }
+
+  fail(thrown: unknown): void {
+    const detail = describeThrown(thrown, this.#base64, this.#grantErrors);
+    this.bridge.fail(codeFor(thrown, detail), stringify(detail));
+  }
+
+  #succeed(result: unknown): void {
+    this.bridge.succeed(encodeValue(result, 'result', this.#base64));
+  }
+
+  async #succeedLater(result: PromiseLike<unknown>): Promise<void> {
+    try {
+      this.#succeed(await result);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  #decode(text: string, subject: string, isPlain: boolean): unknown {
+    return isPlain ? decodePlainValue(text, subject) : decodeValue(text, subject, this.#base64);
+  }
+
+  #takePending(grant: number): PendingGrant | undefined {
+    const pending = this.#pending.get(grant);
+    this.#pending.delete(grant);
+    return pending;
+  }
+
+  #useGrant(name: string, inputs: unknown[]): Promise<unknown> {
+    return new NativePromise((resolve, reject) => {
+      if (inputs.length > 1) {
+        throw new PeerwardError('ERR_VALUE', `host.${name} takes one argument; put the values in one object`);
+      }
+      const input = encodeValue(inputs[0], `the argument of host.${name}`, this.#base64);
+      this.#pending.set(this.bridge.grant(name, input), { resolve, reject });
+    });
+  }
+
+  /** Groups have no prototype, so a name that was not granted is always `undefined`. */
+  #buildHost(grantNames: readonly string[]): object {
+    const host = Object.create(null) as Record<string, unknown>;
+    for (const name of grantNames) {
+      const path = name.split('.');
+      const member = path.pop() as string;
+      let group = host;
+      for (const step of path) group = (group[step] ??= Object.create(null)) as Record<string, unknown>;
+      group[member] = (...inputs: unknown[]) => this.#useGrant(name, inputs);
+    }
+    return host;
+  }
+}

@@ -1,0 +1,28 @@
+/**
+ * What the thread worker and the harness inside QuickJS hand to each other, once, when the engine starts.
+ * @module
+ */
+import type { Bridge } from './bridge.js';
+
+export const HANDOVER_GLOBAL = '__peerward_handover';
+
+/** The worker's functions. The clock is not among them, since it reaches the engine's own `Date`. */
+export type Natives = Omit<Bridge, 'now'>;
+
+/** The harness's functions. */
+export interface Entries {
+  load(main: unknown): void;
+  /** Drops what the top level left pending, and builds the run that every call will start from. */
+  prepareCalls(grantNames: string): void;
+  call(operation: string, input: string, isPlain: boolean): void;
+  answerGrant(grant: number, value: string, isPlain: boolean): void;
+  failGrant(grant: number, failure: string): void;
+  fireTimer(now: number): boolean;
+  nextTimerAt(): number | undefined;
+  fail(thrown: unknown): void;
+}
+
+export interface Handover {
+  natives: Natives;
+  entries?: Entries;
+}

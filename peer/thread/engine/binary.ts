@@ -1,0 +1,71 @@
+/**
+ * Reads the QuickJS binary and changes it in two ways, both by byte offset, which is why any binary but
+ * the tested one is refused.
+ *
+ * 1. Its memory gets a maximum.
+ * 2. Its allocator no longer asks WebAssembly where memory ends, or for more. It calls the `fd_close`
+ *    import instead, which has the right signature and no other use. Real memory can never shrink; this
+ *    way the worker owns the end of the heap, and can move it back between calls.
+ * @module
+ */
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { digestOf } from '../../../shared/digest.js';
+import { PeerwardError } from '../../../shared/errors.js';
+
+const TESTED_DIGEST = 'sha256:4dc2ff0d041a35fa89e2b08158c4fd4b625aafd134a297eb8da33a99f776ee21';
+
+export const PAGE_BYTES = 64 * 1024;
+
+/** One page short of 2 GiB, so that every address is a positive 32-bit integer. */
+export const MAX_PAGES = 32_767;
+
+/** The argument with which the allocator asks for the heap's end in bytes, rather than for more pages. */
+export const SIZE_QUERY = -1;
+
+const CALL_FD_CLOSE = '1007';
+
+interface Patch {
+  offsets: number[];
+  before: string;
+  after: string;
+}
+
+/** Later offsets first: the last patch alone changes the length. */
+const PATCHES: Patch[] = [
+  // memory.size; i32.const 16; i32.shl  becomes  i32.const -1; call; nop
+  { offsets: [496_271, 496_640, 500_815], before: '3f00411074', after: `417f${CALL_FD_CLOSE}01` },
+  // memory.grow  becomes  call
+  { offsets: [496_603, 500_846], before: '4000', after: CALL_FD_CLOSE },
+  // The memory section: at least 18 pages  becomes  from 18 to MAX_PAGES
+  { offsets: [2993], before: '0503010012', after: '0506010112ffff01' },
+];
+
+/** The path of a file that the engine's package exports. */
+export function engineFile(name: string): string {
+  return createRequire(import.meta.url).resolve(`quickjs-wasi/${name}`);
+}
+
+function applyPatch(binary: Buffer, offset: number, { before, after }: Patch): Buffer {
+  const end = offset + before.length / 2;
+  if (binary.toString('hex', offset, end) !== before) throw new Error(`unexpected engine code at ${offset}`);
+  if (before.length !== after.length) {
+    return Buffer.concat([binary.subarray(0, offset), Buffer.from(after, 'hex'), binary.subarray(end)]);
+  }
+  binary.write(after, offset, 'hex');
+  return binary;
+}
+
+export function compileEngine(): WebAssembly.Module {
+  let binary: Buffer = readFileSync(engineFile('quickjs.wasm'));
+  if (digestOf(binary) !== TESTED_DIGEST) {
+    throw new PeerwardError(
+      'ERR_CRASHED',
+      'quickjs.wasm is not the binary that peerward was tested with; install quickjs-wasi 3.7.1, with no override',
+    );
+  }
+  for (const patch of PATCHES) {
+    for (const offset of patch.offsets) binary = applyPatch(binary, offset, patch);
+  }
+  return new WebAssembly.Module(binary as Uint8Array<ArrayBuffer>);
+}

@@ -1,0 +1,199 @@
+/**
+ * One instance of QuickJS, with every import supplied here: it can reach no file, stream or clock of its
+ * own. The package's wrapper is not used, because it keeps state that an image of memory would miss.
+ *
+ * A hook ends guest code by throwing through it. That leaves memory in mid-change, so the heap must be
+ * restored before the engine is used again.
+ * @module
+ */
+import { PAGE_BYTES, SIZE_QUERY } from './binary.js';
+import type { Address, EngineExports, Value } from './exports.js';
+import { linkExtensions } from './extensions.js';
+import { GuestThrow, GuestValues, type Held, type Scalar } from './guest-values.js';
+import type { HeapImage } from './heap-image.js';
+import { Heap, MAX_STACK_BYTES, STACK_TOP } from './heap.js';
+import { ENOMEM, findErrno, findRandomState } from './probes.js';
+
+const WASI_OK = 0;
+const WASI_UNSUPPORTED = 52;
+const WALL_CLOCK = 0;
+const STRIP_SOURCE = 16;
+
+/** Room that a call has before the engine first looks for cycles to free. */
+const MIN_GC_HEADROOM = 2 * 1024 * 1024;
+
+export interface EngineHooks {
+  /** Called about every 10,000 branches and calls of guest code. */
+  interrupt(): void;
+  /** The heap needs to grow past its limit. */
+  outOfMemory(): never;
+  /** `Date.now()` when `isWall`, and otherwise `performance.now()`. */
+  clock(isWall: boolean): number;
+}
+
+export type NativeFunction = (...inputs: Scalar[]) => Scalar | Uint8Array;
+
+export class Engine {
+  readonly heap: Heap;
+  readonly values: GuestValues;
+  readonly global: Value;
+  readonly #exports: EngineExports;
+  readonly #hooks: EngineHooks;
+  readonly #natives: NativeFunction[] = [];
+  /** Rejected promises that have no handler yet, by their address. */
+  readonly #rejections = new Map<Address, { promise: Value; reason: Value }>();
+  readonly #errno: Address;
+  readonly #randomState: Address;
+
+  /** Starts an engine. It is the same every time, so images fit any instance that was set up alike. */
+  static async start(binary: WebAssembly.Module, hooks: EngineHooks): Promise<Engine> {
+    const engine = new Engine(binary, hooks);
+    await linkExtensions(engine.#exports);
+    return engine;
+  }
+
+  private constructor(binary: WebAssembly.Module, hooks: EngineHooks) {
+    this.#hooks = hooks;
+    const exports = new WebAssembly.Instance(binary, this.#imports()).exports as unknown as EngineExports;
+    this.#exports = exports;
+    this.heap = new Heap(exports);
+    exports._initialize();
+    if (exports.qjs_init() !== 0) throw new Error('QuickJS did not start');
+    exports.qjs_set_max_stack_size(MAX_STACK_BYTES);
+    exports.qjs_set_interrupt_handler(1);
+    exports.qjs_set_promise_rejection_handler(1);
+
+    const values = (this.values = new GuestValues(exports, this.heap));
+    this.global = exports.qjs_get_global();
+    this.#errno = findErrno(exports, this.heap);
+    const random = values.get(values.get(this.global, 'Math'), 'random');
+    this.#randomState = findRandomState(exports, this.heap, () => values.call(random, []));
+  }
+
+  /** Whether the allocator has refused a request since the last restore, even one that the guest caught. */
+  get hasRefusedMemory(): boolean {
+    return this.heap.bytes.readInt32LE(this.#errno) === ENOMEM;
+  }
+
+  restore(image: HeapImage, maxBytes: number): void {
+    this.heap.restore(image, maxBytes);
+    if (this.#rejections.size > 0) this.#rejections.clear();
+  }
+
+  /** An image to start calls from. Were it near the point of collection, every call would pay for one. */
+  snapshot(parent?: HeapImage): HeapImage {
+    const used = this.heap.end - STACK_TOP;
+    this.#exports.qjs_set_gc_threshold(used + Math.max(MIN_GC_HEADROOM, Math.floor(used / 2)));
+    return this.heap.capture(parent);
+  }
+
+  /** `state` is eight bytes in hex. */
+  seedMathRandom(state: string): void {
+    const { bytes } = this.heap;
+    bytes.write(state, this.#randomState, 'hex');
+    // A state of zero would stay zero.
+    bytes.writeUInt8(bytes.readUInt8(this.#randomState) | 1, this.#randomState);
+  }
+
+  newObject(): Value {
+    return this.#exports.qjs_new_object();
+  }
+
+  newFunction(native: NativeFunction): Value {
+    // The engine tells such functions apart by name: here, one character that holds the index.
+    const name = String.fromCharCode(this.#natives.push(native));
+    return this.values.withCopy(name, (at, length) => this.#exports.qjs_new_host_function(at, length, 0));
+  }
+
+  /** Compiles a script to bytecode without its source, which would double a snapshot. */
+  compile(code: string, fileName: string): Uint8Array {
+    const { values } = this;
+    return values.withCopy(fileName, (name) =>
+      values.withCopy(code, (at, length) =>
+        Uint8Array.prototype.slice.call(
+          values.view((lengthOut) => this.#exports.qjs_compile(at, length, name, 0, STRIP_SOURCE, lengthOut)),
+        ),
+      ),
+    );
+  }
+
+  evaluate(bytecode: Uint8Array): Held {
+    const result = this.values.withCopy(bytecode, (at, length) =>
+      this.#exports.qjs_eval_bytecode(at, length),
+    );
+    return { value: this.values.checked(result) };
+  }
+
+  /** Runs one pending job, and says whether there was one. */
+  runJob(): boolean {
+    const outcome = this.#exports.qjs_execute_pending_job();
+    if (outcome < 0) throw new GuestThrow(this.#exports.qjs_get_exception());
+    return outcome > 0;
+  }
+
+  unhandledRejection(): Held | undefined {
+    if (this.#rejections.size === 0) return undefined;
+    const [first] = this.#rejections.values();
+    return first && { value: first.reason };
+  }
+
+  /** Where the guest is now. Meant for the interrupt hook, just before it ends the guest. */
+  currentStack(): Scalar {
+    return this.values.read(this.values.get(this.#exports.qjs_new_error(), 'stack'));
+  }
+
+  #imports(): WebAssembly.Imports {
+    const unsupported = (): number => WASI_UNSUPPORTED;
+    return {
+      env: {
+        host_get_timezone_offset: () => 0,
+        host_module_normalize: () => 0,
+        host_module_load: () => 0,
+        host_interrupt: () => {
+          this.#hooks.interrupt();
+          return 0;
+        },
+        host_promise_rejection: this.#trackRejection.bind(this),
+        host_call: this.#callNative.bind(this),
+      },
+      wasi_snapshot_preview1: {
+        clock_time_get: this.#readClock.bind(this),
+        fd_close: this.#moveHeapEnd.bind(this),
+        fd_fdstat_get: unsupported,
+        fd_seek: unsupported,
+        fd_write: unsupported,
+        random_get: unsupported,
+      },
+    };
+  }
+
+  #moveHeapEnd(pages: number): number {
+    const { end } = this.heap;
+    if (pages === SIZE_QUERY) return end;
+    return this.heap.grow(pages) ? end / PAGE_BYTES : this.#hooks.outOfMemory();
+  }
+
+  #readClock(clock: number, _precision: bigint, nanosecondsOut: Address): number {
+    const milliseconds = this.#hooks.clock(clock === WALL_CLOCK);
+    this.heap.bytes.writeBigUInt64LE(BigInt(milliseconds) * 1_000_000n, nanosecondsOut);
+    return WASI_OK;
+  }
+
+  #callNative(name: Address, _length: number, _self: Value, count: number, inputs: Address): Value {
+    const native = this.#natives[this.heap.bytes.readUInt8(name) - 1] as NativeFunction;
+    return this.values.create(native(...this.values.readInputs(count, inputs)));
+  }
+
+  #trackRejection(promise: Value, reason: Value, isHandled: number): void {
+    // A boxed object starts with the object's own address.
+    const address = this.heap.bytes.readUInt32LE(promise);
+    if (!isHandled) {
+      this.#rejections.set(address, { promise, reason });
+      return;
+    }
+    const earlier = this.#rejections.get(address);
+    this.#rejections.delete(address);
+    const boxes = earlier ? [promise, reason, earlier.promise, earlier.reason] : [promise, reason];
+    for (const box of boxes) this.#exports.qjs_free_value(box);
+  }
+}

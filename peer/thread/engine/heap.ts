@@ -1,0 +1,67 @@
+/**
+ * The engine's memory, with an end that the worker owns.
+ *
+ * The first MiB is the C stack, which grows down; static data and the heap follow. With the stack pointer,
+ * those bytes are the engine's whole state. Everything past the heap's end is kept at zero.
+ * @module
+ */
+import { MAX_PAGES, PAGE_BYTES } from './binary.js';
+import type { EngineExports } from './exports.js';
+import { captureImage, type HeapImage } from './heap-image.js';
+
+export const STACK_TOP = 1024 * 1024;
+
+/** About 2,000 plain frames. The thread's own stack must be 16 times this, or V8's overflows first. */
+export const MAX_STACK_BYTES = 512 * 1024;
+
+/** Native code runs a little past the limit before it checks. */
+const STACK_FLOOR = STACK_TOP - MAX_STACK_BYTES - 16 * 1024;
+
+export class Heap {
+  /** Replaced whenever real memory grows, so never kept across a call into the engine. */
+  bytes: Buffer;
+  end: number;
+  readonly #exports: EngineExports;
+  #maxEnd = MAX_PAGES * PAGE_BYTES;
+
+  constructor(exports: EngineExports) {
+    this.#exports = exports;
+    this.bytes = Buffer.from(exports.memory.buffer);
+    this.end = this.bytes.length;
+  }
+
+  /** Moves the end up, and says whether that was within the limit. */
+  grow(pages: number): boolean {
+    const end = this.end + pages * PAGE_BYTES;
+    if (end > this.#maxEnd) return false;
+    this.#reserve(end);
+    this.end = end;
+    return true;
+  }
+
+  capture(parent?: HeapImage): HeapImage {
+    return captureImage(this.bytes, STACK_TOP, this.end, parent);
+  }
+
+  /** Puts the engine back to `image`, however it was left, and lets it grow to `maxBytes` from there. */
+  restore(image: HeapImage, maxBytes: number): void {
+    this.#reserve(image.end);
+    const { bytes } = this;
+    if (this.end > image.end) bytes.fill(0, image.end, this.end);
+    this.end = image.end;
+    this.#maxEnd = Math.min(maxBytes, MAX_PAGES * PAGE_BYTES);
+    bytes.fill(0, STACK_FLOOR, STACK_TOP);
+    for (const span of image.spans) bytes.set(span.bytes, span.address);
+    this.#exports.__stack_pointer.value = STACK_TOP;
+  }
+
+  #reserve(end: number): void {
+    if (end <= this.bytes.length) return;
+    const { memory } = this.#exports;
+    const pages = memory.buffer.byteLength / PAGE_BYTES;
+    // Each growth is costly, and a page takes no real memory until it is used.
+    const wanted = Math.min(Math.max(end / PAGE_BYTES, pages * 2), MAX_PAGES);
+    memory.grow(wanted - pages);
+    this.bytes = Buffer.from(memory.buffer);
+  }
+}

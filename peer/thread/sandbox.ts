@@ -1,0 +1,199 @@
+/**
+ * Runs turns on one engine: guest code goes in, and the run says how it came out.
+ * It knows nothing of which run's memory is in the engine; its caller restores the right image first.
+ * @module
+ */
+import { BUNDLE_FILE_NAME } from '../../shared/bundle-format.js';
+import { messageOf, type ErrorCode } from '../../shared/errors.js';
+import { OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
+import { BYTES_PER_MB } from '../../shared/limits.js';
+import type { LogEntry } from '../../shared/receipt.js';
+import { mayHoldBytes } from '../../shared/values/decode.js';
+import type { Delivery, Fault, ThrownDetail } from '../../shared/worker-messages.js';
+import { Stop, type ReceivedCall, type WorkerRun } from '../worker-run.js';
+import { Engine } from './engine/engine.js';
+import { GuestThrow } from './engine/guest-values.js';
+import type { HeapImage } from './engine/heap-image.js';
+import { Harness } from './harness.js';
+
+/** Compiling is not the peer's own work, so it may use this much even under a smaller limit. */
+const MIN_COMPILE_MB = 256;
+
+const MAX_STACK_LENGTH = 16 * 1024;
+
+const NEVER_SETTLES: Fault = {
+  code: 'ERR_TIMEOUT',
+  message: 'the peer awaits a promise that can never settle: no grant call or timer is pending',
+};
+
+const ABORTED: Fault = { code: 'ERR_ABORTED', message: 'the host ended the run' };
+
+export interface TurnLimits {
+  /** On the scale of `performance.now()`. */
+  deadline: number;
+  isAborted(): boolean;
+}
+
+export class Sandbox {
+  #engine!: Engine;
+  #harness!: Harness;
+  #run: WorkerRun | undefined;
+  #limits: TurnLimits | undefined;
+
+  static async start(binary: WebAssembly.Module): Promise<Sandbox> {
+    const sandbox = new Sandbox();
+    const run = (): WorkerRun => sandbox.#run as WorkerRun;
+    sandbox.#engine = await Engine.start(binary, {
+      interrupt: () => sandbox.#checkLimits(),
+      outOfMemory() {
+        throw new Stop(outOfMemory(run().spec.limits.memoryMb));
+      },
+      clock: (isWall) => (sandbox.#run ? run().now() - (isWall ? 0 : run().spec.topLevel.now) : 0),
+    });
+    sandbox.#harness = new Harness(sandbox.#engine, {
+      grant: (name, input) => run().grant(String(name), String(input)),
+      log: (level, message) => run().log(level as LogEntry['level'], String(message)),
+      succeed: (output) => void run().succeed(String(output)),
+      fail: (code, thrown) => void run().fail(code as ErrorCode, String(thrown)),
+    });
+    return sandbox;
+  }
+
+  /** The most memory that the engine has had at once. It keeps it for as long as it lives. */
+  get reservedBytes(): number {
+    return this.#engine.heap.bytes.length;
+  }
+
+  restore(image: HeapImage, memoryMb: number): void {
+    this.#engine.restore(image, memoryMb * BYTES_PER_MB);
+  }
+
+  /** An image of a waiting run, which shares what it can with the image that the run started from. */
+  park(origin: HeapImage | undefined): HeapImage {
+    return this.#engine.heap.capture(origin ?? this.#harness.base);
+  }
+
+  /** Compiles the run's bundle and leaves the engine ready for its top level. Gives nothing if it failed. */
+  compile(run: WorkerRun): Uint8Array | undefined {
+    const { code, limits } = run.spec;
+    let bytecode: Uint8Array | undefined;
+    this.restore(this.#harness.base, Math.max(limits.memoryMb, MIN_COMPILE_MB));
+    this.#enter(run, undefined, () => (bytecode = this.#engine.compile(code, BUNDLE_FILE_NAME)));
+    this.restore(this.#harness.base, limits.memoryMb);
+    return bytecode;
+  }
+
+  // Each of the next three is a turn. If the run is then waiting, it returns when the next timer is due.
+
+  load(run: WorkerRun, bytecode: Uint8Array, limits: TurnLimits): number | undefined {
+    return this.#turn(run, limits, () => {
+      this.#engine.seedMathRandom(run.random.mathState());
+      this.#harness.enter('load', this.#engine.evaluate(bytecode));
+      this.#runJobs(run);
+    });
+  }
+
+  call(run: WorkerRun, { operation, input }: ReceivedCall, limits: TurnLimits): number | undefined {
+    return this.#turn(run, limits, () => {
+      this.#engine.seedMathRandom(run.random.mathState());
+      this.#harness.enter('call', operation, input, !mayHoldBytes(input));
+      this.#runJobs(run);
+    });
+  }
+
+  resume(run: WorkerRun, deliveries: readonly Delivery[], limits: TurnLimits): number | undefined {
+    return this.#turn(run, limits, () => {
+      for (const delivery of deliveries) if (!run.hasEnded) this.#deliver(run, delivery);
+    });
+  }
+
+  /** The image that calls start from, once `run`, a top level, has succeeded. */
+  snapshot(run: WorkerRun): HeapImage | undefined {
+    this.#enter(run, undefined, () => this.#harness.enter('prepareCalls', JSON.stringify(run.spec.grants)));
+    return run.hasFailed ? undefined : this.#engine.snapshot(this.#harness.base);
+  }
+
+  #deliver(run: WorkerRun, delivery: Delivery): void {
+    run.receive(delivery);
+    if (delivery.kind === 'timer') {
+      while (!run.hasEnded && this.#harness.enter('fireTimer', delivery.now)) this.#runJobs(run);
+      return;
+    }
+    if (delivery.kind === 'answer') {
+      this.#harness.enter('answerGrant', delivery.grant, delivery.value, !mayHoldBytes(delivery.value));
+    } else {
+      this.#harness.enter('failGrant', delivery.grant, JSON.stringify(delivery.failure));
+    }
+    this.#runJobs(run);
+  }
+
+  #runJobs(run: WorkerRun): void {
+    while (!run.hasFailed && this.#engine.runJob());
+    const reason = run.hasFailed ? undefined : this.#engine.unhandledRejection();
+    if (reason) this.#harness.enter('fail', reason);
+  }
+
+  #turn(run: WorkerRun, limits: TurnLimits, work: () => void): number | undefined {
+    let timerAt: number | undefined;
+    this.#enter(run, limits, () => {
+      work();
+      if (run.hasEnded) return;
+      const dueAt = this.#harness.enter('nextTimerAt');
+      if (typeof dueAt === 'number') timerAt = dueAt;
+      else if (!run.awaitsGrant) run.stop(NEVER_SETTLES);
+    });
+    return timerAt;
+  }
+
+  /** Runs guest code, and records in `run` whatever ends it. */
+  #enter(run: WorkerRun, limits: TurnLimits | undefined, work: () => void): void {
+    this.#run = run;
+    this.#limits = limits;
+    try {
+      try {
+        work();
+      } catch (error) {
+        if (!(error instanceof GuestThrow)) throw error;
+        this.#harness.enter('fail', error);
+      }
+    } catch (error) {
+      run.stop(faultFor(error));
+    }
+    if (this.#engine.hasRefusedMemory) run.stop(outOfMemory(run.spec.limits.memoryMb));
+    this.#run = undefined;
+  }
+
+  /** Throws, because a guest can outlive the engine's own kind of interruption inside a promise. */
+  #checkLimits(): void {
+    const limits = this.#limits;
+    if (!limits) return;
+    if (limits.isAborted() || this.#engine.hasRefusedMemory) throw new Stop(ABORTED);
+    if (performance.now() < limits.deadline) return;
+
+    // Taking the stack may run the peer's own `prepareStackTrace`, which must not be asked for one in turn.
+    this.#limits = { deadline: Infinity, isAborted: () => true };
+    const where: ThrownDetail = {
+      name: 'Error',
+      message: 'the peer was stopped here',
+      stack: this.#tryStack(),
+    };
+    throw new Stop({ ...OUT_OF_TIME, thrown: JSON.stringify(where) });
+  }
+
+  #tryStack(): string | undefined {
+    try {
+      return String(this.#engine.currentStack()).slice(0, MAX_STACK_LENGTH);
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+function faultFor(error: unknown): Fault {
+  if (error instanceof Stop) return error.fault;
+  if (error instanceof GuestThrow)
+    return { code: 'ERR_THROWN', message: 'the peer threw something unreadable' };
+  // Deep native recursion can use up the thread's stack before the engine's own.
+  if (error instanceof RangeError && error.message.includes('call stack')) return OUT_OF_STACK;
+  return { code: 'ERR_CRASHED', message: `the engine failed: ${messageOf(error)}` };
+}

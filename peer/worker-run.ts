@@ -1,0 +1,186 @@
+/**
+ * One run as its worker sees it, outside the sandbox: the clock, the counts that limits apply to, and how
+ * it ended. Both kinds of isolation use it. Whatever arrives through the bridge is the peer's to choose.
+ * @module
+ */
+import { digestOf } from '../shared/digest.js';
+import { PeerwardError, type ErrorCode } from '../shared/errors.js';
+import { OUT_OF_STACK, outOfMemory, tooManyGrantCalls } from '../shared/faults.js';
+import { BYTES_PER_MB } from '../shared/limits.js';
+import { LogBudget } from '../shared/log-budget.js';
+import { failureResponse, successResponse, type ResponseTarget } from '../shared/observation.js';
+import { checkFit, exceeds, tooLarge } from '../shared/profile-fit.js';
+import type { LogEntry, ProfileName } from '../shared/receipt.js';
+import type { WireRequest } from '../shared/wire/messages.js';
+import { profiles } from '../shared/wire/profiles.js';
+import type {
+  CallCommand,
+  ClosingEvent,
+  Delivery,
+  Fault,
+  PeerSpec,
+  RunEvent,
+  RunStart,
+} from '../shared/worker-messages.js';
+import type { Bridge } from './guest/bridge.js';
+import { SeededRandom } from './seeded-random.js';
+
+/** Longest description of a throw that is passed on; the harness writes far less unless it was tampered with. */
+const MAX_THROWN_LENGTH = 2 * BYTES_PER_MB;
+
+export interface ReceivedCall {
+  operation: string;
+  input: string;
+  profile: ProfileName;
+  target: ResponseTarget;
+}
+
+/** A worker trusts its host, so the request is read without the wire's checks. */
+export function readCall({ request, profile }: CallCommand): ReceivedCall {
+  const { invocation, input } = JSON.parse(request) as WireRequest;
+  const target = {
+    requestDigest: digestOf(request),
+    invocationId: invocation.invocation_id,
+    inputRef: invocation.input_ref,
+  };
+  return { operation: invocation.operation.capability_id, input, profile, target };
+}
+
+/** Thrown through the sandbox when a run must end at once, whatever the peer catches. */
+export class Stop extends Error {
+  constructor(readonly fault: Fault) {
+    super(fault.message);
+  }
+}
+
+export function faultOf(error: PeerwardError): Fault {
+  return { code: error.code, message: error.message };
+}
+
+export class WorkerRun implements Bridge {
+  readonly random: SeededRandom;
+  readonly #emit: (event: RunEvent) => void;
+  readonly #logBudget: LogBudget;
+  readonly #profile: ProfileName;
+  /** Absent for a top level. */
+  readonly #target: ResponseTarget | undefined;
+  /** The size of each unanswered grant's argument, which the host is holding for this run. */
+  readonly #pendingGrants = new Map<number, number>();
+  #pendingLength = 0;
+  #grantCount = 0;
+  #clock: number;
+  #output: string | undefined;
+  #fault: Fault | undefined;
+
+  constructor(
+    readonly id: number,
+    readonly spec: PeerSpec,
+    start: RunStart,
+    emit: (event: RunEvent) => void,
+    call?: ReceivedCall,
+  ) {
+    this.random = new SeededRandom(start.seed);
+    this.#clock = start.now;
+    this.#emit = emit;
+    this.#logBudget = new LogBudget(spec.limits.logBytes);
+    this.#profile = call?.profile ?? 'ordinary';
+    this.#target = call?.target;
+  }
+
+  get isTopLevel(): boolean {
+    return this.#target === undefined;
+  }
+
+  get hasEnded(): boolean {
+    return this.#output !== undefined || this.#fault !== undefined;
+  }
+
+  get hasFailed(): boolean {
+    return this.#fault !== undefined;
+  }
+
+  get awaitsGrant(): boolean {
+    return this.#pendingGrants.size > 0;
+  }
+
+  now(): number {
+    return this.#clock;
+  }
+
+  /** Throws `Stop` past a limit. */
+  grant(name: string, input: string): number {
+    const { grantCalls, memoryMb } = this.spec.limits;
+    if (this.#grantCount >= grantCalls) throw new Stop(tooManyGrantCalls(grantCalls));
+    if (exceeds(input, profiles[this.#profile].output)) {
+      throw new Stop(faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#profile)));
+    }
+    if ((this.#pendingLength += input.length) > memoryMb * BYTES_PER_MB) {
+      const message = `unanswered grant calls hold more than the peer's ${memoryMb} MB; await some first`;
+      throw new Stop({ code: 'ERR_LIMIT', message });
+    }
+    const grant = this.#grantCount++;
+    this.#pendingGrants.set(grant, input.length);
+    if (!this.hasEnded) this.#emit({ type: 'grant', run: this.id, grant, name, input });
+    return grant;
+  }
+
+  log(level: LogEntry['level'], text: string): boolean {
+    const message = this.#logBudget.fit(text);
+    if (message !== undefined) this.#emit({ type: 'log', run: this.id, entry: { level, message } });
+    return !this.#logBudget.isSpent;
+  }
+
+  succeed(output: string): void {
+    this.#output ??= output;
+  }
+
+  fail(code: ErrorCode, detail: string): void {
+    const thrown = detail.length <= MAX_THROWN_LENGTH ? detail : undefined;
+    if (code === 'ERR_STACK') this.#fault ??= { ...OUT_OF_STACK, thrown };
+    else if (code === 'ERR_MEMORY') this.#fault ??= { ...outOfMemory(this.spec.limits.memoryMb), thrown };
+    // With no message of its own, the fault takes that of what was thrown.
+    else this.#fault ??= { code, message: '', thrown };
+  }
+
+  /** Ends the run on a limit, which outranks whatever the peer returned or threw. */
+  stop(fault: Fault): void {
+    this.#fault = fault;
+  }
+
+  /** Moves the clock and settles the accounts for a delivery that the sandbox is about to get. */
+  receive(delivery: Delivery): void {
+    this.#clock = delivery.now;
+    if (delivery.kind === 'timer') return;
+    this.#pendingLength -= this.#pendingGrants.get(delivery.grant) ?? 0;
+    this.#pendingGrants.delete(delivery.grant);
+  }
+
+  /** The event that closes the current turn. `timerAt` is when the run's next timer is due. */
+  closingEvent(cpuMs: number, timerAt?: number): ClosingEvent {
+    const run = this.id;
+    const output = this.#output;
+    if (this.#fault) {
+      const fault = this.#fault;
+      if (!this.#target) return { type: 'failed', run, cpuMs, fault };
+      return { type: 'answered', run, cpuMs, fault, response: failureResponse(this.#target, fault.code) };
+    }
+    if (output === undefined) return { type: 'waiting', run, cpuMs, timerAt };
+    if (!this.#target) return { type: 'loaded', run, cpuMs, operations: output };
+    try {
+      return { type: 'answered', run, cpuMs, response: this.#respond(this.#target, output) };
+    } catch (error) {
+      if (!(error instanceof PeerwardError)) throw error;
+      this.stop(faultOf(error));
+      return this.closingEvent(cpuMs);
+    }
+  }
+
+  #respond(target: ResponseTarget, output: string): string {
+    checkFit('the result', output, 'output', this.#profile);
+    const response = successResponse(target, output);
+    if (exceeds(response, profiles[this.#profile].response)) {
+      throw tooLarge('the result', output, 'output', this.#profile);
+    }
+    return response;
+  }
+}

@@ -1,0 +1,132 @@
+/**
+ * Carries a thread's events to the host, in order, through a ring of shared memory.
+ *
+ * An event is the host's to read as soon as it is written, with no message and no wake-up. So answers are
+ * cheap to batch, and none is lost or held back when the thread then gets stuck. An event too large for
+ * the ring goes over the port, with the ring position that it follows.
+ * @module
+ */
+import { Buffer } from 'node:buffer';
+import type { RunEvent } from './worker-messages.js';
+
+/** A call that was not started because the parking budget is spent. The host queues it again. */
+export interface DeferredEvent {
+  type: 'deferred';
+  run: number;
+}
+
+export type ThreadEvent = RunEvent | DeferredEvent;
+
+/** Tells the host to read up to `position`, and then to take `event`. */
+export interface Notice {
+  position: number;
+  event?: ThreadEvent | undefined;
+}
+
+/** A power of two, so that positions can count up for ever and wrap as 32-bit integers. */
+const RING_BYTES = 256 * 1024;
+
+/** Above this, the port's plain copy is cheaper than escaping the text into JSON. */
+const MAX_RING_PAYLOAD = 8 * 1024;
+
+const WRITTEN = 0;
+const READ = 1;
+const HEADER_BYTES = 8;
+const LENGTH_BYTES = 4;
+
+/** In place of a length: the rest of the ring is unused, and the next record is at its start. */
+const SKIP = 0;
+
+export function createRingMemory(): SharedArrayBuffer {
+  return new SharedArrayBuffer(HEADER_BYTES + RING_BYTES);
+}
+
+function recordBytes(textBytes: number): number {
+  return LENGTH_BYTES + Math.ceil(textBytes / LENGTH_BYTES) * LENGTH_BYTES;
+}
+
+function payloadLength(event: ThreadEvent): number {
+  if (event.type === 'answered') return event.response.length;
+  if (event.type === 'grant') return event.input.length;
+  return event.type === 'log' ? event.entry.message.length : 0;
+}
+
+export class EventWriter {
+  readonly #positions: Int32Array;
+  readonly #ring: Buffer;
+  readonly #post: (notice: Notice) => void;
+  #announced = 0;
+
+  constructor(memory: SharedArrayBuffer, post: (notice: Notice) => void) {
+    this.#positions = new Int32Array(memory, 0, 2);
+    this.#ring = Buffer.from(memory, HEADER_BYTES);
+    this.#post = post;
+  }
+
+  write(event: ThreadEvent): void {
+    const isWritten = payloadLength(event) <= MAX_RING_PAYLOAD && this.#append(JSON.stringify(event));
+    if (!isWritten) this.announce(event);
+  }
+
+  /** Wakes the host if there is anything that it has not been told of. */
+  announce(event?: ThreadEvent): void {
+    const position = Atomics.load(this.#positions, WRITTEN);
+    if (position === this.#announced && !event) return;
+    this.#post({ position, event });
+    this.#announced = position;
+  }
+
+  /** The position moves last, so a thread that is stopped in here leaves no half record. */
+  #append(text: string): boolean {
+    const position = Atomics.load(this.#positions, WRITTEN);
+    const free = RING_BYTES - ((position - Atomics.load(this.#positions, READ)) | 0);
+    const mostBytes = recordBytes(text.length * 3);
+    const offset = position & (RING_BYTES - 1);
+    const skipped = offset + mostBytes > RING_BYTES ? RING_BYTES - offset : 0;
+    if (skipped + mostBytes > free) return false;
+
+    if (skipped > 0) this.#ring.writeUInt32LE(SKIP, offset);
+    const start = skipped > 0 ? 0 : offset;
+    const textBytes = this.#ring.write(text, start + LENGTH_BYTES);
+    this.#ring.writeUInt32LE(textBytes, start);
+    Atomics.store(this.#positions, WRITTEN, position + skipped + recordBytes(textBytes));
+    return true;
+  }
+}
+
+export class EventReader {
+  readonly #positions: Int32Array;
+  readonly #ring: Buffer;
+  readonly #take: (event: ThreadEvent) => void;
+  #position = 0;
+
+  constructor(memory: SharedArrayBuffer, take: (event: ThreadEvent) => void) {
+    this.#positions = new Int32Array(memory, 0, 2);
+    this.#ring = Buffer.from(memory, HEADER_BYTES);
+    this.#take = take;
+  }
+
+  follow({ position, event }: Notice): void {
+    while (((position - this.#position) | 0) > 0) this.#readRecord();
+    Atomics.store(this.#positions, READ, this.#position);
+    if (event) this.#take(event);
+  }
+
+  /** Reads all that was written, announced or not. `nextNotice` takes a waiting notice off the port. */
+  catchUp(nextNotice: () => Notice | undefined): void {
+    // Read first: any notice that belongs before this position is then already on the port.
+    const position = Atomics.load(this.#positions, WRITTEN);
+    for (let notice = nextNotice(); notice; notice = nextNotice()) this.follow(notice);
+    this.follow({ position });
+  }
+
+  #readRecord(): void {
+    const offset = this.#position & (RING_BYTES - 1);
+    const textBytes = this.#ring.readUInt32LE(offset);
+    this.#position =
+      (this.#position + (textBytes === SKIP ? RING_BYTES - offset : recordBytes(textBytes))) | 0;
+    if (textBytes === SKIP) return;
+    const start = offset + LENGTH_BYTES;
+    this.#take(JSON.parse(this.#ring.toString('utf8', start, start + textBytes)) as ThreadEvent);
+  }
+}

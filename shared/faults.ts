@@ -1,0 +1,27 @@
+/**
+ * The failures that both a worker and the host may have to report, worded once.
+ * @module
+ */
+import type { Fault } from './worker-messages.js';
+
+/** The host rewords this one, since it alone knows which limit the turn's budget came from. */
+export const OUT_OF_TIME: Fault = { code: 'ERR_TIMEOUT', message: 'the peer ran out of time' };
+
+export function outOfMemory(memoryMb: number): Fault {
+  return {
+    code: 'ERR_MEMORY',
+    message: `the peer needed more than its ${memoryMb} MB of memory; use less, or raise limits.memoryMb`,
+  };
+}
+
+export function tooManyGrantCalls(grantCalls: number): Fault {
+  return {
+    code: 'ERR_LIMIT',
+    message: `the call used grants more than ${grantCalls} times; batch the work, or raise limits.grantCalls`,
+  };
+}
+
+export const OUT_OF_STACK: Fault = {
+  code: 'ERR_STACK',
+  message: 'the peer overflowed its stack; look for endless recursion, or use a loop',
+};

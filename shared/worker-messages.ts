@@ -1,0 +1,121 @@
+/**
+ * What a host and its workers say to each other. Every message is plain JSON data.
+ *
+ * A *run* is a call or a module's top level. It advances in *turns*: a command starts each turn, and one
+ * closing event ends it. The host owns the clock, the seed and the order of deliveries, so a run depends
+ * on nothing but its commands.
+ * @module
+ */
+import type { ErrorCode } from './errors.js';
+import type { SizeLimits } from './limits.js';
+import type { LogEntry, ProfileName } from './receipt.js';
+
+export interface RunStart {
+  /** 32 secret bytes in base64, from which all of the run's randomness comes. */
+  seed: string;
+  /** The clock, in Unix milliseconds. It stands still until the next delivery. */
+  now: number;
+}
+
+/** All that a peer sees of a grant's failure. */
+export interface GrantFailure {
+  name: string;
+  message: string;
+  code?: string | number;
+}
+
+export type Delivery =
+  | { kind: 'answer'; now: number; grant: number; value: string }
+  | { kind: 'failure'; now: number; grant: number; failure: GrantFailure }
+  | { kind: 'timer'; now: number };
+
+export interface PeerSpec {
+  /** One for each load, even at the same digest. */
+  id: number;
+  digest: string;
+  /** The bundle without its source map. */
+  code: string;
+  /** Grant names; a dot separates a group from its member. */
+  grants: string[];
+  limits: SizeLimits;
+  /** What the top level depended on, from which any worker can run it again with the same result. */
+  topLevel: RunStart & { deliveries: Delivery[]; cpuMs: number };
+}
+
+interface Turn {
+  run: number;
+  peer: number;
+  /** How long the turn may last. A span, since the clocks of host and worker need not agree. */
+  budgetMs: number;
+}
+
+export interface LoadCommand extends Turn {
+  type: 'load';
+  spec: PeerSpec;
+}
+
+export interface CallCommand extends Turn, RunStart {
+  type: 'call';
+  /** A canonical request of the wire protocol. */
+  request: string;
+  profile: ProfileName;
+  /** Made from a grant: a waiting call depends on it, so it may start when others must queue. */
+  nested: boolean;
+}
+
+export interface ResumeCommand extends Turn {
+  type: 'resume';
+  deliveries: Delivery[];
+}
+
+export type Command = LoadCommand | CallCommand | ResumeCommand;
+
+/** Why a run failed, in more detail than a response has room for. */
+export interface Fault {
+  code: ErrorCode;
+  message: string;
+  /** A `ThrownDetail` as JSON text. It was written inside the sandbox, so a peer may have shaped it. */
+  thrown?: string;
+}
+
+export interface ThrownDetail {
+  name: string;
+  message: string;
+  /** Frames that point into the bundle. */
+  stack?: string;
+  /** The error's own fields, each as the text of a value. */
+  data?: [string, string][];
+  /** The use of a grant whose failure this is. */
+  grant?: number;
+  cause?: ThrownDetail;
+}
+
+/** Ends a turn. `cpuMs` is the length of that turn alone. */
+export type ClosingEvent = { run: number; cpuMs: number } & (
+  | { type: 'waiting'; timerAt?: number | undefined }
+  /** `operations` is a JSON list of names, written inside the sandbox. */
+  | { type: 'loaded'; operations: string }
+  | { type: 'answered'; response: string; fault?: Fault | undefined }
+  /** The run ended with no response: a top level failed, or the worker was lost. */
+  | { type: 'failed'; fault: Fault }
+);
+
+export interface GrantEvent {
+  type: 'grant';
+  run: number;
+  /** Counts the run's uses of grants, from 0. */
+  grant: number;
+  name: string;
+  input: string;
+}
+
+export type RunEvent =
+  | ClosingEvent
+  | GrantEvent
+  | { type: 'log'; run: number; entry: LogEntry }
+  /** The turn has begun and is not a short one. From here the host times it by its own clock. */
+  | { type: 'running'; run: number };
+
+export function isClosing(event: RunEvent): event is ClosingEvent {
+  return 'cpuMs' in event;
+}
