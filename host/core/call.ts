@@ -1,0 +1,227 @@
+/**
+ * One call, through either door: admission, its request, the check of the worker's observation, and the
+ * receipt. Nobody sees an output that has not passed that check.
+ * @module
+ */
+import { AsyncResource } from 'node:async_hooks';
+import { randomUUID } from 'node:crypto';
+import { digestOf } from '../../shared/digest.js';
+import { PeerwardError } from '../../shared/errors.js';
+import { wireCodeOf } from '../../shared/observation.js';
+import { checkFit } from '../../shared/profile-fit.js';
+import type { ProfileName, Receipt } from '../../shared/receipt.js';
+import { decodeValue } from '../../shared/values/decode.js';
+import { encodeValue } from '../../shared/values/encode.js';
+import { nodeBase64 } from '../../shared/values/node-base64.js';
+import type { BoundRequest } from '../../shared/wire/messages.js';
+import { profiles } from '../../shared/wire/profiles.js';
+import { checkResponse } from '../../shared/wire/response.js';
+import type { Command, Fault, GrantEvent } from '../../shared/worker-messages.js';
+import { abortError, unwatchSignal, watchSignal } from './abort-watch.js';
+import { askAdmit } from './admission.js';
+import { GrantUses, isInsideGrant } from './grant-uses.js';
+import type { LoadedPeer } from './loaded-peer.js';
+import { ownRequest } from './own-request.js';
+import { isoTime, roundMs } from './receipt-times.js';
+import { brokenWorker, Run, type FinalEvent } from './run.js';
+import { drawSeed } from './seeds.js';
+import { errorFor, withLocationOf } from './thrown.js';
+import type { CallOptions, CallResult } from './types.js';
+
+/** A value from `peer.call()`, or the request from an accepted frame. */
+export type CallInput = { value: unknown } | { frame: BoundRequest };
+
+export interface Settlement {
+  /** A frame's `value` is the text of its checked response. */
+  resolve(result: CallResult<unknown>): void;
+  reject(error: PeerwardError): void;
+}
+
+export class Call extends Run {
+  readonly callId: string = randomUUID();
+  readonly isUrgent = isInsideGrant();
+  readonly operation: string;
+  readonly profile: ProfileName;
+  readonly context: unknown;
+  input = '';
+  inputDigest = '';
+  readonly #signal: AbortSignal | undefined;
+  readonly #tags: Record<string, string>;
+  readonly #frame: BoundRequest | undefined;
+  readonly #settlement: Settlement;
+  readonly #madeAt = performance.now();
+  readonly #madeAtUnixMs = Date.now();
+  /** The caller's async context, for grants and `onReceipt`. */
+  readonly #scope: AsyncResource | undefined;
+  #request: BoundRequest | undefined;
+  #grantUses: GrantUses | undefined;
+
+  constructor(
+    peer: LoadedPeer,
+    operation: string,
+    input: CallInput,
+    options: CallOptions,
+    settlement: Settlement,
+  ) {
+    const frame = 'frame' in input ? input.frame : undefined;
+    super(peer, peer.timeLimits(options.timeoutMs, frame && Number(frame.request.deadline_unix_ms)));
+    this.operation = operation;
+    this.profile = peer.profileOf(operation);
+    this.context = options.context;
+    this.#signal = options.signal;
+    this.#tags = { ...options.tags };
+    this.#frame = frame;
+    this.#settlement = settlement;
+    if (peer.grants.size > 0 || peer.hooks.onReceipt) this.#scope = new AsyncResource('peerward.call');
+  }
+
+  begin(input: CallInput): void {
+    try {
+      this.#readInput(input);
+      this.peer.checkCallable(this.operation);
+      if (this.#signal?.aborted) throw abortError(this.#signal);
+      this.reserve(this.input.length);
+      if (this.#signal) watchSignal(this.#signal, this);
+      this.#admit();
+    } catch (error) {
+      this.fail(error as PeerwardError);
+    }
+  }
+
+  #readInput(input: CallInput): void {
+    if ('frame' in input) {
+      this.input = input.frame.request.input;
+      this.inputDigest = input.frame.request.invocation.input_digest;
+      return;
+    }
+    try {
+      this.input = encodeValue(input.value, 'input', nodeBase64);
+    } catch (cause) {
+      if (cause instanceof PeerwardError) throw cause;
+      throw new PeerwardError('ERR_VALUE', 'the input could not be turned into JSON; see the cause', {
+        cause,
+      });
+    }
+    this.inputDigest = digestOf(this.input);
+    checkFit('the input', this.input, 'input', this.profile);
+  }
+
+  #admit(): void {
+    const { admit } = this.peer.hooks;
+    const verdict =
+      admit &&
+      askAdmit(admit, {
+        peer: this.peer.identity,
+        operation: this.operation,
+        inputDigest: this.inputDigest,
+        context: this.context,
+        tags: { ...this.#tags },
+        lease: this.#frame?.request.lease_b64 ?? undefined,
+      });
+    const proceed = (): void => void (this.hasEnded || this.enqueue());
+    if (!verdict) return proceed();
+    if (!this.hasEnded) this.wait();
+    verdict.then(proceed, (error: PeerwardError) => this.fail(error));
+  }
+
+  protected startCommand(now: number, budgetMs: number): Command {
+    this.#request ??= this.#frame ?? ownRequest(this.peer, this, now, this.clock.limits.timeoutMs);
+    return {
+      type: 'call',
+      run: this.id,
+      peer: this.peerId,
+      budgetMs,
+      seed: drawSeed(),
+      now,
+      request: this.#request.text,
+      profile: this.profile,
+      nested: this.isUrgent,
+    };
+  }
+
+  protected useGrant(event: GrantEvent): void {
+    const uses = (this.#grantUses ??= new GrantUses(this.peer, this));
+    if (this.#scope) this.#scope.runInAsyncScope(() => uses.use(event));
+    else uses.use(event);
+  }
+
+  protected finish(event: FinalEvent): void {
+    if (event.type === 'failed') throw this.#errorFor(event.fault);
+    if (event.type !== 'answered' || !this.#request) throw brokenWorker('answered out of turn');
+    const { response, text } = checkResponse(event.response, this.#request, profiles[this.profile]);
+    const { status, failure, output_digest: outputDigest } = response.observation;
+    if (this.clock.untilDeadlineMs <= 0) throw this.clock.timeoutError();
+    if (status !== 'succeeded') {
+      const { fault } = event;
+      if (!fault || wireCodeOf(fault.code) !== failure?.code)
+        throw brokenWorker('failed without a fitting reason');
+      throw this.#errorFor(fault);
+    }
+
+    const value = this.#frame ? text : decodeValue(response.output ?? '', 'result', nodeBase64);
+    this.end();
+    const receipt = this.#conclude(undefined, outputDigest ?? undefined);
+    this.#settlement.resolve({ value, logs: this.logs, receipt });
+  }
+
+  protected rejected(error: PeerwardError): void {
+    this.#conclude(error, undefined);
+    this.#settlement.reject(error);
+  }
+
+  #errorFor(fault: Fault): PeerwardError {
+    const uses = this.#grantUses;
+    const error = errorFor(fault, {
+      mapStack: this.peer.mapStack,
+      clock: this.clock,
+      grantErrors: uses?.errors,
+    });
+    const origin = (error.cause as Error | undefined)?.cause;
+    if (!(origin instanceof PeerwardError) || !uses?.refusals.has(origin)) return error;
+    return withLocationOf(
+      new PeerwardError(origin.code, origin.message, { cause: error.cause }),
+      error.cause,
+    );
+  }
+
+  /** Lets go of all that the call holds, and issues its receipt. */
+  #conclude(error: PeerwardError | undefined, outputDigest: string | undefined): Receipt {
+    if (this.#signal) unwatchSignal(this.#signal, this);
+    this.#grantUses?.end(error);
+    const receipt = this.#receipt(error, outputDigest);
+    if (error) error.receipt = receipt;
+    this.input = '';
+    this.#request = undefined;
+    if (this.#scope) this.#scope.runInAsyncScope(() => this.peer.concluded(receipt));
+    else this.peer.concluded(receipt);
+    return receipt;
+  }
+
+  #receipt(error: PeerwardError | undefined, outputDigest: string | undefined): Receipt {
+    const now = performance.now();
+    const startedAt = Math.max(this.#madeAt, this.startedAt ?? now);
+    const receipt: Receipt = {
+      id: this.callId,
+      peer: this.peer.identity.digest,
+      name: this.peer.identity.name,
+      operation: this.operation,
+      isolation: this.peer.isolation,
+      profile: this.profile,
+      tags: this.#tags,
+      status: error ? 'failed' : 'succeeded',
+      grants: this.#grantUses?.records ?? [],
+      startedAt: isoTime(this.#madeAtUnixMs),
+      queueMs: roundMs(startedAt - this.#madeAt),
+      runMs: roundMs(now - startedAt),
+      cpuMs: roundMs(Math.min(this.clock.cpuMs, now - startedAt)),
+    };
+    if (error) receipt.errorCode = error.code;
+    if (this.inputDigest) receipt.inputDigest = this.inputDigest;
+    if (outputDigest) receipt.outputDigest = outputDigest;
+    if (this.#request) {
+      receipt.requestDigest = this.#request.digest;
+      receipt.policyRef = this.#request.request.invocation.policy_admission.policy_ref;
+    }
+    return receipt;
+  }
+}

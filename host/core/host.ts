@@ -1,0 +1,209 @@
+/**
+ * The host: it loads peers, runs scripts, and owns the pools. What builds bundles and what runs them are
+ * handed in, so this folder knows neither.
+ * @module
+ */
+import { SCRIPT_OPERATION } from '../../shared/bundle-format.js';
+import { PeerwardError } from '../../shared/errors.js';
+import type { Limits } from '../../shared/limits.js';
+import { checkOptions } from '../../shared/options.js';
+import type { Isolation } from '../../shared/receipt.js';
+import { abortError, unlessAborted } from './abort-watch.js';
+import { Backlog } from './backlog.js';
+import { Dispatcher } from './dispatcher.js';
+import { grantTableOf } from './grant-table.js';
+import { LoadedPeer, type HostState, type PeerSettings } from './loaded-peer.js';
+import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
+import { PeerHandle, startCall } from './peer.js';
+import type { Pool } from './pool.js';
+import type { StackMapper } from './thrown.js';
+import { runTopLevel } from './top-level.js';
+import type { CallResult, HostOptions, HostStats, LoadOptions, LoadSource, RunOptions } from './types.js';
+
+export interface Bundled {
+  bundle: string;
+  digest: string;
+}
+
+export interface HostParts {
+  createPool(isolation: Isolation, workers: number | undefined): Pool;
+  /** Finds or builds the bundle, with the name that its peer gets by default. */
+  resolve(
+    from: LoadSource,
+    options: Pick<LoadOptions, 'root' | 'modules'>,
+  ): Promise<Bundled & { name: string }>;
+  /** A script's bundle without a build, if it looks like plain JavaScript. */
+  wrapScript(script: string): Bundled | undefined;
+  buildScript(script: string, options: Pick<RunOptions, 'modules'>): Promise<Bundled>;
+  createStackMapper(bundle: string): StackMapper;
+}
+
+/** A script's top level only defines it, which is warming up, and must not fail under a tiny limit. */
+const SCRIPT_SET_UP = { timeoutMs: 1000, cpuMs: 1000 };
+
+type Settings = Omit<PeerSettings, keyof Bundled | 'mapStack'>;
+
+/** Its types come from the `Host` interface. */
+export class HostCore {
+  readonly #parts: HostParts;
+  readonly #options: HostOptions;
+  readonly #limits: Limits;
+  readonly #state: HostState;
+  readonly #dispatchers = new Map<Isolation | Pool, Dispatcher>();
+  readonly #peers = new Set<LoadedPeer>();
+  /** Loads and scripts in progress, which closing waits for. */
+  readonly #tasks = new Set<Promise<unknown>>();
+  #closed: Promise<void> | undefined;
+
+  constructor(parts: HostParts, options: HostOptions) {
+    checkOptions(options, HOST_RULES, 'createHost');
+    const { admit, onReceipt, maxQueue = DEFAULT_MAX_QUEUE } = options;
+    this.#parts = parts;
+    this.#options = { ...options };
+    this.#limits = mergeLimits({}, options.limits, 'createHost');
+    this.#state = {
+      hooks: { admit, onReceipt },
+      backlog: new Backlog(maxQueue),
+      counts: { unsettled: 0, succeeded: 0, failed: 0 },
+    };
+  }
+
+  load(from: LoadSource, options: LoadOptions = {}): Promise<PeerHandle> {
+    return this.#track(this.#load(from, options));
+  }
+
+  run(script: string, options: RunOptions = {}): Promise<CallResult<unknown>> {
+    return this.#track(this.#run(script, options));
+  }
+
+  stats(): HostStats {
+    const pools = [...this.#dispatchers.values()].map(({ pool }) => pool.stats());
+    const { backlog, counts } = this.#state;
+    return {
+      peers: this.#peers.size,
+      workers: pools.reduce((sum, pool) => sum + pool.workers, 0),
+      queued: backlog.calls,
+      running: Math.max(0, counts.unsettled - backlog.calls),
+      succeeded: counts.succeeded,
+      failed: counts.failed,
+      parkedBytes: pools.reduce((sum, pool) => sum + pool.parkedBytes, 0),
+    };
+  }
+
+  close(): Promise<void> {
+    return (this.#closed ??= this.#drain());
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #drain(): Promise<void> {
+    await Promise.allSettled([...[...this.#peers].map((peer) => peer.close()), ...this.#tasks]);
+    this.#peers.clear();
+    await Promise.all([...this.#dispatchers.values()].map(({ pool }) => pool.close()));
+  }
+
+  async #track<Result>(task: Promise<Result>): Promise<Result> {
+    this.#tasks.add(task);
+    try {
+      return await task;
+    } finally {
+      this.#tasks.delete(task);
+    }
+  }
+
+  async #load(from: LoadSource, options: LoadOptions): Promise<PeerHandle> {
+    checkOptions(options, LOAD_RULES, 'host.load');
+    const settings = this.#settingsFor(options, 'host.load');
+    const { name, ...bundled } = await this.#parts.resolve(from, {
+      root: options.root,
+      modules: options.modules,
+    });
+    if (options.digest !== undefined && options.digest !== bundled.digest) {
+      throw new PeerwardError(
+        'ERR_LOAD',
+        `the code has the digest ${bundled.digest}, not the pinned ${options.digest}`,
+      );
+    }
+    const peer = await this.#open(bundled, {
+      ...settings,
+      name: options.name ?? name,
+      profile: options.profile,
+    });
+    if (this.#closed) {
+      await peer.close();
+      this.#checkOpen();
+    }
+    this.#peers.add(peer);
+    return new PeerHandle(peer, () => void this.#peers.delete(peer));
+  }
+
+  async #run(script: string, options: RunOptions): Promise<CallResult<unknown>> {
+    checkOptions(options, RUN_RULES, 'host.run');
+    if (typeof script !== 'string')
+      throw new PeerwardError('ERR_OPTIONS', 'host.run: the script must be a string');
+    const { input, signal, context, tags, name = 'script' } = options;
+    const settings = { ...this.#settingsFor(options, 'host.run'), name, profile: undefined };
+    if (signal?.aborted) throw abortError(signal);
+
+    const opening = this.#openScript(script, settings, options);
+    let peer: LoadedPeer | undefined;
+    try {
+      peer = await unlessAborted(opening, signal);
+      return await startCall(peer, SCRIPT_OPERATION, { value: input }, { signal, context, tags });
+    } finally {
+      if (peer) await peer.close();
+      else this.#track(opening.then((late) => late.close())).catch(() => undefined);
+    }
+  }
+
+  async #openScript(script: string, settings: Settings, { modules }: RunOptions): Promise<LoadedPeer> {
+    const wrapped = this.#parts.wrapScript(script);
+    try {
+      if (wrapped) return await this.#open(wrapped, settings, true);
+    } catch (error) {
+      // It may be TypeScript. If it is simply wrong, the builder explains that better than the engine.
+      if (!((error as Error).cause instanceof SyntaxError)) throw error;
+    }
+    return this.#open(await this.#parts.buildScript(script, { modules }), settings, true);
+  }
+
+  async #open({ bundle, digest }: Bundled, settings: Settings, isScript = false): Promise<LoadedPeer> {
+    const mapStack = this.#parts.createStackMapper(bundle);
+    const peer = new LoadedPeer(this.#state, { ...settings, bundle, digest, mapStack });
+    try {
+      peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.timeLimits()));
+      return peer;
+    } catch (error) {
+      await peer.close();
+      throw error;
+    }
+  }
+
+  #checkOpen(): void {
+    if (this.#closed) throw new PeerwardError('ERR_CLOSED', 'the host is closed; create another');
+  }
+
+  #settingsFor(options: LoadOptions | RunOptions, subject: string): Omit<Settings, 'name' | 'profile'> {
+    this.#checkOpen();
+    const { isolation = 'thread' } = options;
+    return {
+      isolation,
+      grants: grantTableOf(options.grants),
+      limits: mergeLimits(this.#limits, options.limits, subject),
+      dispatcher: this.#dispatcherFor(isolation),
+    };
+  }
+
+  #dispatcherFor(isolation: Isolation): Dispatcher {
+    const { workers } = this.#options;
+    const pool = this.#options.pool as Pool | undefined;
+    let dispatcher = this.#dispatchers.get(pool ?? isolation);
+    if (!dispatcher) {
+      dispatcher = new Dispatcher(pool ?? this.#parts.createPool(isolation, workers));
+      this.#dispatchers.set(pool ?? isolation, dispatcher);
+    }
+    return dispatcher;
+  }
+}

@@ -1,0 +1,168 @@
+/**
+ * What the host knows of one load: its code, grants and limits, and how many of its calls are unsettled.
+ * @module
+ */
+import { splitBundle } from '../../shared/bundle-format.js';
+import { digestOf } from '../../shared/digest.js';
+import { messageOf, PeerwardError } from '../../shared/errors.js';
+import type { Limits } from '../../shared/limits.js';
+import { quote, suggest } from '../../shared/options.js';
+import type { Isolation, ProfileName, Receipt } from '../../shared/receipt.js';
+import type { Invocation } from '../../shared/wire/messages.js';
+import type { PeerSpec } from '../../shared/worker-messages.js';
+import type { Backlog, Share } from './backlog.js';
+import type { Dispatcher } from './dispatcher.js';
+import type { GrantTable } from './grant-table.js';
+import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from './option-rules.js';
+import type { TimeLimits } from './run-clock.js';
+import { drawSeed } from './seeds.js';
+import type { StackMapper } from './thrown.js';
+import type { HostOptions, LoadOptions, PeerIdentity } from './types.js';
+
+/** What all the peers of a host have in common. */
+export interface HostState {
+  readonly hooks: Pick<HostOptions, 'admit' | 'onReceipt'>;
+  readonly backlog: Backlog;
+  readonly counts: { unsettled: number; succeeded: number; failed: number };
+}
+
+export interface PeerSettings {
+  name: string;
+  bundle: string;
+  digest: string;
+  grants: GrantTable;
+  limits: Limits;
+  isolation: Isolation;
+  profile: LoadOptions['profile'];
+  mapStack: StackMapper;
+  dispatcher: Dispatcher;
+}
+
+let lastPeerId = 0;
+
+function warnOfThrow(thrown: unknown): void {
+  process.emitWarning(`onReceipt threw: ${messageOf(thrown)}`, 'PeerwardWarning');
+}
+
+export class LoadedPeer {
+  readonly identity: PeerIdentity;
+  readonly spec: PeerSpec;
+  readonly grants: GrantTable;
+  readonly isolation: Isolation;
+  readonly mapStack: StackMapper;
+  readonly dispatcher: Dispatcher;
+  readonly hooks: HostState['hooks'];
+  readonly backlog: Backlog;
+  readonly share: Share = { calls: 0, length: 0 };
+  readonly sourceRef: string;
+  readonly admission: Invocation['policy_admission'];
+  readonly #limits: Limits;
+  readonly #profiles: ProfileName | Map<string, ProfileName | undefined>;
+  readonly #counts: HostState['counts'];
+  #operations: ReadonlySet<string> = new Set();
+  #unsettled = 0;
+  #closed: Promise<void> | undefined;
+  #onDrained: (() => void) | undefined;
+
+  constructor(host: HostState, settings: PeerSettings) {
+    const { digest, grants, limits, isolation, profile = 'ordinary' } = settings;
+    this.identity = Object.freeze({ name: settings.name, digest });
+    this.spec = {
+      id: ++lastPeerId,
+      digest,
+      code: splitBundle(settings.bundle).code,
+      grants: [...grants.keys()],
+      limits: sizeLimitsOf(limits, isolation),
+      topLevel: { seed: drawSeed(), now: 0, deliveries: [], cpuMs: 0 },
+    };
+    this.grants = grants;
+    this.isolation = isolation;
+    this.mapStack = settings.mapStack;
+    this.dispatcher = settings.dispatcher;
+    this.hooks = host.hooks;
+    this.backlog = host.backlog;
+    this.#counts = host.counts;
+    this.#limits = limits;
+    this.#profiles = typeof profile === 'string' ? profile : new Map(Object.entries(profile));
+    this.sourceRef = `peer:${digest}`;
+    this.admission = { policy_ref: `policy:${digestOf(this.#describePolicy())}`, decision: 'admitted' };
+  }
+
+  get operations(): string[] {
+    return [...this.#operations];
+  }
+
+  /** Makes the peer callable, once its top level has run. */
+  open(operations: string[]): void {
+    this.#operations = new Set(operations);
+    for (const name of typeof this.#profiles === 'string' ? [] : this.#profiles.keys()) {
+      if (this.#operations.has(name)) continue;
+      const advice = suggest(name, operations);
+      throw new PeerwardError(
+        'ERR_OPTIONS',
+        `profile names ${quote(name)}, which is no operation; ${advice}`,
+      );
+    }
+    this.dispatcher.addPeer(this.spec);
+  }
+
+  profileOf(operation: string): ProfileName {
+    return typeof this.#profiles === 'string'
+      ? this.#profiles
+      : (this.#profiles.get(operation) ?? 'ordinary');
+  }
+
+  timeLimits(callTimeoutMs?: number, deadline?: number): TimeLimits {
+    const timeoutMs = callTimeoutMs ?? this.#limits.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    return { timeoutMs, cpuMs: this.#limits.cpuMs ?? timeoutMs, deadline };
+  }
+
+  checkCallable(operation: string): void {
+    const { name } = this.identity;
+    if (this.#closed)
+      throw new PeerwardError('ERR_CLOSED', `the peer ${quote(name)} is closed; load it again`);
+    if (this.#operations.has(operation)) return;
+    const advice = suggest(operation, this.operations);
+    throw new PeerwardError(
+      'ERR_NO_OPERATION',
+      `${quote(name)} has no operation ${quote(operation)}; ${advice}`,
+    );
+  }
+
+  /** Counts a call, which must later be `concluded`. */
+  called(): void {
+    this.#unsettled++;
+    this.#counts.unsettled++;
+  }
+
+  concluded(receipt: Receipt): void {
+    this.#counts.unsettled--;
+    this.#counts[receipt.status]++;
+    try {
+      const outcome: unknown = this.hooks.onReceipt?.(receipt);
+      if (outcome instanceof Promise) outcome.catch(warnOfThrow);
+    } catch (thrown) {
+      warnOfThrow(thrown);
+    }
+    if (--this.#unsettled === 0) this.#onDrained?.();
+  }
+
+  /** Refuses new calls at once, and frees the peer when the others have settled. */
+  close(): Promise<void> {
+    this.#closed ??= new Promise<void>((resolve) => {
+      this.#onDrained = resolve;
+      if (this.#unsettled === 0) resolve();
+    }).then(() => this.dispatcher.removePeer(this.spec.id));
+    return this.#closed;
+  }
+
+  #describePolicy(): string {
+    const { timeoutMs, cpuMs } = this.timeLimits();
+    const grants = this.spec.grants.toSorted();
+    return JSON.stringify({
+      grants,
+      isolation: this.isolation,
+      limits: { timeoutMs, cpuMs, ...this.spec.limits },
+    });
+  }
+}

@@ -1,0 +1,112 @@
+/**
+ * The two doors to a peer: `call` for values, and `accept` for sealed frames. Both lead to the same `Call`.
+ * @module
+ */
+import { tracingChannel } from 'node:diagnostics_channel';
+import { PeerwardError } from '../../shared/errors.js';
+import { failureResponse } from '../../shared/observation.js';
+import { checkOptions } from '../../shared/options.js';
+import { isId } from '../../shared/wire/fields.js';
+import { PeerSession } from '../../shared/wire/peer-session.js';
+import { profiles } from '../../shared/wire/profiles.js';
+import { Call, type CallInput } from './call.js';
+import type { LoadedPeer } from './loaded-peer.js';
+import { ACCEPT_RULES, CALL_RULES } from './option-rules.js';
+import type { AcceptOptions, CallOptions, CallResult, CallTrace, Session } from './types.js';
+
+const callChannel = tracingChannel<unknown, CallTrace>('peerward.call');
+
+const NO_OPTIONS: CallOptions = {};
+
+type Outcome = Promise<CallResult<unknown>>;
+
+function begin(peer: LoadedPeer, operation: string, input: CallInput, options: CallOptions): Outcome {
+  return new Promise((resolve, reject) => {
+    peer.called();
+    new Call(peer, operation, input, options, { resolve, reject }).begin(input);
+  });
+}
+
+export function startCall(
+  peer: LoadedPeer,
+  operation: string,
+  input: CallInput,
+  options: CallOptions,
+): Outcome {
+  if (!callChannel.hasSubscribers) return begin(peer, operation, input, options);
+  const trace: CallTrace = { peer: peer.identity, operation, tags: { ...options.tags } };
+  return callChannel.tracePromise(begin, trace, undefined, peer, operation, input, options);
+}
+
+function showOperation(operation: unknown): string {
+  if (isId(operation)) return operation;
+  return operation === undefined ? '(missing)' : '(invalid)';
+}
+
+class FrameDoor implements Session {
+  readonly #peer: LoadedPeer;
+  readonly #session: PeerSession;
+  readonly #options: CallOptions;
+
+  constructor(peer: LoadedPeer, { key, sessionId, admitted, context }: AcceptOptions) {
+    const operation = (admitted as Partial<AcceptOptions['admitted']> | undefined)?.operation?.capability_id;
+    const profile = profiles[peer.profileOf(showOperation(operation))];
+    this.#peer = peer;
+    this.#session = new PeerSession({ key, sessionId, admitted, profile });
+    this.#options = { context };
+  }
+
+  async exchange(frame: Uint8Array): Promise<Uint8Array> {
+    const session = this.#session;
+    const bound = session.accept(frame, Date.now());
+    let response: string;
+    try {
+      response = (await startCall(this.#peer, session.operation, { frame: bound }, this.#options))
+        .value as string;
+    } catch (error) {
+      if (!(error instanceof PeerwardError)) throw error;
+      const { invocation_id: invocationId, input_ref: inputRef } = bound.request.invocation;
+      response = failureResponse({ requestDigest: bound.digest, invocationId, inputRef }, error.code);
+    }
+    return session.seal(response);
+  }
+}
+
+/** What the application holds. Its types come from the `Peer` interface. */
+export class PeerHandle {
+  readonly name: string;
+  readonly digest: string;
+  readonly operations: readonly string[];
+  readonly #peer: LoadedPeer;
+  readonly #onClosed: () => void;
+
+  constructor(peer: LoadedPeer, onClosed: () => void) {
+    this.name = peer.identity.name;
+    this.digest = peer.identity.digest;
+    this.operations = Object.freeze(peer.operations);
+    this.#peer = peer;
+    this.#onClosed = onClosed;
+  }
+
+  call(operation: string, value?: unknown, options?: CallOptions): Outcome {
+    try {
+      if (options !== undefined) checkOptions(options, CALL_RULES, 'peer.call');
+    } catch (error) {
+      return Promise.reject(error as PeerwardError);
+    }
+    return startCall(this.#peer, showOperation(operation), { value }, options ?? NO_OPTIONS);
+  }
+
+  accept(options: AcceptOptions): Session {
+    checkOptions(options, ACCEPT_RULES, 'peer.accept');
+    return new FrameDoor(this.#peer, options);
+  }
+
+  close(): Promise<void> {
+    return this.#peer.close().then(this.#onClosed);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}

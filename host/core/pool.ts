@@ -1,0 +1,50 @@
+/**
+ * The seam between the host and the places where peers run.
+ *
+ * The host keeps the queue, the clock, the seeds and the timers. A pool pulls commands when it has room,
+ * carries them to workers, and hands back their events. It need not be believed: every response is checked.
+ * @module
+ */
+import type { Command, PeerSpec, RunEvent } from '../../shared/worker-messages.js';
+
+/** One worker of a pool. A run that has started in a lane stays there. */
+export interface Lane {
+  /** If set, the lane serves this peer alone. */
+  readonly peer?: number;
+  /** False while the lane has no room for new calls, but for those made from a grant. */
+  readonly takesNewCalls: boolean;
+  /** Whether a command would start at once. */
+  readonly isIdle: boolean;
+  /** The host has ended this run: stop it if it is running, and free what it holds. */
+  cancel(run: number): void;
+}
+
+/** What the host offers to a pool. */
+export interface WorkSource {
+  /** Whether any run is waiting for a worker. */
+  readonly hasWork: boolean;
+  /** The next command for a lane, with peers served in turn. Each must be closed by an event, or put back. */
+  take(lane: Lane): Command | undefined;
+  /** Returns commands that were taken and never started, in the order taken. */
+  putBack(commands: readonly Command[]): void;
+  /** Says whether the event's run is still going. Those of a run that has ended are ignored. */
+  emit(event: RunEvent): boolean;
+  /** What a worker needs to rebuild a peer that has been loaded. */
+  specOf(peer: number): PeerSpec | undefined;
+}
+
+export interface PoolStats {
+  workers: number;
+  /** Memory held for calls that are waiting on a grant or a timer. */
+  parkedBytes: number;
+}
+
+export interface Pool {
+  open(source: WorkSource): void;
+  /** There is work for `peer`. It must not call back into the source before it returns. */
+  wake(peer: number): void;
+  /** The peer is closed and has no runs left. */
+  forget(peer: number): void;
+  stats(): PoolStats;
+  close(): Promise<void>;
+}

@@ -1,0 +1,278 @@
+/**
+ * The life of a call or a top level on the host: it waits for a worker, takes a turn, waits for a grant or
+ * a timer, and so on until it ends, exactly once. The clock that the peer sees and the order of its
+ * deliveries are decided here.
+ * @module
+ */
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { PeerwardError } from '../../shared/errors.js';
+import { LogBudget } from '../../shared/log-budget.js';
+import { LOG_LEVELS, type LogEntry } from '../../shared/receipt.js';
+import type { ClosingEvent, Command, Delivery, GrantEvent, RunEvent } from '../../shared/worker-messages.js';
+import type { LoadedPeer } from './loaded-peer.js';
+import type { Lane } from './pool.js';
+import { RunClock, type TimeLimits } from './run-clock.js';
+
+/** How far past its budget a turn may be before the host stops waiting for the worker to say so. */
+const LATE_AFTER_MS = 45;
+
+/**
+ * The trip to an idle worker and back is charged, up to this much; otherwise a run made of very many
+ * turns would outlast its timeout.
+ */
+const MAX_CHARGED_TRIP_MS = 5;
+
+type State = 'new' | 'queued' | 'dispatched' | 'waiting' | 'ended';
+
+/** A delivery before the host has put its time on it. */
+export type Arrival = Delivery extends infer Kind
+  ? Kind extends Delivery
+    ? Omit<Kind, 'now'>
+    : never
+  : never;
+
+export type FinalEvent = Exclude<ClosingEvent, { type: 'waiting' }>;
+
+let lastRunId = 0;
+
+export abstract class Run {
+  readonly id = ++lastRunId;
+  readonly logs: LogEntry[] = [];
+  abstract readonly isUrgent: boolean;
+  lane: Lane | undefined;
+  protected readonly clock: RunClock;
+  /** When its first turn began, on the scale of `performance.now()`. */
+  protected startedAt: number | undefined;
+  #state: State = 'new';
+  /** When it entered its present state. */
+  #since = 0;
+  #isResumed = false;
+  #wasLaneIdle = false;
+  #budgetMs = 0;
+  #runningSince: number | undefined;
+  /** The size with which it stands in the backlog, while it does. */
+  #backlogLength: number | undefined;
+  #inputLength = 0;
+  #logBudget: LogBudget | undefined;
+  /** Deliveries stay here until a turn has taken them, since a command may be put back. */
+  #deliveries: Delivery[] = [];
+  #deliveriesSent = 0;
+  /** The peer's clock as of its last turn, and as of the last delivery queued. */
+  #peerNow = 0;
+  #latestNow = 0;
+  #limitTimer: NodeJS.Timeout | undefined;
+  #peerTimer: { dueAt: number; handle: NodeJS.Timeout } | undefined;
+
+  constructor(
+    protected readonly peer: LoadedPeer,
+    limits: TimeLimits,
+  ) {
+    this.clock = new RunClock(limits);
+  }
+
+  get peerId(): number {
+    return this.peer.spec.id;
+  }
+
+  get hasEnded(): boolean {
+    return this.#state === 'ended';
+  }
+
+  /** The command for its first turn. It may throw, and may be asked for again. */
+  protected abstract startCommand(now: number, budgetMs: number): Command;
+  protected abstract useGrant(event: GrantEvent): void;
+  /** Takes the worker's last word. It must end in `end()`, or throw the run's error. */
+  protected abstract finish(event: FinalEvent): void;
+  protected abstract rejected(error: PeerwardError): void;
+  /** Sees each delivery once a turn has taken it. */
+  protected delivered?(deliveries: Delivery[]): void;
+
+  /** Takes a place in the backlog, or throws `ERR_BUSY`. */
+  protected reserve(inputLength: number): void {
+    this.peer.backlog.checkRoom(this.peer.share, inputLength);
+    this.#inputLength = inputLength;
+    this.#joinBacklog();
+  }
+
+  /** Charges the time until `enqueue` to the timeout. */
+  protected wait(): void {
+    this.#state = 'waiting';
+    this.#since = performance.now();
+    this.#limitAfter(this.clock.timeLeftMs);
+  }
+
+  protected enqueue(): void {
+    if (this.#state === 'waiting' || this.#isResumed) {
+      const now = performance.now();
+      if (this.#state === 'waiting') this.clock.chargeWait(now - this.#since);
+      this.#since = now;
+    }
+    this.#state = 'queued';
+    this.#limitAfter(Infinity);
+    this.peer.dispatcher.enqueue(this);
+  }
+
+  /** Gives the command for the next turn, or nothing if the run ended instead. */
+  dispatch(lane: Lane): Command | undefined {
+    const budgetMs = (this.#budgetMs = this.clock.budgetMs);
+    let command: Command;
+    try {
+      if (budgetMs <= 0) throw this.clock.timeoutError();
+      command = this.#isResumed
+        ? this.#resumeCommand(budgetMs)
+        : this.startCommand((this.#peerNow = this.#latestNow = Date.now()), budgetMs);
+    } catch (error) {
+      this.fail(error as PeerwardError);
+      return undefined;
+    }
+    this.#leaveBacklog();
+    this.#state = 'dispatched';
+    this.#wasLaneIdle = lane.isIdle;
+    this.lane = lane;
+    return command;
+  }
+
+  undispatch(): void {
+    this.#state = 'queued';
+    if (this.#isResumed) return;
+    this.lane = undefined;
+    this.#joinBacklog();
+  }
+
+  handle(event: RunEvent): void {
+    try {
+      if (event.type === 'log') this.#log(event.entry);
+      else if (event.type === 'grant') this.useGrant(event);
+      else if (event.type === 'running') this.#watchTurn();
+      else this.#closeTurn(event);
+    } catch (error) {
+      this.fail(error instanceof PeerwardError ? error : brokenWorker('sent a malformed event', error));
+    }
+  }
+
+  deliver(arrival: Arrival, notBefore = 0): void {
+    if (this.hasEnded) return;
+    this.#latestNow = Math.max(this.#latestNow, notBefore, Date.now());
+    this.#deliveries.push({ ...arrival, now: this.#latestNow });
+    if (this.#state === 'waiting') this.enqueue();
+  }
+
+  fail(error: PeerwardError): void {
+    if (this.hasEnded) return;
+    const { lane } = this;
+    if (this.#runningSince !== undefined) {
+      const ranMs = performance.now() - this.#runningSince;
+      this.clock.cpuMs += ranMs;
+      this.peer.dispatcher.noteTurn(this.peerId, ranMs);
+    }
+    this.end();
+    lane?.cancel(this.id);
+    error.logs = this.logs;
+    this.rejected(error);
+  }
+
+  protected end(): void {
+    this.#state = 'ended';
+    this.#leaveBacklog();
+    this.#deliveries = [];
+    clearTimeout(this.#limitTimer);
+    clearTimeout(this.#peerTimer?.handle);
+    this.peer.dispatcher.release(this);
+  }
+
+  #resumeCommand(budgetMs: number): Command {
+    this.#deliveriesSent = this.#deliveries.length;
+    return { type: 'resume', run: this.id, peer: this.peerId, budgetMs, deliveries: [...this.#deliveries] };
+  }
+
+  #closeTurn(event: ClosingEvent): void {
+    if (this.#state !== 'dispatched' && event.type !== 'failed') throw brokenWorker('answered out of turn');
+    const now = performance.now();
+    const cpuMs = event.cpuMs >= 0 ? event.cpuMs : 0;
+    this.startedAt ??= now - cpuMs;
+    this.#runningSince = undefined;
+    this.clock.cpuMs += cpuMs;
+    if (this.#isResumed) this.#afterResume(now - this.#since - cpuMs);
+
+    const hasFault = 'fault' in event && event.fault !== undefined;
+    if (cpuMs > this.#budgetMs && !hasFault) throw this.clock.timeoutError();
+    if (event.type === 'waiting') return this.#continueLater(event.timerAt);
+    // The worker has let go of the run, so there is nothing to cancel if it fails from here.
+    this.lane = undefined;
+    this.finish(event);
+  }
+
+  #afterResume(tripMs: number): void {
+    if (this.#wasLaneIdle) this.clock.chargeWait(Math.max(0, Math.min(tripMs, MAX_CHARGED_TRIP_MS)));
+    const taken = this.#deliveries.splice(0, this.#deliveriesSent);
+    this.#deliveriesSent = 0;
+    this.#peerNow = taken.at(-1)?.now ?? this.#peerNow;
+    this.delivered?.(taken);
+  }
+
+  #continueLater(timerAt: number | undefined): void {
+    this.#isResumed = true;
+    if (timerAt !== this.#peerTimer?.dueAt) this.#setPeerTimer(timerAt);
+    if (this.#deliveries.length > 0) this.enqueue();
+    else this.wait();
+  }
+
+  #setPeerTimer(dueAt: number | undefined): void {
+    clearTimeout(this.#peerTimer?.handle);
+    this.#peerTimer = undefined;
+    if (dueAt === undefined || !(dueAt - this.#peerNow <= this.clock.timeLeftMs + LATE_AFTER_MS)) return;
+    const fire = (): void => {
+      this.#peerTimer = undefined;
+      this.deliver({ kind: 'timer' }, dueAt);
+    };
+    this.#peerTimer = { dueAt, handle: setTimeout(fire, Math.max(0, dueAt - this.#peerNow)) };
+  }
+
+  #watchTurn(): void {
+    if (this.#state !== 'dispatched' || this.#runningSince !== undefined) return;
+    this.#runningSince = performance.now();
+    this.startedAt ??= this.#runningSince;
+    this.#limitAfter(this.#budgetMs + LATE_AFTER_MS);
+  }
+
+  /** Fails the run after `ms`, or at a frame's deadline, unless this is called again first. */
+  #limitAfter(ms: number): void {
+    if (this.#limitTimer) clearTimeout(this.#limitTimer);
+    const delay = Math.min(ms, this.clock.untilDeadlineMs);
+    this.#limitTimer = undefined;
+    if (delay === Infinity) return;
+    const timer = setTimeout(
+      // After the loop's next poll: if the application was busy, an answer that came in time is still unread.
+      () => setImmediate(() => this.#limitTimer === timer && this.#timeOut()),
+      Math.max(0, Math.ceil(delay)),
+    );
+    this.#limitTimer = timer;
+  }
+
+  #timeOut(): void {
+    if (this.#state === 'waiting') this.clock.chargeWait(performance.now() - this.#since);
+    this.fail(this.clock.timeoutError());
+  }
+
+  /** A worker cuts logs itself, with a mark. This holds one that does not to twice the limit. */
+  #log({ level, message }: LogEntry): void {
+    const kept = (this.#logBudget ??= new LogBudget(2 * this.peer.spec.limits.logBytes)).fit(message);
+    if (kept !== undefined)
+      this.logs.push({ level: LOG_LEVELS.includes(level) ? level : 'log', message: kept });
+  }
+
+  #joinBacklog(): void {
+    this.peer.backlog.add(this.peer.share, (this.#backlogLength = this.#inputLength));
+  }
+
+  #leaveBacklog(): void {
+    if (this.#backlogLength === undefined) return;
+    this.peer.backlog.remove(this.peer.share, this.#backlogLength);
+    this.#backlogLength = undefined;
+  }
+}
+
+export function brokenWorker(deed: string, cause?: unknown): PeerwardError {
+  const options = { kind: 'InvalidResponse', ...(cause === undefined ? {} : { cause }) } as const;
+  return new PeerwardError('ERR_PROTOCOL', `the worker ${deed}`, options);
+}

@@ -1,0 +1,93 @@
+/**
+ * The first run of a module's top level. What it depended on is recorded in the peer's spec, so that any
+ * worker can later arrive at the same snapshot without the host.
+ * @module
+ */
+import { PeerwardError } from '../../shared/errors.js';
+import { locationOf } from '../../shared/source-location.js';
+import { isId } from '../../shared/wire/fields.js';
+import type { Command, Delivery, Fault } from '../../shared/worker-messages.js';
+import type { LoadedPeer } from './loaded-peer.js';
+import type { TimeLimits } from './run-clock.js';
+import { brokenWorker, Run, type FinalEvent } from './run.js';
+import { errorFor, withLocationOf } from './thrown.js';
+
+/** Bounds the list that the host keeps for each peer. */
+const MAX_OPERATIONS = 10_000;
+
+function readOperations(text: string): string[] {
+  const names: unknown = JSON.parse(text);
+  const operations = Array.isArray(names) ? names.filter(isId) : [];
+  if (operations.length === 0) {
+    throw new PeerwardError(
+      'ERR_LOAD',
+      'the module exports no function; export each operation as a function',
+    );
+  }
+  if (operations.length > MAX_OPERATIONS) {
+    throw new PeerwardError(
+      'ERR_LOAD',
+      `the module exports more than ${MAX_OPERATIONS} functions; export fewer`,
+    );
+  }
+  return operations;
+}
+
+class TopLevel extends Run {
+  readonly isUrgent = true;
+  readonly #resolve: (operations: string[]) => void;
+  protected readonly rejected: (error: PeerwardError) => void;
+
+  constructor(
+    peer: LoadedPeer,
+    limits: TimeLimits,
+    resolve: (operations: string[]) => void,
+    reject: (error: PeerwardError) => void,
+  ) {
+    super(peer, limits);
+    this.#resolve = resolve;
+    this.rejected = reject;
+  }
+
+  begin(): void {
+    this.reserve(this.peer.spec.code.length);
+    this.enqueue();
+  }
+
+  protected startCommand(now: number, budgetMs: number): Command {
+    const { spec } = this.peer;
+    spec.topLevel.now = now;
+    return { type: 'load', run: this.id, peer: spec.id, budgetMs, spec };
+  }
+
+  protected useGrant(): void {
+    throw brokenWorker('asked for a grant at the top level');
+  }
+
+  protected override delivered(deliveries: Delivery[]): void {
+    for (const delivery of deliveries) this.peer.spec.topLevel.deliveries.push(delivery);
+  }
+
+  protected finish(event: FinalEvent): void {
+    if (event.type === 'failed') throw this.#errorFor(event.fault);
+    if (event.type !== 'loaded') throw brokenWorker('answered out of turn');
+    const operations = readOperations(event.operations);
+    this.peer.spec.topLevel.cpuMs = this.clock.cpuMs;
+    this.end();
+    this.#resolve(operations);
+  }
+
+  #errorFor(fault: Fault): PeerwardError {
+    const error = errorFor(fault, { mapStack: this.peer.mapStack, clock: this.clock });
+    if (error.code !== 'ERR_THROWN') return error;
+    const location = locationOf(error);
+    const place = location ? `${location.file}:${location.line}:${location.column}` : 'the top level';
+    const { cause } = error;
+    return withLocationOf(new PeerwardError('ERR_LOAD', `${place}: ${error.message}`, { cause }), cause);
+  }
+}
+
+/** Resolves to the peer's operations. */
+export function runTopLevel(peer: LoadedPeer, limits: TimeLimits): Promise<string[]> {
+  return new Promise((resolve, reject) => new TopLevel(peer, limits, resolve, reject).begin());
+}

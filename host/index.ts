@@ -1,0 +1,54 @@
+/**
+ * The `peerward` entry: puts the host together from its core, the pools and the bundler.
+ * @module
+ */
+import { PeerwardError } from '../shared/errors.js';
+import { createStackMapper } from './bundle/stack.js';
+import { wrapScript } from './bundle/stored.js';
+import { HostCore, type HostParts } from './core/host.js';
+import type { Host, HostOptions } from './core/types.js';
+import { ThreadPool } from './pools/thread/thread-pool.js';
+import { buildScript, resolveSource } from './sources.js';
+
+const PARTS: HostParts = {
+  createPool(isolation, workers) {
+    if (isolation !== 'thread') throw new PeerwardError('ERR_OPTIONS', 'only thread isolation is available');
+    return new ThreadPool(workers);
+  },
+  resolve: resolveSource,
+  wrapScript,
+  buildScript,
+  createStackMapper,
+};
+
+/**
+ * Creates a host. It returns at once, starts workers as they are needed, and does not keep Node alive
+ * while it is idle. `Context` is the type of each call's `context` option.
+ */
+export function createHost<Context = unknown>(options: HostOptions<Context> = {}): Host<Context> {
+  return new HostCore(PARTS, options as HostOptions) as unknown as Host<Context>;
+}
+
+export { buildPeer } from './sources.js';
+export { PeerwardError, type ErrorCode, type ProtocolErrorKind } from '../shared/errors.js';
+export type { Limits } from '../shared/limits.js';
+export type { GrantUse, Isolation, LogEntry, ProfileName, Receipt } from '../shared/receipt.js';
+export type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
+export type {
+  AcceptOptions,
+  Admission,
+  CallOptions,
+  CallResult,
+  CallTrace,
+  Grant,
+  GrantContext,
+  Grants,
+  Host,
+  HostOptions,
+  HostStats,
+  LoadOptions,
+  LoadSource,
+  Peer,
+  RunOptions,
+  Session,
+} from './core/types.js';

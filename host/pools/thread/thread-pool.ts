@@ -1,0 +1,141 @@
+/**
+ * Sandbox threads, shared by all peers. They start as they are needed, and keep Node alive only while
+ * there is work.
+ * @module
+ */
+import { availableParallelism } from 'node:os';
+import { clearInterval, setImmediate, setInterval } from 'node:timers';
+import { messageOf } from '../../../shared/errors.js';
+import { parkedBytes } from '../../../shared/thread-channel.js';
+import type { Fault } from '../../../shared/worker-messages.js';
+import type { Lane, Pool, PoolStats, WorkSource } from '../../core/pool.js';
+import { ThreadLane, type LaneOwner } from './thread-lane.js';
+import { sharedWords } from './thread.js';
+
+const WATCH_EVERY_MS = 4;
+
+/** After a thread fails to start, work fails with the same reason for this long, and no other is tried. */
+const RETRY_START_AFTER_MS = 5000;
+
+/** Takes any work that has not started, to fail it. */
+const NO_LANE: Lane = { takesNewCalls: true, isIdle: false, cancel: () => undefined };
+
+function defaultSize(): number {
+  return Math.min(Math.max(availableParallelism(), 2), 8);
+}
+
+export class ThreadPool implements Pool, LaneOwner {
+  source!: WorkSource;
+  readonly parkedKib: Int32Array;
+  readonly #size: number;
+  #lanes: ThreadLane[] = [];
+  #startFailure: { fault: Fault; at: number } | undefined;
+  #watcher: NodeJS.Timeout | undefined;
+  #isScheduled = false;
+  #isClosed = false;
+
+  constructor(size: number = defaultSize()) {
+    this.#size = size;
+    this.parkedKib = sharedWords(size);
+  }
+
+  open(source: WorkSource): void {
+    this.source = source;
+    // The first thread starts while the first bundle is being built.
+    this.#startLane();
+  }
+
+  wake(): void {
+    this.schedule();
+  }
+
+  /** Work is sent once in each turn of the event loop, which batches it and lets other I/O in between. */
+  schedule(): void {
+    if (this.#isScheduled) return;
+    this.#isScheduled = true;
+    setImmediate(this.#sendWork);
+  }
+
+  forget(peer: number): void {
+    for (const lane of this.#lanes) lane.forget(peer);
+    this.schedule();
+  }
+
+  remove(lane: ThreadLane, startError?: unknown): void {
+    this.#lanes = this.#lanes.filter((other) => other !== lane);
+    Atomics.store(this.parkedKib, lane.slot, 0);
+    if (startError !== undefined) {
+      const message = `a sandbox thread could not start (if the application is bundled, mark peerward as external): ${messageOf(startError)}`;
+      this.#startFailure = { fault: { code: 'ERR_CRASHED', message }, at: performance.now() };
+    }
+    this.schedule();
+  }
+
+  stats(): PoolStats {
+    return { workers: this.#lanes.length, parkedBytes: parkedBytes(this.parkedKib) };
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    clearInterval(this.#watcher);
+    await Promise.all(this.#lanes.splice(0).map((lane) => lane.stop()));
+    this.parkedKib.fill(0);
+  }
+
+  readonly #sendWork = (): void => {
+    this.#isScheduled = false;
+    if (this.#isClosed) return;
+    const hasQueued = this.#fillLanes();
+    for (const lane of this.#lanes) lane.flush();
+    if (hasQueued || this.source.hasWork) this.#growOrFail();
+    if (this.#isBusy()) this.#watcher ??= setInterval(this.#watch, WATCH_EVERY_MS);
+  };
+
+  /** Deals commands out to the least loaded lanes, and says whether any has to wait behind another. */
+  #fillLanes(): boolean {
+    const now = performance.now();
+    let open = this.#lanes.filter((lane) => lane.hasRoom);
+    while (open.length > 0) {
+      const lane = open.reduce((best, other) => (other.load < best.load ? other : best));
+      const command = this.source.take(lane);
+      if (command) lane.add(command, now);
+      if (!command || !lane.hasRoom) open = open.filter((other) => other !== lane);
+    }
+    return this.#lanes.some((lane) => lane.load > 1);
+  }
+
+  #growOrFail(): void {
+    const failure = this.#startFailure;
+    if (failure && performance.now() - failure.at < RETRY_START_AFTER_MS) {
+      if (this.#lanes.length === 0) this.#failAll(failure.fault);
+    } else if (this.#lanes.length < this.#size && this.#lanes.every((lane) => lane.isReady && !lane.isIdle)) {
+      this.#startLane();
+    }
+  }
+
+  #failAll(fault: Fault): void {
+    for (let command = this.source.take(NO_LANE); command; command = this.source.take(NO_LANE)) {
+      this.source.emit({ type: 'failed', run: command.run, cpuMs: 0, fault });
+    }
+  }
+
+  #startLane(): void {
+    let slot = 0;
+    while (this.#lanes.some((lane) => lane.slot === slot)) slot++;
+    this.#lanes.push(new ThreadLane(this, slot));
+  }
+
+  #isBusy(): boolean {
+    return this.source.hasWork || this.#lanes.some((lane) => !lane.isIdle);
+  }
+
+  readonly #watch = (): void => {
+    const now = performance.now();
+    for (const lane of this.#lanes) lane.watch(now);
+    // Nothing announces that the parking budget has room again.
+    if (this.source.hasWork) this.schedule();
+    if (this.#isBusy()) return;
+    clearInterval(this.#watcher);
+    this.#watcher = undefined;
+  };
+}

@@ -1,0 +1,58 @@
+/**
+ * The life of one sandbox thread. Each has a piscina pool to itself, with no minimum size, so that nothing
+ * restarts it but the host, and ending it harms no other.
+ * @module
+ */
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
+import { Piscina } from 'piscina';
+import { createRingMemory } from '../../../shared/event-ring.js';
+import { CONTROL_WORDS, type ThreadLink } from '../../../shared/thread-channel.js';
+
+/** Sixteen times the engine's own stack, so that the engine's limit is the one that is met. */
+const STACK_SIZE_MB = 8;
+
+export function sharedWords(count: number): Int32Array {
+  return new Int32Array(new SharedArrayBuffer(count * Int32Array.BYTES_PER_ELEMENT));
+}
+
+export class Thread {
+  readonly port: MessagePort;
+  readonly control = sharedWords(CONTROL_WORDS);
+  readonly events = createRingMemory();
+  /** Resolves when the thread listens on its port. */
+  readonly ready: Promise<void>;
+  readonly #piscina = new Piscina({
+    filename: new URL('./thread-worker.js', import.meta.url).href,
+    minThreads: 0,
+    maxThreads: 1,
+    idleTimeout: Infinity,
+    atomics: 'disabled',
+    recordTiming: false,
+    resourceLimits: { stackSizeMb: STACK_SIZE_MB },
+    // The application's loaders, flags and secrets have no business here.
+    execArgv: [],
+    env: {},
+  });
+
+  constructor(parkedKib: Int32Array, slot: number) {
+    const { port1, port2 } = new MessageChannel();
+    const link: ThreadLink<MessagePort> = {
+      port: port2,
+      control: this.control,
+      events: this.events,
+      parkedKib,
+      slot,
+    };
+    this.port = port1;
+    // A death shows as the port closing; without a listener it would also be thrown in the application.
+    this.#piscina.on('error', (error: unknown) => (this.lastError = error));
+    this.ready = this.#piscina.run(link, { transferList: [port2] }) as Promise<void>;
+  }
+
+  lastError: unknown;
+
+  async stop(): Promise<void> {
+    this.port.close();
+    await this.#piscina.destroy();
+  }
+}

@@ -1,0 +1,62 @@
+/**
+ * Turns what `host.load` was given into a bundle. The bundler is imported only when it is needed.
+ * @module
+ */
+import { parse } from 'node:path';
+import { PeerwardError } from '../shared/errors.js';
+import { aString, checkOptions, isRecord, quote, suggest } from '../shared/options.js';
+import { isId } from '../shared/wire/fields.js';
+import { readBundle } from './bundle/stored.js';
+import type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
+import type { LoadSource } from './core/types.js';
+
+const BUILT_IN_PREFIX = 'peerward:';
+const BUILT_IN_PEERS = ['peerward:intelligence'];
+
+const UNNAMED = 'peer';
+
+/** Bundles a peer with all that it imports. A file that already is a bundle is returned as it is. */
+export async function buildPeer(from: PeerSource, options?: BuildOptions): Promise<BuiltPeer> {
+  const bundler = await import('./bundle/build.js');
+  return bundler.buildPeer(placeOf(from), options);
+}
+
+export async function buildScript(
+  script: string,
+  options: Pick<BuildOptions, 'modules'>,
+): Promise<BuiltPeer> {
+  const bundler = await import('./bundle/build.js');
+  return bundler.buildScript(script, options);
+}
+
+/** A built-in peer is a bundle that ships beside this file. */
+function placeOf(from: PeerSource): PeerSource {
+  if (typeof from !== 'string' || !from.startsWith(BUILT_IN_PREFIX)) return from;
+  if (!BUILT_IN_PEERS.includes(from)) {
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      `there is no peer ${quote(from)}; ${suggest(from, BUILT_IN_PEERS)}`,
+    );
+  }
+  return new URL(`./${from.slice(BUILT_IN_PREFIX.length)}.peer`, import.meta.url);
+}
+
+function nameOf(from: PeerSource): string {
+  const place = placeOf(from);
+  const name = typeof place === 'string' || place instanceof URL ? parse(String(place)).name : UNNAMED;
+  return isId(name) ? name : UNNAMED;
+}
+
+export async function resolveSource(
+  from: LoadSource,
+  options: BuildOptions,
+): Promise<BuiltPeer & { name: string }> {
+  if (isRecord(from) && 'bundle' in from) {
+    checkOptions({ ...from, bundle: from.bundle ?? '' }, { bundle: aString }, 'host.load');
+    return { ...readBundle(from.bundle), name: UNNAMED };
+  }
+  const built = await buildPeer(from, options);
+  const name = nameOf(from);
+  for (const warning of built.warnings) process.emitWarning(`${name}: ${warning}`, 'PeerwardWarning');
+  return { ...built, name };
+}
