@@ -32,6 +32,9 @@ const BIGRAM: Term = { weight: 0.8, evidence: 1 };
 const TRIGRAM: Term = { weight: 0.5, evidence: 0.5 };
 const WHOLE_WORD: Term = { weight: 1, evidence: 1 };
 
+/** Past this many grams, single characters would match nearly every passage, at a cost and to no purpose. */
+const MAX_GRAMS_WITH_CHARACTERS = 128;
+
 const IS_HAN = new RegExp(`^[${HAN}]$`, 'u');
 const IS_SOUTHEAST_ASIAN = new RegExp(`^[${SOUTHEAST_ASIAN}]`, 'u');
 /** Hiragana alone is mostly grammar, when the query has anything else. */
@@ -70,7 +73,7 @@ function addGrams(query: Query, run: string, hasSubject: boolean): void {
   const size = IS_SOUTHEAST_ASIAN.test(run) ? 3 : 2;
   if (characters.length <= size) add(run, WHOLE_WORD);
   characters.forEach((character, at) => {
-    if (IS_HAN.test(character)) add(character, CHARACTER);
+    if (query.grams.size < MAX_GRAMS_WITH_CHARACTERS && IS_HAN.test(character)) add(character, CHARACTER);
     if (at + size > characters.length) return;
     add(characters.slice(at, at + size).join(''), size === 3 ? TRIGRAM : BIGRAM);
   });
