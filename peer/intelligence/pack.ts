@@ -40,9 +40,9 @@ function describe({ id, line, text }: Passage, score: number, tokens: number): S
   };
 }
 
-/** At least the UTF-8 size of a passage in the output. */
+/** At least the UTF-8 size of a passage in the response, which escapes the output's JSON once more. */
 function outputBytes(passage: SelectedPassage): number {
-  const json = JSON.stringify(passage);
+  const json = JSON.stringify(JSON.stringify(passage));
   return json.length + 1 + 2 * json.replace(/[ -~]+/g, '').length;
 }
 
