@@ -1,0 +1,35 @@
+/**
+ * `peerward build`: writes a peer's bundle to a file, and prints its digest.
+ * @module
+ */
+import type { Command } from 'commander';
+import { buildPeer } from '../../index.js';
+import { replaceFile } from '../../write-file.js';
+import { moduleFlag, PEER_HELP, rootFlag, type SourceFlags } from '../flags.js';
+import { print, warn } from '../output.js';
+import { checkNotSource } from '../source-guard.js';
+
+interface BuildFlags extends SourceFlags {
+  output: string;
+  json?: boolean;
+}
+
+async function build(peer: string, { output, root, module: modules, json }: BuildFlags): Promise<void> {
+  const { bundle, digest, warnings } = await buildPeer(peer, { root, modules });
+  await checkNotSource(output, { peer, root, bundle });
+  await replaceFile(output, bundle);
+  for (const warning of warnings) warn(warning);
+  print(json ? JSON.stringify({ digest, warnings }) : digest);
+}
+
+export function defineBuild(program: Command): void {
+  program
+    .command('build')
+    .description('bundle a peer into one file, and print its digest')
+    .argument('<peer>', PEER_HELP)
+    .requiredOption('-o, --output <file>', 'where to write the bundle')
+    .option('--json', 'print the digest and the warnings as JSON')
+    .addOption(rootFlag())
+    .addOption(moduleFlag())
+    .action(build);
+}

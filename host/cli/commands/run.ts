@@ -1,0 +1,134 @@
+/**
+ * `peerward run`: calls a peer's operation, or a script, with one input or with one from each line.
+ * @module
+ */
+import { Option, type Command } from 'commander';
+import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
+import { PeerwardError } from '../../../shared/errors.js';
+import { anInteger, oneOf, quote, suggest } from '../../../shared/options.js';
+import { profiles } from '../../../shared/wire/profiles.js';
+import { HOST_RULES, LOAD_RULES } from '../../core/option-rules.js';
+import { createHost } from '../../index.js';
+import type { Host, Isolation, Peer, ProfileName, RunOptions } from '../../index.js';
+import { buildScript } from '../../sources.js';
+import { callForEach, defaultConcurrency, type Call } from '../each.js';
+import { limit, moduleFlag, numberBy, PEER_HELP, rootFlag, textBy, type SourceFlags } from '../flags.js';
+import { loadGrants } from '../grants-module.js';
+import { parseInput, readInputFile, STANDARD_INPUT } from '../input.js';
+import { warn } from '../output.js';
+import { reportResult } from '../report.js';
+
+interface RunFlags extends SourceFlags {
+  eval?: string;
+  input?: string;
+  inputFile?: string;
+  each?: boolean;
+  concurrency?: number;
+  json?: boolean;
+  grants?: string;
+  timeout?: number;
+  cpu?: number;
+  memory?: number;
+  profile?: ProfileName;
+  isolation?: Isolation;
+  workers?: number;
+  digest?: string;
+}
+
+type Target = { peer: string; operation: string | undefined } | { script: string };
+
+const MAX_CONCURRENCY = 10_000;
+
+function targetOf(peer: string | undefined, operation: string | undefined, script?: string): Target {
+  if (peer !== undefined && script === undefined) return { peer, operation };
+  if (peer === undefined && script !== undefined) return { script };
+  const problem = peer === undefined ? 'nothing to run' : 'both a peer and a script were given';
+  throw new PeerwardError('ERR_OPTIONS', `${problem}; use "run <peer> [operation]" or "run -e <script>"`);
+}
+
+/** Checked before any input is read, so that a wrong name is one error and not one for each line. */
+function chooseOperation({ name, operations }: Peer, asked: string | undefined): string {
+  const operation = asked ?? (operations.length === 1 ? operations[0] : undefined);
+  if (operation === undefined) {
+    const message = `${quote(name)} has several operations; name one of ${operations.join(', ')}`;
+    throw new PeerwardError('ERR_OPTIONS', message);
+  }
+  if (operations.includes(operation)) return operation;
+  const message = `${quote(name)} has no operation ${quote(operation)}; ${suggest(operation, operations)}`;
+  throw new PeerwardError('ERR_NO_OPERATION', message);
+}
+
+async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise<Call> {
+  const { root, profile, digest, isolation, module: modules } = flags;
+  const grants = flags.grants === undefined ? undefined : await loadGrants(flags.grants);
+  const options = { grants, isolation, modules } satisfies RunOptions;
+  if ('peer' in target) {
+    const peer = await host.load(target.peer, { ...options, root, profile, digest });
+    const operation = chooseOperation(peer, target.operation);
+    return (input) => peer.call(operation, input);
+  }
+  if (!flags.each) return (input) => host.run(target.script, { ...options, input });
+
+  // `host.run` would compile the script again for each line.
+  const { bundle, warnings } = await buildScript(target.script, { modules });
+  warnings.forEach(warn);
+  const script = await host.load({ bundle }, { ...options, name: 'script' });
+  return (input) => script.call(SCRIPT_OPERATION, input);
+}
+
+async function readInput({ input, inputFile }: RunFlags): Promise<unknown> {
+  if (inputFile !== undefined) return readInputFile(inputFile);
+  if (input === undefined) return undefined;
+  return parseInput(input, '--input', 'check that the shell keeps its double quotes, or use --input-file');
+}
+
+async function run(peer: string | undefined, operation: string | undefined, flags: RunFlags): Promise<void> {
+  const target = targetOf(peer, operation, flags.eval);
+  const { json = false, concurrency = defaultConcurrency(flags.profile) } = flags;
+  await using host = createHost({
+    workers: flags.workers,
+    limits: { timeoutMs: flags.timeout, cpuMs: flags.cpu, memoryMb: flags.memory },
+  });
+  const call = await prepareCall(host, target, flags);
+  if (flags.each) await callForEach(flags.inputFile ?? STANDARD_INPUT, call, { json, concurrency });
+  else reportResult(await call(await readInput(flags)), { json });
+}
+
+export function defineRun(program: Command): void {
+  const script = new Option('-e, --eval <script>', 'run a function body that sees `input` and `host`');
+  program
+    .command('run')
+    .description("call a peer's operation, or a script, and print the result as JSON")
+    .usage('<peer> [operation] [options]\n       peerward run -e <script> [options]')
+    .argument('[peer]', PEER_HELP)
+    .argument('[operation]', 'an exported function; may be left out when there is only one')
+    .addOption(script.conflicts(['root', 'profile', 'digest']))
+    .addOption(new Option('--input <json>', 'the input').conflicts(['inputFile', 'each']))
+    .option('--input-file <path>', 'read the input from a file, or from standard input if the path is -')
+    .option('--each', 'take one input from each line of --input-file or standard input')
+    .option(
+      '--concurrency <lines>',
+      'most lines in hand with --each',
+      numberBy(anInteger(1, MAX_CONCURRENCY)),
+    )
+    .option('--json', 'print the value or error with the logs and the receipt')
+    .option('--grants <module>', 'a JavaScript file whose exports the peer may call')
+    .option('--timeout <ms>', 'time for each call (default: 5000)', limit('timeoutMs', '--timeout'))
+    .option('--cpu <ms>', "the peer's own running time (default: the timeout)", limit('cpuMs', '--cpu'))
+    .option(
+      '--memory <mb>',
+      "the peer's memory (default: 64, or 256 in a process)",
+      limit('memoryMb', '--memory'),
+    )
+    .option('--profile <name>', 'the size ceilings (default: ordinary)', textBy(oneOf(Object.keys(profiles))))
+    .option('--isolation <kind>', 'thread or process (default: thread)', textBy(LOAD_RULES.isolation))
+    .option(
+      '--workers <count>',
+      'most workers (default: one a core, from 2 to 8)',
+      numberBy(HOST_RULES.workers),
+    )
+    .option('--digest <digest>', 'refuse code with any other digest', textBy(LOAD_RULES.digest))
+    .addOption(rootFlag())
+    .addOption(moduleFlag())
+    .action(run);
+}

@@ -1,0 +1,71 @@
+/**
+ * Calls a peer for each line of input, many at a time, and reports the results in the order of the lines.
+ * @module
+ */
+import Denque from 'denque';
+import { PeerwardError } from '../../shared/errors.js';
+import { BYTES_PER_MB } from '../../shared/limits.js';
+import type { ProfileName } from '../../shared/receipt.js';
+import { profiles } from '../../shared/wire/profiles.js';
+import type { CallResult } from '../core/types.js';
+import { EXIT } from './exit-codes.js';
+import { inputLinesOf, type InputLine } from './input-lines.js';
+import { STANDARD_INPUT } from './input.js';
+import { flush } from './output.js';
+import { Progress } from './progress.js';
+import { reportFailure, reportResult } from './report.js';
+
+export type Call = (input: unknown) => Promise<CallResult>;
+
+/** What the lines in hand may add up to, were each input and result as large as its profile allows. */
+const MAX_BYTES_IN_HAND = 512 * BYTES_PER_MB;
+
+export function defaultConcurrency(profile: ProfileName = 'ordinary'): number {
+  const { input, output } = profiles[profile];
+  return Math.floor(MAX_BYTES_IN_HAND / (input + output));
+}
+
+async function attempt(call: Call, line: InputLine): Promise<CallResult | PeerwardError> {
+  try {
+    return await call(line.read());
+  } catch (error) {
+    if (error instanceof PeerwardError) return error;
+    throw error;
+  }
+}
+
+/** A line is in hand from when it is read until its result is written, so a slow reader slows the input. */
+export async function callForEach(
+  path: string,
+  call: Call,
+  { json, concurrency }: { json: boolean; concurrency: number },
+): Promise<void> {
+  const progress = new Progress({ readsStandardInput: path === STANDARD_INPUT });
+  const inHand = new Denque<Promise<void>>();
+
+  async function report(outcome: CallResult | PeerwardError, line: number): Promise<void> {
+    const hasFailed = outcome instanceof PeerwardError;
+    progress.count(hasFailed);
+    if (hasFailed) {
+      process.exitCode = EXIT.failed;
+      reportFailure(outcome, { json, line });
+    } else {
+      reportResult(outcome, { json, line });
+    }
+    await flush();
+  }
+
+  let reported = Promise.resolve();
+  try {
+    for await (const line of inputLinesOf(path)) {
+      const { number } = line;
+      const outcome = attempt(call, line);
+      reported = reported.then(async () => report(await outcome, number));
+      inHand.push(reported);
+      if (inHand.length >= concurrency) await inHand.shift();
+    }
+  } finally {
+    await reported;
+    progress.end();
+  }
+}

@@ -1,0 +1,44 @@
+/**
+ * Flags that commands share, and parsers that hold a flag's value to the library's own rule for it.
+ * @module
+ */
+import { InvalidArgumentError, Option } from 'commander';
+import type { Limits } from '../../shared/limits.js';
+import type { Rule } from '../../shared/options.js';
+import { mergeLimits } from '../core/option-rules.js';
+
+export interface SourceFlags {
+  root?: string;
+  module?: string[];
+}
+
+export const PEER_HELP = 'a source file, a built bundle, or peerward:intelligence';
+
+export function rootFlag(): Option {
+  return new Option('--root <folder>', "the folder that the peer may import from (default: the peer's own)");
+}
+
+export function moduleFlag(): Option {
+  const flag = new Option('--module <name>', 'allow a package in a script, or a linked one; may be repeated');
+  return flag.argParser((name, names: string[] = []) => [...names, name]);
+}
+
+function checked<Value>(value: Value, rule: Rule): Value {
+  if (!rule.accepts(value)) throw new InvalidArgumentError(`It must be ${rule.expected}.`);
+  return value;
+}
+
+export function textBy(rule: Rule): (text: string) => string {
+  return (text) => checked(text, rule);
+}
+
+export function numberBy(rule: Rule): (text: string) => number {
+  return (text) => checked(Number(text), rule);
+}
+
+export function limit(name: keyof Limits, flag: string): (text: string) => number {
+  return (text) => {
+    mergeLimits({}, { [name]: Number(text) }, flag);
+    return Number(text);
+  };
+}

@@ -1,0 +1,62 @@
+/**
+ * Reads one input from each line of a stream, no faster than they are asked for.
+ * `node:readline` will not do: it holds a line of any length, and hides bytes that are not UTF-8.
+ * @module
+ */
+import {
+  chunksOf,
+  inputTooLarge,
+  MAX_INPUT_BYTES,
+  nameOfFile,
+  notUtf8,
+  parseInput,
+  textOf,
+} from './input.js';
+
+export interface InputLine {
+  /** Counts from 1, blank lines too. */
+  number: number;
+  /** Throws if the line holds no value. */
+  read(): unknown;
+}
+
+const SUBJECT = 'the line';
+
+/** White space, after a byte order mark if there is one. */
+const BLANK = /^(?:\xEF\xBB\xBF)?[ \t]*$/;
+
+/** Yields lines with one character for each byte, and `undefined` for a line that is too long to keep. */
+export async function* splitLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<string | undefined> {
+  let line: string | undefined = '';
+  let endedInReturn = false;
+  for await (const chunk of chunks) {
+    const text = chunk.toString('latin1');
+    const parts = text.slice(endedInReturn && text.startsWith('\n') ? 1 : 0).split(/\r\n?|\n/);
+    endedInReturn = text.endsWith('\r');
+    for (const [index, part] of parts.entries()) {
+      if (index > 0) {
+        yield line;
+        line = '';
+      }
+      line = line === undefined || line.length + part.length > MAX_INPUT_BYTES ? undefined : line + part;
+    }
+  }
+  if (line !== '') yield line;
+}
+
+function readLine(line: string | undefined): unknown {
+  if (line === undefined) throw inputTooLarge(SUBJECT);
+  const text = textOf(Buffer.from(line, 'latin1'), SUBJECT);
+  return parseInput(text, SUBJECT, 'put one whole JSON value on each line');
+}
+
+export async function* inputLinesOf(path: string): AsyncGenerator<InputLine> {
+  let number = 0;
+  for await (const line of splitLines(chunksOf(path))) {
+    number += 1;
+    // Every line of UTF-16 would fail, so say it once.
+    if (number === 1 && (line?.includes('\0') || line?.startsWith('\xFF\xFE')))
+      throw notUtf8(nameOfFile(path));
+    if (line === undefined || !BLANK.test(line)) yield { number, read: () => readLine(line) };
+  }
+}

@@ -1,0 +1,52 @@
+#!/usr/bin/env node
+/**
+ * The `peerward` command: lists the commands, and turns how one ends into a report and an exit code.
+ * @module
+ */
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { PeerwardError } from '../../shared/errors.js';
+import { defineBuild } from './commands/build.js';
+import { defineRun } from './commands/run.js';
+import { EXIT, exitCodeFor } from './exit-codes.js';
+import { flush, print, takeOverOutput, tell } from './output.js';
+import { failureRecord, reportFailure } from './report.js';
+
+const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
+
+// Read from the raw arguments, so that a program also gets JSON when they cannot be parsed.
+const json = process.argv.includes('--json');
+
+const program = new Command('peerward')
+  .description('Run code that you did not write in a sandbox.')
+  .version(version)
+  .showHelpAfterError('Add --help to see the usage.')
+  .configureOutput({ writeErr: (text) => tell(text.trimEnd()) })
+  .exitOverride();
+defineRun(program);
+defineBuild(program);
+
+/** Commander has written its own message by now. It also throws after `--help` and `--version`. */
+function concludeParsing({ exitCode, message }: CommanderError): number {
+  if (exitCode === 0) return EXIT.done;
+  if (json) print(failureRecord(new PeerwardError('ERR_OPTIONS', message.replace(/^error: /, ''))));
+  return EXIT.badUsage;
+}
+
+takeOverOutput();
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = concludeParsing(error);
+  } else if (error instanceof PeerwardError) {
+    process.exitCode = exitCodeFor(error);
+    reportFailure(error, { json });
+  } else {
+    throw error;
+  }
+}
+
+// A grants module may hold a timer or a connection that would keep Node alive.
+await flush();
+process.exit();

@@ -1,0 +1,78 @@
+/**
+ * All that a command writes passes through here, and is made harmless on the way.
+ * @module
+ */
+import { Console } from 'node:console';
+import { clearLine, cursorTo } from 'node:readline';
+import { Writable } from 'node:stream';
+import { EXIT } from './exit-codes.js';
+import { harmless } from './harmless.js';
+
+const { stdout, stderr } = process;
+
+let isStatusShown = false;
+
+export function clearStatus(): void {
+  if (!isStatusShown) return;
+  isStatusShown = false;
+  cursorTo(stderr, 0);
+  clearLine(stderr, 0);
+}
+
+/** Shows a line on standard error, which must be a terminal, until anything else is written there. */
+export function showStatus(text: string): void {
+  clearStatus();
+  stderr.write(harmless(text));
+  isStatusShown = true;
+}
+
+/** Writes a result, and a line break, to standard output. */
+export function print(text: string): void {
+  if (stdout.isTTY) clearStatus();
+  stdout.write(`${harmless(text)}\n`);
+}
+
+/** Writes anything else, and a line break, to standard error. */
+export function tell(text: string): void {
+  clearStatus();
+  stderr.write(`${harmless(text)}\n`);
+}
+
+export function warn(text: string): void {
+  tell(`warning: ${text}`);
+}
+
+/** Resolves once the readers have taken all that was written. */
+export async function flush(): Promise<void> {
+  for (const stream of [stdout, stderr]) {
+    const error = stream.writableLength > 0 ? await written(stream) : stream.errored;
+    // The stream's own event would come too late for a command that is about to exit.
+    if (error && stream === stdout) endOnLostOutput(error);
+  }
+}
+
+function written(stream: Writable): Promise<Error | null | undefined> {
+  return new Promise((resolve) => stream.write('', resolve));
+}
+
+function endOnLostOutput(error: NodeJS.ErrnoException): never {
+  // A reader such as `head` has all that it wants.
+  if (error.code === 'EPIPE' || error.code === 'ECONNRESET') process.exit();
+  tell(`cannot write to standard output: ${error.message}`);
+  process.exit(EXIT.badUsage);
+}
+
+/** Also routes Node's warnings and a grant's `console` through `tell`, since either may quote a peer. */
+export function takeOverOutput(): void {
+  stdout.on('error', endOnLostOutput);
+  // Results are still wanted when nobody reads the remarks.
+  stderr.on('error', () => undefined);
+  process.removeAllListeners('warning').on('warning', ({ message }) => warn(message));
+  const remarks = new Writable({
+    write(chunk: Buffer, _encoding, done): void {
+      tell(chunk.toString().replace(/\n$/, ''));
+      done();
+    },
+  });
+  globalThis.console = new Console(remarks);
+}

@@ -1,0 +1,56 @@
+/**
+ * Reports how a call ended: as plain output for people, or as one JSON record for programs.
+ * @module
+ */
+import type { PeerwardError } from '../../shared/errors.js';
+import type { LogEntry } from '../../shared/receipt.js';
+import { encodeValue } from '../../shared/values/encode.js';
+import { nodeBase64 } from '../../shared/values/node-base64.js';
+import type { CallResult } from '../core/types.js';
+import { describeFailure, indentRest } from './describe-failure.js';
+import { print, tell } from './output.js';
+
+export interface ReportStyle {
+  json: boolean;
+  /** The input's line, when there is one result for each. */
+  line?: number;
+}
+
+function labelOf(line: number | undefined): string {
+  return line === undefined ? '' : `line ${line}: `;
+}
+
+function tellLogs(logs: LogEntry[], line: number | undefined): void {
+  for (const { level, message } of logs) tell(`${labelOf(line)}[${level}] ${indentRest(message)}`);
+}
+
+/** The value is spliced in as text: wrapped in an object, it could pass the limit on depth. */
+function resultRecord(valueText: string, { logs, receipt }: CallResult, line: number | undefined): string {
+  const members = [
+    ...(line === undefined ? [] : [`"line":${line}`]),
+    ...(valueText === '' ? [] : [`"value":${valueText}`]),
+    `"logs":${JSON.stringify(logs)}`,
+    `"receipt":${JSON.stringify(receipt)}`,
+  ];
+  return `{${members.join(',')}}`;
+}
+
+export function failureRecord({ code, message, logs = [], receipt }: PeerwardError, line?: number): string {
+  return JSON.stringify({ line, error: { code, message }, logs, receipt });
+}
+
+export function reportResult(result: CallResult, { json, line }: ReportStyle): void {
+  const valueText = encodeValue(result.value, 'result', nodeBase64);
+  if (json) return print(resultRecord(valueText, result, line));
+  tellLogs(result.logs, line);
+  if (valueText !== '') print(valueText);
+  else if (line !== undefined) print('null');
+}
+
+export function reportFailure(error: PeerwardError, { json, line }: ReportStyle): void {
+  const { code, message, logs = [] } = error;
+  if (!json) tellLogs(logs, line);
+  tell(labelOf(line) + describeFailure(error));
+  if (json) print(failureRecord(error, line));
+  else if (line !== undefined) print(JSON.stringify({ line, error: { code, message } }));
+}
