@@ -47,7 +47,10 @@ await build({
 });
 
 const { buildPeer } = (await import(pathToFileURL('dist/index.js').href)) as typeof peerward;
-const intelligence = await buildPeer(INTELLIGENCE, { root: '.' });
+const intelligence = await buildPeer(INTELLIGENCE, {
+  root: '.',
+  modules: ['stemmer', 'fastest-levenshtein'],
+});
 await writeFile('dist/intelligence.peer', intelligence.bundle);
 
 await writeFile('dist/NOTICES.txt', await noticesFor([...Object.values(GUEST_ENTRIES), INTELLIGENCE]));

@@ -38,6 +38,11 @@ class Refusal extends Error {
   readonly path: Key[] = [];
 }
 
+class CycleRefusal extends Refusal {
+  /** Where the cycle first closes; the walk notices it further down. */
+  depth = 0;
+}
+
 interface Walk {
   base64: Base64;
   subject: string;
@@ -47,6 +52,12 @@ interface Walk {
 
 function tagOf(value: object): string {
   return objectPrototype.toString.call(value).slice('[object '.length, -1);
+}
+
+function lostByJson(tag: string): Refusal {
+  const article = /^[AEIO]/.test(tag) ? 'an' : 'a';
+  const advice = Object.hasOwn(ADVICE, tag) ? ADVICE[tag] : 'use a plain object or array';
+  return new Refusal(`${article} ${tag}, which JSON would lose; ${advice}`);
 }
 
 function checkScalar(value: unknown): void {
@@ -66,11 +77,6 @@ function checkAncestry(value: object, depth: number, walk: Walk): void {
   const refusal = new CycleRefusal('a cycle back to an object that contains it; break the cycle');
   refusal.depth = line.findIndex((ancestor, index) => line.indexOf(ancestor) < index);
   throw refusal;
-}
-
-class CycleRefusal extends Refusal {
-  /** Where the cycle first closes; the walk notices it further down. */
-  depth = 0;
 }
 
 function withEscapedKeys(record: Record<string, unknown>, keys: string[]): Record<string, unknown> {
@@ -97,7 +103,7 @@ function prepare(value: unknown, key: Key, depth: number, walk: Walk, isJsonForm
     return prepare((source.toJSON as (key: string) => unknown)(String(key)), key, depth, walk, true);
   }
   if (tag !== 'Object' && tag !== 'Module') {
-    throw new Refusal(`a ${tag}, which JSON would lose; ${ADVICE[tag] ?? 'use a plain object or array'}`);
+    throw lostByJson(tag);
   }
 
   walk.ancestors[depth] = value;
