@@ -1,0 +1,34 @@
+/**
+ * Small peers with different code, called in turn. Each adds its own number to the answer.
+ * @module
+ */
+import type { Host, Peer } from 'peerward';
+import type { Cases } from '../measure/traffic.js';
+import { directly, type Pool } from './contender.js';
+
+export const PEERS = 1000;
+
+interface Turn {
+  peer: number;
+  cents: number;
+}
+
+export function sourceOfPeer(peer: number): string {
+  return `export function work({ cents }) { return cents + ${peer}; }`;
+}
+
+export function inTurn(peers: number): Cases {
+  return (call) => {
+    const input: Turn = { peer: call % peers, cents: call };
+    return { input, expected: input.cents + input.peer };
+  };
+}
+
+export async function loadPeers(host: Host, bundles: readonly string[]): Promise<Pool> {
+  const peers: Peer[] = [];
+  for (const bundle of bundles) peers.push(await host.load({ bundle }));
+  return {
+    prepare: directly(async (turn: Turn) => (await peers[turn.peer]?.call('work', turn))?.value),
+    close: () => host.close(),
+  };
+}

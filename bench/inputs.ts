@@ -1,0 +1,59 @@
+/**
+ * The inputs, which are the same on every run. All are ASCII, so a length is a size in bytes.
+ * @module
+ */
+export const KIB = 1024;
+
+const SYLLABLES = 'ka lo mi ren tu sha vel or pin da que bru nis fe gom wy'.split(' ');
+
+/** Made-up words from a vocabulary of 4,096. */
+export function words(seed: number, count: number): string {
+  let state = seed + 1;
+  const syllable = (): string | undefined => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return SYLLABLES[state >>> 28];
+  };
+  return Array.from({ length: count }, () => [syllable(), syllable(), syllable()].join('')).join(' ');
+}
+
+/** An order whose note is as long as it takes to make `bytes` of JSON. */
+export function order(id: number, bytes: number): object {
+  const fields = {
+    id,
+    email: `buyer${id}@example.com`,
+    currency: 'EUR',
+    items: [
+      { sku: 'A-100', cents: 1250 + id, count: 2 },
+      { sku: 'B-200', cents: 399, count: 1 },
+    ],
+    note: '',
+  };
+  return { ...fields, note: ''.padEnd(bytes - JSON.stringify(fields).length, `${words(id, 50)} `) };
+}
+
+/** As many small records as fit in `bytes` of JSON. */
+export function records(seed: number, bytes: number): object[] {
+  const list: object[] = [];
+  let size = '['.length;
+  for (let id = 0; ; id++) {
+    const record = { id, name: words(seed + id * 7919, 1), score: (id * 37 + seed) % 1000 };
+    size += JSON.stringify(record).length + ','.length;
+    if (size > bytes) return list;
+    list.push(record);
+  }
+}
+
+export function markdown(seed: number, bytes: number): string {
+  let text = '';
+  for (let section = 0; text.length < bytes; section++) {
+    const some = (count: number): string => words(seed + text.length + count, count);
+    text += [
+      `## ${some(3)}`,
+      `${some(30)} **${some(2)}** and [${some(4)}](https://example.com/${section}), \`${some(1)}\`.`,
+      `- ${some(5)}\n- _${some(6)}_\n  1. ${some(7)}`,
+      `| name | count |\n| --- | --- |\n| ${some(1)} | ${section} |`,
+      `> ${some(12)}\n\n`,
+    ].join('\n\n');
+  }
+  return text;
+}

@@ -1,0 +1,3 @@
+export function work(input: unknown): unknown {
+  return input;
+}

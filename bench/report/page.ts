@@ -1,0 +1,64 @@
+/**
+ * Replaces what lies between two markers in `docs/performance.md`, and draws the chart beside it.
+ * @module
+ */
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import writeFileAtomic from 'write-file-atomic';
+import type { MeasuredRow } from '../rows/row.js';
+import { drawChart } from './chart.js';
+import { describeMachine, figureTable, METHOD, type Table, targetTable } from './tables.js';
+
+const START = '<!-- bench:start -->';
+const END = '<!-- bench:end -->';
+
+// This code runs from bench/dist.
+const PAGE = fileURLToPath(new URL('../../docs/performance.md', import.meta.url));
+const CHART = fileURLToPath(new URL('../../docs/performance.svg', import.meta.url));
+
+function escapeMarkdown(text: string): string {
+  return text.replace(/[\\`*_[\]<>|&~]/g, '\\$&');
+}
+
+function markdownTable([headings = [], ...lines]: Table, textColumns: number): string {
+  const rule = headings.map((_, column) => (column < textColumns ? '---' : '--:'));
+  return [headings, rule, ...lines].map((cells) => `| ${cells.map(escapeMarkdown).join(' | ')} |`).join('\n');
+}
+
+function section({ row, results }: MeasuredRow): string[] {
+  const introduction = `**${escapeMarkdown(row.title)}** (\`${row.name}\`). ${escapeMarkdown(row.note ?? '')}`;
+  return [introduction, markdownTable(figureTable(results), 1)];
+}
+
+/** The text before the figures and after them, markers included. */
+async function readSurroundings(): Promise<[string, string]> {
+  const page = existsSync(PAGE) ? await readFile(PAGE, 'utf8') : `# Performance\n\n${START}\n${END}\n`;
+  const start = page.indexOf(START);
+  const end = page.indexOf(END, start);
+  if (start < 0 || end < 0) {
+    throw new Error(`docs/performance.md needs the lines ${START} and ${END} where the figures go`);
+  }
+  return [page.slice(0, start + START.length), page.slice(end)];
+}
+
+/** Lets a page without markers be refused before the run rather than after it. */
+export async function checkPage(): Promise<void> {
+  await readSurroundings();
+}
+
+export async function writePage(measured: readonly MeasuredRow[]): Promise<void> {
+  const machine = describeMachine();
+  const blocks = [
+    `Measured by \`npm run bench -- --write\` on: ${escapeMarkdown(machine)}.`,
+    METHOD.map((line) => `- ${escapeMarkdown(line)}`).join('\n'),
+    '![Calls a second, for peerward and its rivals](performance.svg)',
+    markdownTable(targetTable(measured), 3),
+    ...measured.flatMap(section),
+  ];
+  const { format } = await import('prettier');
+  const figures = await format(blocks.join('\n\n'), { parser: 'markdown' });
+  const [before, after] = await readSurroundings();
+  await writeFileAtomic(CHART, drawChart(measured, machine));
+  await writeFileAtomic(PAGE, `${before}\n\n${figures}\n${after}`);
+}

@@ -1,0 +1,23 @@
+import { echoRows, recordsRow } from './echo.js';
+import { grantsRow } from './grants.js';
+import { heavyRows } from './heavy.js';
+import { largestRows } from './largest.js';
+import { loopDelayRow } from './loop-delay.js';
+import { peersRow } from './peers.js';
+import type { Row } from './row.js';
+import { scriptsRow } from './scripts.js';
+import { startupRow } from './startup.js';
+import { zodRow } from './zod.js';
+
+export const ROWS: readonly Row[] = [
+  ...echoRows,
+  zodRow,
+  recordsRow,
+  grantsRow,
+  scriptsRow,
+  ...heavyRows,
+  startupRow,
+  peersRow,
+  loopDelayRow,
+  ...largestRows,
+];
