@@ -2,18 +2,13 @@
  * The globals that act on the current run: timers and `console`.
  * @module
  */
-import { LOG_LEVELS } from '../../shared/receipt.js';
+import { createConsole, type Format } from './console/console.js';
 import type { GuestRun } from './guest-run.js';
 
 type Callback = (...inputs: unknown[]) => void;
 
-function show(value: unknown): string {
-  if (value instanceof Error) return value.toString();
-  return typeof value === 'object' ? JSON.stringify(value) : String(value);
-}
-
 /** `currentRun` gives nothing for code that outlived its run, whose timers and logs are then dropped. */
-export function runGlobals(currentRun: () => GuestRun | undefined): Record<string, unknown> {
+export function runGlobals(currentRun: () => GuestRun | undefined, format: Format): Record<string, unknown> {
   function setTimer(callback: Callback, delay: unknown, inputs: unknown[], repeats: boolean): number {
     if (typeof callback !== 'function') throw new TypeError('the callback of a timer must be a function');
     const run = currentRun();
@@ -24,11 +19,6 @@ export function runGlobals(currentRun: () => GuestRun | undefined): Record<strin
     currentRun()?.timers.clear(id);
   }
 
-  const writers = LOG_LEVELS.map((level): [string, Callback] => [
-    level,
-    (...values) => void currentRun()?.bridge.log(level, values.map(show).join(' ')),
-  ]);
-
   return {
     setTimeout: (callback: Callback, delay: unknown, ...inputs: unknown[]) =>
       setTimer(callback, delay, inputs, false),
@@ -36,6 +26,6 @@ export function runGlobals(currentRun: () => GuestRun | undefined): Record<strin
       setTimer(callback, delay, inputs, true),
     clearTimeout: clearTimer,
     clearInterval: clearTimer,
-    console: Object.fromEntries(writers),
+    console: createConsole(currentRun, format),
   };
 }

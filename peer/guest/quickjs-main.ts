@@ -30,12 +30,20 @@ const base64: Base64 = {
 };
 const bridge: Bridge = { ...handover.natives, now: Date.now };
 
+function show(value: unknown): string {
+  if (value instanceof Error) return value.toString();
+  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+}
+
 let run = new GuestRun(bridge, base64, []);
 let operations = new Map<string, Operation>();
 
 Object.assign(
   scope,
-  runGlobals(() => run),
+  runGlobals(
+    () => run,
+    (values) => values.map(show).join(' '),
+  ),
 );
 
 const entries: Entries = {
