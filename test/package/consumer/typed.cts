@@ -1,0 +1,3 @@
+import { createHost, type Host } from 'peerward';
+
+export const host: Host = createHost();

@@ -1,0 +1,71 @@
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { needs } from '../support/requirements.js';
+import {
+  copyFromCheckout,
+  expectWorkingInstall,
+  hasRegistry,
+  install,
+  INSTALL_MS,
+  manifest,
+  run,
+} from './support.js';
+
+const scratch = mkdtempSync(join(tmpdir(), 'peerward-tarball-'));
+const tarball = join(scratch, `peerward-${manifest.version}.tgz`);
+const tool = (name: string) => resolve('node_modules/.bin', name);
+
+// Packed from a copy, so that no script can rebuild dist/ while other tests use it.
+beforeAll(async () => {
+  const copy = join(scratch, 'copy');
+  copyFromCheckout(['package.json', 'README.md', 'LICENSE', ...manifest.files], copy);
+  await run(copy, 'npm', ['pkg', 'delete', 'scripts.prepare']);
+  await run(copy, 'npm', ['pack', '--pack-destination', scratch]);
+});
+
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+test('publint finds no fault', async () => {
+  expect(await run(scratch, tool('publint'), ['run', tarball, '--strict'])).not.toMatch(/Errors:|Warnings:/);
+});
+
+test('the types resolve', async () => {
+  // Every supported Node can require an ES module, which attw's Node 16 cannot.
+  const args = [tarball, '--profile', 'node16', '--ignore-rules', 'cjs-resolves-to-esm', '--format', 'json'];
+  const { analysis } = JSON.parse(await run(scratch, tool('attw'), args));
+  expect(analysis.types).toEqual({ kind: 'included' });
+});
+
+describe('installed into an empty folder', () => {
+  const project = join(scratch, 'project');
+  let isOnline = false;
+
+  beforeAll(async () => {
+    isOnline = hasRegistry();
+    if (!isOnline) return;
+    await install(tarball, project);
+    cpSync('test/package/consumer', project, { recursive: true });
+  }, INSTALL_MS);
+
+  beforeEach((context) => needs(context, isOnline, 'the npm registry'));
+
+  test("runs the README's example from import and require, and the command", () =>
+    expectWorkingInstall(project));
+
+  test('importing it loads no bundler or command-line library', async () => {
+    const urls = await run(project, process.execPath, ['list-imports.mjs']);
+    expect(urls).toContain('peerward/dist/index.js');
+    expect(urls).toContain('node_modules/denque/');
+    expect(urls).not.toMatch(/node_modules\/(esbuild|tinypool|pidusage|commander|write-file-atomic)\//);
+  });
+
+  test.for([
+    ["Node's types", ['--lib', 'es2022', '--types', 'node', '--typeRoots', resolve('node_modules/@types')]],
+    ["the web's types", ['--lib', 'esnext,dom']],
+  ] as const)('a strict consumer with %s compiles, libraries checked', async ([, flags]) => {
+    const strict = ['--noEmit', '--strict', '--skipLibCheck', 'false', '--module', 'nodenext'];
+    expect(await run(project, tool('tsc'), [...strict, ...flags, 'typed.mts', 'typed.cts'])).toBe('');
+  });
+});
