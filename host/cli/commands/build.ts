@@ -16,7 +16,7 @@ interface BuildFlags extends SourceFlags {
 
 async function build(peer: string, { output, root, module: modules, json }: BuildFlags): Promise<void> {
   const { bundle, digest, warnings } = await buildPeer(peer, { root, modules });
-  await checkNotSource(output, { peer, root, bundle });
+  await checkNotSource(output, { peer, root });
   await replaceFile(output, bundle);
   for (const warning of warnings) warn(warning);
   print(json ? JSON.stringify({ digest, warnings }) : digest);
