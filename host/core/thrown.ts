@@ -3,6 +3,7 @@
  * A peer can shape that account, so each field is checked before it is used.
  * @module
  */
+import { withAdvice } from '../../shared/absent-globals.js';
 import { PeerwardError, type ErrorCode } from '../../shared/errors.js';
 import { OUT_OF_TIME } from '../../shared/faults.js';
 import { isRecord } from '../../shared/options.js';
@@ -98,7 +99,7 @@ export function errorFor(fault: Fault, context: FaultContext): PeerwardError {
   if (fault.message === OUT_OF_TIME.message) return withLocationOf(context.clock.timeoutError(cause), cause);
 
   const code = WORKER_CODES.includes(fault.code) ? fault.code : 'ERR_CRASHED';
-  const summary = code === 'ERR_THROWN' ? cause?.toString() : cause?.message;
+  const summary = cause && code === 'ERR_THROWN' ? withAdvice(cause.toString()) : cause?.message;
   const message = textOr(fault.message, '') || (summary ?? 'the peer threw something unreadable');
   return withLocationOf(new PeerwardError(code, message, cause ? { cause } : {}), cause);
 }

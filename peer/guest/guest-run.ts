@@ -17,10 +17,13 @@ import { Timers } from './timers.js';
 // Taken now, because a peer may replace them later.
 const { stringify } = JSON;
 const NativePromise = Promise;
+const NativeError = Error;
 
 interface PendingGrant {
   resolve: (value: unknown) => void;
   reject: (error: unknown) => void;
+  /** Made where the grant was used, so that its failure has the peer's line. */
+  error: Error;
 }
 
 function isThenable(value: unknown): value is PromiseLike<unknown> {
@@ -80,9 +83,12 @@ export class GuestRun {
   }
 
   failGrant(grant: number, { message, ...fields }: GrantFailure): void {
-    const error = Object.assign(new Error(message), fields);
-    (this.#grantErrors ??= new Map()).set(error, grant);
-    this.#takePending(grant)?.reject(error);
+    const pending = this.#takePending(grant);
+    if (!pending) return;
+    const { error } = pending;
+    Object.defineProperty(error, 'message', { value: message, writable: true, configurable: true });
+    (this.#grantErrors ??= new Map()).set(Object.assign(error, fields), grant);
+    pending.reject(error);
   }
 
   /** Fires the earliest timer that was due at `now`, and says whether there was one. */
@@ -129,7 +135,7 @@ export class GuestRun {
         throw new PeerwardError('ERR_VALUE', `host.${name} takes one argument; put the values in one object`);
       }
       const input = encodeValue(inputs[0], `the argument of host.${name}`, this.#base64);
-      this.#pending.set(this.bridge.grant(name, input), { resolve, reject });
+      this.#pending.set(this.bridge.grant(name, input), { resolve, reject, error: new NativeError() });
     });
   }
 

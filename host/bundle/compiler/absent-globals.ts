@@ -3,23 +3,15 @@
  * @module
  */
 import { transform } from 'esbuild';
+import { ABSENT_GLOBALS } from '../../../shared/absent-globals.js';
 import { isCode, type Source } from './sources.js';
-
-const ADVICE = new Map([
-  ['Intl', 'format in the host, or import a package that carries its own locale data'],
-  ['Buffer', 'use Uint8Array, with TextEncoder, TextDecoder, atob and btoa'],
-  ['fetch', 'make the request in the host and give the peer a grant for it'],
-  ['process', 'pass what the peer needs as input, or through a grant'],
-  ['__dirname', 'import the file instead of reading it'],
-  ['__filename', 'import the file instead of reading it'],
-]);
 
 /** Packages read this to choose their fast paths, so every build replaces it. */
 export const DEFINED = { 'process.env.NODE_ENV': '"production"' };
 
 const MARK = '__peerward_absent_';
-const MENTION = new RegExp(`\\b(?:${[...ADVICE.keys()].join('|')})\\b`);
-const MARKED = Object.fromEntries([...ADVICE.keys()].map((name) => [name, `${MARK}${name}`]));
+const MENTION = new RegExp(`\\b(?:${[...ABSENT_GLOBALS.keys()].join('|')})\\b`);
+const MARKED = Object.fromEntries([...ABSENT_GLOBALS.keys()].map((name) => [name, `${MARK}${name}`]));
 
 /** `define` replaces a name only where it means the global: not in a local, a type, a string or a comment. */
 async function usedBy({ contents, loader }: Source): Promise<string[]> {
@@ -28,7 +20,7 @@ async function usedBy({ contents, loader }: Source): Promise<string[]> {
     define: { ...DEFINED, ...MARKED },
     logLevel: 'silent',
   });
-  return [...ADVICE.keys()].filter((name) => {
+  return [...ABSENT_GLOBALS.keys()].filter((name) => {
     const isChecked = new RegExp(`typeof ${MARK}${name}(?![.[(])`).test(code);
     return code.includes(MARK + name) && !isChecked;
   });
@@ -43,7 +35,7 @@ export async function absentGlobalWarnings(sources: Iterable<Source>): Promise<s
   for (const source of suspects.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     for (const name of await usedBy(source)) {
       if (warnings.has(name)) continue;
-      warnings.set(name, `${source.name}: ${name} does not exist in a peer; ${ADVICE.get(name)}`);
+      warnings.set(name, `${source.name}: ${name} does not exist in a peer; ${ABSENT_GLOBALS.get(name)}`);
     }
   }
   return [...warnings.values()];

@@ -76,9 +76,17 @@ export class ThreadLane implements Lane {
     this.#owner = owner;
     const thread = (this.#thread = new Thread(owner.parkedKib, slot));
     this.#events = new EventReader(thread.events, (event) => this.#take(event));
+    const closed = new Promise((resolve) => thread.port.on('close', resolve));
+    thread.port.on('message', (notice: Notice) => this.#events.follow(notice));
+    thread.port.unref();
     thread.ready.then(
-      () => this.#listen(),
-      (error: unknown) => this.#lose(undefined, error),
+      async () => {
+        this.isReady = !this.#isGone;
+        owner.schedule();
+        await closed;
+        this.#lose('died');
+      },
+      (error: unknown) => this.#lose('did not start', error),
     );
   }
 
@@ -171,16 +179,6 @@ export class ThreadLane implements Lane {
     return this.#thread.stop();
   }
 
-  #listen(): void {
-    if (this.#isGone) return;
-    const { port } = this.#thread;
-    port.on('message', (notice: Notice) => this.#events.follow(notice));
-    port.on('close', () => this.#lose('died'));
-    port.unref();
-    this.isReady = true;
-    this.#owner.schedule();
-  }
-
   #define(peer: number): void {
     const spec = this.#owner.source.specOf(peer);
     if (spec) this.#batch.push({ type: 'define', spec });
@@ -217,10 +215,11 @@ export class ThreadLane implements Lane {
     this.#owner.source.putBack(unstarted.map((sent) => sent.message.command));
   }
 
-  #lose(fate: string | undefined, startError?: unknown): void {
+  #lose(fate: string, startError?: unknown): void {
     if (this.#isGone) return;
     this.#takeBack();
-    this.#catchUp();
+    // Only the ring is read: asking a port for messages as it closes crashes Node.
+    this.#events.catchUp(() => undefined);
     void this.stop().then(() => this.#owner.remove(this, startError));
 
     const { lastError } = this.#thread;

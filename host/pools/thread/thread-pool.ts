@@ -64,10 +64,7 @@ export class ThreadPool implements Pool, LaneOwner {
   remove(lane: ThreadLane, startError?: unknown): void {
     this.#lanes = this.#lanes.filter((other) => other !== lane);
     Atomics.store(this.parkedKib, lane.slot, 0);
-    if (startError !== undefined) {
-      const message = `a sandbox thread could not start (if the application is bundled, mark peerward as external): ${messageOf(startError)}`;
-      this.#startFailure = { fault: { code: 'ERR_CRASHED', message }, at: performance.now() };
-    }
+    if (startError !== undefined) this.#noteStartFailure(startError);
     this.schedule();
   }
 
@@ -122,7 +119,17 @@ export class ThreadPool implements Pool, LaneOwner {
   #startLane(): void {
     let slot = 0;
     while (this.#lanes.some((lane) => lane.slot === slot)) slot++;
-    this.#lanes.push(new ThreadLane(this, slot));
+    try {
+      this.#lanes.push(new ThreadLane(this, slot));
+    } catch (error) {
+      this.#noteStartFailure(error);
+    }
+  }
+
+  #noteStartFailure(error: unknown): void {
+    const advice = 'if the application is bundled, mark peerward as external';
+    const message = `a sandbox thread could not start (${advice}): ${messageOf(error)}`;
+    this.#startFailure = { fault: { code: 'ERR_CRASHED', message }, at: performance.now() };
   }
 
   #isBusy(): boolean {
