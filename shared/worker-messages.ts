@@ -87,6 +87,8 @@ export interface ThrownDetail {
   data?: [string, string][];
   /** The use of a grant whose failure this is. */
   grant?: number;
+  /** A name that the peer had looked for on `host` in vain, which may well be why it threw. */
+  missingGrant?: string;
   cause?: ThrownDetail;
 }
 

@@ -26,12 +26,15 @@ const MAX_FRAMES = 100;
 
 const FRAME_LINE = /^ {4}at (.{1,500})$/gm;
 const NATIVE_MARK = ' (native)';
+/** QuickJS has no position for a function that is stopped in a loop before it has called anything. */
+const UNPLACED_MARK = ' (missing)';
 const POSITION = `${BUNDLE_FILE_NAME.replace('.', '\\.')}:([1-9]\\d{0,8}):([1-9]\\d{0,8})`;
 const NAMED_FRAME = new RegExp(`^(.* \\()${POSITION}(\\))$`);
 const BARE_FRAME = new RegExp(`^(async |)${POSITION}()$`);
 
 function mapFrame(text: string, findOrigin: FindOrigin | undefined): Frame | undefined {
   if (text.endsWith(NATIVE_MARK)) return { text };
+  if (text.endsWith(UNPLACED_MARK)) return { text: text.slice(0, -UNPLACED_MARK.length) };
   const match = NAMED_FRAME.exec(text) ?? BARE_FRAME.exec(text);
   if (match === null) return undefined;
   if (findOrigin === undefined) return { text };

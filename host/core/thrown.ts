@@ -10,6 +10,7 @@ import { isRecord } from '../../shared/options.js';
 import { locationOf, setLocation, type SourceLocation } from '../../shared/source-location.js';
 import { decodeValue } from '../../shared/values/decode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
+import { isId } from '../../shared/wire/fields.js';
 import type { Fault } from '../../shared/worker-messages.js';
 import type { RunClock } from './run-clock.js';
 
@@ -78,14 +79,20 @@ function rebuild(detail: Record<string, unknown>, context: FaultContext, causesL
   return error;
 }
 
-function thrownBy(fault: Fault, context: FaultContext): Error | undefined {
-  let detail: unknown;
+function detailOf(fault: Fault): Record<string, unknown> | undefined {
   try {
-    detail = JSON.parse(fault.thrown ?? 'null');
+    const detail: unknown = JSON.parse(fault.thrown ?? 'null');
+    return isRecord(detail) ? detail : undefined;
   } catch {
     return undefined;
   }
-  return isRecord(detail) ? rebuild(detail, context, MAX_CAUSES) : undefined;
+}
+
+function summarise(thrown: Error, missingGrant: unknown): string {
+  const summary = withAdvice(thrown.toString());
+  return isId(missingGrant)
+    ? `${summary}; host.${missingGrant} was not granted, so add it to grants`
+    : summary;
 }
 
 export function withLocationOf(error: PeerwardError, cause: unknown): PeerwardError {
@@ -95,11 +102,12 @@ export function withLocationOf(error: PeerwardError, cause: unknown): PeerwardEr
 }
 
 export function errorFor(fault: Fault, context: FaultContext): PeerwardError {
-  const cause = thrownBy(fault, context);
+  const detail = detailOf(fault);
+  const cause = detail && rebuild(detail, context, MAX_CAUSES);
   if (fault.message === OUT_OF_TIME.message) return withLocationOf(context.clock.timeoutError(cause), cause);
 
   const code = WORKER_CODES.includes(fault.code) ? fault.code : 'ERR_CRASHED';
-  const summary = cause && code === 'ERR_THROWN' ? withAdvice(cause.toString()) : cause?.message;
+  const summary = cause && code === 'ERR_THROWN' ? summarise(cause, detail.missingGrant) : cause?.message;
   const message = textOr(fault.message, '') || (summary ?? 'the peer threw something unreadable');
   return withLocationOf(new PeerwardError(code, message, cause ? { cause } : {}), cause);
 }

@@ -10,6 +10,7 @@ import { encodeValue } from '../../shared/values/encode.js';
 import type { Base64 } from '../../shared/values/format.js';
 import type { GrantFailure } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
+import { HostObject } from './host-object.js';
 import { findOperations, type Operation } from './operations.js';
 import { codeFor, describeThrown, type GrantErrors } from './thrown.js';
 import { Timers } from './timers.js';
@@ -35,7 +36,7 @@ function isThenable(value: unknown): value is PromiseLike<unknown> {
 export class GuestRun {
   readonly timers = new Timers();
   readonly #base64: Base64;
-  readonly #host: object;
+  readonly #host: HostObject;
   readonly #pending = new Map<number, PendingGrant>();
   #grantErrors: GrantErrors | undefined;
 
@@ -45,7 +46,7 @@ export class GuestRun {
     grantNames: readonly string[],
   ) {
     this.#base64 = base64;
-    this.#host = this.#buildHost(grantNames);
+    this.#host = new HostObject(grantNames, (name, inputs) => this.#useGrant(name, inputs));
   }
 
   /** Runs a module's top level, and resolves to its operations unless it failed. */
@@ -65,7 +66,7 @@ export class GuestRun {
   /** `isPlain` says that the input holds no bytes, which the worker finds out faster than a sandbox can. */
   call(operation: Operation, input: string, isPlain: boolean): void {
     try {
-      const result = operation(this.#decode(input, 'input', isPlain), this.#host);
+      const result = operation(this.#decode(input, 'input', isPlain), this.#host.root);
       if (isThenable(result)) void this.#succeedLater(result);
       else this.#succeed(result);
     } catch (error) {
@@ -104,6 +105,7 @@ export class GuestRun {
 
   fail(thrown: unknown): void {
     const detail = describeThrown(thrown, this.#base64, this.#grantErrors);
+    if (detail.name === 'TypeError') detail.missingGrant = this.#host.lastMissing;
     this.bridge.fail(codeFor(thrown, detail), stringify(detail));
   }
 
@@ -137,18 +139,5 @@ export class GuestRun {
       const input = encodeValue(inputs[0], `the argument of host.${name}`, this.#base64);
       this.#pending.set(this.bridge.grant(name, input), { resolve, reject, error: new NativeError() });
     });
-  }
-
-  /** Groups have no prototype, so a name that was not granted is always `undefined`. */
-  #buildHost(grantNames: readonly string[]): object {
-    const host = Object.create(null) as Record<string, unknown>;
-    for (const name of grantNames) {
-      const path = name.split('.');
-      const member = path.pop() as string;
-      let group = host;
-      for (const step of path) group = (group[step] ??= Object.create(null)) as Record<string, unknown>;
-      group[member] = (...inputs: unknown[]) => this.#useGrant(name, inputs);
-    }
-    return host;
   }
 }

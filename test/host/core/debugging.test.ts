@@ -47,6 +47,15 @@ describe.each(ISOLATIONS)('failures in a %s', (isolation) => {
     expect(passed.cause.stack).toContain(place('grant'));
   });
 
+  test.each(['rate', 'crm.save', 'shop.find'])('using host.%s without its grant names it', async (name) => {
+    const grants = { crm: { find() {} } };
+    const { message } = await failure(
+      testHost().run(`await host.${name}()`, { isolation, grants }),
+      'ERR_THROWN',
+    );
+    expect(message).toContain(`host.${name.replace('.find', '')} was not granted`);
+  });
+
   test.each(['logThenSpin', 'logThenBuiltIn'])('logs survive the timeout of %s', async (operation) => {
     const error = await failure((await load()).call(operation, null, { timeoutMs: 400 }), 'ERR_TIMEOUT');
     expect(error.logs).toEqual([{ level: 'error', message: 'last words' }]);
@@ -55,6 +64,10 @@ describe.each(ISOLATIONS)('failures in a %s', (isolation) => {
   test.runIf(isolation === 'thread')('a timeout says where the peer was', async () => {
     const error = await failure((await load()).call('logThenSpin', null, { timeoutMs: 400 }), 'ERR_TIMEOUT');
     expect(error.cause.stack).toContain(place('spin'));
+    const peer = await testHost().load(peerFile('everyday.js'));
+    expect((await failure(peer.call('spin', null, { timeoutMs: 100 }), 'ERR_TIMEOUT')).cause.stack).toMatch(
+      /at spin$/,
+    );
   });
 
   test.each([
