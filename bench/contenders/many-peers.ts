@@ -2,7 +2,7 @@
  * Small peers with different code, called in turn. Each adds its own number to the answer.
  * @module
  */
-import type { Host, Peer } from 'peerward';
+import { buildPeer, type Host, type Peer } from 'peerward';
 import type { Cases } from '../measure/traffic.js';
 import { directly, type Pool } from './contender.js';
 
@@ -13,8 +13,15 @@ interface Turn {
   cents: number;
 }
 
-export function sourceOfPeer(peer: number): string {
-  return `export function work({ cents }) { return cents + ${peer}; }`;
+/** Stands for a peer's number in the one bundle that is built. */
+const PLACEHOLDER = '123456789';
+
+/** A thousand builds would take longer than all that is measured, so the bundles are copies of one. */
+export async function buildPeers(): Promise<string[]> {
+  const { bundle } = await buildPeer({
+    source: `export const work = ({ cents }) => cents + ${PLACEHOLDER};`,
+  });
+  return Array.from({ length: PEERS }, (_, peer) => bundle.replace(PLACEHOLDER, String(peer)));
 }
 
 export function inTurn(peers: number): Cases {

@@ -9,7 +9,7 @@ import { inTurn, loadPeers } from '../contenders/many-peers.js';
 import { Traffic } from '../measure/traffic.js';
 
 /** Enough turns for a peer to reach every worker that it is going to. */
-const CALLS = 5000;
+const CALLS = 4000;
 
 const bundles = JSON.parse(readFileSync(process.argv[2] as string, 'utf8')) as string[];
 const host = createHost({ workers: WORKERS });

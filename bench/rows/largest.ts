@@ -6,7 +6,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buildPeer, type ProfileName } from 'peerward';
-import { decodeResponse, openFrame, openSession, profiles } from 'peerward/wire';
+import { decodeResponse, openFrame, openSession, type OutgoingCall, profiles } from 'peerward/wire';
 import { moduleUrl } from '../built.js';
 import { work as weigh } from '../jobs/weigh.js';
 import { inScratchFolder, runNode } from '../measure/child.js';
@@ -27,7 +27,7 @@ const LINEAR = 1.5;
 /** Room for the fields around the input. */
 const ENVELOPE_BYTES = 1024;
 
-/** The protocol's longest. All rounds of a row send the same frame, so they must end within it. */
+/** The protocol's longest. Sealing is slow, so rounds send the same frame until half of this has passed. */
 const DEADLINE_MS = 60_000;
 
 /** A quote takes two bytes of the input and four of the request, which lets one text fill both ceilings. */
@@ -38,50 +38,51 @@ function textFilling(name: ProfileName, share: number): string {
   return '"'.repeat(quotes).padEnd(inputBytes - quotes - '""'.length, 'abcdefg');
 }
 
-function frameSide(side: string, name: ProfileName, share: number, folder: string): Side {
-  return {
-    name: side,
-    async start() {
-      const profile = profiles[name];
-      const key = randomBytes(32);
-      const caller = openSession({ ...scopeFor(key), profile });
-      const seal = (json: string) => caller.request(json, { timeoutMs: DEADLINE_MS });
-      const warmUps = Array.from({ length: 20 }, () => seal(JSON.stringify('a'.repeat(4096))).frame);
-      const text = textFilling(name, share);
-      const json = JSON.stringify(text);
-      const { frame, request } = seal(json);
+/** Writes the files that the probe reads, and gives a function that runs it. */
+async function sealRequest(name: ProfileName, text: string, stem: string): Promise<() => Promise<Figures>> {
+  const profile = profiles[name];
+  const key = randomBytes(32);
+  const caller = openSession({ ...scopeFor(key), profile });
+  const seal = (json: string): OutgoingCall => caller.request(json, { timeoutMs: DEADLINE_MS });
+  const warmUps = Array.from({ length: 20 }, () => seal(JSON.stringify('a'.repeat(4096))).frame);
+  const { frame, request } = seal(JSON.stringify(text));
 
-      const orderFile = join(folder, `${share}.json`);
-      const order: LargeFrameOrder = {
-        profile: name,
-        bundle: (await buildPeer(moduleUrl('weigh'))).bundle,
-        keyHex: key.toString('hex'),
-        warmUps: warmUps.map((small) => Buffer.from(small).toString('base64')),
-        frameFile: join(folder, `${share}.frame`),
-      };
-      await writeFile(order.frameFile, frame);
-      await writeFile(orderFile, JSON.stringify(order));
-
-      function check(reply: Uint8Array): void {
-        const payload = openFrame(reply, { key, direction: 'response', profile });
-        const { output, observation } = decodeResponse(payload, request, { profile });
-        checkAnswer(output ?? observation.failure, JSON.stringify(weigh(text)));
-      }
-
-      return {
-        async round(): Promise<Figures> {
-          const { report } = await runNode<LargeFrameReport>('large-frame', [orderFile]);
-          check(Buffer.from(report.reply, 'base64'));
-          return {
-            [MS_PER_MB]: report.ms / (frame.length / 1e6),
-            'message MB': frame.length / 1e6,
-            'peak MB': report.peakBytes / 1e6,
-            [COPIES]: (report.peakBytes - json.length - text.length) / frame.length,
-          };
-        },
-      };
-    },
+  const order: LargeFrameOrder = {
+    profile: name,
+    bundle: (await buildPeer(moduleUrl('weigh'))).bundle,
+    keyHex: key.toString('hex'),
+    warmUps: warmUps.map((small) => Buffer.from(small).toString('base64')),
+    frameFile: `${stem}.frame`,
   };
+  await writeFile(order.frameFile, frame);
+  await writeFile(`${stem}.json`, JSON.stringify(order));
+
+  return async () => {
+    const { report } = await runNode<LargeFrameReport>('large-frame', [`${stem}.json`]);
+    const payload = openFrame(Buffer.from(report.reply, 'base64'), { key, direction: 'response', profile });
+    const { output, observation } = decodeResponse(payload, request, { profile });
+    checkAnswer(output ?? observation.failure, JSON.stringify(weigh(text)));
+    return {
+      [MS_PER_MB]: report.ms / (frame.length / 1e6),
+      'message MB': frame.length / 1e6,
+      'peak MB': report.peakBytes / 1e6,
+      [COPIES]: (report.peakBytes - request.input.length - text.length) / frame.length,
+    };
+  };
+}
+
+function frameSide(side: string, name: ProfileName, share: number, folder: string): Side {
+  let send: (() => Promise<Figures>) | undefined;
+  let sealedAt = 0;
+  async function round(): Promise<Figures> {
+    if (!send || Date.now() - sealedAt > DEADLINE_MS / 2) {
+      sealedAt = Date.now();
+      send = await sealRequest(name, textFilling(name, share), join(folder, side));
+    }
+    return send();
+  }
+  // Each probe warms itself up.
+  return { name: side, start: async () => ({ round }) };
 }
 
 export const largestRows = (Object.keys(profiles) as ProfileName[]).map((name): Row => ({

@@ -4,8 +4,7 @@
  */
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { buildPeer } from 'peerward';
-import { inTurn, loadPeers, PEERS, sourceOfPeer } from '../contenders/many-peers.js';
+import { buildPeers, inTurn, loadPeers, PEERS } from '../contenders/many-peers.js';
 import { newHost } from '../contenders/peerward.js';
 import { inScratchFolder, runNode } from '../measure/child.js';
 import { interleave, type Side } from '../measure/rounds.js';
@@ -36,13 +35,6 @@ function peersSide(name: string, bundles: string[], moreFigures?: () => Promise<
   };
 }
 
-async function buildAll(): Promise<string[]> {
-  const bundles: string[] = [];
-  for (let peer = 0; peer < PEERS; peer++)
-    bundles.push((await buildPeer({ source: sourceOfPeer(peer) })).bundle);
-  return bundles;
-}
-
 export const peersRow: Row = {
   name: 'peers',
   title: '1,000 small peers called in turn, 64 in flight',
@@ -53,7 +45,7 @@ export const peersRow: Row = {
   ],
   measure: () =>
     inScratchFolder(async (folder) => {
-      const bundles = await buildAll();
+      const bundles = await buildPeers();
       const file = join(folder, 'bundles.json');
       await writeFile(file, JSON.stringify(bundles));
       const memory = async (): Promise<Figures> => {
