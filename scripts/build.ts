@@ -9,6 +9,7 @@ import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import type * as peerward from '../host/index.js';
 import { noticesFor } from './notices.js';
+import { buildScripts, SCRIPT_ENTRIES } from './quickjs-bytecode.js';
 
 const NODE_ENTRIES: Record<string, string> = {
   index: 'host/index.ts',
@@ -45,6 +46,7 @@ await build({
   minifyWhitespace: true,
   minifySyntax: true,
 });
+await buildScripts('dist/guest');
 
 const { buildPeer } = (await import(pathToFileURL('dist/index.js').href)) as typeof peerward;
 const intelligence = await buildPeer(INTELLIGENCE, {
@@ -53,4 +55,7 @@ const intelligence = await buildPeer(INTELLIGENCE, {
 });
 await writeFile('dist/intelligence.peer', intelligence.bundle);
 
-await writeFile('dist/NOTICES.txt', await noticesFor([...Object.values(GUEST_ENTRIES), INTELLIGENCE]));
+await writeFile(
+  'dist/NOTICES.txt',
+  await noticesFor([...Object.values({ ...GUEST_ENTRIES, ...SCRIPT_ENTRIES }), INTELLIGENCE]),
+);

@@ -3,14 +3,23 @@
  * @module
  */
 import type { Bridge } from './bridge.js';
+import type { Inspect } from './console/description.js';
+import type { Compare } from './locale.js';
+import type { ScriptBody, ScriptName } from './quickjs-scripts.js';
 
 export const HANDOVER_GLOBAL = '__peerward_handover';
 
 /** The worker's functions. The clock is not among them, since it reaches the engine's own `Date`. */
-export type Natives = Omit<Bridge, 'now'>;
+export interface Natives extends Omit<Bridge, 'now'> {
+  compare: Compare;
+  inspect: Inspect;
+  randomBytes: (count: number) => Uint8Array;
+  evaluateScript: (script: ScriptName) => ScriptBody;
+}
 
 /** The harness's functions. */
 export interface Entries {
+  preload(script: ScriptName): void;
   load(main: unknown): void;
   /** Drops what the top level left pending, and builds the run that every call will start from. */
   prepareCalls(grantNames: string): void;

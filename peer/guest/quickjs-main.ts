@@ -7,10 +7,14 @@ import type { BundleMain } from '../../shared/bundle-format.js';
 import type { Base64 } from '../../shared/values/format.js';
 import type { GrantFailure } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
+import type { Format } from './console/console.js';
+import { plainText } from './console/plain-text.js';
 import { runGlobals } from './globals.js';
 import { GuestRun } from './guest-run.js';
+import { guardLocaleMethods } from './locale.js';
 import type { Operation } from './operations.js';
 import { HANDOVER_GLOBAL, type Entries, type Handover } from './quickjs-handover.js';
+import { ScriptLoader } from './quickjs-loader.js';
 
 /** The base64 methods of `Uint8Array`, which QuickJS has and Node 20's types do not. */
 interface NativeBase64 {
@@ -28,25 +32,26 @@ const base64: Base64 = {
   encode: (bytes) => nativeBase64.prototype.toBase64.call(bytes),
   decode: (text) => nativeBase64.fromBase64(text),
 };
-const bridge: Bridge = { ...handover.natives, now: Date.now };
-
-function show(value: unknown): string {
-  if (value instanceof Error) return value.toString();
-  return typeof value === 'object' ? JSON.stringify(value) : String(value);
-}
+const { compare, evaluateScript, inspect, randomBytes, ...runNatives } = handover.natives;
+const bridge: Bridge = { ...runNatives, now: Date.now };
 
 let run = new GuestRun(bridge, base64, []);
 let operations = new Map<string, Operation>();
 
 Object.assign(
   scope,
-  runGlobals(
-    () => run,
-    (values) => values.map(show).join(' '),
-  ),
+  runGlobals(() => run, format),
+  { self: globalThis },
 );
+guardLocaleMethods(compare);
+const scripts = new ScriptLoader(evaluateScript, { inspect, randomBytes, setTimeout, DOMException });
+
+function format(values: unknown[]): string {
+  return plainText(values) ?? (scripts.load('format').format as Format)(values);
+}
 
 const entries: Entries = {
+  preload: (script) => void scripts.load(script),
   load(main) {
     void run.load(main as BundleMain).then((found) => (operations = found ?? operations));
   },

@@ -10,6 +10,7 @@ import type { Input, Scalar } from './engine/guest-values.js';
 import type { HeapImage } from './engine/heap-image.js';
 
 const ENTRY_NAMES: (keyof Entries)[] = [
+  'preload',
   'load',
   'prepareCalls',
   'call',

@@ -10,11 +10,16 @@ import { BYTES_PER_MB } from '../../shared/limits.js';
 import type { LogEntry } from '../../shared/receipt.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
 import type { Delivery, Fault, ThrownDetail } from '../../shared/worker-messages.js';
+import { compareText } from '../collation.js';
+import type { ScriptName } from '../guest/quickjs-scripts.js';
+import { MAX_RANDOM_BYTES } from '../guest/web/crypto.js';
 import { Stop, type ReceivedCall, type WorkerRun } from '../worker-run.js';
 import { Engine } from './engine/engine.js';
 import { GuestThrow } from './engine/guest-values.js';
 import type { HeapImage } from './engine/heap-image.js';
 import { Harness } from './harness.js';
+import { inspectDescription } from './inspect.js';
+import { scriptBytecode, scriptsToPreload } from './scripts.js';
 
 /** Compiling is not the peer's own work, so it may use this much even under a smaller limit. */
 const MIN_COMPILE_MB = 256;
@@ -55,6 +60,11 @@ export class Sandbox {
       log: (level, message) => run().log(level as LogEntry['level'], String(message)),
       succeed: (output) => void run().succeed(String(output)),
       fail: (code, thrown) => void run().fail(code as ErrorCode, String(thrown)),
+      compare: (left, right, settings) => compareText(String(left), String(right), String(settings)),
+      inspect: (description, depth, showsHidden) =>
+        inspectDescription(String(description), Number(depth), showsHidden === true),
+      randomBytes: (count) => run().random.bytes(Math.min(Number(count) >>> 0, MAX_RANDOM_BYTES)),
+      evaluateScript: (script) => sandbox.#engine.evaluateForGuest(scriptBytecode(script as ScriptName)),
     });
     return sandbox;
   }
@@ -73,14 +83,18 @@ export class Sandbox {
     return this.#engine.heap.capture(origin ?? this.#harness.base);
   }
 
-  /** Compiles the run's bundle and leaves the engine ready for its top level. Gives nothing if it failed. */
+  /** Compiles the run's bundle and readies the engine, with the globals that it names. Gives nothing if it failed. */
   compile(run: WorkerRun): Uint8Array | undefined {
     const { code, limits } = run.spec;
     let bytecode: Uint8Array | undefined;
     this.restore(this.#harness.base, Math.max(limits.memoryMb, MIN_COMPILE_MB));
     this.#enter(run, undefined, () => (bytecode = this.#engine.compile(code, BUNDLE_FILE_NAME)));
     this.restore(this.#harness.base, limits.memoryMb);
-    return bytecode;
+    if (!bytecode) return undefined;
+    this.#enter(run, undefined, () => {
+      for (const script of scriptsToPreload(run.spec)) this.#harness.enter('preload', script);
+    });
+    return run.hasFailed ? undefined : bytecode;
   }
 
   // Each of the next three is a turn. If the run is then waiting, it returns when the next timer is due.

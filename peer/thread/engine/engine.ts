@@ -9,7 +9,7 @@
 import { PAGE_BYTES, SIZE_QUERY } from './binary.js';
 import type { Address, EngineExports, Value } from './exports.js';
 import { linkExtensions } from './extensions.js';
-import { GuestThrow, GuestValues, type Held, type Scalar } from './guest-values.js';
+import { GuestThrow, GuestValues, type Held, type Input, type Scalar } from './guest-values.js';
 import type { HeapImage } from './heap-image.js';
 import { Heap, MAX_STACK_BYTES, STACK_TOP } from './heap.js';
 import { ENOMEM, findErrno, findRandomState } from './probes.js';
@@ -31,7 +31,7 @@ export interface EngineHooks {
   clock(isWall: boolean): number;
 }
 
-export type NativeFunction = (...inputs: Scalar[]) => Scalar | Uint8Array;
+export type NativeFunction = (...inputs: Scalar[]) => Input;
 
 export class Engine {
   readonly heap: Heap;
@@ -118,10 +118,14 @@ export class Engine {
   }
 
   evaluate(bytecode: Uint8Array): Held {
-    const result = this.values.withCopy(bytecode, (at, length) =>
-      this.#exports.qjs_eval_bytecode(at, length),
-    );
-    return { value: this.values.checked(result) };
+    return { value: this.values.checked(this.evaluateForGuest(bytecode).value) };
+  }
+
+  /** For a native to return: if the script threw, the guest that called the native gets the throw. */
+  evaluateForGuest(bytecode: Uint8Array): Held {
+    return {
+      value: this.values.withCopy(bytecode, (at, length) => this.#exports.qjs_eval_bytecode(at, length)),
+    };
   }
 
   /** Runs one pending job, and says whether there was one. */

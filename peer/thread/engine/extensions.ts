@@ -1,5 +1,5 @@
 /**
- * Links the engine's native `TextEncoder`, `TextDecoder` and `structuredClone` into an instance.
+ * Links the engine's native `TextEncoder` and `TextDecoder` into an instance.
  * The package's linker is not among its exports, so it is imported by path.
  * @module
  */
@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { engineFile } from './binary.js';
 import type { EngineExports } from './exports.js';
 
-const EXTENSIONS = ['encoding', 'structured-clone'];
+const EXTENSIONS = ['encoding'];
 
 interface Linker {
   loadExtension(extension: { name: string; wasm: WebAssembly.Module }, main: EngineExports): Promise<object>;

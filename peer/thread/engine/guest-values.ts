@@ -67,8 +67,9 @@ export class GuestValues {
     return bytes.subarray(address, address + bytes.readUInt32LE(this.#lengthSlot));
   }
 
-  create(input: Scalar | Uint8Array): Value {
+  create(input: Input): Value {
     const engine = this.#exports;
+    if (isHeld(input)) return input.value;
     if (typeof input === 'string')
       return this.withCopy(input, (at, length) => engine.qjs_new_string(at, length));
     if (typeof input === 'number') return engine.qjs_new_number(input);
@@ -100,7 +101,7 @@ export class GuestValues {
 
   call(callee: Value, inputs: readonly Input[]): Scalar {
     const engine = this.#exports;
-    const values = inputs.map((input) => (isHeld(input) ? input.value : this.create(input)));
+    const values = inputs.map((input) => this.create(input));
     values.forEach((value, index) =>
       this.#heap.bytes.writeUInt32LE(value, this.#inputSlots + index * WORD_BYTES),
     );

@@ -1,0 +1,128 @@
+/**
+ * Describes as much of a value as Node would print, within bounds, and without running its own getters.
+ * @module
+ */
+import { SHOWN_CHARACTERS, SHOWN_ITEMS, UNREADABLE, type Description, type Property } from './description.js';
+import { classNameOf, contentsOf, keysOf } from './object-facts.js';
+
+/** Either is more than fills the default `logBytes`. */
+const MAX_VALUES = 30_000;
+const MAX_CHARACTERS = 512 * 1024;
+
+const CUT: Description = ['text', '(truncated)'];
+const CUSTOM_INSPECT = Symbol.for('nodejs.util.inspect.custom');
+
+type Inspectable = Record<symbol, unknown>;
+
+export class Describer {
+  readonly #ancestors: object[] = [];
+  #valuesLeft = MAX_VALUES;
+  #charactersLeft = MAX_CHARACTERS;
+
+  constructor(
+    readonly maxDepth: number,
+    readonly showsHidden: boolean,
+    /** Offered to a value's own inspect method. */
+    readonly inspect: (value: unknown) => string,
+  ) {}
+
+  get #isSpent(): boolean {
+    return this.#valuesLeft <= 0 || this.#charactersLeft <= 0;
+  }
+
+  describe(value: unknown): Description {
+    this.#valuesLeft--;
+    switch (typeof value) {
+      case 'undefined':
+        return ['undefined'];
+      case 'boolean':
+        return value;
+      case 'number':
+        if (Object.is(value, -0)) return ['number', '-0'];
+        return Number.isFinite(value) ? value : ['number', String(value)];
+      case 'bigint':
+        return ['bigint', this.#text(String(value))];
+      case 'symbol':
+        return ['symbol', this.#text(value.description ?? '')];
+      case 'string': {
+        const start = this.#text(value.slice(0, SHOWN_CHARACTERS));
+        return value.length > SHOWN_CHARACTERS ? ['string', start, value.length] : start;
+      }
+      default:
+        return value === null ? null : this.#describeSafely(value as object);
+    }
+  }
+
+  #text(text: string): string {
+    const room = Math.max(this.#charactersLeft, SHOWN_CHARACTERS);
+    this.#charactersLeft -= text.length;
+    return text.length > room ? `${text.slice(0, room)} (truncated)` : text;
+  }
+
+  /** A Proxy's trap or an inherited getter may throw, and a log line is not worth failing the call. */
+  #describeSafely(value: object): Description {
+    const ancestor = this.#ancestors.indexOf(value);
+    if (ancestor >= 0) return ['ancestor', ancestor];
+    const depth = this.#ancestors.length;
+    try {
+      return this.#describeCustom(value, depth) ?? this.#describeObject(value, depth);
+    } catch {
+      return ['text', UNREADABLE];
+    } finally {
+      this.#ancestors.length = depth;
+    }
+  }
+
+  #describeCustom(value: object, depth: number): Description | undefined {
+    const custom = (value as Inspectable)[CUSTOM_INSPECT];
+    if (typeof custom !== 'function' || Object.hasOwn(value, 'constructor')) return undefined;
+    const options = { depth: this.maxDepth, stylize: String };
+    const shown: unknown = custom.call(value, this.maxDepth - depth, options, this.inspect);
+    if (shown === value) return undefined;
+    return typeof shown === 'string' ? ['text', this.#text(shown)] : this.describe(shown);
+  }
+
+  #describeObject(value: object, depth: number): Description {
+    const inherited = Object.hasOwn(value, Symbol.toStringTag) ? undefined : (value as Inspectable);
+    const anyTag = inherited?.[Symbol.toStringTag];
+    const tag = typeof anyTag === 'string' ? this.#text(anyTag) : undefined;
+    if (tag === 'URL' || tag === 'URLSearchParams') return [tag, this.#text((value as URL).toString())];
+    // A script cannot read a promise's state.
+    if (value instanceof Promise) return ['text', 'Promise { <unknown> }'];
+
+    // Past the last level Node prints a name, and needs to know only whether there is anything inside.
+    const isOpen = depth <= this.maxDepth;
+    const { kind, size, texts = [], items = [] } = contentsOf(value, isOpen ? SHOWN_ITEMS : 0);
+    const className = classNameOf(value);
+    const parts: Description[] = texts.map((text) => this.#text(text));
+    this.#ancestors.push(value);
+    for (const item of items) parts.push(this.#isSpent ? CUT : this.describe(item));
+    const properties = this.#describeProperties(value, isOpen);
+    return { kind, className: className && this.#text(className), tag, size, parts, properties };
+  }
+
+  #describeProperties(value: object, isOpen: boolean): Property[] {
+    const properties: Property[] = [];
+    for (const key of keysOf(value)) {
+      const descriptor = Object.getOwnPropertyDescriptor(value, key);
+      const isAlwaysShown = value instanceof Error && (key === 'cause' || key === 'errors');
+      if (!descriptor || !(descriptor.enumerable || this.showsHidden || isAlwaysShown)) continue;
+      const property: Property = { key: typeof key === 'string' ? this.#text(key) : this.describe(key) };
+      properties.push(property);
+      if (!descriptor.enumerable) property.isHidden = true;
+      if (!isOpen) break;
+      if (this.#isSpent) {
+        property.value = CUT;
+        break;
+      }
+      if ('value' in descriptor) {
+        property.value = this.describe(descriptor.value);
+      } else {
+        this.#valuesLeft--;
+        property.hasGetter = descriptor.get !== undefined;
+        property.hasSetter = descriptor.set !== undefined;
+      }
+    }
+    return properties;
+  }
+}

@@ -1,0 +1,4 @@
+declare module 'core-js-pure/web/*' {
+  const polyfill: unknown;
+  export default polyfill;
+}
