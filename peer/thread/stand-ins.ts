@@ -124,11 +124,20 @@ function prototypeFor({ kind, className, tag }: ObjectDescription, parts: unknow
   return Object.setPrototypeOf(prototype, holder) as object;
 }
 
+const PLAIN_ARRAY = prototypeFor(
+  { kind: 'Array', className: 'Array', parts: [], properties: [] },
+  [],
+  Array.prototype,
+);
+
 export function newStandIn(description: ObjectDescription, parts: unknown[]): object {
   const { kind, className, tag } = description;
   if (kind === 'class' || kind === 'function' || kind === 'arrow') return newFunction(description, parts);
   const standIn = newBuiltIn(description, parts);
   if (kind === 'Object' && className === 'Object' && tag === undefined) return standIn;
+  if (kind === 'Array' && className === 'Array' && tag === undefined) {
+    return Object.setPrototypeOf(standIn, PLAIN_ARRAY) as object;
+  }
   const base = Object.getPrototypeOf(standIn) as object;
   const prototype = className === null ? null : prototypeFor(description, parts, base);
   return Object.setPrototypeOf(standIn, prototype) as object;
