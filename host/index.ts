@@ -2,19 +2,18 @@
  * The `peerward` entry: puts the host together from its core, the pools and the bundler.
  * @module
  */
-import { PeerwardError } from '../shared/errors.js';
 import { createStackMapper } from './bundle/stack.js';
 import { wrapScript } from './bundle/stored.js';
 import { HostCore, type HostParts } from './core/host.js';
 import type { Host, HostOptions } from './core/types.js';
+import { guardsNow } from './pools/process/guards.js';
+import { ProcessPool } from './pools/process/process-pool.js';
 import { ThreadPool } from './pools/thread/thread-pool.js';
 import { buildScript, resolveSource } from './sources.js';
 
 const PARTS: HostParts = {
-  createPool(isolation, workers) {
-    if (isolation !== 'thread') throw new PeerwardError('ERR_OPTIONS', 'only thread isolation is available');
-    return new ThreadPool(workers);
-  },
+  createPool: (isolation, workers) => new (isolation === 'thread' ? ThreadPool : ProcessPool)(workers),
+  guards: guardsNow,
   resolve: resolveSource,
   wrapScript,
   buildScript,
@@ -43,6 +42,7 @@ export type {
   Grant,
   GrantContext,
   Grants,
+  Guards,
   Host,
   HostOptions,
   HostStats,

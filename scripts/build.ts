@@ -24,6 +24,7 @@ const GUEST_ENTRIES: Record<string, string> = {
   'quickjs-main': 'peer/guest/quickjs-main.ts',
 };
 
+const PROCESS_WORKER = 'peer/process/main.ts';
 const INTELLIGENCE = 'peer/intelligence/index.ts';
 
 await rm('dist', { recursive: true, force: true });
@@ -47,6 +48,17 @@ await build({
   minifySyntax: true,
 });
 await buildScripts('dist/guest');
+// One file, which is all that a peer's process may read. CommonJS, because Node starts that sooner.
+await build({
+  entryPoints: [PROCESS_WORKER],
+  outfile: 'dist/process-worker.cjs',
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  banner: { js: "'use strict';" },
+  // Where V8 writes a stack by itself, as when it has overflowed, this stands in for the file's path.
+  footer: { js: '//# sourceURL=peerward' },
+});
 
 const { buildPeer } = (await import(pathToFileURL('dist/index.js').href)) as typeof peerward;
 const intelligence = await buildPeer(INTELLIGENCE, {
@@ -57,5 +69,5 @@ await writeFile('dist/intelligence.peer', intelligence.bundle);
 
 await writeFile(
   'dist/NOTICES.txt',
-  await noticesFor([...Object.values({ ...GUEST_ENTRIES, ...SCRIPT_ENTRIES }), INTELLIGENCE]),
+  await noticesFor([...Object.values({ ...GUEST_ENTRIES, ...SCRIPT_ENTRIES }), PROCESS_WORKER, INTELLIGENCE]),
 );

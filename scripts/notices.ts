@@ -19,6 +19,7 @@ export async function noticesFor(entryPoints: string[]): Promise<string> {
     entryPoints,
     outdir: 'unused',
     bundle: true,
+    external: ['node:*'],
     write: false,
     metafile: true,
   });

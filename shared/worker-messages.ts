@@ -116,7 +116,16 @@ export type RunEvent =
   | GrantEvent
   | { type: 'log'; run: number; entry: LogEntry }
   /** The turn has begun and is not a short one. From here the host times it by its own clock. */
-  | { type: 'running'; run: number };
+  | { type: 'running'; run: number }
+  /** The run needs a turn: another run's code has settled what it waited for. Only where runs share a module. */
+  | { type: 'woken'; run: number };
+
+/** How much text a command carries, in characters. */
+export function payloadLength(command: Command): number {
+  if (command.type === 'call') return command.request.length;
+  if (command.type === 'load') return command.spec.code.length;
+  return command.deliveries.reduce((sum, each) => sum + (each.kind === 'answer' ? each.value.length : 0), 0);
+}
 
 export function isClosing(event: RunEvent): event is ClosingEvent {
   return 'cpuMs' in event;

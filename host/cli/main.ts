@@ -7,6 +7,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
 import { defineBuild } from './commands/build.js';
+import { defineDoctor } from './commands/doctor.js';
 import { defineRun } from './commands/run.js';
 import { EXIT, exitCodeFor } from './exit-codes.js';
 import { flush, print, takeOverOutput, tell } from './output.js';
@@ -25,6 +26,7 @@ const program = new Command('peerward')
   .exitOverride();
 defineRun(program);
 defineBuild(program);
+defineDoctor(program);
 
 /** Commander has written its own message by now. It also throws after `--help` and `--version`. */
 function concludeParsing({ exitCode, message }: CommanderError): number {

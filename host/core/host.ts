@@ -18,7 +18,15 @@ import { PeerHandle, startCall } from './peer.js';
 import type { Pool } from './pool.js';
 import type { StackMapper } from './thrown.js';
 import { runTopLevel } from './top-level.js';
-import type { CallResult, HostOptions, HostStats, LoadOptions, LoadSource, RunOptions } from './types.js';
+import type {
+  CallResult,
+  Guards,
+  HostOptions,
+  HostStats,
+  LoadOptions,
+  LoadSource,
+  RunOptions,
+} from './types.js';
 
 export interface Bundled {
   bundle: string;
@@ -27,6 +35,7 @@ export interface Bundled {
 
 export interface HostParts {
   createPool(isolation: Isolation, workers: number | undefined): Pool;
+  guards(): Guards;
   /** Finds or builds the bundle, with the name that its peer gets by default. */
   resolve(
     from: LoadSource,
@@ -79,6 +88,7 @@ export class HostCore {
   stats(): HostStats {
     const pools = [...this.#dispatchers.values()].map(({ pool }) => pool.stats());
     const { backlog, counts } = this.#state;
+    const parts = this.#parts;
     return {
       peers: this.#peers.size,
       workers: pools.reduce((sum, pool) => sum + pool.workers, 0),
@@ -87,6 +97,9 @@ export class HostCore {
       succeeded: counts.succeeded,
       failed: counts.failed,
       parkedBytes: pools.reduce((sum, pool) => sum + pool.parkedBytes, 0),
+      get guards() {
+        return parts.guards();
+      },
     };
   }
 

@@ -5,7 +5,13 @@
  * carries them to workers, and hands back their events. It need not be believed: every response is checked.
  * @module
  */
+import { availableParallelism } from 'node:os';
 import type { Command, PeerSpec, RunEvent } from '../../shared/worker-messages.js';
+
+/** How many workers a pool keeps busy, unless the host says. */
+export function defaultWorkers(): number {
+  return Math.min(Math.max(availableParallelism(), 2), 8);
+}
 
 /** One worker of a pool. A run that has started in a lane stays there. */
 export interface Lane {

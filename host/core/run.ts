@@ -144,6 +144,7 @@ export abstract class Run {
       if (event.type === 'log') this.#log(event.entry);
       else if (event.type === 'grant') this.useGrant(event);
       else if (event.type === 'running') this.#watchTurn();
+      else if (event.type === 'woken') this.#wake();
       else this.#closeTurn(event);
     } catch (error) {
       this.fail(error instanceof PeerwardError ? error : brokenWorker('sent a malformed event', error));
@@ -226,6 +227,11 @@ export abstract class Run {
       this.deliver({ kind: 'timer' }, dueAt);
     };
     this.#peerTimer = { dueAt, handle: setTimeout(fire, Math.max(0, dueAt - this.#peerNow)) };
+  }
+
+  /** Any delivery that is due to be sent gives it a turn, so a worker cannot pile these up. */
+  #wake(): void {
+    if (this.#deliveries.length === this.#deliveriesSent) this.deliver({ kind: 'timer' });
   }
 
   #watchTurn(): void {

@@ -127,6 +127,18 @@ export interface CallTrace {
   tags: Record<string, string>;
 }
 
+/** The guards that a peer's process has on this machine, besides `ses` and its heap limit. */
+export interface Guards {
+  /** Node's permission model refuses it files, child processes, threads and addons. */
+  permissions: boolean;
+  /** The operating system limits its memory, `ArrayBuffer`s included. */
+  memoryLimit: boolean;
+  /** It is killed when the host dies, however that happens. */
+  diesWithHost: boolean;
+  /** It has a network namespace of its own, with no interface up. */
+  noNetwork: boolean;
+}
+
 export interface HostStats {
   peers: number;
   workers: number;
@@ -138,6 +150,8 @@ export interface HostStats {
   failed: number;
   /** Memory held for calls that await a grant or a timer. */
   parkedBytes: number;
+  /** Found by trial when first read, which blocks while a child starts, unless a process has run already. */
+  readonly guards: Guards;
 }
 
 type CallArguments<Input, Context> = undefined extends Input

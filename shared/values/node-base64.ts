@@ -8,7 +8,8 @@ export const nodeBase64: Base64 = {
     const bytes = new Uint8Array(Buffer.byteLength(text, 'base64'));
     const written = Buffer.from(bytes.buffer).write(text, 'base64');
     // Node skips what is not base64, and so writes less than the length promised.
-    if (written !== bytes.length) throw new SyntaxError('not base64');
+    // One character past a group of four promises nothing.
+    if (written !== bytes.length || text.length % 4 === 1) throw new SyntaxError('not base64');
     return bytes;
   },
 };

@@ -1,7 +1,7 @@
 import { createHost, PeerwardError } from 'peerward';
 import { expect, onTestFinished } from 'vitest';
 
-export const ISOLATIONS = ['thread'] as const;
+export const ISOLATIONS = ['thread', 'process'] as const;
 
 export function peerFile(name: string) {
   return new URL(`../peers/${name}`, import.meta.url);

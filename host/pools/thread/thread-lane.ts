@@ -14,7 +14,7 @@ import {
   type ThreadMessage,
   type Ticketed,
 } from '../../../shared/thread-channel.js';
-import { isClosing, type Command, type Fault } from '../../../shared/worker-messages.js';
+import { isClosing, payloadLength, type Command, type Fault } from '../../../shared/worker-messages.js';
 import type { Lane, WorkSource } from '../../core/pool.js';
 import { Thread } from './thread.js';
 
@@ -44,12 +44,6 @@ export interface LaneOwner {
   schedule(): void;
   /** The lane's thread is gone. `startError` is set if it never listened. */
   remove(lane: ThreadLane, startError?: unknown): void;
-}
-
-function lengthOf(command: Command): number {
-  if (command.type === 'call') return command.request.length;
-  if (command.type === 'load') return command.spec.code.length;
-  return command.deliveries.reduce((sum, each) => sum + (each.kind === 'answer' ? each.value.length : 0), 0);
 }
 
 export class ThreadLane implements Lane {
@@ -113,7 +107,7 @@ export class ThreadLane implements Lane {
     if (command.type === 'load') this.#loadedPeers.add(command.peer);
     if (command.type === 'call' && !this.#definedPeers.has(command.peer)) this.#define(command.peer);
     const message: Ticketed = { type: 'command', previous: this.#lastTicket, command };
-    const length = lengthOf(command);
+    const length = payloadLength(command);
     this.#lastTicket = ticketAfter(this.#lastTicket);
     this.#batch.push(message);
     this.#sent.push({ message, length, sentAt: now });

@@ -3,12 +3,11 @@
  * there is work.
  * @module
  */
-import { availableParallelism } from 'node:os';
 import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import { messageOf } from '../../../shared/errors.js';
 import { parkedBytes } from '../../../shared/thread-channel.js';
 import type { Fault } from '../../../shared/worker-messages.js';
-import type { Lane, Pool, PoolStats, WorkSource } from '../../core/pool.js';
+import { defaultWorkers, type Lane, type Pool, type PoolStats, type WorkSource } from '../../core/pool.js';
 import { ThreadLane, type LaneOwner } from './thread-lane.js';
 import { sharedWords } from './thread.js';
 
@@ -20,10 +19,6 @@ const RETRY_START_AFTER_MS = 5000;
 /** Takes any work that has not started, to fail it. */
 const NO_LANE: Lane = { takesNewCalls: true, isIdle: false, cancel: () => undefined };
 
-function defaultSize(): number {
-  return Math.min(Math.max(availableParallelism(), 2), 8);
-}
-
 export class ThreadPool implements Pool, LaneOwner {
   source!: WorkSource;
   readonly parkedKib: Int32Array;
@@ -34,7 +29,7 @@ export class ThreadPool implements Pool, LaneOwner {
   #isScheduled = false;
   #isClosed = false;
 
-  constructor(size: number = defaultSize()) {
+  constructor(size: number = defaultWorkers()) {
     this.#size = size;
     this.parkedKib = sharedWords(size);
   }

@@ -1,0 +1,75 @@
+/**
+ * `peerward doctor`: runs a script under each kind of isolation, and says which guards a process has here.
+ * @module
+ */
+import type { Command } from 'commander';
+import { messageOf } from '../../../shared/errors.js';
+import { createHost, type Guards, type Host, type Isolation } from '../../index.js';
+import { EXIT } from '../exit-codes.js';
+import { print } from '../output.js';
+
+type Outcome = { works: true } | { works: false; error: string };
+
+const GUARDS: Record<keyof Guards, { held: string; missing: string }> = {
+  permissions: {
+    held: 'files, child processes, threads and addons are refused',
+    missing: "a peer that escapes ses has the user's files; use an official build of Node",
+  },
+  memoryLimit: {
+    held: 'memoryMb holds ArrayBuffers too',
+    missing: 'ArrayBuffers can grow past memoryMb; needs Linux and prlimit, from util-linux',
+  },
+  diesWithHost: {
+    held: "a peer's process ends when the host is killed",
+    missing: 'a spinning peer outlives a killed host; needs Linux and setpriv, from util-linux',
+  },
+  noNetwork: {
+    held: "a peer's process has no network",
+    missing:
+      'a peer that escapes ses has the network; needs Linux, user namespaces and unshare, from util-linux',
+  },
+};
+
+async function tryIsolation(host: Host, isolation: Isolation): Promise<Outcome> {
+  try {
+    await host.run('', { isolation });
+    return { works: true };
+  } catch (error) {
+    return { works: false, error: messageOf(error) };
+  }
+}
+
+function printRow(status: string, name: string, detail: string): void {
+  print(`${status.padEnd(9)}${name.padEnd(14)}${detail}`);
+}
+
+async function doctor({ json }: { json?: boolean }): Promise<void> {
+  const host = createHost();
+  const isolation = {
+    thread: await tryIsolation(host, 'thread'),
+    process: await tryIsolation(host, 'process'),
+  };
+  const { guards } = host.stats();
+  await host.close();
+  if (!isolation.thread.works || !isolation.process.works) process.exitCode = EXIT.failed;
+
+  const { version: node, platform } = process;
+  if (json) return print(JSON.stringify({ node, platform, isolation, guards }));
+  print(`Node ${node} on ${platform}\n\nIsolation`);
+  for (const [kind, outcome] of Object.entries(isolation)) {
+    printRow(outcome.works ? 'ok' : 'FAILED', kind, outcome.works ? 'runs a script' : outcome.error);
+  }
+  print('\nGuards of process isolation');
+  for (const [name, { held, missing }] of Object.entries(GUARDS)) {
+    const isHeld = guards[name as keyof Guards];
+    printRow(isHeld ? 'ok' : 'MISSING', name, isHeld ? held : missing);
+  }
+}
+
+export function defineDoctor(program: Command): void {
+  program
+    .command('doctor')
+    .description('check that peers run on this machine, and which guards a process has')
+    .option('--json', 'print the findings as JSON')
+    .action(doctor);
+}

@@ -1,0 +1,149 @@
+/**
+ * Finds out which guards a peer's process can have on this machine, by trying each, once.
+ * @module
+ */
+import { execFile, spawnSync } from 'node:child_process';
+import { accessSync, constants, readlinkSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { BYTES_PER_MB } from '../../../shared/limits.js';
+import {
+  OWN_NETWORK,
+  OWN_STATUS,
+  PROBE_ARGUMENT,
+  type ProbeReport,
+} from '../../../shared/process-channel.js';
+import type { Guards } from '../../core/types.js';
+import { CHILD_ENVIRONMENT, limitedTo, nodeCommand, type Wrappers } from './launch.js';
+
+export interface Findings {
+  guards: Guards;
+  wrappers: Wrappers;
+  /** If not even a bare child answered: what it said. Then none is started, and the findings are not kept. */
+  failure?: string;
+}
+
+interface Outcome {
+  /** Empty unless the command succeeded. */
+  output: string;
+  complaint: string;
+}
+
+/** Yields command lines, and is told how each went. So it can be driven with or without blocking. */
+type Trials<Result> = Generator<string[], Result, Outcome>;
+
+const TRIAL_OPTIONS = {
+  env: CHILD_ENVIRONMENT,
+  timeout: 20_000,
+  killSignal: 'SIGKILL',
+  encoding: 'utf8',
+} as const;
+
+/** Above what any version of Node needs to start, and below what the probe asks for. */
+const PROBE_DATA_BYTES = 2048 * BYTES_PER_MB;
+const PROBE_HEAP_MB = 16;
+
+/** A user namespace needs no privilege. Where those are switched off, root can do without. */
+const UNSHARE_CHOICES = [['--user', '--net'], ['--net']];
+
+let known: Findings | undefined;
+let pending: Promise<Findings> | undefined;
+
+/** A child has no PATH, so each program is named in full. */
+function findProgram(name: string): string | undefined {
+  if (process.platform !== 'linux') return undefined;
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  return folders.map((folder) => join(folder, name)).find(isExecutable);
+}
+
+function isExecutable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function* tryDeathSignal(): Trials<string[]> {
+  const setpriv = findProgram('setpriv');
+  if (!setpriv) return [];
+  const prefix = [setpriv, '--pdeathsig', 'KILL'];
+  const { output } = yield [...prefix, setpriv, '--dump'];
+  return output.includes('Parent death signal: KILL') ? prefix : [];
+}
+
+function* tryLimit(): Trials<string | undefined> {
+  const prlimit = findProgram('prlimit');
+  const outcome = prlimit && (yield [...limitedTo(prlimit, PROBE_DATA_BYTES), prlimit, '--version']);
+  return outcome && outcome.output ? prlimit : undefined;
+}
+
+function* tryAll(): Trials<Findings> {
+  const deathSignal = yield* tryDeathSignal();
+  const prlimit = yield* tryLimit();
+  const limit = prlimit ? limitedTo(prlimit, PROBE_DATA_BYTES) : [];
+  const unshare = findProgram('unshare');
+  const namespaces = unshare ? UNSHARE_CHOICES.map((flags) => [unshare, ...flags]) : [];
+
+  const probe = [...nodeCommand(PROBE_HEAP_MB, [OWN_STATUS, OWN_NETWORK]), PROBE_ARGUMENT];
+  let failure = '';
+  for (const namespace of [...namespaces, []]) {
+    // In this order, because a change of credentials clears the death signal.
+    const prefix = [...namespace, ...deathSignal];
+    const { output, complaint } = yield [...prefix, ...limit, ...probe];
+    failure = complaint;
+    if (!output.startsWith('{')) continue;
+    const report = JSON.parse(output) as ProbeReport;
+    const { dataKib, networkNamespace } = report;
+    const isLimited = prlimit && dataKib && report.isMemoryRefused;
+    const memory = isLimited ? { program: prlimit, baselineBytes: dataKib * 1024 } : undefined;
+    const guards = {
+      permissions: report.isFileRefused,
+      memoryLimit: memory !== undefined,
+      diesWithHost: deathSignal.length > 0,
+      noNetwork: networkNamespace !== undefined && networkNamespace !== readlinkSync(OWN_NETWORK),
+    };
+    return { guards, wrappers: { prefix, memory } };
+  }
+  const guards = { permissions: false, memoryLimit: false, diesWithHost: false, noNetwork: false };
+  return { guards, wrappers: { prefix: [] }, failure };
+}
+
+/** The first findings stand, so that what is reported is what children get. */
+function settle(findings: Findings): Findings {
+  if (findings.failure === undefined) known ??= findings;
+  return known ?? findings;
+}
+
+function attempt([program = '', ...inputs]: string[]): Promise<Outcome> {
+  return new Promise((resolve) => {
+    execFile(program, inputs, TRIAL_OPTIONS, (error, output, stderr) =>
+      resolve({ output: error ? '' : output, complaint: stderr || `Error: ${error?.signal ?? error?.code}` }),
+    );
+  });
+}
+
+async function tryInBackground(): Promise<Findings> {
+  const trials = tryAll();
+  let step = trials.next();
+  while (!step.done) step = trials.next(await attempt(step.value));
+  return settle(step.value);
+}
+
+export function findGuards(): Promise<Findings> {
+  if (known) return Promise.resolve(known);
+  return (pending ??= tryInBackground().finally(() => (pending = undefined)));
+}
+
+/** Blocks while a child starts, unless the guards are known by now. */
+export function guardsNow(): Guards {
+  if (known) return { ...known.guards };
+  const trials = tryAll();
+  let step = trials.next();
+  while (!step.done) {
+    const [program = '', ...inputs] = step.value;
+    const { status, stdout } = spawnSync(program, inputs, TRIAL_OPTIONS);
+    step = trials.next({ output: status === 0 ? stdout : '', complaint: '' });
+  }
+  return { ...settle(step.value).guards };
+}

@@ -1,0 +1,223 @@
+/**
+ * The host's end of one peer's process: what has been sent to it, what it may say, and who pays for its death.
+ * A child takes commands in order, so the oldest without an answer is the one that it is running.
+ * @module
+ */
+import { LONG_TURN_MS, type ChildMessage } from '../../../shared/process-channel.js';
+import { profiles } from '../../../shared/wire/profiles.js';
+import {
+  isClosing,
+  payloadLength,
+  type ClosingEvent,
+  type Command,
+  type Fault,
+  type PeerSpec,
+} from '../../../shared/worker-messages.js';
+import type { Lane, WorkSource } from '../../core/pool.js';
+import { Child, type ChildListener, type Death } from './child.js';
+import { crashed, limitPassed, startFault } from './deaths.js';
+
+const MAX_COMMANDS_AHEAD = 64;
+const MAX_LENGTH_AHEAD = 512 * 1024;
+
+/** A turn whose run has ended may last this long, since a kill would cost the peer's other calls. */
+const KILL_AFTER_MS = 50;
+
+/** A slow pipe carries this many characters in a millisecond. A turn is not timed while it is on its way. */
+const LENGTH_PER_MS = 100_000;
+
+const TOO_SLOW_TO_START: Fault = {
+  code: 'ERR_TIMEOUT',
+  message: 'the bundle took too long to compile or start',
+};
+
+/** Starting is not charged to the peer. This is many times what it needs, on a busy machine too. */
+function startAllowanceMs({ code, topLevel }: PeerSpec): number {
+  return 30_000 + code.length / 200 + 10 * topLevel.cpuMs;
+}
+
+interface Sent {
+  command: Command;
+  length: number;
+  isTimed?: boolean;
+  isCancelled?: boolean;
+}
+
+export interface LaneOwner {
+  readonly source: WorkSource;
+  schedule(): void;
+  /** The lane has finished a turn, and has room. */
+  served(lane: ProcessLane): void;
+  /** The lane's process is gone. With a `fault` it never became ready, and the peer's queue fails too. */
+  remove(lane: ProcessLane, fault?: Fault): void;
+}
+
+export class ProcessLane implements Lane, ChildListener {
+  takesNewCalls = true;
+  readonly #owner: LaneOwner;
+  #spec!: PeerSpec;
+  #child: Child | undefined;
+  #isReady = false;
+  /** Commands with no closing event yet. */
+  #sent: Sent[] = [];
+  #sentLength = 0;
+  /** Runs that have begun in the child and not ended. */
+  readonly #started = new Set<number>();
+  /** When the child began to start, or could begin the oldest command. */
+  #since = 0;
+  #wasTurnLong = false;
+  #mayReturn = false;
+  #isLate = false;
+
+  constructor(
+    owner: LaneOwner,
+    readonly peer: number,
+  ) {
+    this.#owner = owner;
+  }
+
+  get isIdle(): boolean {
+    return this.#sent.length === 0;
+  }
+
+  /** Whether its process could end without any call noticing. */
+  get isUnused(): boolean {
+    return this.isIdle && this.#started.size === 0;
+  }
+
+  get isDying(): boolean {
+    return this.#child?.isKilled ?? false;
+  }
+
+  get hasRoom(): boolean {
+    const [oldest] = this.#sent;
+    if (this.isDying || !oldest) return !this.isDying;
+    if (!this.#isReady || this.#wasTurnLong || oldest.isTimed) return false;
+    return this.#sent.length < MAX_COMMANDS_AHEAD && this.#sentLength < MAX_LENGTH_AHEAD;
+  }
+
+  /** The first command starts the process. */
+  add(command: Command): void {
+    const child = (this.#child ??= this.#start(command));
+    if (this.isIdle && this.#isReady) this.#since = performance.now();
+    const length = payloadLength(command);
+    this.#sent.push({ command, length });
+    this.#sentLength += length;
+    if (command.type === 'call') child.expect(profiles[command.profile].response);
+    if (command.type !== 'load') child.send(command);
+    else child.send({ type: 'load', run: command.run, now: command.spec.topLevel.now });
+  }
+
+  flush(): void {
+    // Not before: a child that has no death signal yet could outlive the host with a turn to run.
+    if (this.#isReady) this.#child?.flush();
+  }
+
+  cancel(run: number): void {
+    this.#started.delete(run);
+    for (const sent of this.#sent) if (sent.command.run === run) sent.isCancelled = true;
+    this.#child?.send({ type: 'drop', run });
+    this.flush();
+    this.#owner.schedule();
+  }
+
+  /** Called every few milliseconds while there is work: looks after a child that is taking its time. */
+  watch(now: number): void {
+    const [oldest] = this.#sent;
+    if (!oldest || this.isDying) return;
+    if (!this.#isReady) {
+      this.#isLate = now - this.#since > startAllowanceMs(this.#spec);
+      if (this.#isLate) this.#child?.kill();
+      return;
+    }
+    const turnMs = now - this.#since - oldest.length / LENGTH_PER_MS;
+    if (oldest.isCancelled && turnMs >= KILL_AFTER_MS) return this.#child?.kill();
+    if (oldest.isTimed || turnMs < LONG_TURN_MS) return;
+    oldest.isTimed = true;
+    this.#owner.source.emit({ type: 'running', run: oldest.command.run });
+  }
+
+  async stop(): Promise<void> {
+    this.#child?.kill();
+    await this.#child?.gone;
+  }
+
+  heard(message: ChildMessage): void {
+    if (this.#isReady === (message.type === 'ready')) throw new Error('it spoke out of turn');
+    if (message.type === 'ready') {
+      this.#isReady = true;
+      this.#since = performance.now();
+      this.flush();
+      return this.#owner.schedule();
+    }
+    if (message.type === 'returned') return this.#takeBack(message.count);
+    if (message.type !== 'stopped' && isClosing(message)) return this.#closeTurn(message);
+
+    const [oldest] = this.#sent;
+    if (oldest?.command.run === message.run && !oldest.isCancelled) this.#started.add(message.run);
+    // A run of another peer's, or one that has just been cancelled.
+    if (!this.#started.has(message.run)) return;
+    if (message.type !== 'stopped') return void this.#owner.source.emit(message);
+    this.#owner.source.emit({ ...message, type: 'failed' });
+    this.cancel(message.run);
+  }
+
+  died(death: Death): void {
+    const { source } = this.#owner;
+    const limit = limitPassed(death, this.#spec.limits.memoryMb);
+    const [oldest] = this.#sent;
+    const commands = this.#sent.splice(0).map((sent) => sent.command);
+    if (!this.#isReady) {
+      source.putBack(commands);
+      return this.#owner.remove(this, this.#isLate ? TOO_SLOW_TO_START : (limit ?? startFault(death)));
+    }
+
+    const wasStopped = this.isDying && death.offence === undefined;
+    let fate = `died (${death.cause})`;
+    if (limit) fate = 'was ended by another of its calls, which passed a limit';
+    if (wasStopped) fate = 'was killed to stop another of its calls';
+    if (death.offence !== undefined) fate = `was killed because ${death.offence}`;
+    const fault = crashed(fate);
+
+    // If the kill was meant for an earlier turn, one that has shown no effect can safely run again.
+    if (oldest && !wasStopped) {
+      const cpuMs = performance.now() - this.#since;
+      source.emit({ type: 'failed', run: oldest.command.run, cpuMs, fault: limit ?? fault });
+    }
+    for (const run of [...this.#started]) source.emit({ type: 'failed', run, cpuMs: 0, fault });
+    source.putBack(commands);
+    this.#owner.remove(this);
+  }
+
+  #start(command: Command): Child {
+    const spec = command.type === 'load' ? command.spec : (this.#owner.source.specOf(this.peer) as PeerSpec);
+    this.#spec = spec;
+    this.#since = performance.now();
+    return new Child({ type: 'define', spec, rebuilds: command.type !== 'load' }, this);
+  }
+
+  #shift(count: number): Command[] {
+    const taken = this.#sent.splice(0, count);
+    for (const sent of taken) this.#sentLength -= sent.length;
+    this.#since = performance.now();
+    this.#owner.served(this);
+    return taken.map((sent) => sent.command);
+  }
+
+  #closeTurn(event: ClosingEvent): void {
+    if (this.#sent[0]?.command.run !== event.run) throw new Error('it answered out of turn');
+    this.#shift(1);
+    this.#mayReturn = this.#wasTurnLong = event.cpuMs >= LONG_TURN_MS;
+    const isGoing = this.#owner.source.emit(event);
+    if (isGoing && event.type === 'waiting') this.#started.add(event.run);
+    else this.#started.delete(event.run);
+  }
+
+  /** A child may give back a cancelled command, or its batch after a long turn. */
+  #takeBack(count: number): void {
+    const isAllowed = this.#mayReturn || (count === 1 && this.#sent[0]?.isCancelled);
+    if (!isAllowed || count === 0 || count > this.#sent.length) throw new Error('it refused its work');
+    this.#mayReturn = false;
+    this.#owner.source.putBack(this.#shift(count));
+  }
+}

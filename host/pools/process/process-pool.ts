@@ -1,0 +1,168 @@
+/**
+ * Child processes, one for each peer that is in use. Only so many run a turn at once, so that a call's time
+ * is its own, and only so many live, so that any number of peers can be loaded.
+ * @module
+ */
+import { clearInterval, setImmediate, setInterval } from 'node:timers';
+import type { Fault } from '../../../shared/worker-messages.js';
+import { defaultWorkers, type Lane, type Pool, type PoolStats, type WorkSource } from '../../core/pool.js';
+import { findGuards } from './guards.js';
+import { ProcessLane, type LaneOwner } from './process-lane.js';
+
+/** Past this many children, the least recently used one that has no call in it makes way for a new one. */
+const MAX_CHILDREN = 32;
+
+/** Loads and calls made from a grant cannot wait for the others, which may be waiting for them. */
+const MAX_CHILDREN_IF_URGENT = 128;
+
+const TOO_MANY_CHILDREN: Fault = {
+  code: 'ERR_LIMIT',
+  message: `${MAX_CHILDREN_IF_URGENT} peers' processes are all waiting; nest fewer calls, or use thread isolation`,
+};
+
+const WATCH_EVERY_MS = 4;
+
+export class ProcessPool implements Pool, LaneOwner {
+  source!: WorkSource;
+  readonly #size: number;
+  /** By peer, least recently used first. */
+  readonly #lanes = new Map<number, ProcessLane>();
+  /** Those that have been killed with no call in them, until they are gone. */
+  readonly #retired = new Set<ProcessLane>();
+  /** Peers that may have work, in the order in which they are served. */
+  readonly #line = new Set<number>();
+  #watcher: NodeJS.Timeout | undefined;
+  #isScheduled = false;
+
+  constructor(size: number = defaultWorkers()) {
+    this.#size = size;
+  }
+
+  open(source: WorkSource): void {
+    this.source = source;
+    // The guards are tried while the first bundle is being built. A failure shows when a child is started.
+    findGuards().catch(() => undefined);
+  }
+
+  wake(peer: number): void {
+    this.#line.add(peer);
+    this.schedule();
+  }
+
+  /** Work is sent once in each turn of the event loop, which batches it and lets other I/O in between. */
+  schedule(): void {
+    if (this.#isScheduled) return;
+    this.#isScheduled = true;
+    setImmediate(this.#sendWork);
+  }
+
+  served(lane: ProcessLane): void {
+    if (this.#line.delete(lane.peer)) this.#line.add(lane.peer);
+    this.schedule();
+  }
+
+  forget(peer: number): void {
+    this.#line.delete(peer);
+    const lane = this.#lanes.get(peer);
+    if (lane) this.#retire(lane);
+  }
+
+  remove(lane: ProcessLane, fault?: Fault): void {
+    if (this.#retired.delete(lane)) return;
+    this.#lanes.delete(lane.peer);
+    if (fault) this.#fail(lane.peer, fault, true);
+    this.served(lane);
+  }
+
+  stats(): PoolStats {
+    return { workers: this.#lanes.size, parkedBytes: 0 };
+  }
+
+  async close(): Promise<void> {
+    for (const lane of [...this.#lanes.values()]) this.#retire(lane);
+    await Promise.all([...this.#retired].map((lane) => lane.stop()));
+  }
+
+  readonly #sendWork = (): void => {
+    this.#isScheduled = false;
+    let free = this.#size - this.#busyLanes().length;
+    for (const peer of this.#line) {
+      const known = this.#lanes.get(peer);
+      const needsPlace = known?.isIdle ?? true;
+      // Those behind it get nothing more, so a place soon comes free.
+      if (needsPlace && free <= 0) break;
+      const lane = known ?? new ProcessLane(this, peer);
+      if (known) this.#fill(known);
+      else this.#open(lane);
+      if (needsPlace && !lane.isIdle) free--;
+    }
+    while (this.#lanes.size > MAX_CHILDREN && this.#retireUnused());
+    if (free < this.#size) this.#watcher ??= setInterval(this.#watchSoon, WATCH_EVERY_MS);
+  };
+
+  #fill(lane: ProcessLane): void {
+    while (lane.hasRoom) {
+      const command = this.source.take(lane);
+      if (!command) {
+        if (lane.takesNewCalls) this.#line.delete(lane.peer);
+        break;
+      }
+      lane.add(command);
+      this.#lanes.delete(lane.peer);
+      this.#lanes.set(lane.peer, lane);
+    }
+    lane.flush();
+  }
+
+  /** Gives a new lane its first command, and so a process, if the bounds allow. */
+  #open(lane: ProcessLane): void {
+    const hasPlace = this.#lanes.size < MAX_CHILDREN || this.#findUnused() !== undefined;
+    if (!hasPlace && this.#lanes.size >= MAX_CHILDREN_IF_URGENT) {
+      return this.#fail(lane.peer, TOO_MANY_CHILDREN, false);
+    }
+    lane.takesNewCalls = hasPlace;
+    this.#fill(lane);
+    lane.takesNewCalls = true;
+  }
+
+  #fail(peer: number, fault: Fault, takesNewCalls: boolean): void {
+    const lane: Lane = { peer, takesNewCalls, isIdle: false, cancel: () => undefined };
+    for (let command = this.source.take(lane); command; command = this.source.take(lane)) {
+      this.source.emit({ type: 'failed', run: command.run, cpuMs: 0, fault });
+    }
+  }
+
+  #findUnused(): ProcessLane | undefined {
+    for (const lane of this.#lanes.values()) if (lane.isUnused) return lane;
+    return undefined;
+  }
+
+  #retireUnused(): boolean {
+    const lane = this.#findUnused();
+    if (lane) this.#retire(lane);
+    return lane !== undefined;
+  }
+
+  #retire(lane: ProcessLane): void {
+    this.#lanes.delete(lane.peer);
+    this.#retired.add(lane);
+    void lane.stop();
+    this.schedule();
+  }
+
+  #busyLanes(): ProcessLane[] {
+    return [...this.#lanes.values()].filter((lane) => !lane.isIdle);
+  }
+
+  /** After the loop's next poll: if the application was busy, a child's answers are still unread. */
+  readonly #watchSoon = (): void => {
+    const now = performance.now();
+    setImmediate(() => {
+      const busy = this.#busyLanes();
+      for (const lane of busy) lane.watch(now);
+      if (busy.length > 0) return;
+      clearInterval(this.#watcher);
+      this.#watcher = undefined;
+    });
+  };
+}

@@ -1,0 +1,27 @@
+/**
+ * A peer's process. It is built into one file with `ses`, since that file is all that it may read.
+ * @module
+ */
+import { FrameReader, PROBE_ARGUMENT, type HostMessage } from '../../shared/process-channel.js';
+import { createRealm } from './realm/realm.js';
+import { die } from './output.js';
+import { probe } from './probe.js';
+import { Runs } from './runs.js';
+import { Turns } from './turns.js';
+
+function serve(turns: Turns): void {
+  const reader = new FrameReader(Infinity);
+  process.stdin.on('data', (chunk: Buffer) => {
+    for (const message of reader.read(chunk)) turns.receive(message as HostMessage);
+  });
+  process.stdin.on('close', () => process.exit());
+}
+
+process.on('uncaughtException', (error) => die(String(error)));
+
+const runs = new Runs();
+const realm = createRealm(runs);
+process.on('unhandledRejection', (reason) => runs.current()?.fail(reason));
+
+if (process.argv[2] === PROBE_ARGUMENT) probe();
+else serve(new Turns(runs, realm));

@@ -1,0 +1,40 @@
+/**
+ * When V8's heap is full the process dies, but when an `ArrayBuffer` cannot be had V8 throws an error that
+ * a peer could catch. This makes that fatal too, so that running out of memory is always `ERR_MEMORY`.
+ * The limit itself is the operating system's, and does not depend on this.
+ * @module
+ */
+import { types } from 'node:util';
+import { dieOfMemory } from '../output.js';
+import { interceptClass, interceptMembers, type Constructor } from './intercept.js';
+
+const BUFFER_CLASS = /^(ArrayBuffer|(Big)?(Int|Uint|Float)\d+(Clamped)?Array)$/;
+
+/** The methods that allocate without asking a `constructor`. */
+const TYPED_ARRAY_METHODS = ['slice', 'map', 'filter', 'toReversed', 'toSorted', 'with'];
+const BUFFER_METHODS = ['slice', 'resize', 'transfer', 'transferToFixedLength'];
+
+const REFUSAL = /^Array buffer allocation failed$|: Out of memory$/;
+
+export function dieIfRefused(thrown: unknown): unknown {
+  const message: unknown =
+    types.isNativeError(thrown) && Object.getOwnPropertyDescriptor(thrown, 'message')?.value;
+  if (typeof message === 'string' && REFUSAL.test(message)) dieOfMemory();
+  return thrown;
+}
+
+// As this module loads, which is before `ses` does: that wraps these methods, and fixes them for good.
+interceptMembers(ArrayBuffer.prototype, BUFFER_METHODS, dieIfRefused);
+
+/** Gives the constructors that a peer gets in place of the native ones. */
+export function watchAllocations(): Record<string, Constructor> {
+  interceptMembers(Object.getPrototypeOf(Uint8Array.prototype) as object, TYPED_ARRAY_METHODS, dieIfRefused);
+
+  const constructors: Record<string, Constructor> = {};
+  for (const name of Object.getOwnPropertyNames(globalThis).filter((each) => BUFFER_CLASS.test(each))) {
+    const Native = Reflect.get(globalThis, name) as Constructor;
+    const statics = Reflect.ownKeys(Native).filter((key) => !Object.hasOwn(class {}, key));
+    constructors[name] = interceptClass(Native, statics, dieIfRefused);
+  }
+  return constructors;
+}

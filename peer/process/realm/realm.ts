@@ -1,0 +1,86 @@
+/**
+ * Locks this process's JavaScript down with `ses`, and makes the compartment in which the peer runs.
+ * Whatever changes a built-in does so between the repair and the hardening.
+ * @module
+ */
+import { watchAllocations } from './allocations.js';
+import 'ses';
+import { formatWithOptions, inspect } from 'node:util';
+import { BUNDLE_FILE_NAME, type BundleMain } from '../../../shared/bundle-format.js';
+import { PeerwardError } from '../../../shared/errors.js';
+import { compareText } from '../../collation.js';
+import { runGlobals } from '../../guest/globals.js';
+import { guardLocaleMethods } from '../../guest/locale.js';
+import type { Runs } from '../runs.js';
+import type { WorkerRun } from '../../worker-run.js';
+import { Disguise, disguise, keepRawText } from './disguise.js';
+import { standardGlobals } from './standard-globals.js';
+import { showPeerFrames } from './stacks.js';
+import { undefinedNames } from './undefined-names.js';
+import { webGlobals } from './web-globals.js';
+
+export interface Realm {
+  /** Gives the bundle's function. If the text is not JavaScript, that function throws the reason. */
+  compile(code: string): BundleMain;
+}
+
+/** What `ses` adds for its own users. A peer in a thread has none of it. */
+const SES_GLOBALS = ['Compartment', 'harden', 'lockdown'];
+
+const NativeError = Error;
+
+export function createRealm(runs: Runs): Realm {
+  let bundle: Disguise | undefined;
+  const activeRun = (): WorkerRun => runs.active?.worker as WorkerRun;
+  // Node would hand its own `inspect` to a peer's object, in `console` and in the errors of web globals.
+  inspect.defaultOptions.customInspect = false;
+
+  repairIntrinsics({
+    overrideTaming: 'severe',
+    consoleTaming: 'unsafe',
+    errorTrapping: 'none',
+    unhandledRejectionTrapping: 'none',
+    reporting: 'none',
+  });
+  showPeerFrames(NativeError, (line, column) => bundle?.originalColumn(line, column) ?? column);
+  guardLocaleMethods(compareText);
+  keepRawText();
+  const standard = { ...standardGlobals(activeRun), ...watchAllocations() };
+  const ofRun = runGlobals(
+    () => runs.current(),
+    (values) => formatWithOptions({}, ...values),
+  );
+  const web = webGlobals(ofRun.setTimeout as typeof setTimeout, activeRun, () => runs.current());
+  hardenIntrinsics();
+  harden([standard, web, PeerwardError]);
+
+  const compartment = new Compartment({ __options__: true, transforms: [disguise] });
+  const scope = compartment.globalThis;
+  for (const name of SES_GLOBALS) delete scope[name];
+  addGlobals(scope, standard);
+  // Each use of a global passes through `with` blocks, which the compiler cannot see through.
+  const locals = Object.getOwnPropertyNames(scope).filter((name) => name !== 'eval' && !(name in web));
+  addGlobals(scope, { ...ofRun, ...web, self: scope });
+
+  return {
+    compile(code) {
+      bundle = new Disguise(code);
+      // A bundle's first line is a comment, so no position moves.
+      const text = `const { ${locals.join()} } = this; ${bundle.text}\n//# sourceURL=${BUNDLE_FILE_NAME}`;
+      try {
+        return compartment.evaluate(text, {
+          __moduleShimLexicals__: undefinedNames(code, scope),
+          __rejectSomeDirectEvalExpressions__: false,
+        }) as BundleMain;
+      } catch (error) {
+        return () => Promise.reject(error as Error);
+      }
+    },
+  };
+}
+
+function addGlobals(scope: object, globals: Record<string, unknown>): void {
+  for (const [name, value] of Object.entries(globals)) {
+    Object.defineProperty(scope, name, { value, writable: true, configurable: true });
+  }
+}

@@ -1,0 +1,131 @@
+/**
+ * The web's globals. Node does the work, but none of its own objects reach the peer: no `Buffer`, no field
+ * under an internal symbol, no hook for `inspect`, and no error of its own classes.
+ * @module
+ */
+import { inspect, TextDecoder as NodeTextDecoder, types } from 'node:util';
+import type { GuestRun } from '../../guest/guest-run.js';
+import { abortGlobals } from '../../guest/web/abort.js';
+import { createCrypto } from '../../guest/web/crypto.js';
+import type { WorkerRun } from '../../worker-run.js';
+import { dieIfRefused } from './allocations.js';
+import { interceptClass, interceptFunction, interceptMembers, type Constructor } from './intercept.js';
+
+const NodeDOMException = globalThis.DOMException;
+
+class DOMException extends Error {
+  readonly #name: string;
+
+  constructor(message = '', name = 'Error') {
+    super(message);
+    this.#name = `${name}`;
+  }
+
+  override get name(): string {
+    return this.#name;
+  }
+
+  get code(): number {
+    return new NodeDOMException('', this.#name).code;
+  }
+}
+
+/** Copies an error of Node's. What the peer's own callback threw passes unchanged. */
+function plainError(thrown: unknown): unknown {
+  if (thrown instanceof NodeDOMException) return new DOMException(thrown.message, thrown.name);
+  const code = types.isNativeError(thrown) && (thrown as NodeJS.ErrnoException).code;
+  if (typeof code !== 'string' || !code.startsWith('ERR_')) return dieIfRefused(thrown);
+  const PlainError = [TypeError, RangeError].find((each) => thrown instanceof each) ?? Error;
+  return Object.assign(new PlainError((thrown as Error).message), { code });
+}
+
+function shieldPrototype(prototype: object): void {
+  Reflect.deleteProperty(prototype, inspect.custom);
+  interceptMembers(prototype, Reflect.ownKeys(prototype), plainError);
+}
+
+/** For classes that keep their state in private fields. */
+function shield(Native: unknown, statics: string[] = []): Constructor {
+  shieldPrototype((Native as Constructor).prototype as object);
+  return interceptClass(Native as Constructor, statics, plainError);
+}
+
+// Node's two keep their state under symbols, so each is held inside another object.
+
+class TextDecoder {
+  readonly #decoder: NodeTextDecoder;
+
+  constructor(label?: string, options?: TextDecoderOptions) {
+    this.#decoder = new NodeTextDecoder(label, options);
+  }
+
+  get encoding(): string {
+    return this.#decoder.encoding;
+  }
+
+  get fatal(): boolean {
+    return this.#decoder.fatal;
+  }
+
+  get ignoreBOM(): boolean {
+    return this.#decoder.ignoreBOM;
+  }
+
+  decode(input?: Uint8Array, options?: TextDecodeOptions): string {
+    return this.#decoder.decode(input, options);
+  }
+}
+
+const encoder = new globalThis.TextEncoder();
+
+class TextEncoder {
+  get encoding(): string {
+    return encoder.encoding;
+  }
+
+  encode(text?: string): Uint8Array {
+    return encoder.encode(text);
+  }
+
+  encodeInto(text: string, target: Uint8Array): TextEncoderEncodeIntoResult {
+    return encoder.encodeInto(text, target);
+  }
+}
+
+export function webGlobals(
+  setTimeout: (callback: () => void, delayMs: number) => unknown,
+  activeRun: () => WorkerRun,
+  currentRun: () => GuestRun | undefined,
+): Record<string, unknown> {
+  function queueMicrotask(callback: () => void): void {
+    if (typeof callback !== 'function') throw new TypeError('the callback must be a function');
+    void Promise.resolve().then(() => {
+      try {
+        callback();
+      } catch (error) {
+        currentRun()?.fail(error);
+      }
+    });
+  }
+
+  // No global leads to the iterators' prototype, so it would not be hardened with the rest.
+  const paramsIterator = Object.getPrototypeOf(new URLSearchParams().keys()) as object;
+  shieldPrototype(paramsIterator);
+  for (const member of Reflect.ownKeys(paramsIterator)) Object.freeze(Reflect.get(paramsIterator, member));
+  Object.freeze(paramsIterator);
+
+  return {
+    URL: shield(URL, ['canParse', 'parse']),
+    URLSearchParams: shield(URLSearchParams),
+    TextEncoder: shield(TextEncoder),
+    TextDecoder: shield(TextDecoder),
+    structuredClone: interceptFunction(structuredClone, plainError),
+    atob: interceptFunction(atob, plainError),
+    btoa: interceptFunction(btoa, plainError),
+    queueMicrotask,
+    DOMException,
+    ...abortGlobals({ setTimeout, DOMException }),
+    performance: { now: () => activeRun().now() - activeRun().spec.topLevel.now },
+    crypto: createCrypto({ randomBytes: (count) => activeRun().random.bytes(count), DOMException }),
+  };
+}

@@ -1,0 +1,150 @@
+/**
+ * Carries out the host's commands, one at a time and in order, so that the host knows which is running:
+ * the oldest that has no answer yet.
+ * @module
+ */
+import { setImmediate } from 'node:timers';
+import type { BundleMain } from '../../shared/bundle-format.js';
+import { LONG_TURN_MS, type HostMessage } from '../../shared/process-channel.js';
+import { mayHoldBytes } from '../../shared/values/decode.js';
+import type { Delivery, PeerSpec, RunStart } from '../../shared/worker-messages.js';
+import type { Operation } from '../guest/operations.js';
+import { readCall, WorkerRun, type ReceivedCall } from '../worker-run.js';
+import { send } from './output.js';
+import type { Realm } from './realm/realm.js';
+import type { ProcessRun, Runs } from './runs.js';
+
+type Queued = Exclude<HostMessage, { type: 'drop' }>;
+
+/**
+ * Each yield lets Node run the peer's pending jobs, report the rejections that nobody handled, and read what
+ * the host has sent meanwhile.
+ */
+type Steps = Generator<void, void>;
+
+/** No run of the host's has this id. */
+const REBUILD_RUN = 0;
+
+export class Turns {
+  readonly #runs: Runs;
+  readonly #realm: Realm;
+  #queue: Queued[] = [];
+  readonly #dropped = new Set<Queued>();
+  #steps: Steps | undefined;
+  #spec!: PeerSpec;
+  #main!: BundleMain;
+  #operations: Map<string, Operation> | undefined;
+  #turnStartedAt = 0;
+
+  constructor(runs: Runs, realm: Realm) {
+    this.#runs = runs;
+    this.#realm = realm;
+  }
+
+  receive(message: HostMessage): void {
+    if (message.type === 'drop') return this.#drop(message.run);
+    this.#queue.push(message);
+    if (this.#steps) return;
+    this.#steps = this.#work();
+    setImmediate(this.#advance);
+  }
+
+  readonly #advance = (): void => {
+    if (this.#steps?.next().done) this.#steps = undefined;
+    else setImmediate(this.#advance);
+  };
+
+  #drop(run: number): void {
+    this.#runs.close(run);
+    for (const queued of this.#queue) if ('run' in queued && queued.run === run) this.#dropped.add(queued);
+  }
+
+  *#work(): Steps {
+    for (let next = this.#queue.shift(); next; next = this.#queue.shift()) {
+      if (next.type === 'define') yield* this.#define(next.spec, next.rebuilds);
+      else if (this.#dropped.delete(next)) send({ type: 'returned', count: 1 });
+      else yield* this.#turn(next);
+    }
+  }
+
+  *#define(spec: PeerSpec, rebuilds: boolean): Steps {
+    this.#spec = spec;
+    this.#main = this.#realm.compile(spec.code);
+    if (rebuilds) {
+      const run = this.#runs.open(new WorkerRun(REBUILD_RUN, spec, spec.topLevel, ignore), ignore);
+      yield* this.#load(run);
+      yield* this.#deliver(run, spec.topLevel.deliveries);
+      this.#runs.close(REBUILD_RUN);
+      if (!this.#operations) throw new Error("the peer's top level failed when it was run again");
+    }
+    send({ type: 'ready' });
+  }
+
+  *#turn(command: Exclude<Queued, { type: 'define' }>): Steps {
+    this.#turnStartedAt = performance.now();
+    let run: ProcessRun;
+    if (command.type === 'resume') {
+      run = this.#runs.find(command.run) as ProcessRun;
+      yield* this.#deliver(run, command.deliveries);
+    } else if (command.type === 'call') {
+      const call = readCall(command);
+      yield* this.#call((run = this.#open(command.run, command, call)), call);
+    } else {
+      this.#spec.topLevel.now = command.now;
+      yield* this.#load((run = this.#open(command.run, this.#spec.topLevel)));
+    }
+    this.#closeTurn(run);
+  }
+
+  #open(id: number, start: RunStart, call?: ReceivedCall): ProcessRun {
+    return this.#runs.open(new WorkerRun(id, this.#spec, start, send, call), (fault) =>
+      send({ type: 'stopped', run: id, cpuMs: performance.now() - this.#turnStartedAt, fault }),
+    );
+  }
+
+  *#load(run: ProcessRun): Steps {
+    this.#runs.enter(run, () => void run.guest.load(this.#main).then((found) => (this.#operations = found)));
+    yield;
+  }
+
+  *#call(run: ProcessRun, { operation, input }: ReceivedCall): Steps {
+    const found = this.#operations?.get(operation) as Operation;
+    this.#runs.enter(run, () => run.guest.call(found, input, !mayHoldBytes(input)));
+    yield;
+  }
+
+  *#deliver(run: ProcessRun, deliveries: readonly Delivery[]): Steps {
+    const { worker, guest } = run;
+    for (const delivery of deliveries) {
+      worker.receive(delivery);
+      let hasMore = true;
+      while (hasMore && !worker.hasEnded && this.#runs.find(worker.id)) {
+        this.#runs.enter(run, () => {
+          hasMore = delivery.kind === 'timer' && guest.fireTimer(delivery.now);
+          if (delivery.kind === 'failure') guest.failGrant(delivery.grant, delivery.failure);
+          if (delivery.kind === 'answer') {
+            guest.answerGrant(delivery.grant, delivery.value, !mayHoldBytes(delivery.value));
+          }
+        });
+        yield;
+      }
+    }
+  }
+
+  #closeTurn(run: ProcessRun): void {
+    const cpuMs = performance.now() - this.#turnStartedAt;
+    run.timerAt = run.guest.timers.nextDueAt();
+    const event = run.worker.closingEvent(cpuMs, run.timerAt);
+    if (event.type !== 'waiting') this.#runs.close(event.run);
+    for (const { worker } of this.#runs.takeWoken()) send({ type: 'woken', run: worker.id });
+    send(event);
+
+    // Other peers may be waiting for a share of the machine, and only the host knows.
+    if (cpuMs < LONG_TURN_MS || this.#queue.length === 0) return;
+    send({ type: 'returned', count: this.#queue.length });
+    this.#queue = [];
+    this.#dropped.clear();
+  }
+}
+
+function ignore(): void {}
