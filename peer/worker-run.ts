@@ -103,6 +103,11 @@ export class WorkerRun implements Bridge {
     return this.#pendingGrants.size > 0;
   }
 
+  /** The most that a result, or the argument of a grant, may hold. */
+  get maxOutputBytes(): number {
+    return profiles[this.#profile].output;
+  }
+
   now(): number {
     return this.#clock;
   }
@@ -111,7 +116,7 @@ export class WorkerRun implements Bridge {
   grant(name: string, input: string): number {
     const { grantCalls, memoryMb } = this.spec.limits;
     if (this.#grantCount >= grantCalls) throw new Stop(tooManyGrantCalls(grantCalls));
-    if (exceeds(input, profiles[this.#profile].output)) {
+    if (exceeds(input, this.maxOutputBytes)) {
       throw new Stop(faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#profile)));
     }
     if ((this.#pendingLength += input.length) > memoryMb * BYTES_PER_MB) {

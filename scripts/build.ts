@@ -3,13 +3,12 @@
  * beside itself, and Node reads a few files at start-up rather than one for each module.
  * @module
  */
-import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import type * as peerward from '../host/index.js';
 import { noticesFor } from './notices.js';
-import { buildScripts, SCRIPT_ENTRIES } from './quickjs-bytecode.js';
+import { buildGuestCode, GUEST_ENTRIES } from './quickjs-bytecode.js';
 
 const NODE_ENTRIES: Record<string, string> = {
   index: 'host/index.ts',
@@ -19,17 +18,12 @@ const NODE_ENTRIES: Record<string, string> = {
   'thread-worker': 'peer/thread/worker.ts',
 };
 
-/** Scripts that run inside a sandbox, each with all that it imports. */
-const GUEST_ENTRIES: Record<string, string> = {
-  'quickjs-main': 'peer/guest/quickjs-main.ts',
-};
-
 const PROCESS_WORKER = 'peer/process/main.ts';
 const INTELLIGENCE = 'peer/intelligence/index.ts';
 
 await rm('dist', { recursive: true, force: true });
 await build({
-  entryPoints: Object.fromEntries(Object.entries(NODE_ENTRIES).filter(([, file]) => existsSync(file))),
+  entryPoints: NODE_ENTRIES,
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -38,16 +32,7 @@ await build({
   target: 'node20',
   packages: 'external',
 });
-await build({
-  entryPoints: GUEST_ENTRIES,
-  outdir: 'dist/guest',
-  bundle: true,
-  format: 'iife',
-  target: 'es2023',
-  minifyWhitespace: true,
-  minifySyntax: true,
-});
-await buildScripts('dist/guest');
+await buildGuestCode('dist/guest');
 // One file, which is all that a peer's process may read. CommonJS, because Node starts that sooner.
 await build({
   entryPoints: [PROCESS_WORKER],
@@ -67,7 +52,11 @@ const intelligence = await buildPeer(INTELLIGENCE, {
 });
 await writeFile('dist/intelligence.peer', intelligence.bundle);
 
+<<<<<<< HEAD
 await writeFile(
   'dist/NOTICES.txt',
   await noticesFor([...Object.values({ ...GUEST_ENTRIES, ...SCRIPT_ENTRIES }), PROCESS_WORKER, INTELLIGENCE]),
 );
+=======
+await writeFile('dist/NOTICES.txt', await noticesFor([...GUEST_ENTRIES, INTELLIGENCE]));
+>>>>>>> 9aa41f2 (Write plain results straight from the engine's memory)

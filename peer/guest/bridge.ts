@@ -11,6 +11,12 @@ export interface Bridge {
   log(level: LogEntry['level'], message: string): boolean;
   /** Ends the run well: with a call's output, or a top level's operations as a JSON list. */
   succeed(output: string): void;
+  /**
+   * Short cuts, where a worker can read plain data for itself. They do as `grant` and `succeed` do, or give
+   * nothing, and then the value must be encoded after all.
+   */
+  grantIfPlain?(name: string, input: unknown): number | undefined;
+  succeedIfPlain?(output: unknown): true | undefined;
   /** Ends the run badly. `thrown` is a `ThrownDetail` as JSON text. */
   fail(code: ErrorCode, thrown: string): void;
 }

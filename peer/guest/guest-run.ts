@@ -110,6 +110,7 @@ export class GuestRun {
   }
 
   #succeed(result: unknown): void {
+    if (this.bridge.succeedIfPlain?.(result)) return;
     this.bridge.succeed(encodeValue(result, 'result', this.#base64));
   }
 
@@ -136,8 +137,10 @@ export class GuestRun {
       if (inputs.length > 1) {
         throw new PeerwardError('ERR_VALUE', `host.${name} takes one argument; put the values in one object`);
       }
-      const input = encodeValue(inputs[0], `the argument of host.${name}`, this.#base64);
-      this.#pending.set(this.bridge.grant(name, input), { resolve, reject, error: new NativeError() });
+      const grant =
+        this.bridge.grantIfPlain?.(name, inputs[0]) ??
+        this.bridge.grant(name, encodeValue(inputs[0], `the argument of host.${name}`, this.#base64));
+      this.#pending.set(grant, { resolve, reject, error: new NativeError() });
     });
   }
 }

@@ -10,7 +10,7 @@ import type { ScriptBody, ScriptName } from './quickjs-scripts.js';
 export const HANDOVER_GLOBAL = '__peerward_handover';
 
 /** The worker's functions. The clock is not among them, since it reaches the engine's own `Date`. */
-export interface Natives extends Omit<Bridge, 'now'> {
+export interface Natives extends Required<Omit<Bridge, 'now'>> {
   compare: Compare;
   inspect: Inspect;
   randomBytes: (count: number) => Uint8Array;

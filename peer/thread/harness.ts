@@ -29,19 +29,13 @@ export class Harness {
 
   constructor(engine: Engine, natives: Record<keyof Natives, NativeFunction>) {
     const { values } = engine;
-    const bare = engine.heap.capture();
-    const source = readFileSync(new URL('./guest/quickjs-main.js', import.meta.url), 'utf8');
-    const bytecode = engine.compile(source, 'peerward');
-    // Leaves the compiler's garbage out of every snapshot.
-    engine.restore(bare, Infinity);
-
     const handover = engine.newObject();
     const nativeTable = engine.newObject();
     for (const [name, native] of Object.entries(natives))
       values.set(nativeTable, name, engine.newFunction(native));
     values.set(handover, 'natives', nativeTable);
     values.set(engine.global, HANDOVER_GLOBAL, handover);
-    engine.evaluate(bytecode);
+    engine.evaluate(readFileSync(new URL('./guest/harness.bytecode', import.meta.url)));
 
     const entryTable = values.get(handover, 'entries');
     const entries = ENTRY_NAMES.map((name) => [name, values.get(entryTable, name)]);

@@ -4,22 +4,18 @@
  * @module
  */
 import { BUNDLE_FILE_NAME } from '../../shared/bundle-format.js';
-import { messageOf, type ErrorCode } from '../../shared/errors.js';
+import { messageOf } from '../../shared/errors.js';
 import { OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
-import type { LogEntry } from '../../shared/receipt.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
 import type { Delivery, Fault, ThrownDetail } from '../../shared/worker-messages.js';
-import { compareText } from '../collation.js';
-import type { ScriptName } from '../guest/quickjs-scripts.js';
-import { MAX_RANDOM_BYTES } from '../guest/web/crypto.js';
 import { Stop, type ReceivedCall, type WorkerRun } from '../worker-run.js';
 import { Engine } from './engine/engine.js';
 import { GuestThrow } from './engine/guest-values.js';
 import type { HeapImage } from './engine/heap-image.js';
 import { Harness } from './harness.js';
-import { inspectDescription } from './inspect.js';
-import { scriptBytecode, scriptsToPreload } from './scripts.js';
+import { nativesFor } from './natives.js';
+import { scriptsToPreload } from './scripts.js';
 
 /** Compiling is not the peer's own work, so it may use this much even under a smaller limit. */
 const MIN_COMPILE_MB = 256;
@@ -55,17 +51,7 @@ export class Sandbox {
       },
       clock: (isWall) => (sandbox.#run ? run().now() - (isWall ? 0 : run().spec.topLevel.now) : 0),
     });
-    sandbox.#harness = new Harness(sandbox.#engine, {
-      grant: (name, input) => run().grant(String(name), String(input)),
-      log: (level, message) => run().log(level as LogEntry['level'], String(message)),
-      succeed: (output) => void run().succeed(String(output)),
-      fail: (code, thrown) => void run().fail(code as ErrorCode, String(thrown)),
-      compare: (left, right, settings) => compareText(String(left), String(right), String(settings)),
-      inspect: (description, depth, showsHidden) =>
-        inspectDescription(String(description), Number(depth), showsHidden === true),
-      randomBytes: (count) => run().random.bytes(Math.min(Number(count) >>> 0, MAX_RANDOM_BYTES)),
-      evaluateScript: (script) => sandbox.#engine.evaluateForGuest(scriptBytecode(script as ScriptName)),
-    });
+    sandbox.#harness = new Harness(sandbox.#engine, nativesFor(sandbox.#engine, run));
     return sandbox;
   }
 

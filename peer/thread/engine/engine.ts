@@ -12,6 +12,7 @@ import { linkExtensions } from './extensions.js';
 import { GuestThrow, GuestValues, type Held, type Input, type Scalar } from './guest-values.js';
 import type { HeapImage } from './heap-image.js';
 import { Heap, MAX_STACK_BYTES, STACK_TOP } from './heap.js';
+import { PlainJson } from './plain-json.js';
 import { ENOMEM, findErrno, findRandomState } from './probes.js';
 
 const WASI_OK = 0;
@@ -31,11 +32,13 @@ export interface EngineHooks {
   clock(isWall: boolean): number;
 }
 
-export type NativeFunction = (...inputs: Scalar[]) => Input;
+/** It gets its inputs as they are in the engine, and must not keep them. */
+export type NativeFunction = (...inputs: Value[]) => Input;
 
 export class Engine {
   readonly heap: Heap;
   readonly values: GuestValues;
+  readonly plainJson: PlainJson;
   readonly global: Value;
   readonly #exports: EngineExports;
   readonly #hooks: EngineHooks;
@@ -65,6 +68,10 @@ export class Engine {
 
     const values = (this.values = new GuestValues(exports, this.heap));
     this.global = exports.qjs_get_global();
+    const record = exports.qjs_new_object();
+    values.set(record, 'toJSON', exports.qjs_get_undefined());
+    const samples = { runtime: exports.qjs_get_runtime_ptr(), record, list: exports.qjs_new_array() };
+    this.plainJson = new PlainJson(this.heap, samples);
     this.#errno = findErrno(exports, this.heap);
     const random = values.get(values.get(this.global, 'Math'), 'random');
     this.#randomState = findRandomState(exports, this.heap, () => values.call(random, []));
@@ -185,7 +192,7 @@ export class Engine {
 
   #callNative(name: Address, _length: number, _self: Value, count: number, inputs: Address): Value {
     const native = this.#natives[this.heap.bytes.readUInt8(name) - 1] as NativeFunction;
-    return this.values.create(native(...this.values.readInputs(count, inputs)));
+    return this.values.create(native(...this.values.inputsAt(inputs, count)));
   }
 
   #trackRejection(promise: Value, reason: Value, isHandled: number): void {

@@ -17,6 +17,7 @@ export interface EngineExports {
   free(address: Address): void;
 
   qjs_init(): number;
+  qjs_get_runtime_ptr(): Address;
   qjs_get_context_ptr(): Address;
   qjs_set_max_stack_size(bytes: number): void;
   qjs_set_gc_threshold(bytes: number): void;
@@ -43,6 +44,7 @@ export interface EngineExports {
   qjs_new_number(value: number): Value;
   qjs_new_string(text: Address, length: number): Value;
   qjs_new_uint8_array(bytes: Address, length: number): Value;
+  qjs_new_array(): Value;
   qjs_new_object(): Value;
   qjs_new_error(): Value;
   qjs_new_host_function(name: Address, length: number, arity: number): Value;

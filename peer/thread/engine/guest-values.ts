@@ -102,9 +102,7 @@ export class GuestValues {
   call(callee: Value, inputs: readonly Input[]): Scalar {
     const engine = this.#exports;
     const values = inputs.map((input) => this.create(input));
-    values.forEach((value, index) =>
-      this.#heap.bytes.writeUInt32LE(value, this.#inputSlots + index * WORD_BYTES),
-    );
+    values.forEach((value, index) => (this.#heap.words[this.#inputSlots / WORD_BYTES + index] = value));
     const result = this.checked(engine.qjs_call(callee, this.#undefined, values.length, this.#inputSlots));
     const output = this.read(result);
     engine.qjs_free_value(result);
@@ -112,12 +110,11 @@ export class GuestValues {
     return output;
   }
 
-  /** Reads the inputs of a call that the guest made to the worker. */
-  readInputs(count: number, list: Address): Scalar[] {
-    const inputs: Scalar[] = [];
-    for (let index = 0; index < count; index++) {
-      inputs.push(this.read(this.#heap.bytes.readUInt32LE(list + index * WORD_BYTES)));
-    }
+  /** The inputs of a call that the guest made to the worker. */
+  inputsAt(list: Address, count: number): Value[] {
+    const inputs: Value[] = [];
+    for (let index = 0; index < count; index++)
+      inputs.push(this.#heap.words[list / WORD_BYTES + index] as Value);
     return inputs;
   }
 

@@ -8,6 +8,8 @@
 /** Smaller blocks share more, and take longer to compare. */
 const BLOCK_BYTES = 4096;
 
+const ZEROS = Buffer.alloc(256 * BLOCK_BYTES);
+
 export interface Span {
   address: number;
   bytes: Buffer;
@@ -28,6 +30,15 @@ interface Stretch {
   source: Span | undefined;
 }
 
+/** Memory past a parent's end began as zeros, and often still is. */
+function zeroSpans(start: number, end: number): Span[] {
+  const spans: Span[] = [];
+  for (let address = start; address < end; address += ZEROS.length) {
+    spans.push({ address, bytes: ZEROS.subarray(0, Math.min(ZEROS.length, end - address)) });
+  }
+  return spans;
+}
+
 function findStretches(memory: Buffer, start: number, end: number, parent?: HeapImage): Stretch[] {
   const stretches: Stretch[] = [];
   function extend(from: number, to: number, source: Span | undefined): void {
@@ -36,7 +47,7 @@ function findStretches(memory: Buffer, start: number, end: number, parent?: Heap
     else stretches.push({ start: from, end: to, source });
   }
 
-  for (const span of parent?.spans ?? []) {
+  for (const span of [...(parent?.spans ?? []), ...zeroSpans(parent?.end ?? start, end)]) {
     for (let offset = 0; offset < span.bytes.length; offset += BLOCK_BYTES) {
       const address = span.address + offset;
       const isSame =
@@ -44,8 +55,6 @@ function findStretches(memory: Buffer, start: number, end: number, parent?: Heap
       extend(address, address + BLOCK_BYTES, isSame ? span : undefined);
     }
   }
-  const sharedEnd = parent?.end ?? start;
-  if (sharedEnd < end) extend(sharedEnd, end, undefined);
   return stretches;
 }
 

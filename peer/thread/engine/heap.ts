@@ -17,9 +17,16 @@ export const MAX_STACK_BYTES = 512 * 1024;
 /** Native code runs a little past the limit before it checks. */
 const STACK_FLOOR = STACK_TOP - MAX_STACK_BYTES - 16 * 1024;
 
+/** Most calls stay above this. */
+const USUAL_FLOOR = STACK_TOP - 16 * 1024;
+const CLEAN_STRETCH = Buffer.alloc(16 * 1024);
+const STRETCH_START = USUAL_FLOOR - CLEAN_STRETCH.length;
+
 export class Heap {
   /** Replaced whenever real memory grows, so never kept across a call into the engine. */
   bytes: Buffer;
+  /** The same memory as 32-bit words. */
+  words: Int32Array;
   end: number;
   readonly #exports: EngineExports;
   #maxEnd = MAX_PAGES * PAGE_BYTES;
@@ -27,6 +34,7 @@ export class Heap {
   constructor(exports: EngineExports) {
     this.#exports = exports;
     this.bytes = Buffer.from(exports.memory.buffer);
+    this.words = new Int32Array(exports.memory.buffer);
     this.end = this.bytes.length;
   }
 
@@ -50,9 +58,20 @@ export class Heap {
     if (this.end > image.end) bytes.fill(0, image.end, this.end);
     this.end = image.end;
     this.#maxEnd = Math.min(maxBytes, MAX_PAGES * PAGE_BYTES);
-    bytes.fill(0, STACK_FLOOR, STACK_TOP);
+    this.#wipeStack();
     for (const span of image.spans) bytes.set(span.bytes, span.address);
     this.#exports.__stack_pointer.value = STACK_TOP;
+  }
+
+  /**
+   * No guest can read old stack, so this only limits what a flaw in the engine could show. Wiping it all
+   * would empty the processor's cache on every call, so the rest is wiped only if the stretch below the
+   * usual part was written. Only a frame with thousands of operands could step over that stretch.
+   */
+  #wipeStack(): void {
+    const isShallow =
+      this.bytes.compare(CLEAN_STRETCH, 0, CLEAN_STRETCH.length, STRETCH_START, USUAL_FLOOR) === 0;
+    this.bytes.fill(0, isShallow ? USUAL_FLOOR : STACK_FLOOR, STACK_TOP);
   }
 
   #reserve(end: number): void {
@@ -63,5 +82,6 @@ export class Heap {
     const wanted = Math.min(Math.max(end / PAGE_BYTES, pages * 2), MAX_PAGES);
     memory.grow(wanted - pages);
     this.bytes = Buffer.from(memory.buffer);
+    this.words = new Int32Array(memory.buffer);
   }
 }

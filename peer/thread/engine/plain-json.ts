@@ -1,0 +1,244 @@
+/**
+ * Writes plain data as JSON straight from the engine's memory, some twenty times faster than the
+ * interpreter can check and write it.
+ *
+ * It runs no guest code, and gives up on anything that could need some: a getter, a `toJSON`, a class, a
+ * hole, a key that JSON would reorder or peerward escape. The harness then takes its general path, which
+ * also words every refusal. A property holds the two paths equal.
+ * @module
+ */
+import type { Address, Value } from './exports.js';
+import type { Heap } from './heap.js';
+import { JsonOutput } from './json-output.js';
+import {
+  DELETED_KEY,
+  DENSE_ARRAY,
+  DOUBLE_TAG_ADDEND,
+  KEY_WORDS,
+  KeyFlag,
+  ObjectClass,
+  ObjectField,
+  RopeField,
+  RUNTIME_ATOM_TABLE,
+  ShapeField,
+  STRING_ATOM,
+  StringField,
+  StringKind,
+  Tag,
+  VALUE_WORDS,
+} from './layout.js';
+
+/** Deeper values, and so all cycles, are left to the general path. */
+const MAX_DEPTH = 64;
+
+const code = (character: string): number => character.charCodeAt(0);
+const [OPEN_LIST, CLOSE_LIST, OPEN_RECORD, CLOSE_RECORD] = [code('['), code(']'), code('{'), code('}')];
+const [COMMA, COLON, DOLLAR, ZERO, NINE] = [code(','), code(':'), code('$'), code('0'), code('9')];
+
+const double = new DataView(new ArrayBuffer(8));
+
+/** A position in memory counted in words, as all are in this file unless they are called addresses. */
+type Word = number;
+
+/** Values of a new engine, from which the writer learns what plain data looks like. */
+export interface Samples {
+  runtime: Address;
+  /** `{ toJSON: undefined }` */
+  record: Value;
+  /** `[]` */
+  list: Value;
+}
+
+export class PlainJson {
+  readonly #heap: Heap;
+  readonly #output = new JsonOutput();
+  readonly #runtime: Word;
+  readonly #objectPrototype: Word;
+  readonly #arrayPrototype: Word;
+  readonly #toJsonAtom: number;
+  #words: Int32Array;
+  #maxBytes = 0;
+
+  constructor(heap: Heap, samples: Samples) {
+    this.#heap = heap;
+    this.#words = heap.words;
+    const record = this.#follow(samples.record / 4);
+    this.#runtime = samples.runtime / 4;
+    this.#objectPrototype = this.#prototypeOf(record);
+    this.#arrayPrototype = this.#prototypeOf(this.#follow(samples.list / 4));
+    this.#toJsonAtom = this.#read(this.#keysOf(this.#shapeOf(record)) + 1);
+  }
+
+  /** Gives nothing if the value is not plain data, or its text is longer than about `maxBytes`. */
+  write(value: Value, maxBytes: number): string | undefined {
+    this.#words = this.#heap.words;
+    this.#maxBytes = maxBytes;
+    this.#output.clear();
+    if (this.#read(value / 4 + 1) === Tag.undefined) return '';
+    const arePrototypesPlain =
+      this.#prototypeOf(this.#arrayPrototype) === this.#objectPrototype &&
+      !this.#hasToJson(this.#arrayPrototype) &&
+      !this.#hasToJson(this.#objectPrototype);
+    if (arePrototypesPlain && this.#value(value / 4, 0)) return this.#output.take();
+    this.#output.clear();
+    return undefined;
+  }
+
+  #read(position: Word): number {
+    return this.#words[position] as number;
+  }
+
+  #follow(pointer: Word): Word {
+    return this.#read(pointer) >> 2;
+  }
+
+  #shapeOf(object: Word): Word {
+    return this.#follow(object + ObjectField.shape);
+  }
+
+  #prototypeOf(object: Word): Word {
+    return this.#follow(this.#shapeOf(object) + ShapeField.prototype);
+  }
+
+  #keysOf(shape: Word): Word {
+    return shape + ShapeField.hashTable + this.#read(shape + ShapeField.hashMask) + 1;
+  }
+
+  #hasToJson(object: Word): boolean {
+    const shape = this.#shapeOf(object);
+    const keys = this.#keysOf(shape);
+    const count = this.#read(shape + ShapeField.keyCount);
+    for (let index = 0; index < count; index++) {
+      if (this.#read(keys + index * KEY_WORDS + 1) === this.#toJsonAtom) return true;
+    }
+    return false;
+  }
+
+  // Each method from here writes what it is given, and returns false to give up.
+
+  #value(value: Word, depth: number): boolean {
+    const payload = this.#read(value);
+    const tag = this.#read(value + 1);
+    if (this.#output.length > this.#maxBytes) return false;
+    if (tag === Tag.string) return this.#string(payload >> 2);
+    if (tag === Tag.object) return depth < MAX_DEPTH && this.#object(payload >> 2, depth + 1);
+    if (tag === Tag.rope) return this.#longText(value);
+
+    if (tag === Tag.int) this.#output.ascii(String(payload));
+    else if (tag === Tag.bool) this.#output.ascii(payload === 0 ? 'false' : 'true');
+    else if (tag === Tag.null || tag === Tag.undefined) this.#output.ascii('null');
+    else return (tag < Tag.first || tag > Tag.last) && this.#double(payload, tag);
+    return true;
+  }
+
+  #double(payload: number, tag: number): boolean {
+    double.setInt32(0, tag + DOUBLE_TAG_ADDEND);
+    double.setInt32(4, payload);
+    const number = double.getFloat64(0);
+    this.#output.ascii(String(number));
+    return Number.isFinite(number);
+  }
+
+  #object(object: Word, depth: number): boolean {
+    const header = this.#read(object + ObjectField.header);
+    const objectClass = header >>> 16;
+    const prototype = this.#prototypeOf(object);
+    if (objectClass === ObjectClass.object)
+      return prototype === this.#objectPrototype && this.#record(object, depth);
+    const isDense = objectClass === ObjectClass.array && (header & DENSE_ARRAY) !== 0;
+    return isDense && prototype === this.#arrayPrototype && this.#list(object, depth);
+  }
+
+  #list(list: Word, depth: number): boolean {
+    const count = this.#read(list + ObjectField.elementCount);
+    // Its first property is `length`, which may run past the elements; any other might be `toJSON`.
+    const length = this.#follow(list + ObjectField.properties);
+    if (this.#read(length) !== count || this.#read(length + 1) !== Tag.int) return false;
+    if (this.#read(this.#shapeOf(list) + ShapeField.keyCount) !== 1) return false;
+
+    const elements = this.#follow(list + ObjectField.elements);
+    this.#output.byte(OPEN_LIST);
+    for (let index = 0; index < count; index++) {
+      if (index > 0) this.#output.byte(COMMA);
+      if (!this.#value(elements + index * VALUE_WORDS, depth)) return false;
+    }
+    this.#output.byte(CLOSE_LIST);
+    return true;
+  }
+
+  #record(record: Word, depth: number): boolean {
+    const shape = this.#shapeOf(record);
+    const keys = this.#keysOf(shape);
+    const count = this.#read(shape + ShapeField.keyCount);
+    const values = this.#follow(record + ObjectField.properties);
+    const atoms = this.#follow(this.#runtime + RUNTIME_ATOM_TABLE);
+    let separator = OPEN_RECORD;
+    for (let index = 0; index < count; index++) {
+      const flags = this.#read(keys + index * KEY_WORDS);
+      const atom = this.#read(keys + index * KEY_WORDS + 1);
+      if (atom < 0 || atom === this.#toJsonAtom) return false;
+      if (atom === DELETED_KEY || (flags & KeyFlag.enumerable) === 0) continue;
+      const key = this.#follow(atoms + atom);
+      if (this.#read(key + StringField.kinds) >>> 30 !== STRING_ATOM) continue;
+      if ((flags & KeyFlag.notPlainValue) !== 0) return false;
+      const value = values + index * VALUE_WORDS;
+      if (this.#read(value + 1) === Tag.undefined) continue;
+
+      this.#output.byte(separator);
+      separator = COMMA;
+      if (!this.#key(key)) return false;
+      this.#output.byte(COLON);
+      if (!this.#value(value, depth)) return false;
+    }
+    if (separator === OPEN_RECORD) this.#output.byte(OPEN_RECORD);
+    this.#output.byte(CLOSE_RECORD);
+    return true;
+  }
+
+  #key(key: Word): boolean {
+    const address = this.#contentOf(key);
+    const first = address === undefined ? DOLLAR : (this.#heap.bytes[address] as number);
+    return first !== DOLLAR && (first < ZERO || first > NINE) && this.#string(key);
+  }
+
+  #string(string: Word): boolean {
+    const length = this.#read(string + StringField.length);
+    const address = this.#contentOf(string);
+    if (address === undefined) return false;
+    if (length >= 0 && this.#output.quotedIfSimple(this.#heap.bytes, address, length)) return true;
+    const text = (length & 0x7fffffff) <= this.#maxBytes ? this.#textOf(string) : undefined;
+    if (text !== undefined) this.#output.quoted(text);
+    return text !== undefined;
+  }
+
+  #longText(rope: Word): boolean {
+    if (this.#read(this.#follow(rope) + RopeField.length) > this.#maxBytes) return false;
+    const pieces: string[] = [];
+    const pending = [rope];
+    for (let value = pending.pop(); value !== undefined; value = pending.pop()) {
+      const target = this.#follow(value);
+      const piece = this.#read(value + 1) === Tag.rope ? '' : this.#textOf(target);
+      if (piece === undefined) return false;
+      if (this.#read(value + 1) === Tag.rope) pending.push(target + RopeField.right, target + RopeField.left);
+      else pieces.push(piece);
+    }
+    this.#output.quoted(pieces.join(''));
+    return true;
+  }
+
+  #textOf(string: Word): string | undefined {
+    const length = this.#read(string + StringField.length);
+    const address = this.#contentOf(string);
+    if (address === undefined) return undefined;
+    if (length >= 0) return this.#heap.bytes.toString('latin1', address, address + length);
+    return this.#heap.bytes.toString('utf16le', address, address + 2 * (length & 0x7fffffff));
+  }
+
+  #contentOf(string: Word): Address | undefined {
+    const kind = (this.#read(string + StringField.kinds) >>> 28) & 3;
+    if (kind === StringKind.inline) return (string + StringField.content) * 4;
+    if (kind !== StringKind.slice) return undefined;
+    const parent = this.#contentOf(this.#follow(string + StringField.sliceParent));
+    return parent === undefined ? undefined : parent + this.#read(string + StringField.sliceStart);
+  }
+}

@@ -1,0 +1,43 @@
+/**
+ * The worker's functions that the harness can call. Their inputs are the peer's to choose.
+ * @module
+ */
+import type { ErrorCode } from '../../shared/errors.js';
+import type { LogEntry } from '../../shared/receipt.js';
+import { compareText } from '../collation.js';
+import type { Natives } from '../guest/quickjs-handover.js';
+import type { ScriptName } from '../guest/quickjs-scripts.js';
+import { MAX_RANDOM_BYTES } from '../guest/web/crypto.js';
+import type { WorkerRun } from '../worker-run.js';
+import type { Engine, NativeFunction } from './engine/engine.js';
+import type { Value } from './engine/exports.js';
+import { inspectDescription } from './inspect.js';
+import { scriptBytecode } from './scripts.js';
+
+export function nativesFor(engine: Engine, run: () => WorkerRun): Record<keyof Natives, NativeFunction> {
+  const { values, plainJson } = engine;
+  const text = (value: Value): string => String(values.read(value));
+  const number = (value: Value): number => Number(values.read(value));
+
+  return {
+    grant: (name, input) => run().grant(text(name), text(input)),
+    grantIfPlain(name, value) {
+      const input = plainJson.write(value, run().maxOutputBytes);
+      return input === undefined ? undefined : run().grant(text(name), input);
+    },
+    succeed: (output) => void run().succeed(text(output)),
+    succeedIfPlain(value) {
+      const output = plainJson.write(value, run().maxOutputBytes);
+      if (output === undefined) return undefined;
+      run().succeed(output);
+      return true;
+    },
+    fail: (code, thrown) => void run().fail(text(code) as ErrorCode, text(thrown)),
+    log: (level, message) => run().log(text(level) as LogEntry['level'], text(message)),
+    compare: (left, right, settings) => compareText(text(left), text(right), text(settings)),
+    inspect: (description, depth, showsHidden) =>
+      inspectDescription(text(description), number(depth), values.read(showsHidden) === true),
+    randomBytes: (count) => run().random.bytes(Math.min(number(count) >>> 0, MAX_RANDOM_BYTES)),
+    evaluateScript: (script) => engine.evaluateForGuest(scriptBytecode(text(script) as ScriptName)),
+  };
+}
