@@ -52,11 +52,4 @@ const intelligence = await buildPeer(INTELLIGENCE, {
 });
 await writeFile('dist/intelligence.peer', intelligence.bundle);
 
-<<<<<<< HEAD
-await writeFile(
-  'dist/NOTICES.txt',
-  await noticesFor([...Object.values({ ...GUEST_ENTRIES, ...SCRIPT_ENTRIES }), PROCESS_WORKER, INTELLIGENCE]),
-);
-=======
-await writeFile('dist/NOTICES.txt', await noticesFor([...GUEST_ENTRIES, INTELLIGENCE]));
->>>>>>> 9aa41f2 (Write plain results straight from the engine's memory)
+await writeFile('dist/NOTICES.txt', await noticesFor([...GUEST_ENTRIES, PROCESS_WORKER, INTELLIGENCE]));
