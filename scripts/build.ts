@@ -40,6 +40,8 @@ await build({
   bundle: true,
   platform: 'node',
   target: 'node20',
+  // A peer sees the names of the constructors that are defined in it.
+  keepNames: true,
   banner: { js: "'use strict';" },
   // Where V8 writes a stack by itself, as when it has overflowed, this stands in for the file's path.
   footer: { js: '//# sourceURL=peerward' },

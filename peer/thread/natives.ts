@@ -11,7 +11,7 @@ import { MAX_RANDOM_BYTES } from '../guest/web/crypto.js';
 import type { WorkerRun } from '../worker-run.js';
 import type { Engine, NativeFunction } from './engine/engine.js';
 import type { Value } from './engine/exports.js';
-import { inspectDescription } from './inspect.js';
+import { inspectDescription } from '../inspect.js';
 import { scriptBytecode } from './scripts.js';
 
 export function nativesFor(engine: Engine, run: () => WorkerRun): Record<keyof Natives, NativeFunction> {

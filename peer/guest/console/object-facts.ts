@@ -24,7 +24,10 @@ export interface Contents {
 
 export function classNameOf(value: object): string | null {
   for (let owner: unknown = value; owner !== null; owner = Object.getPrototypeOf(owner)) {
-    const maker: unknown = Object.getOwnPropertyDescriptor(owner, 'constructor')?.value;
+    const descriptor = Object.getOwnPropertyDescriptor(owner, 'constructor') ?? {};
+    // `ses` turns a built-in's `constructor` into an accessor, and keeps the value on its getter.
+    const { value: plain, get } = descriptor as { value?: unknown; get?: { originalValue?: unknown } };
+    const maker = plain ?? get?.originalValue;
     if (typeof maker !== 'function' || !maker.name) continue;
     if (Object.prototype.isPrototypeOf.call(maker.prototype ?? {}, value)) return String(maker.name);
   }

@@ -42,11 +42,11 @@ export function interceptMembers(owner: object, names: PropertyKey[], onThrow: O
  * that prototype's `constructor`. A plain function, since a Proxy would slow every allocation.
  */
 export function interceptClass(Native: Constructor, statics: PropertyKey[], onThrow: OnThrow): Constructor {
-  function Intercepted(...inputs: [unknown?, unknown?, unknown?]): object {
+  function Intercepted(first: unknown, second: unknown, third: unknown): object {
     if (!new.target) throw new TypeError(`Constructor ${Native.name} requires 'new'`);
     try {
-      if (new.target === Intercepted) return new Native(...inputs);
-      return Reflect.construct(Native, inputs, new.target) as object;
+      if (new.target === Intercepted) return new Native(first, second, third);
+      return Reflect.construct(Native, [first, second, third], new.target) as object;
     } catch (thrown) {
       throw onThrow(thrown);
     }

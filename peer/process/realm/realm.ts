@@ -3,21 +3,25 @@
  * Whatever changes a built-in does so between the repair and the hardening.
  * @module
  */
+// These two must load before `ses` does.
+import { restoreFreeze } from './quick-freeze.js';
 import { watchAllocations } from './allocations.js';
 import 'ses';
-import { formatWithOptions, inspect } from 'node:util';
+import { inspect } from 'node:util';
 import { BUNDLE_FILE_NAME, type BundleMain } from '../../../shared/bundle-format.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { compareText } from '../../collation.js';
+import { createFormat } from '../../guest/console/format.js';
 import { runGlobals } from '../../guest/globals.js';
 import { guardLocaleMethods } from '../../guest/locale.js';
+import { inspectDescription } from '../../inspect.js';
 import type { Runs } from '../runs.js';
 import type { WorkerRun } from '../../worker-run.js';
 import { Disguise, disguise, keepRawText } from './disguise.js';
 import { standardGlobals } from './standard-globals.js';
 import { showPeerFrames } from './stacks.js';
 import { undefinedNames } from './undefined-names.js';
-import { webGlobals } from './web-globals.js';
+import { PARAMS_ITERATOR, webGlobals } from './web-globals.js';
 
 export interface Realm {
   /** Gives the bundle's function. If the text is not JavaScript, that function throws the reason. */
@@ -32,11 +36,14 @@ const NativeError = Error;
 export function createRealm(runs: Runs): Realm {
   let bundle: Disguise | undefined;
   const activeRun = (): WorkerRun => runs.active?.worker as WorkerRun;
-  // Node would hand its own `inspect` to a peer's object, in `console` and in the errors of web globals.
+  // Node would hand its own `inspect` to a peer's object, to word the error of a web global.
   inspect.defaultOptions.customInspect = false;
 
+  restoreFreeze();
   repairIntrinsics({
     overrideTaming: 'severe',
+    // `ses` would make these answer as `toString` does. They are guarded below instead.
+    localeTaming: 'unsafe',
     consoleTaming: 'unsafe',
     errorTrapping: 'none',
     unhandledRejectionTrapping: 'none',
@@ -46,13 +53,10 @@ export function createRealm(runs: Runs): Realm {
   guardLocaleMethods(compareText);
   keepRawText();
   const standard = { ...standardGlobals(activeRun), ...watchAllocations() };
-  const ofRun = runGlobals(
-    () => runs.current(),
-    (values) => formatWithOptions({}, ...values),
-  );
+  const ofRun = runGlobals(() => runs.current(), createFormat(inspectDescription));
   const web = webGlobals(ofRun.setTimeout as typeof setTimeout, activeRun, () => runs.current());
   hardenIntrinsics();
-  harden([standard, web, PeerwardError]);
+  harden([standard, web, PARAMS_ITERATOR, PeerwardError]);
 
   const compartment = new Compartment({ __options__: true, transforms: [disguise] });
   const scope = compartment.globalThis;

@@ -26,22 +26,24 @@ function createDate(now: () => number): object {
   });
 }
 
-/** Draws 53 bits at a time from the run's stream, which is read in blocks. */
+/** Marsaglia's xorshift128, seeded from the run's stream whenever another run draws from it. */
 function createRandom(activeRun: () => WorkerRun): () => number {
-  const FIRST_WORDS = 16;
-  const MAX_WORDS = 8192;
+  const state = new Int32Array(4);
   let owner: WorkerRun | undefined;
-  let words = new Uint32Array(0);
-  let next = 0;
+
+  function nextWord(): number {
+    const oldest = (state[0] as number) ^ ((state[0] as number) << 11);
+    const newest = state[3] as number;
+    state[0] = state[1] as number;
+    state[1] = state[2] as number;
+    state[2] = newest;
+    return (state[3] = newest ^ (newest >>> 19) ^ oldest ^ (oldest >>> 8));
+  }
+
   return function random() {
     const run = activeRun();
-    if (run !== owner || next === words.length) {
-      const count = run === owner ? Math.min(2 * words.length, MAX_WORDS) : FIRST_WORDS;
-      words = new Uint32Array(Uint8Array.from(run.random.bytes(4 * count)).buffer);
-      owner = run;
-      next = 0;
-    }
-    return (((words[next++] as number) >>> 5) * 2 ** 26 + ((words[next++] as number) >>> 6)) / 2 ** 53;
+    if (run !== owner) new Uint8Array(state.buffer).set((owner = run).random.bytes(state.byteLength));
+    return ((nextWord() >>> 5) * 2 ** 26 + (nextWord() >>> 6)) / 2 ** 53;
   };
 }
 

@@ -13,6 +13,9 @@ import { interceptClass, interceptFunction, interceptMembers, type Constructor }
 
 const NodeDOMException = globalThis.DOMException;
 
+/** No global leads to this prototype, so it must be hardened by name. */
+export const PARAMS_ITERATOR = Object.getPrototypeOf(new URLSearchParams().keys()) as object;
+
 class DOMException extends Error {
   readonly #name: string;
 
@@ -108,12 +111,7 @@ export function webGlobals(
     });
   }
 
-  // No global leads to the iterators' prototype, so it would not be hardened with the rest.
-  const paramsIterator = Object.getPrototypeOf(new URLSearchParams().keys()) as object;
-  shieldPrototype(paramsIterator);
-  for (const member of Reflect.ownKeys(paramsIterator)) Object.freeze(Reflect.get(paramsIterator, member));
-  Object.freeze(paramsIterator);
-
+  shieldPrototype(PARAMS_ITERATOR);
   return {
     URL: shield(URL, ['canParse', 'parse']),
     URLSearchParams: shield(URLSearchParams),

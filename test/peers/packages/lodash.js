@@ -14,7 +14,10 @@ export const answer = () => [
   _.orderBy(ORDERS, ['cents', 'id'], ['desc']).slice(0, 5),
   _.merge(_.cloneDeep({ a: [{ b: new Date(0) }] }), { a: [{ c: 2 }] }),
   [_.camelCase('Déjà vu 2go'), _.isEqual(new Map([[1, [2]]]), new Map([[1, [2]]])), _.isPlainObject({})],
-  _.template('<%- name %> owes <%= cents / 100 %>')({ name: '<shop>', cents: 1250 }),
+  _.template('<%- it.name %> owes <%= it.cents / 100 %>', { variable: 'it' })({
+    name: '<shop>',
+    cents: 1250,
+  }),
 ];
 
 const early = answer();

@@ -5,7 +5,7 @@
  * @module
  */
 import { inspect } from 'node:util';
-import { BYTES_PER_MB } from '../../shared/limits.js';
+import { BYTES_PER_MB } from '../shared/limits.js';
 import {
   MAX_DESCRIPTION_LENGTH,
   UNREADABLE,
@@ -13,8 +13,15 @@ import {
   type Inspect,
   type ObjectDescription,
   type Property,
-} from '../guest/console/description.js';
-import { bytesNeeded, fillCollection, newStandIn, verbatim } from './stand-ins.js';
+} from './guest/console/description.js';
+import {
+  bytesNeeded,
+  fillCollection,
+  newStandIn,
+  printableParams,
+  printableUrl,
+  verbatim,
+} from './stand-ins.js';
 
 /** Node reads a collection's size from the collection, so a stand-in is padded to it, up to this in all. */
 const MAX_PADDING_BYTES = 32 * BYTES_PER_MB;
@@ -48,9 +55,9 @@ class Builder {
         if (this.#reserve(2 * description[2])) return text.padEnd(description[2]);
         return verbatim(`${inspect(text)}... ${description[2] - text.length} more characters`);
       case 'URL':
-        return text.length <= MAX_URL_LENGTH && URL.canParse(text) ? new URL(text) : text;
+        return text.length <= MAX_URL_LENGTH && URL.canParse(text) ? printableUrl(new URL(text)) : text;
       case 'URLSearchParams':
-        return text.length <= MAX_URL_LENGTH ? new URLSearchParams(text) : text;
+        return text.length <= MAX_URL_LENGTH ? printableParams(new URLSearchParams(text)) : text;
       default:
         return verbatim(text);
     }
@@ -91,7 +98,11 @@ class Builder {
 export const inspectDescription: Inspect = (description, depth, showHidden) => {
   if (description.length > MAX_DESCRIPTION_LENGTH) return UNREADABLE;
   try {
-    return inspect(new Builder().build(JSON.parse(description) as Description), { depth, showHidden });
+    return inspect(new Builder().build(JSON.parse(description) as Description), {
+      depth,
+      showHidden,
+      customInspect: true,
+    });
   } catch {
     // A peer that has changed its built-ins can spoil its own descriptions.
     return UNREADABLE;

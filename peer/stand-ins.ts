@@ -3,7 +3,7 @@
  * @module
  */
 import { inspect, types } from 'node:util';
-import type { ObjectDescription } from '../guest/console/description.js';
+import type { ObjectDescription } from './guest/console/description.js';
 
 /** About what V8 spends on an entry of a map or a set. */
 const ENTRY_BYTES = 64;
@@ -40,6 +40,19 @@ export function verbatim(text: string): object {
   return { [inspect.custom]: () => text };
 }
 
+// Taken now: in a process the peer shares these classes, so they lose their hooks.
+const URL_HOOK: unknown = Reflect.get(URL.prototype, inspect.custom);
+const PARAMS_HOOK: unknown = Reflect.get(URLSearchParams.prototype, inspect.custom);
+
+export function printableParams(params: URLSearchParams): object {
+  return hide(params, inspect.custom, PARAMS_HOOK);
+}
+
+export function printableUrl(url: URL): object {
+  printableParams(url.searchParams);
+  return hide(url, inspect.custom, URL_HOOK);
+}
+
 /** The memory that a stand-in of this size takes. An array's holes take none. */
 export function bytesNeeded(kind: string, size: number): number {
   if (kind === 'Map' || kind === 'Set') return size * ENTRY_BYTES;
@@ -69,8 +82,15 @@ function newFunction({ kind, tag }: ObjectDescription, [name, parent]: unknown[]
     const standIn = hide(class {}, 'name', name);
     return parent ? (Object.setPrototypeOf(standIn, hide(class {}, 'name', parent)) as object) : standIn;
   }
-  const standIn = SPECIAL_FUNCTIONS.get(tag)?.() ?? (kind === 'arrow' ? () => {} : function () {});
-  return hide(standIn, 'name', name);
+  const special = SPECIAL_FUNCTIONS.get(tag)?.();
+  if (!special) return hide(kind === 'arrow' ? () => {} : function () {}, 'name', name);
+  // Under `ses` Node cannot read the name of the function's own prototype.
+  const named = prototypeFor(
+    { kind, className: tag ?? null, tag, parts: [], properties: [] },
+    [],
+    Function.prototype,
+  );
+  return hide(Object.setPrototypeOf(special, named) as object, 'name', name);
 }
 
 function newBuiltIn({ kind, size = 0 }: ObjectDescription, parts: unknown[]): object {

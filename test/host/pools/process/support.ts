@@ -1,0 +1,33 @@
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { onTestFinished } from 'vitest';
+import { folderWith } from '../../cli/support.js';
+
+export const isolation = 'process';
+
+/** A host from a copy of the package, which has tried no guard yet, and whose child's code is `change`d. */
+export async function hostOfCopy(change = (worker: string) => worker) {
+  const folder = folderWith({ 'package.json': '{"type":"module"}' });
+  mkdirSync(join(folder, 'dist'));
+  cpSync('dist', join(folder, 'dist'), { recursive: true });
+  symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
+  const worker = join(folder, 'dist/process-worker.cjs');
+  writeFileSync(worker, change(readFileSync(worker, 'utf8')));
+  const { createHost } = await import(pathToFileURL(join(folder, 'dist/index.js')).href);
+  const host = createHost({ workers: 2 });
+  onTestFinished(() => host.close());
+  return host;
+}
+
+/** The real child still answers the probe. */
+export function withFalseChild(worker: string) {
+  const falseChild = readFileSync(new URL('false-child.cjs', import.meta.url), 'utf8');
+  return `'use strict'; if (process.argv[2] !== 'probe') {\n${falseChild}\nreturn; }\n${worker}`;
+}
+
+/** The error with which a false child's load fails. */
+export function order(host, orders: object) {
+  const bundle = `// peerward bundle 1\n${JSON.stringify(orders)}\n`;
+  return host.load({ bundle }, { isolation }).catch((error) => error);
+}
