@@ -3,7 +3,6 @@
  * it ended. Both kinds of isolation use it. Whatever arrives through the bridge is the peer's to choose.
  * @module
  */
-import { digestOf } from '../shared/digest.js';
 import { PeerwardError, type ErrorCode } from '../shared/errors.js';
 import { OUT_OF_STACK, outOfMemory, tooManyGrantCalls } from '../shared/faults.js';
 import { BYTES_PER_MB } from '../shared/limits.js';
@@ -11,10 +10,8 @@ import { LogBudget } from '../shared/log-budget.js';
 import { failureResponse, successResponse, type ResponseTarget } from '../shared/observation.js';
 import { checkFit, exceeds, tooLarge } from '../shared/profile-fit.js';
 import type { LogEntry, ProfileName } from '../shared/receipt.js';
-import type { WireRequest } from '../shared/wire/messages.js';
 import { profiles } from '../shared/wire/profiles.js';
 import type {
-  CallCommand,
   ClosingEvent,
   Delivery,
   Fault,
@@ -23,28 +20,11 @@ import type {
   RunStart,
 } from '../shared/worker-messages.js';
 import type { Bridge } from './guest/bridge.js';
+import type { ReceivedCall } from './received-call.js';
 import { SeededRandom } from './seeded-random.js';
 
 /** Longest description of a throw that is passed on; the harness writes far less unless it was tampered with. */
 const MAX_THROWN_LENGTH = 2 * BYTES_PER_MB;
-
-export interface ReceivedCall {
-  operation: string;
-  input: string;
-  profile: ProfileName;
-  target: ResponseTarget;
-}
-
-/** A worker trusts its host, so the request is read without the wire's checks. */
-export function readCall({ request, profile }: CallCommand): ReceivedCall {
-  const { invocation, input } = JSON.parse(request) as WireRequest;
-  const target = {
-    requestDigest: digestOf(request),
-    invocationId: invocation.invocation_id,
-    inputRef: invocation.input_ref,
-  };
-  return { operation: invocation.operation.capability_id, input, profile, target };
-}
 
 /** Thrown through the sandbox when a run must end at once, whatever the peer catches. */
 export class Stop extends Error {

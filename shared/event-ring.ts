@@ -32,7 +32,14 @@ const MAX_RING_PAYLOAD = 8 * 1024;
 const WRITTEN = 0;
 const READ = 1;
 const HEADER_BYTES = 8;
-const LENGTH_BYTES = 4;
+
+/**
+ * A record is three doubles and a text. The text is an event as JSON, unless `run` is set: then it is the
+ * response of a call that succeeded, which is by far the commonest event and so is spared the escaping.
+ */
+const Field = { textBytes: 0, run: 1, cpuMs: 2 } as const;
+const FIELD_BYTES = Float64Array.BYTES_PER_ELEMENT;
+const FIELDS_BYTES = 3 * FIELD_BYTES;
 
 /** In place of a length: the rest of the ring is unused, and the next record is at its start. */
 const SKIP = 0;
@@ -42,7 +49,7 @@ export function createRingMemory(): SharedArrayBuffer {
 }
 
 function recordBytes(textBytes: number): number {
-  return LENGTH_BYTES + Math.ceil(textBytes / LENGTH_BYTES) * LENGTH_BYTES;
+  return FIELDS_BYTES + Math.ceil(textBytes / FIELD_BYTES) * FIELD_BYTES;
 }
 
 function payloadLength(event: ThreadEvent): number {
@@ -54,17 +61,23 @@ function payloadLength(event: ThreadEvent): number {
 export class EventWriter {
   readonly #positions: Int32Array;
   readonly #ring: Buffer;
+  readonly #fields: Float64Array;
   readonly #post: (notice: Notice) => void;
   #announced = 0;
 
   constructor(memory: SharedArrayBuffer, post: (notice: Notice) => void) {
     this.#positions = new Int32Array(memory, 0, 2);
     this.#ring = Buffer.from(memory, HEADER_BYTES);
+    this.#fields = new Float64Array(memory, HEADER_BYTES);
     this.#post = post;
   }
 
   write(event: ThreadEvent): void {
-    const isWritten = payloadLength(event) <= MAX_RING_PAYLOAD && this.#append(JSON.stringify(event));
+    if (payloadLength(event) > MAX_RING_PAYLOAD) return this.announce(event);
+    const isWritten =
+      event.type === 'answered' && !event.fault
+        ? this.#append(event.response, event.run, event.cpuMs)
+        : this.#append(JSON.stringify(event), 0, 0);
     if (!isWritten) this.announce(event);
   }
 
@@ -77,7 +90,7 @@ export class EventWriter {
   }
 
   /** The position moves last, so a thread that is stopped in here leaves no half record. */
-  #append(text: string): boolean {
+  #append(text: string, run: number, cpuMs: number): boolean {
     const position = Atomics.load(this.#positions, WRITTEN);
     const free = RING_BYTES - ((position - Atomics.load(this.#positions, READ)) | 0);
     const mostBytes = recordBytes(text.length * 3);
@@ -85,10 +98,13 @@ export class EventWriter {
     const skipped = offset + mostBytes > RING_BYTES ? RING_BYTES - offset : 0;
     if (skipped + mostBytes > free) return false;
 
-    if (skipped > 0) this.#ring.writeUInt32LE(SKIP, offset);
+    if (skipped > 0) this.#fields[offset / FIELD_BYTES] = SKIP;
     const start = skipped > 0 ? 0 : offset;
-    const textBytes = this.#ring.write(text, start + LENGTH_BYTES);
-    this.#ring.writeUInt32LE(textBytes, start);
+    const textBytes = this.#ring.write(text, start + FIELDS_BYTES);
+    const record = start / FIELD_BYTES;
+    this.#fields[record + Field.textBytes] = textBytes;
+    this.#fields[record + Field.run] = run;
+    this.#fields[record + Field.cpuMs] = cpuMs;
     Atomics.store(this.#positions, WRITTEN, position + skipped + recordBytes(textBytes));
     return true;
   }
@@ -97,12 +113,14 @@ export class EventWriter {
 export class EventReader {
   readonly #positions: Int32Array;
   readonly #ring: Buffer;
+  readonly #fields: Float64Array;
   readonly #take: (event: ThreadEvent) => void;
   #position = 0;
 
   constructor(memory: SharedArrayBuffer, take: (event: ThreadEvent) => void) {
     this.#positions = new Int32Array(memory, 0, 2);
     this.#ring = Buffer.from(memory, HEADER_BYTES);
+    this.#fields = new Float64Array(memory, HEADER_BYTES);
     this.#take = take;
   }
 
@@ -122,11 +140,17 @@ export class EventReader {
 
   #readRecord(): void {
     const offset = this.#position & (RING_BYTES - 1);
-    const textBytes = this.#ring.readUInt32LE(offset);
+    const record = offset / FIELD_BYTES;
+    const textBytes = this.#fields[record + Field.textBytes] as number;
     this.#position =
       (this.#position + (textBytes === SKIP ? RING_BYTES - offset : recordBytes(textBytes))) | 0;
     if (textBytes === SKIP) return;
-    const start = offset + LENGTH_BYTES;
-    this.#take(JSON.parse(this.#ring.toString('utf8', start, start + textBytes)) as ThreadEvent);
+    const start = offset + FIELDS_BYTES;
+    const text = this.#ring.toString('utf8', start, start + textBytes);
+    const run = this.#fields[record + Field.run] as number;
+    const cpuMs = this.#fields[record + Field.cpuMs] as number;
+    this.#take(
+      run === 0 ? (JSON.parse(text) as ThreadEvent) : { type: 'answered', run, cpuMs, response: text },
+    );
   }
 }

@@ -37,7 +37,7 @@ export function successResponse(target: ResponseTarget, output: string): string 
       schema_version: 1n,
       invocation_id: target.invocationId,
       status: 'succeeded',
-      output_ref: `output:${outputDigest}`,
+      output_ref: 'output',
       output_digest: outputDigest,
       source_lineage: [target.inputRef],
       measurements: [],

@@ -3,6 +3,7 @@
  * that work while the thread is too busy to listen.
  * @module
  */
+import type { ProfileName } from './receipt.js';
 import type { Command, PeerSpec } from './worker-messages.js';
 
 /** Indexes into `ThreadLink.control`. */
@@ -41,6 +42,37 @@ export type ThreadMessage =
   | { type: 'forget'; peer: number }
   /** The host has ended this run, so its parked heap can go. */
   | { type: 'drop'; run: number };
+
+/** A call without its keys, which cost more to copy between threads than their values. */
+type PackedCall = [
+  previous: number,
+  run: number,
+  peer: number,
+  budgetMs: number,
+  now: number,
+  seed: string,
+  request: string,
+  profile: ProfileName,
+  nested: boolean,
+];
+
+export type Packed = ThreadMessage | PackedCall;
+
+export function pack(message: ThreadMessage): Packed {
+  if (message.type !== 'command' || message.command.type !== 'call') return message;
+  const { run, peer, budgetMs, now, seed, request, profile, nested } = message.command;
+  return [message.previous, run, peer, budgetMs, now, seed, request, profile, nested];
+}
+
+export function unpack(packed: Packed): ThreadMessage {
+  if (!Array.isArray(packed)) return packed;
+  const [previous, run, peer, budgetMs, now, seed, request, profile, nested] = packed;
+  return {
+    type: 'command',
+    previous,
+    command: { type: 'call', run, peer, budgetMs, now, seed, request, profile, nested },
+  };
+}
 
 /**
  * Bytes of parked heaps, over all threads, past which new calls stay in the queue. A waiting call holds

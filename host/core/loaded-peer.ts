@@ -14,6 +14,7 @@ import type { Backlog, Share } from './backlog.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { GrantTable } from './grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from './option-rules.js';
+import { Pacer } from './pacer.js';
 import type { TimeLimits } from './run-clock.js';
 import { drawSeed } from './seeds.js';
 import type { StackMapper } from './thrown.js';
@@ -54,6 +55,7 @@ export class LoadedPeer {
   readonly hooks: HostState['hooks'];
   readonly backlog: Backlog;
   readonly share: Share = { calls: 0, length: 0 };
+  readonly pacer = new Pacer();
   readonly sourceRef: string;
   readonly admission: Invocation['policy_admission'];
   readonly #limits: Limits;
@@ -149,6 +151,7 @@ export class LoadedPeer {
 
   /** Refuses new calls at once, and frees the peer when the others have settled. */
   close(): Promise<void> {
+    this.pacer.releaseAll();
     this.#closed ??= new Promise<void>((resolve) => {
       this.#onDrained = resolve;
       if (this.#unsettled === 0) resolve();

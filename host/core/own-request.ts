@@ -1,5 +1,5 @@
 /**
- * The request that `peer.call()` makes for itself. Its source refs name the input and the code, and its
+ * The request that `peer.call()` makes for itself. It holds the input, a source ref names the code, and its
  * policy ref the grants and limits, so the request's digest binds all four.
  * @module
  */
@@ -10,6 +10,11 @@ import { canonicalRequest } from '../../shared/wire/canonical.js';
 import { PROTOCOL_VERSION, type BoundRequest, type WireRequest } from '../../shared/wire/messages.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import type { LoadedPeer } from './loaded-peer.js';
+
+// Short, since every byte is written, hashed and copied on each call. The invocation's id is the call's.
+const SESSION_ID = 'call';
+const REQUEST_ID = '1';
+const INPUT_REF = 'input';
 
 const ENGINE = { engine_id: 'peerward', engine_version: '1.0.0' };
 const OPERATION_VERSION = '1.0.0';
@@ -26,11 +31,10 @@ export interface OwnCall {
 }
 
 export function ownRequest(peer: LoadedPeer, call: OwnCall, now: number, timeoutMs: number): BoundRequest {
-  const inputRef = `input:${call.inputDigest}`;
   const request: WireRequest = {
     protocol_version: PROTOCOL_VERSION,
-    session_id: call.callId,
-    request_id: call.callId,
+    session_id: SESSION_ID,
+    request_id: REQUEST_ID,
     sequence: 1n,
     deadline_unix_ms: BigInt(now + Math.min(timeoutMs, MAX_DEADLINE_MS)),
     invocation: {
@@ -38,9 +42,9 @@ export function ownRequest(peer: LoadedPeer, call: OwnCall, now: number, timeout
       invocation_id: call.callId,
       engine: ENGINE,
       operation: { capability_id: call.operation, capability_version: OPERATION_VERSION },
-      input_ref: inputRef,
+      input_ref: INPUT_REF,
       input_digest: call.inputDigest,
-      source_refs: [inputRef, peer.sourceRef],
+      source_refs: [INPUT_REF, peer.sourceRef],
       policy_admission: peer.admission,
     },
     input: call.input,

@@ -2,6 +2,7 @@
  * The two doors to a peer: `call` for values, and `accept` for sealed frames. Both lead to the same `Call`.
  * @module
  */
+import { AsyncResource } from 'node:async_hooks';
 import { tracingChannel } from 'node:diagnostics_channel';
 import { PeerwardError } from '../../shared/errors.js';
 import { failureResponse } from '../../shared/observation.js';
@@ -56,7 +57,21 @@ class FrameDoor implements Session {
     this.#options = { context };
   }
 
-  async exchange(frame: Uint8Array): Promise<Uint8Array> {
+  exchange(frame: Uint8Array): Promise<Uint8Array> {
+    const { pacer } = this.#peer;
+    if (!(frame instanceof Uint8Array) || pacer.admits(frame.length)) return this.#answer(frame);
+    // The caller may use its buffer again as soon as this returns.
+    const copy = Buffer.from(frame);
+    const scope = new AsyncResource('peerward.frame');
+    return new Promise((resolve) => {
+      pacer.hold({
+        bytes: copy.length,
+        open: () => resolve(scope.runInAsyncScope(() => this.#answer(copy))),
+      });
+    });
+  }
+
+  async #answer(frame: Uint8Array): Promise<Uint8Array> {
     const session = this.#session;
     const bound = session.accept(frame, Date.now());
     let response: string;

@@ -44,10 +44,12 @@ export class RunClock {
   }
 
   /** Names the limit that is nearest to being spent. */
-  timeoutError(cause?: unknown): PeerwardError {
+  timeoutError(cause?: unknown, awaited?: string): PeerwardError {
     const { timeoutMs, cpuMs } = this.limits;
     const options = cause === undefined ? {} : { cause };
     let message = `the peer took longer than ${timeoutMs} ms; make it faster, or raise limits.timeoutMs`;
+    if (awaited)
+      message = `the call was still waiting for ${awaited} after ${timeoutMs} ms; see to that, or raise limits.timeoutMs`;
     if (this.untilDeadlineMs < Math.min(this.timeLeftMs, this.#cpuLeftMs)) {
       message = "the request's deadline passed; give it a later one";
     } else if (this.#cpuLeftMs < this.timeLeftMs) {

@@ -256,8 +256,9 @@ export abstract class Run {
   }
 
   #timeOut(): void {
-    if (this.#state === 'waiting') this.clock.chargeWait(performance.now() - this.#since);
-    this.fail(this.clock.timeoutError());
+    if (this.#state !== 'waiting') return this.fail(this.clock.timeoutError());
+    this.clock.chargeWait(performance.now() - this.#since);
+    this.fail(this.clock.timeoutError(undefined, this.#isResumed ? 'a grant or a timer' : 'admit'));
   }
 
   /** A worker cuts logs itself, with a mark. This holds one that does not to twice the limit. */

@@ -9,7 +9,8 @@ import { LONG_TURN_MS, type HostMessage } from '../../shared/process-channel.js'
 import { mayHoldBytes } from '../../shared/values/decode.js';
 import type { Delivery, PeerSpec, RunStart } from '../../shared/worker-messages.js';
 import type { Operation } from '../guest/operations.js';
-import { readCall, WorkerRun, type ReceivedCall } from '../worker-run.js';
+import { readCall, type ReceivedCall } from '../received-call.js';
+import { WorkerRun } from '../worker-run.js';
 import { send } from './output.js';
 import type { Realm } from './realm/realm.js';
 import type { ProcessRun, Runs } from './runs.js';

@@ -17,7 +17,8 @@ import type {
   ResumeCommand,
   RunEvent,
 } from '../../shared/worker-messages.js';
-import { readCall, WorkerRun } from '../worker-run.js';
+import { readCall } from '../received-call.js';
+import { WorkerRun } from '../worker-run.js';
 import type { HeapImage } from './engine/heap-image.js';
 import type { Allowance, Steps } from './guard.js';
 import type { Parking, Waiting } from './parking.js';

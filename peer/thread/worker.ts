@@ -9,6 +9,8 @@ import { BYTES_PER_MB } from '../../shared/limits.js';
 import {
   Control,
   ticketAfter,
+  unpack,
+  type Packed,
   type ThreadLink,
   type ThreadMessage,
   type Ticketed,
@@ -52,8 +54,8 @@ class Worker {
   }
 
   /** Works until the host has nothing more. */
-  serve(batch: ThreadMessage[]): void {
-    this.#batch = batch;
+  serve(batch: Packed[]): void {
+    this.#batch = batch.map(unpack);
     this.#position = 0;
     while (!runSteps(this.#steps())) {
       // If no run was to blame, the same message is simply taken up again.
@@ -104,7 +106,7 @@ class Worker {
       Atomics.wait(control, Control.batches, batches, LINGER_MS);
       received = receiveMessageOnPort(port);
     }
-    this.#batch = (received?.message ?? []) as ThreadMessage[];
+    this.#batch = ((received?.message ?? []) as Packed[]).map(unpack);
     this.#position = 0;
     this.#claimed = undefined;
     return this.#batch.length > 0;
@@ -123,5 +125,5 @@ class Worker {
 export default async function listen(link: ThreadLink<MessagePort>): Promise<void> {
   const binary = compileEngine();
   const worker = new Worker(link, binary, await Sandbox.start(binary));
-  link.port.on('message', (batch: ThreadMessage[]) => worker.serve(batch));
+  link.port.on('message', (batch: Packed[]) => worker.serve(batch));
 }

@@ -6,21 +6,23 @@
 import { MAX_ID_BYTES, MAX_REF_BYTES } from './fields.js';
 import { PROTOCOL_VERSION, type WireResponse } from './messages.js';
 
-const DIGEST = '"(sha256:[0-9a-f]{64})"';
+// Lengths are checked afterwards, because a counted repeat is several times slower than a plain one.
+const DIGEST = '"(sha256:[0-9a-f]+)"';
+const DIGEST_LENGTH = 'sha256:'.length + 64;
 
 /** Visible ASCII but for the quote and the backslash. */
-const plainName = (maxBytes: number): string => String.raw`"([!#-\[\]-~]{1,${maxBytes}})"`;
+const PLAIN_NAME = String.raw`"([!#-\[\]-~]+)"`;
 
 const PLAIN_SUCCESS = new RegExp(
   [
     String.raw`^\{"protocol_version":"${PROTOCOL_VERSION.replace('.', '\\.')}"`,
     `"request_digest":${DIGEST}`,
     String.raw`"observation":\{"schema_version":1`,
-    `"invocation_id":${plainName(MAX_ID_BYTES)}`,
+    `"invocation_id":${PLAIN_NAME}`,
     '"status":"succeeded"',
-    `"output_ref":${plainName(MAX_REF_BYTES)}`,
+    `"output_ref":${PLAIN_NAME}`,
     `"output_digest":${DIGEST}`,
-    String.raw`"source_lineage":\[${plainName(MAX_REF_BYTES)}\]`,
+    String.raw`"source_lineage":\[${PLAIN_NAME}\]`,
     String.raw`"measurements":\[\]\}`,
     String.raw`"output":""\}$`,
   ].join(','),
@@ -30,7 +32,10 @@ const PLAIN_SUCCESS = new RegExp(
 export function recognisePlainSuccess(envelope: string): WireResponse | undefined {
   const match = PLAIN_SUCCESS.exec(envelope);
   if (match === null) return undefined;
-  const [, request_digest = '', invocation_id = '', output_ref, output_digest, source = ''] = match;
+  const [, request_digest = '', invocation_id = '', output_ref = '', output_digest = '', source = ''] = match;
+  if (request_digest.length !== DIGEST_LENGTH || output_digest.length !== DIGEST_LENGTH) return undefined;
+  if (invocation_id.length > MAX_ID_BYTES) return undefined;
+  if (output_ref.length > MAX_REF_BYTES || source.length > MAX_REF_BYTES) return undefined;
   return {
     protocol_version: PROTOCOL_VERSION,
     request_digest,

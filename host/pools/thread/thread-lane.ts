@@ -8,6 +8,7 @@ import { EventReader, type Notice, type ThreadEvent } from '../../../shared/even
 import { OUT_OF_TIME } from '../../../shared/faults.js';
 import {
   Control,
+  pack,
   PARKING_BUDGET_BYTES,
   parkedBytes,
   ticketAfter,
@@ -21,7 +22,7 @@ import { Thread } from './thread.js';
 /** A thread is sent about this much work ahead, so that it need not wait for the host between turns. */
 const WORK_AHEAD_MS = 4;
 const MAX_COMMANDS_AHEAD = 64;
-const MAX_LENGTH_AHEAD = 256 * 1024;
+const MAX_LENGTH_AHEAD = 128 * 1024;
 
 /** Commands that have waited this long behind another are taken back, for a thread that is free. */
 const STALL_MS = 10;
@@ -117,7 +118,7 @@ export class ThreadLane implements Lane {
   flush(): void {
     if (this.#batch.length === 0) return;
     const { port, control } = this.#thread;
-    port.postMessage(this.#batch);
+    port.postMessage(this.#batch.map(pack));
     this.#batch = [];
     Atomics.add(control, Control.batches, 1);
     Atomics.notify(control, Control.batches);

@@ -169,7 +169,9 @@ describe.each(ISOLATIONS)('calls in a %s', (isolation) => {
 
     test('that never answers times out', async () => {
       const peer = await everyday({}, testHost({ admit: () => new Promise(() => {}) }));
-      await failure(peer.call('echo', 1, { timeoutMs: 30 }), 'ERR_TIMEOUT');
+      expect((await failure(peer.call('echo', 1, { timeoutMs: 30 }), 'ERR_TIMEOUT')).message).toContain(
+        'admit',
+      );
     });
   });
 

@@ -60,6 +60,49 @@ describe.each(ISOLATIONS)('sealed frames to a %s', (isolation) => {
     );
   });
 
+  test('in a burst are opened over several turns, from copies, and all finish if the peer then closes', async () => {
+    let admitted = 0;
+    const peer = await everyday({}, testHost({ admit: () => ++admitted > 0 }));
+    const { door, caller } = connect(peer, 'echo');
+    const input = JSON.stringify('x'.repeat(60_000));
+    const replies = Array.from({ length: 40 }, () => {
+      const { frame } = caller.request(input);
+      const reply = door.exchange(frame);
+      frame.fill(0);
+      return reply;
+    });
+    expect(admitted).toBeLessThan(10);
+    await peer.close();
+    for (const reply of replies) expect(caller.receive(await reply).output === input).toBe(true);
+  });
+
+  test('are read rightly whatever their names and input resemble', async () => {
+    const peer = await everyday();
+    const marks = fc.constantFrom(
+      ',"input":',
+      ',"lease_b64":',
+      ',"engine":',
+      ',"input_digest":',
+      '"',
+      '\\',
+      ',',
+      '}',
+    );
+    const lookAlike = fc.array(marks, { minLength: 1, maxLength: 4 }).map((parts) => parts.join(''));
+    const lease = fc.constantFrom(undefined, 'QUJD');
+    await fc.assert(
+      fc.asyncProperty(lookAlike, lookAlike, lease, async (name, text, lease) => {
+        const scope = { ...scopeFor('echo'), sessionId: name };
+        Object.assign(scope.admitted, { invocation_id: name, input_ref: name, source_refs: [name] });
+        const caller = openSession(scope);
+        const reply = await peer
+          .accept(scope)
+          .exchange(caller.request(JSON.stringify(text), { lease }).frame);
+        expect(caller.receive(reply).output).toBe(JSON.stringify(text));
+      }),
+    );
+  });
+
   test.each([
     ['nothing', '1', 'unsupported_operation'],
     ['echo', '"denied"', 'policy_rejected'],
