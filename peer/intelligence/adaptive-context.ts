@@ -3,29 +3,9 @@
  * The protocol fixes the input and the output; the formula is ours.
  * @module
  */
-import { PeerwardError } from '../../shared/errors.js';
+import type { AdaptiveContextInput, AdaptiveContextOutput, Candidate } from '../../shared/intelligence.js';
 import { anInteger, type Rules } from '../../shared/options.js';
-import { aTokenCount, checkFields } from './fields.js';
-
-export interface Candidate {
-  candidate_id: number;
-  relevance_milli: number;
-  confidence_milli: number;
-  tokens: number;
-  stale: boolean;
-}
-
-export interface AdaptiveContextInput {
-  schema_version: 1;
-  budget_tokens: number;
-  candidates: Candidate[];
-}
-
-export interface AdaptiveContextOutput {
-  schema_version: 1;
-  strategy: 'budget_relevance_v1';
-  scores_milli: number[];
-}
+import { aTokenCount, badInput, checkFields } from './fields.js';
 
 const MIN_CANDIDATES = 2;
 const MAX_CANDIDATES = 256;
@@ -54,7 +34,7 @@ function checkInput(input: AdaptiveContextInput): void {
     const subject = `candidates[${position}]`;
     checkFields(candidate, CANDIDATE_RULES, subject);
     if (candidate.candidate_id !== position) {
-      throw new PeerwardError('ERR_OPTIONS', `${subject}: candidate_id must be its position, ${position}`);
+      throw badInput(`${subject}: candidate_id must be its position, ${position}`);
     }
   });
 }

@@ -11,6 +11,10 @@ const LINES = /[^\n]+\n*|\n+/g;
 const SENTENCES = /[^]+?(?:[.!?।؟](?=\s)|[。！？]|\n(?=\s{0,8}(?:[-*+|#\n]|\d{1,3}[.)] ))|$)/g;
 const WORDS = new RegExp(` ?(?:(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}]){1,24}|[^]\\p{M}{0,4})`, 'gu');
 
+const TABLE_NAME = /\.(?:csv|tsv|jsonl|ndjson)$/i;
+const SEPARATORS = [',', '\t', ';', '|'];
+const MIN_ROWS = 3;
+
 type Weigh = (text: string) => number;
 
 /** A word is weighed with the next two as well: a character alone may match nothing, and a phrase is better. */
@@ -60,7 +64,18 @@ function narrow(passage: Passage, pattern: RegExp, budget: number, weigh: Weigh)
   return fits ? part : narrow(part, WORDS, budget, weigh);
 }
 
-/** Whole lines of code or sentences of prose if the best one fits, or else words of it, or else nothing. */
+/** Known by its name, or by lines that all have the same number of cells. */
+function isTable({ id, text }: Passage): boolean {
+  if (TABLE_NAME.test(id)) return true;
+  const rows = text.replace(/"[^"\n]*"/g, '').split('\n');
+  if (rows.length < MIN_ROWS) return false;
+  return SEPARATORS.some((separator) => {
+    const widths = new Set(rows.map((row) => row.split(separator).length));
+    return widths.size === 1 && !widths.has(1);
+  });
+}
+
+/** Whole rows, lines of code or sentences of prose if the best one fits, or else words of it, or else nothing. */
 export function excerpt(passage: Passage, budget: number, weigh: Weigh): Passage | undefined {
-  return narrow(passage, passage.isCode ? LINES : SENTENCES, budget, weigh);
+  return narrow(passage, passage.isCode || isTable(passage) ? LINES : SENTENCES, budget, weigh);
 }

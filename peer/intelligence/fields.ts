@@ -2,29 +2,35 @@
  * Checks the inputs of both operations, in which every field is required.
  * @module
  */
-import { PeerwardError } from '../../shared/errors.js';
-import { anInteger, checkOptions, isRecord, type Rule, type Rules } from '../../shared/options.js';
+import { anInteger, isRecord, quote, suggest, type Rule, type Rules } from '../../shared/options.js';
 
 /** The protocol's range for a budget or a size in tokens. */
 export const aTokenCount: Rule = anInteger(1, 16_777_216);
 
-/** Throws `ERR_OPTIONS` unless `value` has exactly the fields of `rules`. `subject` is its path in messages. */
+/** The mistake is the caller's, so it has no stack: this peer's frames would make it look like a crash. */
+export function badInput(message: string): TypeError {
+  return Object.defineProperty(new TypeError(message), 'stack', { value: '' });
+}
+
+/** Throws unless `value` has exactly the fields of `rules`. `subject` is its path in messages. */
 export function checkFields<Fields extends object>(
   value: Fields,
   rules: Rules<Fields>,
   subject: string,
 ): void {
   if (!isRecord(value)) {
-    const fields = Object.keys(rules).join(', ');
-    throw new PeerwardError('ERR_OPTIONS', `${subject} must be an object with the fields ${fields}`);
+    throw badInput(`${subject} must be an object with the fields ${Object.keys(rules).join(', ')}`);
   }
-  checkOptions<Fields>(value, rules, subject);
+  for (const field of Object.keys(value)) {
+    if (!Object.hasOwn(rules, field)) {
+      throw badInput(`${subject}: unknown field ${quote(field)}; ${suggest(field, Object.keys(rules))}`);
+    }
+    const rule = rules[field as keyof Fields];
+    if (!rule.accepts(value[field])) throw badInput(`${subject}: ${field} must be ${rule.expected}`);
+  }
   for (const field in rules) {
     if (value[field] === undefined) {
-      throw new PeerwardError(
-        'ERR_OPTIONS',
-        `${subject}: ${field} is missing; give ${rules[field].expected}`,
-      );
+      throw badInput(`${subject}: ${field} is missing; give ${rules[field].expected}`);
     }
   }
 }

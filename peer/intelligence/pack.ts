@@ -2,23 +2,12 @@
  * Fills a budget with the best passages that do not repeat each other.
  * @module
  */
+import type { SelectedPassage } from '../../shared/intelligence.js';
 import { DuplicateFilter } from './duplicates.js';
 import { excerpt } from './excerpt.js';
 import { countLineBreaks, type Passage } from './passages.js';
 import type { Ranking } from './rank.js';
 import { estimateTokens, fewestTokens } from './tokens.js';
-
-export interface SelectedPassage {
-  /** The document's id. */
-  id: string;
-  /** Counted from 1; `end_line` is the last line that `text` touches. */
-  start_line: number;
-  end_line: number;
-  /** Above 0 and at most 1. Compare scores within one answer only. */
-  score: number;
-  tokens: number;
-  text: string;
-}
 
 /** These two keep the output within the 1 MiB of the `ordinary` profile, whatever the budget. */
 const MAX_PASSAGES = 1000;

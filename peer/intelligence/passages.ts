@@ -2,12 +2,8 @@
  * Cuts documents into passages of bounded size that know their place.
  * @module
  */
+import type { Document } from '../../shared/intelligence.js';
 import { findBlocks, type Block } from './blocks.js';
-
-export interface Document {
-  id: string;
-  text: string;
-}
 
 export interface Passage extends Block {
   id: string;

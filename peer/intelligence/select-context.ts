@@ -2,27 +2,14 @@
  * `select_context`: the passages that best answer a query, within a budget of tokens.
  * @module
  */
-import { PeerwardError } from '../../shared/errors.js';
+import type { Document, SelectContextInput, SelectContextOutput } from '../../shared/intelligence.js';
 import { quote, type Rule, type Rules } from '../../shared/options.js';
-import { aTokenCount, checkFields } from './fields.js';
+import { aTokenCount, badInput, checkFields } from './fields.js';
 import { Matcher } from './matcher.js';
-import { pack, type SelectedPassage } from './pack.js';
-import { splitDocuments, type Document } from './passages.js';
+import { pack } from './pack.js';
+import { splitDocuments } from './passages.js';
 import { parseQuery } from './query.js';
 import { rank } from './rank.js';
-
-export interface SelectContextInput {
-  query: string;
-  budget_tokens: number;
-  documents: Document[];
-}
-
-export interface SelectContextOutput {
-  /** Best first. */
-  passages: SelectedPassage[];
-  /** The sum of the passages' `tokens`; never more than `budget_tokens`. */
-  used_tokens: number;
-}
 
 /** In UTF-16 units: room for a question with a stack trace. Every word of it is sought in every passage. */
 const MAX_QUERY_LENGTH = 8192;
@@ -55,7 +42,7 @@ function checkInput(input: SelectContextInput): void {
     checkFields(document, DOCUMENT_RULES, subject);
     if (ids.has(document.id)) {
       const message = `${subject}: id ${quote(document.id)} is used twice; give each document its own id`;
-      throw new PeerwardError('ERR_OPTIONS', message);
+      throw badInput(message);
     }
     ids.add(document.id);
   });

@@ -9,10 +9,12 @@ export const SOUTHEAST_ASIAN = '\\u0e01-\\u0e4e\\u0e81-\\u0ece\\u1000-\\u103f\\u
 export const HAN = '\\u3005\\u3400-\\u9fff\\u{20000}-\\u{323af}';
 /** Also kana, and Hangul, whose particles are written onto the word. */
 export const UNSPACED = `${SOUTHEAST_ASIAN}${HAN}\\u3041-\\u3096\\u30a1-\\u30fa\\u30fc\\uac00-\\ud7a3`;
+/** A name whose signs are part of it: C++, C#, F#. After a longer word they are an operator or an anchor. */
+export const SIGNED_LETTER = '[a-z](?:\\+\\+|#)(?![a-z])';
 
 const NOT_ASCII = /[\u0080-\uffff]/;
 const UNSPACED_RUN = new RegExp(`[${UNSPACED}]+`, 'gu');
-const WORD = /[\p{L}\p{M}]+|\p{N}+/gu;
+const WORD = new RegExp(`${SIGNED_LETTER}|[\\p{L}\\p{M}]+|\\p{N}+`, 'gu');
 
 /** The capital that starts a word inside an identifier: parse|Header, HTTP|Server, but not UR|Ls. */
 const INNER_CAPITAL = /\p{Lu}(?<=\p{Ll}.|\p{Lu}.(?=\p{Ll}{2}))/gu;

@@ -1,5 +1,5 @@
 import { createHost } from 'peerward';
-import { afterAll } from 'vitest';
+import { afterAll, expect } from 'vitest';
 
 // Memory keeps its default. Time does not, since a busy machine must not fail a test.
 const host = createHost({ workers: 1, limits: { timeoutMs: 50_000 } });
@@ -15,5 +15,8 @@ export async function select(query, texts, budget_tokens = 2000) {
 
 /** What a call that is refused for its input rejects with. */
 export function refusal(message) {
-  return { code: 'ERR_THROWN', cause: { message } };
+  return {
+    code: 'ERR_THROWN',
+    cause: { name: 'TypeError', message, stack: expect.not.stringContaining('    at ') },
+  };
 }

@@ -256,11 +256,59 @@ describe('near-duplicates', () => {
   test('are kept when they differ in a word of the query', async () => {
     const texts = { night: english, noon: english.replace('night', 'noon') };
     expect((await select('backups night noon', texts)).passages).toHaveLength(2);
+    expect((await select('backups night', texts)).passages).toHaveLength(2);
+  });
+
+  const refund = (plan, time) =>
+    `${plan} plan: a refund is paid to your original card ${time} of the request being approved by our support team.`;
+
+  test.each([
+    [2, refund('Pro', 'within 5 days'), refund('Free', 'within 30 days')],
+    [2, refund('Pro', 'within five days'), refund('Pro', 'within thirty days')],
+    [2, refund('Pro', 'within 1.5 days'), refund('Pro', 'within 15 days')],
+    [2, refund('Pro', 'less $5 on the day'), refund('Pro', 'less €5 on the day')],
+    [2, refund('Pro', 'on the day'), refund('Pro', 'but not on the day')],
+    [2, refund('Pro', 'within 5 days'), refund('Pro', 'within days')],
+    [1, refund('Pro', 'within 1,000 hours'), refund('Pro', 'within 1000 hours')],
+    [1, refund('Pro', 'within 5 days'), refund('Pro', 'inside 5 days')],
+    [1, `1. ${refund('Pro', 'within 5 days')}`, `2. ${refund('Pro', 'within 5 days')}`],
+  ])('%i of two short statements are kept: %s / %s', async (count, a, b) => {
+    expect((await select('refund', { a, b })).passages).toHaveLength(count);
+    expect((await select('refund', { b, a })).passages).toHaveLength(count);
+  });
+
+  test('a long copy with a word and a number changed is left out', async () => {
+    const original = `${refund('Pro', 'within 5 days')} ${english} Parcels that arrive damaged should be photographed
+      before they are opened, so the carrier can be held to account. Gift cards, downloads and goods made to
+      measure stay yours once bought, unless local law says otherwise.`;
+    const copy = original.replace('5', '6').replace('Parcels', 'Boxes');
+    expect((await select('refund', { original, copy })).passages).toHaveLength(1);
+  });
+
+  test.each(['C++', 'C#', 'C'])('%s is not taken for its namesakes', async (name) => {
+    const texts = {
+      'C#': 'The limit in C# is 4.',
+      'C++': 'The limit in C++ is 9.',
+      C: 'The limit in C is 2.',
+    };
+    const { passages } = await select(`what is the limit in ${name}`, texts);
+    expect(passages[0].id).toBe(name);
   });
 });
 
 describe('a budget smaller than the passage', () => {
   const filler = 'Nothing of note happens here at all. '.repeat(10);
+
+  test.each(['sites.csv', 'sites'])('gives whole rows of the table %s', async (id) => {
+    const rows = Array.from(
+      { length: 200 },
+      (_, n) => `${n},St. Ives,"Old. Tall, ${n === 77 ? 'lighthouse' : 'mill'}",open`,
+    );
+    const { passages } = await select('lighthouse', { [id]: rows.join('\n') }, 60);
+    const [{ text, start_line, end_line }] = passages;
+    expect(text).toContain('lighthouse');
+    expect(text).toBe(rows.slice(start_line - 1, end_line).join('\n'));
+  });
 
   test('gives the sentence that answers', async () => {
     const { passages } = await select('lighthouse', { a: `${filler}\nThe lighthouse is red. ${filler}` }, 10);

@@ -128,7 +128,7 @@ test.each([
   [{ ...valid, query: 'a'.repeat(8193) }, 'query must be a string of 1 to 8192 characters'],
   [{ ...valid, budget_tokens: undefined }, 'budget_tokens is missing; give a whole number from 1'],
   [{ ...valid, budget_tokens: '10' }, 'budget_tokens must be a whole number from 1'],
-  [{ ...valid, budget: 10, documents: [] }, 'unknown option "budget"'],
+  [{ ...valid, budget: 10, documents: [] }, 'unknown field "budget"'],
   [{ ...valid, documents: document }, 'documents must be an array of { id, text }'],
   [{ ...valid, documents: ['alpha'] }, 'documents[0] must be an object with the fields id, text'],
   [{ ...valid, documents: [{ id: 1, text: '' }] }, 'documents[0]: id must be a string'],
