@@ -4,16 +4,23 @@
  */
 import { parse } from 'node:path';
 import { PeerwardError } from '../shared/errors.js';
-import { aString, checkOptions, isRecord, quote, suggest } from '../shared/options.js';
+import { aString, checkOptions, isRecord, quote, suggest, type Rules } from '../shared/options.js';
 import { isId } from '../shared/wire/fields.js';
 import { readBundle } from './bundle/stored.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
+import { LOAD_RULES } from './core/option-rules.js';
 import type { LoadSource } from './core/types.js';
 
 const BUILT_IN_PREFIX = 'peerward:';
 const BUILT_IN_PEERS = ['peerward:intelligence'];
 
 const UNNAMED = 'peer';
+
+const BUILT_RULES: Rules<BuiltPeer> = {
+  bundle: aString,
+  digest: LOAD_RULES.digest,
+  warnings: { accepts: Array.isArray, expected: 'an array' },
+};
 
 /** Bundles a peer with all that it imports. A file that already is a bundle is returned as it is. */
 export async function buildPeer(from: PeerSource, options?: BuildOptions): Promise<BuiltPeer> {
@@ -47,13 +54,23 @@ function nameOf(from: PeerSource): string {
   return isId(name) ? name : UNNAMED;
 }
 
+/** Takes what `buildPeer` resolved to, or its bundle alone. Its warnings are the caller's to show. */
+function readBuilt(from: Extract<LoadSource, { bundle: string }>): BuiltPeer {
+  checkOptions({ ...from, bundle: from.bundle ?? '' }, BUILT_RULES, 'host.load');
+  const built = readBundle(from.bundle);
+  if (from.digest !== undefined && from.digest !== built.digest) {
+    const message = `the bundle has the digest ${built.digest}, not the ${from.digest} that came with it; build it again`;
+    throw new PeerwardError('ERR_LOAD', message);
+  }
+  return built;
+}
+
 export async function resolveSource(
   from: LoadSource,
   options: BuildOptions,
 ): Promise<BuiltPeer & { name: string }> {
   if (isRecord(from) && 'bundle' in from) {
-    checkOptions({ ...from, bundle: from.bundle ?? '' }, { bundle: aString }, 'host.load');
-    return { ...readBundle(from.bundle), name: UNNAMED };
+    return { ...readBuilt(from), name: UNNAMED };
   }
   const built = await buildPeer(from, options);
   const name = nameOf(from);

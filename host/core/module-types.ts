@@ -6,6 +6,10 @@ import type { GrantContext } from './types.js';
 
 type AnyFunction = (...inputs: never[]) => unknown;
 
+type Primitive = string | number | boolean | null | undefined | void;
+
+type CannotCross = AnyFunction | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown> | bigint | symbol;
+
 type IsAny<Type> = 0 extends 1 & Type ? true : false;
 
 /** What a value of type `Value` is once it has crossed the boundary: a `Date` arrives as a string. */
@@ -16,18 +20,56 @@ export type Crossed<Value> =
       ? unknown
       : Value extends Uint8Array
         ? Uint8Array
-        : Value extends string | number | boolean | null | undefined | void
+        : Value extends Primitive
           ? Value
           : Value extends { toJSON(...inputs: never[]): infer Json }
             ? Crossed<Json>
-            : Value extends
-                  AnyFunction | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown> | bigint | symbol
+            : Value extends CannotCross
               ? never
               : Value extends readonly (infer Item)[]
                 ? Item[] extends Value
                   ? Crossed<Item>[]
                   : { [Index in keyof Value]: Crossed<Value[Index]> }
                 : { [Key in keyof Value]: Crossed<Value[Key]> };
+
+/** No value has this type, so the compiler's message quotes `Reason`. */
+type Refused<Reason extends string> = { readonly [Key in Reason]: never };
+
+interface WithToJson<Json> {
+  toJSON(key: string): Json;
+}
+
+/** All that is a `Declared` once it has crossed: a `Date` will do for a string, and nothing for a `Date`. */
+export type Sendable<Declared> = unknown extends Declared
+  ? Declared
+  : IsLiteral<Declared> extends true
+    ? Declared
+    : SentAsItIs<Declared> | WithToJson<SentAsItIs<Declared>>;
+
+/** These stay as they are, so that they still tell the members of a union apart. */
+type IsLiteral<Type> = string extends Type
+  ? false
+  : number extends Type
+    ? false
+    : [Type] extends [Primitive]
+      ? true
+      : false;
+
+type SentAsItIs<Declared> = Declared extends Primitive
+  ? Declared
+  : Declared extends Uint8Array
+    ? keyof Declared extends keyof Uint8Array
+      ? Uint8Array
+      : Refused<'bytes arrive as a Uint8Array, so the peer must declare that'>
+    : Declared extends { toJSON: AnyFunction }
+      ? Refused<'this arrives as JSON (a Date as a string), so the peer must declare that'>
+      : Declared extends CannotCross
+        ? Refused<'the peer declares a type that is not JSON, so no value can arrive as it'>
+        : Declared extends readonly (infer Item)[]
+          ? Item[] extends Declared
+            ? readonly Sendable<Item>[]
+            : { readonly [Index in keyof Declared]: Sendable<Declared[Index]> }
+          : { [Key in keyof Declared]: Sendable<Declared[Key]> };
 
 type FunctionsOf<Owner> = {
   [Name in keyof Owner as Owner[Name] extends AnyFunction ? Name & string : never]: Owner[Name];
@@ -53,12 +95,40 @@ export type OutputOf<Operation> = Operation extends (...inputs: never[]) => infe
   ? Crossed<Awaited<Result>>
   : never;
 
-/** A function that takes the operation's `host`, so that a union of them infers the intersection. */
-type HostTaker<Operation> = Operation extends (input: never, host: infer Host) => unknown
+/** What an operation declares as its second parameter, or `never` if that asks for nothing. */
+type SecondParameter<Operation> = Operation extends (
+  input: never,
+  host: infer Host,
+  ...rest: never[]
+) => unknown
   ? unknown extends Host
     ? never
-    : (host: NonNullable<Host>) => void
+    : NonNullable<Host>
   : never;
+
+/** What is neither a grant nor a group of them. */
+type Data = string | number | boolean | bigint | readonly unknown[] | Date | Uint8Array;
+
+/** The names of the operations that take their second parameter for a second input. */
+type WithTwoInputs<Module> = {
+  [Name in keyof Operations<Module>]: [
+    Extract<SecondParameter<Operations<Module>[Name]>, Data | AnyFunction>,
+  ] extends [never]
+    ? never
+    : Name;
+}[keyof Operations<Module>];
+
+/** `Source`, unless an operation of the module could never be called as it is declared. */
+export type SourceOf<Module, Source> = [WithTwoInputs<Module>] extends [never]
+  ? Source
+  : Refused<`the second parameter of ${WithTwoInputs<Module> & string} holds the grants; take all input in the first, as one object`>;
+
+/** A function that takes the operation's `host`, so that a union of them infers the intersection. */
+type HostTaker<Operation, Host = Exclude<SecondParameter<Operation>, Data | AnyFunction>> = [Host] extends [
+  never,
+]
+  ? never
+  : (host: Host) => void;
 
 type HostTakers<Module> = {
   [Name in keyof Operations<Module>]: HostTaker<Operations<Module>[Name]>;
@@ -73,13 +143,28 @@ export type HostOf<Module> = [HostTakers<Module>] extends [never]
 
 /** The application's side of each function on a peer's `host`. */
 export type GrantsFor<Host, Context> = {
-  [Name in keyof Host]: NonNullable<Host[Name]> extends (...inputs: never[]) => infer Result
-    ? (
-        input: Crossed<InputOf<NonNullable<Host[Name]>>>,
-        context: GrantContext<Context>,
-      ) => Answer<Awaited<Result>> | PromiseLike<Answer<Awaited<Result>>>
-    : GrantsFor<NonNullable<Host[Name]>, Context>;
+  [Name in keyof Host]: MemberFor<NonNullable<Host[Name]>, Context>;
 };
 
+type MemberFor<Member, Context> = [Member] extends [(...inputs: infer Inputs) => infer Result]
+  ? GrantFor<InputOf<Member>, Answer<Awaited<Result>>, Context> & CheckedGrant<Inputs, Result>
+  : [Member] extends [Data]
+    ? Refused<'the second parameter of an operation holds the grants, which are functions; put data in the first'>
+    : GrantsFor<Member, Context>;
+
+type GrantFor<Input, Result, Context> = (
+  input: Crossed<Input>,
+  context: GrantContext<Context>,
+) => Result | PromiseLike<Result>;
+
+/** A peer may declare `void` for a grant whose promise it ignores. */
+type CheckedGrant<Inputs, Result> = Inputs extends [unknown, unknown, ...unknown[]]
+  ? Refused<'a grant takes one argument, so the peer must declare one object'>
+  : Promise<never> extends Result
+    ? unknown
+    : [Result] extends [void]
+      ? unknown
+      : Refused<'in the peer a grant always returns a promise, so the peer must declare one'>;
+
 /** A peer that expects nothing back does not mind what a grant returns. */
-type Answer<Expected> = [Expected] extends [void] ? unknown : Expected;
+type Answer<Expected> = [Expected] extends [void] ? unknown : Sendable<Expected>;

@@ -2,10 +2,20 @@
  * The public types of the host and its peers.
  * @module
  */
+import type { IntelligenceModule } from '../../shared/intelligence.js';
 import type { Limits } from '../../shared/limits.js';
 import type { Isolation, LogEntry, ProfileName, Receipt } from '../../shared/receipt.js';
 import type { InvocationInit } from '../../shared/wire/messages.js';
-import type { GrantsFor, HostOf, InputOf, Operations, OutputOf, UntypedModule } from './module-types.js';
+import type {
+  GrantsFor,
+  HostOf,
+  InputOf,
+  Operations,
+  OutputOf,
+  Sendable,
+  SourceOf,
+  UntypedModule,
+} from './module-types.js';
 
 export interface PeerIdentity {
   readonly name: string;
@@ -62,7 +72,11 @@ export interface HostOptions<Context = unknown> {
 }
 
 /** A path or file URL, `'peerward:intelligence'`, JavaScript or TypeScript text, or a built bundle. */
-export type LoadSource = string | URL | { source: string } | { bundle: string };
+export type LoadSource =
+  | string
+  | URL
+  | { source: string }
+  | { bundle: string; digest?: string | undefined; warnings?: readonly string[] | undefined };
 
 export interface LoadOptions<Given = object> {
   /** For receipts and messages. Default: the file's name. */
@@ -163,7 +177,7 @@ export interface Peer<Module = UntypedModule, Context = unknown> extends PeerIde
   /** Runs one operation. A failure is a `PeerwardError` with the call's `logs` and `receipt`. */
   call<Name extends keyof Operations<Module> & string>(
     operation: Name,
-    ...rest: CallArguments<InputOf<Operations<Module>[Name]>, Context>
+    ...rest: CallArguments<Sendable<InputOf<Operations<Module>[Name]>>, Context>
   ): Promise<CallResult<OutputOf<Operations<Module>[Name]>>>;
   /** Opens a session that takes sealed request frames. */
   accept(options: AcceptOptions<Context>): Session;
@@ -180,9 +194,14 @@ type LoadArguments<Module, Context> =
       : [options: Omit<LoadOptions, 'grants'> & { grants: GrantsFor<HostOf<Module>, Context> }];
 
 export interface Host<Context = unknown> extends AsyncDisposable {
+  /** Loads the built-in peer, whose operations are typed. */
+  load(
+    from: 'peerward:intelligence',
+    options?: LoadOptions<Grants<Context>>,
+  ): Promise<Peer<IntelligenceModule, Context>>;
   /** Bundles a module if need be, and runs its top level. `Module` is `typeof import('./the-peer.js')`. */
   load<Module = UntypedModule>(
-    from: LoadSource,
+    from: NoInfer<SourceOf<Module, LoadSource>>,
     ...rest: NoInfer<LoadArguments<Module, Context>>
   ): Promise<Peer<Module, Context>>;
   /** Runs the body of an async function that sees `input` and `host`. */

@@ -1,9 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 
-test("call and grants are typed from the peer's own module", () => {
-  const program = ts.createProgram([fileURLToPath(new URL('uses.ts', import.meta.url))], {
+function problemsIn(name) {
+  const program = ts.createProgram([fileURLToPath(new URL(name, import.meta.url))], {
     strict: true,
     noEmit: true,
     skipLibCheck: true,
@@ -11,9 +12,22 @@ test("call and grants are typed from the peer's own module", () => {
     target: ts.ScriptTarget.ES2022,
     types: ['node'],
   });
-  const problems = ts.getPreEmitDiagnostics(program).map(({ file, start, messageText }) => {
+  return ts.getPreEmitDiagnostics(program).map(({ file, start, messageText }) => {
     const line = file ? file.getLineAndCharacterOfPosition(start).line + 1 : 0;
     return `${line}: ${ts.flattenDiagnosticMessageText(messageText, '\n')}`;
   });
-  expect(problems).toEqual([]);
+}
+
+test("call and grants are typed from the peer's own module", () => {
+  expect(problemsIn('uses.ts')).toEqual([]);
+});
+
+test('a declaration that could never hold is refused with the reason', () => {
+  const lines = readFileSync(new URL('mistakes.ts', import.meta.url), 'utf8').split('\n');
+  const expected = lines.flatMap((line, at) =>
+    at > 0 && line.startsWith('// ')
+      ? [expect.stringMatching(new RegExp(`^${at + 2}: .*${line.slice(3)}`, 's'))]
+      : [],
+  );
+  expect(problemsIn('mistakes.ts')).toEqual(expected);
 });
