@@ -7,6 +7,7 @@ import { PeerwardError } from '../../shared/errors.js';
 import { boundReason } from '../../shared/reason.js';
 import { locationOf } from '../../shared/source-location.js';
 import { describeLocation } from './describe-location.js';
+import { messageWithFlags } from './flag-advice.js';
 
 /** A peer chooses what it throws, and could otherwise bury the first line under megabytes. */
 const MAX_CAUSES = 10;
@@ -66,7 +67,7 @@ export function describeFailure(error: PeerwardError): string {
     (cause) => error.code !== 'ERR_OPTIONS' || framesOf(cause).length > 0,
   );
   return [
-    `${error.code}: ${indentRest(error.message)}`,
+    `${error.code}: ${indentRest(messageWithFlags(error))}`,
     ...(location ? describeLocation(location) : []),
     ...causes.flatMap((cause, index) => describeCause(cause, index === 0 ? error.message : '')),
   ].join('\n');

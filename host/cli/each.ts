@@ -9,7 +9,7 @@ import type { ProfileName } from '../../shared/receipt.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import type { CallResult } from '../core/types.js';
 import { EXIT } from './exit-codes.js';
-import { inputLinesOf, type InputLine } from './input-lines.js';
+import { inputLinesOf } from './input-lines.js';
 import { STANDARD_INPUT } from './input.js';
 import { flush } from './output.js';
 import { Progress } from './progress.js';
@@ -25,9 +25,9 @@ export function defaultConcurrency(profile: ProfileName = 'ordinary'): number {
   return Math.floor(MAX_BYTES_IN_HAND / (input + output));
 }
 
-async function attempt(call: Call, line: InputLine): Promise<CallResult | PeerwardError> {
+export async function attempt(call: Call, readInput: () => unknown): Promise<CallResult | PeerwardError> {
   try {
-    return await call(line.read());
+    return await call(readInput());
   } catch (error) {
     if (error instanceof PeerwardError) return error;
     throw error;
@@ -59,7 +59,7 @@ export async function callForEach(
   try {
     for await (const line of inputLinesOf(path)) {
       const { number } = line;
-      const outcome = attempt(call, line);
+      const outcome = attempt(call, () => line.read());
       reported = reported.then(async () => report(await outcome, number));
       inHand.push(reported);
       if (inHand.length >= concurrency) await inHand.shift();

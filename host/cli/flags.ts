@@ -3,9 +3,7 @@
  * @module
  */
 import { InvalidArgumentError, Option } from 'commander';
-import type { Limits } from '../../shared/limits.js';
 import type { Rule } from '../../shared/options.js';
-import { mergeLimits } from '../core/option-rules.js';
 
 export interface SourceFlags {
   root?: string;
@@ -33,12 +31,5 @@ export function textBy(rule: Rule): (text: string) => string {
 }
 
 export function numberBy(rule: Rule): (text: string) => number {
-  return (text) => checked(Number(text), rule);
-}
-
-export function limit(name: keyof Limits, flag: string): (text: string) => number {
-  return (text) => {
-    mergeLimits({}, { [name]: Number(text) }, flag);
-    return Number(text);
-  };
+  return (text) => checked(text.trim() === '' ? NaN : Number(text), rule);
 }

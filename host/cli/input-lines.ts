@@ -3,6 +3,7 @@
  * `node:readline` will not do: it holds a line of any length, and hides bytes that are not UTF-8.
  * @module
  */
+import { PeerwardError } from '../../shared/errors.js';
 import {
   chunksOf,
   inputTooLarge,
@@ -24,6 +25,9 @@ const SUBJECT = 'the line';
 
 /** White space, after a byte order mark if there is one. */
 const BLANK = /^(?:\xEF\xBB\xBF)?[ \t]*$/;
+
+/** How an array or an object that is laid out over many lines begins. No whole value looks like this. */
+const OPENING = /^(?:\xEF\xBB\xBF)?[ \t]*(?:[[{]|\[.*[,[{])[ \t]*$/;
 
 /** Yields lines with one character for each byte, and `undefined` for a line that is too long to keep. */
 export async function* splitLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<string | undefined> {
@@ -50,13 +54,28 @@ function readLine(line: string | undefined): unknown {
   return parseInput(text, SUBJECT, 'put one whole JSON value on each line');
 }
 
+/** Some lines of such a file are JSON by chance, and must not be run as inputs. */
+function checkFirstLine(line: string, path: string): void {
+  if (!OPENING.test(line)) return;
+  const [kind, filter] = line.includes('[') ? ['array', '.[]'] : ['object', '.'];
+  const problem = `${nameOfFile(path)} starts a JSON ${kind} that spans lines, and --each takes one value a line`;
+  throw new PeerwardError(
+    'ERR_OPTIONS',
+    `${problem}; convert it with jq -c '${filter}', or leave out --each`,
+  );
+}
+
 export async function* inputLinesOf(path: string): AsyncGenerator<InputLine> {
   let number = 0;
+  let isFirst = true;
   for await (const line of splitLines(chunksOf(path))) {
     number += 1;
     // Every line of UTF-16 would fail, so say it once.
     if (number === 1 && (line?.includes('\0') || line?.startsWith('\xFF\xFE')))
       throw notUtf8(nameOfFile(path));
-    if (line === undefined || !BLANK.test(line)) yield { number, read: () => readLine(line) };
+    if (line !== undefined && BLANK.test(line)) continue;
+    if (isFirst) checkFirstLine(line ?? '', path);
+    isFirst = false;
+    yield { number, read: () => readLine(line) };
   }
 }

@@ -3,7 +3,7 @@
  * @module
  */
 import { isUtf8 } from 'node:buffer';
-import { createReadStream } from 'node:fs';
+import { createReadStream, fstatSync } from 'node:fs';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import { quote } from '../../shared/options.js';
@@ -22,6 +22,12 @@ const READ_ADVICE: Record<string, string> = {
 
 export function nameOfFile(path: string): string {
   return path === STANDARD_INPUT ? 'standard input' : quote(path);
+}
+
+/** Tells without reading, since a pipe may never close. A socket is what Node gives any child, so it is no sign. */
+export function isStandardInputRedirected(): boolean {
+  const stats = fstatSync(0);
+  return stats.isFIFO() || (stats.isFile() && stats.size > 0);
 }
 
 export function inputTooLarge(subject: string): PeerwardError {

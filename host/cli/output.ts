@@ -32,6 +32,11 @@ export function print(text: string): void {
   stdout.write(`${harmless(text)}\n`);
 }
 
+/** Writes text whose digest must hold, so it is made harmless only for a terminal. */
+export function printExactly(text: string): void {
+  stdout.write(stdout.isTTY ? harmless(text) : text);
+}
+
 /** Writes anything else, and a line break, to standard error. */
 export function tell(text: string): void {
   clearStatus();

@@ -8,6 +8,7 @@ import { encodeValue } from '../../shared/values/encode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
 import type { CallResult } from '../core/types.js';
 import { describeFailure, indentRest } from './describe-failure.js';
+import { messageWithFlags } from './flag-advice.js';
 import { print, tell } from './output.js';
 
 export interface ReportStyle {
@@ -35,8 +36,13 @@ function resultRecord(valueText: string, { logs, receipt }: CallResult, line: nu
   return `{${members.join(',')}}`;
 }
 
-export function failureRecord({ code, message, logs = [], receipt }: PeerwardError, line?: number): string {
-  return JSON.stringify({ line, error: { code, message }, logs, receipt });
+function summaryOf(error: PeerwardError): { code: string; message: string } {
+  return { code: error.code, message: messageWithFlags(error) };
+}
+
+export function failureRecord(error: PeerwardError, line?: number): string {
+  const { logs = [], receipt } = error;
+  return JSON.stringify({ line, error: summaryOf(error), logs, receipt });
 }
 
 export function reportResult(result: CallResult, { json, line }: ReportStyle): void {
@@ -48,9 +54,8 @@ export function reportResult(result: CallResult, { json, line }: ReportStyle): v
 }
 
 export function reportFailure(error: PeerwardError, { json, line }: ReportStyle): void {
-  const { code, message, logs = [] } = error;
-  if (!json) tellLogs(logs, line);
+  if (!json) tellLogs(error.logs ?? [], line);
   tell(labelOf(line) + describeFailure(error));
   if (json) print(failureRecord(error, line));
-  else if (line !== undefined) print(JSON.stringify({ line, error: { code, message } }));
+  else if (line !== undefined) print(JSON.stringify({ line, error: summaryOf(error) }));
 }

@@ -30,7 +30,7 @@ const MAX_TAGS = 16;
 /** One day. */
 const aDuration = anInteger(1, 86_400_000);
 
-const LIMIT_RULES: Rules<Limits> = {
+export const LIMIT_RULES: Rules<Limits> = {
   timeoutMs: aDuration,
   cpuMs: aDuration,
   memoryMb: anInteger(2, 2048),

@@ -6,7 +6,7 @@ import type { Command } from 'commander';
 import { buildPeer } from '../../index.js';
 import { replaceFile } from '../../write-file.js';
 import { moduleFlag, PEER_HELP, rootFlag, type SourceFlags } from '../flags.js';
-import { print, warn } from '../output.js';
+import { print, printExactly, tell, warn } from '../output.js';
 import { checkNotSource } from '../source-guard.js';
 
 interface BuildFlags extends SourceFlags {
@@ -14,12 +14,21 @@ interface BuildFlags extends SourceFlags {
   json?: boolean;
 }
 
+const STANDARD_OUTPUT = '-';
+
 async function build(peer: string, { output, root, module: modules, json }: BuildFlags): Promise<void> {
   const { bundle, digest, warnings } = await buildPeer(peer, { root, modules });
-  await checkNotSource(output, { peer, root });
-  await replaceFile(output, bundle);
   for (const warning of warnings) warn(warning);
-  print(json ? JSON.stringify({ digest, warnings }) : digest);
+  if (output !== STANDARD_OUTPUT) {
+    await checkNotSource(output, { peer, root });
+    await replaceFile(output, bundle);
+    print(json ? JSON.stringify({ digest, warnings }) : digest);
+  } else if (json) {
+    print(JSON.stringify({ bundle, digest, warnings }));
+  } else {
+    printExactly(bundle);
+    tell(digest);
+  }
 }
 
 export function defineBuild(program: Command): void {
@@ -27,7 +36,7 @@ export function defineBuild(program: Command): void {
     .command('build')
     .description('bundle a peer into one file, and print its digest')
     .argument('<peer>', PEER_HELP)
-    .requiredOption('-o, --output <file>', 'where to write the bundle')
+    .requiredOption('-o, --output <file>', 'where to write the bundle; - is standard output')
     .option('--json', 'print the digest and the warnings as JSON')
     .addOption(rootFlag())
     .addOption(moduleFlag())

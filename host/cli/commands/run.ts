@@ -7,16 +7,17 @@ import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { anInteger, oneOf, quote, suggest } from '../../../shared/options.js';
 import { profiles } from '../../../shared/wire/profiles.js';
-import { HOST_RULES, LOAD_RULES } from '../../core/option-rules.js';
+import { HOST_RULES, LIMIT_RULES, LOAD_RULES } from '../../core/option-rules.js';
 import { createHost } from '../../index.js';
 import type { Host, Isolation, Peer, ProfileName, RunOptions } from '../../index.js';
 import { buildScript } from '../../sources.js';
-import { callForEach, defaultConcurrency, type Call } from '../each.js';
-import { limit, moduleFlag, numberBy, PEER_HELP, rootFlag, textBy, type SourceFlags } from '../flags.js';
+import { attempt, callForEach, defaultConcurrency, type Call } from '../each.js';
+import { exitCodeFor } from '../exit-codes.js';
+import { moduleFlag, numberBy, PEER_HELP, rootFlag, textBy, type SourceFlags } from '../flags.js';
 import { loadGrants } from '../grants-module.js';
-import { parseInput, readInputFile, STANDARD_INPUT } from '../input.js';
+import { isStandardInputRedirected, parseInput, readInputFile, STANDARD_INPUT } from '../input.js';
 import { warn } from '../output.js';
-import { reportResult } from '../report.js';
+import { reportFailure, reportResult } from '../report.js';
 
 interface RunFlags extends SourceFlags {
   eval?: string;
@@ -29,6 +30,8 @@ interface RunFlags extends SourceFlags {
   timeout?: number;
   cpu?: number;
   memory?: number;
+  grantCalls?: number;
+  logBytes?: number;
   profile?: ProfileName;
   isolation?: Isolation;
   workers?: number;
@@ -82,16 +85,36 @@ async function readInput({ input, inputFile }: RunFlags): Promise<unknown> {
   return parseInput(input, '--input', 'check that the shell keeps its double quotes, or use --input-file');
 }
 
+async function callOnce(call: Call, input: unknown, json: boolean): Promise<void> {
+  const outcome = await attempt(call, () => input);
+  const hasFailed = outcome instanceof PeerwardError;
+  if (hasFailed) {
+    process.exitCode = exitCodeFor(outcome);
+    reportFailure(outcome, { json });
+  } else {
+    reportResult(outcome, { json });
+  }
+  if (input === undefined && (hasFailed || outcome.value === undefined) && isStandardInputRedirected()) {
+    warn('the call had no input; to read it from standard input, add --input-file -');
+  }
+}
+
 async function run(peer: string | undefined, operation: string | undefined, flags: RunFlags): Promise<void> {
   const target = targetOf(peer, operation, flags.eval);
   const { json = false, concurrency = defaultConcurrency(flags.profile) } = flags;
   await using host = createHost({
     workers: flags.workers,
-    limits: { timeoutMs: flags.timeout, cpuMs: flags.cpu, memoryMb: flags.memory },
+    limits: {
+      timeoutMs: flags.timeout,
+      cpuMs: flags.cpu,
+      memoryMb: flags.memory,
+      grantCalls: flags.grantCalls,
+      logBytes: flags.logBytes,
+    },
   });
   const call = await prepareCall(host, target, flags);
   if (flags.each) await callForEach(flags.inputFile ?? STANDARD_INPUT, call, { json, concurrency });
-  else reportResult(await call(await readInput(flags)), { json });
+  else await callOnce(call, await readInput(flags), json);
 }
 
 export function defineRun(program: Command): void {
@@ -113,12 +136,22 @@ export function defineRun(program: Command): void {
     )
     .option('--json', 'print the value or error with the logs and the receipt')
     .option('--grants <module>', 'a JavaScript file whose exports the peer may call')
-    .option('--timeout <ms>', 'time for each call (default: 5000)', limit('timeoutMs', '--timeout'))
-    .option('--cpu <ms>', "the peer's own running time (default: the timeout)", limit('cpuMs', '--cpu'))
+    .option('--timeout <ms>', 'time for each call (default: 5000)', numberBy(LIMIT_RULES.timeoutMs))
+    .option('--cpu <ms>', "the peer's own running time (default: the timeout)", numberBy(LIMIT_RULES.cpuMs))
     .option(
       '--memory <mb>',
       "the peer's memory (default: 64, or 256 in a process)",
-      limit('memoryMb', '--memory'),
+      numberBy(LIMIT_RULES.memoryMb),
+    )
+    .option(
+      '--grant-calls <count>',
+      'most uses of grants in a call (default: 1000)',
+      numberBy(LIMIT_RULES.grantCalls),
+    )
+    .option(
+      '--log-bytes <bytes>',
+      'most logs kept of a call (default: 65536)',
+      numberBy(LIMIT_RULES.logBytes),
     )
     .option('--profile <name>', 'the size ceilings (default: ordinary)', textBy(oneOf(Object.keys(profiles))))
     .option('--isolation <kind>', 'thread or process (default: thread)', textBy(LOAD_RULES.isolation))

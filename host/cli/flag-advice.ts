@@ -1,0 +1,24 @@
+/**
+ * The library's advice names its options. On the command line it names the flags that set them.
+ * @module
+ */
+import type { ErrorCode, PeerwardError } from '../../shared/errors.js';
+import { boundReason } from '../../shared/reason.js';
+
+/** Each is tied to its code and to the library's whole phrase, so that a peer's own words stay as they are. */
+const REWORDINGS: [ErrorCode[], RegExp, string][] = [
+  [['ERR_TIMEOUT', 'ERR_LOAD'], /raise limits\.timeoutMs/, 'raise --timeout'],
+  [['ERR_TIMEOUT', 'ERR_LOAD'], /raise limits\.cpuMs/, 'raise --cpu'],
+  [['ERR_MEMORY', 'ERR_LOAD'], /raise limits\.memoryMb/, 'raise --memory'],
+  [['ERR_LIMIT'], /raise limits\.grantCalls/, 'raise --grant-calls'],
+  [['ERR_LIMIT'], /the profile (\w+) would hold it/, '--profile $1 would hold it'],
+  [['ERR_THROWN'], /(was not granted, so) add it to grants$/, '$1 export it from a --grants module'],
+  [['ERR_THROWN', 'ERR_LOAD'], /(for a script name the package) in modules/, '$1 with --module'],
+  [['ERR_LOAD'], /(it is not named|name it) in modules/, '$1 with --module'],
+  [['ERR_LOAD', 'ERR_OPTIONS'], /set root to a folder/, 'set --root to a folder'],
+];
+
+export function messageWithFlags({ code, message }: PeerwardError): string {
+  const match = REWORDINGS.find(([codes, phrase]) => codes.includes(code) && phrase.test(message));
+  return match ? boundReason(message.replace(match[1], match[2])) : message;
+}
