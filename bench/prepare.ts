@@ -6,7 +6,7 @@
 import { execSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { build, type BuildOptions, type Plugin } from 'esbuild';
+import { bundle, bundleForNode } from './bundle.js';
 
 /** A copy of the lockfile that the last whole install was made from. */
 const INSTALLED = 'node_modules/.installed-lock.json';
@@ -33,31 +33,8 @@ function installRivals(): void {
   writeFileSync(INSTALLED, lock);
 }
 
-/** This folder is a package of its own, so the name `peerward` does not resolve in it. */
-const builtPeerward: Plugin = {
-  name: 'built-peerward',
-  setup(builder) {
-    builder.onResolve({ filter: /^peerward(\/wire)?$/ }, ({ path }) => ({
-      path: path === 'peerward' ? '../../dist/index.js' : '../../dist/wire.js',
-      external: true,
-    }));
-  },
-};
-
 function filesIn(folder: string): string[] {
   return readdirSync(folder).map((file) => join(folder, file));
-}
-
-function bundle(entryPoints: string[], outdir: string, options: BuildOptions): Promise<unknown> {
-  return build({
-    absWorkingDir: import.meta.dirname,
-    entryPoints,
-    outdir,
-    entryNames: '[name]',
-    bundle: true,
-    target: 'es2023',
-    ...options,
-  });
 }
 
 process.chdir(import.meta.dirname);
@@ -65,12 +42,7 @@ installRivals();
 hideTypeScriptFromRun();
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  bundle(['main.ts', 'row-process.ts', ...filesIn('workers'), ...filesIn('probes')], 'dist', {
-    format: 'esm',
-    platform: 'node',
-    packages: 'external',
-    plugins: [builtPeerward],
-  }),
+  bundleForNode(['main.ts', 'row-process.ts', ...filesIn('workers'), ...filesIn('probes')]),
   bundle(filesIn('jobs'), 'dist/modules', { format: 'esm' }),
   bundle(filesIn('jobs'), 'dist/scripts', { format: 'iife', globalName: 'job' }),
   bundle(filesIn('guests'), 'dist/scripts', { format: 'iife', globalName: 'guest' }),

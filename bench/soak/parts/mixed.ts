@@ -1,0 +1,64 @@
+import { randomInt } from 'node:crypto';
+import { createHost } from 'peerward';
+import { WORKERS } from '../../contenders/contender.js';
+import { PATIENT, sendRange } from '../calls.js';
+import { Judge } from '../mixed/judge.js';
+import { Killer } from '../mixed/killer.js';
+import { type Kind, loadMix } from '../mixed/kinds.js';
+import { Ledger } from '../mixed/ledger.js';
+import { atMost, type Figure, type Findings, type Part, type Setting } from '../part.js';
+import { growthOver } from '../resident.js';
+
+const CALLS = 200_000;
+const IN_FLIGHT = 64;
+const CALLS_PER_KILL = 2000;
+
+/** No worker is killed this near a rest, so that the pool is whole again when memory is measured. */
+const CALM_CALLS = 1000;
+
+async function measure({ isolation, scale }: Setting): Promise<Findings> {
+  const count = Math.ceil(CALLS * scale);
+  const killer = new Killer();
+  const ledger = new Ledger(count);
+  const judge = new Judge(isolation, ledger, killer);
+  const host = createHost({
+    workers: WORKERS,
+    limits: PATIENT,
+    onReceipt(receipt) {
+      // Only `revive` calls `ok`.
+      if (receipt.operation !== 'ok') ledger.record(receipt);
+    },
+  });
+  const { kinds, revive } = await loadMix(host, isolation);
+  const lots = kinds.flatMap((kind) => new Array<Kind>(kind.share).fill(kind));
+
+  const growth = await growthOver(count, async ([from, to]) => {
+    await sendRange([from, to], IN_FLIGHT, (call) => {
+      if (call < to - CALM_CALLS && randomInt(CALLS_PER_KILL) === 0) killer.killOne(isolation);
+      return judge.try(lots[randomInt(lots.length)] as Kind, call);
+    });
+    await revive();
+  });
+
+  const { counts, faults } = judge;
+  const repeats = ledger.countRepeats();
+  if (repeats > 0) faults.push(`${repeats} receipts repeat a call or an id`);
+  const figures: Figure[] = [
+    { name: 'calls', value: count },
+    { name: 'workers killed', value: killer.kills, target: { is: 'above', bound: 0 } },
+    { name: 'calls that a kill ended', value: counts.killed },
+    { name: 'calls ended by another call of their peer', value: counts['shared its fate'] },
+    atMost(0, 'lost', counts.lost),
+    atMost(0, 'answered twice', repeats),
+    atMost(0, 'answered wrongly', counts.wrong),
+    ...growth,
+  ];
+  return { figures, faults };
+}
+
+export const mixedPart: Part = {
+  name: 'soak',
+  title: 'Mixed calls, with workers killed at random',
+  note: `Both doors, six peers, grants, timers, aborts and scripts, ${IN_FLIGHT} at a time; 1% misbehave. Every answer is checked against its receipt, and \`ERR_CRASHED\` counts as wrong unless a kill explains it or, in a process, another call of the same peer. Memory is that of the host and its peers' processes, at rest.`,
+  measure,
+};
