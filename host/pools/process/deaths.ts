@@ -8,8 +8,13 @@ import type { Fault } from '../../../shared/worker-messages.js';
 import type { Death } from './child.js';
 
 /** How V8, Node and the C++ library say that they could not get memory. */
-const NO_MEMORY =
-  /out of memory|\bOOM\b|allocation failed|failed to allocate|bad_alloc|invalid (array length|size)|ENOMEM/i;
+const NO_MEMORY = [
+  /out of memory|\bOOM\b|ENOMEM|bad_alloc/i,
+  /allocation failed|failed to allocate/i,
+  /invalid (array length|size)/i,
+  // V8 asserts that some of its own allocations succeed.
+  /Check failed: \(result\.ptr\) != nullptr/,
+];
 
 const NO_STACK = 'Maximum call stack size exceeded';
 
@@ -22,7 +27,8 @@ export function crashed(fate: string): Fault {
 
 /** The limit that the running call passed, if that is what the child died of. */
 export function limitPassed({ stderr }: Death, memoryMb: number): Fault | undefined {
-  if (stderr.includes(MEMORY_REFUSED) || NO_MEMORY.test(stderr)) return outOfMemory(memoryMb);
+  if (stderr.includes(MEMORY_REFUSED) || NO_MEMORY.some((wording) => wording.test(stderr)))
+    return outOfMemory(memoryMb);
   return stderr.includes(NO_STACK) ? OUT_OF_STACK : undefined;
 }
 
