@@ -16,13 +16,24 @@ export interface Waiting {
   origin: HeapImage | undefined;
   /** Absent while the run is in the engine. */
   image?: HeapImage | undefined;
+  /** The bay that `image` lies in, if it does. */
+  bay?: Buffer | undefined;
 }
+
+/**
+ * A small heap is parked whole, in a buffer that is used again and again: that is three times quicker than
+ * finding what it changed. It also takes more room, so only this many calls at once are parked so.
+ */
+const BAY_BYTES = 512 * 1024;
+const MAX_BAYS = 64;
 
 export class Parking {
   readonly #waiting = new Map<number, Waiting>();
   readonly #parkedKib: Int32Array;
   readonly #slot: number;
   #resident: Waiting | undefined;
+  #spareBays: Buffer[] = [];
+  #baysInUse = 0;
 
   constructor(parkedKib: Int32Array, slot: number) {
     this.#parkedKib = parkedKib;
@@ -43,7 +54,9 @@ export class Parking {
   vacate(sandbox: Sandbox): void {
     const resident = this.#resident;
     if (!resident) return;
-    this.#setImage(resident, sandbox.park(resident.origin));
+    const fitsBay = sandbox.heap.usedBytes <= BAY_BYTES && this.#baysInUse < MAX_BAYS;
+    const bay = fitsBay ? (this.#spareBays.pop() ?? Buffer.allocUnsafeSlow(BAY_BYTES)) : undefined;
+    this.#setImage(resident, bay ? sandbox.heap.copyInto(bay) : sandbox.park(resident.origin), bay);
     this.#resident = undefined;
   }
 
@@ -68,9 +81,17 @@ export class Parking {
     this.#waiting.delete(id);
   }
 
-  #setImage(waiting: Waiting, image: HeapImage | undefined): void {
+  freeSpareBays(): void {
+    this.#spareBays = [];
+  }
+
+  #setImage(waiting: Waiting, image: HeapImage | undefined, bay?: Buffer): void {
     const addedKib = ((image?.ownBytes ?? 0) - (waiting.image?.ownBytes ?? 0)) / 1024;
+    const freed = waiting.bay;
     waiting.image = image;
+    waiting.bay = bay;
+    this.#baysInUse += (bay ? 1 : 0) - (freed ? 1 : 0);
     Atomics.add(this.#parkedKib, this.#slot, addedKib);
+    if (freed) this.#spareBays.push(freed);
   }
 }

@@ -14,6 +14,7 @@ import { Stop, type WorkerRun } from '../worker-run.js';
 import { Engine } from './engine/engine.js';
 import { GuestThrow } from './engine/guest-values.js';
 import type { HeapImage } from './engine/heap-image.js';
+import type { Heap } from './engine/heap.js';
 import { Harness } from './harness.js';
 import { nativesFor } from './natives.js';
 import { scriptsToPreload } from './scripts.js';
@@ -56,9 +57,8 @@ export class Sandbox {
     return sandbox;
   }
 
-  /** The most memory that the engine has had at once. It keeps it for as long as it lives. */
-  get reservedBytes(): number {
-    return this.#engine.heap.bytes.length;
+  get heap(): Heap {
+    return this.#engine.heap;
   }
 
   restore(image: HeapImage, memoryMb: number): void {

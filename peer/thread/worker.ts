@@ -113,7 +113,8 @@ class Worker {
   }
 
   async #renewEngine(): Promise<void> {
-    if (this.#turns.sandbox.reservedBytes <= ROOMY_ENGINE_BYTES) return;
+    this.#parking.freeSpareBays();
+    if (this.#turns.sandbox.heap.bytes.length <= ROOMY_ENGINE_BYTES) return;
     const sandbox = await Sandbox.start(this.#binary);
     this.#parking.vacate(this.#turns.sandbox);
     this.#turns.sandbox = sandbox;

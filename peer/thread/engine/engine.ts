@@ -11,7 +11,7 @@ import type { Address, EngineExports, Value } from './exports.js';
 import { linkExtensions } from './extensions.js';
 import { GuestThrow, GuestValues, type Held, type Input, type Scalar } from './guest-values.js';
 import type { HeapImage } from './heap-image.js';
-import { Heap, MAX_STACK_BYTES, STACK_TOP } from './heap.js';
+import { Heap, MAX_STACK_BYTES } from './heap.js';
 import { PlainJson } from './plain-json.js';
 import { ENOMEM, findErrno, findRandomState } from './probes.js';
 
@@ -89,7 +89,7 @@ export class Engine {
 
   /** An image to start calls from. Were it near the point of collection, every call would pay for one. */
   snapshot(parent?: HeapImage): HeapImage {
-    const used = this.heap.end - STACK_TOP;
+    const used = this.heap.usedBytes;
     this.#exports.qjs_set_gc_threshold(used + Math.max(MIN_GC_HEADROOM, Math.floor(used / 2)));
     return this.heap.capture(parent);
   }

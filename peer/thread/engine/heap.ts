@@ -38,6 +38,11 @@ export class Heap {
     this.end = this.bytes.length;
   }
 
+  /** The size of an image of it. */
+  get usedBytes(): number {
+    return this.end - STACK_TOP;
+  }
+
   /** Moves the end up, and says whether that was within the limit. */
   grow(pages: number): boolean {
     const end = this.end + pages * PAGE_BYTES;
@@ -49,6 +54,13 @@ export class Heap {
 
   capture(parent?: HeapImage): HeapImage {
     return captureImage(this.bytes, STACK_TOP, this.end, parent);
+  }
+
+  /** A whole copy in `room`, which must be large enough. It is quicker to make than an image that shares. */
+  copyInto(room: Buffer): HeapImage {
+    const bytes = room.subarray(0, this.usedBytes);
+    bytes.set(this.bytes.subarray(STACK_TOP, this.end));
+    return { spans: [{ address: STACK_TOP, bytes }], end: this.end, ownBytes: room.length };
   }
 
   /** Puts the engine back to `image`, however it was left, and lets it grow to `maxBytes` from there. */
