@@ -13,8 +13,9 @@ import { decodeValue } from '../../shared/values/decode.js';
 import { encodeValue } from '../../shared/values/encode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
 import type { GrantEvent, GrantFailure } from '../../shared/worker-messages.js';
+import type { Arrival } from './deliveries.js';
 import type { LoadedPeer } from './loaded-peer.js';
-import { brokenWorker, type Arrival } from './run.js';
+import { brokenWorker } from './run.js';
 import type { GrantContext } from './types.js';
 
 /** Longest message of a grant's error that a peer is shown. */

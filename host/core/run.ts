@@ -9,6 +9,7 @@ import { PeerwardError } from '../../shared/errors.js';
 import { LogBudget } from '../../shared/log-budget.js';
 import { LOG_LEVELS, type LogEntry } from '../../shared/receipt.js';
 import type { ClosingEvent, Command, Delivery, GrantEvent, RunEvent } from '../../shared/worker-messages.js';
+import { Deliveries, type Arrival } from './deliveries.js';
 import type { LoadedPeer } from './loaded-peer.js';
 import type { Lane } from './pool.js';
 import { RunClock, type TimeLimits } from './run-clock.js';
@@ -23,13 +24,6 @@ const LATE_AFTER_MS = 45;
 const MAX_CHARGED_TRIP_MS = 5;
 
 type State = 'new' | 'queued' | 'dispatched' | 'waiting' | 'ended';
-
-/** A delivery before the host has put its time on it. */
-export type Arrival = Delivery extends infer Kind
-  ? Kind extends Delivery
-    ? Omit<Kind, 'now'>
-    : never
-  : never;
 
 export type FinalEvent = Exclude<ClosingEvent, { type: 'waiting' }>;
 
@@ -54,14 +48,11 @@ export abstract class Run {
   #backlogLength: number | undefined;
   #inputLength = 0;
   #logBudget: LogBudget | undefined;
-  /** Deliveries stay here until a turn has taken them, since a command may be put back. */
-  #deliveries: Delivery[] = [];
-  #deliveriesSent = 0;
-  /** The peer's clock as of its last turn, and as of the last delivery queued. */
-  #peerNow = 0;
-  #latestNow = 0;
+  /** The peer's clock at its first turn. */
+  #startNow = 0;
+  /** Most calls never have any. */
+  #deliveries: Deliveries | undefined;
   #limitTimer: NodeJS.Timeout | undefined;
-  #peerTimer: { dueAt: number; handle: NodeJS.Timeout } | undefined;
 
   constructor(
     protected readonly peer: LoadedPeer,
@@ -119,8 +110,8 @@ export abstract class Run {
     try {
       if (budgetMs <= 0) throw this.clock.timeoutError();
       command = this.#isResumed
-        ? this.#resumeCommand(budgetMs)
-        : this.startCommand((this.#peerNow = this.#latestNow = Date.now()), budgetMs);
+        ? { type: 'resume', run: this.id, peer: this.peerId, budgetMs, deliveries: this.#inbox.send() }
+        : this.startCommand((this.#startNow = Date.now()), budgetMs);
     } catch (error) {
       this.fail(error as PeerwardError);
       return undefined;
@@ -144,18 +135,15 @@ export abstract class Run {
       if (event.type === 'log') this.#log(event.entry);
       else if (event.type === 'grant') this.useGrant(event);
       else if (event.type === 'running') this.#watchTurn();
-      else if (event.type === 'woken') this.#wake();
+      else if (event.type === 'woken') this.#inbox.wake();
       else this.#closeTurn(event);
     } catch (error) {
       this.fail(error instanceof PeerwardError ? error : brokenWorker('sent a malformed event', error));
     }
   }
 
-  deliver(arrival: Arrival, notBefore = 0): void {
-    if (this.hasEnded) return;
-    this.#latestNow = Math.max(this.#latestNow, notBefore, Date.now());
-    this.#deliveries.push({ ...arrival, now: this.#latestNow });
-    if (this.#state === 'waiting') this.enqueue();
+  deliver(arrival: Arrival): void {
+    if (!this.hasEnded) this.#inbox.add(arrival);
   }
 
   fail(error: PeerwardError): void {
@@ -175,15 +163,15 @@ export abstract class Run {
   protected end(): void {
     this.#state = 'ended';
     this.#leaveBacklog();
-    this.#deliveries = [];
+    this.#deliveries?.clear();
     clearTimeout(this.#limitTimer);
-    clearTimeout(this.#peerTimer?.handle);
     this.peer.dispatcher.release(this);
   }
 
-  #resumeCommand(budgetMs: number): Command {
-    this.#deliveriesSent = this.#deliveries.length;
-    return { type: 'resume', run: this.id, peer: this.peerId, budgetMs, deliveries: [...this.#deliveries] };
+  get #inbox(): Deliveries {
+    return (this.#deliveries ??= new Deliveries(this.#startNow, () => {
+      if (this.#state === 'waiting') this.enqueue();
+    }));
   }
 
   #closeTurn(event: ClosingEvent): void {
@@ -205,33 +193,15 @@ export abstract class Run {
 
   #afterResume(tripMs: number): void {
     if (this.#wasLaneIdle) this.clock.chargeWait(Math.max(0, Math.min(tripMs, MAX_CHARGED_TRIP_MS)));
-    const taken = this.#deliveries.splice(0, this.#deliveriesSent);
-    this.#deliveriesSent = 0;
-    this.#peerNow = taken.at(-1)?.now ?? this.#peerNow;
+    const taken = this.#inbox.confirm();
     this.delivered?.(taken);
   }
 
   #continueLater(timerAt: number | undefined): void {
     this.#isResumed = true;
-    if (timerAt !== this.#peerTimer?.dueAt) this.#setPeerTimer(timerAt);
-    if (this.#deliveries.length > 0) this.enqueue();
-    else this.wait();
-  }
-
-  #setPeerTimer(dueAt: number | undefined): void {
-    clearTimeout(this.#peerTimer?.handle);
-    this.#peerTimer = undefined;
-    if (dueAt === undefined || !(dueAt - this.#peerNow <= this.clock.timeLeftMs + LATE_AFTER_MS)) return;
-    const fire = (): void => {
-      this.#peerTimer = undefined;
-      this.deliver({ kind: 'timer' }, dueAt);
-    };
-    this.#peerTimer = { dueAt, handle: setTimeout(fire, Math.max(0, dueAt - this.#peerNow)) };
-  }
-
-  /** Any delivery that is due to be sent gives it a turn, so a worker cannot pile these up. */
-  #wake(): void {
-    if (this.#deliveries.length === this.#deliveriesSent) this.deliver({ kind: 'timer' });
+    this.#inbox.setTimer(timerAt, this.clock.timeLeftMs + LATE_AFTER_MS);
+    if (this.#inbox.isEmpty) this.wait();
+    else this.enqueue();
   }
 
   #watchTurn(): void {
