@@ -47,7 +47,7 @@ test('a thread that does not stop by itself is replaced', async () => {
   const peer = await testHost({ workers: 1 }).load(peerFile('time-hogs.js'));
   // piscina's start-up message makes a thread load a module.
   const { port2: port } = new MessageChannel();
-  const filename = resolve('test/support/no-vm-timeout.cjs');
+  const filename = resolve('test/support/no-vm-timeout.js');
   threads[0].postMessage({ port, filename, name: 'default', niceIncrement: 0, atomics: 'disabled' }, [port]);
   await once(threads[0], 'message');
 
