@@ -19,8 +19,9 @@ import { checkResponse } from '../../shared/wire/response.js';
 import type { Command, Fault, GrantEvent } from '../../shared/worker-messages.js';
 import { abortError, unwatchSignal, watchSignal } from './abort-watch.js';
 import { askAdmit } from './admission.js';
-import { GrantUses, isInsideGrant } from './grant-uses.js';
+import { GrantUses } from './grant-uses.js';
 import type { LoadedPeer } from './loaded-peer.js';
+import { checkNesting, nestingDepth } from './nesting.js';
 import { ownRequest } from './own-request.js';
 import { isoTime, roundMs } from './receipt-times.js';
 import { brokenWorker, Run, type FinalEvent } from './run.js';
@@ -39,7 +40,8 @@ export interface Settlement {
 
 export class Call extends Run {
   readonly callId: string = randomUUID();
-  readonly isUrgent = isInsideGrant();
+  readonly depth = nestingDepth();
+  readonly isUrgent = this.depth > 0;
   readonly operation: string;
   readonly profile: ProfileName;
   readonly context: unknown;
@@ -78,7 +80,8 @@ export class Call extends Run {
   begin(input: CallInput): void {
     try {
       this.#readInput(input);
-      this.peer.checkCallable(this.operation);
+      this.peer.checkCallable(this.operation, this.isUrgent);
+      checkNesting(this.depth);
       if (this.#signal?.aborted) throw abortError(this.#signal);
       this.reserve(this.input.length);
       if (this.#signal) watchSignal(this.#signal, this);
@@ -137,6 +140,12 @@ export class Call extends Run {
       profile: this.profile,
       nested: this.isUrgent,
     };
+  }
+
+  protected override describeWait(): string | undefined {
+    const grant = this.#grantUses?.firstUnanswered;
+    if (grant !== undefined) return `host.${grant}`;
+    return this.lane ? undefined : 'admit';
   }
 
   protected useGrant(event: GrantEvent): void {

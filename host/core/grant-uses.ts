@@ -2,7 +2,7 @@
  * Runs the grants of one call, and keeps the record of each use for the receipt.
  * @module
  */
-import { AsyncLocalStorage } from 'node:async_hooks';
+
 import { digestOf } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { tooManyGrantCalls } from '../../shared/faults.js';
@@ -15,6 +15,7 @@ import { nodeBase64 } from '../../shared/values/node-base64.js';
 import type { GrantEvent, GrantFailure } from '../../shared/worker-messages.js';
 import type { Arrival } from './deliveries.js';
 import type { LoadedPeer } from './loaded-peer.js';
+import { runAsGrantOf, type Parent } from './nesting.js';
 import { brokenWorker } from './run.js';
 import type { GrantContext } from './types.js';
 
@@ -24,17 +25,11 @@ const MAX_FAILURE_BYTES = 4096;
 /** The shape of an error's code that may stand in a receipt, which holds no free text. */
 const CODE_SHAPE = /^[\w.-]{1,64}$/;
 
-const insideGrant = new AsyncLocalStorage<true>();
-
-/** Whether the code that is running now was started by a grant. */
-export function isInsideGrant(): boolean {
-  return insideGrant.getStore() === true;
-}
-
 export interface GrantCaller {
   readonly callId: string;
   readonly context: unknown;
   readonly profile: ProfileName;
+  readonly depth: number;
   deliver(arrival: Arrival): void;
 }
 
@@ -58,14 +53,20 @@ export class GrantUses {
   readonly refusals = new Set<unknown>();
   readonly #peer: LoadedPeer;
   readonly #caller: GrantCaller;
+  readonly #asParent: Parent;
   #controller: AbortController | undefined;
   #unanswered = 0;
-  #hasEnded = false;
+
   #abortReason: PeerwardError | undefined;
 
   constructor(peer: LoadedPeer, caller: GrantCaller) {
     this.#peer = peer;
     this.#caller = caller;
+    this.#asParent = { depth: caller.depth, hasEnded: false };
+  }
+
+  get firstUnanswered(): string | undefined {
+    return this.records.find((record) => !record.outputDigest && !record.errorCode)?.name;
   }
 
   /** Throws if the call must end. */
@@ -84,7 +85,7 @@ export class GrantUses {
     const answer = (value: unknown): void => this.#answer(grant, record, value);
     const fail = (thrown: unknown): void => this.#fail(grant, record, thrown);
     try {
-      const result = insideGrant.run(true, granted, argument, this.#newContext());
+      const result = runAsGrantOf(this.#asParent, () => granted(argument, this.#newContext()));
       if (typeof (result as PromiseLike<unknown> | null)?.then === 'function') {
         Promise.resolve(result).then(answer, fail);
       } else {
@@ -97,7 +98,7 @@ export class GrantUses {
 
   /** Closes the records, and fires the grants' signal if the call failed or left one unanswered. */
   end(error: PeerwardError | undefined): void {
-    this.#hasEnded = true;
+    this.#asParent.hasEnded = true;
     if (!error && this.#unanswered === 0) return;
     for (const record of this.records) if (!record.outputDigest) record.errorCode ??= 'ERR_ABORTED';
     this.#abortReason =
@@ -123,7 +124,7 @@ export class GrantUses {
   }
 
   #answer(grant: number, record: GrantUse, result: unknown): void {
-    if (this.#hasEnded) return;
+    if (this.#asParent.hasEnded) return;
     let value: string;
     try {
       const subject = `the result of host.${record.name}`;
@@ -139,7 +140,7 @@ export class GrantUses {
   }
 
   #fail(grant: number, record: GrantUse, thrown: unknown): void {
-    if (this.#hasEnded) return;
+    if (this.#asParent.hasEnded) return;
     let failure: GrantFailure;
     try {
       failure = failureOf(thrown);

@@ -13,6 +13,7 @@ import { Backlog } from './backlog.js';
 import { Dispatcher } from './dispatcher.js';
 import { grantTableOf } from './grant-table.js';
 import { LoadedPeer, type HostState, type PeerSettings } from './loaded-peer.js';
+import { nestingDepth } from './nesting.js';
 import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
 import { PeerHandle, startCall } from './peer.js';
 import type { Pool } from './pool.js';
@@ -51,6 +52,10 @@ export interface HostParts {
 const SCRIPT_SET_UP = { timeoutMs: 1000, cpuMs: 1000 };
 
 type Settings = Omit<PeerSettings, keyof Bundled | 'mapStack'>;
+
+function closedError(): PeerwardError {
+  return new PeerwardError('ERR_CLOSED', 'the host is closed; create another');
+}
 
 /** Its types come from the `Host` interface. */
 export class HostCore {
@@ -112,7 +117,14 @@ export class HostCore {
   }
 
   async #drain(): Promise<void> {
-    await Promise.allSettled([...[...this.#peers].map((peer) => peer.close()), ...this.#tasks]);
+    const state = this.#state;
+    for (const peer of this.#peers) peer.refuseNewCalls();
+    // No peer is freed before the end, since a grant of any call may still call it.
+    while (state.counts.unsettled > 0 || this.#tasks.size > 0) {
+      if (state.counts.unsettled > 0) await new Promise<void>((resolve) => (state.onIdle = resolve));
+      await Promise.allSettled(this.#tasks);
+    }
+    await Promise.all([...this.#peers].map((peer) => peer.close()));
     this.#peers.clear();
     await Promise.all([...this.#dispatchers.values()].map(({ pool }) => pool.close()));
   }
@@ -144,9 +156,9 @@ export class HostCore {
       name: options.name ?? name,
       profile: options.profile,
     });
-    if (this.#closed) {
+    if (this.#isRefusing) {
       await peer.close();
-      this.#checkOpen();
+      throw closedError();
     }
     this.#peers.add(peer);
     return new PeerHandle(peer, () => void this.#peers.delete(peer));
@@ -194,12 +206,13 @@ export class HostCore {
     }
   }
 
-  #checkOpen(): void {
-    if (this.#closed) throw new PeerwardError('ERR_CLOSED', 'the host is closed; create another');
+  /** A grant of a call that is still running may go on using a closing host. */
+  get #isRefusing(): boolean {
+    return this.#closed !== undefined && nestingDepth() === 0;
   }
 
   #settingsFor(options: LoadOptions | RunOptions, subject: string): Omit<Settings, 'name' | 'profile'> {
-    this.#checkOpen();
+    if (this.#isRefusing) throw closedError();
     const { isolation = 'thread' } = options;
     return {
       isolation,

@@ -25,6 +25,8 @@ export interface HostState {
   readonly hooks: Pick<HostOptions, 'admit' | 'onReceipt'>;
   readonly backlog: Backlog;
   readonly counts: { unsettled: number; succeeded: number; failed: number };
+  /** Called whenever the last unsettled call settles. */
+  onIdle?: () => void;
 }
 
 export interface PeerSettings {
@@ -60,9 +62,11 @@ export class LoadedPeer {
   readonly admission: Invocation['policy_admission'];
   readonly #limits: Limits;
   readonly #profiles: ProfileName | Map<string, ProfileName | undefined>;
-  readonly #counts: HostState['counts'];
+  readonly #host: HostState;
   #operations: ReadonlySet<string> = new Set();
   #unsettled = 0;
+  #isRefusing = false;
+  #isFreed = false;
   #closed: Promise<void> | undefined;
   #onDrained: (() => void) | undefined;
 
@@ -83,7 +87,7 @@ export class LoadedPeer {
     this.dispatcher = settings.dispatcher;
     this.hooks = host.hooks;
     this.backlog = host.backlog;
-    this.#counts = host.counts;
+    this.#host = host;
     this.#limits = limits;
     this.#profiles = typeof profile === 'string' ? profile : new Map(Object.entries(profile));
     this.sourceRef = `peer:${digest}`;
@@ -119,9 +123,9 @@ export class LoadedPeer {
     return { timeoutMs, cpuMs: this.#limits.cpuMs ?? timeoutMs, deadline };
   }
 
-  checkCallable(operation: string): void {
+  checkCallable(operation: string, isNested: boolean): void {
     const { name } = this.identity;
-    if (this.#closed)
+    if (isNested ? this.#isFreed : this.#isRefusing)
       throw new PeerwardError('ERR_CLOSED', `the peer ${quote(name)} is closed; load it again`);
     if (this.#operations.has(operation)) return;
     const advice = suggest(operation, this.operations);
@@ -134,12 +138,12 @@ export class LoadedPeer {
   /** Counts a call, which must later be `concluded`. */
   called(): void {
     this.#unsettled++;
-    this.#counts.unsettled++;
+    this.#host.counts.unsettled++;
   }
 
   concluded(receipt: Receipt): void {
-    this.#counts.unsettled--;
-    this.#counts[receipt.status]++;
+    this.#host.counts.unsettled--;
+    this.#host.counts[receipt.status]++;
     try {
       const outcome: unknown = this.hooks.onReceipt?.(receipt);
       if (outcome instanceof Promise) outcome.catch(warnOfThrow);
@@ -147,14 +151,24 @@ export class LoadedPeer {
       warnOfThrow(thrown);
     }
     if (--this.#unsettled === 0) this.#onDrained?.();
+    if (this.#host.counts.unsettled === 0) this.#host.onIdle?.();
+  }
+
+  /** From now on it takes only nested calls, which calls in progress depend on. */
+  refuseNewCalls(): void {
+    this.pacer.releaseAll();
+    this.#isRefusing = true;
   }
 
   /** Refuses new calls at once, and frees the peer when the others have settled. */
   close(): Promise<void> {
-    this.pacer.releaseAll();
+    this.refuseNewCalls();
     this.#closed ??= new Promise<void>((resolve) => {
-      this.#onDrained = resolve;
-      if (this.#unsettled === 0) resolve();
+      this.#onDrained = () => {
+        this.#isFreed = true;
+        resolve();
+      };
+      if (this.#unsettled === 0) this.#onDrained();
     }).then(() => this.dispatcher.removePeer(this.spec.id));
     return this.#closed;
   }

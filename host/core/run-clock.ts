@@ -49,7 +49,7 @@ export class RunClock {
     const options = cause === undefined ? {} : { cause };
     let message = `the peer took longer than ${timeoutMs} ms; make it faster, or raise limits.timeoutMs`;
     if (awaited)
-      message = `the call was still waiting for ${awaited} after ${timeoutMs} ms; see to that, or raise limits.timeoutMs`;
+      message = `the call was still waiting for ${awaited} after ${timeoutMs} ms; if that is not too long, raise limits.timeoutMs`;
     if (this.untilDeadlineMs < Math.min(this.timeLeftMs, this.#cpuLeftMs)) {
       message = "the request's deadline passed; give it a later one";
     } else if (this.#cpuLeftMs < this.timeLeftMs) {

@@ -77,6 +77,8 @@ export abstract class Run {
   protected abstract rejected(error: PeerwardError): void;
   /** Sees each delivery once a turn has taken it. */
   protected delivered?(deliveries: Delivery[]): void;
+  /** Names what it is waiting for, if that is the application. */
+  protected describeWait?(): string | undefined;
 
   /** Takes a place in the backlog, or throws `ERR_BUSY`. */
   protected reserve(inputLength: number): void {
@@ -228,7 +230,7 @@ export abstract class Run {
   #timeOut(): void {
     if (this.#state !== 'waiting') return this.fail(this.clock.timeoutError());
     this.clock.chargeWait(performance.now() - this.#since);
-    this.fail(this.clock.timeoutError(undefined, this.#isResumed ? 'a grant or a timer' : 'admit'));
+    this.fail(this.clock.timeoutError(undefined, this.describeWait?.() ?? 'a timer or a promise'));
   }
 
   /** A worker cuts logs itself, with a mark. This holds one that does not to twice the limit. */

@@ -135,7 +135,10 @@ export class GuestRun {
   #useGrant(name: string, inputs: unknown[]): Promise<unknown> {
     return new NativePromise((resolve, reject) => {
       if (inputs.length > 1) {
-        throw new PeerwardError('ERR_VALUE', `host.${name} takes one argument; put the values in one object`);
+        throw new PeerwardError(
+          'ERR_VALUE',
+          `host.${name} takes one argument; put several in one object, and for a callback write (x) => host.${name}(x)`,
+        );
       }
       const grant =
         this.bridge.grantIfPlain?.(name, inputs[0]) ??

@@ -52,6 +52,11 @@ function ownData(error: Record<string, unknown>, base64: Base64): [string, strin
   return data;
 }
 
+/** Errors are not values that can cross, so the first of an `AggregateError`'s stands as its cause. */
+function causeOf(error: Record<string, unknown>): unknown {
+  return error.cause ?? (error instanceof AggregateError ? (error.errors as unknown[])[0] : undefined);
+}
+
 export function describeThrown(
   thrown: unknown,
   base64: Base64,
@@ -62,7 +67,7 @@ export function describeThrown(
     return { name: 'Error', message: textField({ text: attempt(() => String(thrown)) }, 'text') ?? '' };
   }
   const error = thrown as Record<string, unknown>;
-  const cause = causesLeft > 0 ? attempt(() => error.cause) : undefined;
+  const cause = causesLeft > 0 ? attempt(() => causeOf(error)) : undefined;
   return {
     name: textField(error, 'name') ?? 'Error',
     message: textField(error, 'message') ?? 'an object that is not an Error was thrown',

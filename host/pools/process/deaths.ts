@@ -26,9 +26,14 @@ export function crashed(fate: string): Fault {
 }
 
 /** The limit that the running call passed, if that is what the child died of. */
-export function limitPassed({ stderr }: Death, memoryMb: number): Fault | undefined {
+export function limitPassed({ cause, stderr }: Death, memoryMb: number): Fault | undefined {
   if (stderr.includes(MEMORY_REFUSED) || NO_MEMORY.some((wording) => wording.test(stderr)))
     return outOfMemory(memoryMb);
+  // Some of V8's allocations are not checked, and crash without a word when the limit refuses them.
+  if (cause === 'SIGSEGV' && stderr === '') {
+    const fault = outOfMemory(memoryMb);
+    return { ...fault, message: `its process died (SIGSEGV), most likely because ${fault.message}` };
+  }
   return stderr.includes(NO_STACK) ? OUT_OF_STACK : undefined;
 }
 

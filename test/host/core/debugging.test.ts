@@ -56,6 +56,20 @@ describe.each(ISOLATIONS)('failures in a %s', (isolation) => {
     expect(message).toContain(`host.${name.replace('.find', '')} was not granted`);
   });
 
+  test('an AggregateError leads to its first error', async () => {
+    const script = 'await Promise.any([Promise.reject(new Error("first"))])';
+    expect((await failure(testHost().run(script, { isolation }), 'ERR_THROWN')).cause.cause.message).toBe(
+      'first',
+    );
+  });
+
+  test('a timeout names the grant that never answered', async () => {
+    const options = { isolation, grants: { hang: () => new Promise(() => {}) }, limits: { timeoutMs: 400 } };
+    expect((await failure(testHost().run('await host.hang()', options), 'ERR_TIMEOUT')).message).toContain(
+      'host.hang',
+    );
+  });
+
   test.each(['logThenSpin', 'logThenBuiltIn'])('logs survive the timeout of %s', async (operation) => {
     const error = await failure((await load()).call(operation, null, { timeoutMs: 400 }), 'ERR_TIMEOUT');
     expect(error.logs).toEqual([{ level: 'error', message: 'last words' }]);

@@ -176,6 +176,25 @@ describe.each(ISOLATIONS)('the life of a call in a %s', (isolation) => {
     expect((await peer.call('ask', 20)).value).toBe(20);
   });
 
+  test('a peer and a grant that call each other for ever are stopped', async () => {
+    const host = testHost();
+    const peer = await everyday({ grants: { answer: () => peer.call('ask') }, limits: PATIENT }, host);
+    expect((await failure(peer.call('ask'), 'ERR_THROWN')).cause.code).toBe('ERR_THROWN');
+    expect(host.stats()).toMatchObject({ running: 0, failed: 102 });
+  });
+
+  test("a running call's grants can still call peers and run scripts while the host closes", async () => {
+    const host = testHost({ limits: PATIENT });
+    const other = await everyday({}, host);
+    const answer = async () => [(await other.call('echo', 1)).value, (await host.run('return 2')).value];
+    const running = (await everyday({ grants: { answer } }, host)).call('ask');
+    const closed = host.close();
+    await failure(other.call('echo'), 'ERR_CLOSED');
+    expect((await running).value).toEqual([1, 2]);
+    await closed;
+    expect(host.stats()).toMatchObject({ peers: 0, workers: 0 });
+  });
+
   test("the caller's async context reaches admit, grants and onReceipt", async () => {
     const storage = new AsyncLocalStorage();
     const seen = [];
