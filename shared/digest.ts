@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto';
 
-const DIGEST_SHAPE = /^sha256:[0-9a-f]{64}$/;
+export const DIGEST_LENGTH = 'sha256:'.length + 64;
+
+const DIGEST_SHAPE = /^sha256:[0-9a-f]+$/;
 
 /** `sha256:` and the hex SHA-256 of bytes, or of a text's UTF-8 bytes. */
 export function digestOf(content: string | Uint8Array): string {
@@ -8,5 +10,5 @@ export function digestOf(content: string | Uint8Array): string {
 }
 
 export function isDigest(value: unknown): value is string {
-  return typeof value === 'string' && DIGEST_SHAPE.test(value);
+  return typeof value === 'string' && value.length === DIGEST_LENGTH && DIGEST_SHAPE.test(value);
 }

@@ -17,7 +17,12 @@ const MAGIC = utf8.encode('LCTXIR02');
 const HEADER_BYTES = 12;
 const BODY_OFFSET = HEADER_BYTES + NONCE_BYTES;
 const OVERHEAD_BYTES = BODY_OFFSET + TAG_BYTES;
-const DIRECTION_MARKS = { request: utf8.encode('request\0'), response: utf8.encode('response\0') };
+
+/** The associated data: a frame's header, which is copied in each time, and its direction. */
+const ASSOCIATED = {
+  request: utf8.encode(`${' '.repeat(HEADER_BYTES)}request\0`),
+  response: utf8.encode(`${' '.repeat(HEADER_BYTES)}response\0`),
+};
 
 // One call to the system's generator costs about as much as sealing a small frame.
 const noncePool = new Uint8Array(NONCE_BYTES * 256);
@@ -39,10 +44,8 @@ function checkSize(size: number, direction: Direction, profile: Profile): void {
 }
 
 function cipherInputs(frame: Uint8Array, key: Uint8Array, direction: Direction): CipherInputs {
-  const mark = DIRECTION_MARKS[direction];
-  const associated = new Uint8Array(HEADER_BYTES + mark.length);
+  const associated = ASSOCIATED[direction];
   associated.set(frame.subarray(0, HEADER_BYTES));
-  associated.set(mark, HEADER_BYTES);
   return { key, nonce: frame.subarray(HEADER_BYTES, BODY_OFFSET), associated };
 }
 

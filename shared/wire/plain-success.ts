@@ -3,19 +3,14 @@
  * a canonical success with one source, no measurements, and names that need no escaping.
  * @module
  */
+import { DIGEST_LENGTH } from '../digest.js';
 import { MAX_ID_BYTES, MAX_REF_BYTES } from './fields.js';
 import { PROTOCOL_VERSION, type WireResponse } from './messages.js';
-
-// Lengths are checked afterwards, because a counted repeat is several times slower than a plain one.
-const DIGEST = '"(sha256:[0-9a-f]+)"';
-const DIGEST_LENGTH = 'sha256:'.length + 64;
-
-/** Visible ASCII but for the quote and the backslash. */
-const PLAIN_NAME = String.raw`"([!#-\[\]-~]+)"`;
+import { DIGEST, OPENING, PLAIN_NAME } from './plain-patterns.js';
 
 const PLAIN_SUCCESS = new RegExp(
   [
-    String.raw`^\{"protocol_version":"${PROTOCOL_VERSION.replace('.', '\\.')}"`,
+    OPENING,
     `"request_digest":${DIGEST}`,
     String.raw`"observation":\{"schema_version":1`,
     `"invocation_id":${PLAIN_NAME}`,

@@ -6,6 +6,7 @@ import { digestOf } from '../digest.js';
 import { canonicalRequest } from './canonical.js';
 import { checkContent, encode, type Format, parse, type Parsed } from './message-text.js';
 import type { BoundRequest, WireRequest } from './messages.js';
+import { recognisePlainRequest } from './plain-request.js';
 import type { Profile } from './profiles.js';
 import { requestRecord } from './records.js';
 import { Refusal } from './refusal.js';
@@ -19,6 +20,7 @@ export const requestFormat: Format<WireRequest> = {
   canonical: canonicalRequest,
   contentKey: 'input',
   contentMark: ',"input":',
+  recognise: recognisePlainRequest,
 };
 
 export function checkDeadline(deadline: bigint, now: number | bigint): void {

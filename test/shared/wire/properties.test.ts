@@ -14,6 +14,7 @@ import {
 } from 'peerward/wire';
 import { describe, expect, test } from 'vitest';
 import { parseQuickly, parseStrictly } from '../../../shared/wire/message-text.js';
+import { recognisePlainRequest } from '../../../shared/wire/plain-request.js';
 import { recognisePlainSuccess } from '../../../shared/wire/plain-success.js';
 import { requestFormat } from '../../../shared/wire/request.js';
 import { checkResponse, responseFormat } from '../../../shared/wire/response.js';
@@ -89,13 +90,26 @@ describe('the fast path', () => {
     Object.assign(response.observation, { invocation_id: 'i'.repeat(256), output_ref: 'r'.repeat(1024) });
     const text = JSON.stringify(response);
     expect(recognisePlainSuccess(text)).toBeDefined();
+    agreesOnEveryChange(text, responseFormat);
+  });
+
+  test('agrees on every change of one character to a plain request with the longest names and numbers', () => {
+    const request = { ...aRequest(''), session_id: 's'.repeat(256), sequence: 10n ** 19n - 1n };
+    const source_refs = [request.invocation.input_ref];
+    const policy_admission = { policy_ref: 'p'.repeat(1024), decision: 'admitted' };
+    const text = write({ ...request, invocation: { ...request.invocation, source_refs, policy_admission } });
+    expect(recognisePlainRequest(text)).toBeDefined();
+    agreesOnEveryChange(text, requestFormat);
+  });
+
+  function agreesOnEveryChange(text, format) {
     for (let at = 0; at <= text.length; at++) {
-      for (const character of ['', 'A', '0', ' ', '"', '\\', '\n', '\u007f', 'é']) {
-        agrees(text.slice(0, at) + character + text.slice(at), responseFormat);
-        agrees(text.slice(0, at) + character + text.slice(at + 1), responseFormat);
+      for (const character of ['', 'A', '0', '9', ' ', '"', '\\', '\n', '\u007f', 'é']) {
+        agrees(text.slice(0, at) + character + text.slice(at), format);
+        agrees(text.slice(0, at) + character + text.slice(at + 1), format);
       }
     }
-  });
+  }
 });
 
 test('every error from every parser has a message of at most 256 bytes, and no payload or key', () => {
