@@ -45,6 +45,7 @@ export class Call extends Run {
   readonly operation: string;
   readonly profile: ProfileName;
   readonly context: unknown;
+  /** The text of a value's input. A frame's is already in its request. */
   input = '';
   inputDigest = '';
   readonly #signal: AbortSignal | undefined;
@@ -83,7 +84,7 @@ export class Call extends Run {
       this.peer.checkCallable(this.operation, this.isUrgent);
       checkNesting(this.depth);
       if (this.#signal?.aborted) throw abortError(this.#signal);
-      this.reserve(this.input.length);
+      this.reserve((this.#frame?.text ?? this.input).length);
       if (this.#signal) watchSignal(this.#signal, this);
       this.#admit();
     } catch (error) {
@@ -93,7 +94,6 @@ export class Call extends Run {
 
   #readInput(input: CallInput): void {
     if ('frame' in input) {
-      this.input = input.frame.request.input;
       this.inputDigest = input.frame.request.invocation.input_digest;
       return;
     }

@@ -7,8 +7,8 @@ import { setImmediate } from 'node:timers';
 import Denque from 'denque';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 
-/** About a millisecond of work for large frames, and three for the smallest. */
-const BYTES_PER_TURN = 128 * 1024;
+/** One large frame, or about three milliseconds of the smallest. */
+const BYTES_PER_TURN = 64 * 1024;
 
 /** Frames that wait here are outside the host's queue and its bounds, so past this they are opened at once. */
 const MAX_HELD_BYTES = 32 * BYTES_PER_MB;

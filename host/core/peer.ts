@@ -74,6 +74,8 @@ class FrameDoor implements Session {
   async #answer(frame: Uint8Array): Promise<Uint8Array> {
     const session = this.#session;
     const bound = session.accept(frame, Date.now());
+    // The worker reads the input from the request's text, so a second copy would only be held in the queue.
+    bound.request.input = '';
     let response: string;
     try {
       response = (await startCall(this.#peer, session.operation, { frame: bound }, this.#options))

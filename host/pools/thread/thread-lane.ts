@@ -22,7 +22,7 @@ import { Thread } from './thread.js';
 /** A thread is sent about this much work ahead, so that it need not wait for the host between turns. */
 const WORK_AHEAD_MS = 4;
 const MAX_COMMANDS_AHEAD = 64;
-const MAX_LENGTH_AHEAD = 128 * 1024;
+const MAX_LENGTH_AHEAD = 96 * 1024;
 
 /** Commands that have waited this long behind another are taken back, for a thread that is free. */
 const STALL_MS = 10;

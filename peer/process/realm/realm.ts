@@ -18,6 +18,7 @@ import { inspectDescription } from '../../inspect.js';
 import type { Runs } from '../runs.js';
 import type { WorkerRun } from '../../worker-run.js';
 import { Disguise, disguise, keepRawText } from './disguise.js';
+import { quickenSplit } from './quick-split.js';
 import { standardGlobals } from './standard-globals.js';
 import { showPeerFrames } from './stacks.js';
 import { undefinedNames } from './undefined-names.js';
@@ -52,6 +53,7 @@ export function createRealm(runs: Runs): Realm {
   showPeerFrames(NativeError, (line, column) => bundle?.originalColumn(line, column) ?? column);
   guardLocaleMethods(compareText);
   keepRawText();
+  quickenSplit();
   const standard = { ...standardGlobals(activeRun), ...watchAllocations() };
   const ofRun = runGlobals(() => runs.current(), createFormat(inspectDescription));
   const web = webGlobals(ofRun.setTimeout as typeof setTimeout, activeRun, () => runs.current());
