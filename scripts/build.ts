@@ -3,35 +3,39 @@
  * beside itself, and Node reads a few files at start-up rather than one for each module.
  * @module
  */
-import { rm, writeFile } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import type * as peerward from '../host/index.js';
 import { noticesFor } from './notices.js';
 import { buildGuestCode, GUEST_ENTRIES } from './quickjs-bytecode.js';
 
-const NODE_ENTRIES: Record<string, string> = {
-  index: 'host/index.ts',
-  wire: 'shared/wire/index.ts',
-  cli: 'host/cli/main.ts',
+/** These share code, and so their one error class. */
+const HOST_ENTRIES = { index: 'host/index.ts', wire: 'shared/wire/index.ts', cli: 'host/cli/main.ts' };
+const WORKER_ENTRIES = {
   'build-worker': 'host/bundle/build-worker.ts',
   'thread-worker': 'peer/thread/worker.ts',
 };
-
 const PROCESS_WORKER = 'peer/process/main.ts';
 const INTELLIGENCE = 'peer/intelligence/index.ts';
 
+// Small helpers are development dependencies and are copied in, since each file that Node reads slows a start.
+const manifest = JSON.parse(await readFile('package.json', 'utf8')) as { dependencies: object };
+const external = Object.keys(manifest.dependencies);
+
 await rm('dist', { recursive: true, force: true });
-await build({
-  entryPoints: NODE_ENTRIES,
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  packages: 'external',
-});
+for (const entryPoints of [HOST_ENTRIES, WORKER_ENTRIES]) {
+  await build({
+    entryPoints,
+    outdir: 'dist',
+    bundle: true,
+    splitting: entryPoints === HOST_ENTRIES,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20',
+    external,
+  });
+}
 await buildGuestCode('dist/guest');
 // One file, which is all that a peer's process may read. CommonJS, because Node starts that sooner.
 await build({
@@ -54,4 +58,5 @@ const intelligence = await buildPeer(INTELLIGENCE, {
 });
 await writeFile('dist/intelligence.peer', intelligence.bundle);
 
-await writeFile('dist/NOTICES.txt', await noticesFor([...GUEST_ENTRIES, PROCESS_WORKER, INTELLIGENCE]));
+const entries = [...Object.values({ ...HOST_ENTRIES, ...WORKER_ENTRIES }), PROCESS_WORKER, INTELLIGENCE];
+await writeFile('dist/NOTICES.txt', await noticesFor([...entries, ...GUEST_ENTRIES], external));

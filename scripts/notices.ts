@@ -14,12 +14,13 @@ async function noticeOf(name: string, folder: string): Promise<string> {
   return `${name}\n\n${(await readFile(join(folder, licence), 'utf8')).trim()}\n`;
 }
 
-export async function noticesFor(entryPoints: string[]): Promise<string> {
+export async function noticesFor(entryPoints: string[], external: string[]): Promise<string> {
   const { metafile } = await build({
     entryPoints,
     outdir: 'unused',
     bundle: true,
-    external: ['node:*'],
+    format: 'esm',
+    external: [...external, 'node:*'],
     write: false,
     metafile: true,
   });

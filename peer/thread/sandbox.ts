@@ -13,7 +13,7 @@ import type { ReceivedCall } from '../received-call.js';
 import { Stop, type WorkerRun } from '../worker-run.js';
 import { Engine } from './engine/engine.js';
 import { GuestThrow } from './engine/guest-values.js';
-import type { HeapImage } from './engine/heap-image.js';
+import { Grain, type HeapImage } from './engine/heap-image.js';
 import type { Heap } from './engine/heap.js';
 import { Harness } from './harness.js';
 import { nativesFor } from './natives.js';
@@ -67,7 +67,7 @@ export class Sandbox {
 
   /** An image of a waiting run, which shares what it can with the image that the run started from. */
   park(origin: HeapImage | undefined): HeapImage {
-    return this.#engine.heap.capture(origin ?? this.#harness.base);
+    return this.#engine.heap.capture(Grain.coarse, origin ?? this.#harness.base);
   }
 
   /** Compiles the run's bundle and readies the engine, with the globals that it names. Gives nothing if it failed. */

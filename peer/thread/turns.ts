@@ -28,7 +28,7 @@ import type { Sandbox, TurnLimits } from './sandbox.js';
 const SNAPSHOT_CACHE_BYTES = 256 * BYTES_PER_MB;
 
 /** Counted for each snapshot beside its bytes, for the views that describe it. */
-const SNAPSHOT_OVERHEAD_BYTES = 8 * 1024;
+const SNAPSHOT_OVERHEAD_BYTES = 16 * 1024;
 
 /** A turn is cut off this long after its budget at the earliest, so the interrupt gets there first. */
 const MIN_OVERRUN_MS = 3;

@@ -57,7 +57,7 @@ describe('installed into an empty folder', () => {
   test('importing it loads no bundler or command-line library', async () => {
     const urls = await run(project, process.execPath, ['list-imports.mjs']);
     expect(urls).toContain('peerward/dist/index.js');
-    expect(urls).toContain('node_modules/denque/');
+    expect(urls).toContain('node_modules/piscina/');
     expect(urls).not.toMatch(/node_modules\/(esbuild|tinypool|pidusage|commander|write-file-atomic)\//);
   });
 

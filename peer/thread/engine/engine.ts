@@ -10,7 +10,7 @@ import { PAGE_BYTES, SIZE_QUERY } from './binary.js';
 import type { Address, EngineExports, Value } from './exports.js';
 import { linkExtensions } from './extensions.js';
 import { GuestThrow, GuestValues, type Held, type Input, type Scalar } from './guest-values.js';
-import type { HeapImage } from './heap-image.js';
+import { Grain, type HeapImage } from './heap-image.js';
 import { Heap, MAX_STACK_BYTES } from './heap.js';
 import { PlainJson } from './plain-json.js';
 import { ENOMEM, findErrno, findRandomState } from './probes.js';
@@ -22,6 +22,9 @@ const STRIP_SOURCE = 16;
 
 /** Room that a call has before the engine first looks for cycles to free. */
 const MIN_GC_HEADROOM = 2 * 1024 * 1024;
+
+/** A larger heap has little to share with its parent, so comparing it finely would gain nothing. */
+const MAX_FINE_BYTES = 1024 * 1024;
 
 export interface EngineHooks {
   /** Called about every 10,000 branches and calls of guest code. */
@@ -91,7 +94,7 @@ export class Engine {
   snapshot(parent?: HeapImage): HeapImage {
     const used = this.heap.usedBytes;
     this.#exports.qjs_set_gc_threshold(used + Math.max(MIN_GC_HEADROOM, Math.floor(used / 2)));
-    return this.heap.capture(parent);
+    return this.heap.capture(parent && used <= MAX_FINE_BYTES ? Grain.fine : Grain.coarse, parent);
   }
 
   /** `state` is eight bytes in hex. */

@@ -5,10 +5,13 @@
  * @module
  */
 
-/** Smaller blocks share more, and take longer to compare. */
-const BLOCK_BYTES = 4096;
+/**
+ * The size of the blocks that are compared. Smaller ones share more and take longer, so they suit a snapshot,
+ * which is made once and read for every call.
+ */
+export const Grain = { fine: 1024, coarse: 4096 } as const;
 
-const ZEROS = Buffer.alloc(256 * BLOCK_BYTES);
+const ZEROS = Buffer.alloc(1024 * 1024);
 
 export interface Span {
   address: number;
@@ -39,28 +42,31 @@ function zeroSpans(start: number, end: number): Span[] {
   return spans;
 }
 
-function findStretches(memory: Buffer, start: number, end: number, parent?: HeapImage): Stretch[] {
+function findStretches(memory: Buffer, references: Span[], grain: number): Stretch[] {
   const stretches: Stretch[] = [];
-  function extend(from: number, to: number, source: Span | undefined): void {
-    const last = stretches.at(-1);
-    if (last && last.source === source) last.end = to;
-    else stretches.push({ start: from, end: to, source });
-  }
-
-  for (const span of [...(parent?.spans ?? []), ...zeroSpans(parent?.end ?? start, end)]) {
-    for (let offset = 0; offset < span.bytes.length; offset += BLOCK_BYTES) {
-      const address = span.address + offset;
-      const isSame =
-        memory.compare(span.bytes, offset, offset + BLOCK_BYTES, address, address + BLOCK_BYTES) === 0;
-      extend(address, address + BLOCK_BYTES, isSame ? span : undefined);
+  for (const span of references) {
+    const spanEnd = span.address + span.bytes.length;
+    for (let start = span.address; start < spanEnd; start += grain) {
+      const end = Math.min(start + grain, spanEnd);
+      const isSame = memory.compare(span.bytes, start - span.address, end - span.address, start, end) === 0;
+      const source = isSame ? span : undefined;
+      const last = stretches.at(-1);
+      if (last && last.source === source) last.end = end;
+      else stretches.push({ start, end, source });
     }
   }
   return stretches;
 }
 
-/** `start` and `end` are multiples of the block size, and `parent` ends no later than `end`. */
-export function captureImage(memory: Buffer, start: number, end: number, parent?: HeapImage): HeapImage {
-  const stretches = findStretches(memory, start, end, parent);
+/** `parent` must end no later than `end`. */
+export function captureImage(
+  memory: Buffer,
+  { start, end }: { start: number; end: number },
+  grain: number,
+  parent: HeapImage | undefined,
+): HeapImage {
+  const references = [...(parent?.spans ?? []), ...zeroSpans(parent?.end ?? start, end)];
+  const stretches = findStretches(memory, references, grain);
   const changed = stretches.filter((stretch) => !stretch.source);
   const own = Buffer.allocUnsafeSlow(changed.reduce((sum, stretch) => sum + stretch.end - stretch.start, 0));
 

@@ -52,8 +52,8 @@ export class Heap {
     return true;
   }
 
-  capture(parent?: HeapImage): HeapImage {
-    return captureImage(this.bytes, STACK_TOP, this.end, parent);
+  capture(grain: number, parent?: HeapImage): HeapImage {
+    return captureImage(this.bytes, { start: STACK_TOP, end: this.end }, grain, parent);
   }
 
   /** A whole copy in `room`, which must be large enough. It is quicker to make than an image that shares. */
