@@ -7,7 +7,8 @@ import { CALLS, type Figures, P50, P99, type Result, SAMPLES } from '../rows/row
 import { interleave, percentile, type Side } from './rounds.js';
 import { type Cases, Traffic } from './traffic.js';
 
-export const WARM_UP_MS = 1000;
+/** Compilers on the host and in each worker take some seconds to settle when they share two cores. */
+export const WARM_UP_MS = 3000;
 export const ROUND_MS = 350;
 const LATENCY_ROUND_MS = 150;
 

@@ -11,7 +11,7 @@ import type { MeasuredRow, Result, Target } from '../rows/row.js';
 export type Table = string[][];
 
 export const METHOD = [
-  `Each side has ${WORKERS} workers. Figures are medians of ${ROUNDS} interleaved rounds, after a warm-up, and every answer is checked.`,
+  `Each side has ${WORKERS} workers. Figures are medians of ${ROUNDS} interleaved rounds, after a warm-up of three seconds, and every answer is checked.`,
   'Latency is measured with one call in flight; p99 is taken over the timed calls of all rounds.',
   "Frames are timed on the host's side: requests are sealed beforehand, and replies are opened and checked afterwards.",
   `The run package has no queue, so it has ${WORKERS} calls in flight. isolated-vm and quickjs-emscripten make a new context for each call.`,
