@@ -8,7 +8,7 @@ import { messageOf } from '../../shared/errors.js';
 import { OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
-import type { Delivery, Fault, ThrownDetail } from '../../shared/worker-messages.js';
+import type { Delivery, Fault, PeerSpec, ThrownDetail } from '../../shared/worker-messages.js';
 import type { ReceivedCall } from '../received-call.js';
 import { Stop, type WorkerRun } from '../worker-run.js';
 import { Engine } from './engine/engine.js';
@@ -40,6 +40,7 @@ export interface TurnLimits {
 export class Sandbox {
   #engine!: Engine;
   #harness!: Harness;
+  readonly #bases = new Map<string, HeapImage>();
   #run: WorkerRun | undefined;
   #limits: TurnLimits | undefined;
 
@@ -76,12 +77,8 @@ export class Sandbox {
     let bytecode: Uint8Array | undefined;
     this.restore(this.#harness.base, Math.max(limits.memoryMb, MIN_COMPILE_MB));
     this.#enter(run, undefined, () => (bytecode = this.#engine.compile(code, BUNDLE_FILE_NAME)));
-    this.restore(this.#harness.base, limits.memoryMb);
-    if (!bytecode) return undefined;
-    this.#enter(run, undefined, () => {
-      for (const script of scriptsToPreload(run.spec)) this.#harness.enter('preload', script);
-    });
-    return run.hasFailed ? undefined : bytecode;
+    if (bytecode) this.restore(this.#baseFor(run.spec), limits.memoryMb);
+    return bytecode;
   }
 
   // Each of the next three is a turn. If the run is then waiting, it returns when the next timer is due.
@@ -110,8 +107,27 @@ export class Sandbox {
 
   /** The image that calls start from, once `run`, a top level, has succeeded. */
   snapshot(run: WorkerRun): HeapImage | undefined {
+    // An engine that took over in mid-run has not made this base, and sharing less will do.
+    const base = this.#bases.get(scriptsToPreload(run.spec).join()) ?? this.#harness.base;
     this.#enter(run, undefined, () => this.#harness.enter('prepareCalls', JSON.stringify(run.spec.grants)));
-    return run.hasFailed ? undefined : this.#engine.snapshot(this.#harness.base);
+    return run.hasFailed ? undefined : this.#engine.snapshot(base);
+  }
+
+  /**
+   * The harness with the globals that a bundle names. Peers that name the same ones share the image, so it
+   * is made with no run's clock or seed. Making it overwrites the engine.
+   */
+  #baseFor(spec: PeerSpec): HeapImage {
+    const scripts = scriptsToPreload(spec);
+    const key = scripts.join();
+    let base = scripts.length === 0 ? this.#harness.base : this.#bases.get(key);
+    if (!base) {
+      this.restore(this.#harness.base, MIN_COMPILE_MB);
+      this.#run = this.#limits = undefined;
+      for (const script of scripts) this.#harness.enter('preload', script);
+      this.#bases.set(key, (base = this.#engine.snapshot(this.#harness.base)));
+    }
+    return base;
   }
 
   #deliver(run: WorkerRun, delivery: Delivery): void {

@@ -105,7 +105,8 @@ test('a waiting call outlives the renewal of an engine that had grown', async ()
   expect((await peer.call('plant')).value).toBe(1);
 });
 
-test('5,000 peers can be loaded, replaced and closed while calls run', async () => {
+// Ten thousand loads, which take over a minute when other work shares the cores.
+test('5,000 peers can be loaded, replaced and closed while calls run', { timeout: 300_000 }, async () => {
   const host = testHost({ limits: PATIENT });
   const { bundle } = await buildPeer(peerFile('everyday.js'));
   const load = (index) => host.load({ bundle }, { grants: { answer: () => index } });
