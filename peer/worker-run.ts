@@ -8,8 +8,9 @@ import { OUT_OF_STACK, outOfMemory, tooManyGrantCalls } from '../shared/faults.j
 import { BYTES_PER_MB } from '../shared/limits.js';
 import { LogBudget } from '../shared/log-budget.js';
 import { failureResponse, successResponse, type ResponseTarget } from '../shared/observation.js';
-import { checkFit, exceeds, tooLarge } from '../shared/profile-fit.js';
+import { checkFit, tooLarge } from '../shared/profile-fit.js';
 import type { LogEntry, ProfileName } from '../shared/receipt.js';
+import { fitsIn } from '../shared/wire/fields.js';
 import { profiles } from '../shared/wire/profiles.js';
 import type {
   ClosingEvent,
@@ -96,7 +97,7 @@ export class WorkerRun implements Bridge {
   grant(name: string, input: string): number {
     const { grantCalls, memoryMb } = this.spec.limits;
     if (this.#grantCount >= grantCalls) throw new Stop(tooManyGrantCalls(grantCalls));
-    if (exceeds(input, this.maxOutputBytes)) {
+    if (!fitsIn(input, this.maxOutputBytes)) {
       throw new Stop(faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#profile)));
     }
     if ((this.#pendingLength += input.length) > memoryMb * BYTES_PER_MB) {
@@ -163,7 +164,7 @@ export class WorkerRun implements Bridge {
   #respond(target: ResponseTarget, output: string): string {
     checkFit('the result', output, 'output', this.#profile);
     const response = successResponse(target, output);
-    if (exceeds(response, profiles[this.#profile].response)) {
+    if (!fitsIn(response, profiles[this.#profile].response)) {
       throw tooLarge('the result', output, 'output', this.#profile);
     }
     return response;

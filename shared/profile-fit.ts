@@ -5,6 +5,7 @@
 import { Buffer } from 'node:buffer';
 import { PeerwardError } from './errors.js';
 import type { ProfileName } from './receipt.js';
+import { fitsIn } from './wire/fields.js';
 import { profiles } from './wire/profiles.js';
 
 /** Towards the peer, or from it. */
@@ -13,13 +14,7 @@ export type Side = 'input' | 'output';
 /** More than the fields around a value ever take in a message that peerward writes. */
 const ENVELOPE_BYTES = 2048;
 
-const MAX_UTF8_BYTES_PER_UNIT = 3;
-
 const MESSAGE_OF = { input: 'request', output: 'response' } as const;
-
-export function exceeds(text: string, maxBytes: number): boolean {
-  return text.length * MAX_UTF8_BYTES_PER_UNIT > maxBytes && Buffer.byteLength(text) > maxBytes;
-}
 
 /** JSON text holds no control character, so in a message only its quotes and backslashes grow. */
 function countEscapes(text: string): number {
@@ -52,5 +47,5 @@ export function tooLarge(subject: string, text: string, side: Side, profile: Pro
 
 /** Throws unless the text of a value is within the profile's ceiling for its side. */
 export function checkFit(subject: string, text: string, side: Side, profile: ProfileName): void {
-  if (exceeds(text, profiles[profile][side])) throw tooLarge(subject, text, side, profile);
+  if (!fitsIn(text, profiles[profile][side])) throw tooLarge(subject, text, side, profile);
 }

@@ -4,11 +4,13 @@
  * @module
  */
 import { digestOf } from '../../shared/digest.js';
-import { exceeds, tooLarge } from '../../shared/profile-fit.js';
+import { tooLarge } from '../../shared/profile-fit.js';
 import type { ProfileName } from '../../shared/receipt.js';
 import { canonicalRequest } from '../../shared/wire/canonical.js';
+import { fitsIn } from '../../shared/wire/fields.js';
 import { PROTOCOL_VERSION, type BoundRequest, type WireRequest } from '../../shared/wire/messages.js';
 import { profiles } from '../../shared/wire/profiles.js';
+import { MAX_DEADLINE_MS } from '../../shared/wire/request.js';
 import type { LoadedPeer } from './loaded-peer.js';
 
 // Short, since every byte is written, hashed and copied on each call. The invocation's id is the call's.
@@ -18,9 +20,6 @@ const INPUT_REF = 'input';
 
 const ENGINE = { engine_id: 'peerward', engine_version: '1.0.0' };
 const OPERATION_VERSION = '1.0.0';
-
-/** The furthest deadline that the protocol allows. A longer call is held to its limits instead. */
-const MAX_DEADLINE_MS = 60_000;
 
 export interface OwnCall {
   readonly callId: string;
@@ -36,6 +35,7 @@ export function ownRequest(peer: LoadedPeer, call: OwnCall, now: number, timeout
     session_id: SESSION_ID,
     request_id: REQUEST_ID,
     sequence: 1n,
+    // A call that may outlast the protocol's furthest deadline is held to its limits instead.
     deadline_unix_ms: BigInt(now + Math.min(timeoutMs, MAX_DEADLINE_MS)),
     invocation: {
       schema_version: 1n,
@@ -50,7 +50,7 @@ export function ownRequest(peer: LoadedPeer, call: OwnCall, now: number, timeout
     input: call.input,
   };
   const text = canonicalRequest(request);
-  if (exceeds(text, profiles[call.profile].request))
+  if (!fitsIn(text, profiles[call.profile].request))
     throw tooLarge('the input', call.input, 'input', call.profile);
   return { request, text, digest: digestOf(text) };
 }
