@@ -84,7 +84,7 @@ export class Call extends Run {
       this.peer.checkCallable(this.operation, this.isUrgent);
       checkNesting(this.depth);
       if (this.#signal?.aborted) throw abortError(this.#signal);
-      this.reserve((this.#frame?.text ?? this.input).length);
+      this.reserve(this.#frame?.size ?? this.input.length);
       if (this.#signal) watchSignal(this.#signal, this);
       this.#admit();
     } catch (error) {

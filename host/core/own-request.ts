@@ -52,5 +52,5 @@ export function ownRequest(peer: LoadedPeer, call: OwnCall, now: number, timeout
   const text = canonicalRequest(request);
   if (!fitsIn(text, profiles[call.profile].request))
     throw tooLarge('the input', call.input, 'input', call.profile);
-  return { request, text, digest: digestOf(text) };
+  return { request, text, size: text.length, digest: digestOf(text) };
 }

@@ -13,6 +13,31 @@ import { protocolError, refusingAs } from './refusal.js';
 import { bind, readRequest } from './request.js';
 import { type Scope, scopeFrom, type SessionOptions } from './scope.js';
 
+/** Text that waits in a queue is copied by each collection of young objects, and bytes are not. */
+const KEPT_AS_BYTES_FROM = 16 * 1024;
+
+class LargeRequest implements BoundRequest {
+  readonly digest: string;
+  readonly size: number;
+  readonly #plaintext: Uint8Array;
+  readonly #profile: Profile;
+
+  constructor(
+    readonly request: WireRequest,
+    plaintext: Uint8Array,
+    profile: Profile,
+  ) {
+    this.digest = digestOf(plaintext);
+    this.size = plaintext.length;
+    this.#plaintext = plaintext;
+    this.#profile = profile;
+  }
+
+  get text(): string {
+    return textOf(this.#plaintext, 'request', this.#profile);
+  }
+}
+
 function fieldOutOfScope({ session_id, invocation }: WireRequest, scope: Scope): string | undefined {
   const { engine, operation, policy_admission } = scope.admitted;
   if (session_id !== scope.sessionId) return 'session_id';
@@ -67,6 +92,8 @@ export class PeerSession {
   #read(plaintext: Uint8Array, now: number | bigint): BoundRequest {
     const text = textOf(plaintext, 'request', this.profile);
     const { message: request, isCanonical } = readRequest(text, now, this.profile);
-    return isCanonical ? { request, text, digest: digestOf(plaintext) } : bind(request, this.profile);
+    if (!isCanonical) return bind(request, this.profile);
+    if (plaintext.length >= KEPT_AS_BYTES_FROM) return new LargeRequest(request, plaintext, this.profile);
+    return { request, text, size: text.length, digest: digestOf(plaintext) };
   }
 }

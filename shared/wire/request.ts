@@ -49,5 +49,5 @@ export function requestFrom(value: unknown, profile: Profile): WireRequest {
 
 export function bind(request: WireRequest, profile: Profile): BoundRequest {
   const text = encode(request, requestFormat, profile);
-  return { request, text, digest: digestOf(text) };
+  return { request, text, size: text.length, digest: digestOf(text) };
 }
