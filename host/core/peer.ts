@@ -105,6 +105,11 @@ export class PeerHandle {
     this.#onClosed = onClosed;
   }
 
+  /** What stands behind a peer that a user has handed to a feature, or nothing if it is not a peer. */
+  static loadedOf(peer: unknown): LoadedPeer | undefined {
+    return peer instanceof PeerHandle ? peer.#peer : undefined;
+  }
+
   call(operation: string, value?: unknown, options?: CallOptions): Outcome {
     try {
       if (options !== undefined) checkOptions(options, CALL_RULES, 'peer.call');

@@ -1,0 +1,81 @@
+/**
+ * The config file once it has been read: checked, with absolute paths, and with nothing run or revealed.
+ * @module
+ */
+import type { Limits } from '../../shared/limits.js';
+import type { Isolation, ProfileName } from '../../shared/receipt.js';
+import type { Host, Peer } from '../core/types.js';
+
+/** The way to a field, from the top of a document. */
+export type FieldPath = readonly (string | number)[];
+
+/** Where a secret is kept. Its value never stands in the config. */
+export type SecretReference = { env: string } | { file: string };
+
+export interface GrantsConfig {
+  /** A module of the user's, whose named exports are grants. */
+  module?: string;
+}
+
+export interface PeerConfig {
+  /** An absolute path, or a built-in peer's name. */
+  from: string;
+  digest?: string;
+  root?: string;
+  modules?: string[];
+  limits?: Limits;
+  isolation?: Isolation;
+  profile?: ProfileName | Record<string, ProfileName>;
+  grants?: GrantsConfig;
+  /** The operations that other programs may call. Default: all. */
+  expose?: string[];
+}
+
+/** What scripts from a model get. */
+export interface ScriptsConfig extends Pick<PeerConfig, 'modules' | 'limits' | 'isolation' | 'grants'> {
+  /** What each grant does, by its full name, in words for the model. */
+  describe?: Record<string, string>;
+}
+
+export interface ClientConfig {
+  key: SecretReference;
+  /** Each is `<peer>.<operation>` or `<peer>.*`. */
+  operations: string[];
+}
+
+export interface GatewayConfig {
+  /** An absolute path of a Unix socket, or a TCP port, on loopback unless `host` is given. */
+  listen?: { socket: string } | { port: number; host?: string };
+  clients: Record<string, ClientConfig>;
+  /** The gateway's own limits, by name. */
+  limits?: Record<string, number>;
+}
+
+export interface Config {
+  /** The absolute path of the file. */
+  file: string;
+  workers?: number;
+  maxQueue?: number;
+  limits?: Limits;
+  /** A module of the user's that exports `admit`. */
+  admit?: { module: string };
+  peers: Record<string, PeerConfig>;
+  scripts?: ScriptsConfig;
+  gateway?: GatewayConfig;
+  /** The line of a field, or of the nearest field around it that the file has. */
+  lineOf(path: FieldPath): number;
+}
+
+export interface ConfiguredPeer {
+  peer: Peer;
+  exposed: readonly string[];
+}
+
+/** A host with a config's peers loaded. */
+export interface ConfiguredHost extends AsyncDisposable {
+  config: Config;
+  host: Host;
+  peers: ReadonlyMap<string, ConfiguredPeer>;
+  /** Lets calls finish, and then frees everything. */
+  close(): Promise<void>;
+}
