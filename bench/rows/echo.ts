@@ -35,7 +35,6 @@ function echoRow(
 }
 
 const SMALL_TARGETS = [
-  ratio(CALLS, peerCall, 'at least', 40, run),
   ratio(CALLS, peerCall, 'at least', 100, run),
   ratio(CALLS, peerCall, 'at least', 1, piscina),
   ratio(CALLS, peerCall, 'at least', 8, isolatedVm),
