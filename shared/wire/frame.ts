@@ -14,7 +14,7 @@ export type Direction = 'request' | 'response';
 
 const utf8 = new TextEncoder();
 const MAGIC = utf8.encode('LCTXIR02');
-const HEADER_BYTES = 12;
+export const HEADER_BYTES = 12;
 const BODY_OFFSET = HEADER_BYTES + NONCE_BYTES;
 const OVERHEAD_BYTES = BODY_OFFSET + TAG_BYTES;
 
