@@ -25,6 +25,8 @@ export interface Offer {
   policyRef: string;
   /** How many calls may await replies before the server stops reading. Clients keep within it. */
   maxCalls: number;
+  /** The same, for the bytes of those calls' frames. */
+  maxBytes: number;
   /** How long a connection with no calls is kept. Clients give it up sooner, so no call meets its closing. */
   idleMs: number;
 }
@@ -114,6 +116,7 @@ export class ServerHandshake {
       policy_ref: offer.policyRef,
       now_unix_ms: now,
       max_calls: offer.maxCalls,
+      max_bytes: offer.maxBytes,
       idle_ms: offer.idleMs,
     };
   }

@@ -28,6 +28,8 @@ export interface Terms {
   now_unix_ms: number;
   /** How many calls may await replies on this connection before the server stops reading from it. */
   max_calls: number;
+  /** The same, for the bytes of those calls' frames. */
+  max_bytes: number;
   /** How long the server keeps a connection that has no calls. */
   idle_ms: number;
 }
@@ -47,6 +49,7 @@ const TERM_RULES: Record<keyof Terms, Rule> = {
   policy_ref: aString,
   now_unix_ms: aCount,
   max_calls: aCount,
+  max_bytes: aCount,
   idle_ms: aCount,
 };
 
