@@ -118,6 +118,7 @@ export const ACCEPT_RULES: Rules<AcceptOptions> = {
   sessionId: anything,
   admitted: anything,
   context: anything,
+  tags: someTags,
 };
 
 /** Checks `limits`, and lays the ones that are set over `inherited`. */

@@ -8,6 +8,7 @@ import { PeerwardError } from '../../shared/errors.js';
 import { failureResponse } from '../../shared/observation.js';
 import { checkOptions } from '../../shared/options.js';
 import { isId } from '../../shared/wire/fields.js';
+import type { BoundRequest } from '../../shared/wire/messages.js';
 import { PeerSession } from '../../shared/wire/peer-session.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import { Call, type CallInput } from './call.js';
@@ -44,17 +45,43 @@ function showOperation(operation: unknown): string {
   return operation === undefined ? '(missing)' : '(invalid)';
 }
 
+export interface AnswerOptions extends CallOptions {
+  /** Given the detail of a failed call, of which its reply has only a code. */
+  onFailure?: (error: PeerwardError, requestId: string) => void;
+}
+
+/** Runs a request that `session` has accepted, and seals its reply. The call has begun when this returns. */
+export async function answerRequest(
+  peer: LoadedPeer,
+  session: PeerSession,
+  bound: BoundRequest,
+  options: AnswerOptions,
+): Promise<Uint8Array> {
+  // The worker reads the input from the request's text, so a second copy would only be held in the queue.
+  bound.request.input = '';
+  let response: string;
+  try {
+    response = (await startCall(peer, session.operation, { frame: bound }, options)).value as string;
+  } catch (error) {
+    if (!(error instanceof PeerwardError)) throw error;
+    options.onFailure?.(error, bound.request.request_id);
+    const { invocation_id: invocationId, input_ref: inputRef } = bound.request.invocation;
+    response = failureResponse({ requestDigest: bound.digest, invocationId, inputRef }, error.code);
+  }
+  return session.seal(response);
+}
+
 class FrameDoor implements Session {
   readonly #peer: LoadedPeer;
   readonly #session: PeerSession;
   readonly #options: CallOptions;
 
-  constructor(peer: LoadedPeer, { key, sessionId, admitted, context }: AcceptOptions) {
+  constructor(peer: LoadedPeer, { key, sessionId, admitted, context, tags }: AcceptOptions) {
     const operation = (admitted as Partial<AcceptOptions['admitted']> | undefined)?.operation?.capability_id;
     const profile = profiles[peer.profileOf(showOperation(operation))];
     this.#peer = peer;
     this.#session = new PeerSession({ key, sessionId, admitted, profile });
-    this.#options = { context };
+    this.#options = { context, tags: { ...tags } };
   }
 
   exchange(frame: Uint8Array): Promise<Uint8Array> {
@@ -72,20 +99,7 @@ class FrameDoor implements Session {
   }
 
   async #answer(frame: Uint8Array): Promise<Uint8Array> {
-    const session = this.#session;
-    const bound = session.accept(frame, Date.now());
-    // The worker reads the input from the request's text, so a second copy would only be held in the queue.
-    bound.request.input = '';
-    let response: string;
-    try {
-      response = (await startCall(this.#peer, session.operation, { frame: bound }, this.#options))
-        .value as string;
-    } catch (error) {
-      if (!(error instanceof PeerwardError)) throw error;
-      const { invocation_id: invocationId, input_ref: inputRef } = bound.request.invocation;
-      response = failureResponse({ requestDigest: bound.digest, invocationId, inputRef }, error.code);
-    }
-    return session.seal(response);
+    return answerRequest(this.#peer, this.#session, this.#session.accept(frame, Date.now()), this.#options);
   }
 }
 

@@ -127,6 +127,8 @@ export interface AcceptOptions<Context = unknown> {
   /** The invocation that fixes the session's scope. Its `capability_id` names the operation. */
   admitted: InvocationInit;
   context?: Context | undefined;
+  /** Up to 16 short strings, copied to the receipt of each call. */
+  tags?: Readonly<Record<string, string>> | undefined;
 }
 
 export interface Session {
