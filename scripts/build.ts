@@ -11,7 +11,12 @@ import { noticesFor } from './notices.js';
 import { buildGuestCode, GUEST_ENTRIES } from './quickjs-bytecode.js';
 
 /** These share code, and so their one error class. */
-const HOST_ENTRIES = { index: 'host/index.ts', wire: 'shared/wire/index.ts', cli: 'host/cli/main.ts' };
+const HOST_ENTRIES = {
+  index: 'host/index.ts',
+  wire: 'shared/wire/index.ts',
+  gateway: 'host/gateway/index.ts',
+  cli: 'host/cli/main.ts',
+};
 const WORKER_ENTRIES = {
   'build-worker': 'host/bundle/build-worker.ts',
   'thread-worker': 'peer/thread/worker.ts',

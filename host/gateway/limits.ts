@@ -17,9 +17,9 @@ export interface GatewayLimits {
   idleMs?: number | undefined;
   /** The time to send the rest of a frame, or to take the replies that wait. Default 30,000. */
   frameMs?: number | undefined;
-  /** Memory for frames that have arrived in part, over all connections. Default 256. */
+  /** What has arrived of unfinished frames, over all connections. Default 256. */
   partialMb?: number | undefined;
-  /** Unanswered calls of one connection, at which it is no longer read. Default 1,024. */
+  /** Unanswered calls of one connection, at which it is no longer read. Default 256. */
   inFlight?: number | undefined;
   /** Unanswered requests and unsent replies of one connection, at which it is no longer read. Default 16. */
   bufferedMb?: number | undefined;
@@ -37,7 +37,7 @@ export const DEFAULT_GATEWAY_LIMITS: SettledLimits = {
   idleMs: 300_000,
   frameMs: 30_000,
   partialMb: 256,
-  inFlight: 1024,
+  inFlight: 256,
   bufferedMb: 16,
   // A little more than the furthest deadline that a request can have.
   drainMs: 65_000,

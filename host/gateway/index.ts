@@ -1,0 +1,8 @@
+/**
+ * `peerward/gateway`: serves peers to other programs over a sealed socket, and calls them there.
+ * @module
+ */
+export type { Address } from './address.js';
+export type { GatewayLimits } from './limits.js';
+export { serve } from './serve.js';
+export type { Gateway, GatewayClient, GatewayContext, GatewayLogEntry, ServeOptions } from './types.js';

@@ -1,0 +1,7 @@
+export const echo = (input) => input;
+export const wait = (input, host) => host.wait(input);
+export const fill = (length) => 'x'.repeat(length);
+
+export function fail(message) {
+  throw new Error(message);
+}
