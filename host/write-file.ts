@@ -1,9 +1,10 @@
 /**
- * The one way in which peerward replaces a file: a reader, or a crash, sees the old content or the new.
+ * The one way in which peerward writes a file: a reader, or a crash, sees all of the new content or none.
  * @module
  */
-import { mkdir, open, realpath, stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { link, mkdir, open, realpath, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf, PeerwardError } from '../shared/errors.js';
 import { quote } from '../shared/options.js';
@@ -13,6 +14,10 @@ async function flushFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
   const folder = await open(path);
   await folder.sync().finally(() => folder.close());
+}
+
+function refuse(path: string, problem: string, cause: unknown): PeerwardError {
+  return new PeerwardError('ERR_OPTIONS', `cannot write ${quote(path)}: ${problem}`, { cause });
 }
 
 /** Creates missing folders. A refusal by the file system is `ERR_OPTIONS`. */
@@ -25,6 +30,26 @@ export async function replaceFile(path: string, content: string): Promise<void> 
     await writeFileAtomic(path, content);
     await flushFolder(dirname(await realpath(path)));
   } catch (cause) {
-    throw new PeerwardError('ERR_OPTIONS', `cannot write ${quote(path)}: ${messageOf(cause)}`, { cause });
+    throw refuse(path, messageOf(cause), cause);
+  }
+}
+
+/** As `replaceFile`, but refuses a path where anything is. The file never has a wider mode than `mode`. */
+export async function createFile(path: string, content: string, mode?: number): Promise<void> {
+  const staged = join(dirname(path), `.peerward-${randomUUID()}`);
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFileAtomic(staged, content, { mode });
+    // Unlike a rename, a link fails if the name is taken, even by a link that leads nowhere.
+    await link(staged, path).finally(() => rm(staged));
+    await flushFolder(dirname(path));
+  } catch (cause) {
+    const { code, syscall } = cause as NodeJS.ErrnoException;
+    const isTaken = code === 'EEXIST' && syscall === 'link';
+    throw refuse(
+      path,
+      isTaken ? 'it already exists; choose another name, or remove it first' : messageOf(cause),
+      cause,
+    );
   }
 }

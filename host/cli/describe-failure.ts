@@ -60,7 +60,15 @@ function describeCause(cause: unknown, messageAbove: string): string[] {
   return [...heading, ...framesOf(cause), ...data];
 }
 
+/** A document's mistakes, when one error stands for them all. */
+function mistakesOf({ code, cause }: PeerwardError): PeerwardError[] {
+  const errors: unknown[] = code === 'ERR_OPTIONS' && cause instanceof AggregateError ? cause.errors : [];
+  return errors.filter((error) => error instanceof PeerwardError);
+}
+
 export function describeFailure(error: PeerwardError): string {
+  const mistakes = mistakesOf(error);
+  if (mistakes.length > 0) return mistakes.map(describeFailure).join('\n');
   const location = locationOf(error);
   // For bad usage the message says all, unless the user's own code threw.
   const causes = causesOf(error).filter(

@@ -12,6 +12,13 @@ export interface SourceFlags {
 
 export const PEER_HELP = 'a source file, a built bundle, or peerward:intelligence';
 
+export function configFlag(): Option {
+  return new Option(
+    '--config <file>',
+    'the config file (default: peerward.yaml, .yml or .json in this folder)',
+  );
+}
+
 export function rootFlag(): Option {
   return new Option('--root <folder>', "the folder that the peer may import from (default: the peer's own)");
 }

@@ -4,10 +4,11 @@
  */
 import type { Limits } from '../../shared/limits.js';
 import type { Isolation, ProfileName } from '../../shared/receipt.js';
+import type { SourceLocation } from '../../shared/source-location.js';
 import type { Host, Peer } from '../core/types.js';
+import type { FieldPath } from '../documents/problems.js';
 
-/** The way to a field, from the top of a document. */
-export type FieldPath = readonly (string | number)[];
+export type { FieldPath };
 
 /** Where a secret is kept. Its value never stands in the config. */
 export type SecretReference = { env: string } | { file: string };
@@ -64,6 +65,8 @@ export interface Config {
   gateway?: GatewayConfig;
   /** The line of a field, or of the nearest field around it that the file has. */
   lineOf(path: FieldPath): number;
+  /** The same place, with the line's text. Its values are hidden, but for this field's if `showsValue`. */
+  locate(path: FieldPath, showsValue?: boolean): SourceLocation;
 }
 
 export interface ConfiguredPeer {

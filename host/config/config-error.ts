@@ -1,0 +1,33 @@
+/**
+ * Errors that point at a field of the config, after it has been read.
+ * @module
+ */
+import { PeerwardError } from '../../shared/errors.js';
+import { locationOf, setLocation } from '../../shared/source-location.js';
+import { errorAt, showPlace } from '../documents/problems.js';
+import type { Config, FieldPath } from './types.js';
+
+/** Its message is `<file>:<line>: <field>: <problem>`. */
+export function configError(config: Config, fieldPath: FieldPath, problem: string): PeerwardError {
+  return errorAt(config.locate(fieldPath, true), { path: fieldPath, problem });
+}
+
+/** Does what a field asks for. A failure keeps its code, logs and source line, and gains the field's place. */
+export async function atField<Result>(
+  config: Config,
+  fieldPath: FieldPath,
+  action: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await action();
+  } catch (cause) {
+    if (!(cause instanceof PeerwardError)) throw cause;
+    const location = config.locate(fieldPath, true);
+    const error = new PeerwardError(cause.code, `${showPlace(location, fieldPath)}: ${cause.message}`, {
+      cause,
+    });
+    if (cause.logs) error.logs = cause.logs;
+    setLocation(error, locationOf(cause) ?? location);
+    throw error;
+  }
+}

@@ -1,0 +1,100 @@
+/**
+ * Makes a host from a config. From here on the user's own modules run, so the config must be trusted.
+ * @module
+ */
+import { quote, suggest } from '../../shared/options.js';
+import { grantTableOf } from '../core/grant-table.js';
+import type { Grants, Host, HostOptions } from '../core/types.js';
+import { createHost } from '../index.js';
+import { clientOperationsOf, EVERY_OPERATION } from './client-operations.js';
+import { atField, configError } from './config-error.js';
+import { loadAdmit, loadGrants } from './grants-module.js';
+import type { Config, ConfiguredHost, ConfiguredPeer, FieldPath, GrantsConfig } from './types.js';
+
+export interface OpenOptions extends Pick<HostOptions, 'onReceipt'> {
+  /** The peers to load. Default: all. */
+  only?: readonly string[] | undefined;
+}
+
+/** `fieldPath` is where `grants` stands, such as `['scripts', 'grants']`. */
+export async function grantsOf(
+  config: Config,
+  fieldPath: FieldPath,
+  grants: GrantsConfig | undefined,
+): Promise<Grants | undefined> {
+  const module = grants?.module;
+  if (module === undefined) return undefined;
+  return atField(config, [...fieldPath, 'module'], async () => {
+    const loaded = await loadGrants(module);
+    // Refused here, an export that is no grant is reported at this field.
+    grantTableOf(loaded);
+    return loaded;
+  });
+}
+
+async function loadPeer(config: Config, host: Host, name: string): Promise<[string, ConfiguredPeer]> {
+  const path = ['peers', name];
+  const { from, expose, grants: grantsConfig, ...options } = config.peers[name]!;
+  const grants = await grantsOf(config, [...path, 'grants'], grantsConfig);
+  const peer = await atField(config, path, () => host.load(from, { ...options, name, grants }));
+  for (const [index, operation] of (expose ?? []).entries()) {
+    if (peer.operations.includes(operation)) continue;
+    const problem = `${quote(name)} has no operation ${quote(operation)}; ${suggest(operation, peer.operations)}`;
+    throw configError(config, [...path, 'expose', index], problem);
+  }
+  return [name, { peer, exposed: [...new Set(expose ?? peer.operations)] }];
+}
+
+/** Of several failures it reports that of the first peer in the file, whichever came first in time. */
+async function loadPeers(
+  config: Config,
+  host: Host,
+  names: readonly string[],
+): Promise<Map<string, ConfiguredPeer>> {
+  const outcomes = await Promise.allSettled(names.map((name) => loadPeer(config, host, name)));
+  return new Map(
+    outcomes.map((outcome) => {
+      if (outcome.status === 'rejected') throw outcome.reason;
+      return outcome.value;
+    }),
+  );
+}
+
+function checkClients(config: Config, peers: ReadonlyMap<string, ConfiguredPeer>): void {
+  for (const { path, peer: name, operation } of clientOperationsOf(config.gateway)) {
+    const loaded = peers.get(name);
+    if (!loaded || operation === EVERY_OPERATION || loaded.exposed.includes(operation)) continue;
+    const problem = loaded.peer.operations.includes(operation)
+      ? `${quote(name)} does not expose ${quote(operation)}; add it to peers.${name}.expose`
+      : `${quote(name)} has no operation ${quote(operation)}; ${suggest(operation, loaded.exposed)}`;
+    throw configError(config, path, problem);
+  }
+}
+
+function namesToLoad(config: Config, only: OpenOptions['only']): readonly string[] {
+  const names = Object.keys(config.peers);
+  const unknown = only?.find((name) => !names.includes(name));
+  if (unknown === undefined) return only ? [...new Set(only)] : names;
+  throw configError(config, ['peers'], `there is no peer ${quote(unknown)}; ${suggest(unknown, names)}`);
+}
+
+/** If anything fails, all that was loaded is freed first. */
+export async function openConfig(
+  config: Config,
+  { onReceipt, only }: OpenOptions = {},
+): Promise<ConfiguredHost> {
+  const { workers, maxQueue, limits, admit: admitConfig } = config;
+  const names = namesToLoad(config, only);
+  const admit =
+    admitConfig && (await atField(config, ['admit', 'module'], () => loadAdmit(admitConfig.module)));
+  const host = createHost({ workers, maxQueue, limits, admit, onReceipt });
+  const close = (): Promise<void> => host.close();
+  try {
+    const peers = await loadPeers(config, host, names);
+    checkClients(config, peers);
+    return { config, host, peers, close, [Symbol.asyncDispose]: close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

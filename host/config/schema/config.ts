@@ -1,0 +1,35 @@
+/**
+ * The whole config file. A section has its schema in this folder, its type in `../types.ts`, and a line here.
+ * @module
+ */
+import { z } from 'zod';
+import { HOST_RULES } from '../../core/option-rules.js';
+import type { Config } from '../types.js';
+import { aCount, aPath, someLimits } from './fields.js';
+import { gatewaySection } from './gateway.js';
+import { peersSection, scriptsSection } from './peers.js';
+
+export const CONFIG_VERSION = 1;
+
+export type ConfigFields = Omit<Config, 'file' | 'lineOf' | 'locate'>;
+
+/** What it gives has absolute paths, resolved from `folder`. */
+export function configSchema(folder: string): z.ZodType<ConfigFields> {
+  const admit = z.strictObject({ module: aPath(folder, 'A JavaScript file of yours that exports admit.') });
+  return z
+    .strictObject({
+      peers: peersSection(folder).default({}),
+      gateway: gatewaySection(folder).optional(),
+      scripts: scriptsSection(folder).optional(),
+      limits: someLimits('Limits for each call of every peer and script.'),
+      admit: admit.describe('Asked before each call. Anything but true refuses it.').optional(),
+      workers: aCount(HOST_RULES.workers, 'Most workers. Default: one for each core, from 2 to 8.'),
+      maxQueue: aCount(HOST_RULES.maxQueue, 'Calls that may wait to start. Default 100000.'),
+      version: z
+        .literal(CONFIG_VERSION, { error: `must be the number ${CONFIG_VERSION}` })
+        .describe('The version of this format.')
+        .optional(),
+      $schema: z.string().describe('Where an editor finds this schema.').optional(),
+    })
+    .meta({ title: 'peerward config', description: 'The peers to load, and who may call them.' });
+}

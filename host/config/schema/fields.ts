@@ -1,0 +1,71 @@
+/**
+ * Kinds of field that several sections of the config have. `folder` is where a relative path starts.
+ * @module
+ */
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { Limits } from '../../../shared/limits.js';
+import type { Rule } from '../../../shared/options.js';
+import { LIMIT_RULES } from '../../core/option-rules.js';
+import { looksSecret } from '../../documents/discretion.js';
+import { byRule } from '../../documents/schemas.js';
+import type { SecretReference } from '../types.js';
+
+/** No dot, which ends it in `<peer>.<operation>`, and short, since it starts the name of an MCP tool. */
+export const NAME_PATTERN = '[A-Za-z0-9][A-Za-z0-9_-]{0,47}';
+
+const NOT_INLINE = 'a secret never stands in the config; write { env: NAME } or { file: ./path }';
+
+export const aName = z.string().regex(new RegExp(`^${NAME_PATTERN}$`), {
+  error: 'a name is up to 48 letters, digits, _ and -, and starts with a letter or digit',
+});
+
+export const someText = z.string().min(1);
+
+export function aPath(folder: string, description: string): z.ZodType<string> {
+  return someText.describe(description).transform((path) => resolve(folder, path));
+}
+
+export function aCount(rule: Rule, description: string): z.ZodOptional<z.ZodType<number>> {
+  return byRule<number>(rule, description, { type: 'integer', minimum: 0 }).optional();
+}
+
+export function someLimits(description: string): z.ZodOptional<z.ZodType<Limits>> {
+  const shape = {
+    timeoutMs: aCount(
+      LIMIT_RULES.timeoutMs,
+      'Milliseconds for a call, loops and awaits together. Default 5000.',
+    ),
+    cpuMs: aCount(LIMIT_RULES.cpuMs, "Milliseconds of the peer's own running time. Default: timeoutMs."),
+    memoryMb: aCount(
+      LIMIT_RULES.memoryMb,
+      "All of the peer's memory, in MiB. Default 64, or 256 in a process.",
+    ),
+    grantCalls: aCount(LIMIT_RULES.grantCalls, 'Uses of grants in a call. Default 1000.'),
+    logBytes: aCount(LIMIT_RULES.logBytes, 'Bytes of logs kept for a call. Default 65536.'),
+  } satisfies Record<keyof Limits, unknown>;
+  return z.strictObject(shape).describe(description).optional();
+}
+
+/** It has one message for every mistake, since any part of what was typed may be the secret itself. */
+export function aSecret(folder: string, description: string): z.ZodType<SecretReference> {
+  const variable = z
+    .string()
+    .regex(/^[A-Za-z_][A-Za-z0-9_]*$/)
+    .describe('An environment variable.');
+  const path = someText.describe('A file, relative to this one.');
+  const reference = z.union([
+    z.strictObject({ env: variable.refine((name) => !looksSecret(name)) }),
+    z.strictObject({ file: path.refine((name) => !/^[\da-f]{32,}$/i.test(name)) }),
+  ]);
+  return z
+    .unknown()
+    .meta({ anyOf: z.toJSONSchema(reference).anyOf, description })
+    .transform((written, context) => {
+      const { data } = reference.safeParse(written);
+      if (data) return 'env' in data ? data : { file: resolve(folder, data.file) };
+      const message = written === undefined ? `is missing; ${NOT_INLINE}` : NOT_INLINE;
+      context.issues.push({ code: 'custom', message, input: written });
+      return z.NEVER;
+    });
+}

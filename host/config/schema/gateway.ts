@@ -1,0 +1,60 @@
+/**
+ * The `gateway` section.
+ * @module
+ */
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { GATEWAY_LIMIT_RULES } from '../../gateway/limits.js';
+import type { GatewayConfig } from '../types.js';
+import { aCount, aName, aSecret, NAME_PATTERN } from './fields.js';
+
+const MAX_PORT = 65_535;
+
+const TCP_ADDRESS = /^(?:(?:\[(?<ipv6>[\da-f:.]+)\]|(?<name>[\w.-]+)):)?(?<port>\d+)$/i;
+
+/** A bare word is more likely a host that lacks its port, and a URL is neither. */
+const SOCKET_PATH = /^(?![a-z]{2,}:).*(?:[\\/]|\.sock(?:et)?$)/i;
+
+const NOT_AN_ADDRESS = `must be a socket's path such as ./peerward.sock, a port up to ${MAX_PORT}, or host:port`;
+
+function addressOf(written: string, folder: string): GatewayConfig['listen'] {
+  const tcp = TCP_ADDRESS.exec(written)?.groups;
+  if (!tcp) return SOCKET_PATH.test(written) ? { socket: resolve(folder, written) } : undefined;
+  const port = Number(tcp.port);
+  const host = tcp.ipv6 ?? tcp.name;
+  if (port > MAX_PORT) return undefined;
+  return host === undefined ? { port } : { port, host };
+}
+
+function anAddress(folder: string): z.ZodType<GatewayConfig['listen']> {
+  return z
+    .union([z.string(), z.number()], { error: NOT_AN_ADDRESS })
+    .describe("A Unix socket's path, a TCP port on loopback, or host:port.")
+    .transform((written, context) => {
+      const address = addressOf(String(written), folder);
+      if (!address) context.issues.push({ code: 'custom', message: NOT_AN_ADDRESS, input: written });
+      return address;
+    });
+}
+
+export function gatewaySection(folder: string): z.ZodType<GatewayConfig> {
+  const operation = z.string().regex(new RegExp(`^${NAME_PATTERN}\\..+$`), {
+    error: 'must be <peer>.<operation>, or <peer>.* for all that the peer exposes',
+  });
+  const client = z.strictObject({
+    key: aSecret(folder, 'Where the key is that "peerward keygen" made for this client.'),
+    operations: z.array(operation).describe('What it may call: <peer>.<operation> or <peer>.*'),
+  });
+  const limits = Object.entries(GATEWAY_LIMIT_RULES).map(
+    ([name, rule]) => [name, aCount(rule, 'See docs/gateway.md.')] as const,
+  );
+  return z
+    .strictObject({
+      listen: anAddress(folder).optional(),
+      clients: z.record(aName, client).describe('The programs that may connect, by name.'),
+      limits: (z.strictObject(Object.fromEntries(limits)) as z.ZodType<Record<string, number>>)
+        .describe('Limits on connections and frames.')
+        .optional(),
+    })
+    .describe('How "peerward serve" listens, and for whom.');
+}

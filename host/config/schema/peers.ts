@@ -1,0 +1,87 @@
+/**
+ * The `peers` and `scripts` sections.
+ * @module
+ */
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { Isolation } from '../../../shared/receipt.js';
+import { profiles } from '../../../shared/wire/profiles.js';
+import { LOAD_RULES } from '../../core/option-rules.js';
+import { byRule } from '../../documents/schemas.js';
+import type { GrantsConfig, PeerConfig, ScriptsConfig } from '../types.js';
+import { aName, aPath, someLimits, someText } from './fields.js';
+
+const BUILT_IN_PEER = 'peerward:intelligence';
+
+/** One letter before a colon is a drive. */
+const SCHEME = /^[a-z][a-z\d+.-]+:/i;
+
+const PROFILE_NAME = { type: 'string', enum: Object.keys(profiles) };
+
+function flawOfSource(from: string): string | undefined {
+  if (from === BUILT_IN_PEER || !SCHEME.test(from)) return undefined;
+  if (!from.startsWith('sha256:')) return `must be a path, or ${BUILT_IN_PEER}`;
+  return 'a content id needs a registry, which this peerward lacks; give a path, and pin it with digest';
+}
+
+function aSource(folder: string): z.ZodType<string> {
+  return someText
+    .describe(`A source file or a built bundle, relative to this file; or ${BUILT_IN_PEER}.`)
+    .refine((from) => flawOfSource(from) === undefined, { error: ({ input }) => flawOfSource(String(input)) })
+    .transform((from) => (from === BUILT_IN_PEER ? from : resolve(folder, from)));
+}
+
+function someGrants(folder: string): z.ZodType<GrantsConfig> {
+  const module = aPath(
+    folder,
+    'A JavaScript file of yours, run outside the sandbox. Each named export is a grant.',
+  );
+  return z.strictObject({ module: module.optional() }).describe('What the code may call. Default: nothing.');
+}
+
+/** What both a peer and a script have. */
+function aSandbox(
+  folder: string,
+): z.ZodObject<
+  { [Field in 'modules' | 'limits' | 'isolation' | 'grants']: z.ZodOptional<z.ZodType<PeerConfig[Field]>> },
+  z.core.$strict
+> {
+  return z.strictObject({
+    grants: someGrants(folder).optional(),
+    limits: someLimits('Limits for each call, laid over those at the top of the file.'),
+    isolation: byRule<Isolation>(LOAD_RULES.isolation, 'Where the code runs. Default: thread.', {
+      enum: ['thread', 'process'],
+    }).optional(),
+    modules: z
+      .array(someText)
+      .describe('Packages that a script may import, or linked ones for a peer.')
+      .optional(),
+  });
+}
+
+export function peersSection(folder: string): z.ZodType<Record<string, PeerConfig>> {
+  const peer = z.strictObject({
+    from: aSource(folder),
+    ...aSandbox(folder).shape,
+    expose: z
+      .array(someText)
+      .describe('The operations that other programs may call. Default: all.')
+      .optional(),
+    profile: byRule<PeerConfig['profile']>(LOAD_RULES.profile, 'The size ceilings. Default: ordinary.', {
+      anyOf: [PROFILE_NAME, { type: 'object', additionalProperties: PROFILE_NAME }],
+    }).optional(),
+    digest: byRule<string>(LOAD_RULES.digest, 'Refuses code with any other digest.', {
+      type: 'string',
+      pattern: '^sha256:[0-9a-f]{64}$',
+    }).optional(),
+    root: aPath(folder, 'The folder that the peer may import from. Default: its own.').optional(),
+  });
+  return z.record(aName, peer).describe('The peers, by name.');
+}
+
+export function scriptsSection(folder: string): z.ZodType<ScriptsConfig> {
+  const describe = z.record(someText, someText).describe('What each grant does, in words for the model.');
+  return aSandbox(folder)
+    .extend({ describe: describe.optional() })
+    .describe('What scripts get under "peerward mcp --scripts".');
+}

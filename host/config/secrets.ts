@@ -1,0 +1,45 @@
+/**
+ * Fetches the secrets that a config names. Nothing else in a config reads one.
+ * @module
+ */
+import { PeerwardError } from '../../shared/errors.js';
+import { showFile } from '../documents/problems.js';
+import { readText } from '../documents/read-text.js';
+import { MAX_SECRET_BYTES, parseKey } from '../key-file.js';
+import { atField } from './config-error.js';
+import type { Config, FieldPath, SecretReference } from './types.js';
+
+function subjectOf(reference: SecretReference): string {
+  return 'env' in reference
+    ? `the environment variable ${reference.env}`
+    : `the file ${showFile(reference.file)}`;
+}
+
+async function fetchSecret(reference: SecretReference): Promise<string> {
+  const subject = subjectOf(reference);
+  const text =
+    'env' in reference
+      ? process.env[reference.env]
+      : await readText(reference.file, MAX_SECRET_BYTES, subject);
+  if (typeof text !== 'string') throw new PeerwardError('ERR_OPTIONS', `${subject} is not set`);
+  const secret = text.trim();
+  if (secret === '') throw new PeerwardError('ERR_OPTIONS', `${subject} is empty`);
+  return secret;
+}
+
+/** The secret, without the white space around it. `fieldPath` is where `reference` stands. */
+export function readSecret(
+  config: Config,
+  fieldPath: FieldPath,
+  reference: SecretReference,
+): Promise<string> {
+  return atField(config, fieldPath, () => fetchSecret(reference));
+}
+
+export function readKey(
+  config: Config,
+  fieldPath: FieldPath,
+  reference: SecretReference,
+): Promise<Uint8Array> {
+  return atField(config, fieldPath, async () => parseKey(await fetchSecret(reference), subjectOf(reference)));
+}
