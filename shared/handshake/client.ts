@@ -18,9 +18,12 @@ import {
 } from './messages.js';
 import { readVerdict, type RefusalReason, scopeOf, type SessionScope, type Terms } from './verdict.js';
 
+/** `not_recognised`, for an unknown name or a wrong key, is the one answer that the server cannot prove. */
+export type ClientRefusal = RefusalReason | 'not_recognised';
+
 export type ClientStep =
   | { status: 'continue'; send?: Uint8Array }
-  | { status: 'refused'; reason: RefusalReason | 'not_recognised' }
+  | { status: 'refused'; reason: ClientRefusal }
   | { status: 'accepted'; terms: Terms; scope: SessionScope };
 
 export class ClientHandshake {
