@@ -1,4 +1,5 @@
 import { echoRows, recordsRow } from './echo.js';
+import { gatewayRow } from './gateway.js';
 import { grantsRow } from './grants.js';
 import { heavyRows } from './heavy.js';
 import { largestRows } from './largest.js';
@@ -14,6 +15,7 @@ export const ROWS: readonly Row[] = [
   zodRow,
   recordsRow,
   grantsRow,
+  gatewayRow,
   scriptsRow,
   ...heavyRows,
   startupRow,
