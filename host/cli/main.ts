@@ -9,6 +9,7 @@ import { PeerwardError } from '../../shared/errors.js';
 import { defineBuild } from './commands/build.js';
 import { defineDoctor } from './commands/doctor.js';
 import { defineRun } from './commands/run.js';
+import { defineServe } from './commands/serve.js';
 import { EXIT, exitCodeFor } from './exit-codes.js';
 import { flush, print, takeOverOutput, tell } from './output.js';
 import { failureRecord, reportFailure } from './report.js';
@@ -26,6 +27,7 @@ const program = new Command('peerward')
   .exitOverride();
 defineRun(program);
 defineBuild(program);
+defineServe(program);
 defineDoctor(program);
 
 /** Commander has written its own message by now. It also throws after `--help` and `--version`. */

@@ -182,3 +182,13 @@ describe.each(ISOLATIONS)('sealed frames to a %s', (isolation) => {
     expect(inspect(connect(peer, 'echo').door, { showHidden: true, depth: null })).toBe('FrameDoor {}');
   });
 });
+
+test("a session's tags are checked, and reach each receipt", async () => {
+  const receipts = [];
+  const host = testHost({ onReceipt: (receipt) => receipts.push(receipt) });
+  const peer = await host.load({ source: 'export const echo = (input) => input;' });
+  const scope = scopeFor('echo');
+  expect(() => peer.accept({ ...scope, tags: { tenant: 7 } })).toThrow('tags must be');
+  await peer.accept({ ...scope, tags: { tenant: 'a' } }).exchange(openSession(scope).request('1').frame);
+  expect(receipts).toMatchObject([{ tags: { tenant: 'a' } }]);
+});

@@ -1,19 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { serve } from 'peerward/gateway';
 import { onTestFinished } from 'vitest';
 import { gate, testHost } from '../../support/hosts.js';
+import { folderWith } from '../cli/support.js';
 import { rawClient } from './raw-client.js';
 
 export const SERVED_PEER = new URL('served-peer.js', import.meta.url);
-
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'pw-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 /** A gateway with the peer `tools` and the client `app`. Its `wait` answers once `release` is called. */
 export async function served({ hostOptions = {}, loadOptions = {}, ...options } = {}) {
@@ -29,7 +22,7 @@ export async function served({ hostOptions = {}, loadOptions = {}, ...options } 
   const key = randomBytes(32);
   const access = { peers: { tools: peer }, clients: { app: { key, operations: ['tools.*'] } } };
   const log = [];
-  const listen = { socket: join(scratchFolder(), 'gateway.sock') };
+  const listen = { socket: join(folderWith(), 'gateway.sock') };
   const gateway = await serve({ listen, ...access, log: (entry) => log.push(entry), ...options });
   onTestFinished(() => {
     released.open();

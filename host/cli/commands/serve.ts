@@ -1,0 +1,95 @@
+/**
+ * `peerward serve`: serves a config's peers on a socket until a signal stops it.
+ * @module
+ */
+import type { Command } from 'commander';
+import { messageOf } from '../../../shared/errors.js';
+import type { ConfiguredGateway } from '../../config/configured-gateway.js';
+import type { GatewayLogEntry } from '../../gateway/types.js';
+import { configFlag } from '../flags.js';
+import { print, tell } from '../output.js';
+
+interface ServeFlags {
+  config?: string;
+  json?: boolean;
+}
+
+type Remark = (event: string, message: string) => void;
+
+const STOP_SIGNALS = ['SIGTERM', 'SIGINT'] as const;
+
+/** Values are quoted where they must be, so that none can pass for another field or another line. */
+function lineOf({ time, event, ...fields }: Omit<GatewayLogEntry, 'event'> & { event: string }): string {
+  const { message, ...rest } = fields;
+  const pairs = Object.entries({ ...rest, message }).map(([name, value]) => {
+    return `${name}=${/^[\w.:/-]+$/.test(value) ? value : JSON.stringify(value)}`;
+  });
+  return [time, event, ...pairs].join(' ');
+}
+
+/** A second signal finds no listener, and ends the process at once. */
+function stopRequested(): Promise<void> {
+  return new Promise((resolve) => {
+    function stop(): void {
+      for (const signal of STOP_SIGNALS) process.off(signal, stop);
+      resolve();
+    }
+    for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  });
+}
+
+async function reload(gateway: ConfiguredGateway, remark: Remark): Promise<void> {
+  try {
+    const { ignoredListen } = await gateway.reload();
+    if (ignoredListen)
+      remark('restart-needed', `listen is now ${ignoredListen}, which only a restart applies`);
+    remark('reloaded', 'the new config is in force');
+  } catch (error) {
+    remark('reload-failed', `the old config stays in force: ${messageOf(error)}`);
+  }
+}
+
+/** Reloads run in turn, the first when the gateway has started. Signals that wait together share one. */
+function reloadOnHangup(started: Promise<ConfiguredGateway>, remark: Remark): void {
+  let last: Promise<unknown> = started.catch(() => undefined);
+  let isWaiting = false;
+  process.on('SIGHUP', () => {
+    if (isWaiting) return;
+    isWaiting = true;
+    last = last.then(() => {
+      isWaiting = false;
+      return started.then(
+        (gateway) => reload(gateway, remark),
+        () => undefined,
+      );
+    });
+  });
+}
+
+async function serve({ config, json }: ServeFlags): Promise<void> {
+  const format = json ? JSON.stringify : lineOf;
+  const remark: Remark = (event, message) => tell(format({ time: new Date().toISOString(), event, message }));
+  const started = import('../../config/configured-gateway.js').then(({ serveConfig }) => {
+    return serveConfig(config, (entry) => tell(format(entry)));
+  });
+  reloadOnHangup(started, remark);
+  const { formatAddress } = await import('../../gateway/address.js');
+  const gateway = await started;
+  const stopped = stopRequested();
+  const { address } = gateway;
+  print(json ? JSON.stringify({ address }) : `listening on ${formatAddress(address)}`);
+
+  await stopped;
+  const closed = gateway.close();
+  remark('draining', 'calls in progress may finish; signal again to stop at once');
+  await closed;
+}
+
+export function defineServe(program: Command): void {
+  program
+    .command('serve')
+    .description("serve the config's peers to other programs; SIGHUP reloads, and SIGTERM drains")
+    .addOption(configFlag())
+    .option('--json', 'print the address, and write the log, as JSON lines')
+    .action(serve);
+}

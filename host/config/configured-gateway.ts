@@ -1,0 +1,60 @@
+/**
+ * A gateway that serves a config file, and can move to what that file says now.
+ * @module
+ */
+import { formatAddress } from '../gateway/address.js';
+import { serve } from '../gateway/serve.js';
+import type { Gateway, ServeOptions } from '../gateway/types.js';
+import { gatewayOptions, listenOf, readClients } from './gateway-options.js';
+import { openConfig } from './open-config.js';
+import { readConfig } from './read-config.js';
+import type { ConfiguredHost } from './types.js';
+
+export interface ConfiguredGateway extends Pick<Gateway, 'address' | 'close'> {
+  /** One at a time. If it throws, nothing has changed. Resolves to what the file asks for in vain. */
+  reload(): Promise<{ ignoredListen?: string }>;
+}
+
+/** Loads the file's peers and hands them to `use`. If that fails, they are freed. */
+async function adopt<Result>(
+  path: string | undefined,
+  use: (options: ReturnType<typeof gatewayOptions>, opened: ConfiguredHost) => Result | Promise<Result>,
+): Promise<[ConfiguredHost, Result]> {
+  const config = await readConfig(path);
+  const clients = await readClients(config);
+  const opened = await openConfig(config);
+  try {
+    return [opened, await use(gatewayOptions(opened, clients), opened)];
+  } catch (error) {
+    await opened.close();
+    throw error;
+  }
+}
+
+export async function serveConfig(
+  path: string | undefined,
+  log: ServeOptions['log'],
+): Promise<ConfiguredGateway> {
+  const [first, gateway] = await adopt(path, (options, { config }) => {
+    return serve({ ...options, listen: listenOf(config), log });
+  });
+  const { file } = first.config;
+  const listening = formatAddress(listenOf(first.config));
+  let current = first;
+
+  return {
+    address: gateway.address,
+    async reload() {
+      const [next] = await adopt(file, (options) => gateway.update(options));
+      // Its calls go on, and the gateway waits for their replies.
+      void current.close();
+      current = next;
+      const wanted = formatAddress(listenOf(next.config));
+      return wanted === listening ? {} : { ignoredListen: wanted };
+    },
+    async close() {
+      await gateway.close();
+      await current.close();
+    },
+  };
+}
