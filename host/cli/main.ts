@@ -8,6 +8,7 @@ import { Command, CommanderError } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
 import { defineBuild } from './commands/build.js';
 import { defineDoctor } from './commands/doctor.js';
+import { defineLaunch } from './commands/launch.js';
 import { defineRun } from './commands/run.js';
 import { defineServe } from './commands/serve.js';
 import { EXIT, exitCodeFor } from './exit-codes.js';
@@ -28,6 +29,7 @@ const program = new Command('peerward')
 defineRun(program);
 defineBuild(program);
 defineServe(program);
+defineLaunch(program);
 defineDoctor(program);
 
 /** Commander has written its own message by now. It also throws after `--help` and `--version`. */

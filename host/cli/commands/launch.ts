@@ -1,0 +1,89 @@
+/**
+ * `peerward launch`: describes a peer, or answers one request, for a program that starts it.
+ * @module
+ */
+import { Option, type Command } from 'commander';
+import { PeerwardError } from '../../../shared/errors.js';
+import { createHost } from '../../index.js';
+import type * as Launch from '../../launch/index.js';
+import { exitCodeFor } from '../exit-codes.js';
+import { configFlag, PEER_HELP } from '../flags.js';
+import { print, tell } from '../output.js';
+
+interface LaunchFlags {
+  describe?: boolean;
+  serveInherited?: boolean;
+  serveOnce?: string;
+  config?: string;
+  verbose?: boolean;
+}
+
+async function openFile(from: string): Promise<Launch.OpenOffer> {
+  const host = createHost();
+  const peer = await host.load(from);
+  return { peer, exposed: peer.operations, close: () => host.close() };
+}
+
+async function openConfigured(name: string, file: string): Promise<Launch.OpenOffer> {
+  const { readConfig } = await import('../../config/read-config.js');
+  const { openConfig } = await import('../../config/open-config.js');
+  const opened = await openConfig(await readConfig(file), { only: [name] });
+  return { ...opened.peers.get(name)!, close: () => opened.close() };
+}
+
+/** A config is never looked for: the working directory is the launcher's own. */
+function open(peer: string, { config }: LaunchFlags): Promise<Launch.OpenOffer> {
+  return config === undefined ? openFile(peer) : openConfigured(peer, config);
+}
+
+async function launch(peer: string, flags: LaunchFlags, command: Command): Promise<void> {
+  if (!flags.describe && !flags.serveInherited && flags.serveOnce === undefined) {
+    throw new PeerwardError('ERR_OPTIONS', 'add one of --describe, --serve-inherited and --serve-once');
+  }
+  const contract = await import('../../launch/index.js');
+  const version = command.parent?.version() ?? '';
+  if (flags.verbose) return print(contract.describe(await open(peer, flags), version));
+
+  const openQuietly = (): Promise<Launch.OpenOffer> =>
+    open(peer, flags).catch((error: unknown) => Promise.reject(contract.withoutDetail(error)));
+
+  async function work(): Promise<string> {
+    if (flags.describe) return contract.describe(await openQuietly(), version);
+    if (flags.serveOnce === undefined) await contract.serveInherited(openQuietly);
+    else await contract.serveOnce(flags.serveOnce, openQuietly);
+    return contract.READY;
+  }
+
+  const aloud = contract.silenceOutput();
+  try {
+    const result = await Promise.race([contract.interruption(), work()]);
+    aloud(() => print(result));
+  } catch (error) {
+    const failure =
+      error instanceof PeerwardError ? error : new PeerwardError('ERR_CRASHED', 'launch failed');
+    process.exitCode = exitCodeFor(failure);
+    aloud(() => tell(`${failure.code}: ${failure.message}`));
+  }
+}
+
+export function defineLaunch(program: Command): void {
+  const serveModes = ['serveInherited', 'serveOnce'];
+  const describe = new Option('--describe', "print the peer's description as JSON");
+  const inherited = new Option(
+    '--serve-inherited',
+    'answer one request on the socket that is standard input',
+  );
+  const verbose = new Option('--verbose', 'with --describe, show warnings and why a peer does not load');
+  const config = configFlag();
+  config.description = 'take the peer of this name from a config file';
+  program
+    .command('launch')
+    .description('answer one sealed request for a program that follows the reference launch contract')
+    .argument('<peer>', `${PEER_HELP}; with --config, a peer's name`)
+    .addOption(describe.conflicts(serveModes))
+    .addOption(inherited.conflicts('serveOnce'))
+    .option('--serve-once <socket>', 'answer one request on a new Unix socket at this absolute path')
+    .addOption(config)
+    .addOption(verbose.conflicts(serveModes))
+    .action(launch);
+}
