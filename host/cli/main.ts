@@ -7,6 +7,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
 import { defineBuild } from './commands/build.js';
+import { defineCall } from './commands/call.js';
 import { defineDoctor } from './commands/doctor.js';
 import { defineLaunch } from './commands/launch.js';
 import { defineRun } from './commands/run.js';
@@ -29,6 +30,7 @@ const program = new Command('peerward')
 defineRun(program);
 defineBuild(program);
 defineServe(program);
+defineCall(program);
 defineLaunch(program);
 defineDoctor(program);
 

@@ -1,0 +1,79 @@
+/**
+ * `peerward call`: calls one operation through a running gateway.
+ * @module
+ */
+import { Option, type Command } from 'commander';
+import { PeerwardError } from '../../../shared/errors.js';
+import { anInteger } from '../../../shared/options.js';
+import { encodeValue } from '../../../shared/values/encode.js';
+import { nodeBase64 } from '../../../shared/values/node-base64.js';
+import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';
+import type { ClientCallError, ClientCallResult } from '../../gateway/client/types.js';
+import type { CallerFlags } from '../caller.js';
+import { EXIT, exitCodeFor } from '../exit-codes.js';
+import { configFlag, numberBy } from '../flags.js';
+import { isStandardInputRedirected, parseInput, readInputFile } from '../input.js';
+import { print, tell, warn } from '../output.js';
+
+interface CallFlags extends CallerFlags {
+  input?: string;
+  inputFile?: string;
+  timeout?: number;
+  json?: boolean;
+}
+
+async function readInput({ input, inputFile }: CallFlags): Promise<unknown> {
+  if (inputFile !== undefined) return readInputFile(inputFile);
+  if (input === undefined) return undefined;
+  return parseInput(input, '--input', 'check that the shell keeps its double quotes, or use --input-file');
+}
+
+/** The value is spliced in as text: wrapped in an object, it could pass the limit on depth. */
+function reportResult({ value, requestId }: ClientCallResult, json: boolean): void {
+  const text = encodeValue(value, 'result', nodeBase64);
+  if (json) print(`{${text && `"value":${text},`}"requestId":${JSON.stringify(requestId)}}`);
+  else if (text !== '') print(text);
+}
+
+function reportFailure(error: ClientCallError, json: boolean): void {
+  const { code, message, wireCode, requestId } = error;
+  const isInputRefused = code === 'ERR_LIMIT' && requestId === undefined;
+  process.exitCode = isInputRefused ? EXIT.badUsage : exitCodeFor(error);
+  tell(`${code}: ${message}`);
+  if (json) print(JSON.stringify({ error: { code, message, wireCode }, requestId }));
+}
+
+async function call(target: string, operation: string | undefined, flags: CallFlags): Promise<void> {
+  const { json = false, timeout: timeoutMs } = flags;
+  const { connectByFlags } = await import('../caller.js');
+  await using client = await connectByFlags(flags);
+  const input = await readInput(flags);
+  const name = operation === undefined ? target : `${target}.${operation}`;
+  if (input === undefined && isStandardInputRedirected()) {
+    warn('the call has no input; to read it from standard input, add --input-file -');
+  }
+  try {
+    reportResult(await client.call(name, input, { timeoutMs }), json);
+  } catch (error) {
+    if (!(error instanceof PeerwardError)) throw error;
+    reportFailure(error, json);
+  }
+}
+
+export function defineCall(program: Command): void {
+  program
+    .command('call')
+    .description('call an operation through a running gateway, and print the result as JSON')
+    .usage('<peer>.<operation> [options]')
+    .argument('<peer>', "the peer's name at the gateway, with a dot and the operation unless that follows")
+    .argument('[operation]', 'the operation')
+    .addOption(new Option('--input <json>', 'the input').conflicts('inputFile'))
+    .option('--input-file <path>', 'read the input from a file, or from standard input if the path is -')
+    .option('--address <address>', "a socket's path, a port or host:port (default: the config's)")
+    .option('--client <name>', "the client to call as (default: the config's only one)")
+    .option('--key <file>', "the client's key file (default: its key in the config)")
+    .addOption(configFlag())
+    .option('--timeout <ms>', 'the longest wait (default: 60000)', numberBy(anInteger(1, MAX_DEADLINE_MS)))
+    .option('--json', 'print the value or error with the request id')
+    .action(call);
+}
