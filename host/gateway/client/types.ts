@@ -13,7 +13,7 @@ export interface ConnectOptions {
 }
 
 export interface ClientCallOptions {
-  /** Rejects the call at once. If it has been sent, the gateway still runs it. */
+  /** Rejects the call at once. If it has been sent, the gateway may still run it. */
   signal?: AbortSignal | undefined;
   /** The longest wait, connecting included: 1 to 60,000, which is the default. The peer's limits apply too. */
   timeoutMs?: number | undefined;
