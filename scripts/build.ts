@@ -3,10 +3,11 @@
  * beside itself, and Node reads a few files at start-up rather than one for each module.
  * @module
  */
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { cp, readFile, rm, writeFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import type * as peerward from '../host/index.js';
+import { configJsonSchema } from './config-schema.js';
 import { noticesFor } from './notices.js';
 import { buildGuestCode, GUEST_ENTRIES } from './quickjs-bytecode.js';
 
@@ -55,6 +56,8 @@ await build({
   // Where V8 writes a stack by itself, as when it has overflowed, this stands in for the file's path.
   footer: { js: '//# sourceURL=peerward' },
 });
+await writeFile('dist/config.schema.json', configJsonSchema());
+await cp('templates', 'dist/templates', { recursive: true });
 
 const { buildPeer } = (await import(pathToFileURL('dist/index.js').href)) as typeof peerward;
 const intelligence = await buildPeer(INTELLIGENCE, {

@@ -2,6 +2,7 @@
  * The library's advice names its options. On the command line it names the flags that set them.
  * @module
  */
+import type { Command } from 'commander';
 import type { ErrorCode, PeerwardError } from '../../shared/errors.js';
 import { boundReason } from '../../shared/reason.js';
 
@@ -18,7 +19,17 @@ const REWORDINGS: [ErrorCode[], RegExp, string][] = [
   [['ERR_LOAD', 'ERR_OPTIONS'], /set root to a folder/, 'set --root to a folder'],
 ];
 
+/** The others take their settings from a config, whose fields have the library's names. */
+const COMMANDS_WITH_FLAGS = ['run', 'build'];
+
+let hasFlags = false;
+
+export function adviseFlagsOf(command: Command): void {
+  hasFlags = COMMANDS_WITH_FLAGS.includes(command.name());
+}
+
 export function messageWithFlags({ code, message }: PeerwardError): string {
+  if (!hasFlags) return message;
   const match = REWORDINGS.find(([codes, phrase]) => codes.includes(code) && phrase.test(message));
   return match ? boundReason(message.replace(match[1], match[2])) : message;
 }

@@ -9,10 +9,13 @@ import { PeerwardError } from '../../shared/errors.js';
 import { defineBuild } from './commands/build.js';
 import { defineCall } from './commands/call.js';
 import { defineDoctor } from './commands/doctor.js';
+import { defineInit } from './commands/init.js';
+import { defineKeygen } from './commands/keygen.js';
 import { defineLaunch } from './commands/launch.js';
 import { defineRun } from './commands/run.js';
 import { defineServe } from './commands/serve.js';
 import { EXIT, exitCodeFor } from './exit-codes.js';
+import { adviseFlagsOf } from './flag-advice.js';
 import { flush, print, takeOverOutput, tell } from './output.js';
 import { failureRecord, reportFailure } from './report.js';
 
@@ -26,12 +29,15 @@ const program = new Command('peerward')
   .version(version)
   .showHelpAfterError('Add --help to see the usage.')
   .configureOutput({ writeErr: (text) => tell(text.trimEnd()) })
+  .hook('preAction', (_program, command) => adviseFlagsOf(command))
   .exitOverride();
 defineRun(program);
 defineBuild(program);
 defineServe(program);
 defineCall(program);
 defineLaunch(program);
+defineInit(program);
+defineKeygen(program);
 defineDoctor(program);
 
 /** Commander has written its own message by now. It also throws after `--help` and `--version`. */

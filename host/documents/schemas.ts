@@ -69,7 +69,7 @@ export function checkValue<Value>(
     reportInput: true,
     error(issue) {
       if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
-        knownFields.set(issue.keys, Object.keys(issue.inst.shape as object));
+        knownFields.set(issue.keys, Object.keys(issue.inst.shape));
       }
       return word(issue);
     },

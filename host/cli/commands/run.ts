@@ -10,16 +10,18 @@ import { profiles } from '../../../shared/wire/profiles.js';
 import { loadGrants } from '../../config/grants-module.js';
 import { HOST_RULES, LIMIT_RULES, LOAD_RULES } from '../../core/option-rules.js';
 import { createHost } from '../../index.js';
-import type { Host, Isolation, Peer, ProfileName, RunOptions } from '../../index.js';
+import type { Host, Isolation, Limits, Peer, ProfileName, RunOptions } from '../../index.js';
 import { buildScript } from '../../sources.js';
+import { isConfiguredName, openConfiguredPeer } from '../configured-peer.js';
 import { attempt, callForEach, defaultConcurrency, type Call } from '../each.js';
 import { exitCodeFor } from '../exit-codes.js';
-import { moduleFlag, numberBy, PEER_HELP, rootFlag, textBy, type SourceFlags } from '../flags.js';
+import { configFlag, moduleFlag, numberBy, PEER_HELP, rootFlag, textBy, type SourceFlags } from '../flags.js';
 import { isStandardInputRedirected, parseInput, readInputFile, STANDARD_INPUT } from '../input.js';
 import { warn } from '../output.js';
 import { reportFailure, reportResult } from '../report.js';
 
 interface RunFlags extends SourceFlags {
+  config?: string;
   eval?: string;
   input?: string;
   inputFile?: string;
@@ -99,22 +101,42 @@ async function callOnce(call: Call, input: unknown, json: boolean): Promise<void
   }
 }
 
-async function run(peer: string | undefined, operation: string | undefined, flags: RunFlags): Promise<void> {
-  const target = targetOf(peer, operation, flags.eval);
-  const { json = false, concurrency = defaultConcurrency(flags.profile) } = flags;
-  await using host = createHost({
-    workers: flags.workers,
-    limits: {
-      timeoutMs: flags.timeout,
-      cpuMs: flags.cpu,
-      memoryMb: flags.memory,
-      grantCalls: flags.grantCalls,
-      logBytes: flags.logBytes,
-    },
-  });
-  const call = await prepareCall(host, target, flags);
+function limitsOf({ timeout, cpu, memory, grantCalls, logBytes }: RunFlags): Limits {
+  return { timeoutMs: timeout, cpuMs: cpu, memoryMb: memory, grantCalls, logBytes };
+}
+
+async function callWithInputs(call: Call, flags: RunFlags, profile = flags.profile): Promise<void> {
+  const { json = false, concurrency = defaultConcurrency(profile) } = flags;
   if (flags.each) await callForEach(flags.inputFile ?? STANDARD_INPUT, call, { json, concurrency });
   else await callOnce(call, await readInput(flags), json);
+}
+
+async function runConfigured(name: string, asked: string | undefined, flags: RunFlags): Promise<void> {
+  const { workers, root, digest, isolation, module: modules } = flags;
+  const grants = flags.grants === undefined ? undefined : { module: flags.grants };
+  const overrides = { workers, root, digest, isolation, modules, grants, profile: flags.profile };
+  await using opened = await openConfiguredPeer(flags.config, name, {
+    ...overrides,
+    limits: limitsOf(flags),
+  });
+  const { peer } = opened.peers.get(name)!;
+  const operation = chooseOperation(peer, asked);
+  const { profile } = opened.config.peers[name]!;
+  const call: Call = (input) => peer.call(operation, input);
+  await callWithInputs(
+    call,
+    flags,
+    typeof profile === 'object' ? new Map(Object.entries(profile)).get(operation) : profile,
+  );
+}
+
+async function run(peer: string | undefined, operation: string | undefined, flags: RunFlags): Promise<void> {
+  const target = targetOf(peer, operation, flags.eval);
+  if ('peer' in target && (flags.config !== undefined || (await isConfiguredName(target.peer)))) {
+    return runConfigured(target.peer, operation, flags);
+  }
+  await using host = createHost({ workers: flags.workers, limits: limitsOf(flags) });
+  await callWithInputs(await prepareCall(host, target, flags), flags);
 }
 
 export function defineRun(program: Command): void {
@@ -123,9 +145,9 @@ export function defineRun(program: Command): void {
     .command('run')
     .description("call a peer's operation, or a script, and print the result as JSON")
     .usage('<peer> [operation] [options]\n       peerward run -e <script> [options]')
-    .argument('[peer]', PEER_HELP)
+    .argument('[peer]', `a peer's name in the config, ${PEER_HELP}`)
     .argument('[operation]', 'an exported function; may be left out when there is only one')
-    .addOption(script.conflicts(['root', 'profile', 'digest']))
+    .addOption(script.conflicts(['root', 'profile', 'digest', 'config']))
     .addOption(new Option('--input <json>', 'the input').conflicts(['inputFile', 'each']))
     .option('--input-file <path>', 'read the input from a file, or from standard input if the path is -')
     .option('--each', 'take one input from each line of --input-file or standard input')
@@ -161,6 +183,7 @@ export function defineRun(program: Command): void {
       numberBy(HOST_RULES.workers),
     )
     .option('--digest <digest>', 'refuse code with any other digest', textBy(LOAD_RULES.digest))
+    .addOption(configFlag())
     .addOption(rootFlag())
     .addOption(moduleFlag())
     .action(run);

@@ -4,31 +4,28 @@
  */
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { parseAddress } from '../../gateway/address.js';
 import { GATEWAY_LIMIT_RULES } from '../../gateway/limits.js';
 import type { GatewayConfig } from '../types.js';
 import { aCount, aName, aSecret, NAME_PATTERN } from './fields.js';
 
-const MAX_PORT = 65_535;
-
-const TCP_ADDRESS = /^(?:(?:\[(?<ipv6>[\da-f:.]+)\]|(?<name>[\w.-]+)):)?(?<port>\d+)$/i;
-
-/** A bare word is more likely a host that lacks its port, and a URL is neither. */
-const SOCKET_PATH = /^(?![a-z]{2,}:).*(?:[\\/]|\.sock(?:et)?$)/i;
-
-const NOT_AN_ADDRESS = `must be a socket's path such as ./peerward.sock, a port up to ${MAX_PORT}, or host:port`;
+const NOT_AN_ADDRESS = "must be a socket's path such as ./peerward.sock, a port up to 65535, or host:port";
 
 function addressOf(written: string, folder: string): GatewayConfig['listen'] {
-  const tcp = TCP_ADDRESS.exec(written)?.groups;
-  if (!tcp) return SOCKET_PATH.test(written) ? { socket: resolve(folder, written) } : undefined;
-  const port = Number(tcp.port);
-  const host = tcp.ipv6 ?? tcp.name;
-  if (port > MAX_PORT) return undefined;
-  return host === undefined ? { port } : { port, host };
+  try {
+    const address = parseAddress(written);
+    return 'socket' in address ? { socket: resolve(folder, address.socket) } : address;
+  } catch {
+    // Its message quotes the text, which may be a URL with a password.
+    return undefined;
+  }
 }
 
 function anAddress(folder: string): z.ZodType<GatewayConfig['listen']> {
   return z
-    .union([z.string(), z.number()], { error: NOT_AN_ADDRESS })
+    .union([z.string(), z.number().int({ error: NOT_AN_ADDRESS }).nonnegative({ error: NOT_AN_ADDRESS })], {
+      error: NOT_AN_ADDRESS,
+    })
     .describe("A Unix socket's path, a TCP port on loopback, or host:port.")
     .transform((written, context) => {
       const address = addressOf(String(written), folder);

@@ -40,12 +40,11 @@ function someGrants(folder: string): z.ZodType<GrantsConfig> {
 }
 
 /** What both a peer and a script have. */
-function aSandbox(
-  folder: string,
-): z.ZodObject<
-  { [Field in 'modules' | 'limits' | 'isolation' | 'grants']: z.ZodOptional<z.ZodType<PeerConfig[Field]>> },
-  z.core.$strict
-> {
+type SandboxShape = {
+  [Field in Exclude<keyof ScriptsConfig, 'describe'>]: z.ZodOptional<z.ZodType<PeerConfig[Field]>>;
+};
+
+function aSandbox(folder: string): z.ZodObject<SandboxShape, z.core.$strict> {
   return z.strictObject({
     grants: someGrants(folder).optional(),
     limits: someLimits('Limits for each call, laid over those at the top of the file.'),

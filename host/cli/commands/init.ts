@@ -1,0 +1,34 @@
+/**
+ * `peerward init`: writes a small working project, and says how to try it.
+ * @module
+ */
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { print, tell } from '../output.js';
+
+const ORDER = JSON.stringify({ cents: 1250, currency: 'EUR' });
+
+const NEXT_STEPS = [
+  `peerward run pricing quote --input '${ORDER}'`,
+  'peerward serve',
+  `peerward call pricing.quote --input '${ORDER}'    # in a second terminal`,
+  'peerward mcp    # as the command of an MCP client',
+];
+
+async function init(folder: string, { json }: { json?: boolean }): Promise<void> {
+  const { createProject } = await import('../../config/new-project.js');
+  const files = await createProject(folder);
+  if (json) return print(JSON.stringify({ files }));
+  files.forEach(print);
+  tell(resolve(folder) === process.cwd() ? '\nNext:' : `\nNext, in ${folder}:`);
+  for (const step of NEXT_STEPS) tell(`  ${step}`);
+}
+
+export function defineInit(program: Command): void {
+  program
+    .command('init')
+    .description("write a small working project: a config, a peer, its grants and a client's key")
+    .argument('[folder]', 'where to write it; no file is replaced', '.')
+    .option('--json', 'print the paths of the files as JSON')
+    .action(init);
+}

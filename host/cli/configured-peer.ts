@@ -1,0 +1,43 @@
+/**
+ * Lets `peerward run` take a peer from the config, with the flags laid over its settings.
+ * @module
+ */
+import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { CONFIG_NAMES } from '../config/file-names.js';
+import type { ConfiguredHost, PeerConfig } from '../config/types.js';
+
+interface Overrides extends Partial<PeerConfig> {
+  workers: number | undefined;
+}
+
+/** Without `--config`: a bare word that names no file, in a folder with a config. */
+export async function isConfiguredName(peer: string): Promise<boolean> {
+  if (!/^[\w-]+$/.test(peer) || !CONFIG_NAMES.some((name) => existsSync(name))) return false;
+  return !(await stat(peer).catch(() => undefined))?.isFile();
+}
+
+function overlay<Fields extends object>(fields: Fields, over: Partial<Fields> = {}): Fields {
+  return {
+    ...fields,
+    ...Object.fromEntries(Object.entries(over).filter(([, value]) => value !== undefined)),
+  };
+}
+
+export async function openConfiguredPeer(
+  path: string | undefined,
+  name: string,
+  { workers, ...overrides }: Overrides,
+): Promise<ConfiguredHost> {
+  const { readConfig } = await import('../config/read-config.js');
+  const { openConfig } = await import('../config/open-config.js');
+  const config = overlay(await readConfig(path), { workers });
+  if (Object.hasOwn(config.peers, name)) {
+    const peer = config.peers[name]!;
+    config.peers[name] = overlay(peer, {
+      ...overrides,
+      limits: overlay(peer.limits ?? {}, overrides.limits),
+    });
+  }
+  return openConfig(config, { only: [name] });
+}

@@ -1,0 +1,48 @@
+/**
+ * Writes a small working project from the templates that ship beside the built code.
+ * @module
+ */
+import { lstat, readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PeerwardError } from '../../shared/errors.js';
+import { quote } from '../../shared/options.js';
+import { createKeyFile } from '../key-file.js';
+import { createFile } from '../write-file.js';
+import { CONFIG_NAMES } from './file-names.js';
+
+const TEMPLATES = new URL('./templates/init/', import.meta.url);
+
+const KEY_FILE = 'keys/app.key';
+
+/** In this order, so that the key is never there without the file that hides it from git. */
+const FILES = ['keys/.gitignore', KEY_FILE, 'grants.mjs', 'pricing.ts', 'peerward.yaml'];
+
+async function checkFree(path: string): Promise<void> {
+  if (!(await lstat(path).catch(() => undefined))) return;
+  const message = `${quote(path)} already exists, so nothing was written; name another folder`;
+  throw new PeerwardError('ERR_OPTIONS', message);
+}
+
+async function write(name: string, path: string): Promise<void> {
+  if (name === KEY_FILE) return createKeyFile(path);
+  // npm leaves a file named .gitignore out of a package.
+  const template = new URL(name.replace('.gitignore', 'gitignore'), TEMPLATES);
+  return createFile(path, await readFile(template, 'utf8'));
+}
+
+/** Resolves to the paths of its files. It writes all of them or none, and replaces nothing. */
+export async function createProject(folder: string): Promise<string[]> {
+  for (const name of new Set([...CONFIG_NAMES, ...FILES])) await checkFree(join(folder, name));
+  const written: string[] = [];
+  try {
+    for (const name of FILES) {
+      const path = join(folder, name);
+      await write(name, path);
+      written.push(path);
+    }
+    return written;
+  } catch (error) {
+    await Promise.all(written.map((path) => rm(path)));
+    throw error;
+  }
+}

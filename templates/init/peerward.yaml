@@ -1,0 +1,15 @@
+# Paths start at this file. Every field is described in peerward's docs/config.md.
+version: 1
+
+peers:
+  pricing:
+    from: ./pricing.ts
+    grants: { module: ./grants.mjs }
+    limits: { timeoutMs: 1000 }
+
+gateway:
+  listen: ./peerward.sock
+  clients:
+    app:
+      key: { file: ./keys/app.key }
+      operations: [pricing.quote]

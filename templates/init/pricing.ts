@@ -1,0 +1,20 @@
+// A peer. It runs in the sandbox, and reaches only what grants.mjs exports.
+import { contract } from 'peerward/peer';
+
+interface Order {
+  cents: number;
+  currency: string;
+}
+
+interface Grants {
+  rate(currency: string): Promise<number>;
+}
+
+export const quote = contract({
+  description: 'Converts a price in US cents to EUR or GBP. The input is { cents, currency }.',
+  // To have each input checked, and described to a model, install zod and add:
+  // input: z.object({ cents: z.int(), currency: z.string() }),
+  async run({ cents, currency }: Order, host: Grants) {
+    return { total: Math.round(cents * (await host.rate(currency))), currency };
+  },
+});
