@@ -60,6 +60,11 @@ function describeCause(cause: unknown, messageAbove: string): string[] {
   return [...heading, ...framesOf(cause), ...data];
 }
 
+/** peerward's messages often end in their cause's, which then needs no line of its own. */
+function ownMessageOf(error: unknown): string {
+  return error instanceof PeerwardError ? error.message : '';
+}
+
 /** A document's mistakes, when one error stands for them all. */
 function mistakesOf({ code, cause }: PeerwardError): PeerwardError[] {
   const errors: unknown[] = code === 'ERR_OPTIONS' && cause instanceof AggregateError ? cause.errors : [];
@@ -77,6 +82,6 @@ export function describeFailure(error: PeerwardError): string {
   return [
     `${error.code}: ${indentRest(messageWithFlags(error))}`,
     ...(location ? describeLocation(location) : []),
-    ...causes.flatMap((cause, index) => describeCause(cause, index === 0 ? error.message : '')),
+    ...causes.flatMap((cause, index) => describeCause(cause, ownMessageOf(causes[index - 1] ?? error))),
   ].join('\n');
 }
