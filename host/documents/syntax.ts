@@ -33,6 +33,13 @@ const JSON_PROBLEMS: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'this is not JSON; text needs double quotes, and there are no comments',
 };
 
+/** What comes along when text is copied from a page, and what the parser's own complaint would not name. */
+function pastingProblem({ text }: SourceText, offset: number): string | undefined {
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1);
+  if (line.startsWith('```')) return 'this is a Markdown fence; remove it, and the one that closes it';
+  return line.includes('\u00A0') ? 'the line has a no-break space; type a plain one' : undefined;
+}
+
 function* tokensOf(source: SourceText): Generator<CST.Token> {
   const parser = new Parser(source.lines.addNewLine);
   for (const lexeme of new Lexer().lex(source.text)) {
@@ -58,7 +65,7 @@ export function parseTree(source: SourceText): ParsedNode | null {
   if (mistake) {
     const known = (isJson ? JSON_PROBLEMS[mistake.code] : undefined) ?? SYNTAX_PROBLEMS[mistake.code];
     const other = `this is not valid ${isJson ? 'JSON' : 'YAML'}; check the punctuation and indentation`;
-    throw source.refuse(mistake.pos[0], known ?? other);
+    throw source.refuse(mistake.pos[0], pastingProblem(source, mistake.pos[0]) ?? known ?? other);
   }
   if (second) throw source.refuse(second.range[0], 'a second document starts here; keep one in a file');
   return document?.contents ?? null;

@@ -93,6 +93,8 @@ test.each([
   ],
   ['peers:\n\ta: 1', ':2: a tab cannot indent'],
   [`${PEER}---\n${PEER}`, ':4: a second document'],
+  ['```yaml\n' + PEER + '```', ':1: this is a Markdown fence'],
+  [`version:\u00A01\n${PEER}`, ':1: the line has a no-break space'],
   ['# nothing', 'is empty'],
   ['{}', 'nothing to run'],
   [`x0: &x0 1\n${BOMB}`, 'more than 100000 values'],
