@@ -14,6 +14,7 @@ import { buildGuestCode, GUEST_ENTRIES } from './quickjs-bytecode.js';
 /** These share code, and so their one error class. */
 const HOST_ENTRIES = {
   index: 'host/index.ts',
+  peer: 'peer/index.ts',
   wire: 'shared/wire/index.ts',
   gateway: 'host/gateway/index.ts',
   cli: 'host/cli/main.ts',

@@ -28,6 +28,8 @@ export const SCRIPT_OPERATION = 'run';
 /** What a bundle's function is given. */
 export interface BundleLink {
   export(namespace: Record<string, unknown>): void;
+  /** What `peerward/peer` exports. It stays outside the bundle, so that no digest depends on it. */
+  contract: unknown;
 }
 
 export type BundleMain = (link: BundleLink) => Promise<void>;

@@ -38,6 +38,8 @@ export interface PeerSpec {
   /** Grant names; a dot separates a group from its member. */
   grants: string[];
   limits: SizeLimits;
+  /** The top level answers with a description of each operation, not only its name. */
+  describes?: true;
   /** What the top level depended on, from which any worker can run it again with the same result. */
   topLevel: RunStart & { deliveries: Delivery[]; cpuMs: number };
 }
@@ -95,7 +97,7 @@ export interface ThrownDetail {
 /** Ends a turn. `cpuMs` is the length of that turn alone. */
 export type ClosingEvent = { run: number; cpuMs: number } & (
   | { type: 'waiting'; timerAt?: number | undefined }
-  /** `operations` is a JSON list of names, written inside the sandbox. */
+  /** `operations` is a JSON list of names or descriptions, written inside the sandbox. */
   | { type: 'loaded'; operations: string }
   | { type: 'answered'; response: string; fault?: Fault | undefined }
   /** The run ended with no response: a top level failed, or the worker was lost. */

@@ -18,7 +18,7 @@ import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } fro
 import { PeerHandle, startCall } from './peer.js';
 import type { Pool } from './pool.js';
 import type { StackMapper } from './thrown.js';
-import { runTopLevel } from './top-level.js';
+import { readOperations, runTopLevel } from './top-level.js';
 import type {
   CallResult,
   Guards,
@@ -198,7 +198,7 @@ export class HostCore {
     const mapStack = this.#parts.createStackMapper(bundle);
     const peer = new LoadedPeer(this.#state, { ...settings, bundle, digest, mapStack });
     try {
-      peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.timeLimits()));
+      peer.open(readOperations(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.timeLimits())));
       return peer;
     } catch (error) {
       await peer.close();

@@ -63,6 +63,7 @@ export class LoadedPeer {
   readonly #limits: Limits;
   readonly #profiles: ProfileName | Map<string, ProfileName | undefined>;
   readonly #host: HostState;
+  readonly #settings: PeerSettings;
   #operations: ReadonlySet<string> = new Set();
   #unsettled = 0;
   #isRefusing = false;
@@ -88,6 +89,7 @@ export class LoadedPeer {
     this.hooks = host.hooks;
     this.backlog = host.backlog;
     this.#host = host;
+    this.#settings = settings;
     this.#limits = limits;
     this.#profiles = typeof profile === 'string' ? profile : new Map(Object.entries(profile));
     this.sourceRef = `peer:${digest}`;
@@ -96,6 +98,11 @@ export class LoadedPeer {
 
   get operations(): string[] {
     return [...this.#operations];
+  }
+
+  /** Another load of the same code, whose top level has not run. */
+  loadAgain(): LoadedPeer {
+    return new LoadedPeer(this.#host, this.#settings);
   }
 
   /** Makes the peer callable, once its top level has run. */

@@ -27,6 +27,7 @@ export interface FaultContext {
 const WORKER_CODES: ErrorCode[] = [
   'ERR_THROWN',
   'ERR_VALUE',
+  'ERR_CONTRACT',
   'ERR_TIMEOUT',
   'ERR_MEMORY',
   'ERR_STACK',

@@ -15,9 +15,8 @@ import { errorFor, withLocationOf } from './thrown.js';
 /** Bounds the list that the host keeps for each peer. */
 const MAX_OPERATIONS = 10_000;
 
-function readOperations(text: string): string[] {
-  const names: unknown = JSON.parse(text);
-  const operations = Array.isArray(names) ? names.filter(isId) : [];
+export function readOperations(names: unknown[]): string[] {
+  const operations = names.filter(isId);
   if (operations.length === 0) {
     throw new PeerwardError(
       'ERR_LOAD',
@@ -35,13 +34,13 @@ function readOperations(text: string): string[] {
 
 class TopLevel extends Run {
   readonly isUrgent = true;
-  readonly #resolve: (operations: string[]) => void;
+  readonly #resolve: (operations: unknown[]) => void;
   protected readonly rejected: (error: PeerwardError) => void;
 
   constructor(
     peer: LoadedPeer,
     limits: TimeLimits,
-    resolve: (operations: string[]) => void,
+    resolve: (operations: unknown[]) => void,
     reject: (error: PeerwardError) => void,
   ) {
     super(peer, limits);
@@ -71,10 +70,10 @@ class TopLevel extends Run {
   protected finish(event: FinalEvent): void {
     if (event.type === 'failed') throw this.#errorFor(event.fault);
     if (event.type !== 'loaded') throw brokenWorker('answered out of turn');
-    const operations = readOperations(event.operations);
+    const operations: unknown = JSON.parse(event.operations);
     this.peer.spec.topLevel.cpuMs = this.clock.cpuMs;
     this.end();
-    this.#resolve(operations);
+    this.#resolve(Array.isArray(operations) ? operations : []);
   }
 
   #errorFor(fault: Fault): PeerwardError {
@@ -87,7 +86,7 @@ class TopLevel extends Run {
   }
 }
 
-/** Resolves to the peer's operations. */
-export function runTopLevel(peer: LoadedPeer, limits: TimeLimits): Promise<string[]> {
+/** Resolves to what the sandbox says of the peer's operations, unchecked. */
+export function runTopLevel(peer: LoadedPeer, limits: TimeLimits): Promise<unknown[]> {
   return new Promise((resolve, reject) => new TopLevel(peer, limits, resolve, reject).begin());
 }

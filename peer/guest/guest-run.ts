@@ -10,6 +10,8 @@ import { encodeValue } from '../../shared/values/encode.js';
 import type { Base64 } from '../../shared/values/format.js';
 import type { GrantFailure } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
+import { contract } from './contract/contract.js';
+import { describe } from './contract/describe.js';
 import { HostObject } from './host-object.js';
 import { findOperations, type Operation } from './operations.js';
 import { codeFor, describeThrown, type GrantErrors } from './thrown.js';
@@ -50,12 +52,15 @@ export class GuestRun {
   }
 
   /** Runs a module's top level, and resolves to its operations unless it failed. */
-  async load(main: BundleMain): Promise<Map<string, Operation> | undefined> {
+  async load(main: BundleMain, describes: boolean): Promise<Map<string, Operation> | undefined> {
     try {
       let namespace: Record<string, unknown> = {};
-      await main({ export: (exported) => (namespace = exported) });
+      await main({ export: (exported) => (namespace = exported), contract });
       const operations = findOperations(namespace);
-      this.bridge.succeed(stringify([...operations.keys()]));
+      const listed = [...operations].map(([name, operation]) =>
+        describes ? describe(name, operation) : name,
+      );
+      this.bridge.succeed(stringify(listed));
       return operations;
     } catch (error) {
       this.fail(error);

@@ -1,3 +1,5 @@
+import { termsOf } from './contract/contract.js';
+
 export type Operation = (input: unknown, host: object) => unknown;
 
 function isOperation(value: unknown): value is Operation {
@@ -26,7 +28,8 @@ export function findOperations(namespace: Record<string, unknown>): Map<string, 
 
   for (const name of memberNames(members)) {
     const member = members[name];
-    if (isOperation(member)) operations.set(name, member.bind(members));
+    // A contract has no use for `this`, and is known by its identity.
+    if (isOperation(member)) operations.set(name, termsOf(member) ? member : member.bind(members));
   }
   for (const name of Object.keys(namespace)) {
     const exported = namespace[name];

@@ -20,7 +20,7 @@ export interface Natives extends Required<Omit<Bridge, 'now'>> {
 /** The harness's functions. */
 export interface Entries {
   preload(script: ScriptName): void;
-  load(main: unknown): void;
+  load(main: unknown, describes: boolean): void;
   /** Drops what the top level left pending, and builds the run that every call will start from. */
   prepareCalls(grantNames: string): void;
   call(operation: string, input: string, isPlain: boolean): void;

@@ -52,8 +52,8 @@ function format(values: unknown[]): string {
 
 const entries: Entries = {
   preload: (script) => void scripts.load(script),
-  load(main) {
-    void run.load(main as BundleMain).then((found) => (operations = found ?? operations));
+  load(main, describes) {
+    void run.load(main as BundleMain, describes).then((found) => (operations = found ?? operations));
   },
   prepareCalls(grantNames) {
     run = new GuestRun(bridge, base64, parse(grantNames) as string[]);

@@ -81,7 +81,7 @@ export function describeThrown(
 export function codeFor(thrown: unknown, detail: ThrownDetail): ErrorCode {
   if (detail.grant !== undefined) return 'ERR_THROWN';
   const refusal = attempt(() => (thrown instanceof PeerwardError ? thrown.code : undefined));
-  if (refusal === 'ERR_VALUE' || refusal === 'ERR_LIMIT') return refusal;
+  if (refusal === 'ERR_VALUE' || refusal === 'ERR_CONTRACT' || refusal === 'ERR_LIMIT') return refusal;
   const summary = `${detail.name}: ${detail.message}`;
   return ENGINE_LIMITS.find(([wording]) => wording.test(summary))?.[1] ?? 'ERR_THROWN';
 }

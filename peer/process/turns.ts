@@ -104,7 +104,10 @@ export class Turns {
   }
 
   *#load(run: ProcessRun): Steps {
-    this.#runs.enter(run, () => void run.guest.load(this.#main).then((found) => (this.#operations = found)));
+    const describes = run.worker.spec.describes === true;
+    this.#runs.enter(run, () => {
+      void run.guest.load(this.#main, describes).then((found) => (this.#operations = found));
+    });
     yield;
   }
 

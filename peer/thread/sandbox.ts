@@ -86,7 +86,7 @@ export class Sandbox {
   load(run: WorkerRun, bytecode: Uint8Array, limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
-      this.#harness.enter('load', this.#engine.evaluate(bytecode));
+      this.#harness.enter('load', this.#engine.evaluate(bytecode), run.spec.describes === true);
       this.#runJobs(run);
     });
   }

@@ -16,6 +16,7 @@ import type {
 } from 'esbuild';
 import { digestOf } from '../../../shared/digest.js';
 import type { BuildJob } from '../job.js';
+import { LINK_NAME } from '../layout.js';
 import { MAX_TOTAL_SOURCE_LENGTH, MIB } from '../limits.js';
 import type { FileNames } from './names.js';
 import { Manifests, type Resolved } from './packages.js';
@@ -24,6 +25,9 @@ import { fileSource, loaderFor, type Source, textSource } from './sources.js';
 
 /** What the generated entry imports. */
 export const ENTRY_SPECIFIER = 'peer';
+
+/** Any module may import this. The sandbox supplies it, through the bundle's link. */
+const PEER_ENTRY = 'peerward/peer';
 
 export const NAMESPACE = 'peer';
 const STUB_NAMESPACE = 'stub';
@@ -86,6 +90,7 @@ export class ModuleGraph {
 
   async #resolve(build: PluginBuild, args: OnResolveArgs): Promise<OnResolveResult> {
     const { path: specifier, kind } = args;
+    if (specifier === PEER_ENTRY) return stub(PEER_ENTRY, `export const { contract } = ${LINK_NAME};`);
     const importer = this.#files.get(args.importer);
     const verdict = await this.#reach.judge(specifier, importer, (from) =>
       this.#askEsbuild(build, args, from),

@@ -12,6 +12,7 @@ import { BUNDLE_FILE_NAME, type BundleMain } from '../../../shared/bundle-format
 import { PeerwardError } from '../../../shared/errors.js';
 import { compareText } from '../../collation.js';
 import { createFormat } from '../../guest/console/format.js';
+import { contract } from '../../guest/contract/contract.js';
 import { runGlobals } from '../../guest/globals.js';
 import { guardLocaleMethods } from '../../guest/locale.js';
 import { inspectDescription } from '../../inspect.js';
@@ -58,7 +59,7 @@ export function createRealm(runs: Runs): Realm {
   const ofRun = runGlobals(() => runs.current(), createFormat(inspectDescription));
   const web = webGlobals(ofRun.setTimeout as typeof setTimeout, activeRun, () => runs.current());
   hardenIntrinsics();
-  harden([standard, web, PARAMS_ITERATOR, PeerwardError]);
+  harden([standard, web, PARAMS_ITERATOR, PeerwardError, contract]);
 
   const compartment = new Compartment({ __options__: true, transforms: [disguise] });
   const scope = compartment.globalThis;

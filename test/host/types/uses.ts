@@ -124,3 +124,11 @@ await host.load<Asks<{ get(): Promise<Json> }>>('', { grants: { get: async () =>
 await host.load<Asks<{ log(text: string): void }>>('', { grants: { log: (text) => text.length } });
 await host.load<Asks<{ rate(): number | Promise<number> }>>('', { grants: { rate: () => 1 } });
 await host.load<Asks<{ rate?(): Promise<number> }>>('');
+
+const contracts = await host.load<typeof import('../../peers/contracts.js')>('', {
+  grants: { rate: () => 1 },
+});
+expectTypeOf((await contracts.call('total', { lines: [1] })).value).toEqualTypeOf<number>();
+expectTypeOf((await contracts.call('greet')).value).toEqualTypeOf<string>();
+// @ts-expect-error The schema says that lines are numbers.
+await contracts.call('total', { lines: ['1'] });

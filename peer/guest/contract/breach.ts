@@ -1,0 +1,26 @@
+/**
+ * Words a schema's refusal, so that a caller, a model included, can mend the value.
+ * @module
+ */
+import { PeerwardError } from '../../../shared/errors.js';
+import { boundReason } from '../../../shared/reason.js';
+import type { SchemaIssue } from './standard-schema.js';
+
+/** A list with a mistake in every item has as many issues. The first ones show the pattern. */
+const MAX_ISSUES = 50;
+
+function pathOf(subject: string, { path = [] }: SchemaIssue): string {
+  const keys = Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
+  const steps = keys.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));
+  return subject + steps.join('');
+}
+
+export function schemaBreach(subject: string, found: readonly SchemaIssue[]): PeerwardError {
+  const issues = Array.from(found.slice(0, MAX_ISSUES), (issue) => ({
+    path: boundReason(pathOf(subject, issue)),
+    message: boundReason(String(issue.message)),
+  }));
+  const summary = issues.map(({ path, message }) => `${path}: ${message}`).join('; ');
+  const error = new PeerwardError('ERR_CONTRACT', summary || `the ${subject} does not fit its schema`);
+  return Object.assign(error, { issues });
+}
