@@ -1,0 +1,87 @@
+/**
+ * `peerward mcp`: serves a config's peers to an agent, over standard input and output.
+ * @module
+ */
+import { syncBuiltinESMExports } from 'node:module';
+import { dirname } from 'node:path';
+import type { Command } from 'commander';
+import { quote, suggest } from '../../../shared/options.js';
+import type { Config } from '../../config/types.js';
+import { grantTableOf } from '../../core/grant-table.js';
+import { mergeLimits } from '../../core/option-rules.js';
+import type { ScriptSettings } from '../../mcp/index.js';
+import { describeFailure } from '../describe-failure.js';
+import { configFlag } from '../flags.js';
+import { tell, warn } from '../output.js';
+
+interface McpFlags {
+  config?: string;
+  scripts?: boolean;
+}
+
+/** Returns standard output, and leaves standard error in its place for all code that comes later. */
+function reserveStandardOutput(): NodeJS.WriteStream {
+  const { stdout, stderr } = process;
+  Object.defineProperty(process, 'stdout', { get: () => stderr });
+  syncBuiltinESMExports();
+  return stdout;
+}
+
+async function scriptSettingsOf(config: Config): Promise<ScriptSettings> {
+  const { grantsOf } = await import('../../config/open-config.js');
+  const { configError } = await import('../../config/read-config.js');
+  const { scripts = {} } = config;
+  const grants = await grantsOf(config, ['scripts', 'grants'], scripts.grants);
+  const granted = [...grantTableOf(grants).keys()];
+  const describe = new Map(Object.entries(scripts.describe ?? {}));
+  for (const name of describe.keys()) {
+    if (granted.includes(name)) continue;
+    throw configError(config, ['scripts', 'describe', name], `is not a grant; ${suggest(name, granted)}`);
+  }
+  for (const name of granted) {
+    if (!describe.has(name))
+      warn(`the model is not told what ${quote(name)} does; add it to scripts.describe`);
+  }
+  const limits = mergeLimits(config.limits ?? {}, scripts.limits, 'scripts');
+  return { grants, describe, limits, isolation: scripts.isolation, modules: scripts.modules };
+}
+
+/** A second signal of the same kind ends the process at once. */
+function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => controller.abort());
+  return controller.signal;
+}
+
+async function mcp(flags: McpFlags, version: string): Promise<void> {
+  const output = reserveStandardOutput();
+  const { readConfig } = await import('../../config/read-config.js');
+  const { openConfig } = await import('../../config/open-config.js');
+  const { operationTools, scriptTool, serveTools, toolsByName } = await import('../../mcp/index.js');
+
+  const config = await readConfig(flags.config);
+  // A client starts its servers in any folder, and a script's packages are looked for from this one.
+  process.chdir(dirname(config.file));
+  await using opened = await openConfig(config);
+  const listed = [...opened.peers.values()].map(({ peer, exposed }) => operationTools(peer, exposed, warn));
+  const tools = (await Promise.all(listed)).flat();
+  if (flags.scripts) tools.push(scriptTool(opened.host, await scriptSettingsOf(config)));
+
+  await serveTools(toolsByName(tools, warn), {
+    input: process.stdin,
+    output,
+    version,
+    signal: stopSignal(),
+    warn,
+    onFailure: (tool, error) => tell(`${tool}: ${describeFailure(error)}`),
+  });
+}
+
+export function defineMcp(program: Command): void {
+  program
+    .command('mcp')
+    .description("serve the config's peers to an agent as MCP tools, over standard input and output")
+    .addOption(configFlag())
+    .option('--scripts', 'add a tool that runs scripts that the model wrote')
+    .action((flags: McpFlags) => mcp(flags, program.version() ?? ''));
+}
