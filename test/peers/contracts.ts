@@ -20,7 +20,7 @@ export const total = contract({
   },
 });
 
-export const half = contract({ input: evenLater, run: (even) => even / 2 });
+export const half = contract({ input: evenLater, run: (even) => Number(even) / 2 });
 
 export const greet = contract({ description: 'Says hello', run: () => 'hello' });
 
