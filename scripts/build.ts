@@ -15,6 +15,7 @@ import { buildGuestCode, GUEST_ENTRIES } from './quickjs-bytecode.js';
 const HOST_ENTRIES = {
   index: 'host/index.ts',
   peer: 'peer/index.ts',
+  grants: 'host/grants/index.ts',
   wire: 'shared/wire/index.ts',
   gateway: 'host/gateway/index.ts',
   cli: 'host/cli/main.ts',

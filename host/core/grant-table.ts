@@ -6,9 +6,13 @@
 import { PeerwardError } from '../../shared/errors.js';
 import { isRecord, quote } from '../../shared/options.js';
 import { isId } from '../../shared/wire/fields.js';
+import { traitsOf, type GrantTraits } from './grant-traits.js';
 import type { GrantContext } from './types.js';
 
-export type GrantFunction = (input: unknown, context: GrantContext) => unknown;
+export interface GrantFunction {
+  (input: unknown, context: GrantContext): unknown;
+  readonly traits?: GrantTraits | undefined;
+}
 
 export type GrantTable = ReadonlyMap<string, GrantFunction>;
 
@@ -17,6 +21,10 @@ const MAX_GROUP_DEPTH = 4;
 
 function refuse(name: string, problem: string): PeerwardError {
   return new PeerwardError('ERR_OPTIONS', `the grant ${quote(name)} ${problem}`);
+}
+
+function bound(grant: GrantFunction, group: object): GrantFunction {
+  return Object.assign(grant.bind(group), { traits: traitsOf(grant) });
 }
 
 function collect(group: Record<string, unknown>, path: string[], table: Map<string, GrantFunction>): void {
@@ -29,7 +37,7 @@ function collect(group: Record<string, unknown>, path: string[], table: Map<stri
         'needs a short name with no dot; use an object for a group',
       );
     }
-    if (typeof member === 'function') table.set(name, (member as GrantFunction).bind(group));
+    if (typeof member === 'function') table.set(name, bound(member as GrantFunction, group));
     else if (member === undefined) continue;
     else if (!isRecord(member)) throw refuse(name, 'must be a function, or an object of functions');
     else if (memberPath.length > MAX_GROUP_DEPTH)
@@ -53,4 +61,9 @@ export function grantTableOf(grants: object | undefined): GrantTable {
   }
   collect((grants ?? {}) as Record<string, unknown>, [], table);
   return table;
+}
+
+/** Those of each built-in grant in the table, once. */
+export function traitsIn(table: GrantTable): GrantTraits[] {
+  return [...new Set([...table.values()].flatMap(({ traits }) => traits ?? []))];
 }

@@ -11,7 +11,7 @@ import type { Isolation } from '../../shared/receipt.js';
 import { abortError, unlessAborted } from './abort-watch.js';
 import { Backlog } from './backlog.js';
 import { Dispatcher } from './dispatcher.js';
-import { grantTableOf } from './grant-table.js';
+import { grantTableOf, traitsIn } from './grant-table.js';
 import { LoadedPeer, type HostState, type PeerSettings } from './loaded-peer.js';
 import { nestingDepth } from './nesting.js';
 import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
@@ -195,6 +195,7 @@ export class HostCore {
   }
 
   async #open({ bundle, digest }: Bundled, settings: Settings, isScript = false): Promise<LoadedPeer> {
+    for (const traits of traitsIn(settings.grants)) await traits.prepare?.();
     const mapStack = this.#parts.createStackMapper(bundle);
     const peer = new LoadedPeer(this.#state, { ...settings, bundle, digest, mapStack });
     try {

@@ -12,7 +12,7 @@ import type { Invocation } from '../../shared/wire/messages.js';
 import type { PeerSpec } from '../../shared/worker-messages.js';
 import type { Backlog, Share } from './backlog.js';
 import type { Dispatcher } from './dispatcher.js';
-import type { GrantTable } from './grant-table.js';
+import { traitsIn, type GrantTable } from './grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from './option-rules.js';
 import { Pacer } from './pacer.js';
 import type { TimeLimits } from './run-clock.js';
@@ -183,8 +183,10 @@ export class LoadedPeer {
   #describePolicy(): string {
     const { timeoutMs, cpuMs } = this.timeLimits();
     const grants = this.spec.grants.toSorted();
+    const reach = traitsIn(this.grants).map((traits) => traits.reach);
     return JSON.stringify({
       grants,
+      ...(reach.length > 0 && { reach }),
       isolation: this.isolation,
       limits: { timeoutMs, cpuMs, ...this.spec.limits },
     });
