@@ -1,0 +1,93 @@
+/**
+ * Turns a path that a peer gave into a real one inside a root. No message shows where that root is.
+ * @module
+ */
+import { lstat, realpath, stat } from 'node:fs/promises';
+import { isAbsolute, join, relative, sep, win32 } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { getSystemErrorMap } from 'node:util';
+import { PeerwardError } from '../../shared/errors.js';
+import { quote } from '../../shared/options.js';
+
+/** Longest path, in UTF-8 bytes. Each of its parts costs a system call. */
+export const MAX_PATH_BYTES = 1024;
+
+/** Windows also reaches `.git` by its short name, with dots or spaces after it, and as a stream. */
+const GIT_FOLDER = /^(?:\.git|git~1)[. ]*(?::|$)/i;
+
+/** macOS leaves these out when it compares names. */
+const IGNORED_IN_NAMES = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
+
+export function isGitFolder(name: string): boolean {
+  return GIT_FOLDER.test(name.replace(IGNORED_IN_NAMES, ''));
+}
+
+/** What the system said, without the absolute path that Node's own message holds. */
+export function systemProblem(error: unknown): string {
+  const { errno } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno ?? 0)?.[1] ?? 'the file system failed';
+}
+
+export function isMissing(error: unknown): boolean {
+  const { code } = error as NodeJS.ErrnoException;
+  return code === 'ENOENT' || code === 'ENOTDIR';
+}
+
+/** Throws `ERR_OPTIONS` unless `root` is a folder. The message names it, so it is for the host alone. */
+export async function realRoot(root: string | URL): Promise<string> {
+  const refuse = (problem: string, cause?: unknown): PeerwardError =>
+    new PeerwardError('ERR_OPTIONS', `the root ${quote(String(root))} ${problem}; name a folder`, { cause });
+  try {
+    const real = await realpath(typeof root === 'string' ? root : fileURLToPath(root));
+    if ((await stat(real)).isDirectory()) return real;
+  } catch (cause) {
+    throw refuse(isMissing(cause) ? 'does not exist' : `cannot be opened (${systemProblem(cause)})`, cause);
+  }
+  throw refuse('is not a folder');
+}
+
+function denied(path: string, problem: string): PeerwardError {
+  return new PeerwardError('ERR_DENIED', `the path ${quote(path)} ${problem}`);
+}
+
+function checkSpelling(path: string): void {
+  if (Buffer.byteLength(path) > MAX_PATH_BYTES) {
+    throw new PeerwardError('ERR_LIMIT', `the path ${quote(path)} is longer than ${MAX_PATH_BYTES} bytes`);
+  }
+  if (/[\0\p{Surrogate}]/u.test(path)) throw denied(path, 'holds a character that no name can hold');
+  if (win32.parse(path).root !== '') throw denied(path, 'is absolute; give one that starts at the root');
+  const names = path.split(/[/\\]/);
+  if (names.includes('..')) throw denied(path, 'holds ".."; give one that leads straight from the root');
+  if (names.some(isGitFolder)) throw denied(path, 'is under .git, which is never granted');
+}
+
+async function follow(root: string, entry: string, path: string): Promise<string> {
+  const real = await realpath(entry).catch(() => undefined);
+  const inside = real === undefined ? '..' : relative(root, real);
+  const names = inside.split(sep);
+  // One message for both, so that a link cannot be used to ask what exists outside.
+  if (real === undefined || names[0] === '..' || isAbsolute(inside)) {
+    throw denied(path, 'passes through a link that leads out of the root, or nowhere');
+  }
+  if (names.some(isGitFolder)) throw denied(path, 'leads under .git, which is never granted');
+  return real;
+}
+
+/**
+ * The real absolute path of `path`, which need not exist yet. `root` comes from `realRoot`.
+ * Throws `ERR_DENIED` for a path that is absolute, holds `..`, or leads out of the root or under `.git`.
+ */
+export async function confine(root: string, path: string): Promise<string> {
+  checkSpelling(path);
+  const names = path.split(sep === '/' ? '/' : /[/\\]/).filter((name) => name !== '' && name !== '.');
+  let reached = root;
+  for (const [index, name] of names.entries()) {
+    const entry = join(reached, name);
+    const stats = await lstat(entry).catch((error: unknown) => {
+      if (!isMissing(error)) throw denied(path, `cannot be reached: ${systemProblem(error)}`);
+    });
+    if (!stats) return join(reached, ...names.slice(index));
+    reached = stats.isSymbolicLink() ? await follow(root, entry, path) : entry;
+  }
+  return reached;
+}

@@ -1,0 +1,72 @@
+/**
+ * The options of a workspace grant, and its limits.
+ * @module
+ */
+import { anInteger, aRecord, checkOptions, type Rule, type Rules } from '../../../shared/options.js';
+import { readEnvelope } from '../envelope.js';
+
+export interface WorkspaceLimits {
+  /** Largest patch, in UTF-8 bytes. Default 256 KiB. */
+  patchBytes?: number;
+  /** Most files that one patch may change. Default 64. */
+  files?: number;
+  /** Largest file that is read or patched, before and after, in bytes. Default 2 MiB. */
+  fileBytes?: number;
+  /** Longest preview, in UTF-8 bytes. Default 16 KiB. */
+  previewBytes?: number;
+  /** Most entries that `list` gives for one folder. Default 10,000. */
+  listEntries?: number;
+}
+
+export interface WorkspaceGrantOptions {
+  /** The folder. A relative path starts at the working directory. */
+  root: string | URL;
+  /** Whether `patch` may change files. Default false. */
+  write?: boolean;
+  limits?: WorkspaceLimits;
+}
+
+export type Limits = Required<WorkspaceLimits>;
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** The most that `limits.files` can be, which also bounds a journal. */
+export const MAX_FILES = 4096;
+
+export const DEFAULT_LIMITS: Limits = {
+  patchBytes: 256 * KIB,
+  files: 64,
+  fileBytes: 2 * MIB,
+  previewBytes: 16 * KIB,
+  listEntries: 10_000,
+};
+
+export const WORKSPACE_LIMIT_RULES: Rules<WorkspaceLimits> = {
+  patchBytes: anInteger(1, 64 * MIB),
+  files: anInteger(1, MAX_FILES),
+  fileBytes: anInteger(1, 64 * MIB),
+  previewBytes: anInteger(0, 64 * MIB),
+  listEntries: anInteger(1, 1_000_000),
+};
+
+export const aBoolean: Rule = { accepts: (value) => typeof value === 'boolean', expected: 'true or false' };
+
+export const aRoot: Rule = {
+  accepts: (value) =>
+    value instanceof URL ? value.protocol === 'file:' : typeof value === 'string' && value !== '',
+  expected: "a folder's path or file: URL",
+};
+
+const OPTION_RULES: Rules<WorkspaceGrantOptions> = { root: aRoot, write: aBoolean, limits: aRecord };
+
+export function readLimits(given: WorkspaceLimits, subject: string): Limits {
+  checkOptions(given, WORKSPACE_LIMIT_RULES, `${subject}: limits`);
+  const stated = Object.entries(given).filter(([, value]) => value !== undefined);
+  return { ...DEFAULT_LIMITS, ...Object.fromEntries(stated) };
+}
+
+export function readOptions(given: unknown): { root: string | URL; write: boolean; limits: Limits } {
+  const { root, write = false, limits = {} } = readEnvelope(given, OPTION_RULES, ['root'], 'workspaceGrant');
+  return { root, write, limits: readLimits(limits, 'workspaceGrant') };
+}
