@@ -29,6 +29,25 @@ export const aString: Rule = {
   expected: 'a string that is not empty',
 };
 
+export const aBoolean: Rule = { accepts: (value) => typeof value === 'boolean', expected: 'true or false' };
+
+export function aText(maxLength: number): Rule {
+  return {
+    accepts: (value) => typeof value === 'string' && value !== '' && value.length <= maxLength,
+    expected: `a string of 1 to ${maxLength} characters`,
+  };
+}
+
+export function aListOf(item: Rule, maxItems: number): Rule {
+  return {
+    accepts: (value) =>
+      Array.isArray(value) &&
+      value.length <= maxItems &&
+      Array.from(value).every((each) => item.accepts(each)),
+    expected: `a list of at most ${maxItems}, each ${item.expected}`,
+  };
+}
+
 export function anInteger(min: number, max: number): Rule {
   return {
     accepts: (value) => typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max,

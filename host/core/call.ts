@@ -170,7 +170,7 @@ export class Call extends Run {
     const value = this.#frame ? text : decodeValue(response.output ?? '', 'result', nodeBase64);
     this.end();
     const receipt = this.#conclude(undefined, outputDigest ?? undefined);
-    this.#settlement.resolve({ value, logs: this.logs, receipt });
+    this.#settlement.resolve({ value, logs: this.shownLogs(), receipt });
   }
 
   protected rejected(error: PeerwardError): void {
@@ -182,6 +182,7 @@ export class Call extends Run {
     const uses = this.#grantUses;
     const error = errorFor(fault, {
       mapStack: this.peer.mapStack,
+      redactor: this.peer.redactor,
       clock: this.clock,
       grantErrors: uses?.errors,
     });

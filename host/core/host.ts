@@ -8,6 +8,7 @@ import { PeerwardError } from '../../shared/errors.js';
 import type { Limits } from '../../shared/limits.js';
 import { checkOptions } from '../../shared/options.js';
 import type { Isolation } from '../../shared/receipt.js';
+import { REDACTION_RULES, Redactor } from '../../shared/redaction/redactor.js';
 import { abortError, unlessAborted } from './abort-watch.js';
 import { Backlog } from './backlog.js';
 import { Dispatcher } from './dispatcher.js';
@@ -71,12 +72,14 @@ export class HostCore {
 
   constructor(parts: HostParts, options: HostOptions) {
     checkOptions(options, HOST_RULES, 'createHost');
-    const { admit, onReceipt, maxQueue = DEFAULT_MAX_QUEUE } = options;
+    const { admit, onReceipt, redact = {}, maxQueue = DEFAULT_MAX_QUEUE } = options;
+    checkOptions(redact, REDACTION_RULES, 'createHost: redact');
     this.#parts = parts;
     this.#options = { ...options };
     this.#limits = mergeLimits({}, options.limits, 'createHost');
     this.#state = {
       hooks: { admit, onReceipt },
+      redactor: new Redactor(redact),
       backlog: new Backlog(maxQueue),
       counts: { unsettled: 0, succeeded: 0, failed: 0 },
     };

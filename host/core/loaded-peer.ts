@@ -8,6 +8,7 @@ import { messageOf, PeerwardError } from '../../shared/errors.js';
 import type { Limits } from '../../shared/limits.js';
 import { quote, suggest } from '../../shared/options.js';
 import type { Isolation, ProfileName, Receipt } from '../../shared/receipt.js';
+import type { Redactor } from '../../shared/redaction/redactor.js';
 import type { Invocation } from '../../shared/wire/messages.js';
 import type { PeerSpec } from '../../shared/worker-messages.js';
 import type { Backlog, Share } from './backlog.js';
@@ -15,6 +16,7 @@ import type { Dispatcher } from './dispatcher.js';
 import { traitsIn, type GrantTable } from './grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from './option-rules.js';
 import { Pacer } from './pacer.js';
+import { createRedactor } from './redactors.js';
 import type { TimeLimits } from './run-clock.js';
 import { drawSeed } from './seeds.js';
 import type { StackMapper } from './thrown.js';
@@ -23,6 +25,7 @@ import type { HostOptions, LoadOptions, PeerIdentity } from './types.js';
 /** What all the peers of a host have in common. */
 export interface HostState {
   readonly hooks: Pick<HostOptions, 'admit' | 'onReceipt'>;
+  readonly redactor: Redactor;
   readonly backlog: Backlog;
   readonly counts: { unsettled: number; succeeded: number; failed: number };
   /** Called whenever the last unsettled call settles. */
@@ -53,6 +56,7 @@ export class LoadedPeer {
   readonly grants: GrantTable;
   readonly isolation: Isolation;
   readonly mapStack: StackMapper;
+  readonly redactor: Redactor;
   readonly dispatcher: Dispatcher;
   readonly hooks: HostState['hooks'];
   readonly backlog: Backlog;
@@ -85,6 +89,7 @@ export class LoadedPeer {
     this.grants = grants;
     this.isolation = isolation;
     this.mapStack = settings.mapStack;
+    this.redactor = createRedactor(this.identity, host.redactor, grants);
     this.dispatcher = settings.dispatcher;
     this.hooks = host.hooks;
     this.backlog = host.backlog;

@@ -63,7 +63,7 @@ const packageNames: Rule = {
   expected: 'an array of package names',
 };
 
-const aFolder: Rule = {
+export const aFolder: Rule = {
   accepts: (value) => typeof value === 'string' || value instanceof URL,
   expected: 'the path or file URL of a folder',
 };
@@ -79,6 +79,7 @@ export const HOST_RULES: Rules<HostOptions> = {
   maxQueue: anInteger(1, 10_000_000),
   admit: aFunction,
   onReceipt: aFunction,
+  redact: aRecord,
   pool: aPool,
 };
 

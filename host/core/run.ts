@@ -12,6 +12,7 @@ import type { ClosingEvent, Command, Delivery, GrantEvent, RunEvent } from '../.
 import { Deliveries, type Arrival } from './deliveries.js';
 import type { LoadedPeer } from './loaded-peer.js';
 import type { Lane } from './pool.js';
+import { redactLogs } from './redactors.js';
 import { RunClock, type TimeLimits } from './run-clock.js';
 
 /** How far past its budget a turn may be before the host stops waiting for the worker to say so. */
@@ -31,7 +32,8 @@ let lastRunId = 0;
 
 export abstract class Run {
   readonly id = ++lastRunId;
-  readonly logs: LogEntry[] = [];
+  /** As the peer wrote them. */
+  protected readonly logs: LogEntry[] = [];
   abstract readonly isUrgent: boolean;
   lane: Lane | undefined;
   protected readonly clock: RunClock;
@@ -158,8 +160,13 @@ export abstract class Run {
     }
     this.end();
     lane?.cancel(this.id);
-    error.logs = this.logs;
+    error.logs = this.shownLogs();
     this.rejected(error);
+  }
+
+  protected shownLogs(): LogEntry[] {
+    const { logs, peer } = this;
+    return logs.length === 0 ? logs : redactLogs(logs, peer.redactor, peer.spec.limits.logBytes);
   }
 
   protected end(): void {

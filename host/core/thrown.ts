@@ -7,6 +7,7 @@ import { withAdvice } from '../../shared/absent-globals.js';
 import { PeerwardError, type ErrorCode } from '../../shared/errors.js';
 import { OUT_OF_TIME } from '../../shared/faults.js';
 import { isRecord } from '../../shared/options.js';
+import type { Redactor } from '../../shared/redaction/redactor.js';
 import { locationOf, setLocation, type SourceLocation } from '../../shared/source-location.js';
 import { decodeValue } from '../../shared/values/decode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
@@ -19,6 +20,7 @@ export type StackMapper = (stack: string) => { stack: string; location: SourceLo
 
 export interface FaultContext {
   mapStack: StackMapper;
+  redactor: Redactor;
   clock: RunClock;
   /** What each use of a grant that failed had thrown. */
   grantErrors?: ReadonlyMap<number, unknown> | undefined;
@@ -47,14 +49,14 @@ function hide(error: Error, field: string, value: unknown): void {
   Object.defineProperty(error, field, { value, writable: true, configurable: true });
 }
 
-function addData(error: Error, data: unknown): void {
+function addData(error: Error, data: unknown, redactor: Redactor): void {
   for (const entry of Array.isArray(data) ? (data as unknown[]) : []) {
     const [field, text] = Array.isArray(entry) ? (entry as unknown[]) : [];
     // A field such as `toString` or `__proto__` would change how the error behaves.
     if (typeof field !== 'string' || typeof text !== 'string' || field in error || field === 'cause')
       continue;
     try {
-      Object.assign(error, { [field]: decodeValue(text, field, nodeBase64) });
+      Object.assign(error, { [field]: redactor.redactData(decodeValue(text, field, nodeBase64), field) });
     } catch {
       // One unreadable field is no reason to lose the error.
     }
@@ -62,15 +64,16 @@ function addData(error: Error, data: unknown): void {
 }
 
 function rebuild(detail: Record<string, unknown>, context: FaultContext, causesLeft: number): Error {
-  const name = textOr(detail.name, 'Error');
+  const { redactor } = context;
+  const name = redactor.redact(textOr(detail.name, 'Error'));
   const ErrorClass = ERROR_CLASSES.find((candidate) => candidate.name === name) ?? Error;
-  const error = new ErrorClass(textOr(detail.message, ''));
+  const error = new ErrorClass(redactor.redact(textOr(detail.message, '')));
   if (error.name !== name) hide(error, 'name', name);
 
   const { stack, location } = context.mapStack(textOr(detail.stack, ''));
-  error.stack = stack === '' ? String(error) : `${String(error)}\n${stack}`;
+  error.stack = stack === '' ? String(error) : `${String(error)}\n${redactor.redact(stack)}`;
   if (location) setLocation(error, location);
-  addData(error, detail.data);
+  addData(error, detail.data, redactor);
 
   if (context.grantErrors?.has(detail.grant as number)) {
     hide(error, 'cause', context.grantErrors.get(detail.grant as number));
@@ -109,6 +112,7 @@ export function errorFor(fault: Fault, context: FaultContext): PeerwardError {
 
   const code = WORKER_CODES.includes(fault.code) ? fault.code : 'ERR_CRASHED';
   const summary = cause && code === 'ERR_THROWN' ? summarise(cause, detail.missingGrant) : cause?.message;
-  const message = textOr(fault.message, '') || (summary ?? 'the peer threw something unreadable');
+  const message =
+    context.redactor.redact(textOr(fault.message, '')) || (summary ?? 'the peer threw something unreadable');
   return withLocationOf(new PeerwardError(code, message, cause ? { cause } : {}), cause);
 }

@@ -77,7 +77,8 @@ class TopLevel extends Run {
   }
 
   #errorFor(fault: Fault): PeerwardError {
-    const error = errorFor(fault, { mapStack: this.peer.mapStack, clock: this.clock });
+    const { mapStack, redactor } = this.peer;
+    const error = errorFor(fault, { mapStack, redactor, clock: this.clock });
     if (error.code !== 'ERR_THROWN') return error;
     const location = locationOf(error);
     const place = location ? `${location.file}:${location.line}:${location.column}` : 'the top level';

@@ -5,6 +5,7 @@
 import type { IntelligenceModule } from '../../shared/intelligence.js';
 import type { Limits } from '../../shared/limits.js';
 import type { Isolation, LogEntry, ProfileName, Receipt } from '../../shared/receipt.js';
+import type { RedactionPolicy } from '../../shared/redaction/redactor.js';
 import type { InvocationInit } from '../../shared/wire/messages.js';
 import type {
   GrantsFor,
@@ -67,6 +68,8 @@ export interface HostOptions<Context = unknown> {
   admit?: Admit<Context> | undefined;
   /** Given the receipt of each call. It is not awaited, and a throw becomes a process warning. */
   onReceipt?: ((receipt: Receipt) => unknown) | undefined;
+  /** More to remove from logs, errors, previews and commands' output. */
+  redact?: RedactionPolicy | undefined;
   /** Where peers run instead of this process's own workers. Pools are made by peerward alone. */
   pool?: object | undefined;
 }

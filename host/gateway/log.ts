@@ -4,6 +4,7 @@
  */
 import { messageOf } from '../../shared/errors.js';
 import { boundReason } from '../../shared/reason.js';
+import { Redactor } from '../../shared/redaction/redactor.js';
 import type { GatewayLogEntry, ServeOptions } from './types.js';
 
 export type Note = Omit<GatewayLogEntry, 'time'>;
@@ -12,6 +13,9 @@ const STRANGER_ENTRIES = 10;
 const STRANGER_PERIOD_MS = 10_000;
 
 const NOT_PLAIN = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+
+/** A call's error has been through its peer's own, which knows the configured secrets. */
+const redactor = new Redactor();
 
 function warnOfThrow(thrown: unknown): void {
   process.emitWarning(`the gateway's log threw: ${messageOf(thrown)}`, 'PeerwardWarning');
@@ -30,7 +34,7 @@ export class GatewayLog {
     if (!this.#sink) return;
     const plain = Object.entries(note).map(([field, text]) => [
       field,
-      boundReason(text).replace(NOT_PLAIN, ' '),
+      boundReason(redactor.redact(text)).replace(NOT_PLAIN, ' '),
     ]);
     try {
       const outcome = this.#sink({ time: new Date().toISOString(), ...(Object.fromEntries(plain) as Note) });

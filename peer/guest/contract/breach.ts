@@ -20,7 +20,8 @@ export function schemaBreach(subject: string, found: readonly SchemaIssue[]): Pe
     path: boundReason(pathOf(subject, issue)),
     message: boundReason(String(issue.message)),
   }));
-  const summary = issues.map(({ path, message }) => `${path}: ${message}`).join('; ');
+  // As "input.password: too short" it would be redacted.
+  const summary = issues.map(({ path, message }) => `${message} at ${path}`).join('; ');
   const error = new PeerwardError('ERR_CONTRACT', summary || `the ${subject} does not fit its schema`);
   return Object.assign(error, { issues });
 }

@@ -24,10 +24,10 @@ describe.each(ISOLATIONS)('a contract in a %s', (isolation) => {
   test('refuses a wrong input by its path, and runs nothing', async () => {
     const peer = await load();
     const error = await failure(peer.call('total', { lines: [1, 'x'], currency: 5 }), 'ERR_CONTRACT');
-    expect(error.message).toMatch(/^input\.lines\[1\]: .*; input\.currency: /);
+    expect(error.message).toMatch(/ at input\.lines\[1\]; .* at input\.currency$/);
     expect(error.cause.issues.map(({ path }) => path)).toEqual(['input.lines[1]', 'input.currency']);
     expect(error.receipt).toMatchObject({ errorCode: 'ERR_CONTRACT', grants: [] });
-    expect((await failure(peer.call('half', 3), 'ERR_CONTRACT')).message).toBe('input[0]: odd');
+    expect((await failure(peer.call('half', 3), 'ERR_CONTRACT')).message).toBe('odd at input[0]');
     await failure(peer.call('shout'), 'ERR_CONTRACT');
     await failure(peer.call('pretend'), 'ERR_THROWN');
 

@@ -1,0 +1,36 @@
+/**
+ * Tells from a field's name whether its value is a secret. Names are compared by whole words.
+ * @module
+ */
+
+const wordSet = (words: string): ReadonlySet<string> => new Set(words.split(' '));
+
+const SENSITIVE = wordSet(
+  'apikey apitoken accesstoken authtoken auth authorization bearer clientsecret cookie credential credentials ' +
+    'jwt passphrase passwd password passwords pgpassword privatekey secret secretkey secrets sig signature token',
+);
+
+/** Alone these are a test's verdict and the working directory. */
+const SENSITIVE_AT_END = wordSet('pass pwd');
+
+const KINDS_OF_KEY = wordSet(
+  'access account api app encryption hmac license master private session signing ssh',
+);
+
+/** A name that ends so is about a secret, or is the name of a file or an error. */
+const HARMLESS_AT_END = wordSet(
+  'at count enabled endpoint env error exception expires expiry file id length limit method mode name path ' +
+    'required size ttl type uri url usage cjs go java js json jsx md mjs mts py rb rs ts tsx txt yaml yml',
+);
+
+const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
+
+export function isSensitiveKey(key: string): boolean {
+  const words = key.match(WORD)?.map((word) => word.toLowerCase()) ?? [];
+  const last = words.at(-1) ?? '';
+  if (HARMLESS_AT_END.has(last)) return false;
+  if (words.length > 1 && SENSITIVE_AT_END.has(last)) return true;
+  return words.some(
+    (word, at) => SENSITIVE.has(word) || (word === 'key' && KINDS_OF_KEY.has(words[at - 1] ?? '')),
+  );
+}
