@@ -8,8 +8,8 @@ import { build, type BuildOptions, type Plugin } from 'esbuild';
 const builtPeerward: Plugin = {
   name: 'built-peerward',
   setup(builder) {
-    builder.onResolve({ filter: /^peerward(\/wire)?$/ }, ({ path }) => ({
-      path: path === 'peerward' ? '../../dist/index.js' : '../../dist/wire.js',
+    builder.onResolve({ filter: /^peerward(\/\w+)?$/ }, ({ path }) => ({
+      path: `../../dist/${path.split('/')[1] ?? 'index'}.js`,
       external: true,
     }));
   },

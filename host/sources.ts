@@ -12,7 +12,7 @@ import { LOAD_RULES } from './core/option-rules.js';
 import type { LoadSource } from './core/types.js';
 
 const BUILT_IN_PREFIX = 'peerward:';
-const BUILT_IN_PEERS = ['peerward:intelligence'];
+export const BUILT_IN_PEERS = ['peerward:intelligence'];
 
 const UNNAMED = 'peer';
 

@@ -10,7 +10,6 @@ import { connect as connectSocket, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openSession, profiles } from 'peerward/wire';
-import type * as Gateway from '../../host/gateway/index.js';
 import { ClientHandshake } from '../../shared/handshake/client.js';
 import type { SessionScope } from '../../shared/handshake/verdict.js';
 import { FrameSplitter } from '../../shared/wire/frame-stream.js';
@@ -21,11 +20,6 @@ import { newHost } from './peerward.js';
 
 const HELLO = { client: 'bench', peer: 'job', operation: 'work' };
 const KEY = randomBytes(32);
-
-/** The built `peerward/gateway`, loaded only by the row that uses it. */
-function builtGateway(): Promise<typeof Gateway> {
-  return import(new URL('../../dist/gateway.js', import.meta.url).href);
-}
 
 function onSocket(name: string, open: (path: string, job: string) => Promise<Pool>): Contender {
   return {
@@ -44,7 +38,7 @@ function onSocket(name: string, open: (path: string, job: string) => Promise<Poo
 
 function throughGateway(name: string, enter: (path: string) => Pool | Promise<Pool>): Contender {
   return onSocket(name, async (path, job) => {
-    const { serve } = await builtGateway();
+    const { serve } = await import('peerward/gateway');
     const host = newHost();
     const gateway = await serve({
       listen: { socket: path },
@@ -120,7 +114,7 @@ export const gatewayFrames = throughGateway('gateway frames', async (path) => {
 });
 
 export const gatewayClient = throughGateway('gateway connect()', async (path) => {
-  const { connect } = await builtGateway();
+  const { connect } = await import('peerward/gateway');
   const client = connect({ socket: path }, { client: HELLO.client, key: KEY });
   return {
     prepare: directly(async (input) => (await client.call('job.work', input)).value),

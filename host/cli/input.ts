@@ -79,7 +79,7 @@ export function parseInput(given: string, subject: string, advice: string): unkn
   }
 }
 
-export async function readInputFile(path: string): Promise<unknown> {
+async function readInputFile(path: string, advice: string): Promise<unknown> {
   const subject = nameOfFile(path);
   const chunks: Buffer[] = [];
   let size = 0;
@@ -89,5 +89,15 @@ export async function readInputFile(path: string): Promise<unknown> {
     chunks.push(chunk);
   }
   const text = textOf(Buffer.concat(chunks), subject);
-  return parseInput(text, subject, 'give one JSON value, or one on each line with --each');
+  return parseInput(text, subject, advice);
+}
+
+/** The value of `--input` or `--input-file`. `fileAdvice` follows a syntax error in the file. */
+export async function readInput(
+  { input, inputFile }: { input?: string; inputFile?: string },
+  fileAdvice: string,
+): Promise<unknown> {
+  if (inputFile !== undefined) return readInputFile(inputFile, fileAdvice);
+  if (input === undefined) return undefined;
+  return parseInput(input, '--input', 'check that the shell keeps its double quotes, or use --input-file');
 }

@@ -5,13 +5,11 @@
 import { isIPv6 } from 'node:net';
 import { PeerwardError } from '../../shared/errors.js';
 import { anInteger, aString, isRecord, quote, type Rule } from '../../shared/options.js';
+import { MAX_SOCKET_PATH_BYTES } from '../socket-path.js';
 
 export type Address = { socket: string } | { port: number; host?: string };
 
 const LOOPBACK = '127.0.0.1';
-
-/** The size of `sun_path`, less its closing zero. Node cuts a longer path short without a word. */
-export const MAX_SOCKET_PATH_BYTES = process.platform === 'linux' ? 107 : 103;
 
 const aPort = anInteger(0, 65_535);
 

@@ -7,9 +7,7 @@ import { chmodSync, fstatSync, rmSync } from 'node:fs';
 import { createServer, Socket, type Server } from 'node:net';
 import { isAbsolute } from 'node:path';
 import { PeerwardError } from '../../shared/errors.js';
-
-/** What a socket's address holds. Node would cut a longer path short, and listen somewhere else. */
-const MAX_PATH_BYTES = process.platform === 'linux' ? 107 : 103;
+import { MAX_SOCKET_PATH_BYTES } from '../socket-path.js';
 
 export function inheritedSocket(): Socket {
   if (fstatSync(0).isSocket()) return new Socket({ fd: 0, allowHalfOpen: true });
@@ -17,8 +15,8 @@ export function inheritedSocket(): Socket {
 }
 
 export function checkSocketPath(path: string): void {
-  if (isAbsolute(path) && Buffer.byteLength(path) <= MAX_PATH_BYTES) return;
-  const message = `the socket's path must be absolute, and at most ${MAX_PATH_BYTES} bytes`;
+  if (isAbsolute(path) && Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return;
+  const message = `the socket's path must be absolute, and at most ${MAX_SOCKET_PATH_BYTES} bytes`;
   throw new PeerwardError('ERR_OPTIONS', message);
 }
 

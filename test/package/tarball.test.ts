@@ -1,4 +1,5 @@
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
@@ -53,6 +54,16 @@ describe('installed into an empty folder', () => {
 
   test("runs the README's example from import and require, and the command", () =>
     expectWorkingInstall(project));
+
+  test('has the template and the schema of a config', async () => {
+    const bin = join(project, 'node_modules/.bin/peerward');
+    await run(project, bin, ['init', 'shop']);
+    const order = '{"cents":100,"currency":"EUR"}';
+    const quoted = await run(join(project, 'shop'), bin, ['run', 'pricing', 'quote', '--input', order]);
+    expect(JSON.parse(quoted)).toHaveProperty('total');
+    const schema = createRequire(join(project, 'package.json'))('peerward/config.schema.json');
+    expect(schema.properties).toHaveProperty('peers');
+  });
 
   test('importing it loads no bundler or command-line library', async () => {
     const urls = await run(project, process.execPath, ['list-imports.mjs']);

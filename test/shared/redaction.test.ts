@@ -11,7 +11,10 @@ const source = `
   }`;
 
 async function redactor(redact = {}, logBytes = 16 * 1024 * 1024) {
-  const peer = await testHost({ redact }).load({ source }, { limits: { logBytes, timeoutMs: 30_000 } });
+  const peer = await testHost({ redact }).load(
+    { source },
+    { profile: 'org_policy_verifier', limits: { logBytes, timeoutMs: 30_000 } },
+  );
   return async (text) => (await peer.call('say', [text])).logs[0].message;
 }
 

@@ -12,7 +12,7 @@ import type { ClientCallError, ClientCallResult } from '../../gateway/client/typ
 import type { CallerFlags } from '../caller.js';
 import { EXIT, exitCodeFor } from '../exit-codes.js';
 import { configFlag, numberBy } from '../flags.js';
-import { isStandardInputRedirected, parseInput, readInputFile } from '../input.js';
+import { isStandardInputRedirected, readInput } from '../input.js';
 import { print, tell, warn } from '../output.js';
 
 interface CallFlags extends CallerFlags {
@@ -20,12 +20,6 @@ interface CallFlags extends CallerFlags {
   inputFile?: string;
   timeout?: number;
   json?: boolean;
-}
-
-async function readInput({ input, inputFile }: CallFlags): Promise<unknown> {
-  if (inputFile !== undefined) return readInputFile(inputFile);
-  if (input === undefined) return undefined;
-  return parseInput(input, '--input', 'check that the shell keeps its double quotes, or use --input-file');
 }
 
 /** The value is spliced in as text: wrapped in an object, it could pass the limit on depth. */
@@ -47,7 +41,7 @@ async function call(target: string, operation: string | undefined, flags: CallFl
   const { json = false, timeout: timeoutMs } = flags;
   const { connectByFlags } = await import('../caller.js');
   await using client = await connectByFlags(flags);
-  const input = await readInput(flags);
+  const input = await readInput(flags, 'give one JSON value');
   const name = operation === undefined ? target : `${target}.${operation}`;
   if (input === undefined && isStandardInputRedirected()) {
     warn('the call has no input; to read it from standard input, add --input-file -');

@@ -16,7 +16,7 @@ import { isConfiguredName, openConfiguredPeer } from '../configured-peer.js';
 import { attempt, callForEach, defaultConcurrency, type Call } from '../each.js';
 import { exitCodeFor } from '../exit-codes.js';
 import { configFlag, moduleFlag, numberBy, PEER_HELP, rootFlag, textBy, type SourceFlags } from '../flags.js';
-import { isStandardInputRedirected, parseInput, readInputFile, STANDARD_INPUT } from '../input.js';
+import { isStandardInputRedirected, readInput, STANDARD_INPUT } from '../input.js';
 import { warn } from '../output.js';
 import { reportFailure, reportResult } from '../report.js';
 
@@ -43,6 +43,8 @@ interface RunFlags extends SourceFlags {
 type Target = { peer: string; operation: string | undefined } | { script: string };
 
 const MAX_CONCURRENCY = 10_000;
+
+const ONE_OR_EACH = 'give one JSON value, or one on each line with --each';
 
 function targetOf(peer: string | undefined, operation: string | undefined, script?: string): Target {
   if (peer !== undefined && script === undefined) return { peer, operation };
@@ -81,12 +83,6 @@ async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise
   return (input) => script.call(SCRIPT_OPERATION, input);
 }
 
-async function readInput({ input, inputFile }: RunFlags): Promise<unknown> {
-  if (inputFile !== undefined) return readInputFile(inputFile);
-  if (input === undefined) return undefined;
-  return parseInput(input, '--input', 'check that the shell keeps its double quotes, or use --input-file');
-}
-
 async function callOnce(call: Call, input: unknown, json: boolean): Promise<void> {
   const outcome = await attempt(call, () => input);
   const hasFailed = outcome instanceof PeerwardError;
@@ -108,7 +104,7 @@ function limitsOf({ timeout, cpu, memory, grantCalls, logBytes }: RunFlags): Lim
 async function callWithInputs(call: Call, flags: RunFlags, profile = flags.profile): Promise<void> {
   const { json = false, concurrency = defaultConcurrency(profile) } = flags;
   if (flags.each) await callForEach(flags.inputFile ?? STANDARD_INPUT, call, { json, concurrency });
-  else await callOnce(call, await readInput(flags), json);
+  else await callOnce(call, await readInput(flags, ONE_OR_EACH), json);
 }
 
 async function runConfigured(name: string, asked: string | undefined, flags: RunFlags): Promise<void> {

@@ -8,10 +8,9 @@ import type { Isolation } from '../../../shared/receipt.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { LOAD_RULES } from '../../core/option-rules.js';
 import { byRule } from '../../documents/schemas.js';
+import { BUILT_IN_PEERS } from '../../sources.js';
 import type { GrantsConfig, PeerConfig, ScriptsConfig } from '../types.js';
 import { aName, aPath, someLimits, someText } from './fields.js';
-
-const BUILT_IN_PEER = 'peerward:intelligence';
 
 /** One letter before a colon is a drive. */
 const SCHEME = /^[a-z][a-z\d+.-]+:/i;
@@ -19,16 +18,16 @@ const SCHEME = /^[a-z][a-z\d+.-]+:/i;
 const PROFILE_NAME = { type: 'string', enum: Object.keys(profiles) };
 
 function flawOfSource(from: string): string | undefined {
-  if (from === BUILT_IN_PEER || !SCHEME.test(from)) return undefined;
-  if (!from.startsWith('sha256:')) return `must be a path, or ${BUILT_IN_PEER}`;
+  if (BUILT_IN_PEERS.includes(from) || !SCHEME.test(from)) return undefined;
+  if (!from.startsWith('sha256:')) return `must be a path, or ${BUILT_IN_PEERS.join(', ')}`;
   return 'a content id needs a registry, which this peerward lacks; give a path, and pin it with digest';
 }
 
 function aSource(folder: string): z.ZodType<string> {
   return someText
-    .describe(`A source file or a built bundle, relative to this file; or ${BUILT_IN_PEER}.`)
+    .describe(`A source file or a built bundle, relative to this file; or ${BUILT_IN_PEERS.join(', ')}.`)
     .refine((from) => flawOfSource(from) === undefined, { error: ({ input }) => flawOfSource(String(input)) })
-    .transform((from) => (from === BUILT_IN_PEER ? from : resolve(folder, from)));
+    .transform((from) => (BUILT_IN_PEERS.includes(from) ? from : resolve(folder, from)));
 }
 
 function someGrants(folder: string): z.ZodType<GrantsConfig> {

@@ -129,15 +129,30 @@ test('no schema stalls the host or spoils the list', async () => {
       malformed: { type: 'object', properties: 5, required: 'all', $schema: 1 },
       deep: Array.from({ length: 120 }).reduce<object>((items) => ({ items }), {}),
       silent: undefined,
+      deeper: Array.from({ length: 140 }).reduce<object>((items) => ({ items }), {}),
+      large: { description: 'x'.repeat(300_000) },
     }),
   );
-  expect(Object.keys(await listed())).toHaveLength(4);
+  expect(Object.keys(await listed())).toHaveLength(6);
   const args = { text: `${'a'.repeat(80)}!` };
   expect((await call('p_slow', args)).structuredContent).toEqual(args);
-  for (const name of ['p_malformed', 'p_deep', 'p_silent'])
+  for (const name of ['p_malformed', 'p_deep', 'p_silent', 'p_deeper', 'p_large'])
     expect((await call(name, { input: 1 })).text).toBe('1');
   expect(stderr()).toMatch(/warning: "deep" of "p": .*more than 100 deep/);
   expect(stderr()).toMatch(/warning: "silent" of "p": .*JSON Schema/);
+  expect(stderr()).toMatch(/warning: "deeper" of "p": .*128 levels/);
+  expect(stderr()).toMatch(/warning: "large" of "p": .*262144 characters/);
+});
+
+test('a schema with a type that JSON lacks is enforced, with a warning', async () => {
+  const source = `import { contract } from 'peerward/peer';
+    import * as z from 'zod';
+    export const day = contract({ input: z.date(), run: (date) => date.getDay() });`;
+  const { call, stderr } = await connect(
+    projectWith({ peers: { p: { from: 'p.js', modules: ['zod'] } } }, { 'p.js': source }),
+  );
+  expect((await call('p_day', { input: 1 })).text).toContain('ERR_CONTRACT');
+  expect(stderr()).toMatch(/warning: "day" of "p": .*only types that JSON has/);
 });
 
 test('mends the characters of a name, and warns of a long one', async () => {

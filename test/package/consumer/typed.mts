@@ -1,4 +1,6 @@
 import { createHost, PeerwardError, type Receipt } from 'peerward';
+import { connect, serve } from 'peerward/gateway';
+import { contract } from 'peerward/peer';
 import { profiles } from 'peerward/wire';
 
 interface Pricing {
@@ -11,6 +13,8 @@ export const result: { value: { total: number }; receipt: Receipt } = await pric
   cents: 1,
 });
 export const ceiling: number = profiles.ordinary.input;
+export const ends = { connect, serve };
+export const double = contract({ run: (cents: number) => cents * 2 });
 export const isLate = (error: unknown) => error instanceof PeerwardError && error.code === 'ERR_TIMEOUT';
 
 // @ts-expect-error There is no such operation, which types that had decayed to `any` would not notice.
