@@ -10,7 +10,7 @@ import { messageOf, PeerwardError } from '../shared/errors.js';
 import { quote } from '../shared/options.js';
 
 /** write-file-atomic flushes the file, but not the rename. Windows cannot flush a folder. */
-async function flushFolder(path: string): Promise<void> {
+export async function flushFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
   const folder = await open(path);
   await folder.sync().finally(() => folder.close());

@@ -79,7 +79,7 @@ export function parseInput(given: string, subject: string, advice: string): unkn
   }
 }
 
-async function readInputFile(path: string, advice: string): Promise<unknown> {
+export async function readTextInput(path: string): Promise<string> {
   const subject = nameOfFile(path);
   const chunks: Buffer[] = [];
   let size = 0;
@@ -88,8 +88,7 @@ async function readInputFile(path: string, advice: string): Promise<unknown> {
     if (size > MAX_INPUT_BYTES) throw inputTooLarge(subject);
     chunks.push(chunk);
   }
-  const text = textOf(Buffer.concat(chunks), subject);
-  return parseInput(text, subject, advice);
+  return textOf(Buffer.concat(chunks), subject);
 }
 
 /** The value of `--input` or `--input-file`. `fileAdvice` follows a syntax error in the file. */
@@ -97,7 +96,8 @@ export async function readInput(
   { input, inputFile }: { input?: string; inputFile?: string },
   fileAdvice: string,
 ): Promise<unknown> {
-  if (inputFile !== undefined) return readInputFile(inputFile, fileAdvice);
+  if (inputFile !== undefined)
+    return parseInput(await readTextInput(inputFile), nameOfFile(inputFile), fileAdvice);
   if (input === undefined) return undefined;
   return parseInput(input, '--input', 'check that the shell keeps its double quotes, or use --input-file');
 }

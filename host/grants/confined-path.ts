@@ -3,11 +3,12 @@
  * @module
  */
 import { lstat, realpath, stat } from 'node:fs/promises';
-import { isAbsolute, join, relative, sep, win32 } from 'node:path';
+import { join, relative, resolve, sep, win32 } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap } from 'node:util';
 import { PeerwardError } from '../../shared/errors.js';
-import { quote } from '../../shared/options.js';
+import { quote, type Rule } from '../../shared/options.js';
+import { isInside } from '../bundle/paths.js';
 
 /** Longest path, in UTF-8 bytes. Each of its parts costs a system call. */
 export const MAX_PATH_BYTES = 1024;
@@ -18,8 +19,30 @@ const GIT_FOLDER = /^(?:\.git|git~1)[. ]*(?::|$)/i;
 /** macOS leaves these out when it compares names. */
 const IGNORED_IN_NAMES = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 
-export function isGitFolder(name: string): boolean {
-  return GIT_FOLDER.test(name.replace(IGNORED_IN_NAMES, ''));
+/** Where a patch is staged, in the root, so that renaming is within one file system. */
+export const STAGING_FOLDER = '.peerward-patch';
+
+const RESERVED_NAMES = `.git or ${STAGING_FOLDER}`;
+
+export const aRoot: Rule = {
+  accepts: (value) =>
+    value instanceof URL ? value.protocol === 'file:' : typeof value === 'string' && value !== '',
+  expected: "a folder's path or file: URL",
+};
+
+export const aPathInRoot: Rule = {
+  accepts: (value) => typeof value === 'string',
+  expected: 'a path that starts at the root',
+};
+
+export function isReserved(name: string): boolean {
+  const plain = name.replace(IGNORED_IN_NAMES, '');
+  return GIT_FOLDER.test(plain) || plain.toLowerCase().startsWith(STAGING_FOLDER);
+}
+
+/** A real path as the peer knows it. */
+export function pathFrom(root: string, real: string): string {
+  return relative(root, real).replaceAll(sep, '/') || '.';
 }
 
 /** What the system said, without the absolute path that Node's own message holds. */
@@ -46,6 +69,24 @@ export async function realRoot(root: string | URL): Promise<string> {
   throw refuse('is not a folder');
 }
 
+/** A grant's folder. It is resolved once, so that no link made later can move it. */
+export class Root {
+  readonly path: string;
+  #real: string | undefined;
+
+  constructor(root: string | URL) {
+    this.path = resolve(typeof root === 'string' ? root : fileURLToPath(root));
+  }
+
+  async real(): Promise<string> {
+    return (this.#real ??= await realRoot(this.path));
+  }
+
+  async check(): Promise<void> {
+    await realRoot(await this.real());
+  }
+}
+
 function denied(path: string, problem: string): PeerwardError {
   return new PeerwardError('ERR_DENIED', `the path ${quote(path)} ${problem}`);
 }
@@ -58,18 +99,18 @@ function checkSpelling(path: string): void {
   if (win32.parse(path).root !== '') throw denied(path, 'is absolute; give one that starts at the root');
   const names = path.split(/[/\\]/);
   if (names.includes('..')) throw denied(path, 'holds ".."; give one that leads straight from the root');
-  if (names.some(isGitFolder)) throw denied(path, 'is under .git, which is never granted');
+  if (names.some(isReserved)) throw denied(path, `is under ${RESERVED_NAMES}, which are never granted`);
 }
 
 async function follow(root: string, entry: string, path: string): Promise<string> {
   const real = await realpath(entry).catch(() => undefined);
-  const inside = real === undefined ? '..' : relative(root, real);
-  const names = inside.split(sep);
   // One message for both, so that a link cannot be used to ask what exists outside.
-  if (real === undefined || names[0] === '..' || isAbsolute(inside)) {
+  if (real === undefined || !isInside(root, real)) {
     throw denied(path, 'passes through a link that leads out of the root, or nowhere');
   }
-  if (names.some(isGitFolder)) throw denied(path, 'leads under .git, which is never granted');
+  if (relative(root, real).split(sep).some(isReserved)) {
+    throw denied(path, `leads under ${RESERVED_NAMES}, which are never granted`);
+  }
   return real;
 }
 

@@ -3,4 +3,15 @@
  * @module
  */
 export { reachOf } from './reach.js';
+export { applyPatch } from './workspace/apply-patch.js';
+export { workspaceGrant } from './workspace/grant.js';
+export type { WorkspaceGrantOptions, WorkspaceLimits } from './workspace/options.js';
+export type {
+  ListEntry,
+  ListRequest,
+  PatchRequest,
+  PatchResult,
+  TouchedFile,
+  WorkspaceGrant,
+} from './workspace/types.js';
 export type { Reach } from '../core/grant-traits.js';

@@ -2,7 +2,8 @@
  * The options of a workspace grant, and its limits.
  * @module
  */
-import { anInteger, aRecord, checkOptions, type Rule, type Rules } from '../../../shared/options.js';
+import { aBoolean, anInteger, aRecord, checkOptions, type Rules } from '../../../shared/options.js';
+import { aRoot } from '../confined-path.js';
 import { readEnvelope } from '../envelope.js';
 
 export interface WorkspaceLimits {
@@ -33,6 +34,7 @@ const MIB = 1024 * KIB;
 
 /** The most that `limits.files` can be, which also bounds a journal. */
 export const MAX_FILES = 4096;
+export const MAX_FILE_BYTES = 64 * MIB;
 
 export const DEFAULT_LIMITS: Limits = {
   patchBytes: 256 * KIB,
@@ -45,17 +47,9 @@ export const DEFAULT_LIMITS: Limits = {
 export const WORKSPACE_LIMIT_RULES: Rules<WorkspaceLimits> = {
   patchBytes: anInteger(1, 64 * MIB),
   files: anInteger(1, MAX_FILES),
-  fileBytes: anInteger(1, 64 * MIB),
-  previewBytes: anInteger(0, 64 * MIB),
+  fileBytes: anInteger(1, MAX_FILE_BYTES),
+  previewBytes: anInteger(64, 64 * MIB),
   listEntries: anInteger(1, 1_000_000),
-};
-
-export const aBoolean: Rule = { accepts: (value) => typeof value === 'boolean', expected: 'true or false' };
-
-export const aRoot: Rule = {
-  accepts: (value) =>
-    value instanceof URL ? value.protocol === 'file:' : typeof value === 'string' && value !== '',
-  expected: "a folder's path or file: URL",
 };
 
 const OPTION_RULES: Rules<WorkspaceGrantOptions> = { root: aRoot, write: aBoolean, limits: aRecord };

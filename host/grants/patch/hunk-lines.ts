@@ -1,0 +1,38 @@
+/**
+ * The body of a hunk, which both formats write alike.
+ * @module
+ */
+import type { HunkLine } from './change.js';
+
+export const STRAY_LINE = 'is inside a hunk, so it must start with a space, "+" or "-"';
+
+export function isBlank(line: string): boolean {
+  return line === '' || line === '\r';
+}
+
+export function isBodyLine(line: string): boolean {
+  return isBlank(line) || ' +-\\'.includes(line.charAt(0));
+}
+
+/** A blank line is context that has lost its space. Those at the end only set the hunk apart. */
+export function readBody(body: readonly string[]): HunkLine[] {
+  const lines: HunkLine[] = [];
+  for (const line of body.slice(0, body.findLastIndex((each) => !isBlank(each)) + 1)) {
+    const previous = lines.at(-1);
+    if (line.startsWith('\\')) {
+      if (previous) previous.lacksNewline = true;
+      continue;
+    }
+    const hasReturn = line.endsWith('\r');
+    const kind = isBlank(line) ? ' ' : (line.charAt(0) as HunkLine['kind']);
+    lines.push({ kind, text: line.slice(1, hasReturn ? -1 : undefined), hasReturn });
+  }
+  return lines;
+}
+
+/** The text after `@@`, as a list of none or one. */
+export function anchorsIn(header: string): string[] {
+  const text = header.slice('@@'.length).trim();
+  const anchor = text.endsWith('@@') ? text.slice(0, -'@@'.length).trim() : text;
+  return anchor === '' || anchor === '...' ? [] : [anchor];
+}

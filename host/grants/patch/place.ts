@@ -1,0 +1,107 @@
+/**
+ * Decides where in a file each hunk goes. Lines must match exactly; numbers and anchors only choose.
+ * @module
+ */
+import { PeerwardError } from '../../../shared/errors.js';
+import { quote } from '../../../shared/options.js';
+import { oldLinesOf, type Hunk } from './change.js';
+import { LineFinder } from './line-finder.js';
+
+export interface Placed {
+  hunk: Hunk;
+  /** From 1, as messages count. */
+  number: number;
+  start: number;
+  end: number;
+}
+
+/** Where the hunk before ended, and how far from its stated line it was. */
+interface Progress {
+  cursor: number;
+  shift: number;
+}
+
+/** For each of `starts`, the first of `places` that is not before it. Both are in order. */
+function firstFrom(starts: readonly number[], places: readonly number[]): number[] {
+  const found = new Set<number>();
+  let next = 0;
+  for (const start of starts) {
+    while (next < places.length && places[next]! < start) next++;
+    if (next < places.length) found.add(places[next]!);
+  }
+  return [...found];
+}
+
+function preferFrom(cursor: number, places: number[]): number[] {
+  const later = places.filter((place) => place >= cursor);
+  return later.length > 0 ? later : places;
+}
+
+function anchorLines(finder: LineFinder, anchors: string[]): number[] {
+  const [outermost = [], ...inner] = anchors.map((anchor) => finder.findAnchor(anchor));
+  return inner.reduce((starts, places) => firstFrom(starts, places), outermost);
+}
+
+function nearestTo(expected: number, places: number[]): number[] {
+  const least = places.reduce((best, place) => Math.min(best, Math.abs(place - expected)), Infinity);
+  return places.filter((place) => Math.abs(place - expected) === least);
+}
+
+function placesOfInsertion(finder: LineFinder, hunk: Hunk, { cursor, shift }: Progress): number[] {
+  const { length } = finder.lines;
+  if (length === 0) return [0];
+  if (hunk.isAtEnd) return [length];
+  if (hunk.start !== undefined) return [hunk.start + shift].filter((place) => place >= 0 && place <= length);
+  if (hunk.anchors.length === 0) return hunk.appends ? [length] : [0, length];
+  const below = anchorLines(finder, hunk.anchors).map((line) => line + 1);
+  return preferFrom(cursor, below);
+}
+
+function placesOf(finder: LineFinder, hunk: Hunk, progress: Progress): number[] {
+  const wanted = oldLinesOf(hunk).map(({ text }) => text);
+  const fits = (start: number): boolean => finder.fitsAt(wanted, start);
+  if (wanted.length === 0) return placesOfInsertion(finder, hunk, progress);
+  if (hunk.isAtEnd || hunk.lines.some(({ lacksNewline }) => lacksNewline)) {
+    return [finder.lines.length - wanted.length].filter(fits);
+  }
+  const expected = hunk.start === undefined ? undefined : hunk.start + progress.shift;
+  if (expected !== undefined && expected >= progress.cursor && fits(expected)) return [expected];
+
+  const all = finder.findAll(wanted);
+  if (expected !== undefined)
+    return fits(hunk.start!) ? [hunk.start!] : nearestTo(expected, preferFrom(progress.cursor, all));
+  const anchors = all.length > 1 ? anchorLines(finder, hunk.anchors) : [];
+  if (anchors.length === 0) return preferFrom(progress.cursor, all);
+  return preferFrom(progress.cursor, firstFrom(anchors, all));
+}
+
+/** In the file's order. Throws `ERR_OPTIONS` for a hunk that has no one place. */
+export function placeHunks(path: string, lines: readonly string[], hunks: readonly Hunk[]): Placed[] {
+  const refuse = (number: number, problem: string): PeerwardError =>
+    new PeerwardError('ERR_OPTIONS', `hunk ${number} of ${quote(path)} ${problem}`);
+  const finder = new LineFinder(lines, path);
+  const progress: Progress = { cursor: 0, shift: 0 };
+  const placed = hunks.map((hunk, index): Placed => {
+    const number = index + 1;
+    const [start, another] = placesOf(finder, hunk, progress);
+    if (start === undefined)
+      throw refuse(number, 'fits nowhere; read the file again, and copy its lines exactly');
+    if (another !== undefined) {
+      throw refuse(
+        number,
+        `fits in several places, such as lines ${start + 1} and ${another + 1}; give it more context`,
+      );
+    }
+    progress.cursor = start + oldLinesOf(hunk).length;
+    progress.shift = start - (hunk.start ?? start);
+    return { hunk, number, start, end: progress.cursor };
+  });
+
+  placed.sort((first, second) => first.start - second.start || first.end - second.end);
+  for (const [at, { number, start }] of placed.entries()) {
+    const previous = placed[at - 1];
+    if (previous && start < previous.end)
+      throw refuse(number, `overlaps hunk ${previous.number}; make them one`);
+  }
+  return placed;
+}

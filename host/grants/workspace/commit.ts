@@ -1,0 +1,120 @@
+/**
+ * Carries out a plan, all or nothing: stage, flush, write the journal, rename, remove the journal.
+ * @module
+ */
+import type { Stats } from 'node:fs';
+import { lstat, mkdir, open, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { PeerwardError } from '../../../shared/errors.js';
+import { isClaim, lockFolder } from '../../folder-lock.js';
+import { STAGING_FOLDER, systemProblem } from '../confined-path.js';
+import { closeJournal, readJournal, rollBack, stagedFile, writeJournal, type Journal } from './journal.js';
+import { hashOf, type Step } from './plan.js';
+
+const LOCK_WAIT_MS = 30_000;
+
+const PERMISSIONS = 0o777;
+const READ_BITS = 0o444;
+const EXECUTE_BITS = 0o111;
+
+function modeOf({ mode }: Stats, isExecutable: boolean | undefined): number {
+  const kept = mode & PERMISSIONS;
+  if (isExecutable === undefined) return kept;
+  // As git does: whoever may read it may run it.
+  return isExecutable ? kept | ((kept & READ_BITS) >> 2) : kept & ~EXECUTE_BITS;
+}
+
+async function stage(file: string, { bytes, like, isExecutable }: NonNullable<Step['after']>): Promise<void> {
+  const newMode = isExecutable ? 0o777 : 0o666;
+  await using handle = await open(file, 'wx', like ? 0o600 : newMode);
+  await handle.writeFile(bytes);
+  if (like) {
+    // Only root may give a file away; anyone else's copy is their own, as with any editor.
+    await handle.chown(like.uid, like.gid).catch(() => undefined);
+    await handle.chmod(modeOf(like, isExecutable));
+  }
+  await handle.sync();
+}
+
+async function missingFolders(root: string, steps: readonly Step[]): Promise<string[]> {
+  const missing = new Set<string>();
+  for (const { path } of steps) {
+    for (let folder = posix.dirname(path); folder !== '.'; folder = posix.dirname(folder)) {
+      if (await lstat(join(root, folder)).catch(() => undefined)) break;
+      missing.add(folder);
+    }
+  }
+  return [...missing].sort();
+}
+
+async function carryOut(root: string, steps: readonly Step[]): Promise<void> {
+  for (const [index, { before, after }] of steps.entries()) {
+    if (after) await stage(stagedFile(root, 'new', index), after);
+    if (!before) continue;
+    await stage(stagedFile(root, 'old', index), {
+      bytes: before.bytes,
+      like: before.stats,
+      isExecutable: undefined,
+    });
+  }
+  const files = steps.map(({ path, before, after }) => ({ path, existed: !!before, after: hashOf(after) }));
+  const journal: Journal = { files, folders: await missingFolders(root, steps) };
+  await writeJournal(root, journal);
+  for (const folder of journal.folders) await mkdir(join(root, folder));
+  for (const [index, { path, after }] of steps.entries()) {
+    await (after ? rename(stagedFile(root, 'new', index), join(root, path)) : rm(join(root, path)));
+  }
+  await closeJournal(root, journal);
+}
+
+/** Undoes a patch that did not finish, and removes what was staged. */
+async function tidy(root: string): Promise<void> {
+  const journal = await readJournal(root);
+  if (journal) await rollBack(root, journal);
+  const staging = join(root, STAGING_FOLDER);
+  for (const name of await readdir(staging)) {
+    if (!isClaim(name)) await rm(join(staging, name), { recursive: true, force: true });
+  }
+}
+
+/** The system's own message, like that of `replaceFile`, would show where the root is. */
+function failedToWrite(thrown: unknown): never {
+  const cause = thrown instanceof PeerwardError ? thrown.cause : thrown;
+  if (cause === undefined) throw thrown;
+  const message = `the workspace cannot be written (${systemProblem(cause)}); the patch is not applied`;
+  throw new PeerwardError('ERR_OPTIONS', message, { cause });
+}
+
+/** Whether a patch is under way in another process, or was when that process died. */
+async function hasStaging(root: string): Promise<boolean> {
+  const stats = await lstat(join(root, STAGING_FOLDER)).catch(() => undefined);
+  if (!stats || stats.isDirectory()) return stats !== undefined;
+  throw new PeerwardError('ERR_DENIED', `${STAGING_FOLDER} in the root is not a folder; remove it`);
+}
+
+/** Makes the plan and carries it out, with no other patch in between. */
+export async function commit(root: string, plan: () => Promise<readonly Step[]>): Promise<void> {
+  const staging = join(root, STAGING_FOLDER);
+  await hasStaging(root);
+  const lock = await lockFolder(staging, LOCK_WAIT_MS).catch(failedToWrite);
+  if ('holder' in lock) {
+    throw new PeerwardError('ERR_BUSY', `process ${lock.holder} is still patching this root; try again`);
+  }
+  try {
+    await tidy(root).catch(failedToWrite);
+    const steps = await plan();
+    if (steps.length > 0)
+      await carryOut(root, steps)
+        .finally(() => tidy(root))
+        .catch(failedToWrite);
+  } finally {
+    await lock.release();
+    // It stays while another process has a claim in it.
+    await rmdir(staging).catch(() => undefined);
+  }
+}
+
+/** Waits for another process's patch, or undoes it if that process has died. */
+export async function recover(root: string): Promise<void> {
+  if (await hasStaging(root)) await commit(root, () => Promise.resolve([]));
+}

@@ -1,0 +1,66 @@
+/**
+ * The workspace grant: one folder, to read, list and patch.
+ * @module
+ */
+import { PeerwardError } from '../../../shared/errors.js';
+import { aBoolean, type Rules } from '../../../shared/options.js';
+import { withTraits } from '../../core/grant-traits.js';
+import type { GrantContext } from '../../core/types.js';
+import { aPathInRoot, confine, Root } from '../confined-path.js';
+import { readEnvelope } from '../envelope.js';
+import { inTurn } from '../root-turns.js';
+import { patchRoot, readPatchRequest } from './apply-patch.js';
+import { recover } from './commit.js';
+import { listFolder } from './list.js';
+import { readOptions, type WorkspaceGrantOptions } from './options.js';
+import { fileError, readTextFile } from './text-file.js';
+import type { ListRequest, WorkspaceGrant } from './types.js';
+
+const READ_RULES: Rules<{ path: string }> = { path: aPathInRoot };
+const LIST_RULES: Rules<ListRequest> = { path: aPathInRoot, recursive: aBoolean };
+
+function withPath(request: unknown): unknown {
+  return typeof request === 'string' ? { path: request } : request;
+}
+
+export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
+  const { write, limits, ...given } = readOptions(options);
+  const root = new Root(given.root);
+
+  async function reading<Result>(
+    context: GrantContext | undefined,
+    work: (real: string) => Promise<Result>,
+  ): Promise<Result> {
+    const real = await root.real();
+    return inTurn(real, 'read', context?.signal, () => recover(real).then(() => work(real)));
+  }
+
+  const grant: WorkspaceGrant = {
+    async read(request, context) {
+      const { path } = readEnvelope(withPath(request), READ_RULES, ['path'], 'read');
+      const file = await reading(context, async (real) =>
+        readTextFile(await confine(real, path), path, limits.fileBytes),
+      );
+      if (!file) throw fileError(path, 'does not exist; check its path');
+      return file.bytes.toString();
+    },
+    async list(request = {}, context) {
+      const read = readEnvelope(withPath(request), LIST_RULES, [], 'list');
+      return reading(context, (real) => listFolder(real, read, limits.listEntries));
+    },
+    async patch(request, context) {
+      const read = readPatchRequest(request, limits);
+      if (!write && !read.dry_run) {
+        throw new PeerwardError(
+          'ERR_DENIED',
+          'the workspace was not granted for writing; only dry_run is allowed',
+        );
+      }
+      return patchRoot(await root.real(), read, limits, context);
+    },
+  };
+  return withTraits(grant, {
+    reach: { hosts: [], folders: [{ path: root.path, write }], commands: [], secrets: [] },
+    prepare: () => root.check(),
+  });
+}

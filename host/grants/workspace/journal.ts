@@ -1,0 +1,96 @@
+/**
+ * The record of a patch under way, and its undoing. While the journal exists, the patch has not happened.
+ *
+ * A command or a cloned repository can plant one, so it can do no more than a patch could.
+ * @module
+ */
+import { hash } from 'node:crypto';
+import { lstat, readFile, rename, rm, rmdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { PeerwardError } from '../../../shared/errors.js';
+import { isRecord } from '../../../shared/options.js';
+import { flushFolder, replaceFile } from '../../write-file.js';
+import { confine, isMissing, MAX_PATH_BYTES, STAGING_FOLDER } from '../confined-path.js';
+import { MAX_FILE_BYTES, MAX_FILES } from './options.js';
+
+const VERSION = 1;
+
+/** Room for two paths of each file, escaped, and the folders made for them. */
+const MAX_JOURNAL_BYTES = MAX_FILES * MAX_PATH_BYTES * 16;
+
+export interface Journal {
+  /** `after` is the hash of what the patch puts there. What was there is kept as `old-<index>`. */
+  files: { path: string; existed: boolean; after: string | null }[];
+  /** Those that the patch makes, outermost first. */
+  folders: string[];
+}
+
+export function journalIn(root: string): string {
+  return join(root, STAGING_FOLDER, 'journal.json');
+}
+
+export function stagedFile(root: string, kind: 'old' | 'new', index: number): string {
+  return join(root, STAGING_FOLDER, `${kind}-${index}`);
+}
+
+export async function writeJournal(root: string, journal: Journal): Promise<void> {
+  await replaceFile(journalIn(root), JSON.stringify({ version: VERSION, ...journal }));
+  await flushFolder(root);
+}
+
+/** Once the folders are on disk as they now stand, the journal goes. */
+export async function closeJournal(root: string, { files, folders }: Journal): Promise<void> {
+  const parents = new Set([...files.map(({ path }) => path), ...folders].map((path) => dirname(path)));
+  for (const parent of parents) {
+    await flushFolder(await confine(root, parent)).catch(
+      (error: Error) => isMissing(error) || Promise.reject(error),
+    );
+  }
+  await rm(journalIn(root));
+  await flushFolder(join(root, STAGING_FOLDER));
+}
+
+function isJournal(value: unknown): value is Journal {
+  if (!isRecord(value) || value.version !== VERSION) return false;
+  const { files, folders } = value;
+  if (!Array.isArray(files) || !Array.isArray(folders)) return false;
+  const paths: unknown[] = files.map((file) => isRecord(file) && file.path);
+  return paths.concat(folders).every((path) => typeof path === 'string');
+}
+
+/** `null` if there is nothing, and `undefined` if there is no regular file of that size. */
+async function contentOf(file: string, maxBytes: number): Promise<Buffer | null | undefined> {
+  const stats = await lstat(file).catch((error: Error) => (isMissing(error) ? null : Promise.reject(error)));
+  if (!stats) return null;
+  return stats.isFile() && stats.size <= maxBytes ? readFile(file) : undefined;
+}
+
+export async function readJournal(root: string): Promise<Journal | undefined> {
+  const content = await contentOf(journalIn(root), MAX_JOURNAL_BYTES);
+  if (content === null) return undefined;
+  try {
+    const journal: unknown = JSON.parse(String(content));
+    if (isJournal(journal)) return journal;
+  } catch {
+    // Reported below, without the text that the parser would quote.
+  }
+  const advice = 'if a later peerward wrote it, use that one; otherwise remove the folder';
+  throw new PeerwardError('ERR_OPTIONS', `${STAGING_FOLDER} holds a journal that cannot be read; ${advice}`);
+}
+
+/** May be cut off and run again. A file that holds anything but the patch's own result is left as it is. */
+export async function rollBack(root: string, journal: Journal): Promise<void> {
+  for (const [index, { path, existed, after }] of journal.files.entries()) {
+    const file = await confine(root, path);
+    const content = await contentOf(file, MAX_FILE_BYTES);
+    if ((content && hash('sha256', content)) !== after) continue;
+    const old = stagedFile(root, 'old', index);
+    if (!existed) await rm(file, { force: true });
+    else if ((await lstat(old).catch(() => undefined))?.isFile()) await rename(old, file);
+  }
+  for (const folder of journal.folders.toReversed()) {
+    // One that is not empty has been used since.
+    await rmdir(await confine(root, folder)).catch(() => undefined);
+  }
+  await closeJournal(root, journal);
+}
