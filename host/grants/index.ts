@@ -15,3 +15,6 @@ export type {
   WorkspaceGrant,
 } from './workspace/types.js';
 export type { Reach } from '../core/grant-traits.js';
+export { processGrant, type CommandResult, type ProcessGrant } from './process/grant.js';
+export type { CommandAllowance, ProcessGrantOptions } from './process/options.js';
+export type { CommandRequest } from './process/request.js';

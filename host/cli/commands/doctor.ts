@@ -4,7 +4,8 @@
  */
 import type { Command } from 'commander';
 import { messageOf } from '../../../shared/errors.js';
-import { createHost, type Guards, type Host, type Isolation } from '../../index.js';
+import { findProgram } from '../../find-program.js';
+import { createHost, type Guards } from '../../index.js';
 import { EXIT } from '../exit-codes.js';
 import { print } from '../output.js';
 
@@ -30,9 +31,9 @@ const GUARDS: Record<keyof Guards, { held: string; missing: string }> = {
   },
 };
 
-async function tryIsolation(host: Host, isolation: Isolation): Promise<Outcome> {
+async function attempt(trial: Promise<unknown>): Promise<Outcome> {
   try {
-    await host.run('', { isolation });
+    await trial;
     return { works: true };
   } catch (error) {
     return { works: false, error: messageOf(error) };
@@ -46,15 +47,18 @@ function printRow(status: string, name: string, detail: string): void {
 async function doctor({ json }: { json?: boolean }): Promise<void> {
   const host = createHost();
   const isolation = {
-    thread: await tryIsolation(host, 'thread'),
-    process: await tryIsolation(host, 'process'),
+    thread: await attempt(host.run('', { isolation: 'thread' })),
+    process: await attempt(host.run('', { isolation: 'process' })),
   };
   const { guards } = host.stats();
   await host.close();
   if (!isolation.thread.works || !isolation.process.works) process.exitCode = EXIT.failed;
 
+  const { workingBubblewrap } = await import('../../grants/process/bubblewrap.js');
+  const bubblewrap = await attempt(workingBubblewrap(findProgram('bwrap')));
+
   const { version: node, platform } = process;
-  if (json) return print(JSON.stringify({ node, platform, isolation, guards }));
+  if (json) return print(JSON.stringify({ node, platform, isolation, guards, bubblewrap }));
   print(`Node ${node} on ${platform}\n\nIsolation`);
   for (const [kind, outcome] of Object.entries(isolation)) {
     printRow(outcome.works ? 'ok' : 'FAILED', kind, outcome.works ? 'runs a script' : outcome.error);
@@ -64,6 +68,9 @@ async function doctor({ json }: { json?: boolean }): Promise<void> {
     const isHeld = guards[name as keyof Guards];
     printRow(isHeld ? 'ok' : 'MISSING', name, isHeld ? held : missing);
   }
+  print('\nGranted commands');
+  if (bubblewrap.works) printRow('ok', 'bubblewrap', 'a command sees only its root and the system');
+  else printRow('MISSING', 'bubblewrap', bubblewrap.error);
 }
 
 export function defineDoctor(program: Command): void {

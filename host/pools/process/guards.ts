@@ -3,8 +3,7 @@
  * @module
  */
 import { execFile, spawnSync } from 'node:child_process';
-import { accessSync, constants, readlinkSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { readlinkSync } from 'node:fs';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import {
   OWN_NETWORK,
@@ -13,6 +12,7 @@ import {
   type ProbeReport,
 } from '../../../shared/process-channel.js';
 import type { Guards } from '../../core/types.js';
+import { findProgram } from '../../find-program.js';
 import { CHILD_ENVIRONMENT, limitedTo, nodeCommand, type Wrappers } from './launch.js';
 
 export interface Findings {
@@ -49,23 +49,12 @@ let known: Findings | undefined;
 let pending: Promise<Findings> | undefined;
 
 /** A child has no PATH, so each program is named in full. */
-function findProgram(name: string): string | undefined {
-  if (process.platform !== 'linux') return undefined;
-  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders.map((folder) => join(folder, name)).find(isExecutable);
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
+function findLinuxTool(name: string): string | undefined {
+  return process.platform === 'linux' ? findProgram(name) : undefined;
 }
 
 function* tryDeathSignal(): Trials<string[]> {
-  const setpriv = findProgram('setpriv');
+  const setpriv = findLinuxTool('setpriv');
   if (!setpriv) return [];
   const prefix = [setpriv, '--pdeathsig', 'KILL'];
   const { output } = yield [...prefix, setpriv, '--dump'];
@@ -73,7 +62,7 @@ function* tryDeathSignal(): Trials<string[]> {
 }
 
 function* tryLimit(): Trials<string | undefined> {
-  const prlimit = findProgram('prlimit');
+  const prlimit = findLinuxTool('prlimit');
   const outcome = prlimit && (yield [...limitedTo(prlimit, PROBE_DATA_BYTES), prlimit, '--version']);
   return outcome && outcome.output ? prlimit : undefined;
 }
@@ -82,7 +71,7 @@ function* tryAll(): Trials<Findings> {
   const deathSignal = yield* tryDeathSignal();
   const prlimit = yield* tryLimit();
   const limit = prlimit ? limitedTo(prlimit, PROBE_DATA_BYTES) : [];
-  const unshare = findProgram('unshare');
+  const unshare = findLinuxTool('unshare');
   const namespaces = unshare ? UNSHARE_CHOICES.map((flags) => [unshare, ...flags]) : [];
 
   const probe = [...nodeCommand(PROBE_HEAP_MB, [OWN_STATUS, OWN_NETWORK]), PROBE_ARGUMENT];
