@@ -10,7 +10,8 @@ import type { Program } from './programs.js';
 export interface View {
   root: string;
   write: boolean;
-  readOnly: readonly string[];
+  /** Each path that a command sees, with the real one behind it. */
+  readOnly: ReadonlyMap<string, string>;
   programs: readonly Program[];
 }
 
@@ -59,7 +60,7 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 function programMounts({ root, readOnly, programs }: View): Mount[] {
-  const shown = [...SYSTEM, root, ...readOnly];
+  const shown = [...SYSTEM, root, ...readOnly.keys()];
   const isHidden = (path: string): boolean => !shown.some((folder) => isWithin(folder, path));
   const mounts: Mount[] = [];
   for (const { installation } of programs) {
@@ -97,7 +98,7 @@ export function mountOptions(view: View): string[] {
   const { root, write, readOnly } = view;
   const mounts = [
     ...SYSTEM_MOUNTS,
-    ...readOnly.map((folder) => ['--ro-bind', folder, folder]),
+    ...Array.from(readOnly, ([path, real]) => ['--ro-bind', real, path]),
     ...programMounts(view),
     [write ? '--bind' : '--ro-bind', root, root],
     ...(write ? gitMounts(root) : []),

@@ -79,12 +79,18 @@ export class Runner {
     const { write, confine: isConfined } = this.#settings;
     const root = await realRoot(this.#root);
     const programs = [...this.#programs.keys()].flatMap((name) => withInterpreters(this.#program(name)));
-    const readOnly = this.#readOnly.flatMap((folder) => [folder, realFolder(folder)]);
+    const readOnly = new Map<string, string>();
+    for (const folder of this.#readOnly) {
+      const real = realFolder(folder);
+      readOnly.set(folder, real).set(real, real);
+    }
     if (write) {
       const trusted = this.#bwrap ? [...programs, this.#bwrap] : programs;
-      checkOutside(root, [...trusted.flatMap(({ links, file }) => [...links, file]), ...readOnly]);
+      const paths = [...trusted.flatMap(({ links, file }) => [...links, file]), ...readOnly.keys()];
+      for (const spelling of [root, this.#root]) checkOutside(spelling, paths);
     }
-    const view = { root, write, readOnly: [...new Set(readOnly)], programs };
+    // The first load's view stands, wherever its links lead later.
+    const view = this.#prepared?.view ?? { root, write, readOnly, programs };
     if (!isConfined) return (this.#prepared = { view, bwrap: undefined });
     this.#refreshMounts(view);
     const bwrap = this.#prepared?.bwrap ?? (await workingBubblewrap(this.#bwrap?.path));
