@@ -13,8 +13,8 @@ import {
   type Rule,
   type Rules,
 } from '../../../shared/options.js';
+import { aRoot } from '../confined-path.js';
 import { readEnvelope } from '../envelope.js';
-import { aRoot } from '../workspace/options.js';
 
 export interface CommandAllowance {
   /** A name on the host's PATH, or a path. The peer gives the same text. */
