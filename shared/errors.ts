@@ -4,6 +4,7 @@
  */
 import { boundReason } from './reason.js';
 import type { LogEntry, Receipt } from './receipt.js';
+import type { FailureCode } from './wire/messages.js';
 
 export type ErrorCode =
   | 'ERR_OPTIONS'
@@ -45,6 +46,10 @@ export class PeerwardError extends Error {
   declare logs?: LogEntry[];
   /** For a failed call: its receipt. */
   declare receipt?: Receipt;
+  /** For a call through a gateway: names it in the gateway's log. A call that has none was never sent. */
+  declare requestId?: string;
+  /** The protocol's code, if a gateway answered with a failure. */
+  declare wireCode?: FailureCode;
 
   /** `message` is cut to 256 UTF-8 bytes. */
   constructor(code: ErrorCode, message: string, options: { cause?: unknown; kind?: ProtocolErrorKind } = {}) {

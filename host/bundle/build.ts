@@ -3,7 +3,7 @@
  * @module
  */
 import { readFile, realpath, stat } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { digestOf } from '../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
@@ -51,9 +51,9 @@ async function open<Result>(
   } catch (cause) {
     if (cause instanceof PeerwardError) throw cause;
     const isMissing = isRecord(cause) && cause.code === 'ENOENT';
-    const reason = isMissing
-      ? 'it does not exist; a relative path starts at the working directory'
-      : messageOf(cause);
+    const isRelative = typeof place === 'string' && !isAbsolute(place);
+    const advice = isRelative ? '; a relative path starts at the working directory' : '; check the path';
+    const reason = isMissing ? `it does not exist${advice}` : messageOf(cause);
     // The end of a long path says the most.
     const shown = String(place).replace(/^.{4,}(.{56})$/s, '…$1');
     throw new PeerwardError('ERR_OPTIONS', `Cannot use ${quote(shown)} as ${subject}: ${reason}`, { cause });

@@ -42,6 +42,12 @@ export async function connectByFlags(flags: CallerFlags): Promise<Client> {
   const config = (): Promise<Config> => (reading ??= readConfig(flags.config));
 
   const address = flags.address ?? listenOf(await config());
+  if (typeof address === 'object' && 'port' in address && address.port === 0) {
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      'the config lets the system choose the port; give it with --address',
+    );
+  }
   const client = flags.client ?? onlyClientOf(await config());
   const key = await (flags.key === undefined ? keyInConfig(await config(), client) : readKeyFile(flags.key));
   return connect(address, { client, key });

@@ -27,7 +27,8 @@ function word(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'too_small' && issue.minimum === 1 && issue.origin !== 'number')
     return 'must not be empty';
   if (issue.code !== 'invalid_type') return undefined;
-  const kind = KINDS[issue.expected] ?? issue.expected;
+  const fields = issue.inst instanceof z.ZodObject ? `: ${Object.keys(issue.inst.shape).join(', ')}` : '';
+  const kind = (KINDS[issue.expected] ?? issue.expected) + fields;
   if (issue.input === undefined) return `is missing; add it, as ${kind}`;
   return issue.input === null ? `is empty, and must be ${kind}` : `must be ${kind}`;
 }
@@ -37,8 +38,11 @@ function* problemsOf(issues: z.core.$ZodIssue[], knownFields: Map<unknown, strin
     const path = issue.path as FieldPath;
     if (issue.code === 'unrecognized_keys') {
       const known = knownFields.get(issue.keys) ?? [];
-      for (const name of issue.keys)
-        yield { path: [...path, name], problem: `unknown field; ${suggest(name, known)}` };
+      for (const name of issue.keys) {
+        const lacksSpace = known.some((field) => name.startsWith(`${field}:`));
+        const advice = lacksSpace ? 'put a space after its colon' : suggest(name, known);
+        yield { path: [...path, name], problem: `unknown field; ${advice}` };
+      }
     } else if (issue.code === 'invalid_key') {
       yield { path, problem: issue.issues[0]?.message ?? issue.message };
     } else {

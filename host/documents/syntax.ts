@@ -37,6 +37,8 @@ const JSON_PROBLEMS: Partial<Record<ErrorCode, string>> = {
 function pastingProblem({ text }: SourceText, offset: number): string | undefined {
   const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1);
   if (line.startsWith('```')) return 'this is a Markdown fence; remove it, and the one that closes it';
+  if (/^\s*\/[/*]/.test(line))
+    return 'this looks like a comment; JSON has none, and those of YAML start with #';
   return line.includes('\u00A0') ? 'the line has a no-break space; type a plain one' : undefined;
 }
 

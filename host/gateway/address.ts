@@ -2,7 +2,7 @@
  * Where a gateway listens: a Unix socket or a TCP port, as an object and as people type it.
  * @module
  */
-import { isIPv6 } from 'node:net';
+import { isIP, isIPv6 } from 'node:net';
 import { PeerwardError } from '../../shared/errors.js';
 import { anInteger, aString, isRecord, quote, type Rule } from '../../shared/options.js';
 import { MAX_SOCKET_PATH_BYTES } from '../socket-path.js';
@@ -31,6 +31,7 @@ export const anAddress: Rule = {
 function readAddress(text: string): Address | undefined {
   const parts = HOST_AND_PORT.exec(text)?.groups;
   if (!parts) {
+    if (isIP(text) !== 0 || text.toLowerCase() === 'localhost') return undefined;
     // With a colon, it is a mistyped port or a URL unless it starts as only a path does.
     return !text.includes(':') || /^\.{0,2}\//.test(text) ? { socket: text } : undefined;
   }

@@ -52,7 +52,7 @@ export interface ServeOptions extends GatewayAccess {
 
 export interface Gateway extends AsyncDisposable {
   /** Where it listens, with the port that the system chose for 0. */
-  readonly address: Address;
+  readonly address: Address & { socket?: string; port?: number; host?: string };
   /**
    * Replaces peers and clients, and limits if they are given, or throws and changes nothing. Once it returns, no
    * new call goes to the former peers, so they may be closed.

@@ -40,5 +40,8 @@ export function interruption(): Promise<never> {
 /** The same failure to load, without the files and source that it may quote. */
 export function withoutDetail(error: unknown): PeerwardError {
   const code = error instanceof PeerwardError ? error.code : 'ERR_LOAD';
-  return new PeerwardError(code, 'the peer could not be loaded; to see why, use --describe --verbose');
+  return new PeerwardError(
+    code,
+    'the peer could not be loaded, or its config is wrong; to see why, use --describe --verbose',
+  );
 }

@@ -15,6 +15,7 @@ import type { CallResult } from '../core/types.js';
 import { MAX_DETAIL_BYTES, MAX_LOG_BYTES, MAX_REPLY_BYTES } from './limits.js';
 
 const NOTHING = 'The call succeeded, and returned nothing.';
+const NOTHING_FROM_SCRIPT = `${NOTHING} For a result, end the script with \`return\`, as in \`return await main()\`.`;
 
 /** The real message may quote an error of Node's, with a path. */
 const CRASHED = "the call was lost to a fault on the server's side; the server's log has the cause";
@@ -57,9 +58,17 @@ function describeAccount(error: PeerwardError): string[] {
   return parts.map((part) => boundReason(part, MAX_DETAIL_BYTES));
 }
 
+/** The library's advice is for whoever gives the grants, which a model does not. */
+function messageForModel({ message }: PeerwardError): string {
+  return message.replace(
+    /(was not granted, so) add it to grants$/,
+    "$1 use only what the tool's description lists",
+  );
+}
+
 export function failureReply(error: PeerwardError): CallToolResult {
   const lines = [
-    `${error.code}: ${error.code === 'ERR_CRASHED' ? CRASHED : error.message}`,
+    `${error.code}: ${error.code === 'ERR_CRASHED' ? CRASHED : messageForModel(error)}`,
     ...describeLine(error),
     ...describeAccount(error),
     ...describeLogs(error.logs),
@@ -85,7 +94,9 @@ export function resultReply(
 ): CallToolResult {
   const text = encodeValue(value, 'result', nodeBase64);
   checkSize(text, receipt);
-  const content = [text || NOTHING, ...(isScript ? describeLogs(logs) : [])].map(textBlock);
+  const content = (isScript ? [text || NOTHING_FROM_SCRIPT, ...describeLogs(logs)] : [text || NOTHING]).map(
+    textBlock,
+  );
   const reply = { content, _meta: metaOf(receipt) };
   return isScript || text === '' ? reply : { ...reply, structuredContent: JSON.parse(text) as unknown };
 }

@@ -12,7 +12,8 @@ interface Grants {
 
 export const quote = contract({
   description: 'Converts a price in US cents to EUR or GBP. The input is { cents, currency }.',
-  // To have each input checked, and described to a model, install zod and add:
+  // To have each input checked, and described to a model, install zod,
+  // put `import * as z from 'zod';` at the top of this file, and add:
   // input: z.object({ cents: z.int(), currency: z.string() }),
   async run({ cents, currency }: Order, host: Grants) {
     return { total: Math.round(cents * (await host.rate(currency))), currency };

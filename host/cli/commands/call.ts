@@ -8,7 +8,7 @@ import { anInteger } from '../../../shared/options.js';
 import { encodeValue } from '../../../shared/values/encode.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
 import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';
-import type { ClientCallError, ClientCallResult } from '../../gateway/client/types.js';
+import type { ClientCallResult } from '../../gateway/client/types.js';
 import type { CallerFlags } from '../caller.js';
 import { EXIT, exitCodeFor } from '../exit-codes.js';
 import { configFlag, numberBy } from '../flags.js';
@@ -29,7 +29,7 @@ function reportResult({ value, requestId }: ClientCallResult, json: boolean): vo
   else if (text !== '') print(text);
 }
 
-function reportFailure(error: ClientCallError, json: boolean): void {
+function reportFailure(error: PeerwardError, json: boolean): void {
   const { code, message, wireCode, requestId } = error;
   const isInputRefused = code === 'ERR_LIMIT' && requestId === undefined;
   process.exitCode = isInputRefused ? EXIT.badUsage : exitCodeFor(error);
@@ -39,6 +39,12 @@ function reportFailure(error: ClientCallError, json: boolean): void {
 
 async function call(target: string, operation: string | undefined, flags: CallFlags): Promise<void> {
   const { json = false, timeout: timeoutMs } = flags;
+  if (operation !== undefined && /^[{["]/.test(operation)) {
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      'JSON stands in the place of the operation; put --input before it',
+    );
+  }
   const { connectByFlags } = await import('../caller.js');
   await using client = await connectByFlags(flags);
   const input = await readInput(flags, 'give one JSON value');

@@ -2,8 +2,10 @@
  * `peerward launch`: describes a peer, or answers one request, for a program that starts it.
  * @module
  */
+import { existsSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { PeerwardError } from '../../../shared/errors.js';
+import { quote } from '../../../shared/options.js';
 import { createHost } from '../../index.js';
 import type * as Launch from '../../launch/index.js';
 import { exitCodeFor } from '../exit-codes.js';
@@ -19,6 +21,12 @@ interface LaunchFlags {
 }
 
 async function openFile(from: string): Promise<Launch.OpenOffer> {
+  if (/^[\w-]+$/.test(from) && !existsSync(from)) {
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      `there is no file ${quote(from)}; for a peer's name, add --config`,
+    );
+  }
   const host = createHost();
   const peer = await host.load(from);
   return { peer, exposed: peer.operations, close: () => host.close() };

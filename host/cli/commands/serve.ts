@@ -45,7 +45,9 @@ async function reload(gateway: ConfiguredGateway, remark: Remark): Promise<void>
       remark('restart-needed', `listen is now ${ignoredListen}, which only a restart applies`);
     remark('reloaded', 'the new config is in force');
   } catch (error) {
-    remark('reload-failed', `the old config stays in force: ${messageOf(error)}`);
+    const { cause } = error as Error;
+    const mistakes: unknown[] = cause instanceof AggregateError ? cause.errors : [error];
+    for (const each of mistakes) remark('reload-failed', `the old config stays in force: ${messageOf(each)}`);
   }
 }
 

@@ -100,6 +100,12 @@ export function connect(address: Address | string, options: ConnectOptions): Cli
   checkRequired(parsed, anAddress, 'the address', 'connect');
   // Refuses a path that is too long now, and not at each call.
   netOptionsOf(parsed);
+  if (typeof (options as Partial<Record<'key', unknown>> | undefined)?.key === 'string') {
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      "connect: key must be a Uint8Array; decode hex with Buffer.from(text.trim(), 'hex')",
+    );
+  }
   checkOptions(options, CONNECT_RULES, 'connect');
   checkRequired(options.client, CONNECT_RULES.client, 'client', 'connect');
   checkRequired(options.key, aKey, 'key', 'connect');

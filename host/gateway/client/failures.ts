@@ -8,7 +8,6 @@ import type { Hello } from '../../../shared/handshake/messages.js';
 import { quote } from '../../../shared/options.js';
 import type { Failure, FailureCode } from '../../../shared/wire/messages.js';
 import { type Address, formatAddress } from '../address.js';
-import type { ClientCallError } from './types.js';
 
 const MEANINGS: Partial<Record<FailureCode, [ErrorCode, string]>> = {
   unsupported_operation: ['ERR_NO_OPERATION', 'the peer has no such operation'],
@@ -26,10 +25,10 @@ function meaningOf({ code, retryable_by_host }: Failure): [ErrorCode, string] {
   if (code === 'resource_limit' && retryable_by_host) {
     return ['ERR_BUSY', 'the gateway was too busy to start the call'];
   }
-  return MEANINGS[code] ?? ['ERR_THROWN', 'the call failed'];
+  return MEANINGS[code] ?? ['ERR_THROWN', 'the peer threw, crashed or refused the input'];
 }
 
-export function wireFailure(failure: Failure, requestId: string): ClientCallError {
+export function wireFailure(failure: Failure, requestId: string): PeerwardError {
   const [code, meaning] = meaningOf(failure);
   const message = `${meaning} (${failure.code}); the gateway's log has the detail under ${requestId}`;
   return Object.assign(new PeerwardError(code, message), { wireCode: failure.code });

@@ -2,8 +2,6 @@
  * The public types of a gateway's client.
  * @module
  */
-import type { PeerwardError } from '../../../shared/errors.js';
-import type { FailureCode } from '../../../shared/wire/messages.js';
 
 export interface ConnectOptions {
   /** The name that the gateway knows this client by. */
@@ -24,16 +22,8 @@ export interface ClientCallResult<Value = unknown> {
   requestId: string;
 }
 
-/** What a client's call rejects with. */
-export interface ClientCallError extends PeerwardError {
-  /** Names the call in the gateway's log. A call that has none was never sent, and so did not run. */
-  requestId?: string;
-  /** The protocol's code, if the gateway answered with a failure. */
-  wireCode?: FailureCode;
-}
-
 export interface Client extends AsyncDisposable {
-  /** Calls `<peer>.<operation>`. A failure is a `ClientCallError`. */
+  /** Calls `<peer>.<operation>`. A failure is a `PeerwardError`. */
   call<Value = unknown>(
     operation: string,
     input?: unknown,

@@ -89,9 +89,9 @@ test('SIGHUP moves open connections to the new code with no call dropped', async
 test('a bad reload keeps the old config, and a later one still applies', async () => {
   const { child, open, write, logged } = await serving();
   const client = await open('version');
-  write('peerward.yaml', CONFIG.replace('expose', 'exposed'));
+  write('peerward.yaml', `${CONFIG.replace('expose', 'exposed')}worker: 1\n`);
   child.kill('SIGHUP');
-  await logged(/reload-failed .*peerward\.yaml:6/);
+  await logged(/reload-failed .*peerward\.yaml:6.*\n.*reload-failed .*worker: unknown field/);
   write('peerward.yaml', `${CONFIG}  listen: ./other.sock\n`);
   write('tools.js', 'export const = 1');
   child.kill('SIGHUP');

@@ -81,3 +81,14 @@ test('two configs in a folder are refused', async () => {
   const cwd = folderWith({ 'peerward.yaml': PEER, 'peerward.json': '{}' });
   expect((await peerward(['run', 'a'], { cwd })).stderr).toContain('peerward.yaml and peerward.json');
 });
+
+test.each([
+  ['peerward.yaml', 'limits: {timeoutMs:1000}', 'put a space after its colon'],
+  ['peerward.yaml', 'peers: { a: { from: a.js, grants: g.js } }', 'must be a mapping of fields: module'],
+  ['peerward.yaml', 'peers: { a: { from: absent.js } }', 'it does not exist; check the path'],
+  ['peerward.json', '// mine\n{ "peers": {} }', 'looks like a comment'],
+])('the mistake in %s with %j is named', async (name, text, reason) => {
+  const { code, stderr } = await peerward(['run', 'a'], { cwd: folderWith({ [name]: text }) });
+  expect(stderr).toContain(reason);
+  expect(code).toBe(2);
+});

@@ -35,6 +35,13 @@ test.each([{}, { listen: { port: 0 } }])('a live address is left alone: %j', asy
   expect(log).toEqual([]);
 });
 
+test.each(['127.0.0.1', 'localhost', 'LocalHost', '::1'])(
+  '%s with no port is not taken for a path',
+  (host) => {
+    expect(() => parseAddress(host)).toThrow('host:port');
+  },
+);
+
 test('a file that is no socket is kept', async () => {
   const socket = join(folderWith({ 'notes.txt': 'mine' }), 'notes.txt');
   expect(await refusalOf({ socket })).toContain('no socket');

@@ -13,7 +13,10 @@ export const result: { value: { total: number }; receipt: Receipt } = await pric
   cents: 1,
 });
 export const ceiling: number = profiles.ordinary.input;
-export const ends = { connect, serve };
+const gateway = await serve({ listen: { port: 0 }, peers: { pricing }, clients: {} });
+export const port: number | undefined = gateway.address.port;
+export const client = connect(gateway.address, { client: 'shop', key: new Uint8Array(32) });
+export const wasSent = (error: unknown) => error instanceof PeerwardError && error.requestId !== undefined;
 export const double = contract({ run: (cents: number) => cents * 2 });
 export const isLate = (error: unknown) => error instanceof PeerwardError && error.code === 'ERR_TIMEOUT';
 
