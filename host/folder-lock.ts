@@ -1,115 +1,179 @@
 /**
- * A lock between processes that a dead holder never keeps.
+ * A lock between the processes of one machine, which a dead holder never keeps.
  *
- * Each contender leaves a claim of its own in the folder, and holds the lock if it then sees no other live
- * one. Only dead claims are removed, each by its unique name, so two that race cannot both win.
+ * The holder listens on a socket, so the kernel says whether it lives, whatever has become of its pid.
+ * A contender makes a folder with its own entry in it, and renames that to `lock`, which works only while
+ * `lock` is missing or empty. No name is used twice, so removing a dead holder's entry cannot hit a live one's.
  * @module
  */
-import { hash, randomInt, randomUUID } from 'node:crypto';
-import { lstat, lutimes, mkdir, readdir, readFile, readlink, rm, writeFile } from 'node:fs/promises';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { lstat, mkdir, readdir, realpath, rename, rmdir, unlink, writeFile } from 'node:fs/promises';
+import { connect, createServer, type Socket } from 'node:net';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { atEntry, ignoring, inFolder, removeFlatFolder } from './pinned-folder.js';
 
-const CLAIM = /^lock-(?<space>[0-9a-f]{16})-(?<pid>[1-9]\d{0,8})-(?<birth>\d+)-[0-9a-f-]{36}$/;
+const HELD = 'lock';
+const ENTRY_SHAPE = /^lock-(\d+)@([\w.-]*)@[0-9a-f]{16}$/;
 
-/** A holder in another container cannot be asked for by its id, so it shows life by touching its claim. */
-const TOUCH_EVERY_MS = 1000;
-const SILENT_FOR_MS = 10_000;
+/** How often to look again at a holder that has too many waiters to take another. */
+const BUSY_RETRY_MS = 50;
 
-/** Two that claim at the same moment both stand back, so even "at once" takes a few tries. */
-const MIN_TRIES = 4;
+/** Containers share nothing but the folder. Other systems have no short path to a socket inside it. */
+const ENTRY_IS_SOCKET = process.platform === 'linux';
 
-const FIELDS_BEFORE_START_TIME = 19;
-const UNKNOWN_BIRTH = '0';
-
-export type LockOutcome = { release(): Promise<void> } | { holder: number };
-
-/** Where process ids mean the same. Only Linux has the last two. */
-async function ownSpace(): Promise<string> {
-  const boot = await readFile('/proc/sys/kernel/random/boot_id', 'utf8').catch(() => '');
-  const namespace = await readlink('/proc/self/ns/pid').catch(() => '');
-  return hash('sha256', `${hostname()} ${boot} ${namespace}`).slice(0, 16);
+export interface FolderLock {
+  /** Never fails: what it cannot remove is a dead holder's, which the next one clears. */
+  release(): Promise<void>;
 }
 
-/** Tells a process from an earlier one with its id. Nothing, for one that has died and not been reaped. */
-async function birthOf(pid: number): Promise<string | undefined> {
-  const status = await readFile(`/proc/${pid}/stat`, 'utf8').catch(() => undefined);
-  if (status === undefined) return UNKNOWN_BIRTH;
-  const fields = status.slice(status.lastIndexOf(')') + 2).split(' ');
-  return fields[0] === 'Z' ? undefined : fields[FIELDS_BEFORE_START_TIME];
+/** `holder` is for a message, as in `process 12 on build-3`. */
+export type LockOutcome = FolderLock | { holder: string };
+
+interface Holder {
+  entry: string;
+  /** Closes when the holder lets go, or dies. */
+  connection?: Socket;
 }
 
-async function isRunning(pid: number, birth: string): Promise<boolean> {
-  try {
-    process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
-  return (await birthOf(pid)) === birth;
+function newEntry(): string {
+  const machine = hostname()
+    .replace(/[^\w.-]/g, '')
+    .slice(0, 40);
+  return `lock-${process.pid}@${machine}@${randomBytes(8).toString('hex')}`;
 }
 
-async function isBeingTouched(claim: string): Promise<boolean> {
-  const touchedAt = async (): Promise<number | undefined> =>
-    (await lstat(claim).catch(() => undefined))?.mtimeMs;
-  const first = await touchedAt();
-  const deadline = Math.min(first ?? 0, Date.now()) + SILENT_FOR_MS;
-  while (Date.now() < deadline) {
-    await sleep(TOUCH_EVERY_MS / 10);
-    const latest = await touchedAt();
-    if (latest !== first) return latest !== undefined;
-  }
-  return false;
+function addressOf(folder: string, entry: string): string {
+  if (ENTRY_IS_SOCKET) return join(folder, entry);
+  return process.platform === 'win32' ? `\\\\.\\pipe\\peerward-${entry}` : `/tmp/peerward-${entry}`;
 }
 
-async function liveRival(folder: string, own: string, space: string): Promise<number | undefined> {
-  for (const name of await readdir(folder)) {
-    const rival = name === own ? undefined : CLAIM.exec(name)?.groups;
-    if (!rival) continue;
-    const [pid, claim] = [Number(rival.pid), join(folder, name)];
-    if (await (rival.space === space ? isRunning(pid, rival.birth!) : isBeingTouched(claim))) return pid;
-    await rm(claim, { force: true, recursive: true });
-  }
-  return undefined;
-}
-
-export function isClaim(name: string): boolean {
-  return CLAIM.test(name);
-}
-
-async function leaveClaim(folder: string, claim: string): Promise<() => Promise<void>> {
-  try {
-    await writeFile(claim, '', { flag: 'wx' });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
-    // The last holder may remove the folder at any moment.
-    await mkdir(folder).catch(
-      (cause: NodeJS.ErrnoException) => cause.code === 'EEXIST' || Promise.reject(cause),
-    );
-    return leaveClaim(folder, claim);
-  }
-  const touch = (): void => void lutimes(claim, new Date(), new Date()).catch(() => undefined);
-  const touching = setInterval(touch, TOUCH_EVERY_MS).unref();
+/** Gives the function that stops listening. */
+async function listen(folder: string, entry: string): Promise<() => void> {
+  if (!ENTRY_IS_SOCKET) await writeFile(join(folder, entry), '', { flag: 'wx' });
+  const waiters = new Set<Socket>();
+  const server = createServer((waiter) => {
+    waiters.add(waiter);
+    waiter.on('error', () => undefined).on('close', () => waiters.delete(waiter));
+    waiter.unref().resume();
+  });
+  // Without `exclusive`, a cluster's primary would own the socket, and outlive the holder.
+  await once(server.listen({ path: addressOf(folder, entry), exclusive: true }), 'listening');
+  server.unref().on('error', () => undefined);
   return () => {
-    clearInterval(touching);
-    return rm(claim, { force: true });
+    server.close();
+    for (const waiter of waiters) waiter.destroy();
   };
 }
 
-/** Makes `folder` if need be. Gives the holder's process id if the lock is still taken after `waitMs`. */
-export async function lockFolder(folder: string, waitMs = 0): Promise<LockOutcome> {
-  const space = await ownSpace();
-  const name = `lock-${space}-${process.pid}-${await birthOf(process.pid)}-${randomUUID()}`;
-  const deadline = Date.now() + waitMs;
-  for (let tries = 1; ; tries++) {
-    const release = await leaveClaim(folder, join(folder, name));
-    const holder = await liveRival(folder, name, space).catch(async (error: unknown) => {
-      await release();
+async function holderIfAlive(folder: string, entry: string): Promise<Holder | undefined> {
+  if (!ENTRY_SHAPE.test(entry)) return undefined;
+  if (ENTRY_IS_SOCKET && !(await lstat(join(folder, entry))).isSocket()) return undefined;
+  const connection = connect(addressOf(folder, entry)).on('error', () => undefined);
+  try {
+    await once(connection, 'connect');
+    return { entry, connection: connection.resume() };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return { entry };
+    return ignoring('ECONNREFUSED', 'ECONNRESET', 'ENOENT')(error);
+  }
+}
+
+/** Clears away a dead one. */
+async function findHolder(held: string): Promise<Holder | undefined> {
+  return inFolder(held, async (pinned) => {
+    for (const entry of await readdir(pinned)) {
+      const holder = await holderIfAlive(pinned, entry);
+      if (holder) return holder;
+      await unlink(join(pinned, entry));
+    }
+    // Windows does not rename over an empty folder.
+    await atEntry(held, rmdir).catch(ignoring('ENOTEMPTY', 'EEXIST'));
+    return undefined;
+  }).catch(ignoring('ENOENT'));
+}
+
+/** Removes what killed contenders left. A live one that loses its folder tries again. */
+async function sweep(home: string): Promise<void> {
+  const entries = (await inFolder(home, (pinned) => readdir(pinned))).filter((name) =>
+    ENTRY_SHAPE.test(name),
+  );
+  await Promise.allSettled(entries.map((entry) => removeFlatFolder(join(home, entry))));
+}
+
+/** Gives nothing if another contender came first. */
+async function claim(home: string): Promise<FolderLock | undefined> {
+  const entry = newEntry();
+  const own = join(home, entry);
+  const held = join(home, HELD);
+  let stopListening: (() => void) | undefined;
+  const release = async (): Promise<void> => {
+    const steps = [
+      () => atEntry(join(held, entry), unlink),
+      () => atEntry(held, rmdir),
+      () => removeFlatFolder(own),
+    ];
+    for (const step of steps) await step().catch(() => undefined);
+    stopListening?.();
+  };
+
+  try {
+    await atEntry(own, (pinned) => mkdir(pinned));
+    stopListening = await inFolder(own, (pinned) => listen(pinned, entry)).catch(async (error: unknown) => {
+      // Node reports a folder that was swept away as EACCES; this reports it as missing.
+      await lstat(own);
       throw error;
     });
-    if (holder === undefined) return { release };
+    await inFolder(home, (pinned) => rename(join(pinned, entry), join(pinned, HELD)));
+    // A sweep may have emptied the folder before the rename.
+    await lstat(join(held, entry));
+    await sweep(home);
+    return { release };
+  } catch (error) {
     await release();
-    if (tries >= MIN_TRIES && Date.now() >= deadline) return { holder };
-    await sleep(randomInt(5, 50));
+    const taken = process.platform === 'win32' ? 'EPERM' : 'ENOTEMPTY';
+    return ignoring('ENOENT', 'EEXIST', taken)(error);
+  }
+}
+
+async function waitFor({ connection }: Holder, ms: number, signal: AbortSignal | undefined): Promise<void> {
+  if (connection?.destroyed) return;
+  const closed = new AbortController();
+  connection?.on('close', () => closed.abort());
+  const ended = AbortSignal.any(signal ? [closed.signal, signal] : [closed.signal]);
+  await sleep(connection ? ms : BUSY_RETRY_MS, undefined, { signal: ended }).catch(() => undefined);
+}
+
+/** Whether an entry of the folder belongs to the lock. */
+export function isClaim(name: string): boolean {
+  return name === HELD || ENTRY_SHAPE.test(name);
+}
+
+/**
+ * Makes `folder` if need be, which must not be a link, and may be removed whenever it is empty. Names the holder
+ * if the lock is still taken after `waitMs`. Throws the signal's reason, or the system's own error.
+ * The lock does not keep the process alive.
+ */
+export async function lockFolder(folder: string, waitMs = 0, signal?: AbortSignal): Promise<LockOutcome> {
+  const deadline = performance.now() + waitMs;
+  const home = join(await realpath(dirname(folder)), basename(folder));
+  for (;;) {
+    signal?.throwIfAborted();
+    await mkdir(home).catch(async (error: unknown) => {
+      ignoring('EEXIST')(error);
+      if ((await lstat(home).catch(ignoring('ENOENT')))?.isDirectory() === false) throw error;
+    });
+    const holder = await findHolder(join(home, HELD));
+    if (!holder) {
+      const lock = await claim(home);
+      if (lock) return lock;
+      continue;
+    }
+    const left = deadline - performance.now();
+    if (left > 0) await waitFor(holder, left, signal);
+    holder.connection?.destroy();
+    if (left <= 0) return { holder: holder.entry.replace(ENTRY_SHAPE, 'process $1 on $2') };
   }
 }

@@ -3,7 +3,7 @@
  * @module
  */
 import { randomUUID } from 'node:crypto';
-import { link, mkdir, open, realpath, rm, stat } from 'node:fs/promises';
+import { constants, link, mkdir, open, realpath, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf, PeerwardError } from '../shared/errors.js';
@@ -12,7 +12,8 @@ import { quote } from '../shared/options.js';
 /** write-file-atomic flushes the file, but not the rename. Windows cannot flush a folder. */
 export async function flushFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
-  const folder = await open(path);
+  // Opening a pipe in the folder's place would wait for ever.
+  const folder = await open(path, constants.O_RDONLY | constants.O_DIRECTORY);
   await folder.sync().finally(() => folder.close());
 }
 

@@ -51,11 +51,10 @@ export async function patchRoot(
 ): Promise<PatchResult> {
   const changes = parsePatch(patch);
   const { touched } = await inTurn(root, isDryRun ? 'read' : 'patch', context?.signal, async () => {
-    if (isDryRun) return recover(root).then(() => planPatch(root, changes, limits));
+    if (isDryRun) return recover(root, context?.signal).then(() => planPatch(root, changes, limits));
     let plan: Plan;
-    await commit(root, async () => {
+    await commit(root, context?.signal, async () => {
       plan = await planPatch(root, changes, limits);
-      context?.signal.throwIfAborted();
       return plan.steps;
     });
     return plan!;

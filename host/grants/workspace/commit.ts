@@ -6,7 +6,7 @@ import type { Stats } from 'node:fs';
 import { lstat, mkdir, open, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
-import { isClaim, lockFolder } from '../../folder-lock.js';
+import { isClaim, lockFolder, type LockOutcome } from '../../folder-lock.js';
 import { STAGING_FOLDER, systemProblem } from '../confined-path.js';
 import { closeJournal, readJournal, rollBack, stagedFile, writeJournal, type Journal } from './journal.js';
 import { hashOf, type Step } from './plan.js';
@@ -77,13 +77,17 @@ async function tidy(root: string): Promise<void> {
   }
 }
 
-/** The system's own message, like that of `replaceFile`, would show where the root is. */
-function failedToWrite(thrown: unknown): never {
-  const cause = thrown instanceof PeerwardError ? thrown.cause : thrown;
-  if (cause === undefined) throw thrown;
-  const message = `the workspace cannot be written (${systemProblem(cause)}); the patch is not applied`;
-  throw new PeerwardError('ERR_OPTIONS', message, { cause });
+/** The system's own message would show where the root is. */
+function failure(problem: string, sequel: string): (cause: unknown) => never {
+  return (cause) => {
+    if (cause instanceof PeerwardError) throw cause;
+    throw new PeerwardError('ERR_OPTIONS', `${problem} (${systemProblem(cause)}); ${sequel}`, { cause });
+  };
 }
+
+const failedToLock = failure('the workspace cannot be locked', `check that ${STAGING_FOLDER} can be written`);
+const failedToWrite = failure('the workspace cannot be written', 'the patch is not applied');
+const failedToUndo = failure('an unfinished patch cannot be undone', 'the next use will try again');
 
 /** Whether a patch is under way in another process, or was when that process died. */
 async function hasStaging(root: string): Promise<boolean> {
@@ -92,29 +96,55 @@ async function hasStaging(root: string): Promise<boolean> {
   throw new PeerwardError('ERR_DENIED', `${STAGING_FOLDER} in the root is not a folder; remove it`);
 }
 
+/** As git does. */
+async function removeEmptiedFolders(root: string, steps: readonly Step[]): Promise<void> {
+  for (const { path } of steps.filter(({ after }) => !after)) {
+    for (let folder = posix.dirname(path); folder !== '.'; folder = posix.dirname(folder)) {
+      await rmdir(join(root, folder)).catch(() => undefined);
+    }
+  }
+}
+
+async function carryOutOrUndo(root: string, steps: readonly Step[]): Promise<void> {
+  try {
+    await carryOut(root, steps);
+  } catch (error) {
+    await tidy(root).catch(failedToUndo);
+    return failedToWrite(error);
+  }
+  // The patch is in, so tidying must not fail it. The next use removes what is left.
+  await tidy(root).catch(() => undefined);
+  await removeEmptiedFolders(root, steps);
+}
+
 /** Makes the plan and carries it out, with no other patch in between. */
-export async function commit(root: string, plan: () => Promise<readonly Step[]>): Promise<void> {
+export async function commit(
+  root: string,
+  signal: AbortSignal | undefined,
+  plan: () => Promise<readonly Step[]>,
+): Promise<void> {
   const staging = join(root, STAGING_FOLDER);
   await hasStaging(root);
-  const lock = await lockFolder(staging, LOCK_WAIT_MS).catch(failedToWrite);
-  if ('holder' in lock) {
-    throw new PeerwardError('ERR_BUSY', `process ${lock.holder} is still patching this root; try again`);
-  }
+  let lock: LockOutcome | undefined;
   try {
-    await tidy(root).catch(failedToWrite);
+    lock = await lockFolder(staging, LOCK_WAIT_MS, signal).catch((error: unknown) => {
+      signal?.throwIfAborted();
+      return failedToLock(error);
+    });
+    if ('holder' in lock)
+      throw new PeerwardError('ERR_BUSY', `${lock.holder} is still patching this root; try again`);
+    await tidy(root).catch(failedToUndo);
     const steps = await plan();
-    if (steps.length > 0)
-      await carryOut(root, steps)
-        .finally(() => tidy(root))
-        .catch(failedToWrite);
+    signal?.throwIfAborted();
+    if (steps.length > 0) await carryOutOrUndo(root, steps);
   } finally {
-    await lock.release();
+    if (lock && 'release' in lock) await lock.release();
     // It stays while another process has a claim in it.
     await rmdir(staging).catch(() => undefined);
   }
 }
 
 /** Waits for another process's patch, or undoes it if that process has died. */
-export async function recover(root: string): Promise<void> {
-  if (await hasStaging(root)) await commit(root, () => Promise.resolve([]));
+export async function recover(root: string, signal: AbortSignal | undefined): Promise<void> {
+  if (await hasStaging(root)) await commit(root, signal, () => Promise.resolve([]));
 }

@@ -32,7 +32,7 @@ export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
     work: (real: string) => Promise<Result>,
   ): Promise<Result> {
     const real = await root.real();
-    return inTurn(real, 'read', context?.signal, () => recover(real).then(() => work(real)));
+    return inTurn(real, 'read', context?.signal, () => recover(real, context?.signal).then(() => work(real)));
   }
 
   const grant: WorkspaceGrant = {

@@ -5,12 +5,12 @@
  * @module
  */
 import { hash } from 'node:crypto';
-import { lstat, readFile, rename, rm, rmdir } from 'node:fs/promises';
+import { lstat, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
 import { isRecord } from '../../../shared/options.js';
-import { flushFolder, replaceFile } from '../../write-file.js';
-import { confine, isMissing, MAX_PATH_BYTES, STAGING_FOLDER } from '../confined-path.js';
+import { flushFolder } from '../../write-file.js';
+import { confine, isMissing, MAX_PATH_BYTES, pathFrom, STAGING_FOLDER } from '../confined-path.js';
 import { MAX_FILE_BYTES, MAX_FILES } from './options.js';
 
 const VERSION = 1;
@@ -34,7 +34,13 @@ export function stagedFile(root: string, kind: 'old' | 'new', index: number): st
 }
 
 export async function writeJournal(root: string, journal: Journal): Promise<void> {
-  await replaceFile(journalIn(root), JSON.stringify({ version: VERSION, ...journal }));
+  const staging = join(root, STAGING_FOLDER);
+  const draft = join(staging, 'draft');
+  await writeFile(draft, JSON.stringify({ version: VERSION, ...journal }), { flag: 'wx', flush: true });
+  // The old files must be on disk before a journal that counts on them.
+  await flushFolder(staging);
+  await rename(draft, journalIn(root));
+  await flushFolder(staging);
   await flushFolder(root);
 }
 
@@ -47,15 +53,28 @@ export async function closeJournal(root: string, { files, folders }: Journal): P
     );
   }
   await rm(journalIn(root));
-  await flushFolder(join(root, STAGING_FOLDER));
+  // The outcome stands by now, so a failure here must not be reported as the other one.
+  await flushFolder(join(root, STAGING_FOLDER)).catch(() => undefined);
+}
+
+function isFileRecord(file: unknown): boolean {
+  if (!isRecord(file) || typeof file.path !== 'string' || typeof file.existed !== 'boolean') return false;
+  return file.after === null || typeof file.after === 'string';
 }
 
 function isJournal(value: unknown): value is Journal {
   if (!isRecord(value) || value.version !== VERSION) return false;
   const { files, folders } = value;
-  if (!Array.isArray(files) || !Array.isArray(folders)) return false;
-  const paths: unknown[] = files.map((file) => isRecord(file) && file.path);
-  return paths.concat(folders).every((path) => typeof path === 'string');
+  if (!Array.isArray(files) || !Array.isArray(folders) || files.length > 2 * MAX_FILES) return false;
+  return files.every(isFileRecord) && folders.every((folder) => typeof folder === 'string');
+}
+
+/** A patch records only paths that are granted and have no link in them. */
+async function namesOnlyRealPaths(root: string, { files, folders }: Journal): Promise<boolean> {
+  for (const path of [...files.map((file) => file.path), ...folders]) {
+    if (path === '.' || pathFrom(root, await confine(root, path)) !== path) return false;
+  }
+  return true;
 }
 
 /** `null` if there is nothing, and `undefined` if there is no regular file of that size. */
@@ -70,12 +89,12 @@ export async function readJournal(root: string): Promise<Journal | undefined> {
   if (content === null) return undefined;
   try {
     const journal: unknown = JSON.parse(String(content));
-    if (isJournal(journal)) return journal;
+    if (isJournal(journal) && (await namesOnlyRealPaths(root, journal))) return journal;
   } catch {
     // Reported below, without the text that the parser would quote.
   }
   const advice = 'if a later peerward wrote it, use that one; otherwise remove the folder';
-  throw new PeerwardError('ERR_OPTIONS', `${STAGING_FOLDER} holds a journal that cannot be read; ${advice}`);
+  throw new PeerwardError('ERR_OPTIONS', `${STAGING_FOLDER} holds a journal that cannot be used; ${advice}`);
 }
 
 /** May be cut off and run again. A file that holds anything but the patch's own result is left as it is. */

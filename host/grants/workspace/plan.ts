@@ -100,6 +100,8 @@ class Planner implements Plan {
   async #claim(written: string): Promise<Step> {
     const real = await confine(this.root, written);
     const path = pathFrom(this.root, real);
+    // Links can make it one that the journal would refuse.
+    if (path !== written) await confine(this.root, path);
     const key = IGNORES_CASE ? path.normalize().toLowerCase() : path;
     const folders = [...key.matchAll(/\//g)].map(({ index }) => key.slice(0, index));
     if (this.#files.has(key) || this.#folders.has(key) || folders.some((folder) => this.#files.has(folder))) {
