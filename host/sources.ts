@@ -3,6 +3,7 @@
  * @module
  */
 import { parse } from 'node:path';
+import { warningsThatApply } from '../shared/absent-globals.js';
 import { PeerwardError } from '../shared/errors.js';
 import { aString, checkOptions, isRecord, quote, suggest, type Rules } from '../shared/options.js';
 import { isId } from '../shared/wire/fields.js';
@@ -67,13 +68,14 @@ function readBuilt(from: Extract<LoadSource, { bundle: string }>): BuiltPeer {
 
 export async function resolveSource(
   from: LoadSource,
-  options: BuildOptions,
+  { hasFetch, ...options }: BuildOptions & { hasFetch: boolean },
 ): Promise<BuiltPeer & { name: string }> {
   if (isRecord(from) && 'bundle' in from) {
     return { ...readBuilt(from), name: UNNAMED };
   }
   const built = await buildPeer(from, options);
   const name = nameOf(from);
-  for (const warning of built.warnings) process.emitWarning(`${name}: ${warning}`, 'PeerwardWarning');
+  for (const warning of warningsThatApply(built.warnings, hasFetch))
+    process.emitWarning(`${name}: ${warning}`, 'PeerwardWarning');
   return { ...built, name };
 }

@@ -1,8 +1,10 @@
+const FETCH_ADVICE = 'for it to exist, put a fetchGrant() from peerward/grants among the grants';
+
 /** What Node has and a peer does not, with what to do instead. A build warns of these, and errors advise. */
 export const ABSENT_GLOBALS: ReadonlyMap<string, string> = new Map([
   ['Intl', 'format in the host, or import a package that carries its own locale data'],
   ['Buffer', 'use Uint8Array, with TextEncoder, TextDecoder, atob and btoa'],
-  ['fetch', 'make the request in the host and give the peer a grant for it'],
+  ['fetch', FETCH_ADVICE],
   ['process', 'pass what the peer needs as input, or through a grant'],
   ['__dirname', 'import the file instead of reading it'],
   ['__filename', 'import the file instead of reading it'],
@@ -11,11 +13,18 @@ export const ABSENT_GLOBALS: ReadonlyMap<string, string> = new Map([
 /** A build resolves or replaces these itself, so only a running peer can miss them. */
 const ABSENT_AT_RUN_TIME: ReadonlyMap<string, string> = new Map([
   ...ABSENT_GLOBALS,
+  ['Headers', FETCH_ADVICE],
+  ['Response', FETCH_ADVICE],
   ['require', 'use import, and for a script name the package in modules'],
   ['global', 'use globalThis'],
   ['setImmediate', 'use setTimeout or queueMicrotask'],
   ['WebAssembly', 'use a JavaScript build of the package'],
 ]);
+
+/** A build does not know the grants, so it warns of `fetch` even for a peer that will have it. */
+export function warningsThatApply(warnings: string[], hasFetch: boolean): string[] {
+  return hasFetch ? warnings.filter((warning) => !warning.endsWith(FETCH_ADVICE)) : warnings;
+}
 
 /** Adds what to do to an engine's "ReferenceError: … is not defined", if it names such a global. */
 export function withAdvice(summary: string): string {

@@ -37,6 +37,8 @@ export interface PeerSpec {
   code: string;
   /** Grant names; a dot separates a group from its member. */
   grants: string[];
+  /** The grant that the global `fetch` uses. Without one there is no such global. */
+  fetchGrant?: string | undefined;
   limits: SizeLimits;
   /** The top level answers with a description of each operation, not only its name. */
   describes?: true;

@@ -67,3 +67,8 @@ export function grantTableOf(grants: object | undefined): GrantTable {
 export function traitsIn(table: GrantTable): GrantTraits[] {
   return [...new Set([...table.values()].flatMap(({ traits }) => traits ?? []))];
 }
+
+/** The grant behind the global `fetch`. Of several, the one that is named so, or else the first. */
+export function fetchGrantIn(table: GrantTable): string | undefined {
+  return ['fetch', ...table.keys()].find((name) => table.get(name)?.traits?.global === 'fetch');
+}

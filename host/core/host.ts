@@ -12,7 +12,7 @@ import { REDACTION_RULES, Redactor } from '../../shared/redaction/redactor.js';
 import { abortError, unlessAborted } from './abort-watch.js';
 import { Backlog } from './backlog.js';
 import { Dispatcher } from './dispatcher.js';
-import { grantTableOf, traitsIn } from './grant-table.js';
+import { fetchGrantIn, grantTableOf, traitsIn } from './grant-table.js';
 import { LoadedPeer, type HostState, type PeerSettings } from './loaded-peer.js';
 import { nestingDepth } from './nesting.js';
 import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
@@ -41,7 +41,7 @@ export interface HostParts {
   /** Finds or builds the bundle, with the name that its peer gets by default. */
   resolve(
     from: LoadSource,
-    options: Pick<LoadOptions, 'root' | 'modules'>,
+    options: Pick<LoadOptions, 'root' | 'modules'> & { hasFetch: boolean },
   ): Promise<Bundled & { name: string }>;
   /** A script's bundle without a build, if it looks like plain JavaScript. */
   wrapScript(script: string): Bundled | undefined;
@@ -147,6 +147,7 @@ export class HostCore {
     const { name, ...bundled } = await this.#parts.resolve(from, {
       root: options.root,
       modules: options.modules,
+      hasFetch: fetchGrantIn(settings.grants) !== undefined,
     });
     if (options.digest !== undefined && options.digest !== bundled.digest) {
       throw new PeerwardError(

@@ -13,7 +13,7 @@ import type { Invocation } from '../../shared/wire/messages.js';
 import type { PeerSpec } from '../../shared/worker-messages.js';
 import type { Backlog, Share } from './backlog.js';
 import type { Dispatcher } from './dispatcher.js';
-import { traitsIn, type GrantTable } from './grant-table.js';
+import { fetchGrantIn, traitsIn, type GrantTable } from './grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from './option-rules.js';
 import { Pacer } from './pacer.js';
 import { createRedactor } from './redactors.js';
@@ -83,6 +83,7 @@ export class LoadedPeer {
       digest,
       code: splitBundle(settings.bundle).code,
       grants: [...grants.keys()],
+      fetchGrant: fetchGrantIn(grants),
       limits: sizeLimitsOf(limits, isolation),
       topLevel: { seed: drawSeed(), now: 0, deliveries: [], cpuMs: 0 },
     };

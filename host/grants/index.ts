@@ -18,3 +18,5 @@ export type { Reach } from '../core/grant-traits.js';
 export { processGrant, type CommandResult, type ProcessGrant } from './process/grant.js';
 export type { CommandAllowance, ProcessGrantOptions } from './process/options.js';
 export type { CommandRequest } from './process/request.js';
+export { fetchGrant, type FetchGrant } from './fetch/fetch-grant.js';
+export type { FetchAllowance, FetchGrantOptions, FetchHeader } from './fetch/options.js';

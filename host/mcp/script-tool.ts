@@ -4,7 +4,7 @@
  */
 import { ABSENT_GLOBALS } from '../../shared/absent-globals.js';
 import { PeerwardError } from '../../shared/errors.js';
-import { grantTableOf } from '../core/grant-table.js';
+import { fetchGrantIn, grantTableOf } from '../core/grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from '../core/option-rules.js';
 import type { Host, RunOptions } from '../core/types.js';
 import { inputFrom, refuseOtherArguments } from './arguments.js';
@@ -23,14 +23,21 @@ const INTRODUCTION = [
   'Await all work: what is pending at the end is dropped, and nothing is kept between scripts.',
 ].join(' ');
 
-const ENVIRONMENT = [
-  'It has standard JavaScript, console, timers, URL, TextEncoder, TextDecoder, atob, btoa, structuredClone,',
-  'AbortController, crypto.randomUUID and crypto.getRandomValues.',
-  `It has no network, files or node: modules, and none of require, ${[...ABSENT_GLOBALS.keys()].join(', ')}.`,
-  'Avoid toLocaleString and its like. The clock is UTC, and moves only while the script waits.',
-].join(' ');
-
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
+
+function describeEnvironment({ grants }: ScriptSettings): string {
+  const table = grantTableOf(grants);
+  const fetchGrant = fetchGrantIn(table);
+  const origins = fetchGrant === undefined ? undefined : table.get(fetchGrant)?.traits?.reach.hosts;
+  const absent = [...ABSENT_GLOBALS.keys()].filter((name) => name !== 'fetch' || !origins);
+  return [
+    'It has standard JavaScript, console, timers, URL, TextEncoder, TextDecoder, atob, btoa, structuredClone,',
+    'AbortController, crypto.randomUUID and crypto.getRandomValues.',
+    origins ? `Its fetch reaches only [${origins.join(', ')}]. It has no` : 'It has no network,',
+    `files or node: modules, and none of require, ${absent.join(', ')}.`,
+    'Avoid toLocaleString and its like. The clock is UTC, and moves only while the script waits.',
+  ].join(' ');
+}
 
 function describeLimits({ limits = {}, isolation = 'thread' }: ScriptSettings): string {
   const { timeoutMs = DEFAULT_TIMEOUT_MS, cpuMs = timeoutMs } = limits;
@@ -70,7 +77,7 @@ export function scriptTool(host: Host, settings: ScriptSettings): Tool {
   return {
     listing: {
       name: 'run_script',
-      description: [INTRODUCTION, ENVIRONMENT, ...paragraphs].join('\n\n'),
+      description: [INTRODUCTION, describeEnvironment(settings), ...paragraphs].join('\n\n'),
       inputSchema: {
         type: 'object',
         properties: {

@@ -39,6 +39,7 @@ export class GuestRun {
   readonly timers = new Timers();
   readonly #base64: Base64;
   readonly #host: HostObject;
+  readonly #grantNames: readonly string[];
   readonly #pending = new Map<number, PendingGrant>();
   #grantErrors: GrantErrors | undefined;
 
@@ -48,6 +49,7 @@ export class GuestRun {
     grantNames: readonly string[],
   ) {
     this.#base64 = base64;
+    this.#grantNames = grantNames;
     this.#host = new HostObject(grantNames, (name, inputs) => this.#useGrant(name, inputs));
   }
 
@@ -77,6 +79,12 @@ export class GuestRun {
     } catch (error) {
       this.fail(error);
     }
+  }
+
+  /** Uses a grant for the global `fetch`, which unlike `host` is within reach of the top level. */
+  fetchThrough(grant: string, request: unknown): Promise<unknown> {
+    if (this.#grantNames.includes(grant)) return this.#useGrant(grant, [request]);
+    throw new NativeError('fetch cannot be used while the module loads; use it in an operation');
   }
 
   answerGrant(grant: number, value: string, isPlain: boolean): void {

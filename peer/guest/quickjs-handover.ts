@@ -20,6 +20,8 @@ export interface Natives extends Required<Omit<Bridge, 'now'>> {
 /** The harness's functions. */
 export interface Entries {
   preload(script: ScriptName): void;
+  /** Defines the global `fetch`, which will use the grant of this name. */
+  offerFetch(grant: string): void;
   load(main: unknown, describes: boolean): void;
   /** Drops what the top level left pending, and builds the run that every call will start from. */
   prepareCalls(grantNames: string): void;

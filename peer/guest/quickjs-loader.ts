@@ -27,9 +27,12 @@ export class ScriptLoader {
   constructor(evaluate: (script: ScriptName) => ScriptBody, scope: ScriptScope) {
     this.#evaluate = evaluate;
     this.#scope = scope;
-    for (const script of SCRIPT_NAMES) {
-      for (const name of SCRIPT_GLOBALS[script]) this.#defineLazily(script, name);
-    }
+    // `fetch` is offered only to a peer that has its grant.
+    for (const script of SCRIPT_NAMES) if (script !== 'fetch') this.offer(script);
+  }
+
+  offer(script: ScriptName): void {
+    for (const name of SCRIPT_GLOBALS[script]) this.#defineLazily(script, name);
   }
 
   load(script: ScriptName): Provided {

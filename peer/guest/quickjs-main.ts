@@ -37,6 +37,7 @@ const bridge: Bridge = { ...runNatives, now: Date.now };
 
 let run = new GuestRun(bridge, base64, []);
 let operations = new Map<string, Operation>();
+let fetchGrant = '';
 
 Object.assign(
   scope,
@@ -44,7 +45,13 @@ Object.assign(
   { self: globalThis },
 );
 guardLocaleMethods(compare);
-const scripts = new ScriptLoader(evaluateScript, { inspect, randomBytes, setTimeout, DOMException });
+const scripts = new ScriptLoader(evaluateScript, {
+  inspect,
+  randomBytes,
+  setTimeout,
+  DOMException,
+  useFetchGrant: (request) => run.fetchThrough(fetchGrant, request),
+});
 
 function format(values: unknown[]): string {
   return plainText(values) ?? (scripts.load('format').format as Format)(values);
@@ -52,6 +59,10 @@ function format(values: unknown[]): string {
 
 const entries: Entries = {
   preload: (script) => void scripts.load(script),
+  offerFetch(grant) {
+    fetchGrant = grant;
+    scripts.offer('fetch');
+  },
   load(main, describes) {
     void run.load(main as BundleMain, describes).then((found) => (operations = found ?? operations));
   },

@@ -9,6 +9,7 @@ import type { Natives } from './quickjs-handover.js';
 export const SCRIPT_GLOBALS = {
   abort: ['AbortController', 'AbortSignal'],
   crypto: ['crypto'],
+  fetch: ['fetch', 'Headers', 'Response'],
   format: [],
   'structured-clone': ['structuredClone'],
   url: ['URL', 'URLSearchParams'],
@@ -22,6 +23,7 @@ export const SCRIPT_NAMES = Object.keys(SCRIPT_GLOBALS) as ScriptName[];
 export interface ScriptScope extends Pick<Natives, 'inspect' | 'randomBytes'> {
   setTimeout: (callback: () => void, delayMs: number) => unknown;
   DOMException: typeof DOMException;
+  useFetchGrant: (request: unknown) => Promise<unknown>;
 }
 
 /** Each script exports one as `install`. */

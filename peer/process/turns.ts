@@ -70,7 +70,7 @@ export class Turns {
 
   *#define(spec: PeerSpec, rebuilds: boolean): Steps {
     this.#spec = spec;
-    this.#main = this.#realm.compile(spec.code);
+    this.#main = this.#realm.compile(spec);
     if (rebuilds) {
       const run = this.#runs.open(new WorkerRun(REBUILD_RUN, spec, spec.topLevel, ignore), ignore);
       yield* this.#load(run);

@@ -11,6 +11,7 @@ import type { HeapImage } from './engine/heap-image.js';
 
 const ENTRY_NAMES: (keyof Entries)[] = [
   'preload',
+  'offerFetch',
   'load',
   'prepareCalls',
   'call',

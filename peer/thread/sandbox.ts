@@ -86,6 +86,7 @@ export class Sandbox {
   load(run: WorkerRun, bytecode: Uint8Array, limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
+      if (run.spec.fetchGrant !== undefined) this.#harness.enter('offerFetch', run.spec.fetchGrant);
       this.#harness.enter('load', this.#engine.evaluate(bytecode), run.spec.describes === true);
       this.#runJobs(run);
     });

@@ -20,7 +20,8 @@ export function scriptBytecode(script: ScriptName): Uint8Array {
 }
 
 /** The scripts worth putting in a bundle's snapshot. Any other is loaded by each call that touches it. */
-export function scriptsToPreload({ code, limits }: PeerSpec): ScriptName[] {
+export function scriptsToPreload({ code, limits, fetchGrant }: PeerSpec): ScriptName[] {
   if (limits.memoryMb < MIN_PRELOAD_MB) return [];
-  return SCRIPTS.filter(({ mention }) => mention.test(code)).map(({ name }) => name);
+  const offered = SCRIPTS.filter(({ name }) => name !== 'fetch' || fetchGrant !== undefined);
+  return offered.filter(({ mention }) => mention.test(code)).map(({ name }) => name);
 }

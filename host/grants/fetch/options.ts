@@ -3,7 +3,16 @@
  * `addresses.ts` and `attached-headers.ts`.
  * @module
  */
-import { aFunction, anInteger, type Rule, type Rules } from '../../../shared/options.js';
+import {
+  aFunction,
+  aListOf,
+  anInteger,
+  aText,
+  isRecord,
+  type Rule,
+  type Rules,
+} from '../../../shared/options.js';
+import { aHeaderValue, aToken, aUrl } from './request.js';
 
 export interface FetchAllowance {
   origin: string;
@@ -13,7 +22,7 @@ export interface FetchAllowance {
   paths?: readonly string[] | undefined;
 }
 
-/** A header that the host adds to every request to one origin. */
+/** A secret header that the host adds to every request to one origin. */
 export interface FetchHeader {
   origin: string;
   name: string;
@@ -37,23 +46,43 @@ export interface FetchGrantOptions {
   lookup?: ((hostname: string) => readonly string[] | Promise<readonly string[]>) | undefined;
 }
 
-/** No profile carries more than this to a peer. */
-const MOST_BYTES = 64 * 1024 * 1024;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** As base64, with its headers, this fits the 1 MiB that the ordinary profile lets a grant return. */
+export const DEFAULT_MAX_BYTES = 700 * 1024;
+export const DEFAULT_TIMEOUT_MS = 30_000;
 /** As many as a browser follows. */
-const MOST_REDIRECTS = 20;
+export const MOST_REDIRECTS = 20;
 
-export const aListOfText: Rule = {
-  accepts: (value) => Array.isArray(value) && value.every((item) => typeof item === 'string'),
-  expected: 'a list of strings',
+/** As base64, no profile carries more than this to a peer. */
+const MOST_BYTES = 44 * 1024 * 1024;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Of each list. Every request is compared with the entries for its origin. */
+const MOST_ENTRIES = 1024;
+const LONGEST_NAME = 256;
+
+const anAllowance: Rule = {
+  accepts: (value) => aUrl.accepts(value) || isRecord(value),
+  expected: 'an origin such as "https://api.example.com", or { origin, methods, paths }',
 };
 
 export const FETCH_RULES: Rules<FetchGrantOptions> = {
-  allow: { accepts: Array.isArray, expected: 'a list of origins, such as ["https://api.example.com"]' },
-  headers: { accepts: Array.isArray, expected: 'a list of { origin, name, value }' },
-  allowAddresses: aListOfText,
+  allow: aListOf(anAllowance, MOST_ENTRIES),
+  headers: aListOf({ accepts: isRecord, expected: '{ origin, name, value }' }, MOST_ENTRIES),
+  allowAddresses: aListOf(aText(LONGEST_NAME), MOST_ENTRIES),
   maxBytes: anInteger(1, MOST_BYTES),
   timeoutMs: anInteger(1, LONGEST_TIMER_MS),
   maxRedirects: anInteger(0, MOST_REDIRECTS),
   lookup: aFunction,
+};
+
+export const ALLOWANCE_RULES: Rules<FetchAllowance> = {
+  origin: aUrl,
+  methods: aListOf(aToken, MOST_ENTRIES),
+  paths: aListOf(aUrl, MOST_ENTRIES),
+};
+
+export const HEADER_RULES: Rules<FetchHeader> = {
+  origin: aUrl,
+  name: aToken,
+  value: aHeaderValue,
+  secret: aText(LONGEST_NAME),
 };

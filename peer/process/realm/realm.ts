@@ -10,11 +10,14 @@ import 'ses';
 import { inspect } from 'node:util';
 import { BUNDLE_FILE_NAME, type BundleMain } from '../../../shared/bundle-format.js';
 import { PeerwardError } from '../../../shared/errors.js';
+import type { PeerSpec } from '../../../shared/worker-messages.js';
 import { compareText } from '../../collation.js';
 import { createFormat } from '../../guest/console/format.js';
 import { contract } from '../../guest/contract/contract.js';
 import { runGlobals } from '../../guest/globals.js';
 import { guardLocaleMethods } from '../../guest/locale.js';
+import { fetchGlobals } from '../../guest/web/fetch/fetch.js';
+import type { TextScope } from '../../guest/web/fetch/response.js';
 import { inspectDescription } from '../../inspect.js';
 import type { Runs } from '../runs.js';
 import type { WorkerRun } from '../../worker-run.js';
@@ -27,7 +30,7 @@ import { PARAMS_ITERATOR, webGlobals } from './web-globals.js';
 
 export interface Realm {
   /** Gives the bundle's function. If the text is not JavaScript, that function throws the reason. */
-  compile(code: string): BundleMain;
+  compile(spec: PeerSpec): BundleMain;
 }
 
 /** What `ses` adds for its own users. A peer in a thread has none of it. */
@@ -70,7 +73,8 @@ export function createRealm(runs: Runs): Realm {
   addGlobals(scope, { ...ofRun, ...web, self: scope });
 
   return {
-    compile(code) {
+    compile({ code, fetchGrant }) {
+      if (fetchGrant !== undefined) addGlobals(scope, harden(fetchFor(fetchGrant, runs, web)));
       bundle = new Disguise(code);
       // A bundle's first line is a comment, so no position moves.
       const text = `const { ${locals.join()} } = this; ${bundle.text}\n//# sourceURL=${BUNDLE_FILE_NAME}`;
@@ -84,6 +88,16 @@ export function createRealm(runs: Runs): Realm {
       }
     },
   };
+}
+
+function fetchFor(grant: string, runs: Runs, web: object): Record<string, unknown> {
+  const { TextEncoder, TextDecoder } = web as TextScope;
+  function useFetchGrant(request: unknown): Promise<unknown> {
+    const run = runs.current();
+    if (!run) throw new Error('fetch was used by a call that has ended; await it before returning');
+    return run.fetchThrough(grant, request);
+  }
+  return fetchGlobals({ TextEncoder, TextDecoder, useFetchGrant });
 }
 
 function addGlobals(scope: object, globals: Record<string, unknown>): void {
