@@ -5,7 +5,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import writeFileAtomic from 'write-file-atomic';
+import { replaceFile } from '../../host/write-file.js';
 import type { MeasuredRow } from '../rows/row.js';
 import { drawChart } from './chart.js';
 import { describeMachine, figureTable, METHOD, type Table, targetTable } from './tables.js';
@@ -59,6 +59,6 @@ export async function writePage(measured: readonly MeasuredRow[]): Promise<void>
   const { format } = await import('prettier');
   const figures = await format(blocks.join('\n\n'), { parser: 'markdown' });
   const [before, after] = await readSurroundings();
-  await writeFileAtomic(CHART, drawChart(measured, machine));
-  await writeFileAtomic(PAGE, `${before}\n\n${figures}\n${after}`);
+  await replaceFile(CHART, drawChart(measured, machine));
+  await replaceFile(PAGE, `${before}\n\n${figures}\n${after}`);
 }

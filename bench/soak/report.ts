@@ -5,7 +5,7 @@
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import type { Isolation } from 'peerward';
-import writeFileAtomic from 'write-file-atomic';
+import { replaceFile } from '../../host/write-file.js';
 import { describeMachine, formatNumber, targetCells } from '../report/tables.js';
 import { tableText } from '../report/terminal.js';
 import { PROJECT } from './calls.js';
@@ -73,5 +73,5 @@ export async function writePage(measured: readonly MeasuredPart[]): Promise<void
   const { format } = await import('prettier');
   const figures = await format(blocks.join('\n\n'), { parser: 'markdown' });
   const [before, after] = await readSurroundings();
-  await writeFileAtomic(PAGE, `${before}\n\n${figures}\n${after}`);
+  await replaceFile(PAGE, `${before}\n\n${figures}\n${after}`);
 }

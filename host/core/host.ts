@@ -172,8 +172,8 @@ export class HostCore {
     checkOptions(options, RUN_RULES, 'host.run');
     if (typeof script !== 'string')
       throw new PeerwardError('ERR_OPTIONS', 'host.run: the script must be a string');
-    const { input, signal, context, tags, name = 'script' } = options;
-    const settings = { ...this.#settingsFor(options, 'host.run'), name, profile: undefined };
+    const { input, signal, context, tags, profile, name = 'script' } = options;
+    const settings = { ...this.#settingsFor(options, 'host.run'), name, profile };
     if (signal?.aborted) throw abortError(signal);
 
     const opening = this.#openScript(script, settings, options);

@@ -107,6 +107,7 @@ export const RUN_RULES: Rules<RunOptions> = {
   grants: aRecord,
   limits: aRecord,
   isolation: anIsolation,
+  profile: aProfileName,
   modules: packageNames,
   signal: aSignal,
   context: anything,

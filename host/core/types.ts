@@ -113,6 +113,8 @@ export interface RunOptions<Context = unknown> extends Omit<CallOptions<Context>
   grants?: Grants<Context> | undefined;
   limits?: Limits | undefined;
   isolation?: Isolation | undefined;
+  /** The size ceilings. Default `ordinary`. */
+  profile?: ProfileName | undefined;
   /** The packages that the script may reach by `await import()`. */
   modules?: readonly string[] | undefined;
 }

@@ -68,9 +68,9 @@ function chooseOperation({ name, operations }: Peer, asked: string | undefined):
 async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise<Call> {
   const { root, profile, digest, isolation, module: modules } = flags;
   const grants = flags.grants === undefined ? undefined : await loadGrants(flags.grants);
-  const options = { grants, isolation, modules } satisfies RunOptions;
+  const options = { grants, isolation, modules, profile } satisfies RunOptions;
   if ('peer' in target) {
-    const peer = await host.load(target.peer, { ...options, root, profile, digest });
+    const peer = await host.load(target.peer, { ...options, root, digest });
     const operation = chooseOperation(peer, target.operation);
     return (input) => peer.call(operation, input);
   }
@@ -143,7 +143,7 @@ export function defineRun(program: Command): void {
     .usage('<peer> [operation] [options]\n       peerward run -e <script> [options]')
     .argument('[peer]', `a peer's name in the config, ${PEER_HELP}`)
     .argument('[operation]', 'an exported function; may be left out when there is only one')
-    .addOption(script.conflicts(['root', 'profile', 'digest', 'config']))
+    .addOption(script.conflicts(['root', 'digest', 'config']))
     .addOption(new Option('--input <json>', 'the input').conflicts(['inputFile', 'each']))
     .option('--input-file <path>', 'read the input from a file, or from standard input if the path is -')
     .option('--each', 'take one input from each line of --input-file or standard input')

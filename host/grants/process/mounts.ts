@@ -4,6 +4,7 @@
  */
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { isInside } from '../../bundle/paths.js';
 import { cannotApply } from './options.js';
 import type { Program } from './programs.js';
 
@@ -55,13 +56,9 @@ export const SYSTEM_MOUNTS: Mount[] = [
   ['--tmpfs', '/tmp'],
 ];
 
-export function isWithin(folder: string, path: string): boolean {
-  return join(path, '/').startsWith(join(folder, '/'));
-}
-
 function programMounts({ root, readOnly, programs }: View): Mount[] {
   const shown = [...SYSTEM, root, ...readOnly.keys()];
-  const isHidden = (path: string): boolean => !shown.some((folder) => isWithin(folder, path));
+  const isHidden = (path: string): boolean => !shown.some((folder) => isInside(folder, path));
   const mounts: Mount[] = [];
   for (const { installation } of programs) {
     if (!isHidden(installation)) continue;

@@ -8,10 +8,12 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
+import { isInside } from '../../bundle/paths.js';
 import type { Reach } from '../../core/grant-traits.js';
 import { confine, realRoot, systemProblem } from '../confined-path.js';
+import { inTurn } from '../root-turns.js';
 import { runConfined, workingBubblewrap } from './bubblewrap.js';
-import { isWithin, mountOptions, type View } from './mounts.js';
+import { mountOptions, type View } from './mounts.js';
 import { cannotApply, type Settings } from './options.js';
 import { locate, searchPath, withInterpreters, type Program } from './programs.js';
 import { readRequest } from './request.js';
@@ -34,7 +36,7 @@ function realFolder(folder: string): string {
 
 /** What the host relies on must not lie where a command can swap it for something else. */
 function checkOutside(root: string, paths: readonly string[]): void {
-  const inside = paths.find((path) => isWithin(root, path));
+  const inside = paths.find((path) => isInside(root, path));
   if (inside === undefined) return;
   const name = quote(inside.slice(root.length).replace(/^\//, '') || '.');
   throw cannotApply(`${name} is inside the writable root, where a peer could replace it; use one outside`);
@@ -98,9 +100,18 @@ export class Runner {
   }
 
   async run(given: unknown, signal: AbortSignal | undefined): Promise<Ending> {
+    const request = readRequest(given, this.#settings);
+    const prepared = this.#prepared ?? (await this.prepare());
+    const start = (): Promise<Ending> => this.#start(request, prepared, signal);
+    return this.#settings.write ? inTurn(prepared.view.root, 'command', signal, start) : start();
+  }
+
+  async #start(
+    { command, args, cwd, timeoutMs, hasNetwork }: ReturnType<typeof readRequest>,
+    { view, bwrap }: Prepared,
+    signal: AbortSignal | undefined,
+  ): Promise<Ending> {
     const { env, secrets, maxProcesses } = this.#settings;
-    const { command, args, cwd, timeoutMs, hasNetwork } = readRequest(given, this.#settings);
-    const { view, bwrap } = this.#prepared ?? (await this.prepare());
     const launch = {
       program: this.#program(command).path,
       args,

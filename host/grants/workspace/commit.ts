@@ -3,37 +3,29 @@
  * @module
  */
 import type { Stats } from 'node:fs';
-import { lstat, mkdir, open, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { lstat, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
 import { isClaim, lockFolder, type LockOutcome } from '../../folder-lock.js';
+import { stageFile } from '../../write-file.js';
 import { STAGING_FOLDER, systemProblem } from '../confined-path.js';
 import { closeJournal, readJournal, rollBack, stagedFile, writeJournal, type Journal } from './journal.js';
 import { hashOf, type Step } from './plan.js';
 
 const LOCK_WAIT_MS = 30_000;
 
-const PERMISSIONS = 0o777;
 const READ_BITS = 0o444;
 const EXECUTE_BITS = 0o111;
 
 function modeOf({ mode }: Stats, isExecutable: boolean | undefined): number {
-  const kept = mode & PERMISSIONS;
-  if (isExecutable === undefined) return kept;
+  if (isExecutable === undefined) return mode;
   // As git does: whoever may read it may run it.
-  return isExecutable ? kept | ((kept & READ_BITS) >> 2) : kept & ~EXECUTE_BITS;
+  return isExecutable ? mode | ((mode & READ_BITS) >> 2) : mode & ~EXECUTE_BITS;
 }
 
-async function stage(file: string, { bytes, like, isExecutable }: NonNullable<Step['after']>): Promise<void> {
+function stage(file: string, { bytes, like, isExecutable }: NonNullable<Step['after']>): Promise<void> {
   const newMode = isExecutable ? 0o777 : 0o666;
-  await using handle = await open(file, 'wx', like ? 0o600 : newMode);
-  await handle.writeFile(bytes);
-  if (like) {
-    // Only root may give a file away; anyone else's copy is their own, as with any editor.
-    await handle.chown(like.uid, like.gid).catch(() => undefined);
-    await handle.chmod(modeOf(like, isExecutable));
-  }
-  await handle.sync();
+  return stageFile(file, bytes, like ? modeOf(like, isExecutable) : newMode, like);
 }
 
 async function missingFolders(root: string, steps: readonly Step[]): Promise<string[]> {

@@ -1,8 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith, peerward } from './support.js';
+import { needs } from '../../support/requirements.js';
+import { CLI, folderWith, peerward } from './support.js';
 
 const FILES = {
   'peer/main.ts': `import { tax } from '../lib/index.js';
@@ -64,4 +66,18 @@ test('both commands give warnings in plain words on standard error', async () =>
   expect(JSON.parse(built.stdout).warnings).toEqual([expect.stringContaining('fetch')]);
   expect(built.stderr).toMatch(/^warning: .*fetch.*\n$/);
   expect((await peerward(['run', 'web.js'], { cwd })).stderr).toMatch(/^warning: .*fetch.*\n$/);
+});
+
+test('a disk that fills in mid-write leaves the old bundle', (context) => {
+  needs(context, spawnSync('prlimit', ['--version']).status === 0, 'prlimit');
+  const cwd = folderWith({ ...FILES, 'old.peer': 'old' });
+  const { status, stderr } = spawnSync(
+    'prlimit',
+    ['--fsize=200', process.execPath, CLI, ...BUILD, 'old.peer'],
+    { cwd },
+  );
+  expect(String(stderr)).toContain('cannot write "old.peer"');
+  expect(status).toBe(2);
+  expect(readFileSync(join(cwd, 'old.peer'), 'utf8')).toBe('old');
+  expect(readdirSync(cwd)).toEqual(['lib', 'old.peer', 'peer']);
 });
