@@ -6,9 +6,12 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { CONFIG_NAMES } from '../config/file-names.js';
 import type { ConfiguredHost, PeerConfig } from '../config/types.js';
+import type { Grants } from '../core/types.js';
 
 interface Overrides extends Partial<PeerConfig> {
   workers: number | undefined;
+  /** Each takes the place of the config's grant of that name. */
+  allowed: Grants;
 }
 
 /** Without `--config`: a bare word that names no file, in a folder with a config. */
@@ -24,10 +27,16 @@ function overlay<Fields extends object>(fields: Fields, over: Partial<Fields> = 
   };
 }
 
+function withoutFields<Fields extends object>(fields: Fields, names: string[]): Partial<Fields> {
+  return Object.fromEntries(
+    Object.entries(fields).filter(([name]) => !names.includes(name)),
+  ) as Partial<Fields>;
+}
+
 export async function openConfiguredPeer(
   path: string | undefined,
   name: string,
-  { workers, ...overrides }: Overrides,
+  { workers, allowed, ...overrides }: Overrides,
 ): Promise<ConfiguredHost> {
   const { readConfig } = await import('../config/read-config.js');
   const { openConfig } = await import('../config/open-config.js');
@@ -36,8 +45,9 @@ export async function openConfiguredPeer(
     const peer = config.peers[name]!;
     config.peers[name] = overlay(peer, {
       ...overrides,
+      grants: overlay(withoutFields(peer.grants ?? {}, Object.keys(allowed)), overrides.grants),
       limits: overlay(peer.limits ?? {}, overrides.limits),
     });
   }
-  return openConfig(config, { only: [name] });
+  return openConfig(config, { only: [name], grants: allowed });
 }

@@ -13,7 +13,18 @@ const REWORDINGS: [ErrorCode[], RegExp, string][] = [
   [['ERR_MEMORY', 'ERR_LOAD'], /raise limits\.memoryMb/, 'raise --memory'],
   [['ERR_LIMIT'], /raise limits\.grantCalls/, 'raise --grant-calls'],
   [['ERR_LIMIT'], /the profile (\w+) would hold it/, '--profile $1 would hold it'],
+  [
+    ['ERR_THROWN'],
+    /(host\.workspace was not granted, so) add it to grants$/,
+    '$1 add --allow-read or --allow-write',
+  ],
+  [['ERR_THROWN'], /(host\.process was not granted, so) add it to grants$/, '$1 add --allow-run'],
   [['ERR_THROWN'], /(was not granted, so) add it to grants$/, '$1 export it from a --grants module'],
+  [
+    ['ERR_THROWN', 'ERR_LOAD'],
+    /put a fetchGrant\(\) from peerward\/grants among the grants$/,
+    'add --allow-net',
+  ],
   [['ERR_THROWN', 'ERR_LOAD'], /(for a script name the package) in modules/, '$1 with --module'],
   [['ERR_LOAD'], /(it is not named|name it) in modules/, '$1 with --module'],
   [['ERR_LOAD', 'ERR_OPTIONS'], /set root to a folder/, 'set --root to a folder'],

@@ -16,7 +16,7 @@ export function configError(config: Config, fieldPath: FieldPath, problem: strin
 export async function atField<Result>(
   config: Config,
   fieldPath: FieldPath,
-  action: () => Promise<Result>,
+  action: () => Result | Promise<Result>,
 ): Promise<Result> {
   try {
     return await action();

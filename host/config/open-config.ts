@@ -3,39 +3,31 @@
  * @module
  */
 import { quote, suggest } from '../../shared/options.js';
-import { grantTableOf } from '../core/grant-table.js';
 import type { Grants, Host, HostOptions } from '../core/types.js';
 import { createHost } from '../index.js';
 import { clientOperationsOf, EVERY_OPERATION } from './client-operations.js';
 import { atField, configError } from './config-error.js';
-import { loadAdmit, loadGrants } from './grants-module.js';
-import type { Config, ConfiguredHost, ConfiguredPeer, FieldPath, GrantsConfig } from './types.js';
+import { grantsOf } from './configured-grants.js';
+import { loadAdmit } from './grants-module.js';
+import { readSecret } from './secrets.js';
+import type { Config, ConfiguredHost, ConfiguredPeer } from './types.js';
 
 export interface OpenOptions extends Pick<HostOptions, 'onReceipt'> {
   /** The peers to load. Default: all. */
   only?: readonly string[] | undefined;
+  /** Laid over those of each peer, by name. */
+  grants?: Grants | undefined;
 }
 
-/** `fieldPath` is where `grants` stands, such as `['scripts', 'grants']`. */
-export async function grantsOf(
+async function loadPeer(
   config: Config,
-  fieldPath: FieldPath,
-  grants: GrantsConfig | undefined,
-): Promise<Grants | undefined> {
-  const module = grants?.module;
-  if (module === undefined) return undefined;
-  return atField(config, [...fieldPath, 'module'], async () => {
-    const loaded = await loadGrants(module);
-    // Refused here, an export that is no grant is reported at this field.
-    grantTableOf(loaded);
-    return loaded;
-  });
-}
-
-async function loadPeer(config: Config, host: Host, name: string): Promise<[string, ConfiguredPeer]> {
+  host: Host,
+  name: string,
+  extra?: Grants,
+): Promise<[string, ConfiguredPeer]> {
   const path = ['peers', name];
   const { from, expose, grants: grantsConfig, ...options } = config.peers[name]!;
-  const grants = await grantsOf(config, [...path, 'grants'], grantsConfig);
+  const grants = { ...(await grantsOf(config, [...path, 'grants'], grantsConfig)), ...extra };
   const peer = await atField(config, path, () => host.load(from, { ...options, name, grants }));
   for (const [index, operation] of (expose ?? []).entries()) {
     if (peer.operations.includes(operation)) continue;
@@ -50,8 +42,9 @@ async function loadPeers(
   config: Config,
   host: Host,
   names: readonly string[],
+  extra?: Grants,
 ): Promise<Map<string, ConfiguredPeer>> {
-  const outcomes = await Promise.allSettled(names.map((name) => loadPeer(config, host, name)));
+  const outcomes = await Promise.allSettled(names.map((name) => loadPeer(config, host, name, extra)));
   return new Map(
     outcomes.map((outcome) => {
       if (outcome.status === 'rejected') throw outcome.reason;
@@ -78,19 +71,26 @@ function namesToLoad(config: Config, only: OpenOptions['only']): readonly string
   throw configError(config, ['peers'], `there is no peer ${quote(unknown)}; ${suggest(unknown, names)}`);
 }
 
+async function redactionOf(config: Config): Promise<HostOptions['redact']> {
+  const { secrets = [], patterns } = config.redact ?? {};
+  const values = secrets.map((secret, index) => readSecret(config, ['redact', 'secrets', index], secret));
+  return { secrets: await Promise.all(values), patterns };
+}
+
 /** If anything fails, all that was loaded is freed first. */
 export async function openConfig(
   config: Config,
-  { onReceipt, only }: OpenOptions = {},
+  { onReceipt, only, grants }: OpenOptions = {},
 ): Promise<ConfiguredHost> {
   const { workers, maxQueue, limits, admit: admitConfig } = config;
   const names = namesToLoad(config, only);
   const admit =
     admitConfig && (await atField(config, ['admit', 'module'], () => loadAdmit(admitConfig.module)));
-  const host = createHost({ workers, maxQueue, limits, admit, onReceipt });
+  const redact = await redactionOf(config);
+  const host = createHost({ workers, maxQueue, limits, admit, redact, onReceipt });
   const close = (): Promise<void> => host.close();
   try {
-    const peers = await loadPeers(config, host, names);
+    const peers = await loadPeers(config, host, names, grants);
     checkClients(config, peers);
     return { config, host, peers, close, [Symbol.asyncDispose]: close };
   } catch (error) {

@@ -2,6 +2,7 @@
  * Fetches the secrets that a config names. Nothing else in a config reads one.
  * @module
  */
+import { dirname, relative, sep } from 'node:path';
 import { PeerwardError } from '../../shared/errors.js';
 import { showFile } from '../documents/problems.js';
 import { readText } from '../documents/read-text.js';
@@ -13,6 +14,11 @@ function subjectOf(reference: SecretReference): string {
   return 'env' in reference
     ? `the environment variable ${reference.env}`
     : `the file ${showFile(reference.file)}`;
+}
+
+/** The variable's name, or the file's path from the config, which is the same in any folder. */
+export function nameOfSecret({ file }: Config, reference: SecretReference): string {
+  return 'env' in reference ? reference.env : relative(dirname(file), reference.file).replaceAll(sep, '/');
 }
 
 async function fetchSecret(reference: SecretReference): Promise<string> {

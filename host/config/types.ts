@@ -7,16 +7,12 @@ import type { Isolation, ProfileName } from '../../shared/receipt.js';
 import type { SourceLocation } from '../../shared/source-location.js';
 import type { Host, Peer } from '../core/types.js';
 import type { FieldPath } from '../documents/problems.js';
+import type { GrantsConfig } from './grants-types.js';
 
 export type { FieldPath };
 
 /** Where a secret is kept. Its value never stands in the config. */
 export type SecretReference = { env: string } | { file: string };
-
-export interface GrantsConfig {
-  /** A module of the user's, whose named exports are grants. */
-  module?: string;
-}
 
 export interface PeerConfig {
   /** An absolute path, or a built-in peer's name. */
@@ -60,6 +56,7 @@ export interface Config {
   limits?: Limits;
   /** A module of the user's that exports `admit`. */
   admit?: { module: string };
+  redact?: { secrets?: SecretReference[]; patterns?: string[] };
   peers: Record<string, PeerConfig>;
   scripts?: ScriptsConfig;
   gateway?: GatewayConfig;

@@ -8,6 +8,7 @@ import { fetchGrantIn, grantTableOf } from '../core/grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from '../core/option-rules.js';
 import type { Host, RunOptions } from '../core/types.js';
 import { inputFrom, refuseOtherArguments } from './arguments.js';
+import { describeBuiltIn } from './built-in-grants.js';
 import { ANY_INPUT } from './input-schema.js';
 import type { Tool } from './tool.js';
 
@@ -26,15 +27,12 @@ const INTRODUCTION = [
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 
 function describeEnvironment({ grants }: ScriptSettings): string {
-  const table = grantTableOf(grants);
-  const fetchGrant = fetchGrantIn(table);
-  const origins = fetchGrant === undefined ? undefined : table.get(fetchGrant)?.traits?.reach.hosts;
-  const absent = [...ABSENT_GLOBALS.keys()].filter((name) => name !== 'fetch' || !origins);
+  const hasFetch = fetchGrantIn(grantTableOf(grants)) !== undefined;
+  const absent = [...ABSENT_GLOBALS.keys()].filter((name) => name !== 'fetch' || !hasFetch);
   return [
     'It has standard JavaScript, console, timers, URL, TextEncoder, TextDecoder, atob, btoa, structuredClone,',
     'AbortController, crypto.randomUUID and crypto.getRandomValues.',
-    origins ? `Its fetch reaches only [${origins.join(', ')}]. It has no` : 'It has no network,',
-    `files or node: modules, and none of require, ${absent.join(', ')}.`,
+    `It has no network or files but through what is listed below, no node: modules, and none of require, ${absent.join(', ')}.`,
     'Avoid toLocaleString and its like. The clock is UTC, and moves only while the script waits.',
   ].join(' ');
 }
@@ -60,9 +58,12 @@ function accessTo(grant: string): string {
 }
 
 function describeGrants({ grants, describe }: ScriptSettings): string {
-  const lines = [...grantTableOf(grants).keys()].map((name) => {
-    const words = describe.get(name)?.trim();
-    return `- ${accessTo(name)}(argument)${words ? `: ${words}` : ''}`;
+  const lines = [...grantTableOf(grants)].map(([name, { traits }]) => {
+    const words = [traits && describeBuiltIn(name, traits), describe.get(name)?.trim()]
+      .filter(Boolean)
+      .join(' ');
+    const use = traits?.global === 'fetch' ? 'the global fetch(url, init)' : `${accessTo(name)}(argument)`;
+    return `- ${use}${words ? `: ${words}` : ''}`;
   });
   if (lines.length === 0) return '`host` has no functions.';
   return ['Each function of `host` takes at most one JSON argument, and returns a promise:', ...lines].join(

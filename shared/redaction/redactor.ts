@@ -17,10 +17,13 @@ export interface RedactionPolicy {
   patterns?: readonly string[] | undefined;
 }
 
-/** Each entry costs one search of the text. */
+/** Of secrets, and again of patterns. Each costs one search of the text. */
+export const MAX_LITERALS = 256;
+export const MAX_PATTERN_LENGTH = 1024;
+
 export const REDACTION_RULES: Rules<RedactionPolicy> = {
-  secrets: aListOf(aText(64 * 1024), 256),
-  patterns: aListOf(aText(1024), 256),
+  secrets: aListOf(aText(64 * 1024), MAX_LITERALS),
+  patterns: aListOf(aText(MAX_PATTERN_LENGTH), MAX_LITERALS),
 };
 
 /** Removing one secret can bare another. A text that still changes after this many rounds goes whole. */

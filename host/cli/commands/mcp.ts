@@ -28,18 +28,19 @@ function reserveStandardOutput(): NodeJS.WriteStream {
 }
 
 async function scriptSettingsOf(config: Config): Promise<ScriptSettings> {
-  const { grantsOf } = await import('../../config/open-config.js');
+  const { grantsOf } = await import('../../config/configured-grants.js');
   const { configError } = await import('../../config/read-config.js');
   const { scripts = {} } = config;
   const grants = await grantsOf(config, ['scripts', 'grants'], scripts.grants);
-  const granted = [...grantTableOf(grants).keys()];
+  const table = grantTableOf(grants);
+  const granted = [...table.keys()];
   const describe = new Map(Object.entries(scripts.describe ?? {}));
   for (const name of describe.keys()) {
     if (granted.includes(name)) continue;
     throw configError(config, ['scripts', 'describe', name], `is not a grant; ${suggest(name, granted)}`);
   }
-  for (const name of granted) {
-    if (!describe.has(name))
+  for (const [name, { traits }] of table) {
+    if (!describe.has(name) && !traits)
       warn(`the model is not told what ${quote(name)} does; add it to scripts.describe`);
   }
   const limits = mergeLimits(config.limits ?? {}, scripts.limits, 'scripts');

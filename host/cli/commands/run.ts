@@ -3,15 +3,18 @@
  * @module
  */
 import { Option, type Command } from 'commander';
+import { warningsThatApply } from '../../../shared/absent-globals.js';
 import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { anInteger, oneOf, quote, suggest } from '../../../shared/options.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { loadGrants } from '../../config/grants-module.js';
+import { fetchGrantIn, grantTableOf } from '../../core/grant-table.js';
 import { HOST_RULES, LIMIT_RULES, LOAD_RULES } from '../../core/option-rules.js';
 import { createHost } from '../../index.js';
-import type { Host, Isolation, Limits, Peer, ProfileName, RunOptions } from '../../index.js';
+import type { Grants, Host, Isolation, Limits, Peer, ProfileName, RunOptions } from '../../index.js';
 import { buildScript } from '../../sources.js';
+import { addAllowFlags, allowedGrants, type AllowFlags } from '../allow-flags.js';
 import { isConfiguredName, openConfiguredPeer } from '../configured-peer.js';
 import { attempt, callForEach, defaultConcurrency, type Call } from '../each.js';
 import { exitCodeFor } from '../exit-codes.js';
@@ -20,7 +23,7 @@ import { isStandardInputRedirected, readInput, STANDARD_INPUT } from '../input.j
 import { warn } from '../output.js';
 import { reportFailure, reportResult } from '../report.js';
 
-interface RunFlags extends SourceFlags {
+interface RunFlags extends SourceFlags, AllowFlags {
   config?: string;
   eval?: string;
   input?: string;
@@ -65,9 +68,19 @@ function chooseOperation({ name, operations }: Peer, asked: string | undefined):
   throw new PeerwardError('ERR_NO_OPERATION', message);
 }
 
+async function grantsByFlags(flags: RunFlags): Promise<Grants> {
+  const allowed = await allowedGrants(flags);
+  if (flags.grants === undefined) return allowed;
+  const own = await loadGrants(flags.grants);
+  const twice = Object.keys(allowed).find((name) => Object.hasOwn(own, name));
+  if (twice === undefined) return Object.assign(own, allowed);
+  const message = `both an --allow flag and the --grants module give ${quote(twice)}; rename that export`;
+  throw new PeerwardError('ERR_OPTIONS', message);
+}
+
 async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise<Call> {
   const { root, profile, digest, isolation, module: modules } = flags;
-  const grants = flags.grants === undefined ? undefined : await loadGrants(flags.grants);
+  const grants = await grantsByFlags(flags);
   const options = { grants, isolation, modules, profile } satisfies RunOptions;
   if ('peer' in target) {
     const peer = await host.load(target.peer, { ...options, root, digest });
@@ -78,7 +91,7 @@ async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise
 
   // `host.run` would compile the script again for each line.
   const { bundle, warnings } = await buildScript(target.script, { modules });
-  warnings.forEach(warn);
+  warningsThatApply(warnings, fetchGrantIn(grantTableOf(grants)) !== undefined).forEach(warn);
   const script = await host.load({ bundle }, { ...options, name: 'script' });
   return (input) => script.call(SCRIPT_OPERATION, input);
 }
@@ -113,6 +126,7 @@ async function runConfigured(name: string, asked: string | undefined, flags: Run
   const overrides = { workers, root, digest, isolation, modules, grants, profile: flags.profile };
   await using opened = await openConfiguredPeer(flags.config, name, {
     ...overrides,
+    allowed: await allowedGrants(flags),
     limits: limitsOf(flags),
   });
   const { peer } = opened.peers.get(name)!;
@@ -137,7 +151,7 @@ async function run(peer: string | undefined, operation: string | undefined, flag
 
 export function defineRun(program: Command): void {
   const script = new Option('-e, --eval <script>', 'run a function body that sees `input` and `host`');
-  program
+  const command = program
     .command('run')
     .description("call a peer's operation, or a script, and print the result as JSON")
     .usage('<peer> [operation] [options]\n       peerward run -e <script> [options]')
@@ -181,6 +195,6 @@ export function defineRun(program: Command): void {
     .option('--digest <digest>', 'refuse code with any other digest', textBy(LOAD_RULES.digest))
     .addOption(configFlag())
     .addOption(rootFlag())
-    .addOption(moduleFlag())
-    .action(run);
+    .addOption(moduleFlag());
+  addAllowFlags(command).action(run);
 }

@@ -3,9 +3,10 @@
  * @module
  */
 import { z } from 'zod';
+import { MAX_LITERALS, MAX_PATTERN_LENGTH } from '../../../shared/redaction/redactor.js';
 import { HOST_RULES } from '../../core/option-rules.js';
 import type { Config } from '../types.js';
-import { aCount, aPath, someLimits } from './fields.js';
+import { aCount, aPath, aSecret, someLimits, someText } from './fields.js';
 import { gatewaySection } from './gateway.js';
 import { peersSection, scriptsSection } from './peers.js';
 
@@ -16,6 +17,13 @@ export type ConfigFields = Omit<Config, 'file' | 'lineOf' | 'locate'>;
 /** What it gives has absolute paths, resolved from `folder`. */
 export function configSchema(folder: string): z.ZodType<ConfigFields> {
   const admit = z.strictObject({ module: aPath(folder, 'A JavaScript file of yours that exports admit.') });
+  const redact = z.strictObject({
+    secrets: z.array(aSecret(folder, 'Where a value to remove is.')).max(MAX_LITERALS).optional(),
+    patterns: z
+      .array(someText.max(MAX_PATTERN_LENGTH).describe('Plain text to remove.'))
+      .max(MAX_LITERALS)
+      .optional(),
+  });
   return z
     .strictObject({
       peers: peersSection(folder).default({}),
@@ -23,6 +31,7 @@ export function configSchema(folder: string): z.ZodType<ConfigFields> {
       scripts: scriptsSection(folder).optional(),
       limits: someLimits('Limits for each call of every peer and script.'),
       admit: admit.describe('Asked before each call. Anything but true refuses it.').optional(),
+      redact: redact.describe('What to remove from logs, errors, previews and output.').optional(),
       workers: aCount(HOST_RULES.workers, 'Most workers. Default: one for each core, from 2 to 8.'),
       maxQueue: aCount(HOST_RULES.maxQueue, 'Calls that may wait to start. Default 100000.'),
       version: z

@@ -9,8 +9,9 @@ import { profiles } from '../../../shared/wire/profiles.js';
 import { LOAD_RULES } from '../../core/option-rules.js';
 import { byRule } from '../../documents/schemas.js';
 import { BUILT_IN_PEERS } from '../../sources.js';
-import type { GrantsConfig, PeerConfig, ScriptsConfig } from '../types.js';
+import type { PeerConfig, ScriptsConfig } from '../types.js';
 import { aName, aPath, someLimits, someText } from './fields.js';
+import { someGrants } from './grants.js';
 
 /** One letter before a colon is a drive. */
 const SCHEME = /^[a-z][a-z\d+.-]+:/i;
@@ -28,14 +29,6 @@ function aSource(folder: string): z.ZodType<string> {
     .describe(`A source file or a built bundle, relative to this file; or ${BUILT_IN_PEERS.join(', ')}.`)
     .refine((from) => flawOfSource(from) === undefined, { error: ({ input }) => flawOfSource(String(input)) })
     .transform((from) => (BUILT_IN_PEERS.includes(from) ? from : resolve(folder, from)));
-}
-
-function someGrants(folder: string): z.ZodType<GrantsConfig> {
-  const module = aPath(
-    folder,
-    'A JavaScript file of yours, run outside the sandbox. Each named export is a grant.',
-  );
-  return z.strictObject({ module: module.optional() }).describe('What the code may call. Default: nothing.');
 }
 
 /** What both a peer and a script have. */

@@ -29,7 +29,7 @@ function readHeader(given: FetchHeader, subject: string, origins: readonly strin
   if (!origins.includes(origin)) throw refuse(`is for ${quote(origin)}, which is not in allow; add it there`);
   if (isOfConnection(name)) throw refuse(`names ${quote(name)}, which the HTTP client sets itself`);
   if (header.value === '') throw refuse('has an empty value; see that its secret is set');
-  return { origin, name, value: header.value, secret: header.secret ?? header.name };
+  return { ...header, origin, name, secret: header.secret ?? header.name };
 }
 
 export class AttachedHeaders {
@@ -58,7 +58,7 @@ export class AttachedHeaders {
   addTo(ofPeer: HeaderPair[], origin: string): HeaderPair[] {
     const attached = this.#headers.filter((header) => header.origin === origin);
     const kept = ofPeer.filter(([name]) => !attached.some((header) => header.name === name));
-    return [...kept, ...attached.map(({ name, value }): HeaderPair => [name, value])];
+    return [...kept, ...attached.map(({ name, prefix = '', value }): HeaderPair => [name, prefix + value])];
   }
 
   /** Throws if a part of an answer repeats a secret. Cutting it out would pass off altered data as the server's. */

@@ -27,6 +27,8 @@ export interface FetchHeader {
   origin: string;
   name: string;
   value: string;
+  /** Sent before the value, and not secret, as in `Bearer `. */
+  prefix?: string | undefined;
   /** What the grant's reach calls the value. The default is the header's name. */
   secret?: string | undefined;
 }
@@ -84,5 +86,6 @@ export const HEADER_RULES: Rules<FetchHeader> = {
   origin: aUrl,
   name: aToken,
   value: aHeaderValue,
+  prefix: aHeaderValue,
   secret: aText(LONGEST_NAME),
 };
