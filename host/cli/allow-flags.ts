@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Option, type Command } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
+import { MAX_DURATION_MS } from '../core/option-rules.js';
 import type { Grants } from '../core/types.js';
 
 export interface AllowFlags {
@@ -58,10 +59,14 @@ export async function allowedGrants(flags: AllowFlags): Promise<Grants> {
   const root = folderOf(flags);
   if (!allowNet && !allowRun && root === undefined) return {};
   const { fetchGrant, processGrant, workspaceGrant } = await import('../grants/index.js');
+  // The call's own timeout ends them.
+  const timeoutMs = MAX_DURATION_MS;
   const write = flags.allowWrite !== undefined;
   return {
-    ...(allowNet && { fetch: fetchGrant({ allow: allowNet }) }),
+    ...(allowNet && { fetch: fetchGrant({ allow: allowNet, timeoutMs }) }),
     ...(root !== undefined && { workspace: workspaceGrant({ root, write }) }),
-    ...(allowRun && { process: processGrant({ allow: allowRun, root: root ?? emptyFolder(), write }) }),
+    ...(allowRun && {
+      process: processGrant({ allow: allowRun, root: root ?? emptyFolder(), write, timeoutMs }),
+    }),
   };
 }

@@ -19,6 +19,12 @@ const REWORDINGS: [ErrorCode[], RegExp, string][] = [
     '$1 add --allow-read or --allow-write',
   ],
   [['ERR_THROWN'], /(host\.process was not granted, so) add it to grants$/, '$1 add --allow-run'],
+  [
+    ['ERR_THROWN'],
+    /(host\.workspace\.\w+ was not granted, so) add it to grants$/,
+    '$1 use read, list or patch',
+  ],
+  [['ERR_OPTIONS'], /list it as \{ command, args \}$/, '--allow-run takes the program alone'],
   [['ERR_THROWN'], /(was not granted, so) add it to grants$/, '$1 export it from a --grants module'],
   [
     ['ERR_THROWN', 'ERR_LOAD'],

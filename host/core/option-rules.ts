@@ -28,7 +28,9 @@ const DEFAULT_MEMORY_MB: Record<Isolation, number> = { thread: 64, process: 256 
 const MAX_TAGS = 16;
 
 /** One day. */
-const aDuration = anInteger(1, 86_400_000);
+export const MAX_DURATION_MS = 86_400_000;
+
+const aDuration = anInteger(1, MAX_DURATION_MS);
 
 export const LIMIT_RULES: Rules<Limits> = {
   timeoutMs: aDuration,

@@ -14,14 +14,18 @@ const SENSITIVE = wordSet(
 const SENSITIVE_AT_END = wordSet('pass pwd');
 
 const KINDS_OF_KEY = wordSet(
-  'access account api app encryption hmac license master private session signing ssh',
+  'access account api app client encryption hmac license master private session signing ssh',
 );
 
 /** A name that ends so is about a secret, or is the name of a file or an error. */
 const HARMLESS_AT_END = wordSet(
-  'at count enabled endpoint env error exception expires expiry file id length limit method mode name path ' +
+  'at count enabled endpoint env error exception expires expiry file id in length limit method mode name parser path ' +
     'required size ttl type uri url usage cjs go java js json jsx md mjs mts py rb rs ts tsx txt yaml yml',
 );
+
+/** Any other variable named `…_KEY` is taken for a secret. */
+const HARMLESS_KEYS = wordSet('cache foreign group object partition primary public publishable sort');
+const KEY_VARIABLE = /^-?[A-Z][A-Z\d_]*_KEY$/;
 
 const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 
@@ -30,7 +34,8 @@ export function isSensitiveKey(key: string): boolean {
   const last = words.at(-1) ?? '';
   if (HARMLESS_AT_END.has(last)) return false;
   if (words.length > 1 && SENSITIVE_AT_END.has(last)) return true;
+  if (key === 'Pwd' || (KEY_VARIABLE.test(key) && !HARMLESS_KEYS.has(words.at(-2) ?? ''))) return true;
   return words.some(
-    (word, at) => SENSITIVE.has(word) || (word === 'key' && KINDS_OF_KEY.has(words[at - 1] ?? '')),
+    (word, at) => SENSITIVE.has(word) || (/^keys?$/.test(word) && KINDS_OF_KEY.has(words[at - 1] ?? '')),
   );
 }

@@ -29,6 +29,9 @@ export const REDACTION_RULES: Rules<RedactionPolicy> = {
 /** Removing one secret can bare another. A text that still changes after this many rounds goes whole. */
 const MAX_ROUNDS = 4;
 
+// eslint-disable-next-line no-control-regex -- a terminal's codes begin with ESC
+const COLOUR = /\u001b\[[\d;]{0,64}[mK]/g;
+
 export class Redactor {
   readonly #literals: readonly string[];
 
@@ -47,7 +50,10 @@ export class Redactor {
   redact(text: string): string {
     let current = text;
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      const next = this.#redactOnce(current);
+      const plain = current.replace(COLOUR, '');
+      const redacted = this.#redactOnce(plain);
+      // Colours can part a name from its value, so a text that has a secret loses them.
+      const next = redacted === plain ? current : redacted;
       if (next === current) return current;
       current = next;
     }
@@ -76,7 +82,7 @@ export class Redactor {
     const wasCut = text.endsWith(TRUNCATION_MARK);
     let body = redactLiterals(wasCut ? text.slice(0, -TRUNCATION_MARK.length) : text, this.#literals);
     if (wasCut) body = redactSplitLiteral(body, this.#literals);
-    body = redactFields(redactShapes(body));
+    body = redactFields(redactShapes(body), wasCut);
     return wasCut ? redactSplitShape(body) + TRUNCATION_MARK : body;
   }
 }

@@ -6,8 +6,15 @@ import { REDACTED } from './mark.js';
 
 const KEY_LABEL = '[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----';
 
-/** A block that never ends runs to the end of the text. */
-const KEY_BLOCK = new RegExp(`-----BEGIN ${KEY_LABEL}[^]*?(?:-----END ${KEY_LABEL}|$)`, 'g');
+/** What a key's lines hold, with the quotes, marks and file names that may stand around them. Code holds more. */
+const IN_BLOCK = String.raw`[\w\s+/=\\:,."'#<>|-]`;
+
+/** Code that only names the first line has no base64 after it. A block that never ends runs as far as it can. */
+const KEY_BLOCK = new RegExp(
+  String.raw`-----BEGIN ${KEY_LABEL}(?=${IN_BLOCK}{0,200}?(?:[A-Za-z\d+/]{32}|-----END |$))` +
+    `${IN_BLOCK}*?(?:-----END ${KEY_LABEL}|(?!${IN_BLOCK}))`,
+  'g',
+);
 
 const TOKEN_PREFIXES = [
   'sk-', // OpenAI, Anthropic
@@ -35,14 +42,17 @@ function tokenPattern(length: string, end: string): RegExp {
 const TOKEN = tokenPattern('16', '');
 const SPLIT_TOKEN = tokenPattern('1', '$');
 
-const URL_PASSWORD = /(:\/\/[^\s/:@"']*:)[^\s/"']+(?=@)/g;
+/** A slash may be in the password, unless what precedes it is a port. */
+const URL_PASSWORD = /(:\/\/[^\s/:@"']*:)(?:[^\s/"']+|(?!\d*\/)[^\s"'@]{1,128})(?=@)/g;
+const URL_TOKEN = /(https?:\/\/)[\w-]{20,}(?=@)/g;
 const SPLIT_URL_PASSWORD = /(:\/\/[^\s/:@"']*:)[^\s/"']+$/;
 
 /** Enough to hold the start of any token that is too short to be known, or a password with its user. */
 const SPLIT_LENGTH = 256;
 
 export function redactShapes(text: string): string {
-  return text.replace(KEY_BLOCK, REDACTED).replace(TOKEN, REDACTED).replace(URL_PASSWORD, `$1${REDACTED}`);
+  const withoutTokens = text.replace(KEY_BLOCK, REDACTED).replace(TOKEN, REDACTED);
+  return withoutTokens.replace(URL_PASSWORD, `$1${REDACTED}`).replace(URL_TOKEN, `$1${REDACTED}`);
 }
 
 /** For a text that was cut, and so may end in the first part of a secret. */

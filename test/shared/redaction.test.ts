@@ -43,6 +43,13 @@ const PLACES = [
   'https://example.com/?page=2&access_token=§&user=ann',
   'postgres://ann:§@example.com/db',
   '{"env":"USER=ann\\npassword=§\\nHOME=/"}',
+  './.env:1:DB_PASSWORD=§\n     2\tsecret: §',
+  '[["accept","a"],["authorization","§"]]',
+  '- name: DB_PASSWORD\n  value: §\n- name: USER\n  value: ann',
+  '[{"name":"API_TOKEN","value":"§"},{"name":"USER","value":"ann"}]',
+  'STRIPE_KEY=§\nPUBLIC_KEY=abc\napi_keys: §\nclient-key-data: §\nAPI_TOKEN ?= §',
+  'https://example.com/?key=§&q=1 {"pass":"§"} Server=x;Pwd=§;',
+  'const apiKey: string = "§"; const token = given || \'§\'; config["password"] = "§"',
 ];
 
 test('removes the value, and nothing else, in each format', async () => {
@@ -64,6 +71,13 @@ test('removes the value, and nothing else, in each format', async () => {
     ['secret: |\n  one\n  two\nuser: ann', 'secret: [REDACTED]\nuser: ann'],
     ['sent Authorization: Basic YTpi', 'sent Authorization: [REDACTED]'],
     ['password: correct horse', 'password: [REDACTED]'],
+    ['c.yml:2:  password: correct horse', 'c.yml:2:  password: [REDACTED]'],
+    ['\u001b[01;31m\u001b[KTOKEN\u001b[m\u001b[K=abc', 'TOKEN=[REDACTED]'],
+    [
+      `postgres://u:ab/cd@h/db https://${'a1'.repeat(16)}@h`,
+      'postgres://u:[REDACTED]@h/db https://[REDACTED]@h',
+    ],
+    ['secret = {\nlater output', 'secret = [REDACTED]\nlater output'],
   ];
   for (const [text, expected] of cases) expect(await redact(text)).toBe(expected);
 });
@@ -75,6 +89,11 @@ test('leaves what only looks like a secret', async () => {
     'at run (token.ts:3:5)\nTokenError: expired\n# pass: 5\nPWD=/srv\nUnexpected token: x',
     `sha256:${'ab'.repeat(32)} task-runner-with-a-long-name https://example.com:8080/a@b`,
     'if (token === expected) npm_config_user_agent_of_old',
+    `if (s.startsWith('${KEY_BLOCK.split('\n')[0]}')) {\n3 tests failed`,
+    '+const secret = {\n+  run: work(),\n+};\nconst token = await getToken("a");',
+    'login(password: string): void; tokens.map(token => token.text); pick(["token", "a", "b"])',
+    '"cookie-parser": "1.4.6"\nid-token: write\ntoken_expires_in: 3600\ncat: /run/secret: No such file',
+    '\u001b[32mpassed\u001b[0m',
   ];
   for (const text of texts) expect(await redact(text)).toBe(text);
 });
@@ -113,6 +132,12 @@ test('gets through ten logs of text that would make a careless pattern quadratic
     'a.',
     'token:',
     'token=[',
+    'token=[\n',
+    'a token=[] ',
+    '["token","',
+    'let token = ',
+    'name: a value: ',
+    KEY_BLOCK.slice(0, 32),
     'token="',
     '://a:',
     'sk-',

@@ -76,10 +76,6 @@ function hidesStepUp(path: string): boolean {
   return STEP_UP.test(decoded) || unescape(decoded) !== decoded;
 }
 
-function denied(problem: string): PeerwardError {
-  return new PeerwardError('ERR_DENIED', `fetch: ${problem}`);
-}
-
 export class AllowList {
   readonly #entries: Entry[];
 
@@ -92,9 +88,14 @@ export class AllowList {
   }
 
   /** Throws `ERR_DENIED` unless one entry allows the origin, the method and the path together. */
-  check(method: string, { origin, pathname }: URL): void {
+  check(method: string, { origin, host, pathname }: URL, isRedirect = false): void {
+    const denied = (problem: string): PeerwardError =>
+      new PeerwardError('ERR_DENIED', `fetch: ${isRedirect ? 'the server redirected, and ' : ''}${problem}`);
     const ofOrigin = this.#entries.filter((entry) => entry.origin === origin);
-    if (ofOrigin.length === 0) throw denied(`${quote(origin)} is not allowed; add it to the grant's allow`);
+    if (ofOrigin.length === 0) {
+      const onlyHttps = this.origins.includes(`https://${host}`) ? ', only its https' : '';
+      throw denied(`${quote(origin)} is not allowed${onlyHttps}; add it to the grant's allow`);
+    }
 
     const path = withSlash(pathname);
     const matches = ofOrigin

@@ -64,7 +64,7 @@ export async function exchange(
   let request = first;
   for (let redirects = 0; ; redirects++) {
     const { url, method, redirect } = request;
-    allowList.check(method, url);
+    allowList.check(method, url, redirects > 0);
     const response = await send({ ...request, headers: attached.addTo(request.headers, url.origin) }, signal);
     const { status, statusText } = response;
     const headers = [...response.headers];

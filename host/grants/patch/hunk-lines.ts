@@ -6,6 +6,8 @@ import type { HunkLine } from './change.js';
 
 export const STRAY_LINE = 'is inside a hunk, so it must start with a space, "+" or "-"';
 
+const NUMBERS_OR_DOTS = /^@@[-+,.\d ]{1,64}(?:@@|\r?$)/;
+
 export function isBlank(line: string): boolean {
   return line === '' || line === '\r';
 }
@@ -32,7 +34,7 @@ export function readBody(body: readonly string[]): HunkLine[] {
 
 /** The text after `@@`, as a list of none or one. */
 export function anchorsIn(header: string): string[] {
-  const text = header.slice('@@'.length).trim();
+  const text = header.replace(NUMBERS_OR_DOTS, '@@').slice('@@'.length).trim();
   const anchor = text.endsWith('@@') ? text.slice(0, -'@@'.length).trim() : text;
-  return anchor === '' || anchor === '...' ? [] : [anchor];
+  return anchor === '' ? [] : [anchor];
 }

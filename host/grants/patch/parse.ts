@@ -9,12 +9,16 @@ import { malformed, type FileChange } from './change.js';
 import { readUnifiedFile } from './unified-format.js';
 import { beginsFile } from './unified-header.js';
 
+const DIFF_FENCE = /^(?:```|~~~)(?:diff|patch)/i;
+
+const FOR_NO_FILE = 'starts a hunk for no file; put "--- a/<path>" and "+++ b/<path>" above it';
+
 /** Outside a file's hunks, each of these is a change that would be lost. */
 const REFUSED_LINES: [RegExp, string][] = [
   [/^(?:GIT binary patch|Binary files .* differ)/, 'is for a binary file; only text files can be patched'],
   [/^Only in .*: /, 'names a file that the diff leaves out; make it with diff -ruN'],
   [/^diff --(?:cc|combined) /, 'is from a merge; make the diff against one parent'],
-  [/^@@/, 'starts a hunk for no file; put "--- a/<path>" and "+++ b/<path>" above it'],
+  [/^@@/, FOR_NO_FILE],
   [/^\*\*\* (?:add|update|delete) file:/i, 'is not between "*** Begin Patch" and "*** End Patch"'],
 ];
 
@@ -36,6 +40,9 @@ export function parsePatch(patch: string): FileChange[] {
     const line = lines[index]!;
     const refusal = REFUSED_LINES.find(([shape]) => shape.test(line));
     if (refusal) throw malformed(index, refusal[1]);
+    if (DIFF_FENCE.test(lines[index - 1] ?? '') && /^[-+ ]/.test(line) && !beginsFile(lines, index)) {
+      throw malformed(index, FOR_NO_FILE);
+    }
     if (beginsAgentPatch(line)) index = readAgentPatch(lines, index, changes);
     else if (beginsFile(lines, index)) index = readUnifiedFile(lines, index, changes);
     else index++;
@@ -43,6 +50,7 @@ export function parsePatch(patch: string): FileChange[] {
   const idle = changes.find(changesNothing);
   if (idle) throw new PeerwardError('ERR_OPTIONS', `the patch has no hunk for ${quote(idle.path)}; add one`);
   if (changes.length > 0) return changes;
-  const advice = 'give a unified diff, or text from "*** Begin Patch" to "*** End Patch", not indented';
+  const advice =
+    'give a unified diff, or text from "*** Begin Patch" to "*** End Patch", with no indent or colour';
   throw new PeerwardError('ERR_OPTIONS', `the patch changes no file; ${advice}`);
 }

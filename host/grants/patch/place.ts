@@ -15,6 +15,8 @@ export interface Placed {
   end: number;
 }
 
+const READ_AGAIN = 'read the file again, and copy its lines exactly';
+
 /** Where the hunk before ended, and how far from its stated line it was. */
 interface Progress {
   cursor: number;
@@ -70,8 +72,10 @@ function placesOf(finder: LineFinder, hunk: Hunk, progress: Progress): number[] 
   const all = finder.findAll(wanted);
   if (expected !== undefined)
     return fits(hunk.start!) ? [hunk.start!] : nearestTo(expected, preferFrom(progress.cursor, all));
-  const anchors = all.length > 1 ? anchorLines(finder, hunk.anchors) : [];
-  if (anchors.length === 0) return preferFrom(progress.cursor, all);
+  if (hunk.anchors.length === 0) return preferFrom(progress.cursor, all);
+  const anchors = anchorLines(finder, hunk.anchors);
+  // With one match, the anchor may also be a line of the hunk itself.
+  if (all.length === 1) return anchors.some((line) => line < all[0]! + wanted.length) ? all : [];
   return preferFrom(progress.cursor, firstFrom(anchors, all));
 }
 
@@ -85,7 +89,10 @@ export function placeHunks(path: string, lines: readonly string[], hunks: readon
     const number = index + 1;
     const [start, another] = placesOf(finder, hunk, progress);
     if (start === undefined)
-      throw refuse(number, 'fits nowhere; read the file again, and copy its lines exactly');
+      throw refuse(
+        number,
+        `fits nowhere${hunk.anchors.length > 0 ? ' under its @@ line' : ''}; ${READ_AGAIN}`,
+      );
     if (another !== undefined) {
       throw refuse(
         number,

@@ -5,7 +5,7 @@
  */
 import { beginsAgentPatch } from './agent-format.js';
 import { malformed, newLinesOf, oldLinesOf, type FileChange, type Hunk } from './change.js';
-import { anchorsIn, isBodyLine, readBody, STRAY_LINE } from './hunk-lines.js';
+import { anchorsIn, isBlank, isBodyLine, readBody, STRAY_LINE } from './hunk-lines.js';
 import { beginsFile, changeOf, hasSidesAt, readHeader } from './unified-header.js';
 
 const RANGES = /^@@ *-(\d{1,9})(?:,(\d{1,9}))? +\+\d{1,9}(?:,(\d{1,9}))?/;
@@ -37,15 +37,22 @@ function endOfBody(lines: readonly string[], header: number, isGit: boolean): nu
   return index;
 }
 
+function endsProse(lines: readonly string[], index: number): boolean {
+  const line = lines[index];
+  if (line === undefined || /^(?:@@|diff |Index: |Binary files |Only in )/.test(line)) return true;
+  return FENCE.test(line) || beginsFile(lines, index) || beginsAgentPatch(line);
+}
+
+/** With counts that do not say where a hunk ends, only a sentence after a blank line is surely no part of it. */
+function mayBelongToHunk(lines: readonly string[], index: number): boolean {
+  return !endsProse(lines, index) && !(isBlank(lines[index - 1]!) && /^\p{Lu}/u.test(lines[index]!));
+}
+
 /** Passes the prose after a hunk. A change in it would be lost, so it is refused. */
 function skipProse(lines: readonly string[], start: number, isHunkWhole: boolean): number {
   let index = start;
-  for (; index < lines.length; index++) {
+  for (; !endsProse(lines, index) && lines[index] !== SIGNATURE; index++) {
     const line = lines[index]!;
-    if (line.startsWith('@@') || FENCE.test(line) || beginsFile(lines, index) || beginsAgentPatch(line))
-      break;
-    if (line === SIGNATURE && index === start) break;
-    if (/^(?:Binary files|Only in) /.test(line)) break;
     const isBullet = isHunkWhole && line.startsWith('- ');
     if (/^[+-]/.test(line) && !isBullet) throw malformed(start, STRAY_LINE);
   }
@@ -67,6 +74,7 @@ function readHunk(lines: readonly string[], header: number, isGit: boolean): { h
     isAtEnd: false,
   };
   const isWhole = oldLinesOf(hunk).length === ranges?.before && newLinesOf(hunk).length === ranges.after;
+  if (!isWhole && lines[end] !== SIGNATURE && mayBelongToHunk(lines, end)) throw malformed(end, STRAY_LINE);
   return { hunk, next: skipProse(lines, end, isWhole) };
 }
 

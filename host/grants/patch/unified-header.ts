@@ -54,21 +54,22 @@ function isAbsent(side: Side | undefined, isEmpty: boolean): boolean {
 
 type Names = Pick<FileChange, 'path' | 'from' | 'otherName'>;
 
-function namesOfTwo(before: string, after: string): Names {
+function namesOfTwo(before: string, after: string, isGit: boolean): Names {
   const path = commonPath(before, after);
-  if (path !== undefined) return { path };
-  if (before.startsWith('a/') && after.startsWith('b/')) {
-    return { from: withoutPrefix(before, 'a/'), path: withoutPrefix(after, 'b/') };
-  }
+  const hasPrefixes = before.startsWith('a/') && after.startsWith('b/');
+  if (path !== undefined) return isGit || hasPrefixes ? { path } : { path: before, otherName: path };
+  if (hasPrefixes) return { from: withoutPrefix(before, 'a/'), path: withoutPrefix(after, 'b/') };
+  // As in `diff -ru ../old .`
+  if (after.startsWith('./') && before.endsWith(after.slice(1))) return { path: after };
   // As in `diff -u file.orig file`.
   return before.startsWith(after) ? { path: after, otherName: before } : { path: before, otherName: after };
 }
 
-function namesOf({ index, gitPath, fields, sides }: Header): Names {
+function namesOf({ index, isGit, gitPath, fields, sides }: Header): Names {
   const [from, to] = [fields.get('rename from'), fields.get('rename to')];
   if (from !== undefined && to !== undefined) return { from, path: to };
   const [before, after] = (sides ?? []).map(({ name }) => name);
-  if (before !== undefined && after !== undefined) return namesOfTwo(before, after);
+  if (before !== undefined && after !== undefined) return namesOfTwo(before, after, isGit);
   const path = gitPath ?? (after ? withoutPrefix(after, 'b/') : before && withoutPrefix(before, 'a/'));
   if (path) return { path };
   throw malformed(index, 'names no file');
@@ -83,10 +84,10 @@ export function changeOf(header: Header, hunks: Hunk[]): FileChange {
   const hasNoLines = hunks.every((hunk) => newLinesOf(hunk).length === 0);
 
   if (fields.has('new file mode') || isAbsent(sides?.[0], hadNoLines)) {
-    return { operation: 'add', path: names.path, isExecutable, hunks };
+    return { operation: 'add', path: names.otherName ?? names.path, isExecutable, hunks };
   }
   if (fields.has('deleted file mode') || isAbsent(sides?.[1], hasNoLines)) {
-    return { operation: 'delete', path: names.from ?? names.path, hunks };
+    return { operation: 'delete', path: names.from ?? names.path, otherName: names.otherName, hunks };
   }
   return { operation: names.from === undefined ? 'update' : 'rename', ...names, isExecutable, hunks };
 }

@@ -145,7 +145,9 @@ export class Runner {
   #program(command: string): Program {
     const program = this.#programs.get(command);
     if (program) return program;
-    const advice = /\s/.test(command) ? 'list it as { command, args }' : 'install it, or give its path';
+    const advice = /\s/.test(command)
+      ? 'list it as { command, args }'
+      : 'install it, or give its path from the working directory';
     throw cannotApply(`no executable ${quote(command)} was found; ${advice}`);
   }
 }

@@ -55,6 +55,7 @@ class Planner implements Plan {
     if ((operation === 'add' || operation === 'rename') && target.before) {
       throw fileError(change.path, 'already exists; update it, or choose another path');
     }
+    if (!target.before && target.path.includes('\\')) throw fileError(change.path, 'has a backslash; use /');
     if (operation === 'delete' || operation === 'rename') await this.#refuseLink(sourcePath);
 
     const text = applyHunks(sourcePath, source.before?.bytes.toString() ?? '', hunks);
@@ -80,8 +81,9 @@ class Planner implements Plan {
   /** Decides what a diff leaves to the files that exist. */
   async #settle(change: FileChange): Promise<FileChange> {
     const { operation, path, otherName, hunks } = change;
-    if (operation !== 'update' || (await this.#exists(path))) return change;
+    if (operation === 'add' || operation === 'rename' || (await this.#exists(path))) return change;
     if (otherName !== undefined) return { ...change, path: otherName };
+    if (operation === 'delete') return change;
     const startsEmpty = hunks.length === 1 && hunks[0]!.start === 0 && oldLinesOf(hunks[0]!).length === 0;
     return startsEmpty ? { ...change, operation: 'add' } : change;
   }
@@ -105,7 +107,10 @@ class Planner implements Plan {
     const key = IGNORES_CASE ? path.normalize().toLowerCase() : path;
     const folders = [...key.matchAll(/\//g)].map(({ index }) => key.slice(0, index));
     if (this.#files.has(key) || this.#folders.has(key) || folders.some((folder) => this.#files.has(folder))) {
-      throw fileError(written, 'is in two operations of the patch, as a file or a folder; make them one');
+      throw fileError(
+        written,
+        'is in two operations of the patch, as a file or a folder; make them one, or two patches',
+      );
     }
     this.#files.add(key);
     for (const folder of folders) this.#folders.add(folder);
