@@ -14,7 +14,7 @@ const KEY_DIGITS = 2 * KEY_BYTES;
 /** Room for a key with any white space around it, and for a token or a certificate. */
 export const MAX_SECRET_BYTES = 64 * 1024;
 
-const OWNER_ONLY = 0o600;
+export const OWNER_ONLY = 0o600;
 
 function flawOf(digits: string): string | undefined {
   if (digits === '') return 'is empty';

@@ -69,7 +69,7 @@ export async function replaceFile(path: string, content: string | Uint8Array, mo
 }
 
 /** As `replaceFile`, but refuses a path where anything is. The file never has a wider mode than `mode`. */
-export async function createFile(path: string, content: string, mode?: number): Promise<void> {
+export async function createFile(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
   try {
     await throughStaging(path, async (staged) => {
       await stageFile(staged, content, mode);

@@ -18,6 +18,7 @@ const HOST_ENTRIES = {
   grants: 'host/grants/index.ts',
   wire: 'shared/wire/index.ts',
   gateway: 'host/gateway/index.ts',
+  receipts: 'host/receipts/index.ts',
   cli: 'host/cli/main.ts',
 };
 const WORKER_ENTRIES = {

@@ -41,6 +41,8 @@ export interface Receipt {
   /** Present once the call was dispatched to a worker. */
   requestDigest?: string;
   policyRef?: string;
+  /** Present if the ledger keeps a recording of the call. */
+  recordingDigest?: string;
   grants: GrantUse[];
   /** When the call was made, in ISO 8601. */
   startedAt: string;

@@ -9,8 +9,8 @@ import { moduleUrl } from '../built.js';
 import { scopeFor } from '../scope.js';
 import { type Batch, type Contender, directly, grants, type Pool, TIMEOUT_MS, WORKERS } from './contender.js';
 
-export function newHost(): Host {
-  return createHost({ workers: WORKERS, limits: { timeoutMs: TIMEOUT_MS } });
+export function newHost(ledger?: object): Host {
+  return createHost({ workers: WORKERS, limits: { timeoutMs: TIMEOUT_MS }, ledger });
 }
 
 function door(name: string, isolation: Isolation, enter: (peer: Peer) => Pool['prepare']): Contender {
@@ -24,7 +24,7 @@ function door(name: string, isolation: Isolation, enter: (peer: Peer) => Pool['p
   };
 }
 
-function calls(peer: Peer): Pool['prepare'] {
+export function calls(peer: Peer): Pool['prepare'] {
   return directly(async (input) => (await peer.call('work', input)).value);
 }
 

@@ -3,6 +3,7 @@ import { gatewayRow } from './gateway.js';
 import { grantsRow } from './grants.js';
 import { heavyRows } from './heavy.js';
 import { largestRows } from './largest.js';
+import { ledgerRows } from './ledger.js';
 import { loopDelayRow } from './loop-delay.js';
 import { peersRow } from './peers.js';
 import type { Row } from './row.js';
@@ -16,6 +17,7 @@ export const ROWS: readonly Row[] = [
   recordsRow,
   grantsRow,
   gatewayRow,
+  ...ledgerRows,
   scriptsRow,
   ...heavyRows,
   startupRow,

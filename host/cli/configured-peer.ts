@@ -12,6 +12,7 @@ interface Overrides extends Partial<PeerConfig> {
   workers: number | undefined;
   /** Each takes the place of the config's grant of that name. */
   allowed: Grants;
+  ledger: object | undefined;
 }
 
 /** Without `--config`: a bare word that names no file, in a folder with a config. */
@@ -36,7 +37,7 @@ function withoutFields<Fields extends object>(fields: Fields, names: string[]): 
 export async function openConfiguredPeer(
   path: string | undefined,
   name: string,
-  { workers, allowed, ...overrides }: Overrides,
+  { workers, allowed, ledger, ...overrides }: Overrides,
 ): Promise<ConfiguredHost> {
   const { readConfig } = await import('../config/read-config.js');
   const { openConfig } = await import('../config/open-config.js');
@@ -49,5 +50,5 @@ export async function openConfiguredPeer(
       limits: overlay(peer.limits ?? {}, overrides.limits),
     });
   }
-  return openConfig(config, { only: [name], grants: allowed });
+  return openConfig(config, { only: [name], grants: allowed, ledger });
 }

@@ -32,6 +32,11 @@ const REWORDINGS: [ErrorCode[], RegExp, string][] = [
     'add --allow-net',
   ],
   [['ERR_THROWN', 'ERR_LOAD'], /(for a script name the package) in modules/, '$1 with --module'],
+  [
+    ['ERR_OPTIONS'],
+    /^host\.\w+: (recordings are kept in a ledger, so) give the host one$/,
+    '$1 add --ledger',
+  ],
   [['ERR_LOAD'], /(it is not named|name it) in modules/, '$1 with --module'],
   [['ERR_LOAD', 'ERR_OPTIONS'], /set root to a folder/, 'set --root to a folder'],
 ];

@@ -19,6 +19,10 @@ export function clearStatus(): void {
   clearLine(stderr, 0);
 }
 
+export function canShowStatus(): boolean {
+  return stderr.isTTY && process.env.TERM !== 'dumb';
+}
+
 /** Shows a line on standard error, which must be a terminal, until anything else is written there. */
 export function showStatus(text: string): void {
   clearStatus();

@@ -3,7 +3,7 @@
  * @module
  */
 import { isatty } from 'node:tty';
-import { clearStatus, showStatus, tell } from './output.js';
+import { canShowStatus, clearStatus, showStatus, tell } from './output.js';
 
 const REDRAW_MS = 100;
 
@@ -15,7 +15,7 @@ export class Progress {
   constructor({ readsStandardInput }: { readsStandardInput: boolean }) {
     // Redrawing would wipe out input that is being typed.
     const isTyped = readsStandardInput && isatty(0);
-    if (!process.stderr.isTTY || process.env.TERM === 'dumb' || isTyped) return;
+    if (!canShowStatus() || isTyped) return;
     this.#redraw = setInterval(() => showStatus(`${this.#done} done, ${this.#failed} failed`), REDRAW_MS);
   }
 

@@ -47,7 +47,7 @@ export async function serveConfig(
     async reload() {
       const [next] = await adopt(file, (options) => gateway.update(options));
       // Its calls go on, and the gateway waits for their replies.
-      void current.close();
+      current.close().catch((error: Error) => process.emitWarning(error.message, 'PeerwardWarning'));
       current = next;
       const wanted = formatAddress(listenOf(next.config));
       return wanted === listening ? {} : { ignoredListen: wanted };

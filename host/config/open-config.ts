@@ -8,11 +8,12 @@ import { createHost } from '../index.js';
 import { clientOperationsOf, EVERY_OPERATION } from './client-operations.js';
 import { atField, configError } from './config-error.js';
 import { grantsOf } from './configured-grants.js';
+import { ledgerOf } from './configured-ledger.js';
 import { loadAdmit } from './grants-module.js';
 import { readSecret } from './secrets.js';
 import type { Config, ConfiguredHost, ConfiguredPeer } from './types.js';
 
-export interface OpenOptions extends Pick<HostOptions, 'onReceipt'> {
+export interface OpenOptions extends Pick<HostOptions, 'onReceipt' | 'ledger'> {
   /** The peers to load. Default: all. */
   only?: readonly string[] | undefined;
   /** Laid over those of each peer, by name. */
@@ -26,9 +27,15 @@ async function loadPeer(
   extra?: Grants,
 ): Promise<[string, ConfiguredPeer]> {
   const path = ['peers', name];
-  const { from, expose, grants: grantsConfig, ...options } = config.peers[name]!;
+  const {
+    from,
+    expose,
+    grants: grantsConfig,
+    record = config.ledger?.record,
+    ...options
+  } = config.peers[name]!;
   const grants = { ...(await grantsOf(config, [...path, 'grants'], grantsConfig)), ...extra };
-  const peer = await atField(config, path, () => host.load(from, { ...options, name, grants }));
+  const peer = await atField(config, path, () => host.load(from, { ...options, name, grants, record }));
   for (const [index, operation] of (expose ?? []).entries()) {
     if (peer.operations.includes(operation)) continue;
     const problem = `${quote(name)} has no operation ${quote(operation)}; ${suggest(operation, peer.operations)}`;
@@ -80,14 +87,15 @@ async function redactionOf(config: Config): Promise<HostOptions['redact']> {
 /** If anything fails, all that was loaded is freed first. */
 export async function openConfig(
   config: Config,
-  { onReceipt, only, grants }: OpenOptions = {},
+  { onReceipt, only, grants, ledger: given }: OpenOptions = {},
 ): Promise<ConfiguredHost> {
   const { workers, maxQueue, limits, admit: admitConfig } = config;
   const names = namesToLoad(config, only);
   const admit =
     admitConfig && (await atField(config, ['admit', 'module'], () => loadAdmit(admitConfig.module)));
   const redact = await redactionOf(config);
-  const host = createHost({ workers, maxQueue, limits, admit, redact, onReceipt });
+  const ledger = given ?? (await ledgerOf(config));
+  const host = createHost({ workers, maxQueue, limits, admit, redact, onReceipt, ledger });
   const close = (): Promise<void> => host.close();
   try {
     const peers = await loadPeers(config, host, names, grants);

@@ -4,6 +4,7 @@
  */
 import type { Limits } from '../../shared/limits.js';
 import type { Isolation, ProfileName } from '../../shared/receipt.js';
+import type { RecordMode } from '../../shared/recording.js';
 import type { SourceLocation } from '../../shared/source-location.js';
 import type { Host, Peer } from '../core/types.js';
 import type { FieldPath } from '../documents/problems.js';
@@ -24,12 +25,16 @@ export interface PeerConfig {
   isolation?: Isolation;
   profile?: ProfileName | Record<string, ProfileName>;
   grants?: GrantsConfig;
+  record?: RecordMode;
   /** The operations that other programs may call. Default: all. */
   expose?: string[];
 }
 
 /** What scripts from a model get. */
-export interface ScriptsConfig extends Pick<PeerConfig, 'modules' | 'limits' | 'isolation' | 'grants'> {
+export interface ScriptsConfig extends Pick<
+  PeerConfig,
+  'modules' | 'limits' | 'isolation' | 'grants' | 'record'
+> {
   /** What each grant does, by its full name, in words for the model. */
   describe?: Record<string, string>;
 }
@@ -48,6 +53,13 @@ export interface GatewayConfig {
   limits?: Record<string, number>;
 }
 
+export interface LedgerConfig {
+  dir: string;
+  key: SecretReference;
+  record?: RecordMode;
+  awaitFlush?: boolean;
+}
+
 export interface Config {
   /** The absolute path of the file. */
   file: string;
@@ -60,6 +72,7 @@ export interface Config {
   peers: Record<string, PeerConfig>;
   scripts?: ScriptsConfig;
   gateway?: GatewayConfig;
+  ledger?: LedgerConfig;
   /** The line of a field, or of the nearest field around it that the file has. */
   lineOf(path: FieldPath): number;
   /** The same place, with the line's text. Its values are hidden, but for this field's if `showsValue`. */

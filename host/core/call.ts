@@ -16,7 +16,7 @@ import { nodeBase64 } from '../../shared/values/node-base64.js';
 import type { BoundRequest } from '../../shared/wire/messages.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import { checkResponse } from '../../shared/wire/response.js';
-import type { Command, Fault, GrantEvent } from '../../shared/worker-messages.js';
+import type { Command, Delivery, Fault, GrantEvent } from '../../shared/worker-messages.js';
 import { abortError, unwatchSignal, watchSignal } from './abort-watch.js';
 import { askAdmit } from './admission.js';
 import { GrantUses } from './grant-uses.js';
@@ -24,6 +24,7 @@ import type { LoadedPeer } from './loaded-peer.js';
 import { checkNesting, nestingDepth } from './nesting.js';
 import { ownRequest } from './own-request.js';
 import { isoTime, roundMs } from './receipt-times.js';
+import { Recorder } from './recorder.js';
 import { brokenWorker, Run, type FinalEvent } from './run.js';
 import { drawSeed } from './seeds.js';
 import { errorFor, withLocationOf } from './thrown.js';
@@ -58,6 +59,7 @@ export class Call extends Run {
   readonly #scope: AsyncResource | undefined;
   #request: BoundRequest | undefined;
   #grantUses: GrantUses | undefined;
+  #recorder: Recorder | undefined;
 
   constructor(
     peer: LoadedPeer,
@@ -82,6 +84,7 @@ export class Call extends Run {
     try {
       this.#readInput(input);
       this.peer.checkCallable(this.operation, this.isUrgent);
+      this.peer.journal?.check();
       checkNesting(this.depth);
       if (this.#signal?.aborted) throw abortError(this.#signal);
       this.reserve(this.#frame?.size ?? this.input.length);
@@ -128,18 +131,34 @@ export class Call extends Run {
   }
 
   protected startCommand(now: number, budgetMs: number): Command {
+    this.peer.journal?.check();
     this.#request ??= this.#frame ?? ownRequest(this.peer, this, now, this.clock.limits.timeoutMs);
+    const seed = drawSeed();
+    if (this.peer.record !== 'none') this.#recorder = new Recorder({ seed, now, input: this.#inputText() });
     return {
       type: 'call',
       run: this.id,
       peer: this.peerId,
       budgetMs,
-      seed: drawSeed(),
+      seed,
       now,
       request: this.#request.text,
       profile: this.profile,
       nested: this.isUrgent,
     };
+  }
+
+  /** A frame's request has let go of its own copy. */
+  #inputText(): string {
+    return this.#frame ? (JSON.parse(this.#frame.text) as { input: string }).input : this.input;
+  }
+
+  protected override delivered(deliveries: Delivery[]): void {
+    this.#recorder?.delivered(deliveries);
+  }
+
+  protected override awaitsTimer(dueAt: number): void {
+    this.#recorder?.awaitsTimer(dueAt);
   }
 
   protected override describeWait(): string | undefined {
@@ -149,6 +168,7 @@ export class Call extends Run {
   }
 
   protected useGrant(event: GrantEvent): void {
+    this.#recorder?.asked(event);
     const uses = (this.#grantUses ??= new GrantUses(this.peer, this));
     if (this.#scope) this.#scope.runInAsyncScope(() => uses.use(event));
     else uses.use(event);
@@ -169,16 +189,16 @@ export class Call extends Run {
 
     const value = this.#frame ? text : decodeValue(response.output ?? '', 'result', nodeBase64);
     this.end();
-    const receipt = this.#conclude(undefined, outputDigest ?? undefined);
-    this.#settlement.resolve({ value, logs: this.shownLogs(), receipt });
+    if (this.#recorder) this.#recorder.ending = { output: response.output ?? '' };
+    this.#conclude(this.#receipt(undefined, outputDigest ?? undefined), undefined, value);
   }
 
   protected rejected(error: PeerwardError): void {
-    this.#conclude(error, undefined);
-    this.#settlement.reject(error);
+    this.#conclude(this.#receipt(error, undefined), error);
   }
 
   #errorFor(fault: Fault): PeerwardError {
+    if (this.#recorder) this.#recorder.ending = { fault };
     const uses = this.#grantUses;
     const error = errorFor(fault, {
       mapStack: this.peer.mapStack,
@@ -194,17 +214,31 @@ export class Call extends Run {
     );
   }
 
-  /** Lets go of all that the call holds, and issues its receipt. */
-  #conclude(error: PeerwardError | undefined, outputDigest: string | undefined): Receipt {
+  /** Lets go of all that the call holds, and settles it once the journal has its receipt. */
+  #conclude(receipt: Receipt, error: PeerwardError | undefined, value?: unknown): void {
     if (this.#signal) unwatchSignal(this.#signal, this);
     this.#grantUses?.end(error);
-    const receipt = this.#receipt(error, outputDigest);
-    if (error) error.receipt = receipt;
+    const { peer } = this;
+    const isRecorded = error !== undefined || peer.record === 'all';
+    const recording = isRecorded
+      ? this.#recorder?.finish(peer, receipt, this.clock.limits, this.logs)
+      : undefined;
     this.input = '';
-    this.#request = undefined;
+    this.#request = this.#recorder = undefined;
+    const stored = peer.journal?.write({ receipt, bundle: peer.bundle, recording });
+    if (!stored) return this.#settle(receipt, error, value);
+    stored.then(
+      () => this.#settle(receipt, error, value),
+      (failure: PeerwardError) => this.#settle(receipt, Object.assign(failure, { logs: this.shownLogs() })),
+    );
+  }
+
+  #settle(receipt: Receipt, error: PeerwardError | undefined, value?: unknown): void {
+    if (error) error.receipt = receipt;
     if (this.#scope) this.#scope.runInAsyncScope(() => this.peer.concluded(receipt));
     else this.peer.concluded(receipt);
-    return receipt;
+    if (error) this.#settlement.reject(error);
+    else this.#settlement.resolve({ value, logs: this.shownLogs(), receipt });
   }
 
   #receipt(error: PeerwardError | undefined, outputDigest: string | undefined): Receipt {

@@ -13,6 +13,7 @@ import { abortError, unlessAborted } from './abort-watch.js';
 import { Backlog } from './backlog.js';
 import { Dispatcher } from './dispatcher.js';
 import { fetchGrantIn, grantTableOf, traitsIn } from './grant-table.js';
+import { journalOf } from './journal.js';
 import { LoadedPeer, type HostState, type PeerSettings } from './loaded-peer.js';
 import { nestingDepth } from './nesting.js';
 import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
@@ -79,10 +80,12 @@ export class HostCore {
     this.#limits = mergeLimits({}, options.limits, 'createHost');
     this.#state = {
       hooks: { admit, onReceipt },
+      journal: journalOf(options.ledger),
       redactor: new Redactor(redact),
       backlog: new Backlog(maxQueue),
       counts: { unsettled: 0, succeeded: 0, failed: 0 },
     };
+    this.#state.journal?.attach();
   }
 
   load(from: LoadSource, options: LoadOptions = {}): Promise<PeerHandle> {
@@ -130,6 +133,7 @@ export class HostCore {
     await Promise.all([...this.#peers].map((peer) => peer.close()));
     this.#peers.clear();
     await Promise.all([...this.#dispatchers.values()].map(({ pool }) => pool.close()));
+    await state.journal?.detach();
   }
 
   async #track<Result>(task: Promise<Result>): Promise<Result> {
@@ -218,9 +222,17 @@ export class HostCore {
 
   #settingsFor(options: LoadOptions | RunOptions, subject: string): Omit<Settings, 'name' | 'profile'> {
     if (this.#isRefusing) throw closedError();
-    const { isolation = 'thread' } = options;
+    const { journal } = this.#state;
+    const { isolation = 'thread', record = journal?.record ?? 'none' } = options;
+    if (!journal && record !== 'none') {
+      throw new PeerwardError(
+        'ERR_OPTIONS',
+        `${subject}: recordings are kept in a ledger, so give the host one`,
+      );
+    }
     return {
       isolation,
+      record,
       grants: grantTableOf(options.grants),
       limits: mergeLimits(this.#limits, options.limits, subject),
       dispatcher: this.#dispatcherFor(isolation),

@@ -8,12 +8,14 @@ import { messageOf, PeerwardError } from '../../shared/errors.js';
 import type { Limits } from '../../shared/limits.js';
 import { quote, suggest } from '../../shared/options.js';
 import type { Isolation, ProfileName, Receipt } from '../../shared/receipt.js';
+import type { RecordMode } from '../../shared/recording.js';
 import type { Redactor } from '../../shared/redaction/redactor.js';
 import type { Invocation } from '../../shared/wire/messages.js';
 import type { PeerSpec } from '../../shared/worker-messages.js';
 import type { Backlog, Share } from './backlog.js';
 import type { Dispatcher } from './dispatcher.js';
 import { fetchGrantIn, traitsIn, type GrantTable } from './grant-table.js';
+import type { Journal } from './journal.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from './option-rules.js';
 import { Pacer } from './pacer.js';
 import { createRedactor } from './redactors.js';
@@ -25,6 +27,7 @@ import type { HostOptions, LoadOptions, PeerIdentity } from './types.js';
 /** What all the peers of a host have in common. */
 export interface HostState {
   readonly hooks: Pick<HostOptions, 'admit' | 'onReceipt'>;
+  readonly journal: Journal | undefined;
   readonly redactor: Redactor;
   readonly backlog: Backlog;
   readonly counts: { unsettled: number; succeeded: number; failed: number };
@@ -39,6 +42,7 @@ export interface PeerSettings {
   grants: GrantTable;
   limits: Limits;
   isolation: Isolation;
+  record: RecordMode;
   profile: LoadOptions['profile'];
   mapStack: StackMapper;
   dispatcher: Dispatcher;
@@ -59,6 +63,9 @@ export class LoadedPeer {
   readonly redactor: Redactor;
   readonly dispatcher: Dispatcher;
   readonly hooks: HostState['hooks'];
+  readonly journal: Journal | undefined;
+  readonly record: RecordMode;
+  readonly bundle: string;
   readonly backlog: Backlog;
   readonly share: Share = { calls: 0, length: 0 };
   readonly pacer = new Pacer();
@@ -93,6 +100,9 @@ export class LoadedPeer {
     this.redactor = createRedactor(this.identity, host.redactor, grants);
     this.dispatcher = settings.dispatcher;
     this.hooks = host.hooks;
+    this.journal = host.journal;
+    this.record = settings.record;
+    this.bundle = settings.bundle;
     this.backlog = host.backlog;
     this.#host = host;
     this.#settings = settings;

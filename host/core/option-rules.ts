@@ -16,8 +16,10 @@ import {
   type Rules,
 } from '../../shared/options.js';
 import type { Isolation } from '../../shared/receipt.js';
+import { RECORD_MODES } from '../../shared/recording.js';
 import { isId } from '../../shared/wire/fields.js';
 import { profiles } from '../../shared/wire/profiles.js';
+import { journalOf } from './journal.js';
 import type { AcceptOptions, CallOptions, HostOptions, LoadOptions, RunOptions } from './types.js';
 
 export const DEFAULT_TIMEOUT_MS = 5000;
@@ -82,6 +84,10 @@ export const HOST_RULES: Rules<HostOptions> = {
   admit: aFunction,
   onReceipt: aFunction,
   redact: aRecord,
+  ledger: {
+    accepts: (value) => journalOf(value) !== undefined,
+    expected: 'a ledger, from await openLedger()',
+  },
   pool: aPool,
 };
 
@@ -94,6 +100,7 @@ export const LOAD_RULES: Rules<LoadOptions> = {
   digest: { accepts: isDigest, expected: '"sha256:" and 64 lower-case hex digits' },
   root: aFolder,
   modules: packageNames,
+  record: oneOf(RECORD_MODES),
 };
 
 export const CALL_RULES: Rules<CallOptions> = {
@@ -111,6 +118,7 @@ export const RUN_RULES: Rules<RunOptions> = {
   isolation: anIsolation,
   profile: aProfileName,
   modules: packageNames,
+  record: LOAD_RULES.record,
   signal: aSignal,
   context: anything,
   tags: someTags,

@@ -29,7 +29,12 @@ export interface OwnCall {
   readonly inputDigest: string;
 }
 
-export function ownRequest(peer: LoadedPeer, call: OwnCall, now: number, timeoutMs: number): BoundRequest {
+export function ownRequest(
+  peer: Pick<LoadedPeer, 'sourceRef' | 'admission'>,
+  call: OwnCall,
+  now: number,
+  timeoutMs: number,
+): BoundRequest {
   const request: WireRequest = {
     protocol_version: PROTOCOL_VERSION,
     session_id: SESSION_ID,

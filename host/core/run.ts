@@ -79,6 +79,8 @@ export abstract class Run {
   protected abstract rejected(error: PeerwardError): void;
   /** Sees each delivery once a turn has taken it. */
   protected delivered?(deliveries: Delivery[]): void;
+  /** Hears when the peer's next timer is due. */
+  protected awaitsTimer?(dueAt: number): void;
   /** Names what it is waiting for, if that is the application. */
   protected describeWait?(): string | undefined;
 
@@ -208,6 +210,7 @@ export abstract class Run {
 
   #continueLater(timerAt: number | undefined): void {
     this.#isResumed = true;
+    if (timerAt !== undefined) this.awaitsTimer?.(timerAt);
     this.#inbox.setTimer(timerAt, this.clock.timeLeftMs + LATE_AFTER_MS);
     if (this.#inbox.isEmpty) this.wait();
     else this.enqueue();

@@ -83,7 +83,7 @@ function rebuild(detail: Record<string, unknown>, context: FaultContext, causesL
   return error;
 }
 
-function detailOf(fault: Fault): Record<string, unknown> | undefined {
+export function detailOf(fault: Fault): Record<string, unknown> | undefined {
   try {
     const detail: unknown = JSON.parse(fault.thrown ?? 'null');
     return isRecord(detail) ? detail : undefined;

@@ -5,6 +5,7 @@
 import type { IntelligenceModule } from '../../shared/intelligence.js';
 import type { Limits } from '../../shared/limits.js';
 import type { Isolation, LogEntry, ProfileName, Receipt } from '../../shared/receipt.js';
+import type { RecordMode } from '../../shared/recording.js';
 import type { RedactionPolicy } from '../../shared/redaction/redactor.js';
 import type { InvocationInit } from '../../shared/wire/messages.js';
 import type {
@@ -70,6 +71,8 @@ export interface HostOptions<Context = unknown> {
   onReceipt?: ((receipt: Receipt) => unknown) | undefined;
   /** More to remove from logs, errors, previews and commands' output. */
   redact?: RedactionPolicy | undefined;
+  /** From `openLedger`. It keeps each call's receipt, and closes with the last host that uses it. */
+  ledger?: object | undefined;
   /** Where peers run instead of this process's own workers. Pools are made by peerward alone. */
   pool?: object | undefined;
 }
@@ -95,6 +98,8 @@ export interface LoadOptions<Given = object> {
   root?: string | URL | undefined;
   /** The packages that a `{ source }` peer may import. */
   modules?: readonly string[] | undefined;
+  /** Which of its calls the ledger records. Default: the ledger's own setting. */
+  record?: RecordMode | undefined;
 }
 
 export interface CallOptions<Context = unknown> {
@@ -117,6 +122,7 @@ export interface RunOptions<Context = unknown> extends Omit<CallOptions<Context>
   profile?: ProfileName | undefined;
   /** The packages that the script may reach by `await import()`. */
   modules?: readonly string[] | undefined;
+  record?: RecordMode | undefined;
 }
 
 export interface CallResult<Value = unknown> {

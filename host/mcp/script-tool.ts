@@ -12,7 +12,10 @@ import { describeBuiltIn } from './built-in-grants.js';
 import { ANY_INPUT } from './input-schema.js';
 import type { Tool } from './tool.js';
 
-export interface ScriptSettings extends Pick<RunOptions, 'grants' | 'limits' | 'isolation' | 'modules'> {
+export interface ScriptSettings extends Pick<
+  RunOptions,
+  'grants' | 'limits' | 'isolation' | 'modules' | 'record'
+> {
   /** What each grant does, by its full name. */
   describe: ReadonlyMap<string, string>;
 }
@@ -73,7 +76,7 @@ function describeGrants({ grants, describe }: ScriptSettings): string {
 
 /** `settings.limits` must include the host's, since they are told to the model. */
 export function scriptTool(host: Host, settings: ScriptSettings): Tool {
-  const { grants, limits, isolation, modules } = settings;
+  const { grants, limits, isolation, modules, record } = settings;
   const paragraphs = [describeLimits(settings), describeModules(settings), describeGrants(settings)];
   return {
     listing: {
@@ -97,7 +100,7 @@ export function scriptTool(host: Host, settings: ScriptSettings): Tool {
       }
       refuseOtherArguments(args, ['script', 'input']);
       const input = inputFrom(args.input);
-      return host.run(args.script, { ...options, input, grants, limits, isolation, modules });
+      return host.run(args.script, { ...options, input, grants, limits, isolation, modules, record });
     },
   };
 }

@@ -12,10 +12,18 @@ const aFile: Rule = {
   expected: "a file's path, since a key is never printed",
 };
 
-async function keygen({ output, json }: { output: string; json?: boolean }): Promise<void> {
+interface KeygenFlags {
+  output: string;
+  signing?: boolean;
+  json?: boolean;
+}
+
+async function keygen({ output, signing, json }: KeygenFlags): Promise<void> {
   const { createKeyFile } = await import('../../key-file.js');
-  await createKeyFile(output);
-  print(json ? JSON.stringify({ file: output }) : output);
+  const { createSigningKeyFiles } = await import('../../receipts/keys.js');
+  await (signing ? createSigningKeyFiles : createKeyFile)(output);
+  const files = signing ? { file: output, publicFile: `${output}.pub` } : { file: output };
+  print(json ? JSON.stringify(files) : Object.values(files).join('\n'));
 }
 
 export function defineKeygen(program: Command): void {
@@ -23,6 +31,7 @@ export function defineKeygen(program: Command): void {
     .command('keygen')
     .description('write a fresh key, as 64 hex digits, to a file that only you can read')
     .requiredOption('-o, --output <file>', 'where to write it; no file is replaced', textBy(aFile))
+    .option('--signing', "write a ledger's Ed25519 key as PEM instead, and its public half to <file>.pub")
     .option('--json', "print the file's path as JSON")
     .action(keygen);
 }

@@ -44,7 +44,8 @@ async function scriptSettingsOf(config: Config): Promise<ScriptSettings> {
       warn(`the model is not told what ${quote(name)} does; add it to scripts.describe`);
   }
   const limits = mergeLimits(config.limits ?? {}, scripts.limits, 'scripts');
-  return { grants, describe, limits, isolation: scripts.isolation, modules: scripts.modules };
+  const { isolation, modules, record = config.ledger?.record } = scripts;
+  return { grants, describe, limits, isolation, modules, record };
 }
 
 /** A second signal of the same kind ends the process at once. */

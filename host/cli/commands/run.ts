@@ -20,10 +20,11 @@ import { attempt, callForEach, defaultConcurrency, type Call } from '../each.js'
 import { exitCodeFor } from '../exit-codes.js';
 import { configFlag, moduleFlag, numberBy, PEER_HELP, rootFlag, textBy, type SourceFlags } from '../flags.js';
 import { isStandardInputRedirected, readInput, STANDARD_INPUT } from '../input.js';
+import { addWriterFlags, openLedgerByFlags, type WriterFlags } from '../ledger-flags.js';
 import { warn } from '../output.js';
 import { reportFailure, reportResult } from '../report.js';
 
-interface RunFlags extends SourceFlags, AllowFlags {
+interface RunFlags extends SourceFlags, AllowFlags, WriterFlags {
   config?: string;
   eval?: string;
   input?: string;
@@ -79,9 +80,9 @@ async function grantsByFlags(flags: RunFlags): Promise<Grants> {
 }
 
 async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise<Call> {
-  const { root, profile, digest, isolation, module: modules } = flags;
+  const { root, profile, digest, isolation, record, module: modules } = flags;
   const grants = await grantsByFlags(flags);
-  const options = { grants, isolation, modules, profile } satisfies RunOptions;
+  const options = { grants, isolation, modules, profile, record } satisfies RunOptions;
   if ('peer' in target) {
     const peer = await host.load(target.peer, { ...options, root, digest });
     const operation = chooseOperation(peer, target.operation);
@@ -121,12 +122,13 @@ async function callWithInputs(call: Call, flags: RunFlags, profile = flags.profi
 }
 
 async function runConfigured(name: string, asked: string | undefined, flags: RunFlags): Promise<void> {
-  const { workers, root, digest, isolation, module: modules } = flags;
+  const { workers, root, digest, isolation, record, module: modules } = flags;
   const grants = flags.grants === undefined ? undefined : { module: flags.grants };
-  const overrides = { workers, root, digest, isolation, modules, grants, profile: flags.profile };
+  const overrides = { workers, root, digest, isolation, record, modules, grants, profile: flags.profile };
   await using opened = await openConfiguredPeer(flags.config, name, {
     ...overrides,
     allowed: await allowedGrants(flags),
+    ledger: await openLedgerByFlags(flags),
     limits: limitsOf(flags),
   });
   const { peer } = opened.peers.get(name)!;
@@ -145,7 +147,8 @@ async function run(peer: string | undefined, operation: string | undefined, flag
   if ('peer' in target && (flags.config !== undefined || (await isConfiguredName(target.peer)))) {
     return runConfigured(target.peer, operation, flags);
   }
-  await using host = createHost({ workers: flags.workers, limits: limitsOf(flags) });
+  const ledger = await openLedgerByFlags(flags);
+  await using host = createHost({ workers: flags.workers, limits: limitsOf(flags), ledger });
   await callWithInputs(await prepareCall(host, target, flags), flags);
 }
 
@@ -196,5 +199,5 @@ export function defineRun(program: Command): void {
     .addOption(configFlag())
     .addOption(rootFlag())
     .addOption(moduleFlag());
-  addAllowFlags(command).action(run);
+  addWriterFlags(addAllowFlags(command)).action(run);
 }

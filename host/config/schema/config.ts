@@ -8,6 +8,7 @@ import { HOST_RULES } from '../../core/option-rules.js';
 import type { Config } from '../types.js';
 import { aCount, aPath, aSecret, someLimits, someText } from './fields.js';
 import { gatewaySection } from './gateway.js';
+import { ledgerSection } from './ledger.js';
 import { peersSection, scriptsSection } from './peers.js';
 
 export const CONFIG_VERSION = 1;
@@ -29,6 +30,7 @@ export function configSchema(folder: string): z.ZodType<ConfigFields> {
       peers: peersSection(folder).default({}),
       gateway: gatewaySection(folder).optional(),
       scripts: scriptsSection(folder).optional(),
+      ledger: ledgerSection(folder).optional(),
       limits: someLimits('Limits for each call of every peer and script.'),
       admit: admit.describe('Asked before each call. Anything but true refuses it.').optional(),
       redact: redact.describe('What to remove from logs, errors, previews and output.').optional(),

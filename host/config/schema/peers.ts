@@ -12,6 +12,7 @@ import { BUILT_IN_PEERS } from '../../sources.js';
 import type { PeerConfig, ScriptsConfig } from '../types.js';
 import { aName, aPath, someLimits, someText } from './fields.js';
 import { someGrants } from './grants.js';
+import { aRecordMode } from './ledger.js';
 
 /** One letter before a colon is a drive. */
 const SCHEME = /^[a-z][a-z\d+.-]+:/i;
@@ -43,6 +44,7 @@ function aSandbox(folder: string): z.ZodObject<SandboxShape, z.core.$strict> {
     isolation: byRule<Isolation>(LOAD_RULES.isolation, 'Where the code runs. Default: thread.', {
       enum: ['thread', 'process'],
     }).optional(),
+    record: aRecordMode("Which of its calls are recorded. Default: the ledger's setting."),
     modules: z
       .array(someText)
       .describe('Packages that a script may import, or linked ones for a peer.')

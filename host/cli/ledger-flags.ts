@@ -1,0 +1,91 @@
+/**
+ * The flags that name a ledger and its keys.
+ * @module
+ */
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Option, type Command } from 'commander';
+import { PeerwardError } from '../../shared/errors.js';
+import { aString } from '../../shared/options.js';
+import type { RecordMode } from '../../shared/recording.js';
+import { isInside } from '../bundle/paths.js';
+import { CONFIG_NAMES } from '../config/file-names.js';
+import type { Config } from '../config/types.js';
+import { LOAD_RULES } from '../core/option-rules.js';
+import type { KeySource, Ledger } from '../receipts/index.js';
+import { configFlag, textBy } from './flags.js';
+import { tell } from './output.js';
+
+export interface WriterFlags {
+  ledger?: string;
+  ledgerKey?: string;
+  record?: RecordMode;
+}
+
+export interface ReaderFlags {
+  ledger?: string;
+  config?: string;
+}
+
+function ledgerFlag(description: string): Option {
+  return new Option('--ledger <dir>', description).argParser(textBy(aString));
+}
+
+export function addWriterFlags(command: Command): Command {
+  return command
+    .addOption(ledgerFlag('keep signed receipts in this folder'))
+    .option('--ledger-key <file>', "the ledger's signing key (default: <dir>.key, made if need be)")
+    .option('--record <calls>', 'record all calls, failures or none, for replay', textBy(LOAD_RULES.record));
+}
+
+export function addReaderFlags(command: Command): Command {
+  return command.addOption(ledgerFlag("the ledger's folder (default: the config's)")).addOption(configFlag());
+}
+
+/** Beside the folder, so that whoever is given a copy of that cannot sign. */
+function defaultKeyFile(folder: string): string {
+  return `${resolve(folder)}.key`;
+}
+
+async function keyFileFor(folder: string): Promise<string> {
+  const file = defaultKeyFile(folder);
+  if (existsSync(file)) return file;
+  const { Layout } = await import('../receipts/store/layout.js');
+  if (existsSync(new Layout(folder).segments) || isInside(folder, file)) {
+    throw new PeerwardError('ERR_OPTIONS', `there is no ${file}; name the ledger's key with --ledger-key`);
+  }
+  const { createSigningKeyFiles } = await import('../receipts/keys.js');
+  await createSigningKeyFiles(file);
+  tell(`made the ledger's signing key, ${file}; keep it secret, and verify with ${file}.pub`);
+  return file;
+}
+
+export async function openLedgerByFlags({ ledger, ledgerKey }: WriterFlags): Promise<Ledger | undefined> {
+  if (ledger === undefined && ledgerKey === undefined) return undefined;
+  if (ledger === undefined) throw new PeerwardError('ERR_OPTIONS', '--ledger-key needs --ledger');
+  const { openLedger } = await import('../receipts/ledger.js');
+  return openLedger(ledger, { key: ledgerKey ?? (await keyFileFor(ledger)) });
+}
+
+async function configWithLedger(path: string | undefined): Promise<Config> {
+  if (path !== undefined || CONFIG_NAMES.some((name) => existsSync(name))) {
+    const { readConfig } = await import('../config/read-config.js');
+    const config = await readConfig(path);
+    if (config.ledger) return config;
+  }
+  throw new PeerwardError('ERR_OPTIONS', "name the ledger's folder with --ledger, or in the config");
+}
+
+export async function ledgerFolderOf({ ledger, config }: ReaderFlags): Promise<string> {
+  return ledger ?? (await configWithLedger(config)).ledger!.dir;
+}
+
+/** Where the writer would look for it. */
+export async function signingKeyOf({ ledger, config }: ReaderFlags): Promise<KeySource> {
+  if (ledger === undefined) {
+    const { ledgerKeyOf } = await import('../config/configured-ledger.js');
+    return ledgerKeyOf(await configWithLedger(config));
+  }
+  if (existsSync(defaultKeyFile(ledger))) return defaultKeyFile(ledger);
+  throw new PeerwardError('ERR_OPTIONS', "this needs the ledger's signing key; name it with --ledger-key");
+}

@@ -1,0 +1,54 @@
+/**
+ * The flags that choose receipts, and times as people type them.
+ * @module
+ */
+import { InvalidArgumentError, type Command } from 'commander';
+import { oneOf } from '../../../shared/options.js';
+import type { ReceiptFilter } from '../../receipts/index.js';
+import { textBy } from '../flags.js';
+
+export interface FilterFlags extends Omit<ReceiptFilter, 'tags'> {
+  tag?: Record<string, string>;
+}
+
+const UNIT_MS: Record<string, number> = { S: 1000, M: 60_000, H: 3_600_000, D: 86_400_000, W: 604_800_000 };
+
+const AGE = /^(\d{1,6}) ?([SMHDW])$/;
+const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/;
+
+/** Receipts are in UTC, so a time with no zone is too. */
+export function parseTime(typed: string): Date {
+  const text = typed.trim().toUpperCase();
+  const [, count, unit = ''] = AGE.exec(text) ?? [];
+  if (count !== undefined) return new Date(Date.now() - Number(count) * UNIT_MS[unit]!);
+  const [, day = '', time = '00:00', zone = 'Z'] = MOMENT.exec(text) ?? [];
+  const date = new Date(`${day}T${time}${zone}`);
+  // `Date` takes February 30 for a day in March.
+  if (day !== '' && !Number.isNaN(date.getTime()) && new Date(day).toJSON().startsWith(day)) return date;
+  throw new InvalidArgumentError(
+    'It must be a time such as 2026-01-31 or 2026-01-31T09:00, or an age such as 90m or 7d.',
+  );
+}
+
+function addTag(typed: string, tags: Record<string, string> = {}): Record<string, string> {
+  const [name = '', ...value] = typed.split('=');
+  if (name === '' || value.length === 0)
+    throw new InvalidArgumentError('It must be name=value, such as order=1234.');
+  if (Object.hasOwn(tags, name)) throw new InvalidArgumentError('A receipt has one value for each tag.');
+  return { ...tags, [name]: value.join('=') };
+}
+
+export function addFilterFlags(command: Command): Command {
+  const status = textBy(oneOf(['succeeded', 'failed']));
+  return command
+    .option('--peer <peer>', "a peer's name, or the start of its digest")
+    .option('--operation <name>', 'an operation')
+    .option('--status <status>', 'succeeded or failed', (typed) => status(typed.toLowerCase()))
+    .option('--since <time>', 'a date or time, in UTC unless it has a zone, or an age such as 7d', parseTime)
+    .option('--until <time>', 'calls that were made before this', parseTime)
+    .option('--tag <name=value>', 'a tag; may be repeated', addTag);
+}
+
+export function filterOf({ peer, operation, status, since, until, tag }: FilterFlags): ReceiptFilter {
+  return { peer, operation, status, since, until, tags: tag };
+}

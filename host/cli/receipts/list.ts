@@ -1,0 +1,99 @@
+/**
+ * `peerward receipts list` and `show`.
+ * @module
+ */
+import type { Command } from 'commander';
+import type { Receipt } from '../../../shared/receipt.js';
+import { addReaderFlags, ledgerFolderOf, type ReaderFlags } from '../ledger-flags.js';
+import { flush, print, printExactly, tell } from '../output.js';
+import { addFilterFlags, filterOf, type FilterFlags } from './filter-flags.js';
+
+/** Enough to tell any two of a million apart. */
+const SHOWN_ID_LENGTH = 13;
+
+/** Columns are as wide as these first rows need, so that a long ledger still streams. */
+const ROWS_AT_ONCE = 1000;
+
+const HEADINGS = ['ID', 'STARTED', 'PEER', 'OPERATION', 'STATUS', 'MS', 'RECORDED', 'TAGS'];
+
+export function shortId(id: string): string {
+  return id.slice(0, SHOWN_ID_LENGTH);
+}
+
+function cellsOf(receipt: Receipt): string[] {
+  const { id, startedAt, name, operation, errorCode, status, runMs, recordingDigest, tags } = receipt;
+  const pairs = Object.entries(tags).map((pair) => pair.join('='));
+  const recorded = recordingDigest ? 'yes' : 'no';
+  return [
+    shortId(id),
+    startedAt,
+    name,
+    operation,
+    errorCode ?? status,
+    runMs.toFixed(1),
+    recorded,
+    pairs.join(' '),
+  ];
+}
+
+/** Gives a function that lays out one batch of receipts after another. */
+function tableWriter(): (receipts: Receipt[]) => string[] {
+  let widths: number[] | undefined;
+  return (receipts) => {
+    const rows = [...(widths ? [] : [HEADINGS]), ...receipts.map(cellsOf)];
+    const fixed = (widths ??= HEADINGS.map((_, column) =>
+      Math.max(...rows.map((row) => row[column]!.length)),
+    ));
+    return rows.map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(fixed[column]!))
+        .join('  ')
+        .trimEnd(),
+    );
+  };
+}
+
+async function list(flags: ReaderFlags & FilterFlags & { json?: boolean }): Promise<void> {
+  const { readReceipts } = await import('../../receipts/query.js');
+  const linesOf = flags.json
+    ? (receipts: Receipt[]) => receipts.map((each) => JSON.stringify(each))
+    : tableWriter();
+  const batch: Receipt[] = [];
+  let count = 0;
+  try {
+    for await (const receipt of readReceipts(await ledgerFolderOf(flags), filterOf(flags))) {
+      count++;
+      if (batch.push(receipt) < ROWS_AT_ONCE) continue;
+      print(linesOf(batch.splice(0)).join('\n'));
+      await flush();
+    }
+  } finally {
+    if (batch.length > 0) print(linesOf(batch).join('\n'));
+  }
+  if (count === 0 && !flags.json) tell('no receipt matches');
+}
+
+async function show(id: string, flags: ReaderFlags & { code?: boolean; json?: boolean }): Promise<void> {
+  const { findReceipt, readerOf, readStoredBundle } = await import('../../receipts/query.js');
+  const reader = readerOf(await ledgerFolderOf(flags));
+  const { receipt } = await findReceipt(reader, id);
+  if (!flags.code) return print(JSON.stringify(receipt, null, flags.json ? undefined : 2));
+  const bundle = await readStoredBundle(reader.layout, receipt.peer);
+  if (flags.json) print(JSON.stringify({ digest: receipt.peer, bundle }));
+  else printExactly(bundle);
+}
+
+export const ID_HELP = "a receipt's id, or a start of it that no other has";
+
+export function defineListing(receipts: Command): void {
+  addFilterFlags(addReaderFlags(receipts.command('list')))
+    .description('list receipts, oldest first')
+    .option('--json', 'print each whole receipt on a line')
+    .action(list);
+  addReaderFlags(receipts.command('show'))
+    .description('print one receipt')
+    .argument('<id>', ID_HELP)
+    .option('--code', 'print the bundle that ran instead')
+    .option('--json', 'print it on one line')
+    .action(show);
+}

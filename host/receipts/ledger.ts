@@ -1,0 +1,97 @@
+/**
+ * `openLedger`: a folder in which hosts keep their receipts.
+ * @module
+ */
+import { mkdir, realpath } from 'node:fs/promises';
+import { messageOf, PeerwardError } from '../../shared/errors.js';
+import { aBoolean, checkOptions, type Rules } from '../../shared/options.js';
+import type { RecordMode } from '../../shared/recording.js';
+import { checkRequired } from '../../shared/wire/arguments.js';
+import { withJournal } from '../core/journal.js';
+import { aFolder, LOAD_RULES } from '../core/option-rules.js';
+import { showFile } from '../documents/problems.js';
+import { lockFolder } from '../folder-lock.js';
+import { aKeySource, readSigningKey, type KeySource } from './keys.js';
+import { Appender, type TornTail } from './store/appender.js';
+import { AttachmentStore } from './store/attachments.js';
+import type { Checkpoint } from './store/format.js';
+import { Layout } from './store/layout.js';
+import { Writer } from './store/writer.js';
+
+export interface LedgerOptions {
+  /** The private key that signs it. */
+  key: KeySource;
+  /** Which calls are recorded for replay, payloads and all. Default: none. */
+  record?: RecordMode | undefined;
+  /** `false` lets a call resolve before its receipt is on disk, so a crash may lose the last few. */
+  awaitFlush?: boolean | undefined;
+}
+
+export interface Ledger extends AsyncDisposable {
+  /** What the last writer left unfinished, if this opening found any. */
+  readonly tornTail: TornTail | undefined;
+  readonly isClosed: boolean;
+  /** Flushes, and gives the signed state, to be kept elsewhere. */
+  checkpoint(): Promise<Checkpoint>;
+  /** Flushes, and lets another writer in. Closing the last host that uses it does the same. */
+  close(): Promise<void>;
+}
+
+const LEDGER_RULES: Rules<LedgerOptions> = {
+  key: aKeySource,
+  record: LOAD_RULES.record,
+  awaitFlush: aBoolean,
+};
+
+export function layoutOf(folder: string | URL, subject: string): Layout {
+  checkRequired(folder === '' ? undefined : folder, aFolder, "the ledger's folder", subject);
+  return new Layout(folder);
+}
+
+async function lock({ folder }: Layout): Promise<() => Promise<void>> {
+  await mkdir(folder, { recursive: true });
+  const outcome = await lockFolder(await realpath(folder));
+  if ('release' in outcome) return () => outcome.release();
+  const advice = 'a ledger has one writer, so close that one or use another folder';
+  throw new PeerwardError(
+    'ERR_BUSY',
+    `${outcome.holder} is writing the ledger ${showFile(folder)}; ${advice}`,
+  );
+}
+
+function ledgerOver(writer: Writer, appender: Appender, tornTail: TornTail | undefined): Ledger {
+  const ledger: Ledger = {
+    tornTail,
+    get isClosed() {
+      return writer.isClosed;
+    },
+    checkpoint: () => writer.flush().then(() => appender.checkpoint),
+    close: () => writer.close(),
+    [Symbol.asyncDispose]: () => writer.close(),
+  };
+  return withJournal(ledger, writer);
+}
+
+/** Opens the ledger in `folder`, or starts one there. Give it to `createHost` as `ledger`. */
+export async function openLedger(folder: string | URL, options: LedgerOptions): Promise<Ledger> {
+  const layout = layoutOf(folder, 'openLedger');
+  checkOptions(options, LEDGER_RULES, 'openLedger');
+  checkRequired(options.key, aKeySource, 'key', 'openLedger');
+  const { record = 'none', awaitFlush = true } = options;
+  const key = await readSigningKey(options.key);
+  let release: (() => Promise<void>) | undefined;
+  try {
+    release = await lock(layout);
+    const { appender, tornTail } = await Appender.open(layout, key);
+    if (tornTail) {
+      const fate = `${tornTail.bytes} bytes that acknowledged no call are set aside in ${showFile(tornTail.file)}`;
+      process.emitWarning(`the ledger had a torn tail: ${fate}`, 'PeerwardWarning');
+    }
+    const writer = new Writer(appender, new AttachmentStore(layout), { record, awaitFlush, release });
+    return ledgerOver(writer, appender, tornTail);
+  } catch (cause) {
+    await release?.();
+    if (cause instanceof PeerwardError) throw cause;
+    throw new PeerwardError('ERR_OPTIONS', `cannot open the ledger: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,127 @@
+/**
+ * Finds receipts in a ledger, and the bundles that they name.
+ * @module
+ */
+import type { KeyObject } from 'node:crypto';
+import { digestOf } from '../../shared/digest.js';
+import { PeerwardError } from '../../shared/errors.js';
+import { aString, checkOptions, oneOf, quote, type Rule, type Rules } from '../../shared/options.js';
+import type { Receipt } from '../../shared/receipt.js';
+import { CALL_RULES } from '../core/option-rules.js';
+import { layoutOf } from './ledger.js';
+import { readIfPresent } from './store/attachments.js';
+import { Layout } from './store/layout.js';
+import { Reader, receiptIn } from './store/reader.js';
+
+export interface ReceiptFilter {
+  /** A peer's name, or its digest or the start of that. */
+  peer?: string | undefined;
+  operation?: string | undefined;
+  status?: Receipt['status'] | undefined;
+  /** Calls that were made at this time or later. */
+  since?: Date | undefined;
+  /** Calls that were made before this time. */
+  until?: Date | undefined;
+  tags?: Readonly<Record<string, string>> | undefined;
+}
+
+export interface FoundReceipt {
+  receipt: Receipt;
+  /** Its place in the ledger, from 1. */
+  number: number;
+  /** The ledger's id. */
+  ledger: string;
+}
+
+export const aDate: Rule = {
+  accepts: (value) => value instanceof Date && !Number.isNaN(value.getTime()),
+  expected: 'a valid Date',
+};
+
+export const FILTER_RULES: Rules<ReceiptFilter> = {
+  peer: aString,
+  operation: aString,
+  status: oneOf(['succeeded', 'failed']),
+  since: aDate,
+  until: aDate,
+  tags: CALL_RULES.tags,
+};
+
+/** Shorter, it could be a name. */
+const DIGEST_START = /^(?:sha256:)?([\da-f]{8,64})$/i;
+
+function isOfPeer({ name, peer }: Receipt, wanted: string): boolean {
+  const [, digits] = DIGEST_START.exec(wanted) ?? [];
+  return name === wanted || (digits !== undefined && peer.startsWith(`sha256:${digits.toLowerCase()}`));
+}
+
+function matches(
+  receipt: Receipt,
+  { peer, operation, status, since, until, tags = {} }: ReceiptFilter,
+): boolean {
+  return (
+    (peer === undefined || isOfPeer(receipt, peer)) &&
+    (operation === undefined || receipt.operation === operation) &&
+    (status === undefined || receipt.status === status) &&
+    (since === undefined || Date.parse(receipt.startedAt) >= since.getTime()) &&
+    (until === undefined || Date.parse(receipt.startedAt) < until.getTime()) &&
+    Object.entries(tags).every(([name, value]) => receipt.tags[name] === value)
+  );
+}
+
+/** Gives a ledger's receipts in the order in which their calls ended. Throws at a record that does not verify. */
+export async function* readReceipts(
+  folder: string | URL,
+  filter: ReceiptFilter = {},
+): AsyncGenerator<Receipt> {
+  checkOptions(filter, FILTER_RULES, 'readReceipts');
+  for await (const segment of new Reader(layoutOf(folder, 'readReceipts')).segments()) {
+    for (const index of segment.receipts.keys()) {
+      const receipt = receiptIn(segment, index);
+      if (matches(receipt, filter)) yield receipt;
+    }
+  }
+}
+
+export function readerOf(folder: string | URL, key?: KeyObject): Reader {
+  return new Reader(new Layout(folder), key);
+}
+
+/** By its id, or by a start of it that no other has. */
+export async function findReceipt(reader: Reader, id: string): Promise<FoundReceipt> {
+  const start = id.trim().toLowerCase();
+  const files = start === '' ? [] : await reader.files();
+  let found: FoundReceipt | undefined;
+  for (const file of files) {
+    const bytes = await reader.bytesOf(file);
+    if (!bytes.includes(start)) continue;
+    const segment = reader.check(file, bytes, file === files.at(-1));
+    for (const index of segment.receipts.keys()) {
+      const receipt = receiptIn(segment, index);
+      if (!receipt.id.startsWith(start)) continue;
+      if (found) {
+        const ids = `${found.receipt.id} and ${receipt.id}`;
+        throw new PeerwardError(
+          'ERR_OPTIONS',
+          `${quote(id)} starts several ids, such as ${ids}; give more of it`,
+        );
+      }
+      const { ledger, receipts } = segment.checkpoint;
+      found = { receipt, ledger, number: receipts - segment.receipts.length + index + 1 };
+    }
+  }
+  if (found) return found;
+  throw new PeerwardError(
+    'ERR_OPTIONS',
+    `the ledger has no receipt ${quote(id)}; see "peerward receipts list"`,
+  );
+}
+
+export async function readStoredBundle(layout: Layout, digest: string): Promise<string> {
+  const bytes = await readIfPresent(layout.bundle(digest));
+  if (bytes && digestOf(bytes) === digest) return bytes.toString();
+  throw new PeerwardError(
+    'ERR_PROTOCOL',
+    `the ledger's bundle ${digest} was ${bytes ? 'changed' : 'removed'}`,
+  );
+}

@@ -1,0 +1,85 @@
+/**
+ * Says where two runs first differ in their grant calls, their logs and their result.
+ * @module
+ */
+import { isRecord } from '../../../shared/options.js';
+import { boundReason } from '../../../shared/reason.js';
+import type { LogEntry } from '../../../shared/receipt.js';
+import type { Conduct, GrantCall } from '../../../shared/recording.js';
+import { Redactor } from '../../../shared/redaction/redactor.js';
+import { detailOf } from '../../core/thrown.js';
+
+export interface Difference {
+  in: 'grants' | 'logs' | 'output';
+  /** Which grant call or log entry, from 0. */
+  index?: number;
+  /** Each is an excerpt around the first character that differs, or `null` if that run had no such entry. */
+  recorded: string | null;
+  replayed: string | null;
+}
+
+const LEAD_LENGTH = 60;
+const EXCERPT_BYTES = 240;
+
+const redactor = new Redactor();
+
+export function showGrantCall({ name, input }: GrantCall): string {
+  return `host.${name}(${input})`;
+}
+
+function showLog({ level, message }: LogEntry): string {
+  return `[${level}] ${message}`;
+}
+
+/** Without its stack, which new code changes by moving a line. */
+function showThrown(detail: unknown, causesLeft = 8): string {
+  if (!isRecord(detail) || causesLeft < 0) return '';
+  const data = Array.isArray(detail.data) && detail.data.length > 0 ? ` ${JSON.stringify(detail.data)}` : '';
+  const cause = showThrown(detail.cause, causesLeft - 1);
+  const said = [detail.name, detail.message].filter((part) => typeof part === 'string').join(': ');
+  return `${said}${data}${cause && `, caused by ${cause}`}`;
+}
+
+/** Nothing, for a run that did not end. */
+export function showResult({ output, errorCode, fault }: Conduct): string | undefined {
+  if (errorCode === undefined) return output === '' ? 'undefined' : output;
+  if (!fault) return errorCode;
+  return `${fault.code}: ${fault.message || showThrown(detailOf(fault))}`;
+}
+
+export function excerpt(text: string): string {
+  return redactor.redactAndCut(text, EXCERPT_BYTES).text;
+}
+
+/** Texts are compared whole, and shown with their secrets taken out. */
+function excerpts(
+  recorded: string | undefined,
+  replayed: string | undefined,
+): Pick<Difference, 'recorded' | 'replayed'> {
+  const [first, second] = [recorded, replayed].map((text) => text && redactor.redact(text));
+  let common = 0;
+  while (first && common < first.length && first[common] === second?.[common]) common++;
+  const start = common > EXCERPT_BYTES - LEAD_LENGTH ? common - LEAD_LENGTH : 0;
+  const cut = (text: string | undefined): string | null =>
+    text === undefined ? null : boundReason(`${start > 0 ? '…' : ''}${text.slice(start)}`, EXCERPT_BYTES);
+  return { recorded: cut(first), replayed: cut(second) };
+}
+
+function firstDifference(place: 'grants' | 'logs', recorded: string[], replayed: string[]): Difference[] {
+  const longer = recorded.length > replayed.length ? recorded : replayed;
+  const index = longer.findIndex((_, at) => recorded[at] !== replayed[at]);
+  return index === -1 ? [] : [{ in: place, index, ...excerpts(recorded[index], replayed[index]) }];
+}
+
+export function compare(recorded: Conduct, replayed: Conduct): Difference[] {
+  const [before, after] = [showResult(recorded), showResult(replayed)];
+  return [
+    ...firstDifference(
+      'grants',
+      recorded.grantCalls.map(showGrantCall),
+      replayed.grantCalls.map(showGrantCall),
+    ),
+    ...firstDifference('logs', recorded.logs.map(showLog), replayed.logs.map(showLog)),
+    ...(before === after ? [] : [{ in: 'output' as const, ...excerpts(before, after) }]),
+  ];
+}

@@ -1,0 +1,83 @@
+/**
+ * `replay` and `replayAll`: find the recordings, and the code to run on them.
+ * @module
+ */
+import { PeerwardError } from '../../../shared/errors.js';
+import { anything, aString, checkOptions, type Rules } from '../../../shared/options.js';
+import { checkRequired } from '../../../shared/wire/arguments.js';
+import { aFolder, LOAD_RULES } from '../../core/option-rules.js';
+import type { LoadOptions, LoadSource } from '../../core/types.js';
+import { resolveSource } from '../../sources.js';
+import { layoutOf } from '../ledger.js';
+import { FILTER_RULES, findReceipt, readReceipts, type ReceiptFilter } from '../query.js';
+import { Reader } from '../store/reader.js';
+import { noRecording, readExportedCall, readRecordedCall, type RecordedCall } from './read-recording.js';
+import { Replayer, type ReplayResult } from './replayer.js';
+
+interface NewCode extends Pick<LoadOptions, 'root' | 'modules'> {
+  /** Code to run in place of what was recorded, given as to `host.load`. */
+  with?: LoadSource | undefined;
+}
+
+export interface ReplayOptions extends NewCode {
+  /** The ledger's folder. Without it, the first argument is the path of an exported recording. */
+  ledger?: string | URL | undefined;
+}
+
+export interface ReplayAllOptions extends NewCode, ReceiptFilter {
+  ledger: string | URL;
+}
+
+const REPLAY_RULES: Rules<ReplayOptions> = {
+  ledger: aFolder,
+  with: anything,
+  root: LOAD_RULES.root,
+  modules: LOAD_RULES.modules,
+};
+
+async function replayerFor({ with: from, root, modules }: NewCode): Promise<Replayer> {
+  // Whether it has fetch is each recording's to say.
+  return new Replayer(
+    from === undefined ? undefined : await resolveSource(from, { root, modules, hasFetch: true }),
+  );
+}
+
+async function findCall(id: string, ledger: string | URL): Promise<RecordedCall> {
+  const layout = layoutOf(ledger, 'replay');
+  const { receipt } = await findReceipt(new Reader(layout), id);
+  const call = await readRecordedCall(layout, receipt);
+  if (!call) throw noRecording(receipt);
+  return call;
+}
+
+/** Runs one recorded call again, with no grant and no network. `id` is a receipt's, or a unique start of it. */
+export async function replay(id: string, options: ReplayOptions = {}): Promise<ReplayResult> {
+  checkRequired(id, aString, 'the id', 'replay');
+  checkOptions(options, REPLAY_RULES, 'replay');
+  const call = await (options.ledger === undefined ? readExportedCall(id) : findCall(id, options.ledger));
+  await using replayer = await replayerFor(options);
+  return await replayer.replay(call);
+}
+
+/** New code stands for one peer, so with no filter for that, the recordings must all be of one. */
+async function checkOnePeer(ledger: string | URL, filter: ReceiptFilter): Promise<void> {
+  let only: string | undefined;
+  for await (const { name, recordingDigest } of readReceipts(ledger, filter)) {
+    if (recordingDigest === undefined || name === (only ??= name)) continue;
+    const problem = `the recordings are of several peers, such as ${only} and ${name}`;
+    throw new PeerwardError('ERR_OPTIONS', `${problem}; name the peer that the new code replaces`);
+  }
+}
+
+/** Runs each recorded call that passes the filter again, oldest first. */
+export async function* replayAll(options: ReplayAllOptions): AsyncGenerator<ReplayResult> {
+  checkOptions(options, { ...REPLAY_RULES, ...FILTER_RULES }, 'replayAll');
+  const { ledger, with: from, root, modules, ...filter } = options;
+  const layout = layoutOf(ledger, 'replayAll');
+  if (from !== undefined && filter.peer === undefined) await checkOnePeer(ledger, filter);
+  await using replayer = await replayerFor({ with: from, root, modules });
+  for await (const receipt of readReceipts(ledger, filter)) {
+    const call = await readRecordedCall(layout, receipt);
+    if (call) yield await replayer.replay(call);
+  }
+}

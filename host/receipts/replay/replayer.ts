@@ -1,0 +1,150 @@
+/**
+ * Runs recorded calls again on one sandbox thread, which has no grant to call.
+ * @module
+ */
+import { LRUCache } from 'lru-cache';
+import { splitBundle } from '../../../shared/bundle-format.js';
+import type { ErrorCode } from '../../../shared/errors.js';
+import { quote } from '../../../shared/options.js';
+import { THREAD_ENGINE, type Conduct, type Recording } from '../../../shared/recording.js';
+import { isId } from '../../../shared/wire/fields.js';
+import { detailOf } from '../../core/thrown.js';
+import { ScriptedPeer } from '../../scripted/scripted-peer.js';
+import { ScriptedWorker } from '../../scripted/worker.js';
+import { compare, excerpt, showGrantCall, showResult, type Difference } from './compare.js';
+import type { RecordedCall } from './read-recording.js';
+import { RecordedScript } from './recorded-script.js';
+
+export interface ReplayResult {
+  /** The receipt's. */
+  id: string;
+  name: string;
+  operation: string;
+  /**
+   * `unrecorded`: the code asked a grant something that the recording cannot answer.
+   * `inexact`: the call depended on something that no recording holds.
+   */
+  verdict: 'same' | 'different' | 'unrecorded' | 'inexact';
+  /** For `unrecorded` and `inexact`. */
+  reason?: string;
+  /** The first in each of grants, logs and output that has one. */
+  differences: Difference[];
+  /** The start of the result's JSON or of the error, redacted. Absent if the run did not end. */
+  result?: string;
+  notices: string[];
+}
+
+const LOADS_KEPT = 32;
+
+/** A top level that has passed once is not what is judged, so it gets time for a slower machine. */
+const MIN_LOAD_MS = 5000;
+
+const ENDED_FROM_OUTSIDE: Partial<Record<ErrorCode, string>> = {
+  ERR_TIMEOUT: 'it timed out, and where that strikes depends on the machine',
+  ERR_ABORTED: 'it was aborted from outside',
+  ERR_CRASHED: 'its worker died',
+};
+
+function whyInexact({ isolation, errorCode, fault }: Recording): string | undefined {
+  if (isolation === 'process') return 'it ran in a process, on V8 and with state from earlier calls';
+  if (errorCode === undefined) return undefined;
+  return ENDED_FROM_OUTSIDE[errorCode] ?? (fault ? undefined : `the host ended it, with ${errorCode}`);
+}
+
+function missingGrantOf({ fault }: Conduct): string | undefined {
+  const name = fault && detailOf(fault)?.missingGrant;
+  return isId(name) ? name : undefined;
+}
+
+function whyUnrecorded(recording: Recording, conduct: Conduct, script: RecordedScript): string | undefined {
+  const missing = missingGrantOf(conduct);
+  if (missing !== undefined && missing !== missingGrantOf(recording)) {
+    return `it uses host.${missing}, which the recorded peer did not have`;
+  }
+  const stoppedAt = script.unrecorded ?? (showResult(conduct) === undefined ? script.unanswered : undefined);
+  return stoppedAt && `it asks ${excerpt(showGrantCall(stoppedAt))}, whose answer was not recorded`;
+}
+
+function judge(
+  recording: Recording,
+  conduct: Conduct,
+  script: RecordedScript,
+  isNewCode: boolean,
+): Pick<ReplayResult, 'verdict' | 'reason' | 'differences'> {
+  const differences = compare(recording, conduct);
+  const inexact = whyInexact(recording);
+  if (inexact) return { verdict: 'inexact', reason: inexact, differences };
+  if (!isNewCode && conduct.errorCode === 'ERR_TIMEOUT') {
+    return {
+      verdict: 'inexact',
+      reason: 'the replay timed out; try on a faster or quieter machine',
+      differences,
+    };
+  }
+  const unrecorded = isNewCode ? whyUnrecorded(recording, conduct, script) : undefined;
+  if (unrecorded) return { verdict: 'unrecorded', reason: unrecorded, differences };
+  return { verdict: differences.length === 0 ? 'same' : 'different', differences };
+}
+
+function noticesOf({ engine, isolation }: Recording): string[] {
+  if (engine === THREAD_ENGINE || isolation === 'process') return [];
+  return [`it was recorded on ${quote(engine)} and replayed on ${quote(THREAD_ENGINE)}, which may differ`];
+}
+
+export class Replayer {
+  readonly #worker = new ScriptedWorker();
+  readonly #loads = new LRUCache<string, { peer: ScriptedPeer; topLevel: Conduct }>({
+    max: LOADS_KEPT,
+    dispose: ({ peer }) => peer.forget(),
+  });
+
+  /** With `newCode`, that bundle runs in place of each recorded one. */
+  constructor(readonly newCode?: { bundle: string; digest: string }) {}
+
+  async replay({ recording, bundle }: RecordedCall): Promise<ReplayResult> {
+    const script = new RecordedScript(recording, recording.limits.timeoutMs);
+    const conduct = await this.#run(recording, bundle, script);
+    const { id, name, operation } = recording;
+    const result = showResult(conduct);
+    return {
+      id,
+      name,
+      operation,
+      ...judge(recording, conduct, script, this.newCode !== undefined),
+      ...(result !== undefined && { result: excerpt(result) }),
+      notices: noticesOf(recording),
+    };
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#worker[Symbol.asyncDispose]();
+  }
+
+  async #run(recording: Recording, bundle: string, script: RecordedScript): Promise<Conduct> {
+    const { peer, topLevel } = await this.#load(recording, bundle);
+    if (topLevel.fault) return { ...topLevel, logs: [] };
+    if (peer.has(recording.operation)) return peer.call(recording, script, recording.limits);
+    const fault = { code: 'ERR_NO_OPERATION', message: `there is no ${quote(recording.operation)}` } as const;
+    return { grantCalls: [], logs: [], errorCode: fault.code, fault };
+  }
+
+  async #load(
+    recording: Recording,
+    recordedBundle: string,
+  ): Promise<{ peer: ScriptedPeer; topLevel: Conduct }> {
+    const { topLevel: start, grants, fetchGrant } = recording;
+    // Each load has a seed of its own.
+    let load = this.#loads.get(start.seed);
+    if (load) return load;
+    const { bundle, digest } = this.newCode ?? { bundle: recordedBundle, digest: recording.peer };
+    const { timeoutMs, cpuMs, ...limits } = recording.limits;
+    const spec = { digest, code: splitBundle(bundle).code, grants, fetchGrant, limits };
+    const peer = new ScriptedPeer(this.#worker, spec, start);
+    const loadMs = Math.max(timeoutMs, cpuMs, MIN_LOAD_MS);
+    const turns = start.deliveries.map((delivery) => [delivery]);
+    const script = new RecordedScript({ now: start.now, turns, grantCalls: [] }, loadMs);
+    load = { peer, topLevel: await peer.load(script, { timeoutMs: loadMs, cpuMs: loadMs }) };
+    this.#loads.set(start.seed, load);
+    return load;
+  }
+}

@@ -1,0 +1,72 @@
+/**
+ * Bundles and recordings. Each is on disk before the receipt that names it.
+ * @module
+ */
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import { digestOf } from '../../../shared/digest.js';
+import { OWNER_ONLY } from '../../key-file.js';
+import { flushFolder, replaceFile } from '../../write-file.js';
+import type { Layout } from './layout.js';
+
+const REMEMBERED_BUNDLES = 10_000;
+
+/** Each holds a file descriptor. */
+const FILES_AT_ONCE = 16;
+
+const OWNER_ONLY_FOLDER = 0o700;
+
+export interface Attachments {
+  /** By digest. */
+  bundles: Map<string, string>;
+  /** By path. */
+  recordings: Map<string, Buffer>;
+}
+
+/** Nothing, if there is no such file. */
+export function readIfPresent(file: string): Promise<Buffer | undefined> {
+  return readFile(file).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw error;
+    return undefined;
+  });
+}
+
+/** Rejects only when all that it began has ended, so that a second try meets none of it. */
+async function forEach<Item>(items: Iterable<Item>, work: (item: Item) => Promise<void>): Promise<void> {
+  const left = [...items];
+  while (left.length > 0) {
+    const outcomes = await Promise.allSettled(left.splice(-FILES_AT_ONCE).map(work));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+}
+
+export class AttachmentStore {
+  readonly #kept = new LRUCache<string, true>({ max: REMEMBERED_BUNDLES });
+
+  constructor(readonly layout: Layout) {}
+
+  hasBundle(digest: string): boolean {
+    return this.#kept.get(digest) === true;
+  }
+
+  async write({ bundles, recordings }: Attachments): Promise<void> {
+    await forEach(bundles, ([digest, bundle]) => this.#keepBundle(digest, bundle));
+    const folders = new Set([...recordings.keys()].map((file) => dirname(file)));
+    for (const folder of folders) {
+      if (!(await mkdir(folder, { recursive: true, mode: OWNER_ONLY_FOLDER }))) continue;
+      for (const parent of [this.layout.recordings, this.layout.folder]) await flushFolder(parent);
+    }
+    // No receipt names one until it is whole, so it needs no rename.
+    await forEach(recordings, ([file, bytes]) => writeFile(file, bytes, { mode: OWNER_ONLY, flush: true }));
+    await forEach(folders, flushFolder);
+  }
+
+  async #keepBundle(digest: string, bundle: string): Promise<void> {
+    if (this.hasBundle(digest)) return;
+    const file = this.layout.bundle(digest);
+    const stored = await readIfPresent(file);
+    if (!stored || digestOf(stored) !== digest) await replaceFile(file, bundle);
+    this.#kept.set(digest, true);
+  }
+}

@@ -1,0 +1,55 @@
+/**
+ * Where a ledger keeps each thing.
+ * @module
+ */
+import { readdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Receipt } from '../../../shared/receipt.js';
+
+const SEGMENT_NAME = /^\d{16}\.seg$/;
+
+export async function namesIn(folder: string): Promise<string[]> {
+  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return [];
+    throw error;
+  });
+  return names.sort();
+}
+
+export class Layout {
+  readonly folder: string;
+  readonly segments: string;
+  readonly bundles: string;
+  readonly recordings: string;
+  readonly torn: string;
+
+  constructor(folder: string | URL) {
+    this.folder = resolve(typeof folder === 'string' ? folder : fileURLToPath(folder));
+    this.segments = join(this.folder, 'segments');
+    this.bundles = join(this.folder, 'bundles');
+    this.recordings = join(this.folder, 'recordings');
+    this.torn = join(this.folder, 'torn');
+  }
+
+  /** A segment is named by the number of its first receipt. */
+  segment(first: number): string {
+    return join(this.segments, `${String(first).padStart(16, '0')}.seg`);
+  }
+
+  /** Oldest first. */
+  async allSegments(): Promise<string[]> {
+    const names = await namesIn(this.segments);
+    return names.filter((name) => SEGMENT_NAME.test(name)).map((name) => join(this.segments, name));
+  }
+
+  bundle(digest: string): string {
+    return join(this.bundles, `${digest.slice('sha256:'.length)}.peer`);
+  }
+
+  /** In a folder for each day, and named by its time, so that pruning need not read the ledger. */
+  recording({ id, startedAt }: Receipt): string {
+    const [day = ''] = startedAt.split('T');
+    return join(this.recordings, day, `${Date.parse(startedAt)}-${id}.rec`);
+  }
+}

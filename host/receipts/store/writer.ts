@@ -1,0 +1,196 @@
+/**
+ * A ledger as the host's journal. While one group of receipts is being flushed, the next gathers.
+ *
+ * A group that cannot be written is kept and tried again, and until that works no call may start.
+ * @module
+ */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { digestOf } from '../../../shared/digest.js';
+import { messageOf, PeerwardError } from '../../../shared/errors.js';
+import type { RecordMode } from '../../../shared/recording.js';
+import type { Journal, JournalEntry } from '../../core/journal.js';
+import { packRecording } from '../replay/recording-file.js';
+import type { Appender } from './appender.js';
+import type { Attachments, AttachmentStore } from './attachments.js';
+import { packReceipt } from './format.js';
+
+const MAX_GROUP_BYTES = 1024 * 1024;
+
+/** Past this, calls wait for the disk whatever the option says, and refused calls leave no receipt. */
+const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
+
+const RETRY_AFTER_MS = 250;
+
+const OUT_OF_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG'];
+
+export interface WriterSettings {
+  record: RecordMode;
+  awaitFlush: boolean;
+  /** Lets go of the lock. */
+  release(): Promise<void>;
+}
+
+class PendingGroup implements Attachments {
+  readonly bodies: Buffer[] = [];
+  readonly bundles = new Map<string, string>();
+  readonly recordings = new Map<string, Buffer>();
+  bytes = 0;
+  settle!: (failure?: { cause: unknown }) => void;
+  readonly outcome = new Promise<{ cause: unknown } | undefined>((resolve) => (this.settle = resolve));
+}
+
+function writeError(thrown: unknown, consequence: string): PeerwardError {
+  const cause = thrown instanceof PeerwardError ? thrown.cause : thrown;
+  const { code = '' } = cause as NodeJS.ErrnoException;
+  if (!OUT_OF_ROOM.includes(code)) {
+    return new PeerwardError(
+      'ERR_CRASHED',
+      `${consequence}: the ledger cannot be written (${messageOf(cause)})`,
+      { cause },
+    );
+  }
+  return new PeerwardError(
+    'ERR_LIMIT',
+    `${consequence}: the ledger's disk is full (${code}); free some space`,
+    { cause },
+  );
+}
+
+const RAN_UNRECORDED = 'the call has ended, but its receipt is not stored';
+
+export class Writer implements Journal {
+  readonly record: RecordMode;
+  readonly #settings: WriterSettings;
+  readonly #appender: Appender;
+  readonly #attachments: AttachmentStore;
+  readonly #groups: PendingGroup[] = [];
+  /** The one that takes new receipts. */
+  #open: PendingGroup | undefined;
+  #backlogBytes = 0;
+  #draining: Promise<void> | undefined;
+  #failure: { cause: unknown } | undefined;
+  #retry: NodeJS.Timeout | undefined;
+  #hosts = 0;
+  #closed: Promise<void> | undefined;
+
+  constructor(appender: Appender, attachments: AttachmentStore, settings: WriterSettings) {
+    this.record = settings.record;
+    this.#settings = settings;
+    this.#appender = appender;
+    this.#attachments = attachments;
+  }
+
+  get isClosed(): boolean {
+    return this.#closed !== undefined;
+  }
+
+  attach(): void {
+    this.#checkOpen();
+    this.#hosts++;
+  }
+
+  async detach(): Promise<void> {
+    if (--this.#hosts === 0) await this.close();
+  }
+
+  check(): void {
+    this.#checkOpen();
+    if (this.#failure) throw writeError(this.#failure.cause, 'the call was not run');
+  }
+
+  write(entry: JournalEntry): Promise<void> | undefined {
+    const hasRun = entry.receipt.requestDigest !== undefined;
+    if (this.#closed) {
+      const error = new PeerwardError(
+        'ERR_CLOSED',
+        `${RAN_UNRECORDED}: the ledger was closed; close the host instead`,
+      );
+      return hasRun ? Promise.reject(error) : undefined;
+    }
+    const isBacklogged = this.#backlogBytes > MAX_BACKLOG_BYTES;
+    if (this.#failure) {
+      if (hasRun || !isBacklogged) this.#add(entry);
+      return hasRun ? Promise.reject(writeError(this.#failure.cause, RAN_UNRECORDED)) : undefined;
+    }
+    const { outcome } = this.#add(entry);
+    void this.#drain();
+    if (!this.#settings.awaitFlush && !isBacklogged) return undefined;
+    return outcome.then((failure) => {
+      if (failure) throw writeError(failure.cause, RAN_UNRECORDED);
+    });
+  }
+
+  /** Resolves when all that was written so far is on disk. */
+  async flush(): Promise<void> {
+    const failure = this.#failure
+      ? await this.#drain().then(() => this.#failure)
+      : await this.#groups.at(-1)?.outcome;
+    if (!failure) return;
+    const count = this.#groups.reduce((sum, { bodies }) => sum + bodies.length, 0);
+    throw writeError(failure.cause, `${count} receipts are not stored`);
+  }
+
+  close(): Promise<void> {
+    return (this.#closed ??= this.flush().finally(async () => {
+      clearTimeout(this.#retry);
+      await this.#appender.close().finally(() => this.#settings.release());
+    }));
+  }
+
+  #checkOpen(): void {
+    if (this.#closed)
+      throw new PeerwardError(
+        'ERR_CLOSED',
+        'the ledger is closed, as it is with its last host; open it again',
+      );
+  }
+
+  #add({ receipt, bundle, recording }: JournalEntry): PendingGroup {
+    if (!this.#open || this.#open.bytes >= MAX_GROUP_BYTES)
+      this.#groups.push((this.#open = new PendingGroup()));
+    const group = this.#open;
+    let bytes = 0;
+    if (recording) {
+      const packed = packRecording(recording);
+      receipt.recordingDigest = digestOf(packed);
+      group.recordings.set(this.#attachments.layout.recording(receipt), packed);
+      bytes += packed.length;
+    }
+    if (!this.#attachments.hasBundle(receipt.peer) && !group.bundles.has(receipt.peer)) {
+      group.bundles.set(receipt.peer, bundle);
+      bytes += bundle.length;
+    }
+    const body = packReceipt(receipt);
+    group.bodies.push(body);
+    bytes += body.length;
+    group.bytes += bytes;
+    this.#backlogBytes += bytes;
+    return group;
+  }
+
+  #drain(): Promise<void> {
+    return (this.#draining ??= this.#writeAll());
+  }
+
+  async #writeAll(): Promise<void> {
+    clearTimeout(this.#retry);
+    // Answers come from the workers in batches, and the rest of this one belongs in the same group.
+    await nextTurn();
+    try {
+      for (let group = this.#groups[0]; group; group = this.#groups[0]) {
+        if (group === this.#open) this.#open = undefined;
+        if (group.bundles.size + group.recordings.size > 0) await this.#attachments.write(group);
+        await this.#appender.append(group.bodies);
+        this.#groups.shift();
+        this.#backlogBytes -= group.bytes;
+        group.settle();
+      }
+      this.#failure = undefined;
+    } catch (cause) {
+      this.#failure = { cause };
+      for (const group of this.#groups) group.settle(this.#failure);
+      this.#retry = setTimeout(() => void this.#drain(), RETRY_AFTER_MS).unref();
+    }
+    this.#draining = undefined;
+  }
+}

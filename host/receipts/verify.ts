@@ -1,0 +1,165 @@
+/**
+ * `verifyLedger`: checks the chain, the signatures, and each bundle and recording that a receipt names.
+ * @module
+ */
+import { LRUCache } from 'lru-cache';
+import { digestOf } from '../../shared/digest.js';
+import { aFunction, checkOptions, isRecord, type Rule, type Rules } from '../../shared/options.js';
+import type { Receipt } from '../../shared/receipt.js';
+import { aKeySource, publicKeyFrom, readPublicKey, type KeySource } from './keys.js';
+import { layoutOf } from './ledger.js';
+import { readIfPresent } from './store/attachments.js';
+import {
+  checkpointAt,
+  Head,
+  isSignedBy,
+  keyOf,
+  LEDGER_VERSION,
+  numberAt,
+  type Checkpoint,
+} from './store/format.js';
+import { namesIn, type Layout } from './store/layout.js';
+import { damaged, damageOf, Reader, receiptIn } from './store/reader.js';
+import type { Segment } from './store/segment.js';
+
+export interface VerifyOptions {
+  /** The public key. Without it, the ledger is held to the key that it names itself. */
+  key?: KeySource | undefined;
+  /** One that was kept elsewhere. The ledger must still hold all that it covers. */
+  checkpoint?: Checkpoint | undefined;
+  /** Told how many receipts have been checked so far. */
+  onProgress?: ((receipts: number) => void) | undefined;
+}
+
+export type Verification =
+  | {
+      ok: true;
+      receipts: number;
+      /** The ledger's last. */
+      checkpoint: Checkpoint;
+      /** Recordings that are there, and those that a receipt names and that are gone. */
+      recordings: number;
+      prunedRecordings: number;
+      /** Of a write that was cut off, or is under way. The next writer sets them aside. */
+      tornBytes: number;
+      /** Torn tails that were set aside earlier. */
+      tornFiles: string[];
+    }
+  | {
+      ok: false;
+      /** The first receipt that cannot be believed, counted from 1. */
+      record: number;
+      problem: string;
+    };
+
+const REMEMBERED_BUNDLES = 10_000;
+
+export const aCheckpoint: Rule = {
+  accepts: (value) =>
+    isRecord(value) &&
+    value.version === LEDGER_VERSION &&
+    Number.isSafeInteger(value.receipts) &&
+    [value.ledger, value.head, value.time, value.signature].every((field) => typeof field === 'string'),
+  expected: 'a checkpoint, as "peerward receipts checkpoint" prints',
+};
+
+const VERIFY_RULES: Rules<VerifyOptions> = {
+  key: aKeySource,
+  checkpoint: aCheckpoint,
+  onProgress: aFunction,
+};
+
+class AttachmentCheck {
+  recordings = 0;
+  prunedRecordings = 0;
+  readonly #bundles = new LRUCache<string, true>({ max: REMEMBERED_BUNDLES });
+
+  constructor(readonly layout: Layout) {}
+
+  async checkAll(segment: Segment): Promise<void> {
+    const before = segment.end.receipts - segment.receipts.length;
+    for (const index of segment.receipts.keys()) {
+      const receipt = receiptIn(segment, index);
+      if (!this.#bundles.get(receipt.peer)) await this.#checkBundle(receipt, before + index + 1);
+      if (receipt.recordingDigest) await this.#checkRecording(receipt, before + index + 1);
+    }
+  }
+
+  async #checkBundle({ peer }: Receipt, record: number): Promise<void> {
+    const bytes = await readIfPresent(this.layout.bundle(peer));
+    if (!bytes || digestOf(bytes) !== peer) {
+      throw damaged({
+        record,
+        problem: `the bundle of record ${record}, ${peer}, was ${bytes ? 'changed' : 'removed'}`,
+      });
+    }
+    this.#bundles.set(peer, true);
+  }
+
+  async #checkRecording(receipt: Receipt, record: number): Promise<void> {
+    const bytes = await readIfPresent(this.layout.recording(receipt));
+    if (!bytes) this.prunedRecordings++;
+    else if (digestOf(bytes) === receipt.recordingDigest) this.recordings++;
+    else throw damaged({ record, problem: `the recording of record ${record} was changed` });
+  }
+}
+
+function holds({ bytes, checkpoints }: Segment, kept: Checkpoint): boolean {
+  return checkpoints
+    .filter((offset) => numberAt(bytes, offset + Head.number) === kept.receipts)
+    .some((offset) => checkpointAt(bytes, offset, kept.ledger).head === kept.head);
+}
+
+function whyMissing(
+  kept: Checkpoint,
+  { bytes, checkpoint: last }: Segment,
+): { record: number; problem: string } {
+  if (kept.ledger !== last.ledger || !isSignedBy(kept, publicKeyFrom(keyOf(bytes)))) {
+    return { record: 1, problem: 'the checkpoint is of another ledger, or was changed' };
+  }
+  const record = Math.min(last.receipts + 1, kept.receipts);
+  if (kept.receipts <= last.receipts) {
+    return {
+      record,
+      problem: `the ledger was rewritten at or before record ${record}: it differs from the checkpoint`,
+    };
+  }
+  return {
+    record,
+    problem: `record ${record} was removed: the checkpoint has ${kept.receipts}, so the tail was cut off`,
+  };
+}
+
+/** It resolves for a ledger that was tampered with too, and rejects only if it cannot look. */
+export async function verifyLedger(folder: string | URL, options: VerifyOptions = {}): Promise<Verification> {
+  const layout = layoutOf(folder, 'verifyLedger');
+  checkOptions(options, VERIFY_RULES, 'verifyLedger');
+  const { checkpoint: kept, onProgress } = options;
+  const reader = new Reader(layout, options.key === undefined ? undefined : await readPublicKey(options.key));
+  const attachments = new AttachmentCheck(layout);
+  let last!: Segment;
+  let holdsKept = false;
+  try {
+    for await (last of reader.segments()) {
+      await attachments.checkAll(last);
+      holdsKept ||= kept !== undefined && holds(last, kept);
+      onProgress?.(last.end.receipts);
+    }
+  } catch (error) {
+    const damage = damageOf(error);
+    if (damage) return { ok: false, ...damage };
+    throw error;
+  }
+  if (kept && !(holdsKept && isSignedBy(kept, publicKeyFrom(keyOf(last.bytes))))) {
+    return { ok: false, ...whyMissing(kept, last) };
+  }
+  return {
+    ok: true,
+    receipts: last.end.receipts,
+    checkpoint: last.checkpoint,
+    recordings: attachments.recordings,
+    prunedRecordings: attachments.prunedRecordings,
+    tornBytes: last.bytes.length - last.signedLength,
+    tornFiles: await namesIn(layout.torn),
+  };
+}
