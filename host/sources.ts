@@ -1,5 +1,5 @@
 /**
- * Turns what `host.load` was given into a bundle. The bundler is imported only when it is needed.
+ * Turns what `host.load` was given into a bundle. The bundler and the registry are imported only when needed.
  * @module
  */
 import { parse } from 'node:path';
@@ -9,13 +9,17 @@ import { aString, checkOptions, isRecord, quote, suggest, type Rules } from '../
 import { isId } from '../shared/wire/fields.js';
 import { readBundle } from './bundle/stored.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
+import type { Bundled } from './core/host.js';
 import { LOAD_RULES } from './core/option-rules.js';
-import type { LoadSource } from './core/types.js';
+import { resolverOf, type Resolver } from './core/resolver.js';
+import type { LoadOptions, LoadSource } from './core/types.js';
 
 const BUILT_IN_PREFIX = 'peerward:';
 export const BUILT_IN_PEERS = ['peerward:intelligence'];
 
 const UNNAMED = 'peer';
+
+const CONTENT_ID_START = /^sha256:/i;
 
 const BUILT_RULES: Rules<BuiltPeer> = {
   bundle: aString,
@@ -66,10 +70,37 @@ function readBuilt(from: Extract<LoadSource, { bundle: string }>): BuiltPeer {
   return built;
 }
 
+/** It may still be malformed, which is the registry's to say. */
+export function isContentId(from: unknown): from is `sha256:${string}` {
+  return typeof from === 'string' && CONTENT_ID_START.test(from);
+}
+
+export function defaultRegistryFolder(): string {
+  return process.env.PEERWARD_REGISTRY || '.peerward/registry';
+}
+
+async function resolverFor(
+  registry: LoadOptions['registry'] = defaultRegistryFolder(),
+  openRegistry?: (folder: string | URL) => object | Promise<object>,
+): Promise<Resolver> {
+  const isFolder = typeof registry === 'string' || registry instanceof URL;
+  const resolver = resolverOf(isFolder ? await openRegistry?.(registry) : registry);
+  if (resolver) return resolver;
+  throw new PeerwardError('ERR_OPTIONS', 'host.load: a content id needs a registry from openRegistry()');
+}
+
 export async function resolveSource(
   from: LoadSource,
-  { hasFetch, ...options }: BuildOptions & { hasFetch: boolean },
-): Promise<BuiltPeer & { name: string }> {
+  { hasFetch, registry, ...options }: BuildOptions & Pick<LoadOptions, 'registry'> & { hasFetch: boolean },
+): Promise<Bundled & { name: string }> {
+  if (isContentId(from)) {
+    const { bundle, digest, operations, proved } = await (await resolverFor(registry)).resolve(from);
+    return { bundle, digest, verified: { operations, proved }, name: UNNAMED };
+  }
+  if (registry !== undefined) {
+    const problem = 'registry is only for a content id ("sha256:…"), and would not verify this source';
+    throw new PeerwardError('ERR_OPTIONS', `host.load: ${problem}; leave it out`);
+  }
   if (isRecord(from) && 'bundle' in from) {
     return { ...readBuilt(from), name: UNNAMED };
   }

@@ -38,6 +38,12 @@ export function faultOf(error: PeerwardError): Fault {
   return { code: error.code, message: error.message };
 }
 
+/** How a proved operation's texts ended the call: with one of the two. */
+interface Ending {
+  output: string | undefined;
+  fault: Fault | undefined;
+}
+
 export class WorkerRun implements Bridge {
   readonly random: SeededRandom;
   readonly #emit: (event: RunEvent) => void;
@@ -52,6 +58,7 @@ export class WorkerRun implements Bridge {
   #clock: number;
   #output: string | undefined;
   #fault: Fault | undefined;
+  #held: Ending | undefined;
 
   constructor(
     readonly id: number,
@@ -117,7 +124,23 @@ export class WorkerRun implements Bridge {
   }
 
   succeed(output: string): void {
-    this.#output ??= output;
+    if (this.#held?.fault) this.#fault ??= this.#held.fault;
+    else this.#output ??= this.#held?.output ?? output;
+  }
+
+  /**
+   * Puts aside an answer or a contract's refusal, and lets the run go on. It may yet fail, but whatever it
+   * succeeds with, this is how it ends. Gives nothing if the run has failed for another reason.
+   */
+  holdEnding(): Ending | undefined {
+    if (this.#fault && this.#fault.code !== 'ERR_CONTRACT') return undefined;
+    if (!this.hasEnded) {
+      this.stop({ code: 'ERR_CONTRACT', message: 'a proved operation must give its result at once' });
+      return undefined;
+    }
+    this.#held = { output: this.#output, fault: this.#fault };
+    this.#output = this.#fault = undefined;
+    return this.#held;
   }
 
   fail(code: ErrorCode, detail: string): void {

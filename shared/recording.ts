@@ -2,6 +2,7 @@
  * All that one call depended on, and all that it did. Values are their JSON text.
  * @module
  */
+import type { ProvedOperation } from './contract-texts.js';
 import type { ErrorCode } from './errors.js';
 import type { SizeLimits } from './limits.js';
 import type { Isolation, LogEntry, ProfileName } from './receipt.js';
@@ -46,6 +47,7 @@ export interface Recording extends RunStart, Conduct {
   profile: ProfileName;
   grants: string[];
   fetchGrant?: string | undefined;
+  proved?: ProvedOperation[] | undefined;
   limits: SizeLimits & { timeoutMs: number; cpuMs: number };
   topLevel: RunStart & { deliveries: Delivery[] };
   input: string;

@@ -6,6 +6,7 @@
  * on nothing but its commands.
  * @module
  */
+import type { ProvedOperation } from './contract-texts.js';
 import type { ErrorCode } from './errors.js';
 import type { SizeLimits } from './limits.js';
 import type { LogEntry, ProfileName } from './receipt.js';
@@ -40,8 +41,10 @@ export interface PeerSpec {
   /** The grant that the global `fetch` uses. Without one there is no such global. */
   fetchGrant?: string | undefined;
   limits: SizeLimits;
-  /** The top level answers with a description of each operation, not only its name. */
-  describes?: true;
+  /** The top level says more of each contract than its grants: what a caller needs, or all its terms and texts. */
+  describes?: 'inputs' | 'terms';
+  /** These run from their texts, whatever the top level exports. */
+  proved?: ProvedOperation[] | undefined;
   /** What the top level depended on, from which any worker can run it again with the same result. */
   topLevel: RunStart & { deliveries: Delivery[]; cpuMs: number };
 }

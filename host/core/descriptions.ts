@@ -17,11 +17,13 @@ export interface OperationDescription {
 }
 
 /** Both end up in a model's context, where much less would already be too much. */
-const MAX_DESCRIPTION_BYTES = 16 * 1024;
+export const MAX_DESCRIPTION_BYTES = 16 * 1024;
 const MAX_SCHEMA_LENGTH = 256 * 1024;
 
 /** Whoever copies or writes a schema recurses this deep. */
 const MAX_SCHEMA_DEPTH = 128;
+
+export const SCHEMA_LIMITS = `${MAX_SCHEMA_LENGTH} characters or ${MAX_SCHEMA_DEPTH} levels`;
 
 const LACKS_JSON_SCHEMA =
   'its schema does not offer Standard JSON Schema; use zod (not zod/mini) or ArkType, ' +
@@ -32,30 +34,28 @@ function isWithinDepth(value: unknown, depthLeft: number): boolean {
   return depthLeft > 0 && Object.values(value).every((member) => isWithinDepth(member, depthLeft - 1));
 }
 
+export function fitsSchemaLimits(schema: object): boolean {
+  return isWithinDepth(schema, MAX_SCHEMA_DEPTH) && JSON.stringify(schema).length <= MAX_SCHEMA_LENGTH;
+}
+
 function readSchema(said: Record<string, unknown>): Omit<OperationDescription, 'name'> {
-  const { inputSchema, schemaError, lacksJsonSchema } = said;
+  const { jsonSchema: inputSchema, schemaError, lacksJsonSchema } = said;
   if (lacksJsonSchema) return { schemaWarning: LACKS_JSON_SCHEMA };
   if (typeof schemaError === 'string') {
     const cause = boundReason(schemaError);
     return { schemaWarning: `its schema has no JSON Schema (${cause}); use only types that JSON has` };
   }
   if (!isRecord(inputSchema)) return {};
-  if (
-    isWithinDepth(inputSchema, MAX_SCHEMA_DEPTH) &&
-    JSON.stringify(inputSchema).length <= MAX_SCHEMA_LENGTH
-  ) {
-    return { inputSchema };
-  }
-  const limits = `${MAX_SCHEMA_LENGTH} characters or ${MAX_SCHEMA_DEPTH} levels`;
-  return { schemaWarning: `its JSON Schema has more than ${limits}; make it simpler` };
+  if (fitsSchemaLimits(inputSchema)) return { inputSchema };
+  return { schemaWarning: `its JSON Schema has more than ${SCHEMA_LIMITS}; make it simpler` };
 }
 
 function readDescription(name: string, said: Record<string, unknown> = {}): OperationDescription {
-  const { description } = said;
+  const { description, input } = said;
   return {
     name,
     ...(typeof description === 'string' && { description: boundReason(description, MAX_DESCRIPTION_BYTES) }),
-    ...readSchema(said),
+    ...(isRecord(input) && readSchema(input)),
   };
 }
 
@@ -64,7 +64,7 @@ export async function describeOperations(peer: unknown): Promise<OperationDescri
   const loaded = PeerHandle.loadedOf(peer);
   if (!loaded) throw new PeerwardError('ERR_OPTIONS', 'only a peer from host.load can be described');
   const twin = loaded.loadAgain();
-  twin.spec.describes = true;
+  twin.spec.describes = 'inputs';
   try {
     const said = (await runTopLevel(twin, twin.timeLimits())).filter(isRecord);
     const byName = new Map(said.map((entry) => [entry.name, entry]));

@@ -6,6 +6,7 @@
 import { digestOf } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { tooManyGrantCalls } from '../../shared/faults.js';
+import { quote } from '../../shared/options.js';
 import { checkFit } from '../../shared/profile-fit.js';
 import { boundReason } from '../../shared/reason.js';
 import type { GrantUse, ProfileName } from '../../shared/receipt.js';
@@ -27,6 +28,7 @@ const CODE_SHAPE = /^[\w.-]{1,64}$/;
 
 export interface GrantCaller {
   readonly callId: string;
+  readonly operation: string;
   readonly context: unknown;
   readonly profile: ProfileName;
   readonly depth: number;
@@ -49,7 +51,7 @@ export class GrantUses {
   readonly records: GrantUse[] = [];
   /** What each failed use threw, to give back to the application if it ends the call. */
   readonly errors = new Map<number, unknown>();
-  /** The refusals among those: values that could not cross, which are no fault of the grant's own code. */
+  /** The refusals among those: undeclared uses and values that could not cross, which are no fault of the grant's own code. */
   readonly refusals = new Set<unknown>();
   readonly #peer: LoadedPeer;
   readonly #caller: GrantCaller;
@@ -82,6 +84,7 @@ export class GrantUses {
     const record: GrantUse = { name, inputDigest: digestOf(input) };
     this.records.push(record);
     this.#unanswered++;
+    if (!this.#peer.mayUse(this.#caller.operation, name)) return this.#deny(grant, record);
     const answer = (value: unknown): void => this.#answer(grant, record, value);
     const fail = (thrown: unknown): void => this.#fail(grant, record, thrown);
     try {
@@ -121,6 +124,16 @@ export class GrantUses {
       callId: this.#caller.callId,
       peer: this.#peer.identity,
     };
+  }
+
+  #deny(grant: number, record: GrantUse): void {
+    const problem = `${quote(this.#caller.operation)} may not use host.${record.name}`;
+    const denial = new PeerwardError(
+      'ERR_DENIED',
+      `${problem}; list it in the grants of the operation's contract`,
+    );
+    this.refusals.add(denial);
+    this.#fail(grant, record, denial);
   }
 
   #answer(grant: number, record: GrantUse, result: unknown): void {

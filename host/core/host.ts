@@ -19,8 +19,9 @@ import { nestingDepth } from './nesting.js';
 import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
 import { PeerHandle, startCall } from './peer.js';
 import type { Pool } from './pool.js';
+import type { Verified } from './resolver.js';
 import type { StackMapper } from './thrown.js';
-import { readOperations, runTopLevel } from './top-level.js';
+import { runTopLevel } from './top-level.js';
 import type {
   CallResult,
   Guards,
@@ -34,6 +35,8 @@ import type {
 export interface Bundled {
   bundle: string;
   digest: string;
+  /** Present if it came from a registry. */
+  verified?: Verified | undefined;
 }
 
 export interface HostParts {
@@ -42,7 +45,7 @@ export interface HostParts {
   /** Finds or builds the bundle, with the name that its peer gets by default. */
   resolve(
     from: LoadSource,
-    options: Pick<LoadOptions, 'root' | 'modules'> & { hasFetch: boolean },
+    options: Pick<LoadOptions, 'root' | 'modules' | 'registry'> & { hasFetch: boolean },
   ): Promise<Bundled & { name: string }>;
   /** A script's bundle without a build, if it looks like plain JavaScript. */
   wrapScript(script: string): Bundled | undefined;
@@ -151,6 +154,7 @@ export class HostCore {
     const { name, ...bundled } = await this.#parts.resolve(from, {
       root: options.root,
       modules: options.modules,
+      registry: options.registry,
       hasFetch: fetchGrantIn(settings.grants) !== undefined,
     });
     if (options.digest !== undefined && options.digest !== bundled.digest) {
@@ -202,12 +206,16 @@ export class HostCore {
     return this.#open(await this.#parts.buildScript(script, { modules }), settings, true);
   }
 
-  async #open({ bundle, digest }: Bundled, settings: Settings, isScript = false): Promise<LoadedPeer> {
+  async #open(
+    { bundle, digest, verified }: Bundled,
+    settings: Settings,
+    isScript = false,
+  ): Promise<LoadedPeer> {
     for (const traits of traitsIn(settings.grants)) await traits.prepare?.();
     const mapStack = this.#parts.createStackMapper(bundle);
-    const peer = new LoadedPeer(this.#state, { ...settings, bundle, digest, mapStack });
+    const peer = new LoadedPeer(this.#state, { ...settings, bundle, digest, verified, mapStack });
     try {
-      peer.open(readOperations(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.timeLimits())));
+      peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.timeLimits()));
       return peer;
     } catch (error) {
       await peer.close();

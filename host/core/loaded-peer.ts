@@ -16,9 +16,17 @@ import type { Backlog, Share } from './backlog.js';
 import type { Dispatcher } from './dispatcher.js';
 import { fetchGrantIn, traitsIn, type GrantTable } from './grant-table.js';
 import type { Journal } from './journal.js';
+import {
+  checkProvided,
+  covers,
+  readOperations,
+  verifiedOperations,
+  type OperationTable,
+} from './operations.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from './option-rules.js';
 import { Pacer } from './pacer.js';
 import { createRedactor } from './redactors.js';
+import type { Verified } from './resolver.js';
 import type { TimeLimits } from './run-clock.js';
 import { drawSeed } from './seeds.js';
 import type { StackMapper } from './thrown.js';
@@ -39,6 +47,7 @@ export interface PeerSettings {
   name: string;
   bundle: string;
   digest: string;
+  verified?: Verified | undefined;
   grants: GrantTable;
   limits: Limits;
   isolation: Isolation;
@@ -75,7 +84,7 @@ export class LoadedPeer {
   readonly #profiles: ProfileName | Map<string, ProfileName | undefined>;
   readonly #host: HostState;
   readonly #settings: PeerSettings;
-  #operations: ReadonlySet<string> = new Set();
+  #operations: OperationTable = new Map();
   #unsettled = 0;
   #isRefusing = false;
   #isFreed = false;
@@ -91,6 +100,7 @@ export class LoadedPeer {
       code: splitBundle(settings.bundle).code,
       grants: [...grants.keys()],
       fetchGrant: fetchGrantIn(grants),
+      proved: settings.verified?.proved,
       limits: sizeLimitsOf(limits, isolation),
       topLevel: { seed: drawSeed(), now: 0, deliveries: [], cpuMs: 0 },
     };
@@ -113,7 +123,7 @@ export class LoadedPeer {
   }
 
   get operations(): string[] {
-    return [...this.#operations];
+    return [...this.#operations.keys()];
   }
 
   /** Another load of the same code, whose top level has not run. */
@@ -121,18 +131,24 @@ export class LoadedPeer {
     return new LoadedPeer(this.#host, this.#settings);
   }
 
-  /** Makes the peer callable, once its top level has run. */
-  open(operations: string[]): void {
-    this.#operations = new Set(operations);
+  /** Makes the peer callable, given what its top level has listed. */
+  open(listed: unknown[]): void {
+    const { verified } = this.#settings;
+    this.#operations = verified ? verifiedOperations(verified, listed) : readOperations(listed);
+    checkProvided(this.#operations, this.grants);
     for (const name of typeof this.#profiles === 'string' ? [] : this.#profiles.keys()) {
       if (this.#operations.has(name)) continue;
-      const advice = suggest(name, operations);
+      const advice = suggest(name, this.operations);
       throw new PeerwardError(
         'ERR_OPTIONS',
         `profile names ${quote(name)}, which is no operation; ${advice}`,
       );
     }
     this.dispatcher.addPeer(this.spec);
+  }
+
+  mayUse(operation: string, grant: string): boolean {
+    return covers(this.#operations.get(operation), grant);
   }
 
   profileOf(operation: string): ProfileName {
@@ -203,6 +219,7 @@ export class LoadedPeer {
     return JSON.stringify({
       grants,
       ...(reach.length > 0 && { reach }),
+      ...(this.#settings.verified && { verified: true }),
       isolation: this.isolation,
       limits: { timeoutMs, cpuMs, ...this.spec.limits },
     });

@@ -20,6 +20,7 @@ import { RECORD_MODES } from '../../shared/recording.js';
 import { isId } from '../../shared/wire/fields.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import { journalOf } from './journal.js';
+import { resolverOf } from './resolver.js';
 import type { AcceptOptions, CallOptions, HostOptions, LoadOptions, RunOptions } from './types.js';
 
 export const DEFAULT_TIMEOUT_MS = 5000;
@@ -100,6 +101,10 @@ export const LOAD_RULES: Rules<LoadOptions> = {
   digest: { accepts: isDigest, expected: '"sha256:" and 64 lower-case hex digits' },
   root: aFolder,
   modules: packageNames,
+  registry: {
+    accepts: (value) => aFolder.accepts(value) || resolverOf(value) !== undefined,
+    expected: `a registry from openRegistry(), or ${aFolder.expected}`,
+  },
   record: oneOf(RECORD_MODES),
 };
 

@@ -57,7 +57,7 @@ export class Recorder {
       process.emitWarning(`the call ${id} has no recording: ${problem}`, 'PeerwardWarning');
       return undefined;
     }
-    const { digest, grants, fetchGrant, topLevel } = peer.spec;
+    const { digest, grants, fetchGrant, proved, topLevel } = peer.spec;
     return {
       id,
       engine: isolation === 'thread' ? THREAD_ENGINE : `V8 ${process.versions.v8}`,
@@ -68,6 +68,7 @@ export class Recorder {
       profile,
       grants,
       fetchGrant,
+      proved,
       limits: { timeoutMs: limits.timeoutMs, cpuMs: limits.cpuMs, ...peer.spec.limits },
       topLevel: { seed: topLevel.seed, now: topLevel.now, deliveries: topLevel.deliveries },
       ...this.#start,

@@ -5,32 +5,11 @@
  */
 import { PeerwardError } from '../../shared/errors.js';
 import { locationOf } from '../../shared/source-location.js';
-import { isId } from '../../shared/wire/fields.js';
 import type { Command, Delivery, Fault } from '../../shared/worker-messages.js';
 import type { LoadedPeer } from './loaded-peer.js';
 import type { TimeLimits } from './run-clock.js';
 import { brokenWorker, Run, type FinalEvent } from './run.js';
 import { errorFor, withLocationOf } from './thrown.js';
-
-/** Bounds the list that the host keeps for each peer. */
-const MAX_OPERATIONS = 10_000;
-
-export function readOperations(names: unknown[]): string[] {
-  const operations = names.filter(isId);
-  if (operations.length === 0) {
-    throw new PeerwardError(
-      'ERR_LOAD',
-      'the module exports no function; export each operation as a function',
-    );
-  }
-  if (operations.length > MAX_OPERATIONS) {
-    throw new PeerwardError(
-      'ERR_LOAD',
-      `the module exports more than ${MAX_OPERATIONS} functions; export fewer`,
-    );
-  }
-  return operations;
-}
 
 class TopLevel extends Run {
   readonly isUrgent = true;

@@ -77,7 +77,7 @@ export interface HostOptions<Context = unknown> {
   pool?: object | undefined;
 }
 
-/** A path or file URL, `'peerward:intelligence'`, JavaScript or TypeScript text, or a built bundle. */
+/** A path or file URL, a content id, `'peerward:intelligence'`, JavaScript or TypeScript text, or a built bundle. */
 export type LoadSource =
   | string
   | URL
@@ -98,6 +98,8 @@ export interface LoadOptions<Given = object> {
   root?: string | URL | undefined;
   /** The packages that a `{ source }` peer may import. */
   modules?: readonly string[] | undefined;
+  /** Where a content id is resolved: a registry, or its folder. Default: `PEERWARD_REGISTRY`, else `.peerward/registry`. */
+  registry?: object | string | URL | undefined;
   /** Which of its calls the ledger records. Default: the ledger's own setting. */
   record?: RecordMode | undefined;
 }

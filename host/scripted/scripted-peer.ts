@@ -4,7 +4,6 @@
  */
 import { digestOf } from '../../shared/digest.js';
 import { OUT_OF_TIME } from '../../shared/faults.js';
-import { isRecord } from '../../shared/options.js';
 import type { ProfileName } from '../../shared/receipt.js';
 import type { Conduct, GrantCall } from '../../shared/recording.js';
 import { profiles } from '../../shared/wire/profiles.js';
@@ -18,6 +17,7 @@ import type {
   RunEvent,
   RunStart,
 } from '../../shared/worker-messages.js';
+import { nameIn } from '../core/operations.js';
 import { ownRequest } from '../core/own-request.js';
 import type { TimeLimits } from '../core/run-clock.js';
 import type { ScriptedWorker } from './worker.js';
@@ -47,13 +47,14 @@ export class ScriptedPeer {
   /** What the sandbox said of each operation: its name, or a description that has it. */
   operations: unknown[] = [];
 
+  /** Calls of the operations in `spec.proved` run from their texts, as under a host. */
   constructor(worker: ScriptedWorker, spec: Omit<PeerSpec, 'id' | 'topLevel'>, { seed, now }: RunStart) {
     this.#worker = worker;
     this.#spec = { ...spec, id: worker.newId(), topLevel: { seed, now, deliveries: [], cpuMs: 0 } };
   }
 
   has(operation: string): boolean {
-    return this.operations.some((each) => (isRecord(each) ? each.name : each) === operation);
+    return [...this.operations, ...(this.#spec.proved ?? [])].some((each) => nameIn(each) === operation);
   }
 
   /** Runs the top level. */

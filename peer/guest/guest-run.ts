@@ -8,12 +8,16 @@ import { PeerwardError } from '../../shared/errors.js';
 import { decodePlainValue, decodeValue } from '../../shared/values/decode.js';
 import { encodeValue } from '../../shared/values/encode.js';
 import type { Base64 } from '../../shared/values/format.js';
-import type { GrantFailure } from '../../shared/worker-messages.js';
+import type { GrantFailure, PeerSpec } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
 import { contract } from './contract/contract.js';
 import { describe } from './contract/describe.js';
+import { askSchemas } from './contract/proved.js';
+import { termsOf } from './contract/terms.js';
 import { HostObject } from './host-object.js';
-import { findOperations, type Operation } from './operations.js';
+import { bareMap, keysOf } from './intrinsics.js';
+import { findOperations, type Operation, type Operations } from './operations.js';
+import { isThenable } from './thenable.js';
 import { codeFor, describeThrown, type GrantErrors } from './thrown.js';
 import { Timers } from './timers.js';
 
@@ -27,12 +31,6 @@ interface PendingGrant {
   reject: (error: unknown) => void;
   /** Made where the grant was used, so that its failure has the peer's line. */
   error: Error;
-}
-
-function isThenable(value: unknown): value is PromiseLike<unknown> {
-  return (
-    typeof value === 'object' && value !== null && typeof (value as { then?: unknown }).then === 'function'
-  );
 }
 
 export class GuestRun {
@@ -53,20 +51,23 @@ export class GuestRun {
     this.#host = new HostObject(grantNames, (name, inputs) => this.#useGrant(name, inputs));
   }
 
-  /** Runs a module's top level, and resolves to its operations unless it failed. */
-  async load(main: BundleMain, describes: boolean): Promise<Map<string, Operation> | undefined> {
+  /** Runs a module's top level, and gives its operations to `keep` unless it failed. */
+  async load(
+    main: BundleMain,
+    describes: PeerSpec['describes'],
+    keep: (found: Operations) => void,
+  ): Promise<void> {
     try {
       let namespace: Record<string, unknown> = {};
       await main({ export: (exported) => (namespace = exported), contract });
       const operations = findOperations(namespace);
-      const listed = [...operations].map(([name, operation]) =>
-        describes ? describe(name, operation) : name,
+      const listed = bareMap(keysOf(operations), (name) =>
+        describe(name, operations[name] as Operation, describes),
       );
+      keep(operations);
       this.bridge.succeed(stringify(listed));
-      return operations;
     } catch (error) {
       this.fail(error);
-      return undefined;
     }
   }
 
@@ -79,6 +80,19 @@ export class GuestRun {
     } catch (error) {
       this.fail(error);
     }
+  }
+
+  /** Lets the schemas of `operation` refuse a proved call, whose answer the worker holds. */
+  review(
+    operation: Operation | undefined,
+    input: string,
+    isPlain: boolean,
+    output: string | undefined,
+  ): void {
+    const terms = operation && termsOf(operation);
+    if (!terms?.input && !terms?.output) return this.bridge.succeed('');
+    const readResult = output === undefined ? undefined : () => this.#decode(output, 'result', false);
+    this.call((given) => askSchemas(terms, given, readResult), input, isPlain);
   }
 
   /** Uses a grant for the global `fetch`, which unlike `host` is within reach of the top level. */

@@ -1,6 +1,10 @@
-import { termsOf } from './contract/contract.js';
+import { termsOf } from './contract/terms.js';
+import { bare, keysOf } from './intrinsics.js';
 
 export type Operation = (input: unknown, host: object) => unknown;
+
+/** By name. It has no prototype, so what is described is what is called, whatever the peer has patched. */
+export type Operations = Record<string, Operation>;
 
 function isOperation(value: unknown): value is Operation {
   return typeof value === 'function';
@@ -21,21 +25,23 @@ function memberNames(owner: object): string[] {
 }
 
 /** A module's exported functions, and those of a default-exported object, with `this` bound. */
-export function findOperations(namespace: Record<string, unknown>): Map<string, Operation> {
-  const operations = new Map<string, Operation>();
+export function findOperations(namespace: Record<string, unknown>): Operations {
+  const operations = bare<Operations>({});
   const owner = namespace.default;
   const members = typeof owner === 'object' && owner !== null ? (owner as Record<string, unknown>) : {};
 
   for (const name of memberNames(members)) {
     const member = members[name];
     // A contract has no use for `this`, and is known by its identity.
-    if (isOperation(member)) operations.set(name, termsOf(member) ? member : member.bind(members));
+    if (isOperation(member)) operations[name] = termsOf(member) ? member : member.bind(members);
   }
-  for (const name of Object.keys(namespace)) {
+  const names = keysOf(namespace);
+  for (let index = 0; index < names.length; index++) {
+    const name = names[index] as string;
     const exported = namespace[name];
     // CommonJS shows each function twice: by name, and on the default object, where it has its `this`.
-    const isBoundAlready = operations.has(name) && members[name] === exported;
-    if (isOperation(exported) && !isBoundAlready) operations.set(name, exported);
+    const isBoundAlready = name in operations && members[name] === exported;
+    if (isOperation(exported) && !isBoundAlready) operations[name] = exported;
   }
   return operations;
 }

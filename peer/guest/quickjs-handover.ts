@@ -2,6 +2,7 @@
  * What the thread worker and the harness inside QuickJS hand to each other, once, when the engine starts.
  * @module
  */
+import type { PeerSpec } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
 import type { Inspect } from './console/description.js';
 import type { Compare } from './locale.js';
@@ -22,10 +23,13 @@ export interface Entries {
   preload(script: ScriptName): void;
   /** Defines the global `fetch`, which will use the grant of this name. */
   offerFetch(grant: string): void;
-  load(main: unknown, describes: boolean): void;
+  load(main: unknown, describes: PeerSpec['describes']): void;
   /** Drops what the top level left pending, and builds the run that every call will start from. */
   prepareCalls(grantNames: string): void;
   call(operation: string, input: string, isPlain: boolean): void;
+  /** Only for an image in which no peer has run. `proved` is a `ProvedOperation` as JSON text. */
+  callProved(proved: string, input: string, isPlain: boolean): void;
+  review(operation: string, input: string, isPlain: boolean, output: string | undefined): void;
   answerGrant(grant: number, value: string, isPlain: boolean): void;
   failGrant(grant: number, failure: string): void;
   fireTimer(now: number): boolean;

@@ -4,17 +4,20 @@
  * @module
  */
 import type { BundleMain } from '../../shared/bundle-format.js';
+import type { ProvedOperation } from '../../shared/contract-texts.js';
 import type { Base64 } from '../../shared/values/format.js';
 import type { GrantFailure } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
 import type { Format } from './console/console.js';
 import { plainText } from './console/plain-text.js';
+import { fromTexts } from './contract/proved.js';
 import { runGlobals } from './globals.js';
 import { GuestRun } from './guest-run.js';
 import { guardLocaleMethods } from './locale.js';
-import type { Operation } from './operations.js';
+import type { Operation, Operations } from './operations.js';
 import { HANDOVER_GLOBAL, type Entries, type Handover } from './quickjs-handover.js';
 import { ScriptLoader } from './quickjs-loader.js';
+import { evaluateProved } from './quickjs-proved-scope.js';
 
 /** The base64 methods of `Uint8Array`, which QuickJS has and Node 20's types do not. */
 interface NativeBase64 {
@@ -36,7 +39,7 @@ const { compare, evaluateScript, inspect, randomBytes, ...runNatives } = handove
 const bridge: Bridge = { ...runNatives, now: Date.now };
 
 let run = new GuestRun(bridge, base64, []);
-let operations = new Map<string, Operation>();
+let operations = Object.create(null) as Operations;
 let fetchGrant = '';
 
 Object.assign(
@@ -64,12 +67,15 @@ const entries: Entries = {
     scripts.offer('fetch');
   },
   load(main, describes) {
-    void run.load(main as BundleMain, describes).then((found) => (operations = found ?? operations));
+    void run.load(main as BundleMain, describes, (found) => (operations = found));
   },
   prepareCalls(grantNames) {
     run = new GuestRun(bridge, base64, parse(grantNames) as string[]);
   },
-  call: (name, input, isPlain) => run.call(operations.get(name) as Operation, input, isPlain),
+  call: (name, input, isPlain) => run.call(operations[name] as Operation, input, isPlain),
+  callProved: (proved, input, isPlain) =>
+    run.call(fromTexts(parse(proved) as ProvedOperation, evaluateProved), input, isPlain),
+  review: (name, input, isPlain, output) => run.review(operations[name], input, isPlain, output),
   answerGrant: (grant, value, isPlain) => run.answerGrant(grant, value, isPlain),
   failGrant: (grant, failure) => run.failGrant(grant, parse(failure) as GrantFailure),
   fireTimer: (now) => run.fireTimer(now),

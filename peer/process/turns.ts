@@ -8,10 +8,12 @@ import type { BundleMain } from '../../shared/bundle-format.js';
 import { LONG_TURN_MS, type HostMessage } from '../../shared/process-channel.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
 import type { Delivery, PeerSpec, RunStart } from '../../shared/worker-messages.js';
-import type { Operation } from '../guest/operations.js';
+import { fromTexts } from '../guest/contract/proved.js';
+import type { Operation, Operations } from '../guest/operations.js';
 import { readCall, type ReceivedCall } from '../received-call.js';
 import { WorkerRun } from '../worker-run.js';
 import { send } from './output.js';
+import { evaluateProved } from './realm/proved-scope.js';
 import type { Realm } from './realm/realm.js';
 import type { ProcessRun, Runs } from './runs.js';
 
@@ -34,7 +36,8 @@ export class Turns {
   #steps: Steps | undefined;
   #spec!: PeerSpec;
   #main!: BundleMain;
-  #operations: Map<string, Operation> | undefined;
+  #operations: Operations | undefined;
+  #proved = new Map<string, Operation>();
   #turnStartedAt = 0;
 
   constructor(runs: Runs, realm: Realm) {
@@ -71,6 +74,7 @@ export class Turns {
   *#define(spec: PeerSpec, rebuilds: boolean): Steps {
     this.#spec = spec;
     this.#main = this.#realm.compile(spec);
+    this.#proved = new Map(spec.proved?.map((proved) => [proved.name, fromTexts(proved, evaluateProved)]));
     if (rebuilds) {
       const run = this.#runs.open(new WorkerRun(REBUILD_RUN, spec, spec.topLevel, ignore), ignore);
       yield* this.#load(run);
@@ -104,16 +108,22 @@ export class Turns {
   }
 
   *#load(run: ProcessRun): Steps {
-    const describes = run.worker.spec.describes === true;
+    const { describes } = run.worker.spec;
     this.#runs.enter(run, () => {
-      void run.guest.load(this.#main, describes).then((found) => (this.#operations = found));
+      void run.guest.load(this.#main, describes, (found) => (this.#operations = found));
     });
     yield;
   }
 
   *#call(run: ProcessRun, { operation, input }: ReceivedCall): Steps {
-    const found = this.#operations?.get(operation) as Operation;
-    this.#runs.enter(run, () => run.guest.call(found, input, !mayHoldBytes(input)));
+    const found = this.#operations?.[operation];
+    const proved = this.#proved.get(operation);
+    const isPlain = !mayHoldBytes(input);
+    this.#runs.enter(run, () => {
+      run.guest.call(proved ?? (found as Operation), input, isPlain);
+      const held = proved && run.worker.holdEnding();
+      if (held) run.guest.review(found, input, isPlain, held.output);
+    });
     yield;
   }
 

@@ -15,6 +15,8 @@ const ENTRY_NAMES: (keyof Entries)[] = [
   'load',
   'prepareCalls',
   'call',
+  'callProved',
+  'review',
   'answerGrant',
   'failGrant',
   'fireTimer',

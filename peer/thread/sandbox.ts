@@ -4,6 +4,7 @@
  * @module
  */
 import { BUNDLE_FILE_NAME } from '../../shared/bundle-format.js';
+import type { ProvedOperation } from '../../shared/contract-texts.js';
 import { messageOf } from '../../shared/errors.js';
 import { OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
@@ -73,21 +74,25 @@ export class Sandbox {
 
   /** Compiles the run's bundle and readies the engine, with the globals that it names. Gives nothing if it failed. */
   compile(run: WorkerRun): Uint8Array | undefined {
-    const { code, limits } = run.spec;
+    const { code, limits, describes } = run.spec;
     let bytecode: Uint8Array | undefined;
     this.restore(this.#harness.base, Math.max(limits.memoryMb, MIN_COMPILE_MB));
-    this.#enter(run, undefined, () => (bytecode = this.#engine.compile(code, BUNDLE_FILE_NAME)));
+    this.#enter(
+      run,
+      undefined,
+      () => (bytecode = this.#engine.compile(code, BUNDLE_FILE_NAME, describes === 'terms')),
+    );
     if (bytecode) this.restore(this.#baseFor(run.spec), limits.memoryMb);
     return bytecode;
   }
 
-  // Each of the next three is a turn. If the run is then waiting, it returns when the next timer is due.
+  // Each of the next four is a turn. If the run is then waiting, it returns when the next timer is due.
 
   load(run: WorkerRun, bytecode: Uint8Array, limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
       if (run.spec.fetchGrant !== undefined) this.#harness.enter('offerFetch', run.spec.fetchGrant);
-      this.#harness.enter('load', this.#engine.evaluate(bytecode), run.spec.describes === true);
+      this.#harness.enter('load', this.#engine.evaluate(bytecode), run.spec.describes);
       this.#runJobs(run);
     });
   }
@@ -96,6 +101,28 @@ export class Sandbox {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
       this.#harness.enter('call', operation, input, !mayHoldBytes(input));
+      this.#runJobs(run);
+    });
+  }
+
+  /** Makes the answer in the harness's own image, where no peer has run, and then shows it to `origin`'s schemas. */
+  callProved(
+    run: WorkerRun,
+    proved: ProvedOperation,
+    input: string,
+    origin: HeapImage,
+    limits: TurnLimits,
+  ): number | undefined {
+    const { memoryMb } = run.spec.limits;
+    const isPlain = !mayHoldBytes(input);
+    this.restore(this.#harness.base, memoryMb);
+    this.#enter(run, limits, () => this.#harness.enter('callProved', JSON.stringify(proved), input, isPlain));
+    const held = run.holdEnding();
+    if (!held) return undefined;
+    this.restore(origin, memoryMb);
+    return this.#turn(run, limits, () => {
+      this.#engine.seedMathRandom(run.random.mathState());
+      this.#harness.enter('review', proved.name, input, isPlain, held.output);
       this.#runJobs(run);
     });
   }

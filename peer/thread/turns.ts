@@ -122,6 +122,12 @@ export class Turns {
     const run = new WorkerRun(command.run, spec, command, this.#emit, call);
     const origin = this.#snapshots.get(spec.id) ?? (yield* this.#rebuild(run));
     if (!origin) return this.#events.write(run.closingEvent(0));
+    const proved = spec.proved?.find(({ name }) => name === call.operation);
+    if (proved) {
+      return yield* this.#turn({ run, origin }, command, ticket, (limits) =>
+        this.sandbox.callProved(run, proved, call.input, origin, limits),
+      );
+    }
     this.sandbox.restore(origin, spec.limits.memoryMb);
     yield* this.#turn({ run, origin }, command, ticket, (limits) => this.sandbox.call(run, call, limits));
   }

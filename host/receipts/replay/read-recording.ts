@@ -63,6 +63,16 @@ const delivery = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('timer'), now }),
 ]);
 
+const provedOperation = z.object({
+  name,
+  texts: z.object({
+    requires: z.string().exactOptional(),
+    run: z.string(),
+    ensures: z.string().exactOptional(),
+  }),
+  fields: z.array(z.string()),
+});
+
 const RECORDING: z.ZodType<Recording> = z.object({
   id: z.uuid(),
   engine: name,
@@ -73,6 +83,7 @@ const RECORDING: z.ZodType<Recording> = z.object({
   profile: z.enum(Object.keys(profiles) as ProfileName[]),
   grants: z.array(name),
   fetchGrant: name.optional(),
+  proved: inJson(z.array(provedOperation)).optional(),
   limits: z.object({
     timeoutMs: aLimit(LIMIT_RULES.timeoutMs),
     cpuMs: aLimit(LIMIT_RULES.cpuMs),

@@ -15,11 +15,12 @@ function packDelivery(delivery: Delivery): object {
   return delivery.kind === 'failure' ? { ...delivery, failure: JSON.stringify(delivery.failure) } : delivery;
 }
 
-export function packRecording({ logs, fault, turns, ...rest }: Recording): Buffer {
+export function packRecording({ logs, fault, turns, proved, ...rest }: Recording): Buffer {
   const fields = {
     ...rest,
     turns: turns.map((turn) => turn.map(packDelivery)),
     logs: JSON.stringify(logs),
+    proved: proved && JSON.stringify(proved),
     fault: fault && JSON.stringify(fault),
   };
   const present = Object.entries(fields).filter(([, value]) => value !== undefined);

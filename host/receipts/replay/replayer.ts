@@ -8,6 +8,7 @@ import type { ErrorCode } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
 import { THREAD_ENGINE, type Conduct, type Recording } from '../../../shared/recording.js';
 import { isId } from '../../../shared/wire/fields.js';
+import type { Bundled } from '../../core/host.js';
 import { detailOf } from '../../core/thrown.js';
 import { ScriptedPeer } from '../../scripted/scripted-peer.js';
 import { ScriptedWorker } from '../../scripted/worker.js';
@@ -99,7 +100,7 @@ export class Replayer {
   });
 
   /** With `newCode`, that bundle runs in place of each recorded one. */
-  constructor(readonly newCode?: { bundle: string; digest: string }) {}
+  constructor(readonly newCode?: Bundled) {}
 
   async replay({ recording, bundle }: RecordedCall): Promise<ReplayResult> {
     const script = new RecordedScript(recording, recording.limits.timeoutMs);
@@ -138,7 +139,8 @@ export class Replayer {
     if (load) return load;
     const { bundle, digest } = this.newCode ?? { bundle: recordedBundle, digest: recording.peer };
     const { timeoutMs, cpuMs, ...limits } = recording.limits;
-    const spec = { digest, code: splitBundle(bundle).code, grants, fetchGrant, limits };
+    const proved = this.newCode ? this.newCode.verified?.proved : recording.proved;
+    const spec = { digest, code: splitBundle(bundle).code, grants, fetchGrant, proved, limits };
     const peer = new ScriptedPeer(this.#worker, spec, start);
     const loadMs = Math.max(timeoutMs, cpuMs, MIN_LOAD_MS);
     const turns = start.deliveries.map((delivery) => [delivery]);

@@ -1,10 +1,15 @@
 /**
- * Words a schema's refusal, so that a caller, a model included, can mend the value.
+ * Words a contract's refusal, so that a caller, a model included, can mend the value.
  * @module
  */
-import { PeerwardError } from '../../../shared/errors.js';
+import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import { boundReason } from '../../../shared/reason.js';
+import { isThenable } from '../thenable.js';
 import type { SchemaIssue } from './standard-schema.js';
+
+export type Clause = 'requires' | 'ensures';
+
+const SUBJECTS: Record<Clause, string> = { requires: 'input', ensures: 'result' };
 
 /** A list with a mistake in every item has as many issues. The first ones show the pattern. */
 const MAX_ISSUES = 50;
@@ -24,4 +29,24 @@ export function schemaBreach(subject: string, found: readonly SchemaIssue[]): Pe
   const summary = issues.map(({ path, message }) => `${message} at ${path}`).join('; ');
   const error = new PeerwardError('ERR_CONTRACT', summary || `the ${subject} does not fit its schema`);
   return Object.assign(error, { issues });
+}
+
+export function clauseBreach(clause: Clause, answer: unknown): PeerwardError {
+  if (answer === false) {
+    return new PeerwardError(
+      'ERR_CONTRACT',
+      `the ${SUBJECTS[clause]} does not meet the contract's ${clause} clause`,
+    );
+  }
+  const kind = isThenable(answer) ? 'a promise' : `a value of type ${typeof answer}`;
+  return new PeerwardError(
+    'ERR_CONTRACT',
+    `the contract's ${clause} clause returned ${kind}; it must return exactly true`,
+  );
+}
+
+export function clauseThrew(clause: Clause, cause: unknown): PeerwardError {
+  return new PeerwardError('ERR_CONTRACT', `the contract's ${clause} clause threw: ${messageOf(cause)}`, {
+    cause,
+  });
 }

@@ -1,68 +1,70 @@
 /**
- * `contract()`: an operation that describes itself and checks its input. It runs inside the sandbox, and in
+ * `contract()`: an operation that describes itself and checks each call. It runs inside the sandbox, and in
  * plain Node for an author's own tests.
  * @module
  */
-import { schemaBreach } from './breach.js';
-import { isStandardSchema, type StandardSchema, type Verdict } from './standard-schema.js';
+import { enforce } from './enforce.js';
+import type { StandardSchema } from './standard-schema.js';
+import { readTerms, setTerms, type Terms } from './terms.js';
 
-export interface Terms {
+interface Promises<Input, Result> {
   /** What the operation does, in words for a person or a model. */
   description?: string | undefined;
-  /** Checked before each call. `run` gets the value that it gives. */
-  input?: StandardSchema | undefined;
-  run(input: never, host: never): unknown;
+  /** The only grants that the operation may use. A group's name covers its members. */
+  grants?: readonly string[] | undefined;
+  /** Must return `true`, or `run` does not start. */
+  requires?: ((input: Input) => boolean) | undefined;
+  /** Must return `true`, or the caller gets no result. It sees the input as it was before `run`. */
+  ensures?: ((input: Input, result: Result) => boolean) | undefined;
 }
 
-const FIELDS = ['description', 'input', 'run'];
+type SoonOrNow<Value> = Value | PromiseLike<Value>;
 
-const termsByOperation = new WeakMap<object, Terms>();
+/** `Result`, promised if `run` returns a promise. */
+type TimedLike<Returned, Result> = Returned extends PromiseLike<unknown> ? Promise<Result> : Result;
 
-export function termsOf(operation: object): Terms | undefined {
-  return termsByOperation.get(operation);
-}
-
-function problemWith(terms: Terms): string | undefined {
-  if (typeof terms !== 'object' || terms === null) return 'it takes one object, { description, input, run }';
-  const unknown = Object.keys(terms).find((field) => !FIELDS.includes(field));
-  if (unknown !== undefined) return `unknown field ${JSON.stringify(unknown)}; use ${FIELDS.join(', ')}`;
-  if (typeof terms.run !== 'function') return 'run must be a function';
-  if (terms.description !== undefined && typeof terms.description !== 'string') {
-    return 'description must be a string';
-  }
-  if (terms.input !== undefined && !isStandardSchema(terms.input)) {
-    return 'input must be a Standard Schema, such as z.object({ … }) from zod';
-  }
-  return undefined;
-}
-
-function enforce(terms: Terms, input: unknown, host: never): unknown {
-  if (!terms.input) return terms.run(input as never, host);
-  const proceed = (verdict: Verdict<unknown>): unknown => {
-    if (verdict.issues) throw schemaBreach('input', verdict.issues);
-    return terms.run(verdict.value as never, host);
-  };
-  const verdict = terms.input['~standard'].validate(input);
-  return 'then' in verdict ? verdict.then(proceed) : proceed(verdict);
-}
-
+/** Makes an operation with a schema on each side. If a schema is asynchronous, so is the operation. */
+export function contract<
+  Given,
+  Checked,
+  Others extends unknown[],
+  Made,
+  Result,
+  Returned extends SoonOrNow<Made>,
+>(
+  terms: Promises<NoInfer<Checked>, NoInfer<Result>> & {
+    input: StandardSchema<Given, Checked>;
+    output: StandardSchema<Made, Result>;
+    run: (input: NoInfer<Checked>, ...others: Others) => Returned;
+  },
+): (input: Given, ...others: Others) => TimedLike<Returned, Result>;
 /** Makes an operation whose input is checked by a schema. If the schema is asynchronous, so is the operation. */
-export function contract<Given, Checked, Others extends unknown[], Result>(terms: {
-  description?: string | undefined;
-  input: StandardSchema<Given, Checked>;
-  run: (input: NoInfer<Checked>, ...others: Others) => Result;
-}): (input: Given, ...others: Others) => Result;
-/** Makes an operation with a description. */
-export function contract<Inputs extends unknown[], Result>(terms: {
-  description?: string | undefined;
-  input?: undefined;
-  run: (...inputs: Inputs) => Result;
-}): (...inputs: Inputs) => Result;
+export function contract<Given, Checked, Others extends unknown[], Result>(
+  terms: Promises<NoInfer<Checked>, NoInfer<Awaited<Result>>> & {
+    input: StandardSchema<Given, Checked>;
+    output?: undefined;
+    run: (input: NoInfer<Checked>, ...others: Others) => Result;
+  },
+): (input: Given, ...others: Others) => Result;
+/** Makes an operation whose result is checked by a schema. If the schema is asynchronous, so is the operation. */
+export function contract<Inputs extends unknown[], Made, Result, Returned extends SoonOrNow<Made>>(
+  terms: Promises<NoInfer<Inputs[0]>, NoInfer<Result>> & {
+    input?: undefined;
+    output: StandardSchema<Made, Result>;
+    run: (...inputs: Inputs) => Returned;
+  },
+): (...inputs: Inputs) => TimedLike<Returned, Result>;
+/** Makes an operation whose types are those of `run`. */
+export function contract<Inputs extends unknown[], Result>(
+  terms: Promises<NoInfer<Inputs[0]>, NoInfer<Awaited<Result>>> & {
+    input?: undefined;
+    output?: undefined;
+    run: (...inputs: Inputs) => Result;
+  },
+): (...inputs: Inputs) => Result;
 export function contract(given: Terms): (input: unknown, host: never) => unknown {
-  const problem = problemWith(given);
-  if (problem !== undefined) throw new TypeError(`contract: ${problem}`);
-  const terms = { ...given };
+  const terms = readTerms(given);
   const operation = (input: unknown, host: never): unknown => enforce(terms, input, host);
-  termsByOperation.set(operation, terms);
+  setTerms(operation, terms);
   return operation;
 }

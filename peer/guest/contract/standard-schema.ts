@@ -18,7 +18,8 @@ export interface StandardSchema<Input = unknown, Output = Input> {
     readonly vendor: string;
     readonly validate: (value: unknown) => Verdict<Output> | Promise<Verdict<Output>>;
     readonly types?: { readonly input: Input; readonly output: Output } | undefined;
-    readonly jsonSchema?: { readonly input: (options: { target: 'draft-2020-12' }) => object } | undefined;
+    readonly jsonSchema?:
+      Readonly<Record<'input' | 'output', (options: { target: 'draft-2020-12' }) => object>> | undefined;
   };
 }
 

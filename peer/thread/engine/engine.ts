@@ -115,13 +115,14 @@ export class Engine {
     return this.values.withCopy(name, (at, length) => this.#exports.qjs_new_host_function(at, length, 0));
   }
 
-  /** Compiles a script to bytecode without its source, which would double a snapshot. */
-  compile(code: string, fileName: string): Uint8Array {
+  /** Compiles a script to bytecode. Its source would double a snapshot, so it is kept only on request. */
+  compile(code: string, fileName: string, keepsSource = false): Uint8Array {
     const { values } = this;
+    const flags = keepsSource ? 0 : STRIP_SOURCE;
     return values.withCopy(fileName, (name) =>
       values.withCopy(code, (at, length) =>
         Uint8Array.prototype.slice.call(
-          values.view((lengthOut) => this.#exports.qjs_compile(at, length, name, 0, STRIP_SOURCE, lengthOut)),
+          values.view((lengthOut) => this.#exports.qjs_compile(at, length, name, 0, flags, lengthOut)),
         ),
       ),
     );
