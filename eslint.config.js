@@ -32,4 +32,9 @@ export default defineConfig(
   ),
   layer(['host/**'], '/peer/', 'The host reaches peer/ only through a worker.'),
   layer(['host/core/**'], '^\\.\\./(?!\\.\\./shared/)', 'core/ knows no feature.'),
+  layer(
+    ['host/registry/proof/kernel/**'],
+    '^(?!acorn$|\\./[\\w-]+\\.js$)',
+    'The kernel imports only itself and the parser.',
+  ),
 );

@@ -1,0 +1,102 @@
+/**
+ * Gives a contract its level. Nothing here is trusted: a proof counts only once the kernel has passed it.
+ * @module
+ */
+import type { JsonValue } from './json-value.js';
+import { checkDerived } from '../kernel/check.js';
+import { opposite } from '../kernel/linear.js';
+import {
+  deriveDomain,
+  deriveObligations,
+  type ContractTexts,
+  type Domain,
+  type Obligations,
+} from '../kernel/obligations.js';
+import { OutsideTheory } from '../kernel/outside.js';
+import { TRUE } from '../kernel/system.js';
+import { Budget, OutOfBudget, PROOF_STEPS, withinBudget } from './budget.js';
+import { writeCertificate } from './certificate.js';
+import { Solver, type Refutation, type Solution } from './solver.js';
+import { inputOf, smallSolution } from './witness.js';
+
+export type ProofResult =
+  | {
+      level: 'proved';
+      certificate: JsonValue;
+      /** The input's fields that any of the three functions names, sorted. */
+      fields: string[];
+      /** The input is itself an integer or a boolean, and is passed as it is. There are then no fields. */
+      bare: boolean;
+    }
+  | {
+      level: 'checked';
+      reason: string;
+      mend: string;
+      /** An input on which the code may leave the theory. The clause may still hold for it. */
+      suspect?: JsonValue;
+    }
+  | { level: 'refuted'; counterexample: JsonValue }
+  | { level: 'unsatisfiable' };
+
+const SIMPLIFY = 'Use fewer branches and divisions, or split the operation into smaller ones';
+
+/** The same texts always give the same result. */
+export function prove(texts: ContractTexts): ProofResult {
+  try {
+    const budget = new Budget(PROOF_STEPS);
+    const domain = deriveDomain(texts);
+    const { system } = domain;
+    if ('proof' in new Solver(system, budget).solve(TRUE, system.clauses)) return { level: 'unsatisfiable' };
+    return decide(domain, deriveObligations(texts, domain), budget);
+  } catch (error) {
+    if (error instanceof OutsideTheory) return { level: 'checked', reason: error.message, mend: error.mend };
+    if (!(error instanceof OutOfBudget)) throw error;
+    return { level: 'checked', reason: 'The proof is past the prover’s budget of steps', mend: SIMPLIFY };
+  }
+}
+
+function decide(domain: Domain, obligations: Obligations, budget: Budget): ProofResult {
+  const { system, input } = domain;
+  const solver = new Solver(system, budget);
+  const main = withinBudget(() => solver.solve(obligations.violation, system.clauses));
+  if (!main || 'values' in main) {
+    const found = counterexample(domain, obligations, budget);
+    if (found) return { level: 'refuted', counterexample: inputOf(domain, found) };
+  }
+  if (!main) throw new OutOfBudget();
+
+  const refutations: Refutation[] = [];
+  for (const { when, clauses, reason, mend } of obligations.hazards) {
+    const outcome = solver.solve(when, system.clauses.slice(0, clauses));
+    if ('values' in outcome) return { level: 'checked', reason, mend, suspect: inputOf(domain, outcome) };
+    refutations.push(outcome);
+  }
+  if ('values' in main) {
+    return {
+      level: 'checked',
+      reason:
+        'The arithmetic of requires may overflow the safe integers, and let in an input that breaks ensures',
+      mend: 'Bound each field in requires, as in `x >= 0 && x <= 1e12`',
+      suspect: inputOf(domain, main),
+    };
+  }
+
+  const certificate = writeCertificate([main, ...refutations]);
+  const check = checkDerived(system, obligations, certificate);
+  if (!check.ok)
+    return { level: 'checked', reason: `The kernel refused the proof. ${check.problem}`, mend: SIMPLIFY };
+  return { level: 'proved', certificate, fields: [...input.read].sort(), bare: input.bare !== undefined };
+}
+
+/** An input that breaks `ensures` while all arithmetic is exact, so that a real call breaks it too. */
+function counterexample(
+  domain: Domain,
+  { violation, hazards }: Obligations,
+  budget: Budget,
+): Solution | undefined {
+  const { system, roundings } = domain;
+  const avoided = [...roundings, ...hazards.map((hazard) => hazard.when)];
+  const clauses = [...system.clauses, ...avoided.map((condition) => condition.map(opposite))];
+  const any = withinBudget(() => new Solver(system, budget).solve(violation, clauses));
+  return any && 'proof' in any ? undefined : smallSolution(domain, violation, clauses, any);
+}
