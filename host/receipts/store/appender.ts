@@ -3,7 +3,7 @@
  * @module
  */
 import { randomBytes, type KeyObject } from 'node:crypto';
-import { mkdir, open, type FileHandle } from 'node:fs/promises';
+import { constants, mkdir, open, type FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
 import { showFile } from '../../documents/problems.js';
@@ -26,6 +26,10 @@ import type { Segment } from './segment.js';
 
 /** A segment that has reached this is closed. It is what opening reads, and what a reader holds. */
 const SEGMENT_BYTES = 4 * 1024 * 1024;
+
+/** That saves a trip to the thread pool. Only on Linux does the flag also empty the disk's own cache. */
+const FLUSHES_ON_WRITE = process.platform === 'linux';
+const APPEND_AND_FLUSH = constants.O_WRONLY | constants.O_APPEND | constants.O_DSYNC;
 
 /** The end of a write that was cut off. No call was acknowledged by it. */
 export interface TornTail {
@@ -121,8 +125,9 @@ export class Appender {
     const { file, length, end: after } = this.#position;
     const { bytes, end, checkpoint } = sealGroup(bodies, after, idOf(this.#identity), this.#key);
     this.#isDirty = true;
-    await handle.appendFile(bytes);
-    await handle.datasync();
+    // A disk that fills takes a part first. `appendFile` would do this too, at more cost.
+    for (let done = 0; done < bytes.length;) done += (await handle.write(bytes, done)).bytesWritten;
+    if (!FLUSHES_ON_WRITE) await handle.datasync();
     this.#isDirty = false;
     this.#position = { file, length: length + bytes.length, end, checkpoint };
   }
@@ -142,6 +147,6 @@ export class Appender {
       await cutter.datasync();
       this.#isDirty = false;
     }
-    return (this.#handle ??= await open(file, 'a'));
+    return (this.#handle ??= await open(file, FLUSHES_ON_WRITE ? APPEND_AND_FLUSH : 'a'));
   }
 }
