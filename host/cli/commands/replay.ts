@@ -46,8 +46,10 @@ function describe({ id, name, operation, verdict, reason, differences, result }:
 async function* resultsOf(id: string | undefined, flags: ReplayFlags): AsyncGenerator<ReplayResult> {
   const { replay, replayAll } = await import('../../receipts/replay/replay.js');
   const code = { with: flags.with, root: flags.root, modules: flags.module };
-  if (id === undefined)
-    return yield* replayAll({ ledger: await ledgerFolderOf(flags), ...code, ...filterOf(flags) });
+  if (id === undefined) {
+    yield* replayAll({ ledger: await ledgerFolderOf(flags), ...code, ...filterOf(flags) });
+    return;
+  }
   const isFile = statSync(id, { throwIfNoEntry: false })?.isFile() === true || /[^\da-f\s-]/i.test(id);
   yield await replay(id, { ledger: isFile ? undefined : await ledgerFolderOf(flags), ...code });
 }

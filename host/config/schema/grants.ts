@@ -25,7 +25,7 @@ function entries<Entry>(field: string, entry: z.ZodType<Entry>, description: str
     .unknown()
     .meta({ anyOf: [{ type: 'string' }, z.toJSONSchema(entry, { io: 'input' })] })
     .transform((written) => (typeof written === 'string' ? { [field]: written } : written))
-    .pipe(entry as z.ZodType<Entry, unknown>);
+    .pipe(entry);
   return z.array(either).min(1).describe(description);
 }
 

@@ -51,6 +51,6 @@ export function parsePatch(patch: string): FileChange[] {
   if (idle) throw new PeerwardError('ERR_OPTIONS', `the patch has no hunk for ${quote(idle.path)}; add one`);
   if (changes.length > 0) return changes;
   const advice =
-    'give a unified diff, or text from "*** Begin Patch" to "*** End Patch", with no indent or colour';
+    'give a unified diff, or text from "*** Begin Patch" to "*** End Patch", with LF or CRLF line ends and no indent or colour';
   throw new PeerwardError('ERR_OPTIONS', `the patch changes no file; ${advice}`);
 }
