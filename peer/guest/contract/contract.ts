@@ -20,6 +20,9 @@ interface Promises<Input, Result> {
 
 type SoonOrNow<Value> = Value | PromiseLike<Value>;
 
+/** What `run` returns is inferred as a constant, or an enum would refuse its `'even'` as a `string`. Lists are then read-only. */
+type Constant<Value> = Value | { readonly [Key in keyof Value]: Constant<Value[Key]> };
+
 /** `Result`, promised if `run` returns a promise. */
 type TimedLike<Returned, Result> = Returned extends PromiseLike<unknown> ? Promise<Result> : Result;
 
@@ -30,7 +33,7 @@ export function contract<
   Others extends unknown[],
   Made,
   Result,
-  Returned extends SoonOrNow<Made>,
+  const Returned extends SoonOrNow<Constant<Made>>,
 >(
   terms: Promises<NoInfer<Checked>, NoInfer<Result>> & {
     input: StandardSchema<Given, Checked>;
@@ -47,7 +50,12 @@ export function contract<Given, Checked, Others extends unknown[], Result>(
   },
 ): (input: Given, ...others: Others) => Result;
 /** Makes an operation whose result is checked by a schema. If the schema is asynchronous, so is the operation. */
-export function contract<Inputs extends unknown[], Made, Result, Returned extends SoonOrNow<Made>>(
+export function contract<
+  Inputs extends unknown[],
+  Made,
+  Result,
+  const Returned extends SoonOrNow<Constant<Made>>,
+>(
   terms: Promises<NoInfer<Inputs[0]>, NoInfer<Result>> & {
     input?: undefined;
     output: StandardSchema<Made, Result>;

@@ -31,3 +31,7 @@ test('a declaration that could never hold is refused with the reason', () => {
   );
   expect(problemsIn('mistakes.ts')).toEqual(expected);
 });
+
+test("a contract's clauses are typed from its schemas, or else from run", () => {
+  expect(problemsIn('contracts.ts')).toEqual([]);
+});
