@@ -3,9 +3,9 @@
  * @module
  */
 import { integer, MAX_SAFE } from './integers.js';
-import { constant } from './linear.js';
+import { abs, constant } from './linear.js';
 import { WHOLE_INPUT, type Place, type StatedType } from './stated-types.js';
-import type { System } from './system.js';
+import type { Condition, System } from './system.js';
 import { truth, type Value } from './values.js';
 
 export class Input {
@@ -25,6 +25,26 @@ export class Input {
         system.assume(system.between(term, constant(-MAX_SAFE), constant(MAX_SAFE)));
         this.#values.set(place, integer(term, MAX_SAFE));
       }
+    }
+  }
+
+  /** Takes each integer's bound from what is known to hold, so that most arithmetic is safe by its size alone. */
+  narrow(known: Condition): void {
+    const least = new Map<number, bigint>();
+    const most = new Map<number, bigint>();
+    for (const { terms, constant: offset } of known) {
+      if (terms.size !== 1) continue;
+      for (const [index, coefficient] of terms) {
+        if (coefficient === 1n) least.set(index, -offset);
+        if (coefficient === -1n) most.set(index, offset);
+      }
+    }
+    for (const [index, [place]] of this.places.entries()) {
+      const value = this.#values.get(place);
+      const [low, high] = [abs(least.get(index) ?? MAX_SAFE), abs(most.get(index) ?? MAX_SAFE)];
+      const bound = low > high ? low : high;
+      if (value?.kind === 'integer' && bound < value.bound)
+        this.#values.set(place, integer(value.term, bound));
     }
   }
 

@@ -93,7 +93,9 @@ export function divide(system: System, division: Division, dividend: Integer, di
   );
   if (division === 'remainder') return integer(exact, divisor.bound);
   const safe = isSafe(system, dividend);
-  return integer(safe === TRUE ? exact : system.select(safe, exact, system.fresh()), dividend.bound);
+  if (safe !== TRUE) return integer(system.select(safe, exact, system.fresh()), dividend.bound);
+  const least = divisor.choices.map(abs).reduce((left, right) => (left < right ? left : right));
+  return integer(exact, (dividend.bound + least - 1n) / least);
 }
 
 export function isSafe(system: System, value: Integer): Condition {

@@ -40,7 +40,9 @@ export function deriveDomain({ requires }: ContractTexts): Domain {
   const source = parseFunction('requires', requires);
   const input = new Input(system, statedTypes(source));
   const frame = new Frame(source, system, input);
-  system.assume(verdictOf(source, evaluateFunction(frame, [argumentFor(input)])));
+  const holds = verdictOf(source, evaluateFunction(frame, [argumentFor(input)]));
+  system.assume(holds);
+  input.narrow(holds);
   return { system, input, roundings: frame.roundings };
 }
 

@@ -13,7 +13,7 @@ import {
   type Obligations,
 } from '../kernel/obligations.js';
 import { OutsideTheory } from '../kernel/outside.js';
-import { TRUE } from '../kernel/system.js';
+import { TRUE, type Clause, type Condition } from '../kernel/system.js';
 import { Budget, OutOfBudget, PROOF_STEPS, withinBudget } from './budget.js';
 import { writeCertificate } from './certificate.js';
 import { Solver, type Refutation, type Solution } from './solver.js';
@@ -38,6 +38,7 @@ export type ProofResult =
   | { level: 'refuted'; counterexample: JsonValue }
   | { level: 'unsatisfiable' };
 
+const BOUND_FIELDS = 'Bound each field in requires, as in `x >= 0 && x <= 1e12`';
 const SIMPLIFY = 'Use fewer branches and divisions, or split the operation into smaller ones';
 
 /** The same texts always give the same result. */
@@ -45,14 +46,28 @@ export function prove(texts: ContractTexts): ProofResult {
   try {
     const budget = new Budget(PROOF_STEPS);
     const domain = deriveDomain(texts);
-    const { system } = domain;
-    if ('proof' in new Solver(system, budget).solve(TRUE, system.clauses)) return { level: 'unsatisfiable' };
-    return decide(domain, deriveObligations(texts, domain), budget);
+    return vacuity(domain, budget) ?? decide(domain, deriveObligations(texts, domain), budget);
   } catch (error) {
     if (error instanceof OutsideTheory) return { level: 'checked', reason: error.message, mend: error.mend };
     if (!(error instanceof OutOfBudget)) throw error;
     return { level: 'checked', reason: 'The proof is past the prover’s budget of steps', mend: SIMPLIFY };
   }
+}
+
+/** The result for a `requires` that no input is known to satisfy, under which any clause would be proved. */
+function vacuity({ system, roundings }: Domain, budget: Budget): ProofResult | undefined {
+  const solver = new Solver(system, budget);
+  if ('values' in solver.solve(TRUE, [...system.clauses, ...roundings.map(denial)])) return undefined;
+  if ('proof' in solver.solve(TRUE, system.clauses)) return { level: 'unsatisfiable' };
+  return {
+    level: 'checked',
+    reason: 'No input satisfies requires, unless by an overflow of its arithmetic',
+    mend: BOUND_FIELDS,
+  };
+}
+
+function denial(condition: Condition): Clause {
+  return condition.map(opposite);
 }
 
 function decide(domain: Domain, obligations: Obligations, budget: Budget): ProofResult {
@@ -76,7 +91,7 @@ function decide(domain: Domain, obligations: Obligations, budget: Budget): Proof
       level: 'checked',
       reason:
         'The arithmetic of requires may overflow the safe integers, and let in an input that breaks ensures',
-      mend: 'Bound each field in requires, as in `x >= 0 && x <= 1e12`',
+      mend: BOUND_FIELDS,
       suspect: inputOf(domain, main),
     };
   }
@@ -96,7 +111,7 @@ function counterexample(
 ): Solution | undefined {
   const { system, roundings } = domain;
   const avoided = [...roundings, ...hazards.map((hazard) => hazard.when)];
-  const clauses = [...system.clauses, ...avoided.map((condition) => condition.map(opposite))];
+  const clauses = [...system.clauses, ...avoided.map(denial)];
   const any = withinBudget(() => new Solver(system, budget).solve(violation, clauses));
   return any && 'proof' in any ? undefined : smallSolution(domain, violation, clauses, any);
 }

@@ -15,6 +15,7 @@ type Vector = bigint[];
 
 /** An inequality that the present point fails, as it fails the opposite. Some variable must be a fraction. */
 export function roundingFor(simplex: Simplex, budget: Budget): Inequality {
+  freeNarrowColumns(simplex, budget);
   const rows = simplex.variables
     .map((column) => simplex.rows.get(column))
     .filter((row): row is Row => row !== undefined && row.denominator !== 1n);
@@ -36,8 +37,32 @@ export function roundingFor(simplex: Simplex, budget: Budget): Inequality {
   );
   if (!chosen) throw new Error('A point with a fraction has no sum that is one');
 
+  const widest = columns.find((_, index) => chosen[index] !== 0n);
+  const [narrowest, row] =
+    [...simplex.rows]
+      .filter(([, row]) => isFraction(row))
+      .sort(([left], [right]) => widestFirst(left, right))
+      .at(-1) ?? [];
+  if (widest && narrowest && row && widthOf(narrowest) < widthOf(widest)) {
+    return atLeast(narrowest.form, constant(floorDivide(row.numerator, row.denominator) + 1n));
+  }
   const scaled = combine(columns.map((column, index) => [chosen[index] ?? 0n, column.form]));
   return atLeast(scaled, constant((floorDivide(valueOf(chosen), denominator) + 1n) * denominator));
+}
+
+/** Writes the rows in terms of the columns with the fewest values. */
+function freeNarrowColumns(simplex: Simplex, budget: Budget): void {
+  // The loop also visits the row that each exchange adds. Each makes the free columns narrower, so it ends.
+  for (const [column, row] of simplex.rows) {
+    budget.spend(4 * row.entries.size);
+    if (isFraction(row)) continue;
+    const [widest] = [...row.entries.keys()].sort(widestFirst);
+    if (widest && widthOf(column) < widthOf(widest)) simplex.exchange(column, row, widest);
+  }
+}
+
+function isFraction(row: Row): boolean {
+  return row.numerator % row.denominator !== 0n;
 }
 
 /** One vector for each column, zero in all earlier ones. Whole multiples of a column may be added freely. */

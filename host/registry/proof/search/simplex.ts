@@ -88,6 +88,15 @@ export class Simplex {
     return opposing(this.#atomFor(inequality)) !== undefined;
   }
 
+  /** Whether a single bound already implies the inequality. */
+  implies(inequality: Inequality): boolean {
+    this.#budget.spend(1);
+    if (inequality.terms.size === 0) return inequality.constant >= 0n;
+    const { column, side, limit } = this.#atomFor(inequality);
+    const present = column[side];
+    return present !== undefined && !beyond(side, present.limit, limit);
+  }
+
   /** Adds a fact, unless a single bound contradicts it. */
   assert(fact: Fact): Conflict | undefined {
     this.#budget.spend(4);
@@ -97,9 +106,8 @@ export class Simplex {
     if (against) return [fact, against.fact].map((part) => [part, 1n]);
 
     const { column, side, limit } = atom;
-    const present = column[side];
-    if (present && !beyond(side, present.limit, limit)) return undefined;
-    this.#trail.push([column, side, present]);
+    if (this.implies(fact.inequality)) return undefined;
+    this.#trail.push([column, side, column[side]]);
     column[side] = { limit, fact };
     if (!column.free && !this.rows.has(column)) this.#addRow(column);
     if (column.free && beyond(side, column.value, limit)) this.#move(column, limit);
@@ -124,6 +132,12 @@ export class Simplex {
       this.#pivot(column, row, entering);
       this.#move(column, bound.limit);
     }
+  }
+
+  /** Frees a column whose row has an integer value, in place of one in that row. The point stays where it is. */
+  exchange(column: Column, row: Row, entering: Column): void {
+    column.value = row.numerator / row.denominator;
+    this.#pivot(column, row, entering);
   }
 
   #firstBroken(): { column: Column; row: Row; side: Side; bound: Bound } | undefined {

@@ -1,10 +1,10 @@
 /**
  * Finds integers that satisfy facts and clauses, or a proof that there are none. It solves the facts in
- * rationals, and splits only on a clause that this solution breaks, or else on a fraction in it.
+ * rationals, and splits only if this solution breaks a clause or has a fraction in it.
  * @module
  */
 import { MAX_CASE_DEPTH } from '../kernel/limits.js';
-import { gcd, opposite, type Inequality } from '../kernel/linear.js';
+import { gcd, opposite, variable, type Inequality } from '../kernel/linear.js';
 import type { Clause, Condition, System } from '../kernel/system.js';
 import { OutOfBudget, type Budget } from './budget.js';
 import { roundingFor } from './rounding.js';
@@ -72,13 +72,17 @@ export class Solver {
     if (depth >= MAX_CASE_DEPTH) throw new OutOfBudget();
 
     const point = this.#point();
-    const broken = this.#tightestBroken(clauses, point);
+    const holds = (inequality: Inequality): boolean => this.#holdsAt(inequality, point);
+    const broken = this.#tightest(clauses, holds);
     if (!broken && point.denominator === 1n) return point;
-    if (broken && broken.open.length <= 1) {
-      return this.#cases({ clause: broken.index }, broken.clause, clauses, depth);
-    }
+    const sign = broken ? undefined : signRounding(point);
+    if (sign) return this.#cases({ round: sign }, [sign, opposite(sign)], clauses, depth);
+    // Other rounding waits until every clause is settled: most fractions lie in a case that has no solution at all.
+    const next = broken ?? this.#tightest(clauses, (inequality) => this.#simplex.implies(inequality));
+    if (next && next.open.length <= 1)
+      return this.#cases({ clause: next.index }, next.clause, clauses, depth);
     // Unlike the cases of a clause, an inequality and its opposite do not overlap.
-    const round = broken?.open[0] ?? roundingFor(this.#simplex, this.#budget);
+    const round = next?.open.find(holds) ?? next?.open[0] ?? roundingFor(this.#simplex, this.#budget);
     return this.#cases({ round }, [round, opposite(round)], clauses, depth);
   }
 
@@ -118,14 +122,15 @@ export class Solver {
     return { values, denominator };
   }
 
-  /** Of the clauses that the point breaks, the first with the fewest inequalities still possible. */
-  #tightestBroken(
+  /** Of the clauses with no inequality that `settles` them, the first with the fewest inequalities still possible. */
+  #tightest(
     clauses: readonly Clause[],
-    point: Point,
+    settles: (inequality: Inequality) => boolean,
   ): { index: number; clause: Clause; open: Clause } | undefined {
     let best;
     for (const [index, clause] of clauses.entries()) {
-      if (clause.some((inequality) => this.#holdsAt(inequality, point))) continue;
+      if (clause.some(settles)) continue;
+      this.#budget.spend(clause.length);
       const open = clause.filter((inequality) => !this.#simplex.excludes(inequality));
       if (!best || open.length < best.open.length) best = { index, clause, open };
       if (open.length === 0) break;
@@ -139,6 +144,12 @@ export class Solver {
     for (const [index, coefficient] of terms) total += coefficient * (values[index] ?? 0n);
     return total >= 0n;
   }
+}
+
+/** Many proofs need only that a share of an amount is not just below zero. Each variable gives one such split. */
+function signRounding({ values, denominator }: Point): Inequality | undefined {
+  const index = values.findIndex((value) => value < 0n && value > -denominator);
+  return index < 0 ? undefined : variable(index);
 }
 
 function leaf(conflict: Conflict): Proof {
