@@ -4,15 +4,17 @@
  */
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { CONFIG_NAMES } from '../config/file-names.js';
 import type { ConfiguredHost, PeerConfig } from '../config/types.js';
 import type { Grants } from '../core/types.js';
+import { openLedgerByFlags, type WriterFlags } from './ledger-flags.js';
 
 interface Overrides extends Partial<PeerConfig> {
   workers: number | undefined;
   /** Each takes the place of the config's grant of that name. */
   allowed: Grants;
-  ledger: object | undefined;
+  ledgerFlags: WriterFlags;
 }
 
 /** Without `--config`: a bare word that names no file, in a folder with a config. */
@@ -37,7 +39,7 @@ function withoutFields<Fields extends object>(fields: Fields, names: string[]): 
 export async function openConfiguredPeer(
   path: string | undefined,
   name: string,
-  { workers, allowed, ledger, ...overrides }: Overrides,
+  { workers, allowed, ledgerFlags, ...overrides }: Overrides,
 ): Promise<ConfiguredHost> {
   const { readConfig } = await import('../config/read-config.js');
   const { openConfig } = await import('../config/open-config.js');
@@ -50,5 +52,9 @@ export async function openConfiguredPeer(
       limits: overlay(peer.limits ?? {}, overrides.limits),
     });
   }
+  const keepsKey = config.ledger && ledgerFlags.ledgerKey === undefined;
+  const dir = ledgerFlags.ledger ?? config.ledger?.dir;
+  if (keepsKey) config.ledger!.dir = resolve(dir!);
+  const ledger = keepsKey ? undefined : await openLedgerByFlags({ ...ledgerFlags, ledger: dir });
   return openConfig(config, { only: [name], grants: allowed, ledger });
 }

@@ -3,6 +3,7 @@
  * one writer, so the two share it.
  * @module
  */
+import { existsSync } from 'node:fs';
 import type { Ledger } from '../receipts/ledger.js';
 import { atField } from './config-error.js';
 import { readSecret } from './secrets.js';
@@ -20,7 +21,7 @@ export async function ledgerOf(config: Config): Promise<Ledger | undefined> {
   if (!config.ledger) return undefined;
   const { dir, awaitFlush } = config.ledger;
   const open = openByFolder.get(dir);
-  if (open && !open.isClosed) return open;
+  if (open && !open.isClosed && existsSync(dir)) return open;
   const { openLedger } = await import('../receipts/ledger.js');
   const key = await ledgerKeyOf(config);
   const ledger = await atField(config, ['ledger'], () => openLedger(dir, { key, awaitFlush }));

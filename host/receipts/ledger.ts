@@ -84,7 +84,7 @@ export async function openLedger(folder: string | URL, options: LedgerOptions): 
     release = await lock(layout);
     const { appender, tornTail } = await Appender.open(layout, key);
     if (tornTail) {
-      const fate = `${tornTail.bytes} bytes that acknowledged no call are set aside in ${showFile(tornTail.file)}`;
+      const fate = `${tornTail.bytes} bytes after its last checkpoint are set aside in ${showFile(tornTail.file)}`;
       process.emitWarning(`the ledger had a torn tail: ${fate}`, 'PeerwardWarning');
     }
     const writer = new Writer(appender, new AttachmentStore(layout), { record, awaitFlush, release });

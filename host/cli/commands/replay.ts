@@ -3,12 +3,13 @@
  * @module
  */
 import { statSync } from 'node:fs';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { PeerwardError } from '../../../shared/errors.js';
 import type { Difference, ReplayResult } from '../../receipts/index.js';
 import { indentRest } from '../describe-failure.js';
 import { EXIT } from '../exit-codes.js';
 import { moduleFlag, PEER_HELP, rootFlag, type SourceFlags } from '../flags.js';
+import { readTextInput } from '../input.js';
 import { addReaderFlags, ledgerFolderOf, type ReaderFlags } from '../ledger-flags.js';
 import { flush, print, tell } from '../output.js';
 import { addFilterFlags, filterOf, type FilterFlags } from '../receipts/filter-flags.js';
@@ -16,6 +17,7 @@ import { ID_HELP, shortId } from '../receipts/list.js';
 
 interface ReplayFlags extends ReaderFlags, FilterFlags, SourceFlags {
   with?: string;
+  withScript?: string;
   all?: boolean;
   json?: boolean;
 }
@@ -45,7 +47,9 @@ function describe({ id, name, operation, verdict, reason, differences, result }:
 
 async function* resultsOf(id: string | undefined, flags: ReplayFlags): AsyncGenerator<ReplayResult> {
   const { replay, replayAll } = await import('../../receipts/replay/replay.js');
-  const code = { with: flags.with, root: flags.root, modules: flags.module };
+  const script =
+    flags.withScript === undefined ? undefined : { script: await readTextInput(flags.withScript) };
+  const code = { with: script ?? flags.with, root: flags.root, modules: flags.module };
   if (id === undefined) {
     yield* replayAll({ ledger: await ledgerFolderOf(flags), ...code, ...filterOf(flags) });
     return;
@@ -63,8 +67,21 @@ function checkUsage(id: string | undefined, flags: ReplayFlags): void {
   }
 }
 
+/** A regression test must not shrink unnoticed. */
+async function tellOfPruned(replayed: number, flags: ReplayFlags): Promise<void> {
+  const { readReceipts } = await import('../../receipts/query.js');
+  let recorded = 0;
+  for await (const { recordingDigest } of readReceipts(await ledgerFolderOf(flags), filterOf(flags))) {
+    if (recordingDigest !== undefined) recorded++;
+  }
+  if (recorded > replayed)
+    tell(`notice: ${recorded - replayed} recorded calls were left out, as their recordings are gone`);
+}
+
 async function replayCalls(id: string | undefined, flags: ReplayFlags): Promise<void> {
   checkUsage(id, flags);
+  // Calls that a running host adds from here on are left out.
+  if (flags.all) flags.until ??= new Date();
   const counts = new Map<string, number>();
   const notices = new Set<string>();
   for await (const result of resultsOf(id, flags)) {
@@ -79,6 +96,11 @@ async function replayCalls(id: string | undefined, flags: ReplayFlags): Promise<
     else if (!flags.all || result.verdict !== 'same') print(describe(result));
     await flush();
   }
+  if (flags.all)
+    await tellOfPruned(
+      [...counts.values()].reduce((sum, count) => sum + count, 0),
+      flags,
+    );
   if (counts.size === 0) {
     throw new PeerwardError(
       'ERR_OPTIONS',
@@ -94,6 +116,7 @@ export function defineReplay(program: Command): void {
     .description('run a recorded call again, with no grant and no network, and compare')
     .argument('[id]', `${ID_HELP}; or a file from "receipts export --recording"`)
     .option('--with <peer>', `new code to run in its place: ${PEER_HELP}`)
+    .addOption(new Option('--with-script <file>', 'a new script, for calls that ran one').conflicts('with'))
     .addOption(rootFlag())
     .addOption(moduleFlag())
     .option('--json', 'print a line of JSON for each call')

@@ -128,7 +128,7 @@ async function runConfigured(name: string, asked: string | undefined, flags: Run
   await using opened = await openConfiguredPeer(flags.config, name, {
     ...overrides,
     allowed: await allowedGrants(flags),
-    ledger: await openLedgerByFlags(flags),
+    ledgerFlags: flags,
     limits: limitsOf(flags),
   });
   const { peer } = opened.peers.get(name)!;

@@ -2,6 +2,7 @@
  * `peerward receipts verify` and `checkpoint`.
  * @module
  */
+import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { PeerwardError } from '../../../shared/errors.js';
 import type { Verification } from '../../receipts/index.js';
@@ -38,15 +39,18 @@ function describe(outcome: Verification): string[] {
   if (recordings + prunedRecordings > 0)
     lines.push(`${recordings} recordings, and ${prunedRecordings} pruned`);
   if (tornBytes > 0)
-    lines.push(`a torn tail of ${tornBytes} bytes follows: a write that was cut off, or is under way`);
+    lines.push(
+      `a torn tail of ${tornBytes} bytes follows: a write that was cut off or is under way, or a cut that only --checkpoint can show`,
+    );
   return [...lines, ...tornFiles.map((name) => `a torn tail was set aside as torn/${name}`)];
 }
 
 async function verify(envelope: string | undefined, flags: VerifyFlags): Promise<void> {
-  if (envelope !== undefined) return verifyEnvelope(envelope, flags);
+  const isFolder = envelope !== undefined && statSync(envelope, { throwIfNoEntry: false })?.isDirectory();
+  if (envelope !== undefined && !isFolder) return verifyEnvelope(envelope, flags);
   const { readCheckpoint } = await import('../../receipts/json-file.js');
   const { verifyLedger } = await import('../../receipts/verify.js');
-  const outcome = await verifyLedger(await ledgerFolderOf(flags), {
+  const outcome = await verifyLedger(envelope ?? (await ledgerFolderOf(flags)), {
     key: flags.key,
     checkpoint: flags.checkpoint === undefined ? undefined : await readCheckpoint(flags.checkpoint),
     onProgress: canShowStatus() ? (count) => showStatus(`${count} receipts checked`) : undefined,

@@ -3,11 +3,11 @@
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';
-import { anything, aString, checkOptions, type Rules } from '../../../shared/options.js';
+import { anything, aString, checkOptions, isRecord, type Rules } from '../../../shared/options.js';
 import { checkRequired } from '../../../shared/wire/arguments.js';
 import { aFolder, LOAD_RULES } from '../../core/option-rules.js';
 import type { LoadOptions, LoadSource } from '../../core/types.js';
-import { resolveSource } from '../../sources.js';
+import { buildScript, resolveSource } from '../../sources.js';
 import { layoutOf } from '../ledger.js';
 import { FILTER_RULES, findReceipt, readReceipts, type ReceiptFilter } from '../query.js';
 import { Reader } from '../store/reader.js';
@@ -15,8 +15,8 @@ import { noRecording, readExportedCall, readRecordedCall, type RecordedCall } fr
 import { Replayer, type ReplayResult } from './replayer.js';
 
 interface NewCode extends Pick<LoadOptions, 'root' | 'modules'> {
-  /** Code to run in place of what was recorded, given as to `host.load`. */
-  with?: LoadSource | undefined;
+  /** Code to run in place of what was recorded, given as to `host.load`; or the text for `host.run`. */
+  with?: LoadSource | { script: string } | undefined;
 }
 
 export interface ReplayOptions extends NewCode {
@@ -36,10 +36,13 @@ const REPLAY_RULES: Rules<ReplayOptions> = {
 };
 
 async function replayerFor({ with: from, root, modules }: NewCode): Promise<Replayer> {
+  if (from === undefined) return new Replayer();
+  if (isRecord(from) && 'script' in from) {
+    checkRequired(from.script, aString, 'with.script', 'replay');
+    return new Replayer({ ...(await buildScript(from.script, { modules })), isScript: true });
+  }
   // Whether it has fetch is each recording's to say.
-  return new Replayer(
-    from === undefined ? undefined : await resolveSource(from, { root, modules, hasFetch: true }),
-  );
+  return new Replayer({ ...(await resolveSource(from, { root, modules, hasFetch: true })), isScript: false });
 }
 
 async function findCall(id: string, ledger: string | URL): Promise<RecordedCall> {

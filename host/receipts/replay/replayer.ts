@@ -4,11 +4,12 @@
  */
 import { LRUCache } from 'lru-cache';
 import { splitBundle } from '../../../shared/bundle-format.js';
-import type { ErrorCode } from '../../../shared/errors.js';
+import { PeerwardError, type ErrorCode } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
 import { THREAD_ENGINE, type Conduct, type Recording } from '../../../shared/recording.js';
 import { isId } from '../../../shared/wire/fields.js';
 import type { Bundled } from '../../core/host.js';
+import { scriptIn } from '../../bundle/layout.js';
 import { detailOf } from '../../core/thrown.js';
 import { ScriptedPeer } from '../../scripted/scripted-peer.js';
 import { ScriptedWorker } from '../../scripted/worker.js';
@@ -41,7 +42,7 @@ const LOADS_KEPT = 32;
 const MIN_LOAD_MS = 5000;
 
 const ENDED_FROM_OUTSIDE: Partial<Record<ErrorCode, string>> = {
-  ERR_TIMEOUT: 'it timed out, and where that strikes depends on the machine',
+  ERR_TIMEOUT: 'it timed out',
   ERR_ABORTED: 'it was aborted from outside',
   ERR_CRASHED: 'its worker died',
 };
@@ -100,9 +101,13 @@ export class Replayer {
   });
 
   /** With `newCode`, that bundle runs in place of each recorded one. */
-  constructor(readonly newCode?: Bundled) {}
+  constructor(readonly newCode?: Bundled & { isScript: boolean }) {}
 
   async replay({ recording, bundle }: RecordedCall): Promise<ReplayResult> {
+    if (this.newCode?.isScript === false && scriptIn(bundle) !== undefined) {
+      const advice = 'give the new one as --with-script <file>, or in code as { script }';
+      throw new PeerwardError('ERR_OPTIONS', `the call ${recording.id} ran a script; ${advice}`);
+    }
     const script = new RecordedScript(recording, recording.limits.timeoutMs);
     const conduct = await this.#run(recording, bundle, script);
     const { id, name, operation } = recording;

@@ -3,6 +3,7 @@
  * @module
  */
 import { randomBytes, type KeyObject } from 'node:crypto';
+import { statSync } from 'node:fs';
 import { constants, mkdir, open, type FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
@@ -40,9 +41,15 @@ export interface TornTail {
 
 interface Position {
   file: string;
+  /** Which file that path led to. */
+  inode: bigint | undefined;
   length: number;
   end: ChainEnd;
   checkpoint: Checkpoint;
+}
+
+function inodeOf(file: string): bigint | undefined {
+  return statSync(file, { bigint: true, throwIfNoEntry: false })?.ino;
 }
 
 async function startSegment(
@@ -55,7 +62,7 @@ async function startSegment(
   const content = Buffer.concat([identity, after.hash, bytes]);
   const file = layout.segment(after.receipts + 1);
   await replaceFile(file, content);
-  return { file, length: content.length, end, checkpoint };
+  return { file, inode: inodeOf(file), length: content.length, end, checkpoint };
 }
 
 async function startLedger(layout: Layout, key: KeyObject): Promise<void> {
@@ -89,14 +96,14 @@ export class Appender {
     this.#layout = layout;
     this.#key = key;
     this.#identity = Buffer.from(bytes.subarray(0, IDENTITY_BYTES));
-    this.#position = { file, length, end, checkpoint };
+    this.#position = { file, inode: inodeOf(file), length, end, checkpoint };
   }
 
   static async open(
     layout: Layout,
     key: KeyObject,
   ): Promise<{ appender: Appender; tornTail: TornTail | undefined }> {
-    if ((await layout.allSegments()).length === 0) await startLedger(layout, key);
+    if (await layout.isUnused()) await startLedger(layout, key);
     const { file, segment } = await new Reader(layout).last();
     if (!keyOf(segment.bytes).equals(rawPublicKey(key))) {
       const advice = 'give the key that it was started with, or start another ledger';
@@ -115,21 +122,30 @@ export class Appender {
     return { ...this.#position.checkpoint };
   }
 
+  /** A file that has been moved or removed still takes writes, which nobody would then find. */
+  checkPlace(): void {
+    const { file, inode } = this.#position;
+    if (inodeOf(file) !== inode) throw new Error('its folder was moved or removed; put it back, or restart');
+  }
+
   /** Resolves when the receipts are on disk. After a failure, it may be called again with the same ones. */
   async append(bodies: readonly Buffer[]): Promise<void> {
+    if (this.#isDirty) this.checkPlace();
     if (this.#position.length >= SEGMENT_BYTES) {
+      this.checkPlace();
       await this.close();
       this.#position = await startSegment(this.#layout, this.#identity, this.#position.end, this.#key);
     }
     const handle = await this.#cleanHandle();
-    const { file, length, end: after } = this.#position;
+    const { length, end: after } = this.#position;
     const { bytes, end, checkpoint } = sealGroup(bodies, after, idOf(this.#identity), this.#key);
     this.#isDirty = true;
     // A disk that fills takes a part first. `appendFile` would do this too, at more cost.
     for (let done = 0; done < bytes.length;) done += (await handle.write(bytes, done)).bytesWritten;
     if (!FLUSHES_ON_WRITE) await handle.datasync();
+    this.checkPlace();
     this.#isDirty = false;
-    this.#position = { file, length: length + bytes.length, end, checkpoint };
+    this.#position = { ...this.#position, length: length + bytes.length, end, checkpoint };
   }
 
   async close(): Promise<void> {

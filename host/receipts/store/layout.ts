@@ -9,6 +9,8 @@ import type { Receipt } from '../../../shared/receipt.js';
 
 const SEGMENT_NAME = /^\d{16}\.seg$/;
 
+const BUNDLE_NAME = /^[\da-f]{64}\.peer$/;
+
 export async function namesIn(folder: string): Promise<string[]> {
   const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return [];
@@ -41,6 +43,12 @@ export class Layout {
   async allSegments(): Promise<string[]> {
     const names = await namesIn(this.segments);
     return names.filter((name) => SEGMENT_NAME.test(name)).map((name) => join(this.segments, name));
+  }
+
+  /** With no segment, a bundle still shows that there has been a ledger. */
+  async isUnused(): Promise<boolean> {
+    if ((await this.allSegments()).length > 0) return false;
+    return !(await namesIn(this.bundles)).some((name) => BUNDLE_NAME.test(name));
   }
 
   bundle(digest: string): string {

@@ -33,16 +33,17 @@ const STATED_VERSION = new RegExp(`^${MARK_START}(\\d+)\\n`);
 const ID_SHAPE = /^[\da-f-]{36}$/;
 const TIME_SHAPE = /^\d{4}-\d\d-\d\dT/;
 
-export function damaged({ record, problem }: Damage): PeerwardError {
-  return new PeerwardError('ERR_PROTOCOL', `the ledger does not verify: ${problem}`, {
-    cause: { record, problem },
-  });
+const damages = new WeakMap<object, Damage>();
+
+export function damaged(damage: Damage): PeerwardError {
+  const advice = 'restore it from a backup, or keep it aside and start another';
+  const error = new PeerwardError('ERR_PROTOCOL', `the ledger does not verify: ${damage.problem}; ${advice}`);
+  damages.set(error, damage);
+  return error;
 }
 
 export function damageOf(error: unknown): Damage | undefined {
-  return error instanceof PeerwardError && error.code === 'ERR_PROTOCOL'
-    ? (error.cause as Damage)
-    : undefined;
+  return damages.get(error as object);
 }
 
 export function receiptsBefore(file: string): number {
@@ -74,6 +75,8 @@ export class Reader {
   async files(): Promise<string[]> {
     const files = await this.layout.allSegments().catch((cause: unknown) => this.#unreadable(cause));
     if (files.length > 0) return files;
+    if (!(await this.layout.isUnused()))
+      throw damaged({ record: 1, problem: 'record 1 was removed, with every segment' });
     throw new PeerwardError('ERR_OPTIONS', `${showFile(this.layout.folder)} holds no ledger; check the path`);
   }
 

@@ -179,7 +179,10 @@ export class Writer implements Journal {
     try {
       for (let group = this.#groups[0]; group; group = this.#groups[0]) {
         if (group === this.#open) this.#open = undefined;
-        if (group.bundles.size + group.recordings.size > 0) await this.#attachments.write(group);
+        if (group.bundles.size + group.recordings.size > 0) {
+          this.#appender.checkPlace();
+          await this.#attachments.write(group);
+        }
         await this.#appender.append(group.bodies);
         this.#groups.shift();
         this.#backlogBytes -= group.bytes;

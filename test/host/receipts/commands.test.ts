@@ -159,7 +159,10 @@ test('replay, with new code, from an exported file, and after pruning', async ()
   expect((await inLedger('receipts', 'prune', '--before', '1d')).stdout).toBe('removed 0 recordings\n');
   expect((await inLedger('receipts', 'prune', '--before', '0s', '--json')).stdout).toBe('{"removed":3}\n');
   expect((await inLedger('receipts', 'verify')).code).toBe(0);
-  expect((await inLedger('replay', '--all')).code).toBe(2);
+  expect(await inLedger('replay', '--all')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('3 recorded calls were left out'),
+  });
   expect(await cli('replay', 'bug')).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('Error: negative'),
@@ -193,6 +196,8 @@ gateway: { clients: { app: { key: { file: app.key }, operations: [shop.*] } } }`
   expect(listed.map((receipt) => 'recordingDigest' in receipt)).toEqual([false, true]);
   expect((await peerward(['replay', listed[1].id], { cwd })).code).toBe(0);
   expect((await peerward(['receipts', 'export', listed[0].id], { cwd })).code).toBe(0);
+  expect((await peerward(['run', 'shop', '--input', '1', '--ledger', 'second'], { cwd })).code).toBe(0);
+  expect((await peerward(['receipts', 'verify', 'second', '--key', 'key'], { cwd })).code).toBe(0);
   child.kill('SIGTERM');
   expect(await exited).toBe(0);
 });
@@ -219,4 +224,19 @@ test('a time is read as it was written, or refused', () => {
   expect(parseTime('2026-01-31T09:00+02:00').toJSON()).toBe('2026-01-31T07:00:00.000Z');
   for (const typed of ['2026-02-30', '01/02/2026', '7', '', '2026-01-01T25:00'])
     expect(() => parseTime(typed)).toThrow('such as');
+});
+
+test('a changed script is replayed as a script', async () => {
+  const cwd = folderWith({ 'same.js': '\uFEFFreturn input + input;\r\n' });
+  const cli = (...args) => peerward([...args, '--ledger', 'led'], { cwd });
+  await cli('run', '-e', 'return input * 2', '--input', '2', '--record', 'all');
+  expect(await cli('replay', '--all', '--with-script', 'same.js')).toMatchObject({
+    code: 0,
+    stdout: '1 same\n',
+  });
+  writeFileSync(join(cwd, 'peer.js'), 'export const run = () => 4;');
+  expect(await cli('replay', '--all', '--with', 'peer.js')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--with-script'),
+  });
 });

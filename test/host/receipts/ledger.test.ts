@@ -1,5 +1,14 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { createHost } from 'peerward';
 import { connect, serve } from 'peerward/gateway';
@@ -131,4 +140,27 @@ test('a key may be PEM as people keep it, and a wrong one is refused without bei
   }
   expect(() => createHost({ ledger: openLedger })).toThrow('await openLedger');
   await failure(testHost().run('', { record: 'all' }), 'ERR_OPTIONS');
+});
+
+test.each(['none', 'all'])(
+  'with record %s, calls fail while the folder is away, and nothing takes its place',
+  async (record) => {
+    const { dir, host, ledger } = await withLedger({ record });
+    const peer = await host.load({ source: ECHO });
+    await peer.call('echo');
+    renameSync(dir, `${dir}.old`);
+    expect((await failure(peer.call('echo'), 'ERR_CRASHED')).message).toContain('moved or removed');
+    expect(existsSync(dir)).toBe(false);
+    renameSync(`${dir}.old`, dir);
+    await ledger.checkpoint();
+    await peer.call('echo');
+    expect(await verifyLedger(dir)).toMatchObject({ ok: true, receipts: 3, prunedRecordings: 0 });
+  },
+);
+
+test('a ledger that has lost every segment is damaged, and is not started anew', async () => {
+  const dir = await ledgerOf([1]);
+  rmSync(join(dir, 'segments'), { recursive: true });
+  expect(await verifyLedger(dir)).toMatchObject({ ok: false, record: 1 });
+  await failure(openLedger(dir, { key }), 'ERR_PROTOCOL');
 });
