@@ -31,6 +31,11 @@ export default defineConfig(
     'Code inside the sandbox has no Node and no host.',
   ),
   layer(['host/**'], '/peer/', 'The host reaches peer/ only through a worker.'),
+  layer(
+    ['host/graph/{model,search}/**'],
+    '^\\.\\./(?!model/|\\.\\./\\.\\./shared/)',
+    'The model and search import only shared/.',
+  ),
   layer(['host/core/**'], '^\\.\\./(?!\\.\\./shared/)', 'core/ knows no feature.'),
   layer(
     ['host/registry/proof/kernel/**'],

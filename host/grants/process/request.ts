@@ -4,6 +4,7 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { aListOf, quote, suggest, type Rules } from '../../../shared/options.js';
+import { matcherOf } from '../../../shared/wildcard.js';
 import { readEnvelope } from '../envelope.js';
 import { aDuration, aHost, aName, aSystemText, MAX_ENTRIES, type Settings } from './options.js';
 
@@ -32,21 +33,6 @@ const REQUEST_RULES: Rules<CommandRequest> = {
   requested_egress_hosts: aListOf(aHost, MAX_ENTRIES),
 };
 
-/** The earliest place for each piece is always the best, so nothing is tried twice. */
-function matches(pattern: string, text: string): boolean {
-  const [first = '', ...pieces] = pattern.split('*');
-  const last = pieces.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first) || !text.endsWith(last)) return false;
-  let reached = first.length;
-  for (const piece of pieces) {
-    const at = text.indexOf(piece, reached);
-    if (at === -1) return false;
-    reached = at + piece.length;
-  }
-  return reached <= text.length - last.length;
-}
-
 function checkSizes(args: readonly string[]): void {
   if (args.length > MAX_ARGUMENTS) {
     throw new PeerwardError('ERR_LIMIT', `a command takes at most ${MAX_ARGUMENTS} arguments`);
@@ -66,7 +52,7 @@ function checkAllowed(command: string, args: readonly string[], allow: Settings[
     throw new PeerwardError('ERR_DENIED', `the command ${quote(command)} is not granted; ${advice}`);
   }
   const misfits = entries.map(({ args: patterns = ['*'] }) =>
-    args.findIndex((argument) => !patterns.some((pattern) => matches(pattern, argument))),
+    args.findIndex((argument) => !patterns.some((pattern) => matcherOf(pattern)(argument))),
   );
   if (misfits.includes(-1)) return;
   const refused = args[Math.max(...misfits)] ?? '';

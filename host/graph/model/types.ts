@@ -1,0 +1,108 @@
+/**
+ * What a capability graph is made of.
+ * @module
+ */
+
+export const NODE_KINDS = [
+  'source',
+  'client',
+  'peer',
+  'operation',
+  'grant',
+  'tool',
+  'skill',
+  'asset',
+  'secret',
+  'control',
+  'receipt',
+  'evidence',
+  'finding',
+] as const;
+
+export type NodeKind = (typeof NODE_KINDS)[number];
+
+/** From the least sure to the most. The last two outrank all others, and close an edge. */
+export const EDGE_STATES = [
+  'possible',
+  'declared',
+  'routable',
+  'selected',
+  'allowed',
+  'observed',
+  'receipted',
+  'proven',
+  'blocked',
+  'denied',
+] as const;
+
+export type EdgeState = (typeof EDGE_STATES)[number];
+
+/** From a control to the node that it protects. No path follows such an edge. */
+export const GUARDS = 'guards';
+
+/** The file and line behind a fact. The path is from the scanned folder, with `/`. */
+export interface Place {
+  file: string;
+  line: number;
+}
+
+export interface GraphNode {
+  /** `kind:name`. */
+  id: string;
+  labels: Record<string, string>;
+  at?: Place;
+}
+
+/** Two facts are of one edge if `from`, `to` and `relation` agree. */
+export interface GraphEdge {
+  from: string;
+  to: string;
+  relation: string;
+  state: EdgeState;
+  at?: Place;
+}
+
+export interface Diagnostic {
+  message: string;
+  /** Whether something is missing from the graph because of it. */
+  incomplete: boolean;
+  at?: Place;
+}
+
+export const SNAPSHOT_VERSION = 1;
+
+export interface Snapshot {
+  version: typeof SNAPSHOT_VERSION;
+  complete: boolean;
+  diagnostics: Diagnostic[];
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+  /** The digest of all the rest, as RFC 8785 JSON. */
+  hash: string;
+}
+
+const RANKS = new Map(EDGE_STATES.map((state, rank) => [state, rank]));
+
+export function rankOf(state: EdgeState): number {
+  return RANKS.get(state)!;
+}
+
+export function isClosed(state: EdgeState): boolean {
+  return state === 'blocked' || state === 'denied';
+}
+
+export function kindOf(id: string): NodeKind {
+  return id.slice(0, id.indexOf(':')) as NodeKind;
+}
+
+export function showPlace(at: Place | undefined): string {
+  return at ? `${at.file}:${at.line}` : '';
+}
+
+export function showDiagnostic({ at, message }: Diagnostic): string {
+  return at ? `${showPlace(at)}: ${message}` : message;
+}
+
+export function whyIncomplete({ diagnostics }: Snapshot): string[] {
+  return diagnostics.filter(({ incomplete }) => incomplete).map(showDiagnostic);
+}

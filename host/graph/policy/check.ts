@@ -1,0 +1,73 @@
+/**
+ * Checks a snapshot against a policy, with one or two searches for each rule.
+ * @module
+ */
+import { pastLimit, type Limits } from '../model/limits.js';
+import { GUARDS, isClosed, whyIncomplete, type Snapshot } from '../model/types.js';
+import { Graph } from '../search/graph.js';
+import { Search } from '../search/search.js';
+import { BUILT_IN_RULES } from './built-in.js';
+import { SEVERITIES, type CheckResult, type Finding, type Policy, type PolicyRule } from './types.js';
+
+export function rulesOf({ builtIn, rules }: Policy): PolicyRule[] {
+  return [...rules, ...(builtIn ? BUILT_IN_RULES : [])];
+}
+
+/** The controls, and what they guard. A guard that is only possible, or is closed, counts for nothing. */
+function controlled(graph: Graph, controls: number[]): Set<number> {
+  const nodes = new Set(controls);
+  for (const control of controls) {
+    for (const edge of graph.edgesOf(graph.forward, control)) {
+      const { relation, state } = graph.snapshot.edges[edge]!;
+      if (relation === GUARDS && state !== 'possible' && !isClosed(state))
+        nodes.add(graph.forward.ends[edge]!);
+    }
+  }
+  return nodes;
+}
+
+function* findingsOf(rule: PolicyRule, search: Search, unmatched: Set<string>): Generator<Finding> {
+  const { graph } = search;
+  const select = (selectors: string[]): number[] => graph.select(selectors, unmatched);
+  const starts = select(rule.from);
+  const guarded = controlled(graph, select(rule.control ?? []));
+  const way = { minState: rule.minState, avoids: (node: number) => guarded.has(node) };
+  const goals = [rule.to, ...(rule.andTo ? [rule.andTo] : [])].map((selectors) => {
+    const ends = select(selectors);
+    return { ends: new Set(ends), tree: search.toward(ends, way) };
+  });
+  for (const start of starts.filter((node) => goals.every(({ tree }) => tree.has(node)))) {
+    const from = graph.idOf(start);
+    const paths = goals.map(({ tree, ends }) => search.pathFrom(tree, start, ends));
+    const reached = paths.map((path) => path.at(-1)!.to).join(' and ');
+    const lack = rule.control ? ` without ${rule.control.join(' or ')}` : '';
+    yield {
+      rule: rule.id,
+      severity: rule.severity,
+      message: `${from} reaches ${reached}${lack}`,
+      from,
+      paths,
+    };
+  }
+}
+
+export function checkSnapshot(snapshot: Snapshot, policy: Policy, limits: Limits): CheckResult {
+  const search = new Search(Graph.of(snapshot), limits);
+  const gravity = ({ severity }: PolicyRule): number => SEVERITIES.indexOf(severity);
+  const findings: Finding[] = [];
+  const unmatched: CheckResult['unmatched'] = [];
+  for (const rule of rulesOf(policy).sort((first, second) => gravity(first) - gravity(second))) {
+    const selectors = new Set<string>();
+    for (const finding of findingsOf(rule, search, selectors)) {
+      if (findings.length === limits.results) {
+        search.cutShort.add(pastLimit('results', limits));
+        break;
+      }
+      findings.push(finding);
+    }
+    if (!BUILT_IN_RULES.includes(rule))
+      unmatched.push(...[...selectors].map((selector) => ({ rule: rule.id, selector })));
+  }
+  const incomplete = [...whyIncomplete(snapshot), ...search.cutShort];
+  return { passed: findings.length + incomplete.length === 0, findings, unmatched, incomplete };
+}

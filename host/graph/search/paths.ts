@@ -1,0 +1,50 @@
+/**
+ * Shortest paths between two sets of nodes.
+ * @module
+ */
+import { pastLimit, type Limits } from '../model/limits.js';
+import type { EdgeState, GraphEdge, Snapshot } from '../model/types.js';
+import { Graph } from './graph.js';
+import { Search } from './search.js';
+
+export interface PathsQuery {
+  from: readonly string[];
+  to: readonly string[];
+  /** Edges below this state are not followed. */
+  minState?: EdgeState | undefined;
+}
+
+export interface PathsAnswer {
+  /** A shortest one for each pair that has any. */
+  paths: GraphEdge[][];
+  /** Selectors that match no node. */
+  unmatched: string[];
+  /** Why there may be more. */
+  cutShort: string[];
+}
+
+export function shortestPaths(
+  snapshot: Snapshot,
+  { from, to, minState }: PathsQuery,
+  limits: Limits,
+): PathsAnswer {
+  const graph = Graph.of(snapshot);
+  const search = new Search(graph, limits);
+  const unmatched = new Set<string>();
+  const starts = graph.select(from, unmatched);
+  const ends = new Set(graph.select(to, unmatched));
+  const leads = search.toward([...ends], { minState });
+  const avoids = (node: number): boolean => !leads.has(node) && !ends.has(node);
+
+  const paths: GraphEdge[][] = [];
+  for (const start of starts.filter((node) => leads.has(node))) {
+    const tree = search.from([start], { minState, avoids });
+    const found = [...tree.keys()].filter((node) => ends.has(node));
+    const room = limits.results - paths.length;
+    for (const end of found.slice(0, room)) paths.push(search.pathTo(tree, end, new Set([start])));
+    if (found.length <= room) continue;
+    search.cutShort.add(pastLimit('results', limits));
+    break;
+  }
+  return { paths, unmatched: [...unmatched], cutShort: [...search.cutShort] };
+}
