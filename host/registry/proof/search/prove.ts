@@ -113,5 +113,8 @@ function counterexample(
   const avoided = [...roundings, ...hazards.map((hazard) => hazard.when)];
   const clauses = [...system.clauses, ...avoided.map(denial)];
   const any = withinBudget(() => new Solver(system, budget).solve(violation, clauses));
-  return any && 'proof' in any ? undefined : smallSolution(domain, violation, clauses, any);
+  if (any && 'proof' in any) return undefined;
+  const found = smallSolution(domain, violation, clauses, any);
+  if (!found) throw new OutOfBudget();
+  return found;
 }
