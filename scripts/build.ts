@@ -10,6 +10,7 @@ import type * as peerward from '../host/index.js';
 import { configJsonSchema } from './config-schema.js';
 import { noticesFor } from './notices.js';
 import { buildGuestCode, GUEST_ENTRIES } from './quickjs-bytecode.js';
+import { buildReportPage, REPORT_ENTRY } from './report-page.js';
 
 /** These share code, and so their one error class. */
 const HOST_ENTRIES = {
@@ -60,6 +61,7 @@ await build({
   footer: { js: '//# sourceURL=peerward' },
 });
 await writeFile('dist/config.schema.json', configJsonSchema());
+await buildReportPage('dist/report');
 await cp('templates', 'dist/templates', { recursive: true });
 
 const { buildPeer } = (await import(pathToFileURL('dist/index.js').href)) as typeof peerward;
@@ -70,4 +72,4 @@ const intelligence = await buildPeer(INTELLIGENCE, {
 await writeFile('dist/intelligence.peer', intelligence.bundle);
 
 const entries = [...Object.values({ ...HOST_ENTRIES, ...WORKER_ENTRIES }), PROCESS_WORKER, INTELLIGENCE];
-await writeFile('dist/NOTICES.txt', await noticesFor([...entries, ...GUEST_ENTRIES], external));
+await writeFile('dist/NOTICES.txt', await noticesFor([...entries, ...GUEST_ENTRIES, REPORT_ENTRY], external));

@@ -1,0 +1,2 @@
+export { renderReport } from './render.js';
+export { serveReport, type ReportServer } from './serve.js';

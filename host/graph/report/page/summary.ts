@@ -1,0 +1,66 @@
+/**
+ * The top of the page: the verdict, what may be missing, and the findings.
+ * @module
+ */
+import type { ReportData, ReportFinding, ReportLists } from '../data.js';
+import { byId, count, element, pagedList, rowButton } from './dom.js';
+
+const SHORT_HASH_LENGTH = 'sha256:'.length + 12;
+
+function verdictOf({ passed, totals }: ReportData): [text: string, tone: string] {
+  if (passed) return ['Passed', 'good'];
+  return totals.findings > 0
+    ? [`Failed: ${count(totals.findings, 'finding')}`, 'bad']
+    : ['Incomplete', 'warn'];
+}
+
+function notice(title: string, lines: string[], open: boolean): HTMLElement {
+  const list = pagedList(lines, (line) => [element('span', line)]);
+  const details = element('details', [element('summary', [element('strong', title)]), list], 'card notice');
+  details.open = open;
+  return details;
+}
+
+function* noticesOf(data: ReportData): Generator<HTMLElement> {
+  const { totals } = data;
+  if (!data.complete || totals.warnings > 0) {
+    const subject = data.complete ? 'The check was cut short' : 'This snapshot is incomplete';
+    yield notice(`${subject}, so there may be paths and findings that are not shown.`, data.warnings, true);
+  }
+  const leftOut = (Object.keys(totals) as (keyof ReportLists)[])
+    .filter((name) => data[name].length < totals[name])
+    .map((name) => {
+      const missing = (totals[name] - data[name].length).toLocaleString('en');
+      return `${missing} of ${count(totals[name], name.slice(0, -1))}`;
+    });
+  if (leftOut.length > 0) {
+    const advice = [
+      'Findings and their paths were kept first. A node may reach more than lights up here.',
+      `The limit reportBytes=${data.reportBytes} was reached; raise it with --limit.`,
+    ];
+    yield notice(`This report leaves out ${leftOut.join(', ')}.`, advice, true);
+  }
+  if (data.remarks.length > 0) yield notice(count(data.remarks.length, 'remark'), data.remarks, false);
+}
+
+export function showSummary(data: ReportData, onChoose: (finding: ReportFinding) => void): void {
+  const { totals, hash } = data;
+  const [verdict, tone] = verdictOf(data);
+  byId('verdict').textContent = verdict;
+  byId('verdict').classList.add(tone);
+  const facts = [count(totals.nodes, 'node'), count(totals.edges, 'edge'), hash.slice(0, SHORT_HASH_LENGTH)];
+  byId('totals').textContent = facts.join(' · ');
+  byId('notices').append(...noticesOf(data));
+
+  const rowOf = (finding: ReportFinding): Node[] => {
+    const { severity, message, rule } = finding;
+    const cells = [
+      element('span', severity, `badge ${severity}`),
+      element('span', message),
+      element('span', rule, 'quiet'),
+    ];
+    return [rowButton(cells, () => onChoose(finding))];
+  };
+  const none = data.passed ? 'No path breaks the policy.' : 'None in the part that could be checked.';
+  byId('findings').append(totals.findings > 0 ? pagedList(data.findings, rowOf) : element('p', none));
+}
