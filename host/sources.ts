@@ -75,18 +75,11 @@ export function isContentId(from: unknown): from is `sha256:${string}` {
   return typeof from === 'string' && CONTENT_ID_START.test(from);
 }
 
-export function defaultRegistryFolder(): string {
-  return process.env.PEERWARD_REGISTRY || '.peerward/registry';
-}
-
-async function resolverFor(
-  registry: LoadOptions['registry'] = defaultRegistryFolder(),
-  openRegistry?: (folder: string | URL) => object | Promise<object>,
-): Promise<Resolver> {
-  const isFolder = typeof registry === 'string' || registry instanceof URL;
-  const resolver = resolverOf(isFolder ? await openRegistry?.(registry) : registry);
-  if (resolver) return resolver;
-  throw new PeerwardError('ERR_OPTIONS', 'host.load: a content id needs a registry from openRegistry()');
+async function resolverFor(registry: LoadOptions['registry']): Promise<Resolver> {
+  const given = resolverOf(registry);
+  if (given) return given;
+  const { resolverAt } = await import('./registry/registry.js');
+  return resolverAt(registry as string | URL | undefined);
 }
 
 export async function resolveSource(

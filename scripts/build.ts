@@ -20,6 +20,7 @@ const HOST_ENTRIES = {
   wire: 'shared/wire/index.ts',
   gateway: 'host/gateway/index.ts',
   receipts: 'host/receipts/index.ts',
+  registry: 'host/registry/index.ts',
   cli: 'host/cli/main.ts',
 };
 const WORKER_ENTRIES = {

@@ -22,6 +22,12 @@ export const SOURCE_MAP_MARK = '//# sourceMappingURL=data:application/json;base6
 /** The file name under which both engines evaluate a bundle, and so the one in its stack frames. */
 export const BUNDLE_FILE_NAME = 'peer.js';
 
+/** The same for a component's tests. */
+export const TESTS_FILE_NAME = 'tests.js';
+
+/** An export of a component's tests is a test if its name starts so. */
+export const TEST_PREFIX = 'test_';
+
 /** The one operation of a script's bundle. */
 export const SCRIPT_OPERATION = 'run';
 
@@ -30,6 +36,8 @@ export interface BundleLink {
   export(namespace: Record<string, unknown>): void;
   /** What `peerward/peer` exports. It stays outside the bundle, so that no digest depends on it. */
   contract: unknown;
+  /** For a bundle of tests: what the component exports. */
+  component?: Record<string, unknown>;
 }
 
 export type BundleMain = (link: BundleLink) => Promise<void>;

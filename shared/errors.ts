@@ -37,11 +37,16 @@ export type ProtocolErrorKind =
   | 'ScopeMismatch'
   | 'SequenceMismatch';
 
+/** Why the registry refused: the request, the proof or interface, the entry's bytes, the target, or the tests. */
+export type RegistryErrorKind = 'R0001' | 'R0002' | 'R0003' | 'R0004' | 'R0005';
+
+type ErrorKind = ProtocolErrorKind | RegistryErrorKind;
+
 /** Every failure that peerward reports. Switch on `code`; the whole detail is in `cause`. */
 export class PeerwardError extends Error {
   readonly code: ErrorCode;
-  /** For `ERR_PROTOCOL`: which rule refused the frame or message. */
-  declare readonly kind?: ProtocolErrorKind;
+  /** For `ERR_PROTOCOL`: which rule refused the frame or message. From a registry: its code. */
+  declare readonly kind?: ErrorKind;
   /** For a failed call or load: what the peer logged before it failed. */
   declare logs?: LogEntry[];
   /** For a failed call: its receipt. */
@@ -52,7 +57,7 @@ export class PeerwardError extends Error {
   declare wireCode?: FailureCode;
 
   /** `message` is cut to 256 UTF-8 bytes. */
-  constructor(code: ErrorCode, message: string, options: { cause?: unknown; kind?: ProtocolErrorKind } = {}) {
+  constructor(code: ErrorCode, message: string, options: { cause?: unknown; kind?: ErrorKind } = {}) {
     super(boundReason(message), options);
     this.code = code;
     if (options.kind !== undefined) this.kind = options.kind;

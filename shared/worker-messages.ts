@@ -45,6 +45,8 @@ export interface PeerSpec {
   describes?: 'inputs' | 'terms';
   /** These run from their texts, whatever the top level exports. */
   proved?: ProvedOperation[] | undefined;
+  /** A bundle of tests, without its map, whose tests are then the operations. Only a thread runs them. */
+  tests?: string;
   /** What the top level depended on, from which any worker can run it again with the same result. */
   topLevel: RunStart & { deliveries: Delivery[]; cpuMs: number };
 }

@@ -6,6 +6,7 @@ import { largestRows } from './largest.js';
 import { ledgerRows } from './ledger.js';
 import { loopDelayRow } from './loop-delay.js';
 import { peersRow } from './peers.js';
+import { registryRow } from './registry.js';
 import type { Row } from './row.js';
 import { scriptsRow } from './scripts.js';
 import { startupRow } from './startup.js';
@@ -18,6 +19,7 @@ export const ROWS: readonly Row[] = [
   grantsRow,
   gatewayRow,
   ...ledgerRows,
+  registryRow,
   scriptsRow,
   ...heavyRows,
   startupRow,

@@ -3,42 +3,22 @@
  * @module
  */
 import { readFile, realpath, stat } from 'node:fs/promises';
-import { dirname, isAbsolute, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { dirname, isAbsolute } from 'node:path';
 import { digestOf } from '../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
-import { checkOptions, isRecord, quote, type Rule, type Rules } from '../../shared/options.js';
+import { checkOptions, isRecord, quote, type Rules } from '../../shared/options.js';
 import { setLocation } from '../../shared/source-location.js';
-import { type BuildJob, describeProblem, type Problem } from './job.js';
+import { type BuildJob, type BuiltFile, describeProblem, type Problem } from './job.js';
 import { versionOf } from './layout.js';
-import { isInside, packageNameOf } from './paths.js';
+import { BUILD_RULES, isPlace, packageNames } from './options.js';
+import { isInside, toPath } from './paths.js';
 import { readBundle } from './stored.js';
 import { checkSize } from './text.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './types.js';
 
-function isPlace(value: unknown): value is string | URL {
-  return value instanceof URL || (typeof value === 'string' && value !== '');
-}
-
-const packageNames: Rule = {
-  accepts: (value) =>
-    Array.isArray(value) && value.every((name) => typeof name === 'string' && packageNameOf(name) === name),
-  expected: 'a list of package names, such as ["zod"]; a name also allows its subpaths',
-};
-
-const BUILD_RULES: Rules<BuildOptions> = {
-  root: { accepts: isPlace, expected: 'a path or a file URL' },
-  modules: packageNames,
-};
-
 const SOURCE_RULES: Rules<{ source: string }> = {
   source: { accepts: (value) => typeof value === 'string', expected: 'a string' },
 };
-
-function toPath(place: string | URL): string {
-  const isUrl = place instanceof URL || /^file:|^[a-z][a-z\d+.-]+:\/\//i.test(place);
-  return isUrl ? fileURLToPath(place) : resolve(place);
-}
 
 /** Runs `use` on a place that the caller named, and turns what the file system refuses into advice. */
 async function open<Result>(
@@ -60,15 +40,18 @@ async function open<Result>(
   }
 }
 
-function findRoot(place: string | URL): Promise<string> {
+export function findRoot(place: string | URL): Promise<string> {
   return open(place, 'root', async (path) => {
     if (!(await stat(path)).isDirectory()) throw new Error('it is not a folder');
     return realpath(path);
   });
 }
 
-function readEntry(place: string | URL): Promise<{ folder: string; path: string; text: string }> {
-  return open(place, 'a peer', async (path) => {
+export function readEntry(
+  place: string | URL,
+  subject = 'a peer',
+): Promise<{ folder: string; path: string; text: string }> {
+  return open(place, subject, async (path) => {
     const stats = await stat(path);
     if (stats.isDirectory()) throw new Error("it is a folder; name the peer's main file");
     if (!stats.isFile()) throw new Error('it is not a regular file');
@@ -87,11 +70,16 @@ function loadError(problems: Problem[]): PeerwardError {
   return error;
 }
 
-async function build(job: BuildJob): Promise<BuiltPeer> {
+export async function build(job: BuildJob): Promise<BuiltPeer & { files: BuiltFile[] }> {
   const { runJob } = await import('./builders.js');
   const outcome = await runJob(job);
   if ('problems' in outcome) throw loadError(outcome.problems);
-  return { bundle: outcome.bundle, digest: digestOf(outcome.bundle), warnings: outcome.warnings };
+  return { ...outcome, digest: digestOf(outcome.bundle) };
+}
+
+async function buildAlone(job: BuildJob): Promise<BuiltPeer> {
+  const { bundle, digest, warnings } = await build(job);
+  return { bundle, digest, warnings };
 }
 
 async function buildFile(place: string | URL, options: BuildOptions): Promise<BuiltPeer> {
@@ -104,13 +92,13 @@ async function buildFile(place: string | URL, options: BuildOptions): Promise<Bu
       "The peer's file is outside root, or is a link that leads outside; set root to a folder that holds the file itself",
     );
   }
-  return build({ entry: { kind: 'file', path }, root, modules: options.modules ?? [] });
+  return buildAlone({ entry: { kind: 'file', path }, root, modules: options.modules ?? [] });
 }
 
 async function buildText(kind: 'source' | 'script', text: string, options: BuildOptions): Promise<BuiltPeer> {
   checkSize(Buffer.byteLength(text), `The ${kind}`);
   const root = await findRoot(options.root ?? '.');
-  return build({ entry: { kind, text }, root, modules: options.modules ?? [] });
+  return buildAlone({ entry: { kind, text }, root, modules: options.modules ?? [] });
 }
 
 /** Bundles a peer with all that it imports. A file that already is a bundle is returned as it is. */

@@ -9,6 +9,16 @@ export interface BuildJob {
   entry: { kind: 'file'; path: string } | { kind: 'source' | 'script'; text: string };
   root: string;
   modules: readonly string[];
+  /** The folder from which files are named in the bundle. Default: `root`. */
+  base?: string;
+  /** For tests: an import of `entry` becomes a link to the component, and one of its other `files` is refused. */
+  component?: { entry: string; files: readonly string[] };
+}
+
+/** A file that a build has read. `isOwn` is false for a package's. */
+export interface BuiltFile {
+  path: string;
+  isOwn: boolean;
 }
 
 export interface Problem {
@@ -16,7 +26,8 @@ export interface Problem {
   location?: SourceLocation;
 }
 
-export type BuildOutcome = { bundle: string; warnings: string[] } | { problems: Problem[] };
+export type BuildOutcome =
+  { bundle: string; warnings: string[]; files: BuiltFile[] } | { problems: Problem[] };
 
 export function describeProblem({ text, location }: Problem): string {
   return location === undefined ? text : `${location.file}:${location.line}:${location.column}: ${text}`;

@@ -2,9 +2,15 @@
  * Questions about paths and package names that need no file system.
  * @module
  */
-import { isAbsolute, relative, sep } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
 
 const PACKAGE_NAME = /^(?:@[\w~-][\w.~-]*\/)?[\w~-][\w.~-]*(?=\/|$)/;
+
+export function toPath(place: string | URL): string {
+  const isUrl = place instanceof URL || /^file:|^[a-z][a-z\d+.-]+:\/\//i.test(place);
+  return isUrl ? fileURLToPath(place) : resolve(place);
+}
 
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);

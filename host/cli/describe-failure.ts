@@ -71,6 +71,11 @@ function mistakesOf({ code, cause }: PeerwardError): PeerwardError[] {
   return errors.filter((error) => error instanceof PeerwardError);
 }
 
+/** A registry's failure goes by its own code. */
+function headingOf({ code, kind }: PeerwardError): string {
+  return code === 'ERR_PROTOCOL' ? code : (kind ?? code);
+}
+
 export function describeFailure(error: PeerwardError): string {
   const mistakes = mistakesOf(error);
   if (mistakes.length > 0) return mistakes.map(describeFailure).join('\n');
@@ -80,7 +85,7 @@ export function describeFailure(error: PeerwardError): string {
     (cause) => error.code !== 'ERR_OPTIONS' || framesOf(cause).length > 0,
   );
   return [
-    `${error.code}: ${indentRest(messageWithFlags(error))}`,
+    `${headingOf(error)}: ${indentRest(messageWithFlags(error))}`,
     ...(location ? describeLocation(location) : []),
     ...causes.flatMap((cause, index) => describeCause(cause, ownMessageOf(causes[index - 1] ?? error))),
   ].join('\n');

@@ -42,7 +42,7 @@ const REWORDINGS: [ErrorCode[], RegExp, string][] = [
 ];
 
 /** The others take their settings from a config, whose fields have the library's names. */
-const COMMANDS_WITH_FLAGS = ['run', 'build'];
+const COMMANDS_WITH_FLAGS = ['run', 'build', 'publish'];
 
 let hasFlags = false;
 

@@ -19,8 +19,8 @@ export function configFlag(): Option {
   );
 }
 
-export function rootFlag(): Option {
-  return new Option('--root <folder>', "the folder that the peer may import from (default: the peer's own)");
+export function rootFlag(byDefault = "the peer's own"): Option {
+  return new Option('--root <folder>', `the folder that the peer may import from (default: ${byDefault})`);
 }
 
 export function moduleFlag(): Option {

@@ -15,18 +15,21 @@ import { defineLaunch } from './commands/launch.js';
 import { defineMcp } from './commands/mcp.js';
 import { definePatch } from './commands/patch.js';
 import { defineReceipts } from './commands/receipts.js';
+import { defineRegistry } from './commands/registry.js';
 import { defineReplay } from './commands/replay.js';
 import { defineRun } from './commands/run.js';
 import { defineServe } from './commands/serve.js';
 import { EXIT, exitCodeFor } from './exit-codes.js';
 import { adviseFlagsOf } from './flag-advice.js';
 import { flush, print, takeOverOutput, tell } from './output.js';
-import { failureRecord, reportFailure } from './report.js';
+import { failureRecord, registryFailureRecord, reportFailure } from './report.js';
 
 const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
 
 // Read from the raw arguments, so that a program also gets JSON when they cannot be parsed.
 const json = process.argv.includes('--json');
+
+const recordOf = process.argv[2] === 'registry' ? registryFailureRecord : failureRecord;
 
 const program = new Command('peerward')
   .description('Run code that you did not write in a sandbox.')
@@ -43,6 +46,7 @@ defineLaunch(program);
 defineMcp(program);
 defineReceipts(program);
 defineReplay(program);
+defineRegistry(program);
 definePatch(program);
 defineInit(program);
 defineKeygen(program);
@@ -51,7 +55,7 @@ defineDoctor(program);
 /** Commander has written its own message by now. It also throws after `--help` and `--version`. */
 function concludeParsing({ exitCode, message }: CommanderError): number {
   if (exitCode === 0) return EXIT.done;
-  if (json) print(failureRecord(new PeerwardError('ERR_OPTIONS', message.replace(/^error: /, ''))));
+  if (json) print(recordOf(new PeerwardError('ERR_OPTIONS', message.replace(/^error: /, ''))));
   return EXIT.badUsage;
 }
 
@@ -63,7 +67,7 @@ try {
     process.exitCode = concludeParsing(error);
   } else if (error instanceof PeerwardError) {
     process.exitCode = exitCodeFor(error);
-    reportFailure(error, { json });
+    reportFailure(error, { json }, recordOf);
   } else {
     throw error;
   }

@@ -45,6 +45,11 @@ export function failureRecord(error: PeerwardError, line?: number): string {
   return JSON.stringify({ line, error: summaryOf(error), logs, receipt });
 }
 
+/** A failure that has no kind is one of usage. */
+export function registryFailureRecord(error: PeerwardError): string {
+  return JSON.stringify({ ok: false, code: error.kind ?? 'R0001', message: messageWithFlags(error) });
+}
+
 export function reportResult(result: CallResult, { json, line }: ReportStyle): void {
   const valueText = encodeValue(result.value, 'result', nodeBase64);
   if (json) return print(resultRecord(valueText, result, line));
@@ -53,9 +58,13 @@ export function reportResult(result: CallResult, { json, line }: ReportStyle): v
   else if (line !== undefined) print('null');
 }
 
-export function reportFailure(error: PeerwardError, { json, line }: ReportStyle): void {
+export function reportFailure(
+  error: PeerwardError,
+  { json, line }: ReportStyle,
+  recordOf = failureRecord,
+): void {
   if (!json) tellLogs(error.logs ?? [], line);
   tell(labelOf(line) + describeFailure(error));
-  if (json) print(failureRecord(error, line));
+  if (json) print(recordOf(error, line));
   else if (line !== undefined) print(JSON.stringify({ line, error: summaryOf(error) }));
 }

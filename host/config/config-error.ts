@@ -25,6 +25,7 @@ export async function atField<Result>(
     const location = config.locate(fieldPath, true);
     const error = new PeerwardError(cause.code, `${showPlace(location, fieldPath)}: ${cause.message}`, {
       cause,
+      kind: cause.kind,
     });
     if (cause.logs) error.logs = cause.logs;
     setLocation(error, locationOf(cause) ?? location);

@@ -2,6 +2,7 @@
  * Makes a host from a config. From here on the user's own modules run, so the config must be trusted.
  * @module
  */
+import { isDigest } from '../../shared/digest.js';
 import { quote, suggest } from '../../shared/options.js';
 import type { Grants, Host, HostOptions } from '../core/types.js';
 import { createHost } from '../index.js';
@@ -35,7 +36,10 @@ async function loadPeer(
     ...options
   } = config.peers[name]!;
   const grants = { ...(await grantsOf(config, [...path, 'grants'], grantsConfig)), ...extra };
-  const peer = await atField(config, path, () => host.load(from, { ...options, name, grants, record }));
+  const registry = isDigest(from) ? config.registry : undefined;
+  const peer = await atField(config, path, () =>
+    host.load(from, { ...options, name, grants, record, registry }),
+  );
   for (const [index, operation] of (expose ?? []).entries()) {
     if (peer.operations.includes(operation)) continue;
     const problem = `${quote(name)} has no operation ${quote(operation)}; ${suggest(operation, peer.operations)}`;

@@ -4,6 +4,7 @@
  */
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { isDigest } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { quote, suggest } from '../../shared/options.js';
 import { MAX_PROBLEMS, type Problem } from '../documents/problems.js';
@@ -40,13 +41,20 @@ function checkPeerNames({ peers, scripts, gateway }: ConfigFields): Problem[] {
     }));
 }
 
+function checkContentIds({ peers, registry }: ConfigFields): Problem[] {
+  const name = Object.keys(peers).find((each) => isDigest(peers[each]!.from));
+  if (registry !== undefined || name === undefined) return [];
+  const problem = 'a content id needs a registry; add "registry: <folder>" at the top level';
+  return [{ path: ['peers', name, 'from'], problem }];
+}
+
 /** Without `path`, it looks in the working directory. */
 export async function readConfig(path?: string): Promise<Config> {
   const file = resolve(path ?? findConfig());
   const { value, locate } = await readDocument(file, {
     schema: configSchema(dirname(file)),
     version: CONFIG_VERSION,
-    check: checkPeerNames,
+    check: (fields) => [...checkContentIds(fields), ...checkPeerNames(fields)],
   });
   return { ...value, file, locate, lineOf: (fieldPath) => locate(fieldPath).line };
 }

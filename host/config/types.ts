@@ -16,7 +16,7 @@ export type { FieldPath };
 export type SecretReference = { env: string } | { file: string };
 
 export interface PeerConfig {
-  /** An absolute path, or a built-in peer's name. */
+  /** An absolute path, a built-in peer's name, or a content id. */
   from: string;
   digest?: string;
   root?: string;
@@ -69,6 +69,8 @@ export interface Config {
   /** A module of the user's that exports `admit`. */
   admit?: { module: string };
   redact?: { secrets?: SecretReference[]; patterns?: string[] };
+  /** The folder in which content ids are resolved. */
+  registry?: string;
   peers: Record<string, PeerConfig>;
   scripts?: ScriptsConfig;
   gateway?: GatewayConfig;

@@ -23,7 +23,7 @@ export interface Entries {
   preload(script: ScriptName): void;
   /** Defines the global `fetch`, which will use the grant of this name. */
   offerFetch(grant: string): void;
-  load(main: unknown, describes: PeerSpec['describes']): void;
+  load(main: unknown, describes: PeerSpec['describes'], tests: unknown): void;
   /** Drops what the top level left pending, and builds the run that every call will start from. */
   prepareCalls(grantNames: string): void;
   call(operation: string, input: string, isPlain: boolean): void;

@@ -13,6 +13,7 @@ import { plainText } from './console/plain-text.js';
 import { fromTexts } from './contract/proved.js';
 import { runGlobals } from './globals.js';
 import { GuestRun } from './guest-run.js';
+import { linkTests } from './linked-tests.js';
 import { guardLocaleMethods } from './locale.js';
 import type { Operation, Operations } from './operations.js';
 import { HANDOVER_GLOBAL, type Entries, type Handover } from './quickjs-handover.js';
@@ -66,8 +67,9 @@ const entries: Entries = {
     fetchGrant = grant;
     scripts.offer('fetch');
   },
-  load(main, describes) {
-    void run.load(main as BundleMain, describes, (found) => (operations = found));
+  load(main, describes, tests) {
+    const linked = tests === undefined ? main : linkTests(main as BundleMain, tests as BundleMain);
+    void run.load(linked as BundleMain, describes, (found) => (operations = found));
   },
   prepareCalls(grantNames) {
     run = new GuestRun(bridge, base64, parse(grantNames) as string[]);

@@ -3,7 +3,7 @@
  * It knows nothing of which run's memory is in the engine; its caller restores the right image first.
  * @module
  */
-import { BUNDLE_FILE_NAME } from '../../shared/bundle-format.js';
+import { BUNDLE_FILE_NAME, TESTS_FILE_NAME } from '../../shared/bundle-format.js';
 import type { ProvedOperation } from '../../shared/contract-texts.js';
 import { messageOf } from '../../shared/errors.js';
 import { OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
@@ -92,7 +92,11 @@ export class Sandbox {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
       if (run.spec.fetchGrant !== undefined) this.#harness.enter('offerFetch', run.spec.fetchGrant);
-      this.#harness.enter('load', this.#engine.evaluate(bytecode), run.spec.describes);
+      const main = this.#engine.evaluate(bytecode);
+      const { describes, tests } = run.spec;
+      const testsMain =
+        tests === undefined ? undefined : this.#engine.evaluate(this.#engine.compile(tests, TESTS_FILE_NAME));
+      this.#harness.enter('load', main, describes, testsMain);
       this.#runJobs(run);
     });
   }

@@ -48,7 +48,10 @@ function textOf(files: OutputFile[], extension: string): string {
   return files.find(({ path }) => path.endsWith(extension))?.text ?? '';
 }
 
-export async function compile(job: BuildJob, names = new FileNames(job.root)): Promise<BuildOutcome> {
+export async function compile(
+  job: BuildJob,
+  names = new FileNames(job.base ?? job.root),
+): Promise<BuildOutcome> {
   const graph = new ModuleGraph(job, names);
   try {
     const { outputFiles, warnings } = await build({ ...OPTIONS, plugins: [graph.plugin] });
@@ -60,7 +63,11 @@ export async function compile(job: BuildJob, names = new FileNames(job.root)): P
     );
     if (Buffer.byteLength(bundle) > MAX_TEXT_BYTES) return BUNDLE_TOO_LARGE;
     const absentGlobals = await absentGlobalWarnings(graph.sources.values());
-    return { bundle, warnings: [...absentGlobals, ...warningsOf(warnings, graph.sources)] };
+    return {
+      bundle,
+      warnings: [...absentGlobals, ...warningsOf(warnings, graph.sources)],
+      files: graph.files,
+    };
   } catch (error) {
     if (!isBuildFailure(error)) throw error;
     return { problems: problemsOf(error.errors, graph.sources) };

@@ -15,7 +15,7 @@ import type {
   ResolveResult,
 } from 'esbuild';
 import { digestOf } from '../../../shared/digest.js';
-import type { BuildJob } from '../job.js';
+import type { BuildJob, BuiltFile } from '../job.js';
 import { LINK_NAME } from '../layout.js';
 import { MAX_TOTAL_SOURCE_LENGTH, MIB } from '../limits.js';
 import type { FileNames } from './names.js';
@@ -31,6 +31,12 @@ const PEER_ENTRY = 'peerward/peer';
 
 export const NAMESPACE = 'peer';
 const STUB_NAMESPACE = 'stub';
+
+/** The component's exports are not known here. esbuild looks up those of a CommonJS module as the code runs. */
+const COMPONENT_EXPORTS = 'component-exports';
+const COMPONENT_LINK = `export * from "${COMPONENT_EXPORTS}"; export default ${LINK_NAME}.component.default;`;
+const SECOND_COPY =
+  "it is part of the component, and a copy is not what runs; import the component's entry, which is the adapter if it has one";
 
 export const COMPUTED_IMPORT = 'Cannot import a path that is computed; import each file by its whole name';
 const UNKNOWN_TYPE =
@@ -58,11 +64,13 @@ export class ModuleGraph {
   readonly #job: BuildJob;
   readonly #names: FileNames;
   readonly #reach: Reach;
+  readonly #componentFiles: ReadonlySet<string>;
   #lengthRead = 0;
 
   constructor(job: BuildJob, names: FileNames) {
     this.#job = job;
     this.#names = names;
+    this.#componentFiles = new Set(job.component?.files);
     this.#reach = new Reach(job, this.#manifests);
   }
 
@@ -71,6 +79,9 @@ export class ModuleGraph {
     setup: (build) => {
       build.onResolve({ filter: /^/ }, (args) => {
         if (args.pluginData === ASKING_ESBUILD) return undefined;
+        // The link is the only stub that imports.
+        if (args.namespace === STUB_NAMESPACE)
+          return stub(COMPONENT_EXPORTS, `module.exports = ${LINK_NAME}.component;`);
         return args.namespace === NAMESPACE ? this.#resolve(build, args) : this.#resolveEntry();
       });
       build.onLoad({ filter: /^/ }, ({ namespace, path, pluginData }) => {
@@ -81,6 +92,10 @@ export class ModuleGraph {
       });
     },
   };
+
+  get files(): BuiltFile[] {
+    return [...this.#files.values()].map(({ path, owner }) => ({ path, isOwn: owner === undefined }));
+  }
 
   #resolveEntry(): OnResolveResult {
     const { entry } = this.#job;
@@ -97,6 +112,9 @@ export class ModuleGraph {
     );
     if (verdict.kind === 'empty') return stub('empty', 'module.exports = {};');
     if (verdict.kind === 'file') {
+      if (verdict.file.path === this.#job.component?.entry) return stub('component', COMPONENT_LINK);
+      if (this.#componentFiles.has(verdict.file.path))
+        return { errors: [{ text: cannotImport(specifier, SECOND_COPY) }] };
       const loader = loaderFor(verdict.file.path, args.with.type);
       if (loader === undefined) return { errors: [{ text: cannotImport(specifier, UNKNOWN_TYPE) }] };
       return { ...this.#add(verdict.file, loader), sideEffects: verdict.sideEffects };

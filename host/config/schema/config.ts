@@ -31,6 +31,7 @@ export function configSchema(folder: string): z.ZodType<ConfigFields> {
       gateway: gatewaySection(folder).optional(),
       scripts: scriptsSection(folder).optional(),
       ledger: ledgerSection(folder).optional(),
+      registry: aPath(folder, 'The folder of the registry in which content ids are resolved.').optional(),
       limits: someLimits('Limits for each call of every peer and script.'),
       admit: admit.describe('Asked before each call. Anything but true refuses it.').optional(),
       redact: redact.describe('What to remove from logs, errors, previews and output.').optional(),

@@ -4,6 +4,7 @@
  */
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { isDigest } from '../../../shared/digest.js';
 import type { Isolation } from '../../../shared/receipt.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { LOAD_RULES } from '../../core/option-rules.js';
@@ -19,17 +20,23 @@ const SCHEME = /^[a-z][a-z\d+.-]+:/i;
 
 const PROFILE_NAME = { type: 'string', enum: Object.keys(profiles) };
 
+function isName(from: string): boolean {
+  return BUILT_IN_PEERS.includes(from) || isDigest(from);
+}
+
 function flawOfSource(from: string): string | undefined {
-  if (BUILT_IN_PEERS.includes(from) || !SCHEME.test(from)) return undefined;
-  if (!from.startsWith('sha256:')) return `must be a path, or ${BUILT_IN_PEERS.join(', ')}`;
-  return 'a content id needs a registry, which this peerward lacks; give a path, and pin it with digest';
+  if (isName(from) || !SCHEME.test(from)) return undefined;
+  if (!/^sha256:/i.test(from)) return `must be a path, a content id, or ${BUILT_IN_PEERS.join(', ')}`;
+  return 'a content id is "sha256:" and 64 hexadecimal digits, in lower case';
 }
 
 function aSource(folder: string): z.ZodType<string> {
   return someText
-    .describe(`A source file or a built bundle, relative to this file; or ${BUILT_IN_PEERS.join(', ')}.`)
+    .describe(
+      `A source file or a built bundle, relative to this file; a content id; or ${BUILT_IN_PEERS.join(', ')}.`,
+    )
     .refine((from) => flawOfSource(from) === undefined, { error: ({ input }) => flawOfSource(String(input)) })
-    .transform((from) => (BUILT_IN_PEERS.includes(from) ? from : resolve(folder, from)));
+    .transform((from) => (isName(from) ? from : resolve(folder, from)));
 }
 
 /** What both a peer and a script have. */

@@ -1,0 +1,96 @@
+/**
+ * An entry's manifest, whose hash is its content id. `docs/registry-format.md` describes it.
+ * @module
+ */
+import { canonicalJson } from '../../shared/canonical-json.js';
+import { digestOf, isDigest } from '../../shared/digest.js';
+import { isRecord, quote } from '../../shared/options.js';
+import { refusal, REFUSED } from './refusal.js';
+
+export const TARGET = 'quickjs';
+
+/**
+ * The version of the format and of its meaning: the files, the signature, the prover's output, and the seed
+ * and clock of tests. A change to any of them needs a new one, and this one must still resolve.
+ */
+export const TOOLCHAIN = 'peerward-registry/1';
+
+export const ARTIFACT_NAMES = ['component', 'tests', 'certificate', 'testOutput'] as const;
+
+export type ArtifactName = (typeof ARTIFACT_NAMES)[number];
+
+export type Artifacts = Record<ArtifactName, string>;
+
+export interface Manifest {
+  /** The hash of each. */
+  artifacts: Record<ArtifactName, string>;
+  capabilities: string[];
+  contractCount: number;
+  contractSignature: string;
+  kernel: string;
+  target: string;
+  toolchain: string;
+}
+
+type Check = (value: unknown) => boolean;
+
+const isText: Check = (value) => typeof value === 'string';
+
+const FIELDS: Record<keyof Manifest, Check> = {
+  artifacts: (value) =>
+    isRecord(value) &&
+    Object.keys(value).length === ARTIFACT_NAMES.length &&
+    ARTIFACT_NAMES.every((name) => isDigest(value[name])),
+  capabilities: (value) => Array.isArray(value) && value.every(isText),
+  contractCount: Number.isSafeInteger,
+  contractSignature: isDigest,
+  kernel: isText,
+  target: isText,
+  toolchain: isText,
+};
+
+export function checkTarget(target: string = TARGET): void {
+  if (target === TARGET) return;
+  throw refusal(REFUSED.target, `there is no target ${quote(target)}; the only one is "${TARGET}"`);
+}
+
+export function hashesOf(artifacts: Artifacts): Manifest['artifacts'] {
+  return Object.fromEntries(ARTIFACT_NAMES.map((name) => [name, digestOf(artifacts[name])])) as Artifacts;
+}
+
+/** Gives nothing for any other text, and for one that is nested too deep to write again. */
+export function parseCanonical(text: string): unknown {
+  try {
+    const value: unknown = JSON.parse(text);
+    return canonicalJson(value) === text ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Holds the text to the content id and to the format. What it claims is still to be verified. */
+export function parseManifest(text: string, cid: string): Manifest {
+  if (digestOf(text) !== cid) {
+    throw refusal(
+      REFUSED.entry,
+      'manifest.json does not hash to the content id; it was changed, or is of another entry',
+    );
+  }
+  const fields = parseCanonical(text);
+  if (!isRecord(fields))
+    throw refusal(REFUSED.entry, 'manifest.json is not an object in canonical JSON (RFC 8785)');
+  // Before the other fields, which another toolchain may lay out differently.
+  const { toolchain, target } = fields;
+  if (typeof toolchain === 'string' && toolchain !== TOOLCHAIN) {
+    const message = `the entry is of the toolchain ${quote(toolchain)}, and this peerward knows "${TOOLCHAIN}"; upgrade peerward`;
+    throw refusal(REFUSED.target, message);
+  }
+  if (typeof target === 'string') checkTarget(target);
+  const unknown = Object.keys(fields).find((field) => !Object.hasOwn(FIELDS, field));
+  if (unknown !== undefined)
+    throw refusal(REFUSED.entry, `manifest.json has the unknown field ${quote(unknown)}`);
+  for (const [field, accepts] of Object.entries(FIELDS)) {
+    if (!accepts(fields[field])) throw refusal(REFUSED.entry, `manifest.json lacks a well-formed "${field}"`);
+  }
+  return fields as unknown as Manifest;
+}

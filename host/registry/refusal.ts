@@ -1,0 +1,31 @@
+import { PeerwardError, type RegistryErrorKind } from '../../shared/errors.js';
+import { withLocationOf } from '../core/thrown.js';
+
+export const REFUSED = {
+  request: 'R0001',
+  proof: 'R0002',
+  entry: 'R0003',
+  target: 'R0004',
+  tests: 'R0005',
+} as const satisfies Record<string, RegistryErrorKind>;
+
+export function refusal(kind: RegistryErrorKind, message: string, cause?: unknown): PeerwardError {
+  const code = kind === REFUSED.request ? 'ERR_OPTIONS' : 'ERR_LOAD';
+  return withLocationOf(
+    new PeerwardError(code, message, { kind, ...(cause !== undefined && { cause }) }),
+    cause,
+  );
+}
+
+/** Gives `kind` to a failure of `step` that has none, and keeps all else that it says. */
+export async function refusingAs<Result>(
+  kind: RegistryErrorKind,
+  step: () => Result | Promise<Result>,
+): Promise<Result> {
+  try {
+    return await step();
+  } catch (error) {
+    if (error instanceof PeerwardError && error.kind === undefined) Object.assign(error, { kind });
+    throw error;
+  }
+}

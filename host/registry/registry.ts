@@ -1,0 +1,180 @@
+/**
+ * A registry's three operations. Nothing is remembered between them but the warm sandbox.
+ * @module
+ */
+import { messageOf, PeerwardError, type RegistryErrorKind } from '../../shared/errors.js';
+import { aPlace } from '../bundle/options.js';
+import { toPath } from '../bundle/paths.js';
+import { readBundle } from '../bundle/stored.js';
+import { withResolver, type Resolved, type Resolver } from '../core/resolver.js';
+import { derive, type Derived } from './derive.js';
+import type { Manifest } from './manifest.js';
+import { refusal, REFUSED, refusingAs } from './refusal.js';
+import { checkDiscover, checkPublish, checkResolve, readProof } from './request.js';
+import { Sandbox } from './sandbox.js';
+import { FILES, Store } from './store.js';
+import type {
+  DiscoverFilter,
+  Discovery,
+  Entry,
+  Operation,
+  Publication,
+  PublishRequest,
+  Registry,
+  TargetOption,
+} from './types.js';
+
+const DEFAULT_FOLDER = '.peerward/registry';
+
+/** Manifests that `discover` reads at a time, well below any limit on open files. */
+const READS_AT_ONCE = 32;
+
+/** A host evens out a bundle's text before it runs it, so only text that needs none is what would run. */
+function checkBundle(text: string, file: 'component' | 'tests', kind: RegistryErrorKind): void {
+  try {
+    if (readBundle(text).bundle !== text) throw new Error('it has stray characters at its start or end');
+  } catch (cause) {
+    throw refusal(kind, `${FILES[file].name} cannot be run: ${messageOf(cause)}`);
+  }
+}
+
+function operationsOf({ operations, verdicts }: Derived): Operation[] {
+  return operations.map(({ name, contract }) => {
+    if (!contract) return { name, hasContract: false, grants: [] };
+    const { description, grants, inputSchema, outputSchema } = contract;
+    const verdict = verdicts.get(name);
+    const why = verdict?.level === 'checked' && { reason: verdict.reason, mend: verdict.mend };
+    return {
+      name,
+      hasContract: true,
+      description,
+      grants,
+      inputSchema,
+      outputSchema,
+      level: verdict?.level,
+      ...why,
+    };
+  });
+}
+
+function loadableOf({ files, manifest, operations, verdicts }: Derived): Resolved {
+  const proved = operations.flatMap(({ name, contract }) => {
+    const verdict = verdicts.get(name);
+    return contract && verdict?.level === 'proved'
+      ? { name, texts: contract.texts, fields: verdict.fields }
+      : [];
+  });
+  return { bundle: files.component, digest: manifest.artifacts.component, operations, proved };
+}
+
+function matches(manifest: Manifest, { capability = [], contractSignature }: DiscoverFilter): boolean {
+  if (contractSignature !== undefined && manifest.contractSignature !== contractSignature) return false;
+  return [capability].flat().every((name) => manifest.capabilities.includes(name));
+}
+
+class Verifier implements Resolver {
+  constructor(
+    readonly store: Store,
+    readonly sandbox = new Sandbox(),
+  ) {}
+
+  async publish(request: PublishRequest): Promise<Publication> {
+    checkPublish(request);
+    const certificate = request.proof === undefined ? undefined : await readProof(request.proof);
+    const { buildComponent } = await import('../bundle/component.js');
+    const { warnings, ...code } = await buildComponent(request);
+    const derived = await this.sandbox.use((worker) => derive(worker, code, { certificate }));
+    const created = await this.store.add(derived.cid, derived.files);
+    return { ...this.entryOf(created ? derived : await this.#verify(derived.cid)), created, warnings };
+  }
+
+  async resolve(cid: string): Promise<Resolved> {
+    return loadableOf(await this.verifyAsked(cid, {}));
+  }
+
+  verifyAsked(cid: string, options: TargetOption): Promise<Derived> {
+    return refusingAs(REFUSED.request, () => {
+      checkResolve(cid, options);
+      return this.#verify(cid);
+    });
+  }
+
+  async #verify(cid: string, known?: Manifest): Promise<Derived> {
+    const manifest = known ?? (await this.store.readManifest(cid));
+    const derived = await this.sandbox.use(async (worker) => {
+      // Read in turn, so that those who wait hold no artifacts.
+      const artifacts = await this.store.readArtifacts(cid, manifest);
+      checkBundle(artifacts.component, 'component', REFUSED.proof);
+      checkBundle(artifacts.tests, 'tests', REFUSED.tests);
+      return derive(worker, artifacts, { ...artifacts, manifest });
+    });
+    if (derived.cid !== cid)
+      throw refusal(REFUSED.entry, `the entry's content gives another id, ${derived.cid}`);
+    return derived;
+  }
+
+  async discover(filter: DiscoverFilter): Promise<Discovery> {
+    checkDiscover(filter);
+    const found: Discovery = { entries: [], rejected: [] };
+    const cids = await this.store.list();
+    for (let start = 0; start < cids.length; start += READS_AT_ONCE) {
+      const batch = cids.slice(start, start + READS_AT_ONCE);
+      for (const outcome of await Promise.all(batch.map((cid) => this.#consider(cid, filter)))) {
+        if (outcome && 'code' in outcome) found.rejected.push(outcome);
+        else if (outcome) found.entries.push(outcome);
+      }
+    }
+    return found;
+  }
+
+  entryOf(derived: Derived): Entry {
+    const { cid, manifest, tests } = derived;
+    const { artifacts, ...fields } = manifest;
+    const folder = this.store.folderOf(cid);
+    return { cid, digest: artifacts.component, folder, ...fields, operations: operationsOf(derived), tests };
+  }
+
+  async #consider(
+    cid: string,
+    filter: DiscoverFilter,
+  ): Promise<Entry | Discovery['rejected'][number] | undefined> {
+    try {
+      const manifest = await this.store.readManifest(cid);
+      return matches(manifest, filter) ? this.entryOf(await this.#verify(cid, manifest)) : undefined;
+    } catch (error) {
+      if (!(error instanceof PeerwardError)) throw error;
+      return { cid, code: error.kind ?? REFUSED.request, message: error.message };
+    }
+  }
+}
+
+function folderOf(place: string | URL = process.env.PEERWARD_REGISTRY || DEFAULT_FOLDER): string {
+  if (!aPlace.accepts(place))
+    throw refusal(REFUSED.request, `a registry's folder must be ${aPlace.expected}`);
+  try {
+    return toPath(place);
+  } catch (cause) {
+    throw refusal(REFUSED.request, `a registry's folder must be ${aPlace.expected}`, cause);
+  }
+}
+
+/**
+ * Opens the store in `folder`: by default `PEERWARD_REGISTRY`, or else `.peerward/registry`. The first
+ * publication makes it. A registry never keeps Node alive, and needs no closing.
+ */
+export function openRegistry(folder?: string | URL): Registry {
+  const verifier = new Verifier(new Store(folderOf(folder)));
+  const registry: Registry = {
+    publish: (request) => refusingAs(REFUSED.request, () => verifier.publish(request)),
+    resolve: async (cid, options = {}) => verifier.entryOf(await verifier.verifyAsked(cid, options)),
+    discover: (filter = {}) => refusingAs(REFUSED.request, () => verifier.discover(filter)),
+  };
+  return withResolver(registry, verifier);
+}
+
+/** Loads that name a folder take turns here, or a config with many peers would start a thread for each. */
+const sandboxOfLoads = new Sandbox();
+
+export function resolverAt(folder?: string | URL): Resolver {
+  return new Verifier(new Store(folderOf(folder)), sandboxOfLoads);
+}
