@@ -2,7 +2,7 @@
  * The drawn graph. Its elements are named by number, so no id of a snapshot reaches a selector.
  * @module
  */
-import cytoscape, { type Core, type ElementDefinition, type EventObjectNode } from 'cytoscape';
+import cytoscape, { type Core, type ElementDefinition, type EventObjectNode, type Position } from 'cytoscape';
 import { GUARDS, kindOf } from '../../model/types.js';
 import { visible } from './dom.js';
 import { layOut, type Box } from './layout.js';
@@ -20,6 +20,16 @@ const PAN_STEP = 80;
 
 function boxed(id: string, { x, y, label, width, height }: Box, classes: string[]): ElementDefinition {
   return { data: { id, label, width, height }, position: { x, y }, classes, pannable: true };
+}
+
+/** Cytoscape takes each bend as a share of the way from `start` to `end`, and a distance from that line. */
+function bentThrough(bends: Position[], start: Position, end: Position): object {
+  const [across, down] = [end.x - start.x, end.y - start.y];
+  const length = Math.hypot(across, down);
+  return {
+    weights: bends.map(({ x, y }) => ((x - start.x) * across + (y - start.y) * down) / length ** 2),
+    distances: bends.map(({ x, y }) => ((y - start.y) * across - (x - start.x) * down) / length),
+  };
 }
 
 function named(conditions: Record<string, boolean>): string[] {
@@ -54,6 +64,7 @@ export class Drawing {
       container.title = visible(model.data.nodes[Number(target.id())]!.id);
     });
     core.on('mouseout', 'node', () => container.removeAttribute('title'));
+    core.on('resize', () => this.fit());
     container.addEventListener('keydown', (event) => this.#onKey(event));
   }
 
@@ -95,7 +106,12 @@ export class Drawing {
     this.drawn = { nodes, edges: new Set(between.slice(0, MAX_DRAWN_EDGES)) };
 
     const core = this.#core;
-    const { boxes, captions, isCrowded: crowded } = layOut(model, this.drawn, core.width() / core.height());
+    const {
+      boxes,
+      bends,
+      captions,
+      isCrowded: crowded,
+    } = layOut(model, this.drawn, core.width() / core.height());
     const elements = captions.map((box, place) => boxed(`caption${place}`, box, ['caption']));
     for (const [index, box] of boxes) {
       const node = data.nodes[index]!;
@@ -104,9 +120,11 @@ export class Drawing {
     }
     for (const edge of this.drawn.edges) {
       const { from, to, relation, state } = data.edges[edge]!;
-      const marks = named({ crowded, guards: relation === GUARDS, flagged: flagged.edges.has(edge) });
+      const bent = bends.has(edge);
+      const way = bent && bentThrough(bends.get(edge)!, boxes.get(from)!, boxes.get(to)!);
+      const marks = named({ crowded, bent, guards: relation === GUARDS, flagged: flagged.edges.has(edge) });
       elements.push({
-        data: { id: `edge${edge}`, source: String(from), target: String(to) },
+        data: { id: `edge${edge}`, source: String(from), target: String(to), ...way },
         classes: [lineOf(state), ...marks],
       });
     }

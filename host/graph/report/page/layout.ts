@@ -4,6 +4,7 @@
  * @module
  */
 import { Graph, layout } from '@dagrejs/dagre';
+import type { Position } from 'cytoscape';
 import { kindOf, type GraphNode, type NodeKind } from '../../model/types.js';
 import { visible } from './dom.js';
 import { FONT_FAMILY, FONT_SIZE } from './looks.js';
@@ -12,21 +13,26 @@ import { isOpaque, type Model, type Part } from './model.js';
 const MAX_LAYERED_NODES = 70;
 const MAX_LAYERED_EDGES = 200;
 
-const LAYERED = { maxTextWidth: 210, height: 42, padding: 20 };
+/** Past this many nodes, each takes one line, so that the layers stay short enough to read. */
+const MAX_ROOMY_NODES = 30;
+
+const ROOMY = { height: 42, afterKind: '\n', nodesep: 18, ranksep: 64 };
+const TIGHT = { height: 24, afterKind: ':', nodesep: 7, ranksep: 80 };
+const LAYERED = { maxTextWidth: 260, padding: 20 };
 const BRICK = { width: 170, height: 28, padding: 10 };
 const CELL = { width: 184, height: 38 };
 
-export interface Box {
+/** Its position is that of its centre. */
+export interface Box extends Position {
   label: string;
-  /** Of its centre. */
-  x: number;
-  y: number;
   width: number;
   height: number;
 }
 
 export interface Layout {
   boxes: Map<number, Box>;
+  /** Where an edge turns to pass the nodes between its ends. */
+  bends: Map<number, Position[]>;
   captions: Box[];
   isCrowded: boolean;
 }
@@ -52,22 +58,32 @@ function nameWithin({ id }: GraphNode, width: number): string {
 }
 
 function inLayers({ data }: Model, { nodes, edges }: Part): Layout {
-  const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 18, ranksep: 56 });
+  const { height, afterKind, ...gaps } = nodes.size <= MAX_ROOMY_NODES ? ROOMY : TIGHT;
+  const graph = new Graph().setGraph({ rankdir: 'LR', ...gaps });
   const boxes = new Map<number, Box>();
   for (const index of nodes) {
     const node = data.nodes[index]!;
-    const lines = [
-      `${isOpaque(node) ? 'opaque ' : ''}${kindOf(node.id)}`,
-      nameWithin(node, LAYERED.maxTextWidth),
-    ];
-    const width = Math.max(...lines.map(widthOf)) + LAYERED.padding;
-    boxes.set(index, { label: lines.join('\n'), x: 0, y: 0, width, height: LAYERED.height });
+    const kind = `${isOpaque(node) ? 'opaque ' : ''}${kindOf(node.id)}`;
+    const label = kind + afterKind + nameWithin(node, LAYERED.maxTextWidth);
+    const width = Math.max(...label.split('\n').map(widthOf)) + LAYERED.padding;
+    boxes.set(index, { label, x: 0, y: 0, width, height });
     graph.setNode(String(index), boxes.get(index));
   }
-  for (const edge of edges) graph.setEdge(String(data.edges[edge]!.from), String(data.edges[edge]!.to), {});
+  const endsOf = (edge: number): [string, string] => [
+    String(data.edges[edge]!.from),
+    String(data.edges[edge]!.to),
+  ];
+  for (const edge of edges) graph.setEdge(...endsOf(edge), {});
   // Writes each box's place into it.
   layout(graph);
-  return { boxes, captions: [], isCrowded: false };
+  const bends = new Map<number, Position[]>();
+  for (const edge of edges) {
+    const [from, to] = endsOf(edge);
+    const between = (graph.edge(from, to) as { points: Position[] }).points.slice(1, -1);
+    // Between neighbouring layers there is one point, and nothing in the way.
+    if (from !== to && between.length > 1) bends.set(edge, between);
+  }
+  return { boxes, bends, captions: [], isCrowded: false };
 }
 
 function inBlocks({ data, sorted }: Model, { nodes }: Part, aspect: number): Layout {
@@ -87,6 +103,7 @@ function inBlocks({ data, sorted }: Model, { nodes }: Part, aspect: number): Lay
   const boxes = new Map<number, Box>();
   const captions: Box[] = [];
   const captionSize = Math.max(FONT_SIZE, (rows * CELL.height) / 48);
+  const spare = Math.max(0, rows * CELL.height * aspect - widthAt(rows)) / blocks.size;
   let left = 0;
   for (const [kind, block] of blocks) {
     const columns = columnsOf(block, rows);
@@ -104,9 +121,9 @@ function inBlocks({ data, sorted }: Model, { nodes }: Part, aspect: number): Lay
     const width = columns * CELL.width;
     const label = `${kind}\n${block.length.toLocaleString('en')}`;
     captions.push({ label, x: left + width / 2, y: -1.6 * captionSize, width, height: captionSize });
-    left += width + gapAt(rows);
+    left += width + gapAt(rows) + spare;
   }
-  return { boxes, captions, isCrowded: true };
+  return { boxes, bends: new Map(), captions, isCrowded: true };
 }
 
 export function isSmall(nodes: number, edges: number): boolean {

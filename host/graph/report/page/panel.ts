@@ -2,11 +2,14 @@
  * The side panel, which says in words what the drawing shows, and leads to every node without a pointer.
  * @module
  */
-import { kindOf, showPlace } from '../../model/types.js';
+import { kindOf, showPlace, type NodeKind } from '../../model/types.js';
 import type { ReportFinding } from '../data.js';
 import { count, element, pagedList, rowButton } from './dom.js';
 import { swatchOf } from './legend.js';
 import { isOpaque, type Model, type Part } from './model.js';
+
+/** Listed before the operations and grants that lead to them. */
+const END_KINDS: NodeKind[] = ['asset', 'secret'];
 
 export class Panel {
   constructor(
@@ -31,8 +34,9 @@ export class Panel {
     if ([...reach.nodes].some((each) => isOpaque(data.nodes[each]!))) {
       facts.push(element('p', 'What an opaque grant reaches is unknown, so there may be more.', 'warn'));
     }
-    // Backwards, which puts secrets and assets before the grants that lead to them.
-    const reached = sorted.filter((each) => each !== index && reach.nodes.has(each)).reverse();
+    const isEnd = (each: number): number => Number(END_KINDS.includes(kindOf(data.nodes[each]!.id)));
+    const reached = sorted.filter((each) => each !== index && reach.nodes.has(each));
+    reached.sort((first, second) => isEnd(second) - isEnd(first));
     const shown = (edges: number[]): number[] => edges.filter((edge) => this.model.isShown(edge));
     const reachList = pagedList(reached, (each) => [this.#button(each)]);
     reachList.ariaLabel = 'Reaches';

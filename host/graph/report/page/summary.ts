@@ -14,10 +14,10 @@ function verdictOf({ passed, totals }: ReportData): [text: string, tone: string]
     : ['Incomplete', 'warn'];
 }
 
-function notice(title: string, lines: string[], open: boolean): HTMLElement {
+function notice(title: string, lines: string[]): HTMLElement {
   const list = pagedList(lines, (line) => [element('span', line)]);
   const details = element('details', [element('summary', [element('strong', title)]), list], 'card notice');
-  details.open = open;
+  details.open = true;
   return details;
 }
 
@@ -25,7 +25,7 @@ function* noticesOf(data: ReportData): Generator<HTMLElement> {
   const { totals } = data;
   if (!data.complete || totals.warnings > 0) {
     const subject = data.complete ? 'The check was cut short' : 'This snapshot is incomplete';
-    yield notice(`${subject}, so there may be paths and findings that are not shown.`, data.warnings, true);
+    yield notice(`${subject}, so there may be paths and findings that are not shown.`, data.warnings);
   }
   const leftOut = (Object.keys(totals) as (keyof ReportLists)[])
     .filter((name) => data[name].length < totals[name])
@@ -38,9 +38,9 @@ function* noticesOf(data: ReportData): Generator<HTMLElement> {
       'Findings and their paths were kept first. A node may reach more than lights up here.',
       `The limit reportBytes=${data.reportBytes} was reached; raise it with --limit.`,
     ];
-    yield notice(`This report leaves out ${leftOut.join(', ')}.`, advice, true);
+    yield notice(`This report leaves out ${leftOut.join(', ')}.`, advice);
   }
-  if (data.remarks.length > 0) yield notice(count(data.remarks.length, 'remark'), data.remarks, false);
+  if (data.remarks.length > 0) yield notice(count(data.remarks.length, 'remark'), data.remarks);
 }
 
 export function showSummary(data: ReportData, onChoose: (finding: ReportFinding) => void): void {
