@@ -14,7 +14,7 @@ import { fitsSchemaLimits, MAX_DESCRIPTION_BYTES, SCHEMA_LIMITS } from '../core/
 import { readOperations } from '../core/operations.js';
 import { detailOf } from '../core/thrown.js';
 import { ScriptedPeer } from '../scripted/scripted-peer.js';
-import { TIMERS_ONLY } from '../scripted/timers-only.js';
+import { timersOnly } from '../scripted/timers-only.js';
 import type { ScriptedWorker } from '../scripted/worker.js';
 
 export type JsonValue = string | number | boolean | null | JsonValue[] | { [key: string]: JsonValue };
@@ -142,7 +142,7 @@ export async function readInterface(
     start,
   );
   try {
-    const { fault } = await peer.load(TIMERS_ONLY, TIME_LIMITS);
+    const { fault } = await peer.load(timersOnly(), TIME_LIMITS);
     if (fault) throw loadError(fault);
     return readTerms(peer.operations);
   } finally {

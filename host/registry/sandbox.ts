@@ -6,7 +6,8 @@ import { splitBundle } from '../../shared/bundle-format.js';
 import { digestOf } from '../../shared/digest.js';
 import type { Conduct } from '../../shared/recording.js';
 import type { PeerSpec, RunStart } from '../../shared/worker-messages.js';
-import { ScriptedPeer, type Script } from '../scripted/scripted-peer.js';
+import { ScriptedPeer } from '../scripted/scripted-peer.js';
+import { timersOnly } from '../scripted/timers-only.js';
 import { ScriptedWorker } from '../scripted/worker.js';
 
 // These are part of the toolchain's identity.
@@ -17,7 +18,6 @@ export const FROZEN_START: RunStart = {
 const SIZE_LIMITS = { memoryMb: 256, grantCalls: 0, logBytes: 64 * 1024 };
 /** A top level may name the global `fetch`, as it may under a host that grants it. No use is allowed. */
 const GRANTS = { grants: ['fetch'], fetchGrant: 'fetch' };
-const MAX_TIMERS = 10_000;
 
 /** Of running time, for a top level, a test or a counterexample. Waiting for a timer takes none. */
 export const MAX_RUN_MS = 5000;
@@ -26,19 +26,6 @@ const TIME_LIMITS = { timeoutMs: MAX_RUN_MS, cpuMs: MAX_RUN_MS };
 
 /** A thread never keeps Node alive. After this long without work its memory is given back. */
 const IDLE_MS = 30_000;
-
-/** There are no grants. The clock jumps to each timer. */
-function timersOnly(): Script {
-  let timersLeft = MAX_TIMERS;
-  return {
-    asked: () => undefined,
-    next(timerAt) {
-      if (timerAt === undefined) return undefined;
-      if (timersLeft-- > 0) return [{ kind: 'timer', now: timerAt }];
-      return { code: 'ERR_LIMIT', message: `it waited for timers more than ${MAX_TIMERS} times` };
-    },
-  };
-}
 
 export class FrozenPeer implements Disposable {
   readonly #peer: ScriptedPeer;
