@@ -20,9 +20,19 @@ export interface ProcessConfig extends Omit<ProcessGrantOptions, 'secrets'> {
   secrets?: Record<string, SecretReference>;
 }
 
+/** What the user says that a grant of their own reaches. Nothing enforces it. */
+export interface ReachConfig {
+  hosts?: string[] | undefined;
+  folders?: string[] | undefined;
+  commands?: string[] | undefined;
+  secrets?: SecretReference[] | undefined;
+}
+
 export interface GrantsConfig {
   /** A module of the user's, whose named exports are grants. */
   module?: string | undefined;
+  /** By the name of a grant or group in `module`. Only the capability graph reads it. */
+  reach?: Record<string, ReachConfig> | undefined;
   fetch?: FetchConfig | undefined;
   workspace?: WorkspaceConfig | undefined;
   process?: ProcessConfig | undefined;

@@ -4,7 +4,13 @@
  */
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { FetchConfig, GrantsConfig, ProcessConfig, WorkspaceConfig } from '../grants-types.js';
+import type {
+  FetchConfig,
+  GrantsConfig,
+  ProcessConfig,
+  ReachConfig,
+  WorkspaceConfig,
+} from '../grants-types.js';
 import { aPath, aSecret, someText } from './fields.js';
 
 function someTexts(description: string): z.ZodOptional<z.ZodArray<z.ZodString>> {
@@ -89,14 +95,31 @@ function processSection(folder: string): z.ZodType<ProcessConfig> {
     .describe('Gives the code host.process.');
 }
 
+function reachSection(folder: string): z.ZodType<Record<string, ReachConfig>> {
+  const reach = z.strictObject({
+    hosts: someTexts('Origins or hosts that it connects to, or * for any.'),
+    folders: z.array(aPath(folder, 'A folder.')).describe('Folders that it reads or writes.').optional(),
+    commands: someTexts('Programs that it runs, or * for any.'),
+    secrets: z.array(aSecret(folder, 'Where a secret is.')).describe('Secrets that it uses.').optional(),
+  });
+  return z
+    .record(someText, reach)
+    .describe('What each grant or group of the module reaches, for "peerward graph". {} is nothing.');
+}
+
 export function someGrants(folder: string): z.ZodType<GrantsConfig> {
   const module = 'A JavaScript file of yours, run outside the sandbox. Each named export is a grant.';
   return z
     .strictObject({
       module: aPath(folder, module).optional(),
+      reach: reachSection(folder).optional(),
       fetch: fetchSection(folder).optional(),
       workspace: workspaceSection(folder).optional(),
       process: processSection(folder).optional(),
+    })
+    .refine(({ module, reach }) => reach === undefined || module !== undefined, {
+      path: ['reach'],
+      error: 'describes the grants of a module; add module beside it',
     })
     .describe('What the code may call. Default: nothing.');
 }

@@ -1,0 +1,45 @@
+/**
+ * Finds the config of a scanned folder, and reads it.
+ * @module
+ */
+import { lstat, realpath } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { PeerwardError } from '../../../../shared/errors.js';
+import { CONFIG_NAMES } from '../../../config/file-names.js';
+import { readConfig } from '../../../config/read-config.js';
+import type { Config } from '../../../config/types.js';
+import { showFile } from '../../../documents/problems.js';
+import { mistakeIn } from '../mistakes.js';
+import type { Scan } from '../scan.js';
+
+async function isPresent(path: string): Promise<boolean> {
+  return (await lstat(path).catch(() => undefined)) !== undefined;
+}
+
+async function namedFile(path: string): Promise<string> {
+  if (await isPresent(path)) return join(await realpath(dirname(path)), basename(path));
+  throw new PeerwardError('ERR_OPTIONS', `${showFile(path)} does not exist; check the config's path`);
+}
+
+async function usualFile({ folder, graph }: Scan): Promise<string | undefined> {
+  const found: string[] = [];
+  for (const name of CONFIG_NAMES) if (await isPresent(join(folder.root, name))) found.push(name);
+  for (const file of found.slice(1)) {
+    graph.leftOut(`only ${found[0]} was read; keep one config, or choose with --config`, { file, line: 1 });
+  }
+  return found[0] && join(folder.root, found[0]);
+}
+
+export async function findConfig(scan: Scan, named: string | undefined): Promise<Config | undefined> {
+  const path = named === undefined ? await usualFile(scan) : await namedFile(named);
+  if (path === undefined) return undefined;
+  // One that the user named outside the folder is the user's own.
+  if (scan.folder.mayRead(path) && (await scan.text(path)) === undefined) return undefined;
+  try {
+    return await readConfig(path);
+  } catch (error) {
+    const { problem, line } = mistakeIn(error);
+    scan.graph.leftOut(`the config is not valid: ${problem}`, { file: scan.folder.nameOf(path), line });
+    return undefined;
+  }
+}

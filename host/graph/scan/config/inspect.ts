@@ -1,0 +1,93 @@
+/**
+ * Learns a peer's operations, in the sandbox. What the peer or the bundler says of a failure is not repeated,
+ * since it could hold anything.
+ * @module
+ */
+import { dirname } from 'node:path';
+import { splitBundle } from '../../../../shared/bundle-format.js';
+import { isDigest } from '../../../../shared/digest.js';
+import { PeerwardError } from '../../../../shared/errors.js';
+import { findPackage } from '../../../bundle/compiler/packages.js';
+import { PACKAGE_PREFIX, versionOf } from '../../../bundle/layout.js';
+import { MAX_TEXT_BYTES } from '../../../bundle/limits.js';
+import { packageNameOf } from '../../../bundle/paths.js';
+import type { PeerConfig } from '../../../config/types.js';
+import { readInterface } from '../../../registry/interface.js';
+import { openRegistry } from '../../../registry/registry.js';
+import { FROZEN_START, Sandbox } from '../../../registry/sandbox.js';
+import { buildPeer, BUILT_IN_PEERS } from '../../../sources.js';
+import { Unreadable, type Folder } from '../folder.js';
+
+export interface InspectedOperation {
+  name: string;
+  /** Only a registry gives a level other than `declared`. */
+  contract?: { grants: readonly string[]; level: 'declared' | 'verified' | 'checked' | 'proved' } | undefined;
+}
+
+const NOT_BUILT = 'cannot be built from the files in the scanned folder; see "peerward build"';
+
+const sandbox = new Sandbox();
+
+async function orElse<Result>(problem: string, work: Promise<Result>): Promise<Result> {
+  try {
+    return await work;
+  } catch (error) {
+    throw error instanceof PeerwardError ? new Unreadable(problem) : error;
+  }
+}
+
+function packagesIn(bundle: string): Set<string> {
+  const map = Buffer.from(splitBundle(bundle).encodedMap!, 'base64').toString();
+  const { sources } = JSON.parse(map) as { sources: string[] };
+  const files = sources.filter((file) => file.startsWith(PACKAGE_PREFIX));
+  const names = files.flatMap((file) => packageNameOf(file.slice(PACKAGE_PREFIX.length)) ?? []);
+  return new Set(names.map((name) => name.replace(/~\d+$/, '')));
+}
+
+/**
+ * With the whole folder as root and no `modules`, the bundler follows no link out of it. It still finds packages
+ * that are installed above, so a bundle with one of those is dropped before it runs.
+ */
+async function buildWithin(folder: Folder, from: string): Promise<string> {
+  const isBuilt = versionOf(await folder.text(from, MAX_TEXT_BYTES)) !== undefined;
+  const entry = await folder.real(from);
+  const { bundle } = await orElse(NOT_BUILT, buildPeer(entry, { root: folder.root }));
+  for (const name of isBuilt ? [] : packagesIn(bundle)) {
+    const found = findPackage(name, dirname(entry));
+    if (found && !folder.mayRead(found.folder)) throw new Unreadable(NOT_BUILT);
+  }
+  return bundle;
+}
+
+async function bundleOf(folder: Folder, { from, root, modules }: PeerConfig): Promise<string> {
+  if (folder.isConfined && !BUILT_IN_PEERS.includes(from)) return buildWithin(folder, from);
+  return (await orElse('cannot be built; see "peerward build"', buildPeer(from, { root, modules }))).bundle;
+}
+
+async function resolveEntry(folder: Folder, registry: string, cid: string): Promise<InspectedOperation[]> {
+  const store = await folder.real(registry).catch((error: Error) => {
+    throw new Unreadable(`is in a registry that ${error.message}`);
+  });
+  const problem = 'does not resolve in the registry; see "peerward registry resolve"';
+  const { operations } = await orElse(problem, openRegistry(store).resolve(cid));
+  return operations.map(({ name, hasContract, grants, level = 'verified' as const }) => ({
+    name,
+    contract: hasContract ? { grants, level } : undefined,
+  }));
+}
+
+export async function inspectPeer(
+  folder: Folder,
+  peer: PeerConfig,
+  registry: string | undefined,
+): Promise<InspectedOperation[]> {
+  if (isDigest(peer.from)) return resolveEntry(folder, registry!, peer.from);
+  const bundle = await bundleOf(folder, peer);
+  const terms = sandbox.use((worker) => readInterface(worker, bundle, FROZEN_START));
+  return (await orElse('fails to load with no grants; see "peerward run"', terms)).map(
+    ({ name, contract }) => ({
+      name,
+      contract: contract && { grants: contract.grants, level: 'declared' },
+    }),
+  );
+}

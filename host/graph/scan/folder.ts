@@ -1,0 +1,55 @@
+/**
+ * The scanned folder. A stranger may have written all of it, links too, so each verdict is on a real path, and no
+ * refusal tells where the folder is or what lies outside it.
+ * @module
+ */
+import { realpath, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { PeerwardError } from '../../../shared/errors.js';
+import { isInside, routeFrom } from '../../bundle/paths.js';
+import { showFile } from '../../documents/problems.js';
+import { readText } from '../../documents/read-text.js';
+
+/** Its message completes the name of a file, and may stand in a snapshot. */
+export class Unreadable extends Error {}
+
+export class Folder {
+  private constructor(
+    readonly root: string,
+    readonly isConfined: boolean,
+  ) {}
+
+  static async confined(path: string): Promise<Folder> {
+    const stats = await stat(path).catch(() => undefined);
+    if (stats?.isDirectory()) return new Folder(await realpath(path), true);
+    throw new PeerwardError('ERR_OPTIONS', `${showFile(path)} is not a folder; name the one to scan`);
+  }
+
+  static around(file: string): Folder {
+    return new Folder(dirname(file), false);
+  }
+
+  nameOf(path: string): string {
+    return routeFrom(this.root, path) || '.';
+  }
+
+  mayRead(real: string): boolean {
+    return !this.isConfined || isInside(this.root, real);
+  }
+
+  async real(path: string): Promise<string> {
+    const real = this.mayRead(path) ? await realpath(path).catch(() => undefined) : undefined;
+    if (real !== undefined && this.mayRead(real)) return real;
+    throw new Unreadable('is missing, or is outside the scanned folder');
+  }
+
+  async text(path: string, maxBytes: number): Promise<string> {
+    const real = await this.real(path);
+    const stats = await stat(real).catch(() => undefined);
+    if (!stats?.isFile()) throw new Unreadable('is not a regular file');
+    if (stats.size > maxBytes) throw new Unreadable(`is larger than the limit of ${maxBytes} bytes`);
+    return readText(real, maxBytes, 'it').catch((error: Error) => {
+      throw new Unreadable(error.cause ? 'cannot be read' : 'is not UTF-8 text; save it as UTF-8');
+    });
+  }
+}

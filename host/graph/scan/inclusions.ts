@@ -1,0 +1,40 @@
+/**
+ * Which assets take in others: whoever reads a folder reads the key that is kept in it. It goes by names alone.
+ * @module
+ */
+import { ANY, COMMAND, EVERY_FILE, FOLDER, HOST, SECRET, TOOL } from './ids.js';
+
+/** No system opens a longer path. */
+const MAX_PATH_LENGTH = 4096;
+
+const ABOVE = /^\.\.(?:\/\.\.)*$/;
+
+function* foldersAround(path: string, above: readonly string[]): Generator<string> {
+  const start = path.slice(0, MAX_PATH_LENGTH);
+  for (let end = start.indexOf('/', 1); end !== -1; end = start.indexOf('/', end + 1)) {
+    const folder = start.slice(0, end);
+    if (!ABOVE.test(folder)) yield FOLDER + folder;
+  }
+  yield EVERY_FILE;
+  if (path.startsWith('/')) return;
+  const steps = path.split('/').filter((step) => step === '..').length;
+  if (steps === 0) yield `${FOLDER}.`;
+  yield* above.filter((folder) => folder.split('/').length >= steps).map((folder) => FOLDER + folder);
+}
+
+/** Pairs of the wider and the narrower. */
+export function* inclusionsAmong(
+  ids: string[],
+  secretFiles: ReadonlySet<string>,
+): Generator<[string, string]> {
+  const known = new Set(ids);
+  const folders = ids.filter((id) => id.startsWith(FOLDER)).map((id) => id.slice(FOLDER.length));
+  const above = folders.filter((folder) => ABOVE.test(folder));
+  for (const id of ids) {
+    const kind = [HOST, COMMAND, SECRET, TOOL].find((start) => id.startsWith(start));
+    const wider = kind ? [kind + ANY] : [];
+    if (id.startsWith(FOLDER)) wider.push(...foldersAround(id.slice(FOLDER.length), above));
+    if (secretFiles.has(id)) wider.push(...foldersAround(id.slice(SECRET.length), above));
+    for (const from of wider) if (from !== id && known.has(from)) yield [from, id];
+  }
+}

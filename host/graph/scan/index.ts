@@ -1,0 +1,75 @@
+/**
+ * Gathers a capability graph. It imports no module of the user's, reads no secret, and runs code only in the sandbox.
+ * @module
+ */
+import { aListOf, aString, checkOptions, aRecord, type Rules } from '../../../shared/options.js';
+import { aPlace } from '../../bundle/options.js';
+import { toPath } from '../../bundle/paths.js';
+import type { Config } from '../../config/types.js';
+import { aKeySource, type KeySource } from '../../receipts/keys.js';
+import { readLimits, type GraphLimits, type Limits } from '../model/limits.js';
+import type { Snapshot } from '../model/types.js';
+import { PeerwardError } from '../../../shared/errors.js';
+import { addMcpConfig } from './agents/mcp-config.js';
+import { addSkill } from './agents/skill.js';
+import { findAgentFiles } from './agents/walk.js';
+import { findConfig } from './config/find-config.js';
+import { addConfig } from './config/project.js';
+import { addFacts } from './facts.js';
+import { Folder } from './folder.js';
+import { addLedger } from './ledger.js';
+import { Scan } from './scan.js';
+
+export interface ScanOptions {
+  /** Default: the one in the scanned folder, if there is one. */
+  config?: string | undefined;
+  /** A ledger's folder. */
+  ledger?: string | undefined;
+  /** The public key. Without it, the ledger is held to the key that it names itself. */
+  ledgerKey?: KeySource | undefined;
+  /** Files of NDJSON. */
+  facts?: readonly string[] | undefined;
+  limits?: GraphLimits | undefined;
+}
+
+const MAX_FACT_FILES = 1024;
+
+const SCAN_RULES: Rules<ScanOptions> = {
+  config: aString,
+  ledger: aString,
+  ledgerKey: aKeySource,
+  facts: aListOf(aString, MAX_FACT_FILES),
+  limits: aRecord,
+};
+
+function checkArguments(dir: string | URL, options: ScanOptions): void {
+  checkOptions(options, SCAN_RULES, 'scanGraph');
+  if (!aPlace.accepts(dir)) {
+    throw new PeerwardError('ERR_OPTIONS', `scanGraph: the folder must be ${aPlace.expected}`);
+  }
+  if (options.ledgerKey !== undefined && options.ledger === undefined) {
+    throw new PeerwardError('ERR_OPTIONS', "a ledger's key was given with no ledger; name its folder too");
+  }
+}
+
+/** What cannot be read in `dir` marks the snapshot incomplete. It rejects only for a mistake in what it was given. */
+export async function scanGraph(dir: string | URL, options: ScanOptions = {}): Promise<Snapshot> {
+  checkArguments(dir, options);
+  const limits = readLimits(options.limits);
+  const scan = new Scan(await Folder.confined(toPath(dir)), limits);
+  const config = await findConfig(scan, options.config);
+  const project = config && (await addConfig(scan, config));
+  const { mcpConfigs, skills } = await findAgentFiles(scan);
+  for (const file of mcpConfigs) await addMcpConfig(scan, file, project);
+  for (const file of skills) await addSkill(scan, file);
+  if (options.ledger !== undefined) await addLedger(scan, project, options.ledger, options.ledgerKey);
+  await addFacts(scan, options.facts ?? []);
+  return scan.build();
+}
+
+/** For a config that is about to be run, and so is trusted: its files may be anywhere. Nothing is walked. */
+export async function scanConfig(config: Config, limits: Limits): Promise<Snapshot> {
+  const scan = new Scan(Folder.around(config.file), limits);
+  await addConfig(scan, config);
+  return scan.build();
+}

@@ -1,0 +1,86 @@
+/**
+ * A scan under way: the graph so far, and the folder that it is of.
+ * @module
+ */
+import { GraphBuilder } from '../model/builder.js';
+import type { Limits } from '../model/limits.js';
+import type { EdgeState, Place, Snapshot } from '../model/types.js';
+import { Unreadable, type Folder } from './folder.js';
+import { SECRET, UNKNOWN } from './ids.js';
+import { inclusionsAmong } from './inclusions.js';
+
+export class Scan {
+  readonly graph: GraphBuilder;
+  /** The ends of edges, with the first place of each. */
+  readonly #reached = new Map<string, Place | undefined>();
+  readonly #secretFiles = new Set<string>();
+  #pairsLeft: number;
+
+  constructor(
+    readonly folder: Folder,
+    readonly limits: Limits,
+  ) {
+    this.graph = new GraphBuilder(limits);
+    this.#pairsLeft = limits.edges;
+  }
+
+  link(from: string, relation: string, to: string, state: EdgeState, at?: Place): void {
+    this.graph.edge({ from, to, relation, state, at });
+    this.notice(to, at);
+  }
+
+  /** Lets a wider asset lead to this node. */
+  notice(id: string, at?: Place): void {
+    if (!this.#reached.has(id) && this.graph.has(id)) this.#reached.set(id, at);
+  }
+
+  /** Adds a secret reference, and gives its id. */
+  secret(name: string, kept: 'variable' | 'file', at: Place): string {
+    const id = SECRET + name;
+    this.graph.node(id, { kept }, at);
+    this.notice(id, at);
+    if (kept === 'file') this.#secretFiles.add(id);
+    return id;
+  }
+
+  opaque(id: string, at: Place): void {
+    this.graph.node(id, { opaque: 'true' }, at);
+    this.link(id, 'reaches', UNKNOWN, 'possible', at);
+  }
+
+  /** Asked before each of one list is paired with each of another, which a small file could make endless. */
+  affords(pairs: number): boolean {
+    this.#pairsLeft -= pairs;
+    if (this.#pairsLeft < 0) this.graph.reached('edges');
+    return this.#pairsLeft >= 0;
+  }
+
+  /** If `action` finds that `subject` cannot be read, the snapshot says so, and there is no result. */
+  async attempt<Result>(
+    subject: string,
+    at: Place,
+    action: () => Promise<Result>,
+  ): Promise<Result | undefined> {
+    try {
+      return await action();
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      this.graph.leftOut(`${subject} ${error.message}`, at);
+      return undefined;
+    }
+  }
+
+  /** Of a file in the scanned folder. */
+  text(path: string): Promise<string | undefined> {
+    const at = { file: this.folder.nameOf(path), line: 1 };
+    return this.attempt('the file', at, () => this.folder.text(path, this.limits.fileBytes));
+  }
+
+  build(): Snapshot {
+    for (const [from, to] of inclusionsAmong([...this.#reached.keys()], this.#secretFiles)) {
+      if (!this.affords(1)) break;
+      this.graph.edge({ from, to, relation: 'includes', state: 'allowed', at: this.#reached.get(to) });
+    }
+    return this.graph.build();
+  }
+}
