@@ -4,36 +4,56 @@
  */
 import { canonicalJson } from '../../shared/canonical-json.js';
 import { isRecord, quote } from '../../shared/options.js';
+import { boundReason } from '../../shared/reason.js';
 import { detailOf } from '../core/thrown.js';
 import type { ScriptedWorker } from '../scripted/worker.js';
-import type { OperationTerms } from './interface.js';
+import type { ContractTerms, OperationTerms } from './interface.js';
 import { parseCanonical } from './manifest.js';
 import { checkCertificate, KERNEL_ID, prove, type ProofResult } from './proof/index.js';
 import { refusal, REFUSED } from './refusal.js';
 import { FrozenPeer } from './sandbox.js';
+import { unnamedField, withRequiredFields } from './schema-fit.js';
 
 export type Verdict = Extract<ProofResult, { level: 'proved' | 'checked' }>;
 
 /** How a contract words it, as opposed to a refusal by `requires` or a schema. */
 const ENSURES_BREACH = /^(?:the result does not meet )?the contract's ensures clause/;
 
-const UNCONFIRMED = {
-  level: 'checked',
-  reason: 'its text has a counterexample, but running that did not break the clause',
-  mend: 'let no schema, helper or changed global alter what the text says',
-} as const;
+/** How a schema's refusal ends. */
+const SCHEMA_BREACH = / at (input|output)\S*$/;
 
-async function breaksEnsures(
+type Stop = 'ensures' | 'input' | 'output' | undefined;
+
+async function whatStops(
   worker: ScriptedWorker,
   component: string,
   name: string,
   input: string,
-): Promise<boolean> {
+): Promise<Stop> {
   using peer = new FrozenPeer(worker, component);
   await peer.load();
-  if (!peer.has(name)) return false;
+  if (!peer.has(name)) return undefined;
   const { fault } = await peer.call(name, input);
-  return fault?.code === 'ERR_CONTRACT' && ENSURES_BREACH.test(String(detailOf(fault)?.message));
+  if (fault?.code !== 'ERR_CONTRACT') return undefined;
+  const message = String(detailOf(fault)?.message);
+  return ENSURES_BREACH.test(message) ? 'ensures' : (SCHEMA_BREACH.exec(message)?.[1] as Stop);
+}
+
+function unconfirmed(input: string, stop: Stop): Verdict {
+  const found = `its text has the counterexample ${boundReason(input)}`;
+  if (stop === 'input') {
+    const mend = "repeat the schema's bounds in requires, which is all that the prover reads";
+    return { level: 'checked', reason: `${found}, which the input schema refuses`, mend };
+  }
+  const mend = 'let no schema, helper or changed global alter what the text says';
+  return { level: 'checked', reason: `${found}, but running that did not break the clause`, mend };
+}
+
+function unlessStripped(verdict: Verdict, { texts, outputSchema }: ContractTerms): Verdict {
+  const field = verdict.level === 'proved' ? unnamedField(texts.run, outputSchema) : undefined;
+  if (field === undefined) return verdict;
+  const reason = `the output schema may strip the field ${quote(field)}`;
+  return { level: 'checked', reason, mend: 'name that field in the schema, or leave it out of run' };
 }
 
 async function verdictOf(
@@ -49,10 +69,12 @@ async function verdictOf(
   }
   if (texts.ensures === undefined) return undefined;
   if (outsideTheory) return { level: 'checked', ...outsideTheory };
-  if (outcome.level !== 'refuted') return outcome;
-  const input = JSON.stringify(outcome.counterexample);
-  if (!(await breaksEnsures(worker, component, name, input))) return UNCONFIRMED;
-  const message = `the ensures of ${quote(name)} is false, as running this counterexample confirmed: ${input}`;
+  if (outcome.level !== 'refuted') return unlessStripped(outcome, contract);
+  const input = JSON.stringify(withRequiredFields(outcome.counterexample, contract.inputSchema));
+  const stop = await whatStops(worker, component, name, input);
+  if (stop === undefined || stop === 'input') return unconfirmed(input, stop);
+  const how = stop === 'output' ? 'confirmed by breaking the output schema' : 'confirmed';
+  const message = `the ensures of ${quote(name)} is false, as running this counterexample ${how}: ${input}`;
   throw refusal(REFUSED.proof, message, new Error(message));
 }
 

@@ -2,7 +2,9 @@
  * `peerward registry`: publishes, resolves and discovers verified components.
  * @module
  */
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { quote } from '../../../shared/options.js';
 import type { Entry, Operation, Registry } from '../../registry/index.js';
 import { indentRest } from '../describe-failure.js';
 import { moduleFlag, rootFlag, type SourceFlags } from '../flags.js';
@@ -58,6 +60,7 @@ async function resolve({ store, json, cid, target }: StoreFlags & { cid: string 
 }
 
 async function discover({ store, json, ...filter }: DiscoverFlags): Promise<void> {
+  if (store !== undefined && !existsSync(store)) warn(`there is no folder ${quote(store)}`);
   const found = await (await open(store)).discover(filter);
   if (json) return print(JSON.stringify({ ok: true, ...found }));
   for (const { cid, code, message } of found.rejected) warn(`${cid} ${code}: ${indentRest(message)}`);

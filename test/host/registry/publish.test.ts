@@ -1,9 +1,19 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { join, resolve } from 'node:path';
 import { buildPeer } from 'peerward';
 import { openRegistry } from 'peerward/registry';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { testHost } from '../../support/hosts.js';
+import { folderWith } from '../cli/support.js';
 import { canonical, readEntry, sha256 } from './oracle.js';
 import { entriesIn, project, refused, SOURCE, TESTS, testsOf } from './support.js';
 
@@ -190,7 +200,32 @@ describe('contracts', () => {
     expect(operations).toMatchObject([{ level: 'checked' }]);
   });
 
-  test('nor does one that another clause stops', async () => {
+  test('schemas hide no false clause, and a field that one would strip is not proved', async () => {
+    const folder = folderWith(PASSING);
+    symlinkSync(resolve('node_modules'), join(folder, 'node_modules'), 'junction');
+    onTestFinished(() => rmSync(join(folder, 'node_modules')));
+    const withZod = (terms) => {
+      const [source, tests] = [join(folder, 'f.ts'), join(folder, 'tests.ts')];
+      writeFileSync(source, `import * as z from 'zod'; ${contractOf(`${SMALL}, ${terms}`)}`);
+      return openRegistry(join(folder, 'store')).publish({ source, tests, modules: ['zod'] });
+    };
+    const isFalse = 'run: ({ n }) => n - 30, ensures: (_, r) => r >= 0';
+    await refused(withZod(`input: z.object({ n: z.int(), sku: z.string() }), ${isFalse}`), 'R0002', /"sku"/);
+    await refused(withZod(`output: z.int().min(0), ${isFalse}`), 'R0002', /output schema/);
+    const bounded = await withZod(`input: z.object({ n: z.int().min(30) }), ${isFalse}`);
+    expect(bounded.operations).toMatchObject([{ level: 'checked', mend: expect.stringContaining('bounds') }]);
+    expect(bounded.warnings).toEqual([expect.stringContaining('test nothing of the component')]);
+    const totalled = (fields) =>
+      withZod(
+        `output: z.object({ total: z.int() }), run: ({ n }) => ({ ${fields} }), ensures: (_, r) => r.total >= 0`,
+      );
+    expect((await totalled('total: n')).operations).toMatchObject([{ level: 'proved' }]);
+    expect((await totalled('total: n, margin: 5')).operations).toMatchObject([
+      { level: 'checked', reason: expect.stringContaining('margin') },
+    ]);
+  });
+
+  test('a counterexample that another clause stops does neither', async () => {
     const terms = contractOf(`${SMALL}, run: ({ n }) => n, ensures: (_, r) => r !== 37`);
     const { operations } = await publishing(`${terms} Number.isSafeInteger = () => false;`);
     expect(operations).toMatchObject([{ level: 'checked' }]);
