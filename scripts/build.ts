@@ -21,6 +21,7 @@ const HOST_ENTRIES = {
   gateway: 'host/gateway/index.ts',
   receipts: 'host/receipts/index.ts',
   registry: 'host/registry/index.ts',
+  graph: 'host/graph/index.ts',
   cli: 'host/cli/main.ts',
 };
 const WORKER_ENTRIES = {

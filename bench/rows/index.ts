@@ -1,6 +1,7 @@
 import { echoRows, recordsRow } from './echo.js';
 import { gatewayRow } from './gateway.js';
 import { grantsRow } from './grants.js';
+import { graphRow } from './graph.js';
 import { heavyRows } from './heavy.js';
 import { largestRows } from './largest.js';
 import { ledgerRows } from './ledger.js';
@@ -26,4 +27,5 @@ export const ROWS: readonly Row[] = [
   peersRow,
   loopDelayRow,
   ...largestRows,
+  graphRow,
 ];

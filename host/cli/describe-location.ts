@@ -3,7 +3,7 @@
  * @module
  */
 import type { SourceLocation } from '../../shared/source-location.js';
-import { harmless } from './harmless.js';
+import { harmless } from '../../shared/harmless.js';
 
 /** How much of a long line is shown on each side of the caret, in UTF-16 units. */
 const REACH = 80;

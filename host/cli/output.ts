@@ -6,7 +6,7 @@ import { Console } from 'node:console';
 import { clearLine, cursorTo } from 'node:readline';
 import { Writable } from 'node:stream';
 import { EXIT } from './exit-codes.js';
-import { harmless } from './harmless.js';
+import { harmless } from '../../shared/harmless.js';
 
 const { stdout, stderr } = process;
 

@@ -8,19 +8,24 @@ import type { Gateway, ServeOptions } from '../gateway/types.js';
 import { gatewayOptions, listenOf, readClients } from './gateway-options.js';
 import { openConfig } from './open-config.js';
 import { readConfig } from './read-config.js';
-import type { ConfiguredHost } from './types.js';
+import type { Config, ConfiguredHost } from './types.js';
 
 export interface ConfiguredGateway extends Pick<Gateway, 'address' | 'close'> {
   /** One at a time. If it throws, nothing has changed. Resolves to what the file asks for in vain. */
   reload(): Promise<{ ignoredListen?: string }>;
 }
 
+/** Throws to refuse a config, of which nothing has run yet. */
+export type Vet = (config: Config) => Promise<void>;
+
 /** Loads the file's peers and hands them to `use`. If that fails, they are freed. */
 async function adopt<Result>(
   path: string | undefined,
+  vet: Vet | undefined,
   use: (options: ReturnType<typeof gatewayOptions>, opened: ConfiguredHost) => Result | Promise<Result>,
 ): Promise<[ConfiguredHost, Result]> {
   const config = await readConfig(path);
+  await vet?.(config);
   const clients = await readClients(config);
   const opened = await openConfig(config);
   try {
@@ -34,8 +39,9 @@ async function adopt<Result>(
 export async function serveConfig(
   path: string | undefined,
   log: ServeOptions['log'],
+  vet?: Vet,
 ): Promise<ConfiguredGateway> {
-  const [first, gateway] = await adopt(path, (options, { config }) => {
+  const [first, gateway] = await adopt(path, vet, (options, { config }) => {
     return serve({ ...options, listen: listenOf(config), log });
   });
   const { file } = first.config;
@@ -45,7 +51,7 @@ export async function serveConfig(
   return {
     address: gateway.address,
     async reload() {
-      const [next] = await adopt(file, (options) => gateway.update(options));
+      const [next] = await adopt(file, vet, (options) => gateway.update(options));
       // Its calls go on, and the gateway waits for their replies.
       current.close().catch((error: Error) => process.emitWarning(error.message, 'PeerwardWarning'));
       current = next;

@@ -4,13 +4,15 @@
  */
 import type { Command } from 'commander';
 import { messageOf } from '../../../shared/errors.js';
-import type { ConfiguredGateway } from '../../config/configured-gateway.js';
+import type { ConfiguredGateway, Vet } from '../../config/configured-gateway.js';
 import type { GatewayLogEntry } from '../../gateway/types.js';
 import { configFlag } from '../flags.js';
+import { policyFlag } from '../graph/flags.js';
 import { print, tell } from '../output.js';
 
 interface ServeFlags {
   config?: string;
+  policy?: string;
   json?: boolean;
 }
 
@@ -68,11 +70,19 @@ function reloadOnHangup(started: Promise<ConfiguredGateway>, remark: Remark): vo
   });
 }
 
-async function serve({ config, json }: ServeFlags): Promise<void> {
+function policyGate(policy: string | undefined, remark: Remark): Vet | undefined {
+  if (policy === undefined) return undefined;
+  return async (config) => {
+    const { holdToPolicy } = await import('../graph/gate.js');
+    await holdToPolicy(config, policy, (message) => remark('policy', message));
+  };
+}
+
+async function serve({ config, policy, json }: ServeFlags): Promise<void> {
   const format = json ? JSON.stringify : lineOf;
   const remark: Remark = (event, message) => tell(format({ time: new Date().toISOString(), event, message }));
   const started = import('../../config/configured-gateway.js').then(({ serveConfig }) => {
-    return serveConfig(config, (entry) => tell(format(entry)));
+    return serveConfig(config, (entry) => tell(format(entry)), policyGate(policy, remark));
   });
   reloadOnHangup(started, remark);
   const { formatAddress } = await import('../../gateway/address.js');
@@ -92,6 +102,7 @@ export function defineServe(program: Command): void {
     .command('serve')
     .description("serve the config's peers to other programs; SIGHUP reloads, and SIGTERM drains")
     .addOption(configFlag())
+    .addOption(policyFlag('refuse to start or reload a config that breaks these rules, or the built-in ones'))
     .option('--json', 'print the address, and write the log, as JSON lines')
     .action(serve);
 }

@@ -1,0 +1,30 @@
+/**
+ * `peerward serve --policy`: holds a config to a policy before any of its modules runs.
+ * @module
+ */
+import { PeerwardError } from '../../../shared/errors.js';
+import type { Config } from '../../config/types.js';
+import { DEFAULT_LIMITS } from '../../graph/model/limits.js';
+import { checkGraph } from '../../graph/questions.js';
+import { scanConfig } from '../../graph/scan/index.js';
+import { policyOf } from './flags.js';
+
+/** The policy is read each time, so a reload takes up its changes too. */
+export async function holdToPolicy(
+  config: Config,
+  policy: string,
+  remark: (message: string) => void,
+): Promise<void> {
+  const rules = await policyOf({ policy });
+  const { passed, findings, incomplete, unmatched } = checkGraph(await scanConfig(config, DEFAULT_LIMITS), {
+    policy: rules,
+  });
+  for (const { rule, selector } of unmatched) remark(`${rule}: the selector ${selector} matches nothing`);
+  if (passed) return;
+  const reasons = [
+    ...findings.map(({ rule, message }) => `${rule}: ${message}`),
+    ...incomplete.map((reason) => `incomplete: ${reason}`),
+  ];
+  for (const reason of reasons.slice(1)) remark(reason);
+  throw new PeerwardError('ERR_DENIED', `the config breaks the policy: ${reasons[0]}`);
+}

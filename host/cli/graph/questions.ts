@@ -1,0 +1,102 @@
+/**
+ * `peerward graph paths`, `check`, `diff` and `unused`.
+ * @module
+ */
+import type { Command } from 'commander';
+import { harmlessLine } from '../../../shared/harmless.js';
+import { diffMarkdown, findingLines, pathLines } from '../../graph/export/text.js';
+import type { EdgeState } from '../../graph/index.js';
+import { showPlace, whyIncomplete } from '../../graph/model/types.js';
+import { EXIT } from '../exit-codes.js';
+import { print, tell } from '../output.js';
+import {
+  collect,
+  graphCommand,
+  policyFlag,
+  policyOf,
+  SNAPSHOT_HELP,
+  warnOfEach,
+  type GraphFlags,
+} from './flags.js';
+
+interface PathsFlags extends GraphFlags {
+  from: string[];
+  to: string[];
+  minState?: EdgeState;
+}
+
+function matchesNothing(selector: string): string {
+  return `the selector ${selector} matches nothing`;
+}
+
+async function paths(file: string, { from, to, minState, limit: limits, json }: PathsFlags): Promise<void> {
+  const { findPaths, readSnapshot } = await import('../../graph/index.js');
+  const snapshot = await readSnapshot(file, { limits });
+  const answer = findPaths(snapshot, { from, to, minState, limits });
+  warnOfEach([...answer.unmatched.map(matchesNothing), ...whyIncomplete(snapshot), ...answer.cutShort]);
+  if (json) print(JSON.stringify(answer));
+  else if (answer.paths.length === 0) tell('no path was found');
+  else print(answer.paths.map((path) => pathLines(path).join('\n')).join('\n\n'));
+}
+
+async function check(file: string, flags: GraphFlags & { policy?: string }): Promise<void> {
+  const { checkGraph, readSnapshot } = await import('../../graph/index.js');
+  const [policy, limits] = [await policyOf(flags), flags.limit];
+  const result = checkGraph(await readSnapshot(file, { limits }), { policy, limits });
+  const { passed, findings, incomplete, unmatched } = result;
+  if (!passed) process.exitCode = EXIT.failed;
+  warnOfEach(unmatched.map(({ rule, selector }) => `${rule}: ${matchesNothing(selector)}`));
+  if (flags.json) return print(JSON.stringify(result));
+  for (const finding of findings) print(`${findingLines(finding).join('\n')}\n`);
+  for (const reason of incomplete) print(`incomplete: ${harmlessLine(reason)}`);
+  print(
+    `${passed ? 'passed' : 'FAILED'}: ${findings.length} findings${incomplete.length > 0 ? ', and there may be more' : ''}`,
+  );
+}
+
+async function diff(old: string, next: string, flags: GraphFlags & { critical?: string[] }): Promise<void> {
+  const { diffGraphs, readSnapshot } = await import('../../graph/index.js');
+  const { critical, limit: limits } = flags;
+  const result = diffGraphs(await readSnapshot(old, { limits }), await readSnapshot(next, { limits }), {
+    critical,
+    limits,
+  });
+  if (!result.passed) process.exitCode = EXIT.failed;
+  warnOfEach(result.unmatched.map(matchesNothing));
+  print(flags.json ? JSON.stringify(result) : diffMarkdown(result));
+}
+
+async function unused(file: string, { limit: limits, json }: GraphFlags): Promise<void> {
+  const { readSnapshot, unusedGrants } = await import('../../graph/index.js');
+  const snapshot = await readSnapshot(file, { limits });
+  const grants = unusedGrants(snapshot);
+  warnOfEach(whyIncomplete(snapshot));
+  if (json) return print(JSON.stringify({ unused: grants }));
+  for (const { id, at } of grants) print(harmlessLine(`${id}  ${showPlace(at)}`.trimEnd()));
+  if (grants.length === 0) tell('every allowed grant has been used');
+}
+
+export function defineQuestions(graph: Command): void {
+  graphCommand(graph, 'paths', 'show the shortest paths between two sets of nodes')
+    .argument('<snapshot>', SNAPSHOT_HELP)
+    .requiredOption('--from <selector>', "an id with * wildcards, such as 'peer:*'; may be repeated", collect)
+    .requiredOption('--to <selector>', 'the same', collect)
+    .option('--min-state <state>', 'follow no edge below this state')
+    .action(paths);
+  graphCommand(graph, 'check', 'hold a snapshot to a policy')
+    .argument('<snapshot>', SNAPSHOT_HELP)
+    .addOption(policyFlag())
+    .action(check);
+  graphCommand(graph, 'diff', 'show what a change adds and removes, as Markdown')
+    .argument('<old>', SNAPSHOT_HELP)
+    .argument('<new>', 'another')
+    .option(
+      '--critical <selector>',
+      'more critical assets, beside secrets and commands; may be repeated',
+      collect,
+    )
+    .action(diff);
+  graphCommand(graph, 'unused', 'list the grants that are allowed, and that no receipt shows in use')
+    .argument('<snapshot>', `${SNAPSHOT_HELP} --ledger`)
+    .action(unused);
+}

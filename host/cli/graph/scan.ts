@@ -1,0 +1,41 @@
+/**
+ * `peerward graph scan`.
+ * @module
+ */
+import type { Command } from 'commander';
+import { showDiagnostic } from '../../graph/model/types.js';
+import { print } from '../output.js';
+import { collect, graphCommand, warnOfEach, type GraphFlags } from './flags.js';
+
+interface ScanFlags extends GraphFlags {
+  output: string;
+  config?: string;
+  ledger?: string;
+  key?: string;
+  facts?: string[];
+}
+
+async function scan(
+  dir: string,
+  { output, config, ledger, key, facts, limit: limits, json }: ScanFlags,
+): Promise<void> {
+  const { scanGraph, writeSnapshot } = await import('../../graph/index.js');
+  const snapshot = await scanGraph(dir, { config, ledger, ledgerKey: key, facts, limits });
+  await writeSnapshot(output, snapshot, { limits });
+  const { hash, complete, diagnostics } = snapshot;
+  const [nodes, edges] = [snapshot.nodes.length, snapshot.edges.length];
+  if (json) return print(JSON.stringify({ file: output, hash, complete, nodes, edges, diagnostics }));
+  warnOfEach(diagnostics.map(showDiagnostic));
+  print(`${output}: ${nodes} nodes, ${edges} edges${complete ? '' : ', incomplete'}`);
+}
+
+export function defineScan(graph: Command): void {
+  graphCommand(graph, 'scan', 'gather what a project declares and what it has run, into a snapshot')
+    .argument('[dir]', 'the folder', '.')
+    .requiredOption('-o, --output <snapshot>', 'where to write it')
+    .option('--config <file>', "the config (default: the folder's own)")
+    .option('--ledger <dir>', 'add what really ran')
+    .option('--key <file>', "the ledger's public key")
+    .option('--facts <file>', "add another tool's NDJSON; may be repeated", collect)
+    .action(scan);
+}

@@ -1,0 +1,57 @@
+/**
+ * `peerward graph export` and `serve`.
+ * @module
+ */
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import { anInteger } from '../../../shared/options.js';
+import type { ExportOptions } from '../../graph/index.js';
+import { readLimits } from '../../graph/model/limits.js';
+import { whyIncomplete } from '../../graph/model/types.js';
+import { numberBy } from '../flags.js';
+import { print, printExactly } from '../output.js';
+import { graphCommand, policyFlag, policyOf, SNAPSHOT_HELP, warnOfEach, type GraphFlags } from './flags.js';
+
+interface ExportFlags extends GraphFlags, Pick<ExportOptions, 'format'> {
+  policy?: string;
+  output?: string;
+}
+
+async function exportAs(file: string, flags: ExportFlags): Promise<void> {
+  const { exportGraph, readSnapshot } = await import('../../graph/index.js');
+  const { replaceFile } = await import('../../write-file.js');
+  const { format, output, limit: limits } = flags;
+  const snapshot = await readSnapshot(file, { limits });
+  const text = await exportGraph(snapshot, { format, policy: await policyOf(flags), limits });
+  warnOfEach(whyIncomplete(snapshot));
+  if (output === undefined) return printExactly(text);
+  await replaceFile(output, text);
+  print(flags.json ? JSON.stringify({ file: output }) : output);
+}
+
+async function serve(file: string, flags: GraphFlags & { policy?: string; port?: number }): Promise<void> {
+  const { checkGraph, readSnapshot } = await import('../../graph/index.js');
+  const { serveReport } = await import('../../graph/report/index.js');
+  const { port = 0, limit: limits } = flags;
+  const snapshot = await readSnapshot(file, { limits });
+  const check = checkGraph(snapshot, { policy: await policyOf(flags), limits });
+  const server = await serveReport(snapshot, check, { port, limits: readLimits(limits) });
+  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  print(flags.json ? JSON.stringify({ url: server.url }) : `listening on ${server.url}`);
+  await stopped;
+  await server.close();
+}
+
+export function defineShowing(graph: Command): void {
+  graphCommand(graph, 'export', 'write a snapshot for another tool, or as a report')
+    .argument('<snapshot>', SNAPSHOT_HELP)
+    .requiredOption('--format <format>', 'json, dot, mermaid, sarif or html', (typed) => typed.toLowerCase())
+    .option('-o, --output <file>', 'where to write it (default: standard output)')
+    .addOption(policyFlag())
+    .action(exportAs);
+  graphCommand(graph, 'serve', 'offer the report and a JSON API on loopback')
+    .argument('<snapshot>', SNAPSHOT_HELP)
+    .option('--port <port>', 'the port (default: a free one)', numberBy(anInteger(0, 65_535)))
+    .addOption(policyFlag())
+    .action(serve);
+}

@@ -1,0 +1,68 @@
+/**
+ * Paths, findings and differences for people. Every text from a graph is kept to one line.
+ * @module
+ */
+import { harmlessLine } from '../../../shared/harmless.js';
+import { showPlace, type GraphEdge } from '../model/types.js';
+import type { Finding } from '../policy/types.js';
+import type { GraphDiff } from '../search/diff.js';
+
+/** A comment on a pull request holds 65,536 characters. */
+const MAX_SECTION_LENGTH = 14_000;
+
+function detailOf({ relation, state, at }: GraphEdge): string {
+  return `(${[relation, state, showPlace(at)].filter(Boolean).join(', ')})`;
+}
+
+export function pathLines(path: GraphEdge[]): string[] {
+  return [path[0]!.from, ...path.map((edge) => `  -> ${edge.to}  ${detailOf(edge)}`)].map(harmlessLine);
+}
+
+export function findingLines({ severity, rule, message, paths }: Finding): string[] {
+  return [
+    harmlessLine(`${severity} ${rule}: ${message}`),
+    ...paths.flatMap(pathLines).map((line) => `  ${line}`),
+  ];
+}
+
+function edgeLine(edge: GraphEdge): string {
+  return `${edge.from} -> ${edge.to}  ${detailOf(edge)}`;
+}
+
+/** In a fence, where Markdown is text. Each line has a mark before it, so none can close the fence. */
+function section(title: string, count: number, lines: string[]): string[] {
+  if (count === 0) return [];
+  let length = 0;
+  const shown = lines.map(harmlessLine).filter((line) => (length += line.length + 1) <= MAX_SECTION_LENGTH);
+  const rest =
+    shown.length < lines.length
+      ? [`and ${lines.length - shown.length} more lines, which --json has`, '']
+      : [];
+  return [`**${title}: ${count}**`, '', '```diff', ...shown, '```', '', ...rest];
+}
+
+function marked(mark: string, lines: string[]): string[] {
+  return lines.map((line) => `${mark} ${line}`);
+}
+
+export function diffMarkdown(diff: GraphDiff): string {
+  const { newCriticalPaths: paths, statesFell, incomplete } = diff;
+  const changes = [
+    ...marked('+', diff.nodesAdded),
+    ...marked('-', diff.nodesRemoved),
+    ...marked('+', diff.edgesAdded.map(edgeLine)),
+    ...marked('-', diff.edgesRemoved.map(edgeLine)),
+  ];
+  const fallen = statesFell.map((edge) => `${edgeLine(edge)}, was ${edge.was}`);
+  return [
+    '### Capability changes',
+    '',
+    ...(diff.passed ? ['No new path to a critical asset.', ''] : []),
+    ...section('New paths to critical assets', paths.length, marked('+', paths.flatMap(pathLines))),
+    ...section('Reasons why there may be more', incomplete.length, marked('!', incomplete)),
+    ...section('States that fell', fallen.length, marked('!', fallen)),
+    ...section('Nodes and edges added and removed', changes.length, changes),
+  ]
+    .join('\n')
+    .trimEnd();
+}

@@ -1,0 +1,78 @@
+/**
+ * Reads a policy from YAML or JSON.
+ * @module
+ */
+import { z } from 'zod';
+import type { Problem } from '../../documents/problems.js';
+import { readDocument } from '../../documents/read-document.js';
+import { readLimits, type GraphLimits } from '../model/limits.js';
+import { EDGE_STATES, isClosed } from '../model/types.js';
+import { flawOfSelector } from '../search/selector.js';
+import { SEVERITIES, type Policy, type PolicyRule } from './types.js';
+
+const POLICY_VERSION = 1;
+
+/** In one list. Each is held against every node. */
+const MAX_SELECTORS = 64;
+
+export const OPEN_STATES = EDGE_STATES.filter((state) => !isClosed(state));
+
+const aSelector = z.string().refine((selector) => flawOfSelector(selector) === undefined, {
+  error: ({ input }) => flawOfSelector(String(input)),
+  params: { showsValue: true },
+});
+
+const selectors = z.preprocess(
+  (written) => (typeof written === 'string' ? [written] : written),
+  z.array(aSelector).min(1).max(MAX_SELECTORS),
+);
+
+const RULE = z.strictObject({
+  id: z.string().regex(/^[\w.-]{1,64}$/, 'must be up to 64 letters, digits, dots, _ and -'),
+  description: z.string().max(1024).optional(),
+  severity: z.enum(SEVERITIES).default('high'),
+  minState: z.enum(OPEN_STATES).default('possible'),
+  forbid: z.strictObject({ from: selectors, to: selectors, andTo: selectors.optional() }).optional(),
+  require: z.strictObject({ from: selectors, to: selectors, control: selectors }).optional(),
+});
+
+const POLICY = z.strictObject({
+  version: z.literal(POLICY_VERSION).optional(),
+  builtIn: z.boolean().default(false),
+  rules: z.array(RULE).default([]),
+});
+
+function problemsIn({ builtIn, rules }: z.infer<typeof POLICY>, mostRules: number): Problem[] {
+  if (rules.length === 0 && !builtIn)
+    return [{ path: ['rules'], problem: 'there is nothing to check; add a rule' }];
+  if (rules.length > mostRules) {
+    return [
+      { path: ['rules'], problem: `there are more than ${mostRules}; raise that with --limit rules=…` },
+    ];
+  }
+  return rules.flatMap(({ id, forbid, require }, index): Problem[] => {
+    if (!forbid === !require)
+      return [{ path: ['rules', index], problem: 'must have either forbid or require' }];
+    const isRepeated = rules.findIndex((rule) => rule.id === id) < index;
+    return isRepeated
+      ? [{ path: ['rules', index, 'id'], problem: 'another rule has this id', showsValue: true }]
+      : [];
+  });
+}
+
+export async function readPolicy(
+  file: string,
+  options: { limits?: GraphLimits | undefined } = {},
+): Promise<Policy> {
+  const limits = readLimits(options.limits);
+  const { value } = await readDocument(file, {
+    schema: POLICY,
+    version: POLICY_VERSION,
+    check: (policy) => problemsIn(policy, limits.rules),
+  });
+  const rules = value.rules.map(({ forbid, require, ...rule }): PolicyRule => ({
+    ...rule,
+    ...(forbid ?? require!),
+  }));
+  return { builtIn: value.builtIn, rules };
+}

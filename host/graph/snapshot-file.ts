@@ -1,0 +1,39 @@
+/**
+ * Snapshots on disk.
+ * @module
+ */
+import { PeerwardError } from '../../shared/errors.js';
+import { showFile } from '../documents/problems.js';
+import { readText } from '../documents/read-text.js';
+import { replaceFile } from '../write-file.js';
+import { pastLimit, readLimits, type GraphLimits } from './model/limits.js';
+import { parseSnapshot, snapshotText } from './model/snapshot.js';
+import type { Snapshot } from './model/types.js';
+
+export interface LimitOptions {
+  limits?: GraphLimits | undefined;
+}
+
+/** Refuses unknown fields, dangling edges, duplicates and a wrong hash. */
+export async function readSnapshot(file: string, options: LimitOptions = {}): Promise<Snapshot> {
+  const limits = readLimits(options.limits);
+  const subject = showFile(file);
+  return parseSnapshot(await readText(file, limits.snapshotBytes, subject), limits, subject);
+}
+
+/** Replaces the file in one step. */
+export async function writeSnapshot(
+  file: string,
+  snapshot: Snapshot,
+  options: LimitOptions = {},
+): Promise<void> {
+  const limits = readLimits(options.limits);
+  const text = snapshotText(snapshot);
+  if (Buffer.byteLength(text) > limits.snapshotBytes) {
+    throw new PeerwardError(
+      'ERR_LIMIT',
+      `the snapshot is not written: ${pastLimit('snapshotBytes', limits)}`,
+    );
+  }
+  await replaceFile(file, text);
+}
