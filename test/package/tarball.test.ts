@@ -73,7 +73,10 @@ describe('installed into an empty folder', () => {
   });
 
   test.for([
-    ["Node's types", ['--lib', 'es2022', '--types', 'node', '--typeRoots', resolve('node_modules/@types')]],
+    [
+      "Node's types",
+      ['--lib', 'es2022', '--types', 'node', '--typeRoots', resolve('node_modules/@types'), 'features.mts'],
+    ],
     ["the web's types", ['--lib', 'esnext,dom']],
   ] as const)('a strict consumer with %s compiles, libraries checked', async ([, flags]) => {
     const strict = ['--noEmit', '--strict', '--skipLibCheck', 'false', '--module', 'nodenext'];
