@@ -2,16 +2,9 @@
  * Makes the page's elements. A snapshot's text enters the document here alone, through `textContent`.
  * @module
  */
+import { harmlessLine } from '../../../../shared/harmless.js';
 
 const ROWS_AT_ONCE = 50;
-
-/** Characters that have no shape, or that reorder their neighbours, could pass one name off as another. */
-export function visible(text: string): string {
-  return text.replace(
-    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
-    (hidden) => `\\u{${hidden.codePointAt(0)!.toString(16)}}`,
-  );
-}
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
@@ -28,7 +21,7 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 ): HTMLElementTagNameMap[Tag] {
   const made = document.createElement(tag);
   made.className = className;
-  if (typeof content === 'string') made.textContent = visible(content);
+  if (typeof content === 'string') made.textContent = harmlessLine(content);
   else made.append(...content);
   return made;
 }

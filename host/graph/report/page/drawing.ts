@@ -3,8 +3,8 @@
  * @module
  */
 import cytoscape, { type Core, type ElementDefinition, type EventObjectNode, type Position } from 'cytoscape';
+import { harmlessLine } from '../../../../shared/harmless.js';
 import { GUARDS, kindOf } from '../../model/types.js';
-import { visible } from './dom.js';
 import { layOut, type Box } from './layout.js';
 import { drawingStyle, lineOf } from './looks.js';
 import { isOpaque, type Model, type Part } from './model.js';
@@ -61,7 +61,7 @@ export class Drawing {
       onChoose(target === core ? undefined : Number((target as Core).data('id'))),
     );
     core.on('mouseover', 'node', ({ target }: EventObjectNode) => {
-      container.title = visible(model.data.nodes[Number(target.id())]!.id);
+      container.title = harmlessLine(model.data.nodes[Number(target.id())]!.id);
     });
     core.on('mouseout', 'node', () => container.removeAttribute('title'));
     core.on('resize', () => this.fit());

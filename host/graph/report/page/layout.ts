@@ -5,8 +5,8 @@
  */
 import { Graph, layout } from '@dagrejs/dagre';
 import type { Position } from 'cytoscape';
+import { harmlessLine } from '../../../../shared/harmless.js';
 import { kindOf, type GraphNode, type NodeKind } from '../../model/types.js';
-import { visible } from './dom.js';
 import { FONT_FAMILY, FONT_SIZE } from './looks.js';
 import { isOpaque, type Model, type Part } from './model.js';
 
@@ -46,7 +46,7 @@ function widthOf(text: string): number {
 
 /** Cut in the middle, since names tend to differ at their ends. */
 function nameWithin({ id }: GraphNode, width: number): string {
-  const name = visible(id.slice(id.indexOf(':') + 1));
+  const name = harmlessLine(id.slice(id.indexOf(':') + 1));
   const whole = widthOf(name);
   if (whole <= width) return name;
   const letters = [...name];
