@@ -2,12 +2,12 @@ import { GraphBuilder } from '../../../host/graph/model/builder.js';
 import { DEFAULT_LIMITS } from '../../../host/graph/model/limits.js';
 
 /** A snapshot of `[from, relation, to, state]` edges. `finish` may add to it. */
-export function snapshotOf(edges, finish = (_builder: GraphBuilder) => {}) {
+export function snapshotOf(edges, finish?: (builder: GraphBuilder) => void) {
   const builder = new GraphBuilder(DEFAULT_LIMITS);
   for (const [index, [from, relation, to, state = 'allowed']] of edges.entries()) {
     builder.edge({ from, relation, to, state, at: { file: 'peerward.yaml', line: index + 1 } });
   }
-  finish(builder);
+  finish?.(builder);
   return builder.build();
 }
 
