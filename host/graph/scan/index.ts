@@ -2,14 +2,14 @@
  * Gathers a capability graph. It imports no module of the user's, reads no secret, and runs code only in the sandbox.
  * @module
  */
-import { aListOf, aString, checkOptions, aRecord, type Rules } from '../../../shared/options.js';
+import { PeerwardError } from '../../../shared/errors.js';
+import { aListOf, aRecord, aString, checkOptions, type Rules } from '../../../shared/options.js';
 import { aPlace } from '../../bundle/options.js';
 import { toPath } from '../../bundle/paths.js';
 import type { Config } from '../../config/types.js';
 import { aKeySource, type KeySource } from '../../receipts/keys.js';
 import { readLimits, type GraphLimits, type Limits } from '../model/limits.js';
 import type { Snapshot } from '../model/types.js';
-import { PeerwardError } from '../../../shared/errors.js';
 import { addMcpConfig } from './agents/mcp-config.js';
 import { addSkill } from './agents/skill.js';
 import { findAgentFiles } from './agents/walk.js';

@@ -75,6 +75,7 @@ async function addServer(
 ): Promise<void> {
   const id = TOOL + name;
   scan.graph.node(id, {}, at);
+  scan.notice(id, at);
   const { data: server } = SERVER.safeParse(value);
   if (!server) {
     scan.graph.leftOut(
