@@ -18,7 +18,9 @@ import type { Scan } from './scan.js';
 const FACTS_VERSION = 1;
 
 const version = z
-  .literal(FACTS_VERSION, { error: `must be ${FACTS_VERSION}; a later format needs a later peerward` })
+  .literal(FACTS_VERSION, {
+    error: `must be the number ${FACTS_VERSION}; a later format needs a later peerward`,
+  })
   .optional();
 
 const NODE_FACT = NODE.extend({ type: z.literal('node'), version, labels: LABELS.optional() });

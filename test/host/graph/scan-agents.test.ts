@@ -10,11 +10,14 @@ const mcp = (server: object) => JSON.stringify({ mcpServers: { s: server } });
 const skill = (tools: string) => `---\nname: k\nallowed-tools: ${tools}\n---\nallowed-tools: Bash\n`;
 
 describe('an MCP config', () => {
-  test.each(['.mcp.json', 'app/.cursor/mcp.json', '.vscode/mcp.json'])('is read at %s, with comments', async (file) => {
-    const text = '\uFEFF{\r\n// ours\r\n"inputs": [], "servers": {\r\n"s": { "command": "uvx", },\r\n}}';
-    const { nodes } = await scanOf({ [file]: text, 'mcp.json': '{', 'node_modules/x/.mcp.json': '{' });
-    expect(nodes).toContainEqual({ id: 'tool:s', labels: { opaque: 'true' }, at: { file, line: 4 } });
-  });
+  test.each(['.mcp.json', 'app/.cursor/mcp.json', '.vscode/mcp.json'])(
+    'is read at %s, with comments',
+    async (file) => {
+      const text = '\uFEFF{\r\n// ours\r\n"inputs": [], "servers": {\r\n"s": { "command": "uvx", },\r\n}}';
+      const { nodes } = await scanOf({ [file]: text, 'mcp.json': '{', 'node_modules/x/.mcp.json': '{' });
+      expect(nodes).toContainEqual({ id: 'tool:s', labels: { opaque: 'true' }, at: { file, line: 4 } });
+    },
+  );
 
   test.each([
     [
@@ -41,12 +44,22 @@ describe('an MCP config', () => {
 
   test.each([
     [['peerward', 'mcp'], ['p.one allowed']],
-    [['sh', '-c', 'npx peerward@1 mcp --config=./peerward.yaml --scripts'], ['@scripts.run allowed', 'p.one allowed']],
-    [['node', '/srv/node_modules/peerward/dist/cli.js', 'mcp', '--config', '/srv/c.yaml'], ['p.one possible']],
+    [
+      ['sh', '-c', 'npx peerward@1 mcp --config=./peerward.yaml --scripts'],
+      ['@scripts.run allowed', 'p.one allowed'],
+    ],
+    [
+      ['node', '/srv/node_modules/peerward/dist/cli.js', 'mcp', '--config', '/srv/c.yaml'],
+      ['p.one possible'],
+    ],
     [['peerward', 'serve'], []],
   ])('leads from %j to %j', async ([command, ...args], expected) => {
     const config = 'peers: { p: { from: p.js, expose: [one] } }';
-    const snapshot = await scanOf({ '.mcp.json': mcp({ command, args }), 'peerward.yaml': config, 'p.js': PEER });
+    const snapshot = await scanOf({
+      '.mcp.json': mcp({ command, args }),
+      'peerward.yaml': config,
+      'p.js': PEER,
+    });
     const calls = edgesFrom(snapshot, 'tool:s').filter((edge) => edge.startsWith('calls'));
     expect(calls).toEqual(expected.map((end) => `calls operation:${end}`));
   });
@@ -59,7 +72,9 @@ describe('an MCP config', () => {
     ['['.repeat(500_000), '1: the file is nested too deep'],
     [utf16('{}'), '1: the file is not UTF-8'],
   ])('marks the snapshot incomplete in case %#', async (text, gap) => {
-    expect(gapsOf(await scanOf({ '.mcp.json': text }))).toEqual([expect.stringContaining(`.mcp.json:${gap}`)]);
+    expect(gapsOf(await scanOf({ '.mcp.json': text }))).toEqual([
+      expect.stringContaining(`.mcp.json:${gap}`),
+    ]);
   });
 });
 
@@ -78,13 +93,18 @@ describe('a skill', () => {
   });
 
   test.each(['mcp__s__find', 'mcp__s', 'mcp__*'])('leads through %s to its server', async (tools) => {
-    const snapshot = await scanOf({ 'SKILL.md': skill(tools), '.mcp.json': mcp({ url: 'https://a.example' }) });
+    const snapshot = await scanOf({
+      'SKILL.md': skill(tools),
+      '.mcp.json': mcp({ url: 'https://a.example' }),
+    });
     expect(reachOf(snapshot, 'skill:k')).toContain('asset:host/https://a.example');
   });
 
   test("is read as people save it, and has its folder's name by default", async () => {
     const { edges } = await scanOf({ 'k/skill.md': '\uFEFF\r\n--- \r\nAllowed_Tools: bash(git:*)\r\n---' });
-    expect(edges).toMatchObject([{ from: 'skill:k', to: 'asset:command/git', at: { file: 'k/skill.md', line: 3 } }]);
+    expect(edges).toMatchObject([
+      { from: 'skill:k', to: 'asset:command/git', at: { file: 'k/skill.md', line: 3 } },
+    ]);
   });
 
   test('has no authority without front matter', async () => {
@@ -107,9 +127,20 @@ test('no text in a skill, an MCP config or a grants module makes a scan fail', a
   const textOf = (...pieces: string[]) =>
     fc.array(fc.oneof(fc.constantFrom(...pieces), fc.string({ maxLength: 2 }))).map((all) => all.join(''));
   const tools = textOf('Bash', 'WebFetch', 'mcp__', '(', ')', ',', ':*', 'domain:', '\n- ');
-  const value = fc.oneof(textOf('${', '}', 'https://', 'peerward', ' mcp', '/'), fc.jsonValue({ maxDepth: 1 }));
+  const value = fc.oneof(
+    textOf('${', '}', 'https://', 'peerward', ' mcp', '/'),
+    fc.jsonValue({ maxDepth: 1 }),
+  );
   const server = fc.dictionary(fc.constantFrom('command', 'args', 'url', 'env', 'envFile', 'headers'), value);
-  const code = textOf('export default ', 'exports.a = ', 'module.exports = ', 'const a = ', '{ a }', '{ ...a };', ';');
+  const code = textOf(
+    'export default ',
+    'exports.a = ',
+    'module.exports = ',
+    'const a = ',
+    '{ a }',
+    '{ ...a };',
+    ';',
+  );
   await fc.assert(
     fc.asyncProperty(tools, server, code, async (someTools, someServer, someCode) => {
       writeFileSync(join(folder, 'SKILL.md'), skill(someTools));

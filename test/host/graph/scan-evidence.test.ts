@@ -29,7 +29,8 @@ describe('a ledger', () => {
     const host = createHost({ ledger: await openLedger(ledger, { key: privateKey }), admit: () => isOpen });
     const peer = await host.load(join(folder, 'p.js'), { grants });
     const old = await host.load(join(folder, 'p.js'), { grants, name: 'old' });
-    for (const name of ['used', 'used', 'gone']) await peer.call('use', name, { tags: { client: 'hunter2' } });
+    for (const name of ['used', 'used', 'gone'])
+      await peer.call('use', name, { tags: { client: 'hunter2' } });
     await old.call('use', 'gone');
     await host.run('return host.used()', { grants });
     await Promise.allSettled([peer.call('use', 'picky'), peer.call('hunter2')]);
@@ -50,11 +51,22 @@ describe('a ledger', () => {
       'uses grant:p.used receipted',
       'recorded receipt:p.use receipted',
     ]);
-    expect(edgesFrom(snapshot, 'peer:p')).toEqual(['offers operation:p.use receipted', 'refused operation:p.use denied']);
+    expect(edgesFrom(snapshot, 'peer:p')).toEqual([
+      'offers operation:p.use receipted',
+      'refused operation:p.use denied',
+    ]);
     expect(edgesFrom(snapshot, 'operation:@scripts.run')).toContain('uses grant:@scripts.used receipted');
     expect(reachOf(snapshot, 'client:c')).toEqual(['asset:host/a.example']);
-    expect(labelsOf(snapshot, 'receipt:p.use')).toEqual({ calls: '4', formerGrants: 'gone', refusedCalls: '1' });
-    expect(labelsOf(snapshot, 'receipt:old.use')).toEqual({ calls: '1', former: 'true', formerGrants: 'gone' });
+    expect(labelsOf(snapshot, 'receipt:p.use')).toEqual({
+      calls: '4',
+      formerGrants: 'gone',
+      refusedCalls: '1',
+    });
+    expect(labelsOf(snapshot, 'receipt:old.use')).toEqual({
+      calls: '1',
+      former: 'true',
+      formerGrants: 'gone',
+    });
     expect(idsOf(snapshot, 'peer:')).toEqual(['peer:@scripts', 'peer:p']);
     expect(JSON.stringify(snapshot)).not.toContain('hunter2');
   });
@@ -94,8 +106,11 @@ describe('facts', () => {
     ['[]', 'a fact must be an object'],
     ['{"type":"node","id":"thing:a"}', 'id: must be kind:name'],
     ['{"type":"node","id":"tool:a","label":{}}', 'label: unknown field; did you mean "labels"'],
-    ['{"type":"node","id":"tool:a","version":2}', 'version: must be 1'],
-    ['{"type":"edge","from":"tool:a","to":"tool:b","relation":"calls","state":"sure"}', 'state: must be one of'],
+    ['{"type":"node","id":"tool:a","version":2}', 'version: must be the number 1'],
+    [
+      '{"type":"edge","from":"tool:a","to":"tool:b","relation":"calls","state":"sure"}',
+      'state: must be one of',
+    ],
     [' '.repeat(2 * 1024 * 1024), 'the line has more than'],
   ])('are refused with their line in case %#', async (line, problem) => {
     const error = await failure(scanFacts(`${NODE}\n\n${line}`), 'ERR_OPTIONS');
@@ -115,7 +130,9 @@ describe('facts', () => {
       fc.asyncProperty(names, padding, fc.constantFrom('\n', '\r\n', '\n\n'), async (all, spaces, end) => {
         const ids = all.map((name) => `tool:${name}`);
         const lines = ids.map((id) => JSON.stringify({ type: 'node', id }));
-        expect(idsOf(await scanFacts(`\uFEFF${' '.repeat(spaces)}${lines.join(end)}`), '')).toEqual(ids.sort());
+        expect(idsOf(await scanFacts(`\uFEFF${' '.repeat(spaces)}${lines.join(end)}`), '')).toEqual(
+          ids.sort(),
+        );
       }),
       { seed: 9, numRuns: 50 },
     );

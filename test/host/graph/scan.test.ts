@@ -8,7 +8,8 @@ import { folderWith } from '../cli/support.js';
 import { project } from '../registry/support.js';
 import { edgesFrom, gapsOf, idsOf, labelsOf, PEER, reachOf, scanOf } from './scan-support.js';
 
-const withGrants = (grants: string, rest = '') => `peers:\n  p:\n    from: ./p.js\n    grants: ${grants}\n${rest}`;
+const withGrants = (grants: string, rest = '') =>
+  `peers:\n  p:\n    from: ./p.js\n    grants: ${grants}\n${rest}`;
 const scanGrants = (grants: string, files = {}, rest = '') =>
   scanOf({ 'p.js': PEER, 'peerward.yaml': withGrants(grants, rest), ...files });
 
@@ -21,7 +22,10 @@ describe('a config', () => {
     expect(labelsOf(snapshot, 'grant:pricing.audit')).toEqual({ defined: 'grants.js:11', opaque: 'true' });
     expect(edgesFrom(snapshot, 'grant:pricing.rate')).toEqual([]);
     expect(snapshot.edges.filter(({ at }) => !at)).toEqual([]);
-    expect(snapshot.edges.find(({ to }) => to === 'secret:FEED_TOKEN').at).toEqual({ file: 'peerward.yaml', line: 19 });
+    expect(snapshot.edges.find(({ to }) => to === 'secret:FEED_TOKEN').at).toEqual({
+      file: 'peerward.yaml',
+      line: 19,
+    });
   });
 
   test('leads a client only to what is exposed and permitted, and has admit guard every operation', async () => {
@@ -72,7 +76,11 @@ describe('a config', () => {
     ['{ module: g.js, reach: { crm.find: {}, crm.save: {} } }', []],
   ])('%s reaches %j', async (grants, expected) => {
     const rest = 'redact: { secrets: [{ file: ./keys/pay.key }, { env: ELSEWHERE }] }';
-    const snapshot = await scanGrants(grants, { 'g.js': 'export const crm = { find() {}, save() {} };' }, rest);
+    const snapshot = await scanGrants(
+      grants,
+      { 'g.js': 'export const crm = { find() {}, save() {} };' },
+      rest,
+    );
     expect(snapshot.diagnostics).toEqual([]);
     expect(reachOf(snapshot, 'peer:p')).toEqual(expected);
   });
@@ -90,7 +98,9 @@ describe('a config', () => {
       'uses grant:verified.rate allowed',
       'refused grant:verified.wipe blocked',
     ]);
-    expect(edgesFrom(snapshot, 'operation:verified.discount')).toContain('promises evidence:verified.discount proven');
+    expect(edgesFrom(snapshot, 'operation:verified.discount')).toContain(
+      'promises evidence:verified.discount proven',
+    );
     expect(reachOf(snapshot, 'operation:verified.discount')).toEqual([]);
     expect(edgesFrom(snapshot, 'operation:plain.discount')).toContain('uses grant:plain.wipe allowed');
 
@@ -100,13 +110,16 @@ describe('a config', () => {
     expect(edgesFrom(damaged, 'operation:verified.*')).toContain('uses grant:verified.wipe allowed');
   });
 
-  test.each(['export const = ;', 'throw new Error("hunter2");'])('keeps the grants of the peer %j', async (code) => {
-    const clients = 'gateway: { clients: { c: { key: { env: K }, operations: [p.one] } } }';
-    const snapshot = await scanGrants('{ fetch: { allow: [a.example] } }', { 'p.js': code }, clients);
-    expect(gapsOf(snapshot)).toEqual([expect.stringMatching(/^peerward.yaml:3: the peer "p"/)]);
-    expect(reachOf(snapshot, 'client:c')).toEqual(['asset:host/https://a.example']);
-    expect(JSON.stringify(snapshot)).not.toContain('hunter2');
-  });
+  test.each(['export const = ;', 'throw new Error("hunter2");'])(
+    'keeps the grants of the peer %j',
+    async (code) => {
+      const clients = 'gateway: { clients: { c: { key: { env: K }, operations: [p.one] } } }';
+      const snapshot = await scanGrants('{ fetch: { allow: [a.example] } }', { 'p.js': code }, clients);
+      expect(gapsOf(snapshot)).toEqual([expect.stringMatching(/^peerward.yaml:3: the peer "p"/)]);
+      expect(reachOf(snapshot, 'client:c')).toEqual(['asset:host/https://a.example']);
+      expect(JSON.stringify(snapshot)).not.toContain('hunter2');
+    },
+  );
 
   test('marks the snapshot incomplete if it is malformed, or one of two', async () => {
     expect(gapsOf(await scanGrants('{ reach: {} }'))).toEqual([
@@ -116,10 +129,17 @@ describe('a config', () => {
   });
 
   test('is named from the scanned folder if it lies deeper', async () => {
-    const folder = folderWith({ 'app/p.js': PEER, 'app/c.yaml': withGrants('{ workspace: { root: ../data } }') });
+    const folder = folderWith({
+      'app/p.js': PEER,
+      'app/c.yaml': withGrants('{ workspace: { root: ../data } }'),
+    });
     const snapshot = await scanGraph(folder, { config: join(folder, 'app/c.yaml') });
     expect(snapshot.complete).toBe(true);
-    expect(snapshot.nodes).toContainEqual({ id: 'asset:folder/data', labels: {}, at: { file: 'app/c.yaml', line: 4 } });
+    expect(snapshot.nodes).toContainEqual({
+      id: 'asset:folder/data',
+      labels: {},
+      at: { file: 'app/c.yaml', line: 4 },
+    });
   });
 
   test('refuses a folder, config or option that is not there', async () => {
@@ -169,9 +189,14 @@ describe('a grants module', () => {
 
 describe("a stranger's folder", () => {
   test('has no module imported and no secret read', async () => {
-    const module = 'import { writeFileSync } from "node:fs"; writeFileSync(new URL("ran", import.meta.url), "");';
+    const module =
+      'import { writeFileSync } from "node:fs"; writeFileSync(new URL("ran", import.meta.url), "");';
     const rest = 'admit: { module: g.mjs }\nredact: { secrets: [{ file: pipe }] }';
-    const folder = folderWith({ 'p.js': PEER, 'g.mjs': module, 'peerward.yaml': withGrants('{ module: g.mjs }', rest) });
+    const folder = folderWith({
+      'p.js': PEER,
+      'g.mjs': module,
+      'peerward.yaml': withGrants('{ module: g.mjs }', rest),
+    });
     execFileSync('mkfifo', [join(folder, 'pipe')]);
     expect((await scanGraph(folder)).complete).toBe(true);
     expect(existsSync(join(folder, 'ran'))).toBe(false);
@@ -189,7 +214,7 @@ describe("a stranger's folder", () => {
       registry: { from: `sha256:${'0'.repeat(64)}` },
     };
     const content = {
-      'peerward.json': JSON.stringify({ peers, registry: '../out' }),
+      'peerward.json': JSON.stringify({ peers, registry: '../out' }, null, 2),
       'imports.js': 'export * from "../out/p.js";',
       'peers/linked.js': 'export * from "linked/p.js";',
       'above.js': 'export * from "above";',
@@ -216,7 +241,11 @@ describe("a stranger's folder", () => {
     }
     const [first, second] = [await scanGraph(folders[0]), await scanGraph(folders[1])];
     expect(first).toEqual(second);
-    expect(idsOf(first, 'operation:')).toEqual(Object.keys(peers).map((name) => `operation:${name}.*`).sort());
+    expect(idsOf(first, 'operation:')).toEqual(
+      Object.keys(peers)
+        .map((name) => `operation:${name}.*`)
+        .sort(),
+    );
     expect(idsOf(first, 'asset:folder')).toEqual(['asset:folder//var/data']);
     expect(gapsOf(first)).toHaveLength(15);
     expect(JSON.stringify(first)).not.toMatch(/leaked|peerward-cli-/);
@@ -224,7 +253,10 @@ describe("a stranger's folder", () => {
 
   test('may have its own packages', async () => {
     const files = { 'p.js': 'export * from "own";', 'node_modules/own/index.js': PEER };
-    expect(idsOf(await scanGrants('{}', files), 'operation:')).toEqual(['operation:p.one', 'operation:p.two']);
+    expect(idsOf(await scanGrants('{}', files), 'operation:')).toEqual([
+      'operation:p.one',
+      'operation:p.two',
+    ]);
   });
 
   test('cannot hide a folder behind a link', async () => {

@@ -3,8 +3,6 @@
  * since it could hold anything.
  * @module
  */
-import { dirname } from 'node:path';
-import { splitBundle } from '../../../../shared/bundle-format.js';
 import { isDigest } from '../../../../shared/digest.js';
 import { PeerwardError } from '../../../../shared/errors.js';
 import { findPackage } from '../../../bundle/compiler/packages.js';
@@ -26,6 +24,9 @@ export interface InspectedOperation {
 
 const NOT_BUILT = 'cannot be built from the files in the scanned folder; see "peerward build"';
 
+/** The bundler's comment above each file of a package. The source map would not do, since it leaves out JSON. */
+const PACKAGE_HEADING = new RegExp(`^// peer:${PACKAGE_PREFIX}(.+)`, 'gm');
+
 const sandbox = new Sandbox();
 
 async function orElse<Result>(problem: string, work: Promise<Result>): Promise<Result> {
@@ -37,10 +38,7 @@ async function orElse<Result>(problem: string, work: Promise<Result>): Promise<R
 }
 
 function packagesIn(bundle: string): Set<string> {
-  const map = Buffer.from(splitBundle(bundle).encodedMap!, 'base64').toString();
-  const { sources } = JSON.parse(map) as { sources: string[] };
-  const files = sources.filter((file) => file.startsWith(PACKAGE_PREFIX));
-  const names = files.flatMap((file) => packageNameOf(file.slice(PACKAGE_PREFIX.length)) ?? []);
+  const names = [...bundle.matchAll(PACKAGE_HEADING)].flatMap(([, file]) => packageNameOf(file!) ?? []);
   return new Set(names.map((name) => name.replace(/~\d+$/, '')));
 }
 
@@ -53,7 +51,7 @@ async function buildWithin(folder: Folder, from: string): Promise<string> {
   const entry = await folder.real(from);
   const { bundle } = await orElse(NOT_BUILT, buildPeer(entry, { root: folder.root }));
   for (const name of isBuilt ? [] : packagesIn(bundle)) {
-    const found = findPackage(name, dirname(entry));
+    const found = findPackage(name, folder.root);
     if (found && !folder.mayRead(found.folder)) throw new Unreadable(NOT_BUILT);
   }
   return bundle;
