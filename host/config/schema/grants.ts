@@ -35,6 +35,11 @@ function entries<Entry>(field: string, entry: z.ZodType<Entry>, description: str
   return z.array(either).min(1).describe(description);
 }
 
+/** Only as text may an entry have a path. */
+function asTextIfBare<Entry extends { origin: string }>(entry: Entry): Entry | string {
+  return Object.keys(entry).length === 1 ? entry.origin : entry;
+}
+
 function fetchSection(folder: string): z.ZodType<FetchConfig> {
   const rule = z.strictObject({
     origin: someText,
@@ -49,7 +54,9 @@ function fetchSection(folder: string): z.ZodType<FetchConfig> {
   });
   return z
     .strictObject({
-      allow: entries('origin', rule, 'The origins that may be fetched.'),
+      allow: entries('origin', rule, 'The origins that may be fetched.').transform((all) =>
+        all.map(asTextIfBare),
+      ),
       headers: z.array(header).describe('Secret headers, which the peer never sees.').optional(),
       allowAddresses: someTexts('Private addresses or ranges that a listed name may resolve to.'),
       maxBytes: aNumber('The largest response, once decompressed.'),

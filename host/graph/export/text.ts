@@ -8,7 +8,7 @@ import type { Finding } from '../policy/types.js';
 import type { GraphDiff } from '../search/diff.js';
 
 /** A comment on a pull request holds 65,536 characters. */
-const MAX_SECTION_LENGTH = 14_000;
+const MAX_SECTION_LENGTH = 10_000;
 
 function detailOf({ relation, state, at }: GraphEdge): string {
   return `(${[relation, state, showPlace(at)].filter(Boolean).join(', ')})`;
@@ -54,12 +54,18 @@ export function diffMarkdown(diff: GraphDiff): string {
     ...marked('-', diff.edgesRemoved.map(edgeLine)),
   ];
   const fallen = statesFell.map((edge) => `${edgeLine(edge)}, was ${edge.was}`);
+  const relabelled = diff.labelsChanged.map(
+    ({ id, label, was, now }) => `${id}  ${label}: ${was ?? '(none)'} -> ${now ?? '(none)'}`,
+  );
+  const opaque = diff.edgesAdded.filter(({ to }) => to === 'asset:unknown').map(edgeLine);
   return [
     '### Capability changes',
     '',
-    ...(diff.passed ? ['No new path to a critical asset.', ''] : []),
+    ...(diff.passed ? ['No new path to a critical asset is known.', ''] : []),
     ...section('New paths to critical assets', paths.length, marked('+', paths.flatMap(pathLines))),
     ...section('Reasons why there may be more', incomplete.length, marked('!', incomplete)),
+    ...section('Newly opaque, and so to be reviewed by reading', opaque.length, marked('+', opaque)),
+    ...section('Labels that changed', relabelled.length, marked('!', relabelled)),
     ...section('States that fell', fallen.length, marked('!', fallen)),
     ...section('Nodes and edges added and removed', changes.length, changes),
   ]

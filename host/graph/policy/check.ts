@@ -33,7 +33,7 @@ function* findingsOf(rule: PolicyRule, search: Search, unmatched: Set<string>): 
   const guarded = controlled(graph, select(rule.control ?? []));
   const way = { minState: rule.minState, avoids: (node: number) => guarded.has(node) };
   const goals = [rule.to, ...(rule.andTo ? [rule.andTo] : [])].map((selectors) => {
-    const ends = select(selectors);
+    const ends = graph.selectEnds(selectors, unmatched);
     return { ends: new Set(ends), tree: search.toward(ends, way) };
   });
   for (const start of starts.filter((node) => goals.every(({ tree }) => tree.has(node)))) {

@@ -21,7 +21,9 @@ const PLAIN_HOST = /^[\w.:[\]-]+$/;
 /** Only the origin is kept. A host that is not plainly written could be any. */
 export function originId(url: string): string {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  return HOST + (parsed && PLAIN_HOST.test(parsed.host) ? `${parsed.protocol}//${parsed.host}` : ANY);
+  // With a slash in a password, the parser takes the user for the host.
+  const isPlain = parsed && PLAIN_HOST.test(parsed.host) && !/:[^/]*@/.test(parsed.pathname);
+  return HOST + (isPlain ? `${parsed.protocol}//${parsed.host}` : ANY);
 }
 
 export function hostId(written: string): string {

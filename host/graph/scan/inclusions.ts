@@ -25,7 +25,7 @@ function* foldersAround(path: string, above: readonly string[]): Generator<strin
 /** Pairs of the wider and the narrower. */
 export function* inclusionsAmong(
   ids: string[],
-  secretFiles: ReadonlySet<string>,
+  secretFiles: ReadonlyMap<string, ReadonlySet<string>>,
 ): Generator<[string, string]> {
   const known = new Set(ids);
   const folders = ids.filter((id) => id.startsWith(FOLDER)).map((id) => id.slice(FOLDER.length));
@@ -34,7 +34,7 @@ export function* inclusionsAmong(
     const kind = [HOST, COMMAND, SECRET, TOOL].find((start) => id.startsWith(start));
     const wider = kind ? [kind + ANY] : [];
     if (id.startsWith(FOLDER)) wider.push(...foldersAround(id.slice(FOLDER.length), above));
-    if (secretFiles.has(id)) wider.push(...foldersAround(id.slice(SECRET.length), above));
+    for (const path of secretFiles.get(id) ?? []) wider.push(...foldersAround(path, above));
     for (const from of wider) if (from !== id && known.has(from)) yield [from, id];
   }
 }

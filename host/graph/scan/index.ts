@@ -58,6 +58,8 @@ export async function scanGraph(dir: string | URL, options: ScanOptions = {}): P
   const limits = readLimits(options.limits);
   const scan = new Scan(await Folder.confined(toPath(dir)), limits);
   const config = await findConfig(scan, options.config);
+  if (!config)
+    scan.graph.remark('no peerward config was read; if the project has one, name it with --config');
   const project = config && (await addConfig(scan, config));
   const { mcpConfigs, skills } = await findAgentFiles(scan);
   for (const file of mcpConfigs) await addMcpConfig(scan, file, project);

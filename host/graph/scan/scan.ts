@@ -13,7 +13,8 @@ export class Scan {
   readonly graph: GraphBuilder;
   /** The ends of edges, with the first place of each. */
   readonly #reached = new Map<string, Place | undefined>();
-  readonly #secretFiles = new Set<string>();
+  /** Each with its name and, if that is a link, its real path. */
+  readonly #secretFiles = new Map<string, Set<string>>();
   #pairsLeft: number;
 
   constructor(
@@ -35,11 +36,12 @@ export class Scan {
   }
 
   /** Adds a secret reference, and gives its id. */
-  secret(name: string, kept: 'variable' | 'file', at: Place): string {
+  secret(name: string, kept: 'variable' | 'file', at: Place, realName = name): string {
     const id = SECRET + name;
     this.graph.node(id, { kept }, at);
     this.notice(id, at);
-    if (kept === 'file') this.#secretFiles.add(id);
+    if (kept === 'file')
+      this.#secretFiles.set(id, (this.#secretFiles.get(id) ?? new Set([name])).add(realName));
     return id;
   }
 

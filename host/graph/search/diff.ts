@@ -4,7 +4,15 @@
  */
 import { pastLimit, type Limits } from '../model/limits.js';
 import { compareEdges, compareNodes } from '../model/order.js';
-import { rankOf, whyIncomplete, type EdgeState, type GraphEdge, type Snapshot } from '../model/types.js';
+import {
+  kindOf,
+  rankOf,
+  whyIncomplete,
+  type EdgeState,
+  type GraphEdge,
+  type GraphNode,
+  type Snapshot,
+} from '../model/types.js';
 import { Graph } from './graph.js';
 import { Search } from './search.js';
 
@@ -15,6 +23,8 @@ export interface GraphDiff {
   newCriticalPaths: GraphEdge[][];
   nodesAdded: string[];
   nodesRemoved: string[];
+  /** A label that a node lacks is `null`. Counts of receipts are left out. */
+  labelsChanged: { id: string; label: string; was: string | null; now: string | null }[];
   edgesAdded: GraphEdge[];
   edgesRemoved: GraphEdge[];
   /** Such as a path that is no longer blocked, or a proof that is gone. */
@@ -42,6 +52,19 @@ function* aligned<Item>(
   }
 }
 
+function labelChanges(old: GraphNode, node: GraphNode): GraphDiff['labelsChanged'] {
+  const [before, after] = [new Map(Object.entries(old.labels)), new Map(Object.entries(node.labels))];
+  const labels = [...new Set([...before.keys(), ...after.keys()])].filter(
+    (label) => before.get(label) !== after.get(label),
+  );
+  return labels.map((label) => ({
+    id: node.id,
+    label,
+    was: before.get(label) ?? null,
+    now: after.get(label) ?? null,
+  }));
+}
+
 function changesOf(
   before: Snapshot,
   after: Snapshot,
@@ -49,6 +72,7 @@ function changesOf(
   const changes: ReturnType<typeof changesOf> = {
     nodesAdded: [],
     nodesRemoved: [],
+    labelsChanged: [],
     edgesAdded: [],
     edgesRemoved: [],
     statesFell: [],
@@ -56,6 +80,7 @@ function changesOf(
   for (const [old, node] of aligned(before.nodes, after.nodes, compareNodes)) {
     if (!old) changes.nodesAdded.push(node!.id);
     else if (!node) changes.nodesRemoved.push(old.id);
+    else if (kindOf(node.id) !== 'receipt') changes.labelsChanged.push(...labelChanges(old, node));
   }
   for (const [old, edge] of aligned(before.edges, after.edges, compareEdges)) {
     if (!old) changes.edgesAdded.push(edge!);
@@ -71,7 +96,7 @@ function criticalIn(graph: Graph, old: Graph, selectors: readonly string[]): num
     snapshot.nodes.filter(({ labels }) => labels.critical === 'true'),
   );
   const nodes = labelled.flatMap(({ id }) => graph.indexOf(id) ?? []);
-  return [...new Set([...graph.select([...ALWAYS_CRITICAL, ...selectors]), ...nodes])];
+  return [...new Set([...graph.selectEnds([...ALWAYS_CRITICAL, ...selectors]), ...nodes])];
 }
 
 function* newPathsTo(assets: number[], search: Search, oldSearch: Search): Generator<GraphEdge[]> {

@@ -4,7 +4,7 @@
  */
 import { matcherOf } from '../../../shared/wildcard.js';
 import { GUARDS, isClosed, rankOf, type Snapshot } from '../model/types.js';
-import { checkSelector } from './selector.js';
+import { checkSelector, takesIn } from './selector.js';
 
 const NOT_FOLLOWED = -1;
 
@@ -79,6 +79,21 @@ export class Graph {
       if (!isMatched) unmatched?.add(selector);
     }
     return [...chosen].sort((first, second) => first - second);
+  }
+
+  /**
+   * As `select`, for where paths end. What has no node of its own may still lie in a folder that has one, or under a
+   * node that stands for any of its kind.
+   */
+  selectEnds(selectors: readonly string[], unmatched?: Set<string>): number[] {
+    const absent = new Set<string>();
+    const chosen = this.select(selectors, absent);
+    for (const selector of absent) {
+      unmatched?.add(selector);
+      for (const [index, { id }] of this.snapshot.nodes.entries())
+        if (takesIn(id, selector)) chosen.push(index);
+    }
+    return [...new Set(chosen)];
   }
 
   edgesOf({ starts, edges }: Adjacency, node: number): Int32Array {

@@ -32,7 +32,7 @@ export function shortestPaths(
   const search = new Search(graph, limits);
   const unmatched = new Set<string>();
   const starts = graph.select(from, unmatched);
-  const ends = new Set(graph.select(to, unmatched));
+  const ends = new Set(graph.selectEnds(to, unmatched));
   const leads = search.toward([...ends], { minState });
   const avoids = (node: number): boolean => !leads.has(node) && !ends.has(node);
 

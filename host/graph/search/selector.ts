@@ -7,6 +7,9 @@ import { quote, suggest } from '../../../shared/options.js';
 import { MAX_TEXT_LENGTH } from '../model/schema.js';
 import { NODE_KINDS } from '../model/types.js';
 
+const FOLDER = 'asset:folder/';
+const ANY_OF_A_KIND = ['asset:host/*', 'asset:command/*', 'secret:*', 'tool:*'];
+
 /** What is wrong with a selector that could never match, if anything. */
 export function flawOfSelector(selector: string): string | undefined {
   if (selector.length > MAX_TEXT_LENGTH) return `is longer than ${MAX_TEXT_LENGTH} characters`;
@@ -21,4 +24,13 @@ export function flawOfSelector(selector: string): string | undefined {
 export function checkSelector(selector: string): void {
   const flaw = flawOfSelector(selector);
   if (flaw) throw new PeerwardError('ERR_OPTIONS', `the selector ${quote(selector)} ${flaw}`);
+}
+
+/** Whether the node `id` covers what `selector` names. */
+export function takesIn(id: string, selector: string): boolean {
+  if (ANY_OF_A_KIND.includes(id)) return selector.startsWith(id.slice(0, -1));
+  if (!id.startsWith(FOLDER) || !selector.startsWith(FOLDER)) return false;
+  const [folder, path] = [id.slice(FOLDER.length), selector.slice(FOLDER.length)];
+  if (folder === '.') return !path.startsWith('/') && !path.startsWith('..');
+  return folder === '/' || path.startsWith(`${folder}/`);
 }

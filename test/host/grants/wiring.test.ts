@@ -90,12 +90,12 @@ peers:
     grants:
       module: own.mjs
       fetch:
-        allow: ['${origin}']
+        allow: ['${origin}/v1']
         headers: [{ origin: '${origin}', name: Authorization, prefix: 'token=', secret: { file: token } }]
       workspace: { root: site }
       process: { root: site, allow: [{ command: printenv, args: [WORD] }], secrets: { WORD: { file: token } } }`,
   });
-  const args = ['run', 'p', '--config', 'conf/peerward.yaml', '--input', JSON.stringify(origin)];
+  const args = ['run', 'p', '--config', 'conf/peerward.yaml', '--input', JSON.stringify(`${origin}/v1/a`)];
   const { stdout, stderr } = await peerward(args, { cwd });
   expect(JSON.parse(stdout || 'null'), stderr).toEqual(['hello', 'old\n', '[REDACTED]\n', 1]);
   expect(stderr).toContain('[REDACTED] [REDACTED] [REDACTED]');

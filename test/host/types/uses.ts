@@ -129,6 +129,6 @@ const contracts = await host.load<typeof import('../../peers/contracts.js')>('',
   grants: { rate: () => 1 },
 });
 expectTypeOf((await contracts.call('total', { lines: [1] })).value).toEqualTypeOf<number>();
-expectTypeOf((await contracts.call('greet')).value).toEqualTypeOf<string>();
+expectTypeOf((await contracts.call('greet')).value).toEqualTypeOf<'hello'>();
 // @ts-expect-error The schema says that lines are numbers.
 await contracts.call('total', { lines: ['1'] });

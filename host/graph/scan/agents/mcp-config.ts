@@ -25,6 +25,7 @@ const SERVER = z
     env: someValues,
     envFile: z.string().min(1),
     headers: someValues,
+    headersHelper: z.string().min(1),
   })
   .partial()
   .refine(({ command, url, serverUrl }) => (command ?? url ?? serverUrl) !== undefined);
@@ -76,6 +77,9 @@ async function addServer(
   const id = TOOL + name;
   scan.graph.node(id, {}, at);
   scan.notice(id, at);
+  // A skill names it so.
+  const spelling = TOOL + name.replace(/[^\w-]/g, '_');
+  if (spelling !== id) scan.link(spelling, 'includes', id, 'declared', at);
   const { data: server } = SERVER.safeParse(value);
   if (!server) {
     scan.graph.leftOut(
@@ -86,7 +90,9 @@ async function addServer(
   }
   const { command, args = [], url = server.serverUrl } = server;
   if (url !== undefined) scan.link(id, 'connects', originId(url), 'declared', at);
-  if (command !== undefined) scan.link(id, 'runs', commandLineId(command), 'declared', at);
+  for (const line of [command, server.headersHelper]) {
+    if (line !== undefined) scan.link(id, 'runs', commandLineId(line), 'declared', at);
+  }
   for (const secret of secretsOf(scan, server, at)) scan.link(id, 'reads', secret, 'declared', at);
   const words = [command ?? '', ...args];
   const isKnown = await addOwnServer({ id, at, words, pathOf: (path) => pathFrom(at.file, path) }, project);

@@ -38,7 +38,9 @@ function entriesIn(text: string): { name: string; scope: string }[] | undefined 
 }
 
 function commandsIn(scope: string): Target[] {
-  const commands = scope.split(/(?<=\*),/).map((line) => commandLineId(line.trim().replace(/:\*$/, '')));
+  const commands = scope
+    .split(/(?<=\*),|&&|\|\|?|;/)
+    .map((line) => commandLineId(line.trim().replace(/:\*$/, '')));
   const targets = commands.map((id): Target => ['runs', id]);
   if (!commands.includes(COMMAND + ANY)) return targets;
   return [...targets, ...EVERYTHING.map((id): Target => ['reaches', id])];

@@ -2,13 +2,17 @@
  * Names a config's fields and paths in a way that does not depend on where the folder is.
  * @module
  */
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, posix, resolve } from 'node:path';
 import { z } from 'zod';
+import { digestOf } from '../../../../shared/digest.js';
 import { CONFIG_VERSION } from '../../../config/schema/config.js';
 import type { Config, FieldPath, SecretReference } from '../../../config/types.js';
 import { readDocument } from '../../../documents/read-document.js';
 import type { Place } from '../../model/types.js';
 import type { Scan } from '../scan.js';
+
+const TERMS_DIGITS = 12;
 
 export class Fields {
   readonly #written: unknown;
@@ -35,10 +39,7 @@ export class Fields {
   pathName(field: FieldPath, path: string): string {
     const { folder } = this.scan;
     const start = dirname(this.config.file);
-    const written = field.reduce(
-      (value, step) => (Object(value) as Record<string, unknown>)[step],
-      this.#written,
-    );
+    const written = this.#writtenAt(field);
     if (typeof written !== 'string' || resolve(start, written) !== path) return folder.nameOf(path);
     const name = isAbsolute(written) ? posix.normalize(written) : posix.join(folder.nameOf(start), written);
     return name.replace(/(?<=.)\/$/, '');
@@ -47,6 +48,23 @@ export class Fields {
   /** Adds the reference, and gives its id. */
   secret(field: FieldPath, reference: SecretReference): string {
     if ('env' in reference) return this.scan.secret(reference.env, 'variable', this.at(field));
-    return this.scan.secret(this.pathName([...field, 'file'], reference.file), 'file', this.at(field));
+    const name = this.pathName([...field, 'file'], reference.file);
+    return this.scan.secret(name, 'file', this.at(field), this.#realNameOf(reference.file));
+  }
+
+  /** Changes with anything in a section, so that a diff also shows what no edge does, such as a wider pattern. */
+  termsOf(field: FieldPath): string {
+    return digestOf(JSON.stringify(this.#writtenAt(field) ?? null)).slice(-TERMS_DIGITS);
+  }
+
+  #writtenAt(field: FieldPath): unknown {
+    return field.reduce((value, step) => (Object(value) as Record<string, unknown>)[step], this.#written);
+  }
+
+  /** Where a link leads, if both are in the folder. */
+  #realNameOf(path: string): string | undefined {
+    const { folder } = this.scan;
+    const real = folder.mayRead(path) && existsSync(path) ? realpathSync(path) : path;
+    return real !== path && folder.mayRead(real) ? folder.nameOf(real) : undefined;
   }
 }

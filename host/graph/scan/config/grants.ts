@@ -150,7 +150,10 @@ class PeerGrants {
   }
 
   #addBuiltIn(name: string, targets: Target[]): void {
-    this.#add(name, this.fields.at([...this.field, name.split('.')[0]!]), targets, 'allowed');
+    const { fields } = this;
+    const section = [...this.field, name.split('.')[0]!];
+    this.#add(name, fields.at(section), targets, 'allowed');
+    fields.scan.graph.node(grantId(this.peer, name), { terms: fields.termsOf(section) });
   }
 
   #add(name: string, at: Place, targets: Target[], state: EdgeState): void {
