@@ -22,6 +22,7 @@ const HOST_ENTRIES = {
   receipts: 'host/receipts/index.ts',
   registry: 'host/registry/index.ts',
   graph: 'host/graph/index.ts',
+  nats: 'host/pools/nats/index.ts',
   cli: 'host/cli/main.ts',
 };
 const WORKER_ENTRIES = {
@@ -32,8 +33,8 @@ const PROCESS_WORKER = 'peer/process/main.ts';
 const INTELLIGENCE = 'peer/intelligence/index.ts';
 
 // Small helpers are development dependencies and are copied in, since each file that Node reads slows a start.
-const manifest = JSON.parse(await readFile('package.json', 'utf8')) as { dependencies: object };
-const external = Object.keys(manifest.dependencies);
+const manifest = JSON.parse(await readFile('package.json', 'utf8')) as Record<string, object>;
+const external = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 
 await rm('dist', { recursive: true, force: true });
 for (const entryPoints of [HOST_ENTRIES, WORKER_ENTRIES]) {

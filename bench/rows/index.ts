@@ -6,6 +6,7 @@ import { heavyRows } from './heavy.js';
 import { largestRows } from './largest.js';
 import { ledgerRows } from './ledger.js';
 import { loopDelayRow } from './loop-delay.js';
+import { natsRows } from './nats.js';
 import { peersRow } from './peers.js';
 import { registryRow } from './registry.js';
 import type { Row } from './row.js';
@@ -28,4 +29,5 @@ export const ROWS: readonly Row[] = [
   loopDelayRow,
   ...largestRows,
   graphRow,
+  ...natsRows,
 ];

@@ -10,6 +10,7 @@ import { clientOperationsOf, EVERY_OPERATION } from './client-operations.js';
 import { atField, configError } from './config-error.js';
 import { grantsOf } from './configured-grants.js';
 import { ledgerOf } from './configured-ledger.js';
+import { poolOf } from './configured-pool.js';
 import { loadAdmit } from './grants-module.js';
 import { readSecret } from './secrets.js';
 import type { Config, ConfiguredHost, ConfiguredPeer } from './types.js';
@@ -98,8 +99,9 @@ export async function openConfig(
   const admit =
     admitConfig && (await atField(config, ['admit', 'module'], () => loadAdmit(admitConfig.module)));
   const redact = await redactionOf(config);
+  const pool = await poolOf(config);
   const ledger = given ?? (await ledgerOf(config));
-  const host = createHost({ workers, maxQueue, limits, admit, redact, onReceipt, ledger });
+  const host = createHost({ workers, maxQueue, limits, admit, redact, onReceipt, ledger, pool });
   const close = (): Promise<void> => host.close();
   try {
     const peers = await loadPeers(config, host, names, grants);

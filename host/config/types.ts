@@ -60,6 +60,17 @@ export interface LedgerConfig {
   awaitFlush?: boolean;
 }
 
+export interface NatsConfig {
+  servers: string | string[];
+  key: SecretReference;
+  user?: string;
+  pass?: SecretReference;
+  token?: SecretReference;
+  creds?: SecretReference;
+  tls?: { caFile?: string; certFile?: string; keyFile?: string };
+  waitMs?: number;
+}
+
 export interface Config {
   /** The absolute path of the file. */
   file: string;
@@ -75,6 +86,7 @@ export interface Config {
   scripts?: ScriptsConfig;
   gateway?: GatewayConfig;
   ledger?: LedgerConfig;
+  nats?: NatsConfig;
   /** The line of a field, or of the nearest field around it that the file has. */
   lineOf(path: FieldPath): number;
   /** The same place, with the line's text. Its values are hidden, but for this field's if `showsValue`. */

@@ -153,6 +153,10 @@ export class Call extends Run {
     return this.#frame ? (JSON.parse(this.#frame.text) as { input: string }).input : this.input;
   }
 
+  protected rewind(): boolean {
+    return this.#grantUses === undefined;
+  }
+
   protected override delivered(deliveries: Delivery[]): void {
     this.#recorder?.delivered(deliveries);
   }

@@ -2,15 +2,14 @@
  * The host's side of one pool: its queue, and the runs that events belong to.
  * @module
  */
+import type { PeerwardError } from '../../shared/errors.js';
+import type { Isolation } from '../../shared/receipt.js';
 import { isClosing, type Command, type PeerSpec, type RunEvent } from '../../shared/worker-messages.js';
-import type { Lane, Pool, WorkSource } from './pool.js';
+import { LONG_TURN_MS, type Lane, type Pool, type RemoteWorkSource } from './pool.js';
 import { FairQueue } from './queue.js';
 import type { Run } from './run.js';
 
-/** A turn this long has kept others waiting. */
-const LONG_TURN_MS = 10;
-
-export class Dispatcher implements WorkSource {
+export class Dispatcher implements RemoteWorkSource {
   readonly #queue = new FairQueue<Run>();
   readonly #runs = new Map<number, Run>();
   readonly #specs = new Map<number, PeerSpec>();
@@ -74,6 +73,18 @@ export class Dispatcher implements WorkSource {
     if (isClosing(event)) this.noteTurn(run.peerId, event.cpuMs);
     run.handle(event);
     return !run.hasEnded;
+  }
+
+  originOf(run: number): { bundle: string; isolation: Isolation } {
+    return this.#runs.get(run)!.peer;
+  }
+
+  restart(run: number, error: PeerwardError, wasLost = true): void {
+    this.#runs.get(run)?.restart(error, wasLost);
+  }
+
+  refuse(run: number, error: PeerwardError): void {
+    this.#runs.get(run)?.fail(error);
   }
 
   specOf(peer: number): PeerSpec | undefined {

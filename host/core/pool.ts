@@ -6,7 +6,12 @@
  * @module
  */
 import { availableParallelism } from 'node:os';
+import type { PeerwardError } from '../../shared/errors.js';
+import type { Isolation } from '../../shared/receipt.js';
 import type { Command, PeerSpec, RunEvent } from '../../shared/worker-messages.js';
+
+/** A turn this long has kept others waiting. */
+export const LONG_TURN_MS = 10;
 
 /** How many workers a pool keeps busy, unless the host says. */
 export function defaultWorkers(): number {
@@ -25,6 +30,9 @@ export interface Lane {
   cancel(run: number): void;
 }
 
+/** Takes any work that has not started, to fail it. */
+export const NO_LANE: Lane = { takesNewCalls: true, isIdle: false, cancel: () => undefined };
+
 /** What the host offers to a pool. */
 export interface WorkSource {
   /** Whether any run is waiting for a worker. */
@@ -39,6 +47,18 @@ export interface WorkSource {
   specOf(peer: number): PeerSpec | undefined;
 }
 
+/** What it offers besides, for workers that have none of its memory and may vanish. */
+export interface RemoteWorkSource extends WorkSource {
+  /** Of a run that has been taken. */
+  originOf(run: number): { bundle: string; isolation: Isolation };
+  /**
+   * Queues a run again from its start, which is safe until it has used a grant. After that it fails with `error`, as it
+   * does when it has been lost too often. It must not be in the queue.
+   */
+  restart(run: number, error: PeerwardError, wasLost?: boolean): void;
+  refuse(run: number, error: PeerwardError): void;
+}
+
 export interface PoolStats {
   workers: number;
   /** Memory held for calls that are waiting on a grant or a timer. */
@@ -46,7 +66,7 @@ export interface PoolStats {
 }
 
 export interface Pool {
-  open(source: WorkSource): void;
+  open(source: RemoteWorkSource): void;
   /** There is work for `peer`. It must not call back into the source before it returns. */
   wake(peer: number): void;
   /** The peer is closed and has no runs left. */

@@ -39,6 +39,10 @@ export class RunClock {
     return this.limits.cpuMs - this.cpuMs;
   }
 
+  reset(): void {
+    this.cpuMs = this.#waitedMs = 0;
+  }
+
   chargeWait(ms: number): void {
     this.#waitedMs += ms;
   }

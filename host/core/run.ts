@@ -24,6 +24,9 @@ const LATE_AFTER_MS = 45;
  */
 const MAX_CHARGED_TRIP_MS = 5;
 
+/** A run that has lost this many workers may be what kills them. */
+const MAX_WORKERS_LOST = 3;
+
 type State = 'new' | 'queued' | 'dispatched' | 'waiting' | 'ended';
 
 export type FinalEvent = Exclude<ClosingEvent, { type: 'waiting' }>;
@@ -43,6 +46,7 @@ export abstract class Run {
   /** When it entered its present state. */
   #since = 0;
   #isResumed = false;
+  #workersLost = 0;
   #wasLaneIdle = false;
   #budgetMs = 0;
   #runningSince: number | undefined;
@@ -57,7 +61,7 @@ export abstract class Run {
   #limitTimer: NodeJS.Timeout | undefined;
 
   constructor(
-    protected readonly peer: LoadedPeer,
+    readonly peer: LoadedPeer,
     limits: TimeLimits,
   ) {
     this.clock = new RunClock(limits);
@@ -77,6 +81,8 @@ export abstract class Run {
   /** Takes the worker's last word. It must end in `end()`, or throw the run's error. */
   protected abstract finish(event: FinalEvent): void;
   protected abstract rejected(error: PeerwardError): void;
+  /** Forgets its turns so far, unless they have had an effect, and says whether it did. */
+  protected abstract rewind(): boolean;
   /** Sees each delivery once a turn has taken it. */
   protected delivered?(deliveries: Delivery[]): void;
   /** Hears when the peer's next timer is due. */
@@ -134,6 +140,19 @@ export abstract class Run {
     if (this.#isResumed) return;
     this.lane = undefined;
     this.#joinBacklog();
+  }
+
+  /** Starts anew on any worker, or fails with `error`. The time that it had used is not charged. */
+  restart(error: PeerwardError, wasLost: boolean): void {
+    if ((wasLost && ++this.#workersLost >= MAX_WORKERS_LOST) || !this.rewind()) return this.fail(error);
+    this.#deliveries?.clear();
+    this.#deliveries = this.#logBudget = this.#runningSince = this.startedAt = this.lane = undefined;
+    this.logs.length = 0;
+    this.#isResumed = false;
+    this.#state = 'new';
+    this.clock.reset();
+    this.#joinBacklog();
+    this.enqueue();
   }
 
   handle(event: RunEvent): void {

@@ -42,6 +42,11 @@ class TopLevel extends Run {
     throw brokenWorker('asked for a grant at the top level');
   }
 
+  protected rewind(): boolean {
+    this.peer.spec.topLevel.deliveries = [];
+    return true;
+  }
+
   protected override delivered(deliveries: Delivery[]): void {
     for (const delivery of deliveries) this.peer.spec.topLevel.deliveries.push(delivery);
   }

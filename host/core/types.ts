@@ -73,7 +73,7 @@ export interface HostOptions<Context = unknown> {
   redact?: RedactionPolicy | undefined;
   /** From `openLedger`. It keeps each call's receipt, and closes with the last host that uses it. */
   ledger?: object | undefined;
-  /** Where peers run instead of this process's own workers. Pools are made by peerward alone. */
+  /** Where peers run instead of this process's own workers. From `natsPool`. */
   pool?: object | undefined;
 }
 

@@ -2,7 +2,7 @@ import { createHost } from 'peerward';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as memoryHogs from '../peers/memory-hogs.js';
 import * as timeHogs from '../peers/time-hogs.js';
-import { failure, gate, ISOLATIONS, peerFile } from '../support/hosts.js';
+import { failure, gate, ISOLATIONS, peerFile, pools } from '../support/hosts.js';
 
 const PATIENT = { timeoutMs: 50_000 };
 
@@ -18,7 +18,7 @@ const casesOf = (module) => Object.keys(module).filter((name) => name !== 'ok');
 
 describe.each(ISOLATIONS)('in a %s', (isolation) => {
   // One worker, so that the bystanders share it with the peer that misbehaves.
-  const host = createHost({ workers: 1 });
+  const host = createHost({ workers: 1, pool: pools.withThreads(1) });
   const load = (name, limits) => host.load(peerFile(name), { isolation, grants, limits });
   let bystander;
 

@@ -7,9 +7,12 @@ export function peerFile(name: string) {
   return new URL(`../peers/${name}`, import.meta.url);
 }
 
+/** Replaced where the suite runs across NATS. */
+export const pools = { withThreads: (threads: number): object | undefined => void threads };
+
 /** A host with two workers that is closed when the test ends. */
 export function testHost(options = {}) {
-  const host = createHost({ workers: 2, ...options });
+  const host = createHost({ workers: 2, pool: pools.withThreads(options.workers ?? 2), ...options });
   onTestFinished(() => host.close());
   return host;
 }

@@ -9,6 +9,7 @@ import type { GatewayLogEntry } from '../../gateway/types.js';
 import { configFlag } from '../flags.js';
 import { policyFlag } from '../graph/flags.js';
 import { print, tell } from '../output.js';
+import { stopRequested } from '../stop-signal.js';
 
 interface ServeFlags {
   config?: string;
@@ -18,8 +19,6 @@ interface ServeFlags {
 
 type Remark = (event: string, message: string) => void;
 
-const STOP_SIGNALS = ['SIGTERM', 'SIGINT'] as const;
-
 /** Values are quoted where they must be, so that none can pass for another field or another line. */
 function lineOf({ time, event, ...fields }: Omit<GatewayLogEntry, 'event'> & { event: string }): string {
   const { message, ...rest } = fields;
@@ -27,17 +26,6 @@ function lineOf({ time, event, ...fields }: Omit<GatewayLogEntry, 'event'> & { e
     return `${name}=${/^[\w.:/-]+$/.test(value) ? value : JSON.stringify(value)}`;
   });
   return [time, event, ...pairs].join(' ');
-}
-
-/** A second signal finds no listener, and ends the process at once. */
-function stopRequested(): Promise<void> {
-  return new Promise((resolve) => {
-    function stop(): void {
-      for (const signal of STOP_SIGNALS) process.off(signal, stop);
-      resolve();
-    }
-    for (const signal of STOP_SIGNALS) process.on(signal, stop);
-  });
 }
 
 async function reload(gateway: ConfiguredGateway, remark: Remark): Promise<void> {

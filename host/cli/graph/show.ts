@@ -2,7 +2,6 @@
  * `peerward graph export` and `serve`.
  * @module
  */
-import { once } from 'node:events';
 import type { Command } from 'commander';
 import { anInteger } from '../../../shared/options.js';
 import type { ExportOptions } from '../../graph/index.js';
@@ -10,6 +9,7 @@ import { readLimits } from '../../graph/model/limits.js';
 import { whyIncomplete } from '../../graph/model/types.js';
 import { numberBy } from '../flags.js';
 import { print, printExactly } from '../output.js';
+import { stopRequested } from '../stop-signal.js';
 import { graphCommand, policyFlag, policyOf, SNAPSHOT_HELP, warnOfEach, type GraphFlags } from './flags.js';
 
 interface ExportFlags extends GraphFlags, Pick<ExportOptions, 'format'> {
@@ -36,7 +36,7 @@ async function serve(file: string, flags: GraphFlags & { policy?: string; port?:
   const snapshot = await readSnapshot(file, { limits });
   const check = checkGraph(snapshot, { policy: await policyOf(flags), limits });
   const server = await serveReport(snapshot, check, { port, limits: readLimits(limits) });
-  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  const stopped = stopRequested();
   print(flags.json ? JSON.stringify({ url: server.url }) : `listening on ${server.url}`);
   await stopped;
   await server.close();

@@ -9,6 +9,7 @@ import type { Config } from '../types.js';
 import { aCount, aPath, aSecret, someLimits, someText } from './fields.js';
 import { gatewaySection } from './gateway.js';
 import { ledgerSection } from './ledger.js';
+import { natsSection } from './nats.js';
 import { peersSection, scriptsSection } from './peers.js';
 
 export const CONFIG_VERSION = 1;
@@ -32,6 +33,7 @@ export function configSchema(folder: string): z.ZodType<ConfigFields> {
       scripts: scriptsSection(folder).optional(),
       ledger: ledgerSection(folder).optional(),
       registry: aPath(folder, 'The folder of the registry in which content ids are resolved.').optional(),
+      nats: natsSection(folder).optional(),
       limits: someLimits('Limits for each call of every peer and script.'),
       admit: admit.describe('Asked before each call. Anything but true refuses it.').optional(),
       redact: redact.describe('What to remove from logs, errors, previews and output.').optional(),

@@ -7,7 +7,7 @@ import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import { messageOf } from '../../../shared/errors.js';
 import { parkedBytes } from '../../../shared/thread-channel.js';
 import type { Fault } from '../../../shared/worker-messages.js';
-import { defaultWorkers, type Lane, type Pool, type PoolStats, type WorkSource } from '../../core/pool.js';
+import { defaultWorkers, NO_LANE, type Pool, type PoolStats, type WorkSource } from '../../core/pool.js';
 import { ThreadLane, type LaneOwner } from './thread-lane.js';
 import { sharedWords } from './thread.js';
 
@@ -15,9 +15,6 @@ const WATCH_EVERY_MS = 4;
 
 /** After a thread fails to start, work fails with the same reason for this long, and no other is tried. */
 const RETRY_START_AFTER_MS = 5000;
-
-/** Takes any work that has not started, to fail it. */
-const NO_LANE: Lane = { takesNewCalls: true, isIdle: false, cancel: () => undefined };
 
 export class ThreadPool implements Pool, LaneOwner {
   source!: WorkSource;

@@ -1,6 +1,7 @@
 import { createHost } from 'peerward';
 import { fetchGrant, processGrant, workspaceGrant } from 'peerward/grants';
 import { checkGraph, scanGraph } from 'peerward/graph';
+import { natsPool } from 'peerward/nats';
 import { openLedger, replay } from 'peerward/receipts';
 
 const host = createHost({ ledger: await openLedger('ledger', { key: 'ledger.key', record: 'all' }) });
@@ -12,6 +13,7 @@ const { receipt } = await host.run('return 1', {
   },
 });
 
+export const remote = createHost({ pool: natsPool({ servers: '127.0.0.1', key: new Uint8Array(32) }) });
 export const isSame = (await replay(receipt.id, { ledger: 'ledger' })).verdict === 'same';
 export const passed: boolean = checkGraph(await scanGraph('.')).passed;
 

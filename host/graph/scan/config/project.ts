@@ -16,11 +16,14 @@ export interface Project {
 
 /** No client leads to its own key. They are there for the folders that hold them. */
 function addKeys(fields: Fields): void {
-  const { gateway, ledger, redact } = fields.config;
+  const { gateway, ledger, nats, redact } = fields.config;
   for (const [name, { key }] of Object.entries(gateway?.clients ?? {})) {
     fields.secret(['gateway', 'clients', name, 'key'], key);
   }
   if (ledger) fields.secret(['ledger', 'key'], ledger.key);
+  for (const name of ['key', 'pass', 'token', 'creds'] as const) {
+    if (nats?.[name]) fields.secret(['nats', name], nats[name]);
+  }
   for (const [index, secret] of (redact?.secrets ?? []).entries()) {
     fields.secret(['redact', 'secrets', index], secret);
   }

@@ -1,0 +1,79 @@
+/**
+ * `peerward worker`: runs calls for the hosts of a cluster, until a signal stops it.
+ * @module
+ */
+import type { Command } from 'commander';
+import { HOST_RULES } from '../../core/option-rules.js';
+import { defaultWorkers } from '../../core/pool.js';
+import type { ClusterOptions } from '../../pools/nats/options.js';
+import { numberBy } from '../flags.js';
+import { print, tell } from '../output.js';
+import { stopRequested } from '../stop-signal.js';
+
+interface WorkerFlags {
+  nats: string;
+  key: string;
+  workers?: number;
+  user?: string;
+  passFile?: string;
+  tokenFile?: string;
+  creds?: string;
+  tlsCa?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  json?: boolean;
+}
+
+async function optionsOf(flags: WorkerFlags): Promise<ClusterOptions> {
+  const { showFile } = await import('../../documents/problems.js');
+  const { readText } = await import('../../documents/read-text.js');
+  const { MAX_SECRET_BYTES, readKeyFile } = await import('../../key-file.js');
+  const read = async (file: string | undefined): Promise<string | undefined> =>
+    file && (await readText(file, MAX_SECRET_BYTES, showFile(file))).trim();
+  const { tlsCa: caFile, tlsCert: certFile, tlsKey: keyFile } = flags;
+  return {
+    servers: flags.nats.split(',').map((server) => server.trim()),
+    key: await readKeyFile(flags.key),
+    user: flags.user,
+    pass: await read(flags.passFile),
+    token: await read(flags.tokenFile),
+    creds: await read(flags.creds),
+    tls: (caFile ?? certFile ?? keyFile) === undefined ? undefined : { caFile, certFile, keyFile },
+  };
+}
+
+async function work(flags: WorkerFlags): Promise<void> {
+  const { readOptions } = await import('../../pools/nats/options.js');
+  const { Worker } = await import('../../pools/nats/worker/worker.js');
+  const { workers = defaultWorkers(), json } = flags;
+  const log = (message: string): void => tell(`${new Date().toISOString()} ${message}`);
+  const worker = new Worker(readOptions(await optionsOf(flags), 'worker'), workers, log);
+  const stopped = stopRequested();
+  await worker.start();
+  print(json ? JSON.stringify({ ready: true, workers }) : `ready, with ${workers} threads`);
+  await stopped;
+  log('draining; signal again to stop at once');
+  await worker.drain();
+}
+
+export function defineWorker(program: Command): void {
+  program
+    .command('worker')
+    .description('run calls for hosts that use natsPool; SIGTERM drains')
+    .requiredOption('--nats <urls>', 'the broker, or several with commas')
+    .requiredOption('--key <file>', 'the cluster\'s key, from "peerward keygen"')
+    .option(
+      '--workers <count>',
+      'sandbox threads (default: one a core, from 2 to 8)',
+      numberBy(HOST_RULES.workers),
+    )
+    .option('--user <name>', 'a user of the broker')
+    .option('--pass-file <file>', "that user's password")
+    .option('--token-file <file>', "the broker's token")
+    .option('--creds <file>', 'a NATS .creds file')
+    .option('--tls-ca <file>', "the authority of the broker's certificate")
+    .option('--tls-cert <file>', "this worker's certificate")
+    .option('--tls-key <file>', "that certificate's key")
+    .option('--json', 'say that it is ready as JSON')
+    .action(work);
+}

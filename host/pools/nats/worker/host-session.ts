@@ -1,0 +1,160 @@
+/**
+ * A worker's end of one host: that host's peers and runs, under local ids.
+ * @module
+ */
+import type { LRUCache } from 'lru-cache';
+import { splitBundle } from '../../../../shared/bundle-format.js';
+import { digestOf } from '../../../../shared/digest.js';
+import type { Isolation } from '../../../../shared/receipt.js';
+import { isClosing, type Command, type PeerSpec, type RunEvent } from '../../../../shared/worker-messages.js';
+import { Channel, type ChannelEnds } from '../channel.js';
+import type { RemoteCommand, ToHost, ToWorker } from '../messages.js';
+import type { LocalRun, LocalWork } from './local-work.js';
+
+/** What all the sessions of a worker share. */
+export interface Workshop {
+  workFor(isolation: Isolation): LocalWork;
+  newId(): number;
+  /** Bundles' code, by digest. */
+  readonly bundles: LRUCache<string, string>;
+  /** A session's count of turns has changed, or it has ended. */
+  onChange(): void;
+}
+
+interface Peer {
+  spec: PeerSpec;
+  work: LocalWork;
+  /** Runs that wait for its bundle. Absent once that is here. */
+  held: LocalRun[] | undefined;
+}
+
+export class HostSession {
+  readonly channel: Channel<ToHost, ToWorker>;
+  hasEnded = false;
+  readonly #workshop: Workshop;
+  /** These three go by the host's ids. */
+  readonly #peers = new Map<number, Peer>();
+  readonly #runs = new Map<number, { run: LocalRun; work: LocalWork }>();
+  readonly #inTurn = new Set<number>();
+  readonly #awaitingBundle = new Map<string, Set<Peer>>();
+  #announcedSlots: number | undefined;
+
+  constructor(ends: Omit<ChannelEnds<ToWorker>, 'onMessage' | 'sends'>, workshop: Workshop) {
+    this.channel = new Channel({ ...ends, sends: 'response', onMessage: (message) => this.#hear(message) });
+    this.#workshop = workshop;
+  }
+
+  /** Commands that are running, or waiting to. */
+  get turns(): number {
+    return this.#inTurn.size;
+  }
+
+  announce(slots: number): void {
+    if (slots !== this.#announcedSlots) this.channel.send({ type: 'free', slots });
+    this.#announcedSlots = slots;
+  }
+
+  end(): void {
+    this.hasEnded = true;
+    for (const run of [...this.#runs.keys()]) this.#cancel(run);
+    for (const peer of [...this.#peers.keys()]) this.#forget(peer);
+  }
+
+  #hear(message: ToWorker): void {
+    if (this.hasEnded) return;
+    if (message.type === 'define') this.#define(message);
+    else if (message.type === 'bundle') this.#takeBundle(message);
+    else if (message.type === 'cancel') this.#cancel(message.run);
+    else if (message.type === 'forget') this.#forget(message.peer);
+    else if (message.type === 'recall') this.#giveBack();
+    else if (message.type === 'bye') this.end();
+    else this.#start(message);
+    this.#workshop.onChange();
+  }
+
+  #define({ spec, isolation }: Extract<ToWorker, { type: 'define' }>): void {
+    const known = this.#peers.get(spec.id);
+    if (known) return void (known.spec.topLevel = spec.topLevel);
+    const { digest } = spec;
+    const code = this.#workshop.bundles.get(digest);
+    const peer: Peer = {
+      spec: { ...spec, id: this.#workshop.newId(), code: code ?? '' },
+      work: this.#workshop.workFor(isolation),
+      held: code === undefined ? [] : undefined,
+    };
+    this.#peers.set(spec.id, peer);
+    peer.work.define(peer.spec);
+    if (code !== undefined) return;
+    if (!this.#awaitingBundle.has(digest)) this.#awaitingBundle.set(digest, new Set());
+    this.#awaitingBundle.get(digest)!.add(peer);
+    // For each peer, since the host cannot answer for one that it has closed meanwhile.
+    this.channel.send({ type: 'want', digest });
+  }
+
+  #takeBundle({ digest, bundle }: Extract<ToWorker, { type: 'bundle' }>): void {
+    const peers = this.#awaitingBundle.get(digest);
+    if (!peers) return;
+    // The cache serves other hosts too. A throw ends the session.
+    if (digestOf(bundle) !== digest) throw new Error('the bundle does not have its digest');
+    const { code } = splitBundle(bundle);
+    this.#workshop.bundles.set(digest, code);
+    this.#awaitingBundle.delete(digest);
+    for (const peer of peers) {
+      peer.spec.code = code;
+      for (const run of peer.held ?? []) if (!run.hasEnded) peer.work.enqueue(run);
+      peer.held = undefined;
+    }
+  }
+
+  #start(sent: RemoteCommand): void {
+    const known = this.#runs.get(sent.run);
+    // Its last event crossed this command on the way.
+    if (sent.type === 'resume' && !known) return;
+    const { spec, work, held } = this.#peers.get(sent.peer)!;
+    const ids = { run: known?.run.command.run ?? this.#workshop.newId(), peer: spec.id };
+    const command: Command = sent.type === 'load' ? { ...sent, ...ids, spec } : { ...sent, ...ids };
+    const run: LocalRun = known?.run ?? {
+      peerId: spec.id,
+      lane: undefined,
+      isUrgent: sent.type === 'load' || (sent.type === 'call' && sent.nested),
+      hasEnded: false,
+      command,
+      onEvent: (event) => this.#pass(sent.run, event),
+    };
+    run.command = command;
+    this.#runs.set(sent.run, { run, work });
+    this.#inTurn.add(sent.run);
+    if (held) held.push(run);
+    else work.enqueue(run);
+  }
+
+  #pass(run: number, event: RunEvent): void {
+    this.channel.send({ ...event, run });
+    if (!isClosing(event)) return;
+    this.#inTurn.delete(run);
+    if (event.type !== 'waiting') this.#runs.delete(run);
+    this.#workshop.onChange();
+  }
+
+  #cancel(id: number): void {
+    const known = this.#runs.get(id);
+    this.#runs.delete(id);
+    this.#inTurn.delete(id);
+    known?.work.cancel(known.run);
+  }
+
+  #giveBack(): void {
+    const runs = [...this.#inTurn].filter((id) => this.#runs.get(id)?.run.lane === undefined);
+    for (const run of runs) this.#cancel(run);
+    if (runs.length > 0) this.channel.send({ type: 'returned', runs });
+  }
+
+  #forget(id: number): void {
+    const peer = this.#peers.get(id);
+    if (!peer) return;
+    this.#peers.delete(id);
+    const awaiting = this.#awaitingBundle.get(peer.spec.digest);
+    if (awaiting?.delete(peer) && awaiting.size === 0) this.#awaitingBundle.delete(peer.spec.digest);
+    peer.work.forget(peer.spec.id);
+  }
+}
