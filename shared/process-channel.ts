@@ -18,9 +18,6 @@ export const OWN_NETWORK = '/proc/self/ns/net';
 /** What a child writes to standard error before it exits because an allocation failed. */
 export const MEMORY_REFUSED = 'peerward: out of memory';
 
-/** A turn this long ends a child's batch, and is timed by the host. */
-export const LONG_TURN_MS = 10;
-
 export interface ProbeReport {
   isFileRefused: boolean;
   isMemoryRefused: boolean;

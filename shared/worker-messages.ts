@@ -11,6 +11,9 @@ import type { ErrorCode } from './errors.js';
 import type { SizeLimits } from './limits.js';
 import type { LogEntry, ProfileName } from './receipt.js';
 
+/** A turn this long keeps others waiting. It is timed by the host, and what stands behind it may go elsewhere. */
+export const LONG_TURN_MS = 10;
+
 export interface RunStart {
   /** 32 secret bytes in base64, from which all of the run's randomness comes. */
   seed: string;
@@ -129,11 +132,16 @@ export type RunEvent =
   /** The run needs a turn: another run's code has settled what it waited for. Only where runs share a module. */
   | { type: 'woken'; run: number };
 
+export function deliveryLength(delivery: Delivery): number {
+  if (delivery.kind === 'timer') return 0;
+  return (delivery.kind === 'answer' ? delivery.value : delivery.failure.message).length;
+}
+
 /** How much text a command carries, in characters. */
 export function payloadLength(command: Command): number {
   if (command.type === 'call') return command.request.length;
   if (command.type === 'load') return command.spec.code.length;
-  return command.deliveries.reduce((sum, each) => sum + (each.kind === 'answer' ? each.value.length : 0), 0);
+  return command.deliveries.reduce((sum, each) => sum + deliveryLength(each), 0);
 }
 
 export function isClosing(event: RunEvent): event is ClosingEvent {

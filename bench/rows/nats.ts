@@ -84,12 +84,12 @@ const spreadRow: Row = {
   },
 };
 
-async function inFlight(count: number, call: (index: number) => Promise<void>): Promise<void> {
+async function inFlight(count: number, width: number, call: (index: number) => Promise<void>): Promise<void> {
   let next = 0;
   const keepCalling = async (): Promise<void> => {
     while (next < count) await call(next++);
   };
-  const all = Promise.all(Array.from({ length: IN_FLIGHT }, keepCalling));
+  const all = Promise.all(Array.from({ length: width }, keepCalling));
   await Promise.race([all, new Promise((resolve) => setTimeout(resolve, GIVE_UP_MS).unref())]);
 }
 
@@ -113,7 +113,7 @@ async function underFailures(cluster: Cluster): Promise<Figures> {
   );
   const counts = { right: 0, crashed: 0, wrong: 0 };
   const start = performance.now();
-  await inFlight(MANY_CALLS, async (index) => {
+  await inFlight(MANY_CALLS, IN_FLIGHT, async (index) => {
     if (index === MANY_CALLS / 4) await kill(cluster.workers[0]!);
     if (index === MANY_CALLS / 2) await kill(cluster.broker).then(() => cluster.startBroker());
     const isRight = (value: unknown): boolean => value === index && effects[index] === 1;
@@ -142,29 +142,31 @@ const failuresRow: Row = {
   measure: () => onCluster(CHAOS, underFailures),
 };
 
-async function costOfCall(cluster: Cluster): Promise<Figures> {
+async function costOfCall(cluster: Cluster, count: number, width: number): Promise<Figures> {
   await using host = await cluster.hostWith(1);
   const peer = await host.load(moduleUrl('echo'));
   const input = order(0, 256);
   const callMany = (): Promise<void> =>
-    inFlight(MANY_CALLS, async () => void (await peer.call('work', input)));
+    inFlight(count, width, async () => void (await peer.call('work', input)));
   const pids = { host: process.pid, broker: cluster.broker.pid!, worker: cluster.workers[0]!.pid! };
   await callMany();
   const before = await pidusage(Object.values(pids));
   await callMany();
   const after = await pidusage(Object.values(pids));
   pidusage.clear();
-  const microseconds = (pid: number): number =>
-    ((after[pid]!.ctime - before[pid]!.ctime) * 1000) / MANY_CALLS;
+  const microseconds = (pid: number): number => ((after[pid]!.ctime - before[pid]!.ctime) * 1000) / count;
   return Object.fromEntries(Object.entries(pids).map(([name, pid]) => [`${name} µs`, microseconds(pid)]));
 }
 
 const costRow: Row = {
   name: 'nats-cost',
-  title: 'Processor time for one call of 256 B across NATS, 64 in flight',
-  note: 'Over 50,000 calls, after as many to warm up.',
+  title: 'Processor time for one call of 256 B across NATS',
+  note: 'One run of 50,000 or 10,000 calls, after as many to warm up. With one in flight no call shares a message, or the cost of waking a process.',
   targets: [],
-  measure: () => onCluster('one worker', costOfCall),
+  measure: async () => [
+    ...(await onCluster('64 in flight', (cluster) => costOfCall(cluster, MANY_CALLS, IN_FLIGHT))),
+    ...(await onCluster('one in flight', (cluster) => costOfCall(cluster, MANY_CALLS / 5, 1))),
+  ],
 };
 
 export const natsRows = [smallRow, spreadRow, failuresRow, costRow];

@@ -3,12 +3,15 @@
  * @module
  */
 import { clearTimeout, setTimeout } from 'node:timers';
-import type { Delivery } from '../../shared/worker-messages.js';
+import { deliveryLength, type Delivery } from '../../shared/worker-messages.js';
 
 type Untimed<Kind> = Kind extends Delivery ? Omit<Kind, 'now'> : never;
 
 /** A delivery before the host has put its time on it. */
 export type Arrival = Untimed<Delivery>;
+
+/** Answers for one turn, in characters. Any number may arrive at once, and a command has to fit in a message. */
+const MAX_TURN_LENGTH = 8 * 1024 * 1024;
 
 export class Deliveries {
   readonly #onArrival: () => void;
@@ -39,10 +42,12 @@ export class Deliveries {
     if (this.#queued.length === this.#sentCount) this.add({ kind: 'timer' });
   }
 
-  /** The deliveries for the next turn. */
+  /** The deliveries for the next turn: the first, and as many more as fit. */
   send(): Delivery[] {
-    this.#sentCount = this.#queued.length;
-    return [...this.#queued];
+    let length = 0;
+    const firstLeft = this.#queued.findIndex((each) => (length += deliveryLength(each)) > MAX_TURN_LENGTH);
+    this.#sentCount = firstLeft === -1 ? this.#queued.length : Math.max(1, firstLeft);
+    return this.#queued.slice(0, this.#sentCount);
   }
 
   /** Removes and returns those that were sent, once their turn has closed. */

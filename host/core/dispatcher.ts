@@ -3,9 +3,14 @@
  * @module
  */
 import type { PeerwardError } from '../../shared/errors.js';
-import type { Isolation } from '../../shared/receipt.js';
-import { isClosing, type Command, type PeerSpec, type RunEvent } from '../../shared/worker-messages.js';
-import { LONG_TURN_MS, type Lane, type Pool, type RemoteWorkSource } from './pool.js';
+import {
+  isClosing,
+  LONG_TURN_MS,
+  type Command,
+  type PeerSpec,
+  type RunEvent,
+} from '../../shared/worker-messages.js';
+import type { Lane, Origin, Pool, RemoteWorkSource } from './pool.js';
 import { FairQueue } from './queue.js';
 import type { Run } from './run.js';
 
@@ -61,8 +66,7 @@ export class Dispatcher implements RemoteWorkSource {
       const run = this.#runs.get(command.run);
       if (!run) continue;
       run.undispatch();
-      this.#queue.unshift(run);
-      this.pool.wake(run.peerId);
+      this.#requeue(run);
     }
   }
 
@@ -75,12 +79,13 @@ export class Dispatcher implements RemoteWorkSource {
     return !run.hasEnded;
   }
 
-  originOf(run: number): { bundle: string; isolation: Isolation } {
+  originOf(run: number): Origin {
     return this.#runs.get(run)!.peer;
   }
 
-  restart(run: number, error: PeerwardError, wasLost = true): void {
-    this.#runs.get(run)?.restart(error, wasLost);
+  restart(id: number, fate?: string): void {
+    const run = this.#runs.get(id);
+    if (run?.restart(fate)) this.#requeue(run);
   }
 
   refuse(run: number, error: PeerwardError): void {
@@ -89,5 +94,10 @@ export class Dispatcher implements RemoteWorkSource {
 
   specOf(peer: number): PeerSpec | undefined {
     return this.#specs.get(peer);
+  }
+
+  #requeue(run: Run): void {
+    this.#queue.unshift(run);
+    this.pool.wake(run.peerId);
   }
 }

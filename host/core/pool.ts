@@ -10,8 +10,8 @@ import type { PeerwardError } from '../../shared/errors.js';
 import type { Isolation } from '../../shared/receipt.js';
 import type { Command, PeerSpec, RunEvent } from '../../shared/worker-messages.js';
 
-/** A turn this long has kept others waiting. */
-export const LONG_TURN_MS = 10;
+/** How far past its budget a turn may be before it is ended without the worker's word. */
+export const LATE_AFTER_MS = 45;
 
 /** How many workers a pool keeps busy, unless the host says. */
 export function defaultWorkers(): number {
@@ -24,8 +24,12 @@ export interface Lane {
   readonly peer?: number;
   /** False while the lane has no room for new calls, but for those made from a grant. */
   readonly takesNewCalls: boolean;
+  /** As if `takesNewCalls` were false, for one peer. */
+  isBusyWith?(peer: number): boolean;
   /** Whether a command would start at once. */
   readonly isIdle: boolean;
+  /** In place of `LATE_AFTER_MS`, where news may be slow to come. */
+  readonly lateAfterMs?: number;
   /** The host has ended this run: stop it if it is running, and free what it holds. */
   cancel(run: number): void;
 }
@@ -47,15 +51,20 @@ export interface WorkSource {
   specOf(peer: number): PeerSpec | undefined;
 }
 
+export interface Origin {
+  bundle: string;
+  isolation: Isolation;
+}
+
 /** What it offers besides, for workers that have none of its memory and may vanish. */
 export interface RemoteWorkSource extends WorkSource {
   /** Of a run that has been taken. */
-  originOf(run: number): { bundle: string; isolation: Isolation };
+  originOf(run: number): Origin;
   /**
-   * Queues a run again from its start, which is safe until it has used a grant. After that it fails with `error`, as it
-   * does when it has been lost too often. It must not be in the queue.
+   * Puts a run at the front of the queue to start anew, which is safe until it has used a grant. After that it fails, as
+   * it does when it has been lost too often. `fate` says what became of its worker, if that was lost. It must not be queued.
    */
-  restart(run: number, error: PeerwardError, wasLost?: boolean): void;
+  restart(run: number, fate?: string): void;
   refuse(run: number, error: PeerwardError): void;
 }
 

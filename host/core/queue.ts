@@ -44,7 +44,7 @@ class Line<Run extends Queued> {
     return (
       this.#takeStarted(lane) ??
       shiftLive(this.urgent) ??
-      (lane.takesNewCalls ? shiftLive(this.fresh) : undefined)
+      (lane.takesNewCalls && !lane.isBusyWith?.(this.peerId) ? shiftLive(this.fresh) : undefined)
     );
   }
 

@@ -11,12 +11,9 @@ import { LOG_LEVELS, type LogEntry } from '../../shared/receipt.js';
 import type { ClosingEvent, Command, Delivery, GrantEvent, RunEvent } from '../../shared/worker-messages.js';
 import { Deliveries, type Arrival } from './deliveries.js';
 import type { LoadedPeer } from './loaded-peer.js';
-import type { Lane } from './pool.js';
+import { LATE_AFTER_MS, type Lane } from './pool.js';
 import { redactLogs } from './redactors.js';
 import { RunClock, type TimeLimits } from './run-clock.js';
-
-/** How far past its budget a turn may be before the host stops waiting for the worker to say so. */
-const LATE_AFTER_MS = 45;
 
 /**
  * The trip to an idle worker and back is charged, up to this much; otherwise a run made of very many
@@ -142,17 +139,22 @@ export abstract class Run {
     this.#joinBacklog();
   }
 
-  /** Starts anew on any worker, or fails with `error`. The time that it had used is not charged. */
-  restart(error: PeerwardError, wasLost: boolean): void {
-    if ((wasLost && ++this.#workersLost >= MAX_WORKERS_LOST) || !this.rewind()) return this.fail(error);
+  /** Makes it ready to start anew on any worker, with all its time, or else fails it. It says whether it is ready. */
+  restart(fate: string | undefined): boolean {
+    this.#runningSince = undefined;
+    const refusal = this.#whyNotAgain(fate);
+    if (refusal) {
+      this.fail(refusal);
+      return false;
+    }
     this.#deliveries?.clear();
-    this.#deliveries = this.#logBudget = this.#runningSince = this.startedAt = this.lane = undefined;
+    this.#deliveries = this.#logBudget = this.startedAt = undefined;
     this.logs.length = 0;
     this.#isResumed = false;
-    this.#state = 'new';
     this.clock.reset();
-    this.#joinBacklog();
-    this.enqueue();
+    this.#limitAfter(Infinity);
+    this.undispatch();
+    return true;
   }
 
   handle(event: RunEvent): void {
@@ -204,6 +206,16 @@ export abstract class Run {
     }));
   }
 
+  #whyNotAgain(fate: string | undefined): PeerwardError | undefined {
+    if (fate === undefined)
+      return this.rewind() ? undefined : brokenWorker('gave back a call that had begun');
+    const lost = (detail: string): PeerwardError =>
+      new PeerwardError('ERR_CRASHED', `the call's worker ${fate}; ${detail}`);
+    if (!this.rewind()) return lost('it had used a grant, so it was not run again');
+    this.#workersLost++;
+    return this.#workersLost < MAX_WORKERS_LOST ? undefined : lost(`it has lost ${MAX_WORKERS_LOST} workers`);
+  }
+
   #closeTurn(event: ClosingEvent): void {
     if (this.#state !== 'dispatched' && event.type !== 'failed') throw brokenWorker('answered out of turn');
     const now = performance.now();
@@ -239,7 +251,7 @@ export abstract class Run {
     if (this.#state !== 'dispatched' || this.#runningSince !== undefined) return;
     this.#runningSince = performance.now();
     this.startedAt ??= this.#runningSince;
-    this.#limitAfter(this.#budgetMs + LATE_AFTER_MS);
+    this.#limitAfter(this.#budgetMs + (this.lane?.lateAfterMs ?? LATE_AFTER_MS));
   }
 
   /** Fails the run after `ms`, or at a frame's deadline, unless this is called again first. */

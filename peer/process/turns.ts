@@ -5,9 +5,9 @@
  */
 import { setImmediate } from 'node:timers';
 import type { BundleMain } from '../../shared/bundle-format.js';
-import { LONG_TURN_MS, type HostMessage } from '../../shared/process-channel.js';
+import type { HostMessage } from '../../shared/process-channel.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
-import type { Delivery, PeerSpec, RunStart } from '../../shared/worker-messages.js';
+import { LONG_TURN_MS, type Delivery, type PeerSpec, type RunStart } from '../../shared/worker-messages.js';
 import { fromTexts } from '../guest/contract/proved.js';
 import type { Operation, Operations } from '../guest/operations.js';
 import { readCall, type ReceivedCall } from '../received-call.js';

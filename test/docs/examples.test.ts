@@ -8,12 +8,15 @@ const pages = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)
   page.endsWith('.md'),
 );
 
-const examples = pages.flatMap((page) =>
-  [...readFileSync(page, 'utf8').matchAll(/^```js\n(.*?)^```$/gms)].map(([, code], index) => ({
-    name: `${page}, example ${index + 1}`,
-    code,
-  })),
-);
+// That page's example needs a broker, and is run with the other tests that do.
+const examples = pages
+  .filter((page) => page !== 'docs/nats.md')
+  .flatMap((page) =>
+    [...readFileSync(page, 'utf8').matchAll(/^```js\n(.*?)^```$/gms)].map(([, code], index) => ({
+      name: `${page}, example ${index + 1}`,
+      code,
+    })),
+  );
 
 test('there are examples to run', () => expect(examples.length).toBeGreaterThan(3));
 

@@ -65,6 +65,15 @@ describe('installed into an empty folder', () => {
     expect(schema.properties).toHaveProperty('peers');
   });
 
+  test('has no NATS client, and says so when one is needed', async () => {
+    const bin = join(project, 'node_modules/.bin/peerward');
+    await run(project, bin, ['keygen', '-o', 'cluster.key']);
+    const advice = 'run "npm install @nats-io/transport-node"';
+    const worker = run(project, bin, ['worker', '--nats', '127.0.0.1:1', '--key', 'cluster.key']);
+    await expect(worker).rejects.toThrow(advice);
+    expect(await run(project, process.execPath, ['no-client.mjs'])).toContain(advice);
+  });
+
   test('importing it loads no bundler or command-line library', async () => {
     const urls = await run(project, process.execPath, ['list-imports.mjs']);
     expect(urls).toContain('peerward/dist/index.js');

@@ -29,7 +29,7 @@ export class TestCluster {
       for (const stream of [child.stdout, child.stderr]) stream.on('data', hear);
       child.on('close', () => fail(new Error(output)));
     });
-    return { child, match, stop };
+    return { child, match, stop, output: () => output };
   }
 
   /** Started again, it has the same port. */
@@ -43,6 +43,10 @@ export class TestCluster {
     );
     this.servers = `nats://${this.#broker.match[1]}`;
     return this;
+  }
+
+  get broker() {
+    return this.#broker;
   }
 
   killBroker() {

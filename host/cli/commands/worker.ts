@@ -50,7 +50,8 @@ async function work(flags: WorkerFlags): Promise<void> {
   const worker = new Worker(readOptions(await optionsOf(flags), 'worker'), workers, log);
   const stopped = stopRequested();
   await worker.start();
-  print(json ? JSON.stringify({ ready: true, workers }) : `ready, with ${workers} threads`);
+  const threads = workers === 1 ? '1 thread' : `${workers} threads`;
+  print(json ? JSON.stringify({ ready: true, workers }) : `ready, with ${threads}`);
   await stopped;
   log('draining; signal again to stop at once');
   await worker.drain();

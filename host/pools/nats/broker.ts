@@ -1,53 +1,40 @@
 /**
- * One connection to NATS, which promises no delivery: a message is lost while either end is away, and the client
+ * The link to NATS, which promises no delivery: a message is lost while either end is away, and the client
  * empties its buffer at each try to reconnect. So nothing is published while the link is down.
  * @module
  */
-import type * as Nats from '@nats-io/transport-node';
-import { messageOf, PeerwardError } from '../../../shared/errors.js';
+import { clearTimeout, setTimeout } from 'node:timers';
+import type { Msg, NatsConnection } from '@nats-io/transport-node';
+import { messageOf } from '../../../shared/errors.js';
+import { dial, unref } from './client.js';
 import type { ClusterOptions } from './options.js';
 
-const CLIENT_SETTINGS = {
-  name: 'peerward',
-  timeout: 3000,
-  maxReconnectAttempts: -1,
-  reconnectTimeWait: 250,
-  reconnectJitterTLS: 100,
-  // A link that has died in silence is given up after three of these.
-  pingInterval: 2000,
-} satisfies Nats.ConnectionOptions;
-
-const LAST_FLUSH_MS = 1000;
+const FLUSH_MS = 1000;
 
 export interface Listener {
   subjects: string[];
   onMessage(subject: string, bytes: Uint8Array): void;
   /** The link is up, for the first time or again. */
   onUp(): void;
-  onDown?(): void;
 }
 
-/** The client has no way to let Node exit while it is connected. */
-interface Handles {
-  protocol?: { transport?: { socket?: { unref(): void } }; heartbeats?: { timer?: { unref(): void } } };
-}
-
-export async function importClient(): Promise<typeof Nats> {
-  try {
-    return await import('@nats-io/transport-node');
-  } catch (cause) {
-    const message = 'the NATS client is not installed; run "npm install @nats-io/transport-node"';
-    throw new PeerwardError('ERR_OPTIONS', message, { cause });
-  }
+/** Gives up after a while, since the client waits for ever on a link that is down. */
+async function flush(connection: NatsConnection): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise((resolve) => (timer = setTimeout(resolve, FLUSH_MS)));
+  await Promise.race([connection.flush().catch(() => undefined), late]);
+  clearTimeout(timer);
 }
 
 export class Broker {
   isUp = false;
   /** What last went wrong with the link, until it is up again. */
   problem: Error | undefined;
+  /** Of the server that it last reached. */
+  maxPayload = Infinity;
   readonly #options: ClusterOptions;
   readonly #listener: Listener;
-  #connection: Nats.NatsConnection | undefined;
+  #connection: NatsConnection | undefined;
   #dialling: Promise<void> | undefined;
 
   constructor(options: ClusterOptions, listener: Listener) {
@@ -59,23 +46,18 @@ export class Broker {
     return this.#connection !== undefined && !this.isUp;
   }
 
-  get maxPayload(): number | undefined {
-    return this.#connection?.info?.max_payload;
-  }
-
   /** Why nobody can be reached, if the broker is the cause. */
   describeProblem(): string | undefined {
     if (this.isUp && !this.problem) return undefined;
     const servers = [this.#options.servers].flat().join(', ');
-    return `NATS at ${servers} cannot be used (${this.problem ? messageOf(this.problem) : 'the connection was lost'})`;
+    const cause = this.problem ? messageOf(this.problem) : 'no connection';
+    return `NATS at ${servers} cannot be used (${cause})`;
   }
 
   /** Does nothing while there is a connection, which mends itself. It never rejects: see `problem`. */
   connect(): Promise<void> {
-    if (this.#connection) return Promise.resolve();
-    return (this.#dialling ??= this.#dial()
-      .catch((error: Error) => void (this.problem = error))
-      .finally(() => (this.#dialling = undefined)));
+    if (!this.#connection) this.#dialling ??= this.#dial().finally(() => (this.#dialling = undefined));
+    return this.#dialling ?? Promise.resolve();
   }
 
   publish(subject: string, bytes: Uint8Array): void {
@@ -86,73 +68,60 @@ export class Broker {
     }
   }
 
-  /** The client replaces its timer at each ping, so this has to be repeated. */
-  letNodeExit(): void {
-    const { protocol } = (this.#connection ?? {}) as Handles;
-    protocol?.transport?.socket?.unref();
-    protocol?.heartbeats?.timer?.unref();
+  /** Waits for the server to take what has been sent, so that `problem` shows what it refused. */
+  async flush(): Promise<void> {
+    if (this.#connection && this.isUp) await flush(this.#connection);
   }
 
-  /** It can connect again afterwards. The client's own `drain` would wait for ever on a link that is down. */
+  /** Holds only until the client's next ping. */
+  letNodeExit(): void {
+    if (this.#connection) unref(this.#connection);
+  }
+
+  /** It can connect again afterwards. Sessions have ended by now, so the client's own `drain` has nothing to save. */
   async close(): Promise<void> {
     await this.#dialling;
-    const [connection, wasUp] = [this.#connection, this.isUp];
+    await this.flush();
+    const connection = this.#connection;
     this.#connection = undefined;
     this.isUp = false;
-    if (!connection) return;
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, wasUp ? LAST_FLUSH_MS : 0);
-      const done = (): void => (clearTimeout(timer), resolve());
-      connection.flush().then(done, done);
-    });
-    await connection.close();
+    await connection?.close();
   }
 
   async #dial(): Promise<void> {
-    const { connect, credsAuthenticator } = await importClient();
-    const { servers, user, pass, token, tls, creds } = this.#options;
-    const authenticator =
-      creds === undefined ? this.#options.authenticator : credsAuthenticator(Buffer.from(creds));
-    const given = Object.entries({ user, pass, token, tls, authenticator }).filter(
-      ([, value]) => value !== undefined,
-    );
-    const connection = await connect({
-      ...CLIENT_SETTINGS,
-      servers: [servers].flat(),
-      ...Object.fromEntries(given),
-    });
-    this.#connection = connection;
+    try {
+      this.#connection = await dial(this.#options);
+    } catch (error) {
+      this.problem = error as Error;
+      return;
+    }
     // With a callback the client queues nothing, so it cannot be a slow consumer by itself.
-    const callback = (error: Error | null, message: Nats.Msg): void => {
+    const callback = (error: Error | null, message: Msg): void => {
       if (error) this.problem = error;
       else this.#listener.onMessage(message.subject, message.data);
     };
-    for (const subject of this.#listener.subjects) connection.subscribe(subject, { callback });
-    void this.#follow(connection);
-    this.#up();
+    for (const subject of this.#listener.subjects) this.#connection.subscribe(subject, { callback });
+    void this.#follow(this.#connection);
+    this.#up(this.#connection);
   }
 
-  async #follow(connection: Nats.NatsConnection): Promise<void> {
+  async #follow(connection: NatsConnection): Promise<void> {
     for await (const status of connection.status()) {
       if (connection !== this.#connection) return;
-      if (status.type === 'reconnect') this.#up();
-      else if (status.type === 'disconnect') this.#down();
+      if (status.type === 'reconnect') this.#up(connection);
+      else if (status.type === 'disconnect') this.isUp = false;
       else if (status.type === 'error') this.problem = status.error;
     }
     // The client gives up on credentials that are refused twice.
     if (connection !== this.#connection) return;
     this.#connection = undefined;
-    this.#down();
+    this.isUp = false;
   }
 
-  #up(): void {
+  #up(connection: NatsConnection): void {
     this.isUp = true;
     this.problem = undefined;
+    this.maxPayload = connection.info?.max_payload ?? this.maxPayload;
     this.#listener.onUp();
-  }
-
-  #down(): void {
-    if (this.isUp) this.#listener.onDown?.();
-    this.isUp = false;
   }
 }

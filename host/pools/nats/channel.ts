@@ -5,62 +5,49 @@
  * @module
  */
 import { setImmediate } from 'node:timers';
-import Denque from 'denque';
+import { messageOf } from '../../../shared/errors.js';
+import { BYTES_PER_MB } from '../../../shared/limits.js';
 import { open, seal } from '../../../shared/wire/frame.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import type { Broker } from './broker.js';
 import { packMessage, unpackMessages, type ToHost, type ToWorker } from './messages.js';
+import { MAX_PIECE_BYTES, Outbox, type Piece } from './outbox.js';
+import { Ticks } from './timing.js';
 
 /** Where each number is in a frame. `frame` rises with every one, so a copy is not even a sign of life. */
-const Head = { frame: 0, piece: 6, acknowledged: 12, kind: 18, end: 19 } as const;
+const Head = { frame: 0, piece: 6, acknowledged: 12, isLast: 18, end: 19 } as const;
 const NUMBER_BYTES = 6;
-
-const Kind = { beat: 0, part: 1, last: 2 } as const;
 
 /** More than a frame's header, nonce and tag, and the head above. */
 const FRAME_OVERHEAD_BYTES = 96;
-const MAX_PIECE_BYTES = 256 * 1024;
 
-/** Sent and not acknowledged. The server drops a reader that is 64 MB behind. */
-const WINDOW_BYTES = 2 * 1024 * 1024;
+/** The largest response of any profile with a fault's text, escaped once more, and room to spare. */
+const MAX_MESSAGE_BYTES = 256 * BYTES_PER_MB;
 
-/** The largest request of any profile, escaped once more, with room to spare. */
-const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
-
-const BEAT_AFTER_TICKS = 2;
-const RESEND_AFTER_TICKS = 4;
-
-/** Its other end is alive, and yet takes nothing: as when the server's `max_payload` has shrunk. */
-const STUCK_AFTER_TICKS = 120;
-
-interface Piece {
-  number: number;
-  kind: number;
-  bytes: Uint8Array;
-}
-
-export interface ChannelEnds<In> {
+export interface ChannelEnds {
   broker: Pick<Broker, 'publish' | 'maxPayload'>;
   /** Where the other end listens. */
   subject: string;
   key: Uint8Array;
-  /** A host sends requests. */
-  sends: 'request' | 'response';
-  onMessage(message: In): void;
 }
+
+/** A host sends requests. */
+type Direction = 'request' | 'response';
 
 export class Channel<Out extends ToWorker | ToHost, In> {
   /** Ticks since the other end was last heard. */
   silence = 0;
-  readonly #ends: ChannelEnds<In>;
-  #isBroken = false;
+  /** Why it is of no more use: the other end holds the key and broke the rules, or nothing gets through to it. */
+  fault: string | undefined;
+  /** Bytes of messages that it has been given to send. */
+  position = 0;
+  readonly #ends: ChannelEnds;
+  readonly #sends: Direction;
+  readonly #onMessage: (message: In) => void;
 
+  readonly #outbox = new Outbox();
   #batch: Buffer[] = [];
   #batchBytes = 0;
-  readonly #unsent = new Denque<Piece>();
-  readonly #unacknowledged = new Denque<Piece>();
-  #bytesInFlight = 0;
-  #lastPiece = 0;
   #lastFrame = 0;
   #ticksSinceSending = 0;
   #ticksSinceProgress = 0;
@@ -71,62 +58,77 @@ export class Channel<Out extends ToWorker | ToHost, In> {
   #lastFrameTaken = 0;
   #bytesToAcknowledge = 0;
 
-  constructor(ends: ChannelEnds<In>) {
+  constructor(ends: ChannelEnds, sends: Direction, onMessage: (message: In) => void) {
     this.#ends = ends;
+    this.#sends = sends;
+    this.#onMessage = onMessage;
   }
 
-  /** The other end holds the key and broke the rules, or nothing gets through to it. */
-  get isBroken(): boolean {
-    return this.#isBroken || this.#ticksSinceProgress >= STUCK_AFTER_TICKS;
+  /** Whether the other end is known to have all that was sent up to an earlier `position`. */
+  hasDelivered(position: number): boolean {
+    return this.#outbox.acknowledgedBytes >= position;
   }
 
   /** What is sent in one turn of the event loop travels together. */
   send(message: Out): void {
     const packed = packMessage(message);
-    if (this.#batch.push(packed) === 1) setImmediate(() => this.flush());
-    if ((this.#batchBytes += packed.length) >= MAX_PIECE_BYTES) this.flush();
+    if (this.#batch.length === 0) setImmediate(() => this.flush());
+    this.#batch.push(packed);
+    this.#batchBytes += packed.length;
+    this.position += packed.length;
+    if (this.#batchBytes >= MAX_PIECE_BYTES) this.flush();
   }
 
   flush(): void {
     if (this.#batch.length === 0) return;
-    const bytes = Buffer.concat(this.#batch);
-    [this.#batch, this.#batchBytes] = [[], 0];
-    const room = (this.#ends.broker.maxPayload ?? Infinity) - FRAME_OVERHEAD_BYTES;
-    const size = Math.max(1, Math.min(room, MAX_PIECE_BYTES));
-    for (let start = 0; start < bytes.length; start += size) {
-      const kind = start + size < bytes.length ? Kind.part : Kind.last;
-      this.#unsent.push({ number: ++this.#lastPiece, kind, bytes: bytes.subarray(start, start + size) });
-    }
+    const room = this.#ends.broker.maxPayload - FRAME_OVERHEAD_BYTES;
+    this.#outbox.add(Buffer.concat(this.#batch), Math.min(room, MAX_PIECE_BYTES));
+    this.#batch = [];
+    this.#batchBytes = 0;
     this.#fillWindow();
   }
 
   /** Anything but a new frame from the other end is dropped. */
   receive(frame: Uint8Array): void {
-    const payload = this.#open(frame);
+    const payload = this.fault ? undefined : this.#open(frame);
     const number = payload?.readUIntBE(Head.frame, NUMBER_BYTES) ?? 0;
-    if (!payload || number <= this.#lastFrameTaken || this.#isBroken) return;
+    if (!payload || number <= this.#lastFrameTaken) return;
     this.#lastFrameTaken = number;
     this.silence = 0;
-    this.#noteAcknowledged(payload.readUIntBE(Head.acknowledged, NUMBER_BYTES));
-    const isNext = payload.readUIntBE(Head.piece, NUMBER_BYTES) === this.#lastPieceTaken + 1;
-    if (isNext) this.#take(payload.subarray(Head.end), payload[Head.kind] === Kind.last);
+    if (this.#outbox.acknowledge(payload.readUIntBE(Head.acknowledged, NUMBER_BYTES))) {
+      this.#ticksSinceProgress = 0;
+      this.#fillWindow();
+    }
+    if (payload.readUIntBE(Head.piece, NUMBER_BYTES) !== this.#lastPieceTaken + 1) return;
+    try {
+      this.#take(payload.subarray(Head.end), payload[Head.isLast] === 1);
+    } catch (error) {
+      this.fault = `sent a bad message (${messageOf(error)})`;
+    }
   }
 
   tick(): void {
     this.silence++;
-    this.#ticksSinceProgress = this.#unacknowledged.isEmpty() ? 0 : this.#ticksSinceProgress + 1;
-    if (this.#ticksSinceProgress > 0 && this.#ticksSinceProgress % RESEND_AFTER_TICKS === 0) this.resend();
-    if (++this.#ticksSinceSending >= BEAT_AFTER_TICKS || this.#bytesToAcknowledge > 0) this.#transmit();
+    this.#ticksSinceSending++;
+    if (!this.#outbox.isEmpty) this.#awaitProgress();
+    if (this.#ticksSinceSending >= Ticks.beat || this.#bytesToAcknowledge > 0) this.#transmit();
   }
 
   resend(): void {
-    for (const piece of this.#unacknowledged.toArray()) this.#transmit(piece);
+    this.#outbox.rewind();
+    this.#fillWindow();
+  }
+
+  #awaitProgress(): void {
+    this.#ticksSinceProgress++;
+    if (this.#ticksSinceProgress >= Ticks.stuck) this.fault ??= 'took nothing that was sent to it';
+    else if (this.#ticksSinceProgress % Ticks.resend === 0) this.resend();
   }
 
   #open(frame: Uint8Array): Buffer | undefined {
-    const { key, sends } = this.#ends;
+    const direction = this.#sends === 'request' ? 'response' : 'request';
     try {
-      const plain = open(frame, key, sends === 'request' ? 'response' : 'request', profiles.ordinary);
+      const plain = open(frame, this.#ends.key, direction, profiles.ordinary);
       return plain.length < Head.end ? undefined : Buffer.from(plain.buffer, plain.byteOffset, plain.length);
     } catch {
       return undefined;
@@ -135,46 +137,32 @@ export class Channel<Out extends ToWorker | ToHost, In> {
 
   #take(bytes: Uint8Array, isLast: boolean): void {
     this.#lastPieceTaken++;
-    if ((this.#bytesToAcknowledge += bytes.length) >= WINDOW_BYTES / 4) this.#transmit();
+    this.#bytesToAcknowledge += bytes.length;
+    if (this.#bytesToAcknowledge >= MAX_PIECE_BYTES) this.#transmit();
     this.#parts.push(bytes);
-    this.#isBroken = (this.#partBytes += bytes.length) > MAX_MESSAGE_BYTES;
-    if (!isLast || this.#isBroken) return;
+    this.#partBytes += bytes.length;
+    if (this.#partBytes > MAX_MESSAGE_BYTES) throw new Error('it is too large');
+    if (!isLast) return;
     const whole = this.#parts.length === 1 ? bytes : Buffer.concat(this.#parts);
-    [this.#parts, this.#partBytes] = [[], 0];
-    try {
-      for (const message of unpackMessages(whole)) this.#ends.onMessage(message as In);
-    } catch {
-      this.#isBroken = true;
-    }
-  }
-
-  #noteAcknowledged(number: number): void {
-    while ((this.#unacknowledged.peekFront()?.number ?? Infinity) <= number) {
-      this.#bytesInFlight -= this.#unacknowledged.shift()!.bytes.length;
-      this.#ticksSinceProgress = 0;
-    }
-    this.#fillWindow();
+    this.#parts = [];
+    this.#partBytes = 0;
+    for (const message of unpackMessages(whole)) this.#onMessage(message as In);
   }
 
   #fillWindow(): void {
-    while (this.#bytesInFlight < WINDOW_BYTES && !this.#unsent.isEmpty()) {
-      const piece = this.#unsent.shift()!;
-      this.#unacknowledged.push(piece);
-      this.#bytesInFlight += piece.bytes.length;
-      this.#transmit(piece);
-    }
+    for (let piece = this.#outbox.next(); piece; piece = this.#outbox.next()) this.#transmit(piece);
   }
 
   /** With no piece, it is a sign of life and an acknowledgement. */
   #transmit(piece?: Piece): void {
-    const { broker, subject, key, sends } = this.#ends;
+    const { broker, subject, key } = this.#ends;
     const payload = Buffer.allocUnsafe(Head.end + (piece?.bytes.length ?? 0));
     payload.writeUIntBE(++this.#lastFrame, Head.frame, NUMBER_BYTES);
     payload.writeUIntBE(piece?.number ?? 0, Head.piece, NUMBER_BYTES);
     payload.writeUIntBE(this.#lastPieceTaken, Head.acknowledged, NUMBER_BYTES);
-    payload[Head.kind] = piece?.kind ?? Kind.beat;
+    payload[Head.isLast] = piece?.isLast ? 1 : 0;
     if (piece) payload.set(piece.bytes, Head.end);
     this.#bytesToAcknowledge = this.#ticksSinceSending = 0;
-    broker.publish(subject, seal(payload, key, sends, profiles.ordinary));
+    broker.publish(subject, seal(payload, key, this.#sends, profiles.ordinary));
   }
 }

@@ -14,9 +14,6 @@ const LABEL = 'peerward nats 1';
 
 const CLUSTER_ID_BYTES = 8;
 
-/** How often each end looks after its sessions. Silence is counted in these, so no clock matters. */
-export const TICK_MS = 250;
-
 /** The last part of the subject at which an end takes greetings. That of a session is its id. */
 export const DOOR = 'door';
 

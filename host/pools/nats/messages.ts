@@ -16,12 +16,12 @@ export type RemoteCommand = Omit<LoadCommand, 'spec'> | CallCommand | ResumeComm
 
 export type ToWorker =
   | RemoteCommand
-  /** Comes before a peer's first command, and again once its top level has run. */
-  | { type: 'define'; spec: Omit<PeerSpec, 'code'>; isolation: Isolation }
+  /** Comes before a peer's first command, and again once its top level has run. The spec has no code. */
+  | { type: 'define'; spec: PeerSpec; isolation: Isolation }
   | { type: 'bundle'; digest: string; bundle: string }
   | { type: 'cancel'; run: number }
   | { type: 'forget'; peer: number }
-  /** Asks for the runs that have not started. */
+  /** Asks for the runs that are waiting for a slot. It is always answered, with `returned`. */
   | { type: 'recall' }
   | { type: 'bye' };
 
@@ -31,7 +31,9 @@ export type ToHost =
   | { type: 'returned'; runs: number[] }
   /** How many of the worker's slots other hosts leave free. */
   | { type: 'free'; slots: number }
-  | { type: 'draining' };
+  | { type: 'draining' }
+  /** `reason` says what the host did. */
+  | { type: 'bye'; reason: string };
 
 export const packer = new Packr({ useRecords: false, variableMapSize: true });
 

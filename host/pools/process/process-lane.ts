@@ -3,10 +3,11 @@
  * A child takes commands in order, so the oldest without an answer is the one that it is running.
  * @module
  */
-import { LONG_TURN_MS, type ChildMessage } from '../../../shared/process-channel.js';
+import type { ChildMessage } from '../../../shared/process-channel.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import {
   isClosing,
+  LONG_TURN_MS,
   payloadLength,
   type ClosingEvent,
   type Command,

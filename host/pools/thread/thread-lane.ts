@@ -15,7 +15,13 @@ import {
   type ThreadMessage,
   type Ticketed,
 } from '../../../shared/thread-channel.js';
-import { isClosing, payloadLength, type Command, type Fault } from '../../../shared/worker-messages.js';
+import {
+  isClosing,
+  LONG_TURN_MS,
+  payloadLength,
+  type Command,
+  type Fault,
+} from '../../../shared/worker-messages.js';
 import type { Lane, WorkSource } from '../../core/pool.js';
 import { Thread } from './thread.js';
 
@@ -23,9 +29,6 @@ import { Thread } from './thread.js';
 const WORK_AHEAD_MS = 4;
 const MAX_COMMANDS_AHEAD = 64;
 const MAX_LENGTH_AHEAD = 96 * 1024;
-
-/** Commands that have waited this long behind another are taken back, for a thread that is free. */
-const STALL_MS = 10;
 
 /** A turn this far past its budget has outlived the thread's own two ways of stopping it. */
 const GIVE_UP_AFTER_MS = 1000;
@@ -100,7 +103,7 @@ export class ThreadLane implements Lane {
   get hasRoom(): boolean {
     const count = this.#sent.length;
     if (!this.isReady || count === 0) return this.isReady;
-    if (this.#isStalled || count >= MAX_COMMANDS_AHEAD || this.#meanTurnMs > STALL_MS) return false;
+    if (this.#isStalled || count >= MAX_COMMANDS_AHEAD || this.#meanTurnMs > LONG_TURN_MS) return false;
     return count === 1 || (count * this.#meanTurnMs < WORK_AHEAD_MS && this.#sentLength < MAX_LENGTH_AHEAD);
   }
 
@@ -143,10 +146,10 @@ export class ThreadLane implements Lane {
 
   /** Called every few milliseconds while there is work: looks after a thread that is taking its time. */
   watch(now: number): void {
-    if (!this.#sent[0] || now - this.#sent[0].sentAt < STALL_MS) return;
+    if (!this.#sent[0] || now - this.#sent[0].sentAt < LONG_TURN_MS) return;
     this.#catchUp();
     const oldest = this.#sent[0] as Sent | undefined;
-    if (!oldest || now - oldest.sentAt < STALL_MS) return;
+    if (!oldest || now - oldest.sentAt < LONG_TURN_MS) return;
     const { command, previous } = oldest.message;
     // Until the thread has taken up its first command it is not slow, only still reading the batch.
     if (Atomics.load(this.#thread.control, Control.claimed) === previous) return;
@@ -194,7 +197,7 @@ export class ThreadLane implements Lane {
     this.#owner.schedule();
     if (event.type === 'deferred') return source.putBack(sent ? [sent.message.command] : []);
 
-    this.#meanTurnMs += (Math.min(event.cpuMs, 4 * STALL_MS) - this.#meanTurnMs) / 4;
+    this.#meanTurnMs += (Math.min(event.cpuMs, 4 * LONG_TURN_MS) - this.#meanTurnMs) / 4;
     if (event.type === 'waiting') this.#waitingRuns.add(event.run);
     else if (this.#waitingRuns.size > 0) this.#waitingRuns.delete(event.run);
     if (!source.emit(event) && event.type === 'waiting') this.#waitingRuns.delete(event.run);

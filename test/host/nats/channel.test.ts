@@ -9,7 +9,7 @@ function endOf(sends, key, maxPayload) {
   return {
     outbox,
     heard,
-    channel: new Channel({ broker, subject: '', key, sends, onMessage: (message) => heard.push(message) }),
+    channel: new Channel({ broker, subject: '', key }, sends, (message) => heard.push(message)),
   };
 }
 

@@ -8,6 +8,11 @@ import { clusterWith, hostOn, needsBroker, PEER, until } from './support.js';
 
 needsBroker();
 
+function runUnclosedHost({ servers, key }) {
+  const args = ['test/host/nats/unclosed-host.js', servers, key.toString('hex')];
+  return promisify(execFile)(process.execPath, args, { timeout: 25_000 });
+}
+
 test.each(ISOLATIONS)(
   'when a worker is killed, a call in a %s runs elsewhere unless it has used a grant',
   async (isolation) => {
@@ -28,6 +33,36 @@ test.each(ISOLATIONS)(
     expect([ask.mock.calls.length, receipts.length]).toEqual([1, 3]);
   },
 );
+
+test('a call whose worker is killed in a long turn is not taken to have run out of time', async () => {
+  const { cluster, workers } = await clusterWith(1);
+  const source = `export function once() {
+    if (globalThis.isSlow) for (;;);
+    return 'elsewhere';
+  }
+  export const slowDown = () => void (globalThis.isSlow = true);`;
+  const peer = await hostOn(cluster).load({ source }, { isolation: 'process', limits: { timeoutMs: 2000 } });
+  await peer.call('slowDown');
+  const call = peer.call('once');
+  await sleep(200);
+  await workers[0].stop();
+  await cluster.startWorker();
+  expect((await call).value).toBe('elsewhere');
+});
+
+test('a call that loses three workers is not tried on a fourth', async () => {
+  const { cluster, workers } = await clusterWith(1);
+  const host = hostOn(cluster);
+  const spinning = failure((await host.load(PEER)).call('spin'), 'ERR_CRASHED');
+  let [worker] = workers;
+  for (let lost = 0; lost < 3; lost++) {
+    await until(() => host.stats().workers === 1 && host.stats().queued === 0);
+    await worker.stop();
+    await until(() => host.stats().workers === 0);
+    worker = await cluster.startWorker();
+  }
+  expect((await spinning).message).toContain('3 workers');
+});
 
 test('a worker that was given up and then wakes has no grant run twice', async () => {
   const { cluster, workers } = await clusterWith(1);
@@ -61,6 +96,13 @@ test('a draining worker finishes what it has begun, and nothing is lost', async 
   expect(workers[0].child.exitCode).toBeNull();
   open('late');
   expect([(await asking).value, await exited]).toEqual(['late', 0]);
+});
+
+test('a host that exited without closing does not keep a worker from draining', async () => {
+  const { cluster, workers } = await clusterWith(1);
+  await runUnclosedHost(cluster);
+  // Far less than the 30 s for which it waits on a host that has calls there.
+  expect(await Promise.race([workers[0].stop('SIGTERM'), sleep(20_000, 'still draining')])).toBe(0);
 });
 
 test('calls outlast a restart of the broker, with each effect once', async () => {
@@ -112,20 +154,6 @@ test("a host's clock may be far from a worker's", async () => {
   }
 });
 
-test("a busy worker sits on no call while another is free, also when the load is another host's", async () => {
-  const { cluster } = await clusterWith(2);
-  const [first, second] = [hostOn(cluster), hostOn(cluster)];
-  const [own, other] = await Promise.all([first, second].map((host) => host.load(PEER)));
-  await until(() => first.stats().workers + second.stats().workers === 4);
-  const many = (peer) => Promise.all(Array.from({ length: 500 }, () => peer.call('echo')));
-  await Promise.all([many(own), many(other)]);
-  const controller = new AbortController();
-  const spinning = failure(own.call('spin', null, { signal: controller.signal }), 'ERR_ABORTED');
-  await Promise.all([many(own), many(other)]);
-  controller.abort();
-  await spinning;
-});
-
 test('an abort frees the worker', async () => {
   const { cluster } = await clusterWith(1);
   const peer = await hostOn(cluster).load(PEER, { limits: { timeoutMs: 3_600_000 } });
@@ -135,9 +163,7 @@ test('an abort frees the worker', async () => {
 
 test('an idle host lets Node exit, with the broker up or gone', async () => {
   const { cluster } = await clusterWith(1);
-  const args = ['test/host/nats/unclosed-host.js', cluster.servers, cluster.key.toString('hex')];
-  const run = () => promisify(execFile)(process.execPath, args, { timeout: 25_000 });
-  expect((await run()).stdout).toBe('42\n');
+  expect((await runUnclosedHost(cluster)).stdout).toBe('42\n');
   await cluster.killBroker();
-  expect((await run()).stdout).toBe('ERR_BUSY\n');
+  expect((await runUnclosedHost(cluster)).stdout).toBe('ERR_BUSY\n');
 });

@@ -1,3 +1,4 @@
+import { connect } from '@nats-io/transport-node';
 import { natsPool } from 'peerward/nats';
 import { beforeEach, onTestFinished, vi } from 'vitest';
 import { hasBroker, TestCluster } from '../../support/cluster.js';
@@ -9,6 +10,8 @@ export const PEER = {
     export const size = (input) => input.length;
     export const ask = (input, host) => host.ask(input);
     export const nap = async (ms) => (console.log('begun'), await new Promise((done) => setTimeout(done, ms)), 'rested');
+    export const gather = async (count, host) =>
+      (await Promise.all(Array.from({ length: count }, async () => (await host.ask()).length))).length;
     export const spin = () => { for (;;); };`,
 };
 
@@ -30,6 +33,23 @@ export async function clusterWith(workers: number, settings?: string) {
 
 export function hostOn({ servers, key }, options = {}, hostOptions = {}) {
   return testHost({ pool: natsPool({ servers, key, ...options }), limits: PATIENT, ...hostOptions });
+}
+
+/** Someone else on the broker, who sees every message. */
+export async function bystanderOn({ servers }) {
+  const connection = await connect({ servers, noEcho: true });
+  onTestFinished(() => connection.close());
+  const seen = [];
+  connection.subscribe('>', {
+    callback: (_, { subject, data }) => seen.push({ subject, data: Buffer.from(data) }),
+  });
+  await connection.flush();
+  /** Since this was last asked. */
+  async function bytesSeen() {
+    await connection.flush();
+    return seen.splice(0).reduce((sum, { data }) => sum + data.length, 0);
+  }
+  return { connection, seen, bytesSeen };
 }
 
 export const until = (isReady) => vi.waitUntil(isReady, { timeout: 30_000, interval: 5 });

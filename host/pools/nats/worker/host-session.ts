@@ -2,24 +2,13 @@
  * A worker's end of one host: that host's peers and runs, under local ids.
  * @module
  */
-import type { LRUCache } from 'lru-cache';
 import { splitBundle } from '../../../../shared/bundle-format.js';
 import { digestOf } from '../../../../shared/digest.js';
-import type { Isolation } from '../../../../shared/receipt.js';
 import { isClosing, type Command, type PeerSpec, type RunEvent } from '../../../../shared/worker-messages.js';
 import { Channel, type ChannelEnds } from '../channel.js';
 import type { RemoteCommand, ToHost, ToWorker } from '../messages.js';
 import type { LocalRun, LocalWork } from './local-work.js';
-
-/** What all the sessions of a worker share. */
-export interface Workshop {
-  workFor(isolation: Isolation): LocalWork;
-  newId(): number;
-  /** Bundles' code, by digest. */
-  readonly bundles: LRUCache<string, string>;
-  /** A session's count of turns has changed, or it has ended. */
-  onChange(): void;
-}
+import type { Workshop } from './workshop.js';
 
 interface Peer {
   spec: PeerSpec;
@@ -30,6 +19,7 @@ interface Peer {
 
 export class HostSession {
   readonly channel: Channel<ToHost, ToWorker>;
+  /** Its host has said goodbye, or has been given up. */
   hasEnded = false;
   readonly #workshop: Workshop;
   /** These three go by the host's ids. */
@@ -38,18 +28,20 @@ export class HostSession {
   readonly #inTurn = new Set<number>();
   readonly #awaitingBundle = new Map<string, Set<Peer>>();
   #announcedSlots: number | undefined;
+  #positionOfLastEvent = 0;
 
-  constructor(ends: Omit<ChannelEnds<ToWorker>, 'onMessage' | 'sends'>, workshop: Workshop) {
-    this.channel = new Channel({ ...ends, sends: 'response', onMessage: (message) => this.#hear(message) });
+  constructor(ends: ChannelEnds, workshop: Workshop) {
+    this.channel = new Channel(ends, 'response', (message) => this.#hear(message));
     this.#workshop = workshop;
   }
 
-  /** Commands that are running, or waiting to. */
-  get turns(): number {
-    return this.#inTurn.size;
+  /** Whether its host would lose nothing if it ended now. */
+  get isSettled(): boolean {
+    return this.#runs.size === 0 && this.channel.hasDelivered(this.#positionOfLastEvent);
   }
 
-  announce(slots: number): void {
+  announce(): void {
+    const slots = this.#workshop.freeSlotsBeside(this.#inTurn.size);
     if (slots !== this.#announcedSlots) this.channel.send({ type: 'free', slots });
     this.#announcedSlots = slots;
   }
@@ -69,7 +61,6 @@ export class HostSession {
     else if (message.type === 'recall') this.#giveBack();
     else if (message.type === 'bye') this.end();
     else this.#start(message);
-    this.#workshop.onChange();
   }
 
   #define({ spec, isolation }: Extract<ToWorker, { type: 'define' }>): void {
@@ -85,10 +76,9 @@ export class HostSession {
     this.#peers.set(spec.id, peer);
     peer.work.define(peer.spec);
     if (code !== undefined) return;
-    if (!this.#awaitingBundle.has(digest)) this.#awaitingBundle.set(digest, new Set());
-    this.#awaitingBundle.get(digest)!.add(peer);
-    // For each peer, since the host cannot answer for one that it has closed meanwhile.
-    this.channel.send({ type: 'want', digest });
+    const awaiting = this.#awaitingBundle.get(digest) ?? new Set();
+    if (awaiting.size === 0) this.channel.send({ type: 'want', digest });
+    this.#awaitingBundle.set(digest, awaiting.add(peer));
   }
 
   #takeBundle({ digest, bundle }: Extract<ToWorker, { type: 'bundle' }>): void {
@@ -123,30 +113,39 @@ export class HostSession {
     };
     run.command = command;
     this.#runs.set(sent.run, { run, work });
+    if (this.#inTurn.has(sent.run)) throw new Error('a run was given two turns at once');
     this.#inTurn.add(sent.run);
+    this.#workshop.countTurns(1);
     if (held) held.push(run);
     else work.enqueue(run);
   }
 
   #pass(run: number, event: RunEvent): void {
     this.channel.send({ ...event, run });
+    this.#positionOfLastEvent = this.channel.position;
     if (!isClosing(event)) return;
-    this.#inTurn.delete(run);
+    this.#closeTurn(run);
     if (event.type !== 'waiting') this.#runs.delete(run);
-    this.#workshop.onChange();
+  }
+
+  #closeTurn(run: number): void {
+    if (this.#inTurn.delete(run)) this.#workshop.countTurns(-1);
   }
 
   #cancel(id: number): void {
     const known = this.#runs.get(id);
     this.#runs.delete(id);
-    this.#inTurn.delete(id);
+    this.#closeTurn(id);
     known?.work.cancel(known.run);
   }
 
   #giveBack(): void {
-    const runs = [...this.#inTurn].filter((id) => this.#runs.get(id)?.run.lane === undefined);
+    const isUnstarted = (id: number): boolean => this.#runs.get(id)?.run.lane === undefined;
+    const runs = this.#workshop.isFull ? [...this.#inTurn].filter(isUnstarted) : [];
     for (const run of runs) this.#cancel(run);
-    if (runs.length > 0) this.channel.send({ type: 'returned', runs });
+    // First, so that the host does not send them straight back.
+    this.announce();
+    this.channel.send({ type: 'returned', runs });
   }
 
   #forget(id: number): void {

@@ -2,8 +2,16 @@
  * Stands in for a host towards one of a worker's own pools. Peers and runs have local ids here, since many hosts share it.
  * @module
  */
-import { isClosing, type Command, type PeerSpec, type RunEvent } from '../../../../shared/worker-messages.js';
-import { LONG_TURN_MS, type Lane, type Pool, type WorkSource } from '../../../core/pool.js';
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { OUT_OF_TIME } from '../../../../shared/faults.js';
+import {
+  isClosing,
+  LONG_TURN_MS,
+  type Command,
+  type PeerSpec,
+  type RunEvent,
+} from '../../../../shared/worker-messages.js';
+import { LATE_AFTER_MS, type Lane, type Pool, type WorkSource } from '../../../core/pool.js';
 import { FairQueue, type Queued } from '../../../core/queue.js';
 
 export interface LocalRun extends Queued {
@@ -11,7 +19,14 @@ export interface LocalRun extends Queued {
   hasEnded: boolean;
   /** Its latest. */
   command: Command;
+  /** Set during a long turn. */
+  lateTimer?: NodeJS.Timeout | undefined;
   onEvent(event: RunEvent): void;
+}
+
+function stopWatching(run: LocalRun): void {
+  clearTimeout(run.lateTimer);
+  run.lateTimer = undefined;
 }
 
 export class LocalWork implements WorkSource {
@@ -68,8 +83,12 @@ export class LocalWork implements WorkSource {
   emit(event: RunEvent): boolean {
     const run = this.#runs.get(event.run);
     if (!run) return false;
-    if (isClosing(event) && event.cpuMs >= LONG_TURN_MS) this.#queue.standBack(run.peerId, event.cpuMs);
-    if (isClosing(event) && event.type !== 'waiting') this.#end(run);
+    if (event.type === 'running') this.#watchTurn(run);
+    if (isClosing(event)) {
+      stopWatching(run);
+      if (event.cpuMs >= LONG_TURN_MS) this.#queue.standBack(run.peerId, event.cpuMs);
+      if (event.type !== 'waiting') this.#end(run);
+    }
     run.onEvent(event);
     return !run.hasEnded;
   }
@@ -78,7 +97,23 @@ export class LocalWork implements WorkSource {
     return this.#specs.get(peer);
   }
 
+  /** A turn is timed here and not by its host, which may be far off, or gone. */
+  #watchTurn(run: LocalRun): void {
+    if (run.lateTimer) return;
+    const { lane, command } = run;
+    const cpuMs = command.budgetMs + LATE_AFTER_MS;
+    const stop = (): void => {
+      if (run.lateTimer !== timer) return;
+      this.emit({ type: 'failed', run: command.run, cpuMs, fault: OUT_OF_TIME });
+      lane?.cancel(command.run);
+    };
+    // After the loop's next poll, in case an answer that came in time is still unread.
+    const timer = setTimeout(() => setImmediate(stop), Math.ceil(cpuMs));
+    run.lateTimer = timer;
+  }
+
   #end(run: LocalRun): void {
+    stopWatching(run);
     run.hasEnded = true;
     this.#runs.delete(run.command.run);
   }

@@ -2,147 +2,139 @@
  * A worker: sandboxes that any host of the cluster may use. It has no grant, and no credential but the cluster's key.
  * @module
  */
-import { clearInterval, setInterval, setTimeout } from 'node:timers';
-import { LRUCache } from 'lru-cache';
+import { clearInterval, clearTimeout, setInterval, setTimeout } from 'node:timers';
 import { PeerwardError } from '../../../../shared/errors.js';
-import { BYTES_PER_MB } from '../../../../shared/limits.js';
-import type { Isolation } from '../../../../shared/receipt.js';
-import { ProcessPool } from '../../process/process-pool.js';
-import { ThreadPool } from '../../thread/thread-pool.js';
 import { Broker } from '../broker.js';
-import { Cluster, DOOR, freshId, lastPartOf, TICK_MS, type Introduction } from '../cluster.js';
+import { Cluster, DOOR, freshId, lastPartOf, type Greeting, type Introduction } from '../cluster.js';
 import type { ClusterOptions } from '../options.js';
-import { HostSession, type Workshop } from './host-session.js';
-import { LocalWork } from './local-work.js';
-
-const BUNDLE_CACHE_BYTES = 128 * BYTES_PER_MB;
+import { TICK_MS, Ticks } from '../timing.js';
+import { HostSession } from './host-session.js';
+import { Workshop } from './workshop.js';
 
 const MAX_SESSIONS = 4096;
 
-/** Long, since an application may block its own event loop. */
-const HOST_GONE_AFTER_TICKS = 120;
+/** A worker tells of its free slots at most once in this time, on average, however many hosts it has. */
+const ANNOUNCE_EVERY_MS = 5;
 
-/** Hosts hear of a change in the free slots this much later, so that short turns do not flood them. */
-const ANNOUNCE_AFTER_MS = 5;
-
-export class Worker implements Workshop {
-  readonly bundles = new LRUCache<string, string>({
-    maxSize: BUNDLE_CACHE_BYTES,
-    sizeCalculation: (code) => 2 * code.length + 1,
-  });
+export class Worker {
   readonly #id = freshId();
   readonly #cluster: Cluster;
   readonly #broker: Broker;
-  readonly #work = new Map<Isolation, LocalWork>();
+  readonly #workshop: Workshop;
+  readonly #log: (message: string) => void;
   readonly #sessions = new Map<string, HostSession>();
-  #lastId = 0;
   #ticker: NodeJS.Timeout | undefined;
-  #isReviewDue = false;
+  #announcer: NodeJS.Timeout | undefined;
+  #loggedProblem: string | undefined;
   #onDrained: (() => void) | undefined;
 
-  constructor(
-    options: ClusterOptions,
-    readonly slots: number,
-    log: (message: string) => void,
-  ) {
-    const cluster = (this.#cluster = new Cluster(options.key));
+  constructor(options: ClusterOptions, slots: number, log: (message: string) => void) {
+    this.#log = log;
+    this.#workshop = new Workshop(slots, () => this.#announceSlotsSoon());
+    this.#cluster = new Cluster(options.key);
     this.#broker = new Broker(options, {
-      subjects: [cluster.subject(this.#id, '*'), cluster.subject('workers')],
+      subjects: [this.#cluster.subject(this.#id, '*'), this.#cluster.subject('workers')],
       onMessage: (subject, bytes) => this.#receive(lastPartOf(subject), bytes),
-      onDown: () => log('lost the broker; trying to reconnect'),
       onUp: () => {
-        if (this.#ticker) log('reconnected to the broker');
         for (const { channel } of this.#sessions.values()) channel.resend();
-        this.#announceTo('hosts');
+        this.#introduceTo('hosts');
       },
     });
   }
 
   /** Rejects if the broker cannot be used now. From then on it reconnects for ever. */
   async start(): Promise<void> {
-    this.workFor('thread');
+    this.#workshop.workFor('thread');
     await this.#broker.connect();
+    await this.#broker.flush();
     const { problem } = this.#broker;
-    if (problem instanceof PeerwardError) throw problem;
-    if (problem) throw new PeerwardError('ERR_OPTIONS', this.#broker.describeProblem()!);
+    if (problem) {
+      const message = problem instanceof PeerwardError ? problem.message : this.#broker.describeProblem()!;
+      await this.#close();
+      throw new PeerwardError('ERR_OPTIONS', message);
+    }
     this.#ticker = setInterval(() => this.#tick(), TICK_MS);
   }
 
   /** Resolves once each host has taken back what has not started, and has had the answers to the rest. */
   async drain(): Promise<void> {
-    await new Promise<void>((resolve) => {
-      this.#onDrained = resolve;
-      for (const { channel } of this.#sessions.values()) channel.send({ type: 'draining' });
-      this.onChange();
-    });
+    this.#workshop.isDraining = true;
+    for (const { channel } of this.#sessions.values()) channel.send({ type: 'draining' });
+    if (this.#sessions.size > 0) await new Promise<void>((resolve) => (this.#onDrained = resolve));
+    await this.#close();
+  }
+
+  async #close(): Promise<void> {
     clearInterval(this.#ticker);
-    await Promise.all([this.#broker.close(), ...[...this.#work.values()].map(({ pool }) => pool.close())]);
+    clearTimeout(this.#announcer);
+    await Promise.all([this.#broker.close(), this.#workshop.close()]);
   }
 
-  workFor(isolation: Isolation): LocalWork {
-    if (!this.#work.has(isolation)) {
-      this.#work.set(
-        isolation,
-        new LocalWork(new (isolation === 'process' ? ProcessPool : ThreadPool)(this.slots)),
-      );
-    }
-    return this.#work.get(isolation)!;
-  }
-
-  newId(): number {
-    return ++this.#lastId;
-  }
-
-  onChange(): void {
-    if (!this.#isReviewDue) setTimeout(() => this.#review(), ANNOUNCE_AFTER_MS);
-    this.#isReviewDue = true;
-  }
-
-  #review(): void {
-    this.#isReviewDue = false;
-    for (const [id, { hasEnded }] of this.#sessions) if (hasEnded) this.#sessions.delete(id);
-    const sessions = [...this.#sessions.values()];
-    const turns = sessions.reduce((sum, session) => sum + session.turns, 0);
-    for (const session of sessions) session.announce(Math.max(0, this.slots - (turns - session.turns)));
-    if (sessions.length === 0) this.#onDrained?.();
+  #announceSlotsSoon(): void {
+    this.#announcer ??= setTimeout(() => {
+      this.#announcer = undefined;
+      for (const session of this.#sessions.values()) session.announce();
+    }, ANNOUNCE_EVERY_MS * this.#sessions.size);
   }
 
   #receive(part: string, bytes: Uint8Array): void {
     if (part !== DOOR) return this.#sessions.get(part)?.channel.receive(bytes);
     const greeting = this.#cluster.open(bytes);
-    if (greeting?.type === 'seek') this.#announceTo(greeting.host);
+    if (greeting?.type === 'seek') this.#introduceTo(greeting.host);
     else if (greeting?.type === 'hello' && greeting.worker === this.#id) this.#welcome(greeting);
   }
 
-  #announceTo(end: string): void {
-    if (this.#onDrained) return;
-    this.#broker.publish(this.#cluster.subject(end), this.#cluster.seal({ type: 'here', worker: this.#id }));
+  #say(end: string, greeting: Greeting): void {
+    this.#broker.publish(this.#cluster.subject(end), this.#cluster.seal(greeting));
   }
 
-  #welcome({ host, worker, session }: Introduction): void {
-    if (this.#onDrained || this.#sessions.has(session) || this.#sessions.size >= MAX_SESSIONS) return;
-    const cluster = this.#cluster;
+  #introduceTo(end: string): void {
+    if (!this.#workshop.isDraining) this.#say(end, { type: 'here', worker: this.#id });
+  }
+
+  #welcome({ host, worker, session: id }: Introduction): void {
+    if (this.#workshop.isDraining || this.#sessions.has(id) || this.#sessions.size >= MAX_SESSIONS) return;
+    const introduction = { host, worker, session: id };
     const random = freshId();
-    const key = cluster.sessionKey({ host, worker, session }, random);
-    this.#sessions.set(
-      session,
-      new HostSession({ broker: this.#broker, subject: cluster.subject(host, session), key }, this),
-    );
-    this.#broker.publish(
-      cluster.subject(host),
-      cluster.seal({ type: 'welcome', host, worker, session, random, slots: this.slots }),
-    );
-    this.onChange();
+    const ends = {
+      broker: this.#broker,
+      subject: this.#cluster.subject(host, id),
+      key: this.#cluster.sessionKey(introduction, random),
+    };
+    const session = new HostSession(ends, this.#workshop);
+    this.#sessions.set(id, session);
+    this.#say(host, { type: 'welcome', ...introduction, random, slots: this.#workshop.slots });
+    session.announce();
   }
 
   #tick(): void {
     void this.#broker.connect();
-    for (const session of this.#sessions.values()) {
-      const { channel } = session;
-      channel.tick();
-      if (!channel.isBroken && channel.silence < HOST_GONE_AFTER_TICKS) continue;
-      session.end();
-      this.onChange();
+    this.#logLink();
+    for (const [id, session] of this.#sessions) {
+      if (!session.hasEnded) this.#lookAfter(session);
+      if (session.hasEnded) this.#sessions.delete(id);
     }
+    // Nothing else tells when parked calls have made room.
+    this.#announceSlotsSoon();
+    if (this.#sessions.size === 0) this.#onDrained?.();
+  }
+
+  #lookAfter(session: HostSession): void {
+    const { channel, isSettled } = session;
+    channel.tick();
+    // A host that exits without closing says no goodbye, and must not hold up a drain.
+    const patience = this.#workshop.isDraining && isSettled ? Ticks.workerGone : Ticks.hostGone;
+    const reason = channel.silence >= patience ? 'stopped answering' : channel.fault;
+    if (reason === undefined) return;
+    if (channel.fault || !isSettled) this.#log(`dropped a host that ${reason}`);
+    channel.send({ type: 'bye', reason });
+    channel.flush();
+    session.end();
+  }
+
+  #logLink(): void {
+    const problem = this.#broker.describeProblem();
+    if (problem !== this.#loggedProblem) this.#log(problem ?? 'connected again');
+    this.#loggedProblem = problem;
   }
 }
