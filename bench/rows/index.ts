@@ -6,6 +6,7 @@ import { heavyRows } from './heavy.js';
 import { largestRows } from './largest.js';
 import { ledgerRows } from './ledger.js';
 import { loopDelayRow } from './loop-delay.js';
+import { natsCostRow } from './nats-cost.js';
 import { natsRows } from './nats.js';
 import { peersRow } from './peers.js';
 import { registryRow } from './registry.js';
@@ -30,4 +31,5 @@ export const ROWS: readonly Row[] = [
   ...largestRows,
   graphRow,
   ...natsRows,
+  natsCostRow,
 ];

@@ -1,26 +1,23 @@
 /**
- * Calls across a NATS broker: their cost, how they spread, and what failures do to them.
+ * Calls across a NATS broker: their rate, how they spread, and what failures do to them.
  * @module
  */
 import { connect } from '@nats-io/transport-node';
 import type { Peer, PeerwardError } from 'peerward';
-import pidusage from 'pidusage';
 import { entryPath, moduleUrl } from '../built.js';
 import { Cluster, kill } from '../contenders/cluster.js';
-import { directly, NotInstalled, type Contender } from '../contenders/contender.js';
+import { directly, type Contender } from '../contenders/contender.js';
 import { calls, newHost } from '../contenders/peerward.js';
 import { order } from '../inputs.js';
 import { percentile } from '../measure/rounds.js';
 import { race } from '../measure/speed.js';
 import { echoing } from '../measure/traffic.js';
-import { CALLS, ratio, type Figures, type Result, type Row } from './row.js';
+import { GIVE_UP_MS, inFlight, onCluster } from './on-cluster.js';
+import { CALLS, ratio, type Figures, type Row } from './row.js';
 
 const IN_FLIGHT = 64;
 const LONG_CALL_MS = 20;
 const MANY_CALLS = 50_000;
-
-/** Far longer than recovery takes. */
-const GIVE_UP_MS = 120_000;
 
 function onWorkers(name: string, count: number): Contender {
   return {
@@ -84,23 +81,6 @@ const spreadRow: Row = {
   },
 };
 
-async function inFlight(count: number, width: number, call: (index: number) => Promise<void>): Promise<void> {
-  let next = 0;
-  const keepCalling = async (): Promise<void> => {
-    while (next < count) await call(next++);
-  };
-  const all = Promise.all(Array.from({ length: width }, keepCalling));
-  await Promise.race([all, new Promise((resolve) => setTimeout(resolve, GIVE_UP_MS).unref())]);
-}
-
-async function onCluster(name: string, measure: (cluster: Cluster) => Promise<Figures>): Promise<Result[]> {
-  const cluster = await Cluster.start().catch((error: Error) =>
-    error instanceof NotInstalled ? undefined : Promise.reject(error),
-  );
-  if (!cluster) return [{ name, absent: true }];
-  return [{ name, figures: await measure(cluster).finally(() => cluster.close()) }];
-}
-
 const CHAOS = 'three workers';
 
 async function underFailures(cluster: Cluster): Promise<Figures> {
@@ -142,31 +122,4 @@ const failuresRow: Row = {
   measure: () => onCluster(CHAOS, underFailures),
 };
 
-async function costOfCall(cluster: Cluster, count: number, width: number): Promise<Figures> {
-  await using host = await cluster.hostWith(1);
-  const peer = await host.load(moduleUrl('echo'));
-  const input = order(0, 256);
-  const callMany = (): Promise<void> =>
-    inFlight(count, width, async () => void (await peer.call('work', input)));
-  const pids = { host: process.pid, broker: cluster.broker.pid!, worker: cluster.workers[0]!.pid! };
-  await callMany();
-  const before = await pidusage(Object.values(pids));
-  await callMany();
-  const after = await pidusage(Object.values(pids));
-  pidusage.clear();
-  const microseconds = (pid: number): number => ((after[pid]!.ctime - before[pid]!.ctime) * 1000) / count;
-  return Object.fromEntries(Object.entries(pids).map(([name, pid]) => [`${name} µs`, microseconds(pid)]));
-}
-
-const costRow: Row = {
-  name: 'nats-cost',
-  title: 'Processor time for one call of 256 B across NATS',
-  note: 'One run of 50,000 or 10,000 calls, after as many to warm up. With one in flight no call shares a message, or the cost of waking a process.',
-  targets: [],
-  measure: async () => [
-    ...(await onCluster('64 in flight', (cluster) => costOfCall(cluster, MANY_CALLS, IN_FLIGHT))),
-    ...(await onCluster('one in flight', (cluster) => costOfCall(cluster, MANY_CALLS / 5, 1))),
-  ],
-};
-
-export const natsRows = [smallRow, spreadRow, failuresRow, costRow];
+export const natsRows = [smallRow, spreadRow, failuresRow];
