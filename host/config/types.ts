@@ -67,7 +67,7 @@ export interface NatsConfig {
   pass?: SecretReference;
   token?: SecretReference;
   creds?: SecretReference;
-  tls?: { caFile?: string; certFile?: string; keyFile?: string };
+  tls?: { caFile?: string; certFile?: string; keyFile?: string; handshakeFirst?: boolean };
   waitMs?: number;
 }
 

@@ -3,6 +3,7 @@
  * @module
  */
 import type { Command } from 'commander';
+import { checkRequired } from '../../../shared/wire/arguments.js';
 import { HOST_RULES } from '../../core/option-rules.js';
 import { defaultWorkers } from '../../core/pool.js';
 import type { ClusterOptions } from '../../pools/nats/options.js';
@@ -11,7 +12,7 @@ import { print, tell } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 
 interface WorkerFlags {
-  nats: string;
+  nats: string[];
   key: string;
   workers?: number;
   user?: string;
@@ -21,7 +22,12 @@ interface WorkerFlags {
   tlsCa?: string;
   tlsCert?: string;
   tlsKey?: string;
+  tlsFirst?: boolean;
   json?: boolean;
+}
+
+function addServers(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((server) => server.trim())];
 }
 
 async function optionsOf(flags: WorkerFlags): Promise<ClusterOptions> {
@@ -30,20 +36,27 @@ async function optionsOf(flags: WorkerFlags): Promise<ClusterOptions> {
   const { MAX_SECRET_BYTES, readKeyFile } = await import('../../key-file.js');
   const read = async (file: string | undefined): Promise<string | undefined> =>
     file && (await readText(file, MAX_SECRET_BYTES, showFile(file))).trim();
-  const { tlsCa: caFile, tlsCert: certFile, tlsKey: keyFile } = flags;
+  const tls = {
+    caFile: flags.tlsCa,
+    certFile: flags.tlsCert,
+    keyFile: flags.tlsKey,
+    handshakeFirst: flags.tlsFirst,
+  };
   return {
-    servers: flags.nats.split(',').map((server) => server.trim()),
+    servers: flags.nats,
     key: await readKeyFile(flags.key),
     user: flags.user,
     pass: await read(flags.passFile),
     token: await read(flags.tokenFile),
     creds: await read(flags.creds),
-    tls: (caFile ?? certFile ?? keyFile) === undefined ? undefined : { caFile, certFile, keyFile },
+    tls: Object.values(tls).some((value) => value !== undefined) ? tls : undefined,
   };
 }
 
 async function work(flags: WorkerFlags): Promise<void> {
-  const { readOptions } = await import('../../pools/nats/options.js');
+  const { NATS_POOL_RULES, readOptions } = await import('../../pools/nats/options.js');
+  // Not in the flag's parser, whose refusal would show a password.
+  checkRequired(flags.nats, NATS_POOL_RULES.servers, '--nats', 'worker');
   const { Worker } = await import('../../pools/nats/worker/worker.js');
   const { workers = defaultWorkers(), json } = flags;
   const log = (message: string): void => tell(`${new Date().toISOString()} ${message}`);
@@ -61,7 +74,7 @@ export function defineWorker(program: Command): void {
   program
     .command('worker')
     .description('run calls for hosts that use natsPool; SIGTERM drains')
-    .requiredOption('--nats <urls>', 'the broker, or several with commas')
+    .requiredOption('--nats <urls>', 'the broker, or several with commas', addServers)
     .requiredOption('--key <file>', 'the cluster\'s key, from "peerward keygen"')
     .option(
       '--workers <count>',
@@ -75,6 +88,7 @@ export function defineWorker(program: Command): void {
     .option('--tls-ca <file>', "the authority of the broker's certificate")
     .option('--tls-cert <file>', "this worker's certificate")
     .option('--tls-key <file>', "that certificate's key")
+    .option('--tls-first', 'begin with TLS, for a broker that has handshake_first')
     .option('--json', 'say that it is ready as JSON')
     .action(work);
 }

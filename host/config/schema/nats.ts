@@ -20,6 +20,10 @@ export function natsSection(folder: string): z.ZodType<NatsConfig> {
     caFile: aPath(folder, "The authority of the broker's certificate.").optional(),
     certFile: aPath(folder, "This host's certificate.").optional(),
     keyFile: aPath(folder, "That certificate's key.").optional(),
+    handshakeFirst: z
+      .boolean()
+      .describe('Begins with TLS, for a broker that has handshake_first.')
+      .optional(),
   });
   return z
     .strictObject({

@@ -2,9 +2,11 @@
  * Opens a connection with the official client, which is an optional dependency.
  * @module
  */
+import { access, constants } from 'node:fs/promises';
 import type * as Nats from '@nats-io/transport-node';
-import { PeerwardError } from '../../../shared/errors.js';
+import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import type { ClusterOptions } from './options.js';
+import { tlsOptionsOf } from './tls.js';
 
 const SETTINGS = {
   name: 'peerward',
@@ -33,23 +35,60 @@ async function importClient(): Promise<typeof Nats> {
   }
 }
 
-/** The client reads only line feeds, and needs one after the last line. */
-function credsBytes(creds: string): Uint8Array {
-  return Buffer.from(`${creds.replaceAll('\r\n', '\n')}\n`);
+function credsAuthenticator(client: typeof Nats, creds: string): Nats.Authenticator {
+  // The client reads only line feeds, and needs one after the last line.
+  const authenticator = client.credsAuthenticator(Buffer.from(`${creds.replaceAll('\r\n', '\n')}\n`));
+  try {
+    authenticator('');
+  } catch {
+    const message = 'the NATS credentials cannot be read; they must be the text of a .creds file';
+    throw new PeerwardError('ERR_OPTIONS', message);
+  }
+  return authenticator;
 }
 
-/** Rejects with a `PeerwardError` if trying again cannot help. */
-export async function dial(options: ClusterOptions): Promise<Nats.NatsConnection> {
-  const { connect, credsAuthenticator } = await importClient();
+/** The client reads these at each try, and reports a missing one as a broker that cannot be reached. */
+async function checkFiles({ tls }: ClusterOptions): Promise<void> {
+  for (const file of [tls?.caFile, tls?.certFile, tls?.keyFile]) {
+    if (file === undefined) continue;
+    await access(file, constants.R_OK).catch((cause: unknown) => {
+      throw new PeerwardError('ERR_OPTIONS', `a TLS file for NATS cannot be read: ${messageOf(cause)}`, {
+        cause,
+      });
+    });
+  }
+}
+
+async function connect(client: typeof Nats, options: ClusterOptions): Promise<Nats.NatsConnection> {
   const { user, pass, token, creds } = options;
-  const servers = [options.servers].flat();
-  const authenticator = creds === undefined ? options.authenticator : credsAuthenticator(credsBytes(creds));
-  // The client ignores a URL's scheme, and would send the password in the clear.
-  const tls = options.tls ?? (servers.some((server) => /^tls:/i.test(server)) ? {} : undefined);
+  const authenticator = creds === undefined ? options.authenticator : credsAuthenticator(client, creds);
+  const tls = tlsOptionsOf(options);
   const given = Object.entries({ user, pass, token, tls, authenticator }).filter(
     ([, value]) => value !== undefined,
   );
-  const connection = await connect({ ...SETTINGS, servers, ...Object.fromEntries(given) });
+  try {
+    return await client.connect({
+      ...SETTINGS,
+      servers: [options.servers].flat(),
+      ...Object.fromEntries(given),
+    });
+  } catch (cause) {
+    if (cause instanceof client.AuthorizationError) {
+      throw new PeerwardError(
+        'ERR_OPTIONS',
+        `NATS refused the login (${cause.message}); check the credentials`,
+      );
+    }
+    if (!(tls && cause instanceof client.TimeoutError)) throw cause;
+    throw new Error('timeout; does it want a client certificate?', { cause });
+  }
+}
+
+/** Rejects with a `PeerwardError` if waiting cannot help. */
+export async function dial(options: ClusterOptions): Promise<Nats.NatsConnection> {
+  const client = await importClient();
+  await checkFiles(options);
+  const connection = await connect(client, options);
   if (connection.info!.max_payload >= MIN_PAYLOAD_BYTES) return connection;
   await connection.close();
   throw new PeerwardError('ERR_OPTIONS', `the broker's max_payload must be at least ${MIN_PAYLOAD_BYTES}`);

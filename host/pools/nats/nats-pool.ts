@@ -144,10 +144,9 @@ export class NatsPool implements Pool, RosterOwner {
   #refusal(): PeerwardError {
     const { broker } = this.#roster;
     const { problem } = broker;
-    const options = problem && { cause: problem };
-    if (problem instanceof PeerwardError) return new PeerwardError(problem.code, problem.message, options);
+    if (problem instanceof PeerwardError) return new PeerwardError(problem.code, problem.message);
     const reason =
       broker.describeProblem() ?? 'start "peerward worker" on the same broker, with the same key';
-    return new PeerwardError('ERR_BUSY', `no worker answered: ${reason}`, options);
+    return new PeerwardError('ERR_BUSY', `no worker answered: ${reason}`, { cause: new Error(reason) });
   }
 }

@@ -2,7 +2,9 @@
  * How hosts and workers reach the broker, and prove that they are of one cluster.
  * @module
  */
+import { PeerwardError } from '../../../shared/errors.js';
 import {
+  aBoolean,
   aFunction,
   aListOf,
   anInteger,
@@ -14,17 +16,31 @@ import {
 } from '../../../shared/options.js';
 import { aKey, checkRequired } from '../../../shared/wire/arguments.js';
 
+/** The NATS client's own, and three of Node's that it passes on. */
+export interface NatsTlsOptions {
+  caFile?: string | undefined;
+  certFile?: string | undefined;
+  keyFile?: string | undefined;
+  ca?: string | Uint8Array | undefined;
+  cert?: string | Uint8Array | undefined;
+  key?: string | Uint8Array | undefined;
+  /** For a server that has `handshake_first`. */
+  handshakeFirst?: boolean | undefined;
+  servername?: string | undefined;
+  passphrase?: string | undefined;
+  rejectUnauthorized?: boolean | undefined;
+}
+
 export interface ClusterOptions {
   /** Such as `nats://127.0.0.1:4222`. */
   servers: string | readonly string[];
   /** The cluster's 32 secret bytes. They are copied. */
   key: Uint8Array;
-  /** These five go to the NATS client as they are. */
   user?: string | undefined;
   pass?: string | undefined;
   token?: string | undefined;
   authenticator?: ((nonce?: string) => unknown) | undefined;
-  tls?: object | undefined;
+  tls?: NatsTlsOptions | undefined;
   /** The text of a NATS `.creds` file. */
   creds?: string | undefined;
 }
@@ -36,30 +52,62 @@ export interface NatsPoolOptions extends ClusterOptions {
 
 const aList = aListOf(aString, 256);
 
-/** The client drops a user and password in a URL without a word. */
+/** The client drops any other scheme, and a user and password, without a word. */
+const SERVER = /^(?:(?:nats|tls):\/\/)?[^\s@/,]+\/?$/i;
+
 const someServers: Rule = {
   accepts(value) {
-    const list: unknown = typeof value === 'string' ? [value] : value;
-    return aList.accepts(list) && (list as string[]).length > 0 && !(list as string[]).join().includes('@');
+    const list = (typeof value === 'string' ? [value] : value) as string[];
+    return aList.accepts(list) && list.length > 0 && list.every((server) => SERVER.test(server));
   },
-  expected: 'a URL such as "nats://127.0.0.1:4222" with no user or password in it, or a list of them',
+  expected: 'a nats:// or tls:// URL with no user or password in it, or a list of them',
+};
+
+const aPem: Rule = {
+  accepts: (value) => typeof value === 'string' || value instanceof Uint8Array,
+  expected: 'PEM, as text or bytes',
+};
+
+const TLS_RULES: Rules<NatsTlsOptions> = {
+  caFile: aString,
+  certFile: aString,
+  keyFile: aString,
+  ca: aPem,
+  cert: aPem,
+  key: aPem,
+  handshakeFirst: aBoolean,
+  servername: aString,
+  passphrase: aString,
+  rejectUnauthorized: aBoolean,
 };
 
 export const NATS_POOL_RULES: Rules<NatsPoolOptions> = {
   servers: someServers,
-  key: aKey,
+  key: { ...aKey, expected: `${aKey.expected}; from a key file's text, Buffer.from(text.trim(), "hex")` },
   user: aString,
   pass: aString,
   token: aString,
   authenticator: aFunction,
-  tls: aRecord,
+  tls: { ...aRecord, expected: 'an object; to require TLS and no more, use a tls:// URL' },
   creds: aString,
   waitMs: anInteger(1, 86_400_000),
 };
 
+/** Half of a pair would be ignored, or show only as a timeout. */
+function missingHalf({ user, pass, tls = {} }: ClusterOptions): string | undefined {
+  if (pass !== undefined && user === undefined) return 'a password needs a user';
+  const hasCertificate = (tls.cert ?? tls.certFile) !== undefined;
+  const hasKey = (tls.key ?? tls.keyFile) !== undefined;
+  return hasCertificate === hasKey ? undefined : 'a TLS certificate and its key must be given together';
+}
+
 export function readOptions(options: NatsPoolOptions, subject: string): NatsPoolOptions {
   checkOptions(options, NATS_POOL_RULES, subject);
-  checkRequired(options.servers, someServers, 'servers', subject);
-  checkRequired(options.key, aKey, 'key', subject);
+  for (const name of ['servers', 'key'] as const) {
+    checkRequired(options[name], NATS_POOL_RULES[name], name, subject);
+  }
+  if (options.tls) checkOptions(options.tls, TLS_RULES, `${subject}: tls`);
+  const mistake = missingHalf(options);
+  if (mistake) throw new PeerwardError('ERR_OPTIONS', `${subject}: ${mistake}`);
   return { ...options, key: new Uint8Array(options.key) };
 }

@@ -35,6 +35,9 @@ test('the sample of version 1 is read, though no module or secret that it names 
   expect(config.peers.context.from).toBe('peerward:intelligence');
   expect(config.scripts.limits).toEqual({ timeoutMs: 2000, memoryMb: 32 });
   expect(config.gateway.clients.shop.key).toEqual({ file: resolve('test/samples/keys/shop.key') });
+  expect(config.peers.helper.grants.workspace).toMatchObject({ root: resolve('test/samples/site') });
+  expect(config.ledger.record).toBe('failures');
+  expect(config.nats.tls.caFile).toBe(resolve('test/samples/tls/ca.pem'));
   expect(config.lineOf(['peers', 'pricing', 'from'])).toBe(11);
   expect(config.lineOf(['peers', 'pricing', 'digest'])).toBe(10);
 });

@@ -12,20 +12,60 @@ import { clusterWith, hostOn, needsBroker, PEER } from './support.js';
 
 needsBroker();
 
-test('credentials and TLS pass through, from flags, code and the config', async (context) => {
+/** A folder with a certificate for `name`, and the server's settings for it. */
+function certified(context, name, files = {}) {
   needs(context, spawnSync('openssl', ['version']).status === 0, 'openssl');
-  const cwd = folderWith({ pass: 'open-sesame\n', 'p.js': PEER.source });
-  const request =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout tls.key -out tls.crt -subj /CN=test';
-  execFileSync('openssl', [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1,DNS:localhost'], {
-    cwd,
-    stdio: 'ignore',
+  const cwd = folderWith(files);
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test';
+  const args = [
+    ...request.split(' '),
+    '-keyout',
+    'tls.key',
+    '-out',
+    'tls.crt',
+    '-addext',
+    `subjectAltName=${name}`,
+  ];
+  execFileSync('openssl', args, { cwd, stdio: 'ignore' });
+  const [caFile, keyFile] = [join(cwd, 'tls.crt'), join(cwd, 'tls.key')];
+  const settings = (more = '') => `tls { cert_file: "${caFile}", key_file: "${keyFile}" ${more} }`;
+  return { cwd, caFile, keyFile, settings };
+}
+
+test('a certificate is held to the address that was dialled', async (context) => {
+  const { caFile, settings } = certified(context, 'DNS:localhost');
+  const { cluster } = await clusterWith(0, settings());
+  const flags = ['--tls-ca', caFile];
+  await expect(cluster.startWorker({ flags })).rejects.toThrow('IP: 127.0.0.1 is not in');
+  await expect(cluster.startWorker({ flags: [...flags, '--tls-first'] })).rejects.toThrow(
+    'wrong version number',
+  );
+  const named = hostOn(cluster, { tls: { caFile, servername: 'localhost' }, waitMs: 2000 });
+  expect((await failure(named.run(''), 'ERR_BUSY')).message).toContain('with the same key');
+});
+
+test('a client certificate passes through', async (context) => {
+  const { caFile, keyFile, settings } = certified(context, 'IP:127.0.0.1');
+  const { cluster } = await clusterWith(0, settings(`, verify: true, ca_file: "${caFile}"`));
+  const flags = ['--tls-ca', caFile, '--tls-cert', caFile];
+  await expect(cluster.startWorker({ flags: flags.slice(0, 2) })).rejects.toThrow('certificate');
+  await expect(cluster.startWorker({ flags })).rejects.toThrow('must be given together');
+  await cluster.startWorker({ flags: [...flags, '--tls-key', keyFile] });
+  const host = hostOn(cluster, { tls: { caFile, certFile: caFile, keyFile } });
+  expect((await host.run('return 1')).value).toBe(1);
+});
+
+test('credentials and TLS pass through, from flags, code and the config', async (context) => {
+  const { cwd, caFile, settings } = certified(context, 'IP:127.0.0.1', {
+    pass: 'open-sesame\n',
+    'p.js': PEER.source,
   });
-  const caFile = join(cwd, 'tls.crt');
-  const tls = `tls { cert_file: "${caFile}", key_file: "${join(cwd, 'tls.key')}" }`;
-  const { cluster } = await clusterWith(0, `${tls}\nauthorization { user: app, password: open-sesame }`);
+  const { cluster } = await clusterWith(
+    0,
+    `${settings()}\nauthorization { user: app, password: open-sesame }`,
+  );
   await expect(cluster.startWorker({ flags: ['--tls-ca', caFile] })).rejects.toThrow(
-    /ERR_OPTIONS: NATS at .*Authorization/i,
+    /ERR_OPTIONS: NATS refused the login/i,
   );
   await cluster.startWorker({
     flags: ['--tls-ca', caFile, '--user', 'app', '--pass-file', join(cwd, 'pass')],
@@ -33,10 +73,7 @@ test('credentials and TLS pass through, from flags, code and the config', async 
 
   const login = { user: 'app', pass: 'open-sesame', tls: { caFile } };
   expect((await hostOn(cluster, login).run('return 1')).value).toBe(1);
-  const refused = await failure(
-    hostOn(cluster, { ...login, pass: 'wrong', waitMs: 500 }).run(''),
-    'ERR_BUSY',
-  );
+  const refused = await failure(hostOn(cluster, { ...login, pass: 'wrong' }).run(''), 'ERR_OPTIONS');
   expect(refused.message).toMatch(/Authorization/i);
   const nats = {
     servers: cluster.servers,
@@ -91,11 +128,36 @@ test('a max_payload that is too small is named', async () => {
   expect((await failure(hostOn(cluster).run(''), 'ERR_OPTIONS')).message).toContain('max_payload');
 });
 
-test('bad options are refused by name', () => {
-  const key = randomBytes(32);
-  expect(() => natsPool({ server: 'a', key })).toThrow('did you mean "servers"');
-  expect(() => natsPool({ servers: 'nats://a:b@127.0.0.1', key })).toThrow(/no user or password in it/);
-  expect(() => natsPool({ servers: '127.0.0.1', key: 'ab' })).toThrow('32 bytes');
+test.each([
+  [{ server: 'a' }, 'did you mean "servers"'],
+  [{ servers: 'nats://a:b@127.0.0.1' }, 'no user or password in it'],
+  [{ servers: 'tsl://127.0.0.1' }, 'nats:// or tls://'],
+  [{ servers: '127.0.0.1:1,127.0.0.1:2' }, 'or a list'],
+  [{ key: 'ab' }, '"hex"'],
+  [{ tls: true }, 'use a tls:// URL'],
+  [{ tls: { cafile: 'a' } }, 'did you mean "caFile"'],
+  [{ pass: 'a' }, 'needs a user'],
+])('natsPool(%j) is refused', (options, words) => {
+  expect(() => natsPool({ servers: '127.0.0.1:1', key: randomBytes(32), ...options })).toThrow(words);
+});
+
+test.each([
+  [{ tls: { caFile: 'missing.pem' } }, 'missing.pem'],
+  [{ creds: './a.creds' }, 'the text of a .creds file'],
+])('with %j a call does not wait for a worker', async (options, words) => {
+  const { cluster } = await clusterWith(0);
+  const host = hostOn(cluster, { ...options, waitMs: 3_600_000 });
+  expect((await failure(host.run(''), 'ERR_OPTIONS')).message).toContain(words);
+});
+
+test('a worker tries each --nats, and never shows a password in one', async () => {
+  const { cluster } = await clusterWith(0);
+  const other = await clusterWith(0);
+  await other.cluster.killBroker();
+  await cluster.startWorker({ flags: ['--nats', other.cluster.servers] });
+  const refusal = await cluster.startWorker({ flags: ['--nats', 'a:hunter2@127.0.0.1'] }).catch(String);
+  expect(refusal).toContain('--nats must be');
+  expect(refusal).not.toContain('hunter2');
 });
 
 test('a pool serves one host', async () => {

@@ -24,6 +24,7 @@ function addKeys(fields: Fields): void {
   for (const name of ['key', 'pass', 'token', 'creds'] as const) {
     if (nats?.[name]) fields.secret(['nats', name], nats[name]);
   }
+  if (nats?.tls?.keyFile) fields.secret(['nats', 'tls', 'keyFile'], { file: nats.tls.keyFile });
   for (const [index, secret] of (redact?.secrets ?? []).entries()) {
     fields.secret(['redact', 'secrets', index], secret);
   }
