@@ -77,6 +77,7 @@ const spreadRow: Row = {
       cases: echoing((variant) => steps + variant),
       inFlight: 16,
       roundMs: 1500,
+      latency: true,
     });
   },
 };

@@ -220,7 +220,8 @@ export abstract class Run {
     if (this.#state !== 'dispatched' && event.type !== 'failed') throw brokenWorker('answered out of turn');
     const now = performance.now();
     const cpuMs = event.cpuMs >= 0 ? event.cpuMs : 0;
-    this.startedAt ??= now - cpuMs;
+    // A long turn began before the host heard that it was running.
+    this.startedAt = Math.min(this.startedAt ?? now, now - cpuMs);
     this.#runningSince = undefined;
     this.clock.cpuMs += cpuMs;
     if (this.#isResumed) this.#afterResume(now - this.#since - cpuMs);

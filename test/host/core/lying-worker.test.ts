@@ -57,6 +57,16 @@ test('an honest worker is believed', async () => {
   expect((await outcome).value).toBe('the answer');
 });
 
+test('a long turn is counted from its start, and not from when the host heard of it', async () => {
+  const { outcome } = await callWith(({ emit, answer }) =>
+    setTimeout(() => {
+      emit({ type: 'running' });
+      answer({ cpuMs: 20 });
+    }, 30),
+  );
+  expect((await outcome).receipt.cpuMs).toBe(20);
+});
+
 test.each([
   ['a wrong request digest', (response) => (response.request_digest = digestOf('another'))],
   ['a wrong output digest', (response) => (response.output = '"the forgery"')],
