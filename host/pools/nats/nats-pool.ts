@@ -74,12 +74,16 @@ export class NatsPool implements Pool, RosterOwner {
   #sendWork(): void {
     this.#isScheduled = false;
     const { broker, lanes } = this.#roster;
-    if (this.#isClosed || !broker.isUp || !this.#source.hasWork) return;
-    this.#deal(lanes.filter((lane) => lane.isUsable));
-    // These go last, so that they get only what nobody else can take.
-    this.#deal(lanes.filter((lane) => !lane.isUsable));
-    for (const { channel } of lanes) channel.flush();
-    this.#watcher ??= setInterval(() => this.#rebalance(), LONG_TURN_MS).unref();
+    if (this.#isClosed || !broker.isUp) return;
+    if (this.#source.hasWork) {
+      this.#deal(lanes.filter((lane) => lane.isUsable));
+      // These go last, so that they get only what nobody else can take.
+      this.#deal(lanes.filter((lane) => !lane.isUsable));
+      for (const { channel } of lanes) channel.flush();
+    }
+    if (!this.#watcher && this.#unevenLanes().length > 0) {
+      this.#watcher = setInterval(() => this.#rebalance(), LONG_TURN_MS).unref();
+    }
   }
 
   /** Gives each command to the least loaded lane that will take it. */
@@ -94,14 +98,18 @@ export class NatsPool implements Pool, RosterOwner {
     }
   }
 
-  #rebalance(): void {
+  /** Those that have work while another has a free slot. */
+  #unevenLanes(): RemoteLane[] {
     const { lanes } = this.#roster;
-    const now = performance.now();
     const idle = lanes.filter((lane) => lane.isUsable && lane.isIdle);
-    for (const lane of lanes) {
-      if (lane.isHoldingUp(now) && idle.some((other) => other !== lane)) lane.recall();
-    }
-    if (lanes.some((lane) => lane.hasTurns)) return;
+    return lanes.filter((lane) => lane.hasTurns && idle.some((other) => other !== lane));
+  }
+
+  #rebalance(): void {
+    const uneven = this.#unevenLanes();
+    const now = performance.now();
+    for (const lane of uneven) if (lane.isHoldingUp(now)) lane.recall();
+    if (uneven.length > 0) return;
     clearInterval(this.#watcher);
     this.#watcher = undefined;
   }

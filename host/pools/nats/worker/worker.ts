@@ -30,7 +30,10 @@ export class Worker {
 
   constructor(options: ClusterOptions, slots: number, log: (message: string) => void) {
     this.#log = log;
-    this.#workshop = new Workshop(slots, () => this.#announceSlotsSoon());
+    this.#workshop = new Workshop(slots, () => {
+      // A host counts its own turns.
+      if (this.#sessions.size > 1) this.#announceSlotsSoon();
+    });
     this.#cluster = new Cluster(options.key);
     this.#broker = new Broker(options, {
       subjects: [this.#cluster.subject(this.#id, '*'), this.#cluster.subject('workers')],
