@@ -8,12 +8,15 @@ import { processGrant, workspaceGrant } from 'peerward/grants';
 const root = await mkdtemp(join(tmpdir(), 'repair-'));
 await cp(new URL('project', import.meta.url), root, { recursive: true });
 
+// Where Node is built as a library, as conda's is, a confined `node` has to see that too.
+const readOnly = process.config.variables.node_shared ? [join(process.execPath, '../../lib')] : [];
+
 const host = createHost({ limits: { timeoutMs: 60_000, cpuMs: 1000 } });
 try {
   const script = await host.load(new URL('script.js', import.meta.url), {
     grants: {
       workspace: workspaceGrant({ root, write: true }),
-      process: processGrant({ root, allow: [{ command: 'node', args: ['--test', '*.js'] }] }),
+      process: processGrant({ root, readOnly, allow: [{ command: 'node', args: ['--test', '*.js'] }] }),
     },
   });
   const { value, receipt } = await script.call('repair');

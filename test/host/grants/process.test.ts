@@ -14,9 +14,12 @@ const hasBubblewrap = spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/'
 const SECRET = 'correct-horse-battery';
 const PATIENCE = { timeout: 10_000 };
 
+/** Where Node is built as a library, as conda's is, its `node` is of no use without these. */
+const NODE_LIBRARIES = process.config.variables.node_shared ? [join(process.execPath, '../../lib')] : [];
+
 function granted(options = {}, files = {}) {
   const root = realpathSync(folderWith(files));
-  const grant = processGrant({ allow: ['sh', 'node'], root, ...options });
+  const grant = processGrant({ allow: ['sh', 'node'], root, readOnly: NODE_LIBRARIES, ...options });
   const sh = (script, more = {}, context = {}) =>
     grant.run({ command: 'sh', args: ['-c', script], ...more }, context);
   const node = (script, more = {}) => grant.run({ command: 'node', args: ['-e', script], ...more });
