@@ -6,13 +6,12 @@ import { createStackMapper } from './bundle/stack.js';
 import { wrapScript } from './bundle/stored.js';
 import { HostCore, type HostParts } from './core/host.js';
 import type { Host, HostOptions } from './core/types.js';
+import { createLocalPool } from './pools/local-pool.js';
 import { guardsNow } from './pools/process/guards.js';
-import { ProcessPool } from './pools/process/process-pool.js';
-import { ThreadPool } from './pools/thread/thread-pool.js';
 import { buildScript, resolveSource } from './sources.js';
 
 const PARTS: HostParts = {
-  createPool: (isolation, workers) => new (isolation === 'thread' ? ThreadPool : ProcessPool)(workers),
+  createPool: createLocalPool,
   guards: guardsNow,
   resolve: resolveSource,
   wrapScript,

@@ -8,7 +8,7 @@
 import { availableParallelism } from 'node:os';
 import type { PeerwardError } from '../../shared/errors.js';
 import type { Isolation } from '../../shared/receipt.js';
-import type { Command, PeerSpec, RunEvent } from '../../shared/worker-messages.js';
+import { LONG_TURN_MS, type Command, type PeerSpec, type RunEvent } from '../../shared/worker-messages.js';
 
 /** How far past its budget a turn may be before it is ended without the worker's word. */
 export const LATE_AFTER_MS = 45;
@@ -16,6 +16,11 @@ export const LATE_AFTER_MS = 45;
 /** How many workers a pool keeps busy, unless the host says. */
 export function defaultWorkers(): number {
   return Math.min(Math.max(availableParallelism(), 2), 8);
+}
+
+/** A lane's running mean of its turns, by which it judges how much to send ahead. One very long turn is soon forgotten. */
+export function meanTurnAfter(meanMs: number, turnMs: number): number {
+  return meanMs + (Math.min(turnMs, 4 * LONG_TURN_MS) - meanMs) / 4;
 }
 
 /** One worker of a pool. A run that has started in a lane stays there. */
@@ -51,6 +56,11 @@ export interface WorkSource {
   specOf(peer: number): PeerSpec | undefined;
 }
 
+/** Takes commands one at a time, until there is none left for `lane`. */
+export function* takeAll(source: WorkSource, lane: Lane): Generator<Command> {
+  for (let command = source.take(lane); command; command = source.take(lane)) yield command;
+}
+
 export interface Origin {
   bundle: string;
   isolation: Isolation;
@@ -74,8 +84,8 @@ export interface PoolStats {
   parkedBytes: number;
 }
 
-export interface Pool {
-  open(source: RemoteWorkSource): void;
+export interface Pool<Source extends WorkSource = RemoteWorkSource> {
+  open(source: Source): void;
   /** There is work for `peer`. It must not call back into the source before it returns. */
   wake(peer: number): void;
   /** The peer is closed and has no runs left. */

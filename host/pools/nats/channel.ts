@@ -7,7 +7,7 @@
 import { setImmediate } from 'node:timers';
 import { messageOf } from '../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
-import { open, seal } from '../../../shared/wire/frame.js';
+import { open, seal, type Direction } from '../../../shared/wire/frame.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import type { Broker } from './broker.js';
 import { packMessage, unpackMessages, type ToHost, type ToWorker } from './messages.js';
@@ -31,9 +31,6 @@ export interface ChannelEnds {
   key: Uint8Array;
 }
 
-/** A host sends requests. */
-type Direction = 'request' | 'response';
-
 export class Channel<Out extends ToWorker | ToHost, In> {
   /** Ticks since the other end was last heard. */
   silence = 0;
@@ -42,6 +39,7 @@ export class Channel<Out extends ToWorker | ToHost, In> {
   /** Bytes of messages that it has been given to send. */
   position = 0;
   readonly #ends: ChannelEnds;
+  /** A host sends requests. */
   readonly #sends: Direction;
   readonly #onMessage: (message: In) => void;
 

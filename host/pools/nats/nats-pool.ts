@@ -6,7 +6,7 @@ import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import TinyQueue from 'tinyqueue';
 import { PeerwardError } from '../../../shared/errors.js';
 import { LONG_TURN_MS } from '../../../shared/worker-messages.js';
-import { NO_LANE, type Pool, type PoolStats, type RemoteWorkSource } from '../../core/pool.js';
+import { NO_LANE, takeAll, type Pool, type PoolStats, type RemoteWorkSource } from '../../core/pool.js';
 import type { ChannelEnds } from './channel.js';
 import type { NatsPoolOptions } from './options.js';
 import { RemoteLane } from './remote-lane.js';
@@ -143,7 +143,7 @@ export class NatsPool implements Pool, RosterOwner {
 
   #refuseWaitingWork(): void {
     this.#unservedTicks = 0;
-    for (let command = this.#source.take(NO_LANE); command; command = this.#source.take(NO_LANE)) {
+    for (const command of takeAll(this.#source, NO_LANE)) {
       this.#source.refuse(command.run, this.#refusal());
     }
   }

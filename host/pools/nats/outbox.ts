@@ -7,7 +7,7 @@ import Denque from 'denque';
 export const MAX_PIECE_BYTES = 256 * 1024;
 
 /** Sent and not acknowledged. By default the server drops a reader that is 64 MB behind. */
-export const MAX_WINDOW_BYTES = 2 * 1024 * 1024;
+const MAX_WINDOW_BYTES = 2 * 1024 * 1024;
 
 export interface Piece {
   number: number;

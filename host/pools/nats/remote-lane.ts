@@ -10,7 +10,7 @@ import {
   type PeerSpec,
   type RunEvent,
 } from '../../../shared/worker-messages.js';
-import type { Lane, RemoteWorkSource } from '../../core/pool.js';
+import { meanTurnAfter, takeAll, type Lane, type RemoteWorkSource } from '../../core/pool.js';
 import { Channel, type ChannelEnds } from './channel.js';
 import { DefinedPeers } from './defined-peers.js';
 import type { ToHost, ToWorker } from './messages.js';
@@ -152,11 +152,8 @@ export class RemoteLane implements Lane {
     this.channel.send({ type: 'bye' });
     this.channel.flush();
     // Its runs that are queued for their next turn must leave the queue before they can start anew.
-    const others: Command[] = [];
-    for (let command = this.#source.take(this); command; command = this.#source.take(this)) {
-      if (!this.#runs.has(command.run)) others.push(command);
-    }
-    this.#source.putBack(others);
+    const taken = [...takeAll(this.#source, this)];
+    this.#source.putBack(taken.filter(({ run }) => !this.#runs.has(run)));
     this.#restart([...this.#runs], fate);
   }
 
@@ -215,7 +212,7 @@ export class RemoteLane implements Lane {
     if (isClosing(event)) {
       this.#settle(event.run);
       this.#isStalled = false;
-      this.#meanTurnMs += (Math.min(event.cpuMs || 0, 4 * LONG_TURN_MS) - this.#meanTurnMs) / 4;
+      this.#meanTurnMs = meanTurnAfter(this.#meanTurnMs, event.cpuMs || 0);
       if (event.type !== 'waiting') this.#runs.delete(event.run);
     }
     this.#source.emit(event);

@@ -5,7 +5,14 @@
  */
 import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import type { Fault } from '../../../shared/worker-messages.js';
-import { defaultWorkers, type Lane, type Pool, type PoolStats, type WorkSource } from '../../core/pool.js';
+import {
+  defaultWorkers,
+  takeAll,
+  type Lane,
+  type Pool,
+  type PoolStats,
+  type WorkSource,
+} from '../../core/pool.js';
 import { findGuards } from './guards.js';
 import { ProcessLane, type LaneOwner } from './process-lane.js';
 
@@ -127,7 +134,7 @@ export class ProcessPool implements Pool, LaneOwner {
 
   #fail(peer: number, fault: Fault, takesNewCalls: boolean): void {
     const lane: Lane = { peer, takesNewCalls, isIdle: false, cancel: () => undefined };
-    for (let command = this.source.take(lane); command; command = this.source.take(lane)) {
+    for (const command of takeAll(this.source, lane)) {
       this.source.emit({ type: 'failed', run: command.run, cpuMs: 0, fault });
     }
   }

@@ -22,7 +22,7 @@ import {
   type Command,
   type Fault,
 } from '../../../shared/worker-messages.js';
-import type { Lane, WorkSource } from '../../core/pool.js';
+import { meanTurnAfter, type Lane, type WorkSource } from '../../core/pool.js';
 import { Thread } from './thread.js';
 
 /** A thread is sent about this much work ahead, so that it need not wait for the host between turns. */
@@ -197,7 +197,7 @@ export class ThreadLane implements Lane {
     this.#owner.schedule();
     if (event.type === 'deferred') return source.putBack(sent ? [sent.message.command] : []);
 
-    this.#meanTurnMs += (Math.min(event.cpuMs, 4 * LONG_TURN_MS) - this.#meanTurnMs) / 4;
+    this.#meanTurnMs = meanTurnAfter(this.#meanTurnMs, event.cpuMs);
     if (event.type === 'waiting') this.#waitingRuns.add(event.run);
     else if (this.#waitingRuns.size > 0) this.#waitingRuns.delete(event.run);
     if (!source.emit(event) && event.type === 'waiting') this.#waitingRuns.delete(event.run);

@@ -7,7 +7,14 @@ import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import { messageOf } from '../../../shared/errors.js';
 import { parkedBytes } from '../../../shared/thread-channel.js';
 import type { Fault } from '../../../shared/worker-messages.js';
-import { defaultWorkers, NO_LANE, type Pool, type PoolStats, type WorkSource } from '../../core/pool.js';
+import {
+  defaultWorkers,
+  NO_LANE,
+  takeAll,
+  type Pool,
+  type PoolStats,
+  type WorkSource,
+} from '../../core/pool.js';
 import { ThreadLane, type LaneOwner } from './thread-lane.js';
 import { sharedWords } from './thread.js';
 
@@ -103,7 +110,7 @@ export class ThreadPool implements Pool, LaneOwner {
   }
 
   #failAll(fault: Fault): void {
-    for (let command = this.source.take(NO_LANE); command; command = this.source.take(NO_LANE)) {
+    for (const command of takeAll(this.source, NO_LANE)) {
       this.source.emit({ type: 'failed', run: command.run, cpuMs: 0, fault });
     }
   }

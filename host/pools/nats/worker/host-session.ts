@@ -74,7 +74,7 @@ export class HostSession {
       held: code === undefined ? [] : undefined,
     };
     this.#peers.set(spec.id, peer);
-    peer.work.define(peer.spec);
+    peer.work.addPeer(peer.spec);
     if (code !== undefined) return;
     const awaiting = this.#awaitingBundle.get(digest) ?? new Set();
     if (awaiting.size === 0) this.channel.send({ type: 'want', digest });
@@ -101,9 +101,10 @@ export class HostSession {
     // Its last event crossed this command on the way.
     if (sent.type === 'resume' && !known) return;
     const { spec, work, held } = this.#peers.get(sent.peer)!;
-    const ids = { run: known?.run.command.run ?? this.#workshop.newId(), peer: spec.id };
+    const ids = { run: known?.run.id ?? this.#workshop.newId(), peer: spec.id };
     const command: Command = sent.type === 'load' ? { ...sent, ...ids, spec } : { ...sent, ...ids };
     const run: LocalRun = known?.run ?? {
+      id: ids.run,
       peerId: spec.id,
       lane: undefined,
       isUrgent: sent.type === 'load' || (sent.type === 'call' && sent.nested),
@@ -154,6 +155,6 @@ export class HostSession {
     this.#peers.delete(id);
     const awaiting = this.#awaitingBundle.get(peer.spec.digest);
     if (awaiting?.delete(peer) && awaiting.size === 0) this.#awaitingBundle.delete(peer.spec.digest);
-    peer.work.forget(peer.spec.id);
+    peer.work.removePeer(peer.spec.id);
   }
 }

@@ -6,8 +6,7 @@ import { LRUCache } from 'lru-cache';
 import { BYTES_PER_MB } from '../../../../shared/limits.js';
 import type { Isolation } from '../../../../shared/receipt.js';
 import { PARKING_BUDGET_BYTES } from '../../../../shared/thread-channel.js';
-import { ProcessPool } from '../../process/process-pool.js';
-import { ThreadPool } from '../../thread/thread-pool.js';
+import { createLocalPool } from '../../local-pool.js';
 import { LocalWork } from './local-work.js';
 
 const BUNDLE_CACHE_BYTES = 128 * BYTES_PER_MB;
@@ -55,8 +54,8 @@ export class Workshop {
   workFor(isolation: Isolation): LocalWork {
     let work = this.#work.get(isolation);
     if (!work) {
-      const pool = isolation === 'process' ? new ProcessPool(this.slots) : new ThreadPool(this.slots);
-      this.#work.set(isolation, (work = new LocalWork(pool)));
+      work = new LocalWork(createLocalPool(isolation, this.slots));
+      this.#work.set(isolation, work);
     }
     return work;
   }
