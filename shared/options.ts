@@ -31,6 +31,12 @@ export const aString: Rule = {
 
 export const aBoolean: Rule = { accepts: (value) => typeof value === 'boolean', expected: 'true or false' };
 
+export function isPlace(value: unknown): value is string | URL {
+  return value instanceof URL || aString.accepts(value);
+}
+
+export const aPlace: Rule = { accepts: isPlace, expected: 'a path or a file URL' };
+
 export function aText(maxLength: number): Rule {
   return {
     accepts: (value) => typeof value === 'string' && value !== '' && value.length <= maxLength,
@@ -60,6 +66,12 @@ export function oneOf(words: readonly string[]): Rule {
     accepts: (value) => typeof value === 'string' && words.includes(value),
     expected: `one of ${words.join(', ')}`,
   };
+}
+
+/** `fields` with those of `over` in their place. A field set to `undefined` counts as left out. */
+export function overlay<Fields extends object>(fields: Fields, over: Partial<Fields> = {}): Fields {
+  const stated = Object.entries(over).filter(([, value]) => value !== undefined);
+  return { ...fields, ...Object.fromEntries(stated) };
 }
 
 /** A user's name for something, short and escaped, to stand in a message. */

@@ -90,6 +90,9 @@ export interface Fault {
   thrown?: string;
 }
 
+/** How many causes below the thrown value a `ThrownDetail` holds. */
+export const MAX_CAUSES = 8;
+
 export interface ThrownDetail {
   name: string;
   message: string;

@@ -1,11 +1,9 @@
 /**
- * Questions about paths and package names that need no file system.
+ * Questions about paths that need no file system.
  * @module
  */
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-
-const PACKAGE_NAME = /^(?:@[\w~-][\w.~-]*\/)?[\w~-][\w.~-]*(?=\/|$)/;
 
 export function toPath(place: string | URL): string {
   const isUrl = place instanceof URL || /^file:|^[a-z][a-z\d+.-]+:\/\//i.test(place);
@@ -20,9 +18,4 @@ export function isInside(folder: string, path: string): boolean {
 /** The same on every system. */
 export function routeFrom(folder: string, path: string): string {
   return relative(folder, path).replaceAll(sep, '/');
-}
-
-/** `zod` for `zod/mini`, and `undefined` for what does not start with a package's name. */
-export function packageNameOf(specifier: string): string | undefined {
-  return PACKAGE_NAME.exec(specifier)?.[0];
 }

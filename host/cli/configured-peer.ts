@@ -5,6 +5,7 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { overlay } from '../../shared/options.js';
 import { CONFIG_NAMES } from '../config/file-names.js';
 import type { ConfiguredHost, PeerConfig } from '../config/types.js';
 import type { Grants } from '../core/types.js';
@@ -21,13 +22,6 @@ interface Overrides extends Partial<PeerConfig> {
 export async function isConfiguredName(peer: string): Promise<boolean> {
   if (!/^[\w-]+$/.test(peer) || !CONFIG_NAMES.some((name) => existsSync(name))) return false;
   return !(await stat(peer).catch(() => undefined))?.isFile();
-}
-
-function overlay<Fields extends object>(fields: Fields, over: Partial<Fields> = {}): Fields {
-  return {
-    ...fields,
-    ...Object.fromEntries(Object.entries(over).filter(([, value]) => value !== undefined)),
-  };
 }
 
 function withoutFields<Fields extends object>(fields: Fields, names: string[]): Partial<Fields> {

@@ -10,11 +10,14 @@ import {
   anything,
   aRecord,
   checkOptions,
+  isPlace,
   isRecord,
   oneOf,
+  overlay,
   type Rule,
   type Rules,
 } from '../../shared/options.js';
+import { packageNames } from '../../shared/package-names.js';
 import type { Isolation } from '../../shared/receipt.js';
 import { RECORD_MODES } from '../../shared/recording.js';
 import { isId } from '../../shared/wire/fields.js';
@@ -63,13 +66,8 @@ const someTags: Rule = {
   expected: `an object of at most ${MAX_TAGS} strings, each up to 256 bytes with no control character`,
 };
 
-const packageNames: Rule = {
-  accepts: (value) => Array.isArray(value) && value.every((name) => typeof name === 'string'),
-  expected: 'an array of package names',
-};
-
 export const aFolder: Rule = {
-  accepts: (value) => typeof value === 'string' || value instanceof URL,
+  accepts: isPlace,
   expected: 'the path or file URL of a folder',
 };
 
@@ -142,10 +140,7 @@ export const ACCEPT_RULES: Rules<AcceptOptions> = {
 export function mergeLimits(inherited: Limits, limits: Limits | undefined, subject: string): Limits {
   if (limits === undefined) return inherited;
   checkOptions(limits, LIMIT_RULES, `${subject}: limits`);
-  return {
-    ...inherited,
-    ...Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
-  };
+  return overlay(inherited, limits);
 }
 
 export function sizeLimitsOf(limits: Limits, isolation: Isolation): SizeLimits {

@@ -8,7 +8,13 @@
 import { availableParallelism } from 'node:os';
 import type { PeerwardError } from '../../shared/errors.js';
 import type { Isolation } from '../../shared/receipt.js';
-import { LONG_TURN_MS, type Command, type PeerSpec, type RunEvent } from '../../shared/worker-messages.js';
+import {
+  LONG_TURN_MS,
+  type Command,
+  type Fault,
+  type PeerSpec,
+  type RunEvent,
+} from '../../shared/worker-messages.js';
 
 /** How far past its budget a turn may be before it is ended without the worker's word. */
 export const LATE_AFTER_MS = 45;
@@ -59,6 +65,11 @@ export interface WorkSource {
 /** Takes commands one at a time, until there is none left for `lane`. */
 export function* takeAll(source: WorkSource, lane: Lane): Generator<Command> {
   for (let command = source.take(lane); command; command = source.take(lane)) yield command;
+}
+
+/** Ends with `fault` every run that `lane` could take. */
+export function failAll(source: WorkSource, lane: Lane, fault: Fault): void {
+  for (const { run } of takeAll(source, lane)) source.emit({ type: 'failed', run, cpuMs: 0, fault });
 }
 
 export interface Origin {

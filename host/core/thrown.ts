@@ -12,7 +12,7 @@ import { locationOf, setLocation, type SourceLocation } from '../../shared/sourc
 import { decodeValue } from '../../shared/values/decode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
 import { isId } from '../../shared/wire/fields.js';
-import type { Fault } from '../../shared/worker-messages.js';
+import { MAX_CAUSES, type Fault } from '../../shared/worker-messages.js';
 import type { RunClock } from './run-clock.js';
 
 /** Rewrites a stack's frames from the bundle to the author's files. */
@@ -38,8 +38,6 @@ const WORKER_CODES: ErrorCode[] = [
 ];
 
 const ERROR_CLASSES = [TypeError, RangeError, SyntaxError, ReferenceError, URIError, EvalError];
-
-const MAX_CAUSES = 8;
 
 function textOr(value: unknown, fallback: string): string {
   return typeof value === 'string' ? value : fallback;

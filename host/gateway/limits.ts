@@ -2,7 +2,7 @@
  * What a gateway lets its connections use: each limit, its range and its default.
  * @module
  */
-import { anInteger, checkOptions, type Rules } from '../../shared/options.js';
+import { anInteger, checkOptions, overlay, type Rules } from '../../shared/options.js';
 
 export interface GatewayLimits {
   /** Connections that have proved their key. Default 1,024. */
@@ -64,6 +64,5 @@ export const GATEWAY_LIMIT_RULES: Rules<GatewayLimits> = {
 /** Checks `limits`, and fills in the defaults. */
 export function settleLimits(limits: GatewayLimits, subject: string): SettledLimits {
   checkOptions(limits, GATEWAY_LIMIT_RULES, `${subject}: limits`);
-  const given = Object.entries(limits).filter(([, value]) => value !== undefined);
-  return { ...DEFAULT_GATEWAY_LIMITS, ...Object.fromEntries(given) };
+  return overlay(DEFAULT_GATEWAY_LIMITS, limits);
 }

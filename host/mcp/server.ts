@@ -18,8 +18,8 @@ export interface ServeOptions {
   input: Readable;
   output: Writable;
   version: string;
-  /** Ends the server, as the end of `input` does. */
-  signal: AbortSignal;
+  /** When it resolves the server ends, as at the end of `input`. */
+  stopped: Promise<void>;
   warn: Warn;
   /** Gets the whole error, of which the model sees a part. */
   onFailure: (tool: string, error: PeerwardError) => void;
@@ -64,7 +64,7 @@ function createServer(tools: ReadonlyMap<string, Tool>, { version, onFailure }: 
 
 /** Settles when the connection has ended, which aborts the calls that are still running. */
 export function serveTools(tools: ReadonlyMap<string, Tool>, options: ServeOptions): Promise<void> {
-  const { input, output, signal, warn } = options;
+  const { input, output, stopped, warn } = options;
   // The transport adds listeners for each reply that waits for the client to read.
   output.setMaxListeners(0);
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MAX_MESSAGE_BYTES });
@@ -82,6 +82,6 @@ export function serveTools(tools: ReadonlyMap<string, Tool>, options: ServeOptio
       closeServer?.();
       resolve();
     };
-    signal.addEventListener('abort', () => void connection.close());
+    void stopped.then(() => connection.close());
   });
 }

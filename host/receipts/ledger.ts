@@ -44,7 +44,7 @@ const LEDGER_RULES: Rules<LedgerOptions> = {
 };
 
 export function layoutOf(folder: string | URL, subject: string): Layout {
-  checkRequired(folder === '' ? undefined : folder, aFolder, "the ledger's folder", subject);
+  checkRequired(folder, aFolder, "the ledger's folder", subject);
   return new Layout(folder);
 }
 

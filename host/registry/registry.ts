@@ -3,7 +3,7 @@
  * @module
  */
 import { messageOf, PeerwardError, type RegistryErrorKind } from '../../shared/errors.js';
-import { aPlace } from '../bundle/options.js';
+import { aPlace } from '../../shared/options.js';
 import { toPath } from '../bundle/paths.js';
 import { readBundle } from '../bundle/stored.js';
 import { withResolver, type Resolved, type Resolver } from '../core/resolver.js';

@@ -7,11 +7,10 @@ import { PeerwardError, type ErrorCode } from '../../shared/errors.js';
 import { boundReason } from '../../shared/reason.js';
 import { encodeValue } from '../../shared/values/encode.js';
 import type { Base64 } from '../../shared/values/format.js';
-import type { ThrownDetail } from '../../shared/worker-messages.js';
+import { MAX_CAUSES, type ThrownDetail } from '../../shared/worker-messages.js';
 
 const MAX_TEXT_BYTES = 16 * 1024;
 const MAX_DATA_LENGTH = 64 * 1024;
-const MAX_CAUSES = 8;
 
 const STANDARD_FIELDS = ['name', 'message', 'stack', 'cause'];
 

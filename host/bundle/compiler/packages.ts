@@ -5,7 +5,8 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, posix, sep } from 'node:path';
 import { isRecord } from '../../../shared/options.js';
-import { isInside, packageNameOf, routeFrom } from '../paths.js';
+import { packageNameOf } from '../../../shared/package-names.js';
+import { isInside, routeFrom } from '../paths.js';
 import { cleanText } from '../text.js';
 import { readBytes } from './read-bytes.js';
 

@@ -7,8 +7,9 @@ import { existsSync, realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { quote, suggest } from '../../../shared/options.js';
+import { packageNameOf } from '../../../shared/package-names.js';
 import type { BuildJob } from '../job.js';
-import { isInside, packageNameOf, routeFrom } from '../paths.js';
+import { isInside, routeFrom } from '../paths.js';
 import {
   findPackage,
   type FoundPackage,

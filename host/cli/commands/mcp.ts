@@ -13,6 +13,7 @@ import type { ScriptSettings } from '../../mcp/index.js';
 import { describeFailure } from '../describe-failure.js';
 import { configFlag } from '../flags.js';
 import { tell, warn } from '../output.js';
+import { stopRequested } from '../stop-signal.js';
 
 interface McpFlags {
   config?: string;
@@ -48,13 +49,6 @@ async function scriptSettingsOf(config: Config): Promise<ScriptSettings> {
   return { grants, describe, limits, isolation, modules, record };
 }
 
-/** A second signal of the same kind ends the process at once. */
-function stopSignal(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => controller.abort());
-  return controller.signal;
-}
-
 async function mcp(flags: McpFlags, version: string): Promise<void> {
   const output = reserveStandardOutput();
   const { readConfig } = await import('../../config/read-config.js');
@@ -73,7 +67,7 @@ async function mcp(flags: McpFlags, version: string): Promise<void> {
     input: process.stdin,
     output,
     version,
-    signal: stopSignal(),
+    stopped: stopRequested(),
     warn,
     onFailure: (tool, error) => tell(`${tool}: ${describeFailure(error)}`),
   });

@@ -2,7 +2,7 @@
  * The options of a workspace grant, and its limits.
  * @module
  */
-import { aBoolean, anInteger, aRecord, checkOptions, type Rules } from '../../../shared/options.js';
+import { aBoolean, anInteger, aRecord, checkOptions, overlay, type Rules } from '../../../shared/options.js';
 import { aRoot } from '../confined-path.js';
 import { readEnvelope } from '../envelope.js';
 
@@ -56,8 +56,7 @@ const OPTION_RULES: Rules<WorkspaceGrantOptions> = { root: aRoot, write: aBoolea
 
 export function readLimits(given: WorkspaceLimits, subject: string): Limits {
   checkOptions(given, WORKSPACE_LIMIT_RULES, `${subject}: limits`);
-  const stated = Object.entries(given).filter(([, value]) => value !== undefined);
-  return { ...DEFAULT_LIMITS, ...Object.fromEntries(stated) };
+  return overlay(DEFAULT_LIMITS, given);
 }
 
 export function readOptions(given: unknown): { root: string | URL; write: boolean; limits: Limits } {

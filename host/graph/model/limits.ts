@@ -2,7 +2,7 @@
  * Every bound of the graph, with its default and the most that it can be raised to.
  * @module
  */
-import { anInteger, checkOptions, type Rules } from '../../../shared/options.js';
+import { anInteger, checkOptions, overlay, type Rules } from '../../../shared/options.js';
 
 const MIB = 1024 * 1024;
 
@@ -44,8 +44,7 @@ const RULES = Object.fromEntries(
 
 export function readLimits(given: GraphLimits = {}): Limits {
   checkOptions(given, RULES, 'graph limits');
-  const stated = Object.entries(given).filter(([, value]) => value !== undefined);
-  return { ...DEFAULT_LIMITS, ...Object.fromEntries(stated) };
+  return overlay(DEFAULT_LIMITS, given);
 }
 
 /** Completes a diagnostic. */

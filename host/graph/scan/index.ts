@@ -3,8 +3,7 @@
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';
-import { aListOf, aRecord, aString, checkOptions, type Rules } from '../../../shared/options.js';
-import { aPlace } from '../../bundle/options.js';
+import { aListOf, aPlace, aRecord, aString, checkOptions, type Rules } from '../../../shared/options.js';
 import { toPath } from '../../bundle/paths.js';
 import type { Config } from '../../config/types.js';
 import { aKeySource, type KeySource } from '../../receipts/keys.js';

@@ -5,6 +5,7 @@
 import { access, constants } from 'node:fs/promises';
 import type * as Nats from '@nats-io/transport-node';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
+import { overlay } from '../../../shared/options.js';
 import type { ClusterOptions } from './options.js';
 import { tlsOptionsOf } from './tls.js';
 
@@ -63,15 +64,11 @@ async function connect(client: typeof Nats, options: ClusterOptions): Promise<Na
   const { user, pass, token, creds } = options;
   const authenticator = creds === undefined ? options.authenticator : credsAuthenticator(client, creds);
   const tls = tlsOptionsOf(options);
-  const given = Object.entries({ user, pass, token, tls, authenticator }).filter(
-    ([, value]) => value !== undefined,
-  );
+  const servers = [options.servers].flat();
   try {
-    return await client.connect({
-      ...SETTINGS,
-      servers: [options.servers].flat(),
-      ...Object.fromEntries(given),
-    });
+    return await client.connect(
+      overlay<object>(SETTINGS, { servers, user, pass, token, tls, authenticator }),
+    );
   } catch (cause) {
     if (cause instanceof client.AuthorizationError) {
       throw new PeerwardError(

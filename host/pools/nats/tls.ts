@@ -4,6 +4,7 @@
  */
 import { isIP } from 'node:net';
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
+import { overlay } from '../../../shared/options.js';
 import type { ClusterOptions } from './options.js';
 
 /** What Node checks a certificate against when it is given no name. */
@@ -29,9 +30,5 @@ function identityCheck(servers: string[]): typeof checkServerIdentity {
 export function tlsOptionsOf({ servers, tls }: ClusterOptions): object | undefined {
   const list = [servers].flat();
   if (!tls && !list.some((server) => /^tls:/i.test(server))) return undefined;
-  const given = Object.entries(tls ?? {}).filter(([, value]) => value !== undefined);
-  return {
-    ...(!tls?.servername && { checkServerIdentity: identityCheck(list) }),
-    ...Object.fromEntries(given),
-  };
+  return overlay(tls?.servername ? {} : { checkServerIdentity: identityCheck(list) }, tls as object);
 }

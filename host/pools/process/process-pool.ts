@@ -7,8 +7,8 @@ import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import type { Fault } from '../../../shared/worker-messages.js';
 import {
   defaultWorkers,
-  takeAll,
-  type Lane,
+  failAll,
+  NO_LANE,
   type Pool,
   type PoolStats,
   type WorkSource,
@@ -133,10 +133,7 @@ export class ProcessPool implements Pool, LaneOwner {
   }
 
   #fail(peer: number, fault: Fault, takesNewCalls: boolean): void {
-    const lane: Lane = { peer, takesNewCalls, isIdle: false, cancel: () => undefined };
-    for (const command of takeAll(this.source, lane)) {
-      this.source.emit({ type: 'failed', run: command.run, cpuMs: 0, fault });
-    }
+    failAll(this.source, { ...NO_LANE, peer, takesNewCalls }, fault);
   }
 
   #findUnused(): ProcessLane | undefined {

@@ -9,8 +9,8 @@ import { parkedBytes } from '../../../shared/thread-channel.js';
 import type { Fault } from '../../../shared/worker-messages.js';
 import {
   defaultWorkers,
+  failAll,
   NO_LANE,
-  takeAll,
   type Pool,
   type PoolStats,
   type WorkSource,
@@ -103,15 +103,9 @@ export class ThreadPool implements Pool, LaneOwner {
   #growOrFail(): void {
     const failure = this.#startFailure;
     if (failure && performance.now() - failure.at < RETRY_START_AFTER_MS) {
-      if (this.#lanes.length === 0) this.#failAll(failure.fault);
+      if (this.#lanes.length === 0) failAll(this.source, NO_LANE, failure.fault);
     } else if (this.#lanes.length < this.#size && this.#lanes.every((lane) => lane.isReady && !lane.isIdle)) {
       this.#startLane();
-    }
-  }
-
-  #failAll(fault: Fault): void {
-    for (const command of takeAll(this.source, NO_LANE)) {
-      this.source.emit({ type: 'failed', run: command.run, cpuMs: 0, fault });
     }
   }
 

@@ -2,6 +2,7 @@
  * Writes a recording, version 1: a line that names the format, and then a MessagePack map.
  * @module
  */
+import { overlay } from '../../../shared/options.js';
 import type { Recording } from '../../../shared/recording.js';
 import type { Delivery } from '../../../shared/worker-messages.js';
 import { packer } from '../store/format.js';
@@ -23,10 +24,9 @@ export function packRecording({ logs, fault, turns, proved, ...rest }: Recording
     proved: proved && JSON.stringify(proved),
     fault: fault && JSON.stringify(fault),
   };
-  const present = Object.entries(fields).filter(([, value]) => value !== undefined);
   return Buffer.concat([
     Buffer.from(`${RECORDING_MARK} ${RECORDING_VERSION}\n`),
-    packer.pack(Object.fromEntries(present)),
+    packer.pack(overlay({}, fields)),
   ]);
 }
 

@@ -5,10 +5,10 @@
  */
 import { isDigest } from '../../../../shared/digest.js';
 import { PeerwardError } from '../../../../shared/errors.js';
+import { packageNameOf } from '../../../../shared/package-names.js';
 import { findPackage } from '../../../bundle/compiler/packages.js';
 import { PACKAGE_PREFIX, versionOf } from '../../../bundle/layout.js';
 import { MAX_TEXT_BYTES } from '../../../bundle/limits.js';
-import { packageNameOf } from '../../../bundle/paths.js';
 import type { PeerConfig } from '../../../config/types.js';
 import { readInterface } from '../../../registry/interface.js';
 import { openRegistry } from '../../../registry/registry.js';
