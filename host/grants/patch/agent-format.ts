@@ -4,6 +4,7 @@
  */
 import { malformed, type FileChange, type Hunk } from './change.js';
 import { anchorsIn, isBlank, isBodyLine, readBody, STRAY_LINE } from './hunk-lines.js';
+import { readName } from './names.js';
 
 const DIRECTIVE = /^\*\*\* (begin patch|end patch|end of file|(?:add|update|delete) file:|move to:)(.*)$/is;
 
@@ -15,7 +16,7 @@ const OPERATIONS = new Map<string, FileChange['operation']>([
 
 function directiveOf(line = ''): { word: string; path: string } | undefined {
   const [, word, path = ''] = DIRECTIVE.exec(line) ?? [];
-  return word === undefined ? undefined : { word: word.toLowerCase(), path: path.trim() };
+  return word === undefined ? undefined : { word: word.toLowerCase(), path: readName(path) };
 }
 
 export function beginsAgentPatch(line: string): boolean {

@@ -9,6 +9,11 @@ import { quote } from '../../../shared/options.js';
 const STEPS_FOR_EACH_LINE = 32;
 const BASE_STEPS = 1_000_000;
 
+/** It must hold only for lines that are equal once trimmed. */
+type Likeness = (wanted: string, line: string) => boolean;
+
+const isEqual: Likeness = (wanted, line) => wanted === line;
+
 export class LineFinder {
   readonly #path: string;
   #stepsLeft: number;
@@ -23,18 +28,25 @@ export class LineFinder {
     this.#stepsLeft = BASE_STEPS + STEPS_FOR_EACH_LINE * lines.length;
   }
 
-  fitsAt(wanted: readonly string[], start: number): boolean {
+  fitsAt(wanted: readonly string[], start: number, isSame: Likeness = isEqual): boolean {
     if (start < 0 || start + wanted.length > this.lines.length) return false;
-    const differing = wanted.findIndex((text, offset) => text !== this.lines[start + offset]);
+    const differing = wanted.findIndex((text, offset) => !isSame(text, this.lines[start + offset]!));
     this.#spend(1 + (differing === -1 ? wanted.length : differing));
     return differing === -1;
   }
 
   /** Every start of `wanted`, which is not empty, in order. */
-  findAll(wanted: readonly string[]): number[] {
+  findAll(wanted: readonly string[], isSame: Likeness = isEqual): number[] {
     const places = wanted.map((text) => this.#placesOf(text));
     const rarest = places.reduce((best, each, at) => (each.length < places[best]!.length ? at : best), 0);
-    return places[rarest]!.map((place) => place - rarest).filter((start) => this.fitsAt(wanted, start));
+    return places[rarest]!.map((place) => place - rarest).filter((start) =>
+      this.fitsAt(wanted, start, isSame),
+    );
+  }
+
+  /** Whether any line is `text`, but for white space around it. */
+  has(text: string): boolean {
+    return this.#placesOf(text).length > 0;
   }
 
   /** The lines that are `anchor` but for indentation or, failing that, begin with it. */

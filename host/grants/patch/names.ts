@@ -7,6 +7,9 @@ const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', 
 
 const NO_FILE = '/dev/null';
 
+/** Where a name ends that has no tab after it: a terminal turns the tab into spaces, and models add remarks. */
+const AFTER_NAME = / (?=\d{4}-\d\d-\d\d \d\d:\d\d|\((?:new|deleted|modified|original)(?: file)?\)\s*$)/i;
+
 export interface Side {
   /** Absent for `/dev/null`. */
   name: string | undefined;
@@ -25,10 +28,16 @@ export function unquote(name: string): string {
   return Buffer.from(bytes, 'latin1').toString();
 }
 
+/** A name in git's quotes, in a model's backticks, or bare. */
+export function readName(written: string): string {
+  const name = written.trim();
+  return /^`.+`$/.test(name) ? name.slice(1, -1) : unquote(name);
+}
+
 /** Reads a `---` or `+++` line. */
 export function readSide(line: string): Side {
-  const [written = '', time = ''] = line.slice('--- '.length).split('\t');
-  const name = unquote(written.trim());
+  const [written = '', time = ''] = line.slice('--- '.length).split(line.includes('\t') ? '\t' : AFTER_NAME);
+  const name = readName(written);
   return { name: name === NO_FILE ? undefined : name, isAtEpoch: Date.parse(time.trim()) === 0 };
 }
 

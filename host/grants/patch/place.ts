@@ -6,6 +6,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
 import { oldLinesOf, type Hunk } from './change.js';
 import { LineFinder } from './line-finder.js';
+import { describeMisfit } from './misfit.js';
 
 export interface Placed {
   hunk: Hunk;
@@ -14,8 +15,6 @@ export interface Placed {
   start: number;
   end: number;
 }
-
-const READ_AGAIN = 'read the file again, and copy its lines exactly';
 
 /** Where the hunk before ended, and how far from its stated line it was. */
 interface Progress {
@@ -49,6 +48,18 @@ function nearestTo(expected: number, places: number[]): number[] {
   return places.filter((place) => Math.abs(place - expected) === least);
 }
 
+/** For a hunk whose stated line is wrong. Where its number and its anchor disagree, both places are left. */
+function nearestUnderAnchor(finder: LineFinder, hunk: Hunk, expected: number, places: number[]): number[] {
+  if (places.length < 2) return places;
+  // The anchor may be a line of the hunk itself.
+  const reach = oldLinesOf(hunk).length - 1;
+  const starts = anchorLines(finder, hunk.anchors).map((line) => line - reach);
+  const firsts = firstFrom(starts, places);
+  const nearest = nearestTo(expected, preferFrom(firsts[0] ?? 0, places));
+  const anchored = firsts.findLast((place) => place <= nearest[0]!);
+  return anchored === undefined || anchored === nearest[0] ? nearest : [anchored, ...nearest];
+}
+
 function placesOfInsertion(finder: LineFinder, hunk: Hunk, { cursor, shift }: Progress): number[] {
   const { length } = finder.lines;
   if (length === 0) return [0];
@@ -70,8 +81,10 @@ function placesOf(finder: LineFinder, hunk: Hunk, progress: Progress): number[] 
   if (expected !== undefined && expected >= progress.cursor && fits(expected)) return [expected];
 
   const all = finder.findAll(wanted);
-  if (expected !== undefined)
-    return fits(hunk.start!) ? [hunk.start!] : nearestTo(expected, preferFrom(progress.cursor, all));
+  if (expected !== undefined) {
+    if (fits(hunk.start!)) return [hunk.start!];
+    return nearestUnderAnchor(finder, hunk, expected, preferFrom(progress.cursor, all));
+  }
   if (hunk.anchors.length === 0) return preferFrom(progress.cursor, all);
   const anchors = anchorLines(finder, hunk.anchors);
   // With one match, the anchor may also be a line of the hunk itself.
@@ -88,11 +101,7 @@ export function placeHunks(path: string, lines: readonly string[], hunks: readon
   const placed = hunks.map((hunk, index): Placed => {
     const number = index + 1;
     const [start, another] = placesOf(finder, hunk, progress);
-    if (start === undefined)
-      throw refuse(
-        number,
-        `fits nowhere${hunk.anchors.length > 0 ? ' under its @@ line' : ''}; ${READ_AGAIN}`,
-      );
+    if (start === undefined) throw refuse(number, describeMisfit(finder, hunk));
     if (another !== undefined) {
       throw refuse(
         number,

@@ -14,6 +14,11 @@ const FENCE = /^(?:```|~~~)/;
 /** Ends the mail that `git format-patch` writes. */
 const SIGNATURE = '-- ';
 
+/** An item of a list in prose. As a change it would be a line that is indented by one space. */
+const BULLET = /^[-+] (?:\p{L}|`|\*\*)/u;
+
+const PROSE_OR_CHANGE = 'may be prose or a change; put the diff in a code fence, or mend the counts above it';
+
 function readRanges(line: string): { start: number; before: number; after: number } | undefined {
   const [, first, before = '1', after = '1'] = RANGES.exec(line) ?? [];
   if (first === undefined) return undefined;
@@ -22,11 +27,19 @@ function readRanges(line: string): { start: number; before: number; after: numbe
   return { start, before: Number(before), after: Number(after) };
 }
 
+function beginsList(lines: readonly string[], start: number): boolean {
+  let index = start;
+  while (index < lines.length && isBlank(lines[index]!)) index++;
+  return index > start && BULLET.test(lines[index] ?? '');
+}
+
 function endOfBody(lines: readonly string[], header: number, isGit: boolean): number {
   let { before = NaN, after = NaN } = readRanges(lines[header]!) ?? {};
+  let countedEnd: number | undefined;
   let index = header + 1;
   for (; index < lines.length && isBodyLine(lines[index]!); index++) {
     const line = lines[index]!;
+    if (before === 0 && after === 0 && beginsList(lines, index)) countedEnd = index;
     const isExpected = isGit && before > 0 && after > 0;
     if (!isExpected && hasSidesAt(lines, index) && lines[index + 2]?.startsWith('@@')) break;
     if (line === SIGNATURE && before === 0 && after === 0 && /^\d/.test(lines[index + 1] ?? '')) break;
@@ -34,7 +47,8 @@ function endOfBody(lines: readonly string[], header: number, isGit: boolean): nu
     if (!line.startsWith('+')) before--;
     if (!line.startsWith('-')) after--;
   }
-  return index;
+  const goesOn = FENCE.test(lines[index] ?? '') || lines[index]?.startsWith('@@');
+  return goesOn ? index : (countedEnd ?? index);
 }
 
 function endsProse(lines: readonly string[], index: number): boolean {
@@ -53,8 +67,8 @@ function skipProse(lines: readonly string[], start: number, isHunkWhole: boolean
   let index = start;
   for (; !endsProse(lines, index) && lines[index] !== SIGNATURE; index++) {
     const line = lines[index]!;
-    const isBullet = isHunkWhole && line.startsWith('- ');
-    if (/^[+-]/.test(line) && !isBullet) throw malformed(start, STRAY_LINE);
+    if (!/^[+-]/.test(line) || (isHunkWhole && line.startsWith('- '))) continue;
+    throw isHunkWhole && BULLET.test(line) ? malformed(index, PROSE_OR_CHANGE) : malformed(start, STRAY_LINE);
   }
   return index;
 }
@@ -70,7 +84,7 @@ function readHunk(lines: readonly string[], header: number, isGit: boolean): { h
   const hunk: Hunk = {
     lines: body,
     start: ranges?.start,
-    anchors: ranges ? [] : anchorsIn(line),
+    anchors: anchorsIn(line),
     isAtEnd: false,
   };
   const isWhole = oldLinesOf(hunk).length === ranges?.before && newLinesOf(hunk).length === ranges.after;

@@ -11,6 +11,10 @@ const GIT_FIELD =
 const MODE_FIELDS = ['old mode', 'new mode', 'new file mode', 'deleted file mode', 'index'];
 const LINK_OR_SUBMODULE = /(?:^| )1[26]0000$/;
 
+/** Git says when it renames. Without that, two names are from `--no-index`, and neither need be the file's. */
+const TWO_FILES =
+  'compares two files, as git diff --no-index does; use diff -ruN, or add "rename from" and "rename to"';
+
 export interface Header {
   /** Its first line. */
   index: number;
@@ -69,7 +73,11 @@ function namesOf({ index, isGit, gitPath, fields, sides }: Header): Names {
   const [from, to] = [fields.get('rename from'), fields.get('rename to')];
   if (from !== undefined && to !== undefined) return { from, path: to };
   const [before, after] = (sides ?? []).map(({ name }) => name);
-  if (before !== undefined && after !== undefined) return namesOfTwo(before, after, isGit);
+  if (before !== undefined && after !== undefined) {
+    const names = namesOfTwo(before, after, isGit);
+    if (names.from !== undefined && fields.has('index')) throw malformed(index, TWO_FILES);
+    return names;
+  }
   const path = gitPath ?? (after ? withoutPrefix(after, 'b/') : before && withoutPrefix(before, 'a/'));
   if (path) return { path };
   throw malformed(index, 'names no file');

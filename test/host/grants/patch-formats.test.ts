@@ -62,6 +62,32 @@ describe.each([
     ],
     ['hunks out of order', ABC, unified('@@\n-c\n+C\n@@\n-a\n+A\n'), { 'f.txt': 'A\nb\nC\n' }],
     ['the nearer of two places', TWICE, unified('@@ -7 +7 @@\n-  x\n+  z\n'), SECOND_CHANGED],
+    [
+      'an anchor after wrong numbers',
+      TWICE,
+      unified('@@ -1 +1 @@ def two(y):\n-  x\n+  z\n'),
+      SECOND_CHANGED,
+    ],
+    ['an unknown anchor after numbers', TWICE, unified('@@ -7 +7 @@ gone\n-  x\n+  z\n'), SECOND_CHANGED],
+    [
+      'an anchor that is in the hunk',
+      TWICE,
+      unified('@@ -1,2 +1,2 @@ end\n-  x\n+  z\n   end\n'),
+      { 'f.txt': TWICE['f.txt'].replace('x', 'z') },
+    ],
+    ...['    2026-01-01 10:00:00.000000000 +0000', ' (new file)'].map((remark) => [
+      `a name followed by "${remark}"`,
+      {},
+      `--- /dev/null\n+++ b/n 1.txt${remark}\n@@ -0,0 +1 @@\n+n\n`,
+      { 'n 1.txt': 'n\n' },
+    ]),
+    ['a name that ends so, with a tab', {}, '--- /dev/null\n+++ b/n (new)\t\n@@\n+n\n', { 'n (new)': 'n\n' }],
+    [
+      'names in backticks and quotes',
+      {},
+      agent('*** Add File: `n`\n+n\n*** Add File: "m m"\n+m\n'),
+      { n: 'n\n', 'm m': 'm\n' },
+    ],
     ['a new file with no /dev/null', {}, unified('@@ -0,0 +1 @@\n+a\n'), { 'f.txt': 'a\n' }],
     ['a mail', ABC, `Subject: x\n\n- why\n---\n f.txt | 2 +-\n\n${unified(HUNK)}-- \n2.39.5\n\n`, ABC_AFTER],
     ['an update', ABC, update('@@\n a\n-b\n+B\n'), ABC_AFTER],
@@ -94,7 +120,27 @@ describe.each([
   });
 });
 
+test('a list after a whole hunk is prose, unless a fence or a hunk follows it', async () => {
+  const before = { 'f.txt': 'a\nb\nc\n\n Done\ne\n' };
+  const patch = unified(`${HUNK}\n- Done\n`);
+  for (const [ending, after] of [
+    ['- `b` is now `B`\n', 'a\nB\nc\n\n Done\ne\n'],
+    [FENCE, 'a\nB\nc\n\ne\n'],
+    ['@@\n-e\n', 'a\nB\nc\n\n'],
+  ]) {
+    const root = folderWith(before);
+    await applyPatch(root, { patch: patch + ending });
+    expect(filesIn(root)).toEqual({ 'f.txt': after });
+  }
+});
+
 test.each([
+  [{ 'f.txt': 'a\nb\nc\n\nd\n' }, unified(`${HUNK}\n+ Run the tests\n`), 'line 9 of the patch may be prose'],
+  [ABC_AFTER, unified(HUNK), 'seems to be applied already'],
+  [{ 'f.txt': 'x\na\nb \nc\n' }, unified(HUNK), 'line 3 of the file has other white space'],
+  [{ 'f.txt': 'a\nb\nd\n' }, unified(HUNK), 'its line 4 is not in the file'],
+  [TWICE, unified('@@ -6 +6 @@ def one():\n-  x\n+  z\n'), 'several places, such as lines 2 and 5'],
+  [ABC, `diff --git a/o/f.txt b/n/f.txt\nindex 1..2\n--- a/o/f.txt\n+++ b/n/f.txt\n${HUNK}`, '--no-index'],
   [ABC, unified(`${HUNK}@@ -9 +9 @@\n-z\n+Z\n`), 'hunk 2 of "f.txt" fits nowhere'],
   [ABC, update('- b\n+B\n'), 'hunk 1 of "f.txt" fits nowhere'],
   [TWICE, update('-  x\n+  z\n'), 'hunk 1 of "f.txt" fits in several places, such as lines 2 and 5'],
