@@ -3,7 +3,7 @@
  * @module
  */
 import { InvalidArgumentError, Option } from 'commander';
-import type { Rule } from '../../shared/options.js';
+import { oneOf, type Rule } from '../../shared/options.js';
 
 export interface SourceFlags {
   root?: string;
@@ -28,6 +28,18 @@ export function moduleFlag(): Option {
   return flag.argParser((name, names: string[] = []) => [...names, name]);
 }
 
+function addTag(typed: string, tags: Record<string, string> = {}): Record<string, string> {
+  const [name = '', ...value] = typed.split('=');
+  if (name === '' || value.length === 0)
+    throw new InvalidArgumentError('It must be name=value, such as order=1234.');
+  if (Object.hasOwn(tags, name)) throw new InvalidArgumentError('A receipt has one value for each tag.');
+  return { ...tags, [name]: value.join('=') };
+}
+
+export function tagFlag(description: string): Option {
+  return new Option('--tag <name=value>', `${description}; may be repeated`).argParser(addTag);
+}
+
 function checked<Value>(value: Value, rule: Rule): Value {
   if (!rule.accepts(value)) throw new InvalidArgumentError(`It must be ${rule.expected}.`);
   return value;
@@ -35,6 +47,11 @@ function checked<Value>(value: Value, rule: Rule): Value {
 
 export function textBy(rule: Rule): (text: string) => string {
   return (text) => checked(text, rule);
+}
+
+/** In any letter case. */
+export function wordOf(words: readonly string[]): (text: string) => string {
+  return (text) => checked(text.toLowerCase(), oneOf(words));
 }
 
 export function numberBy(rule: Rule): (text: string) => number {

@@ -17,10 +17,9 @@ import { toDot, toMermaid } from './export/diagrams.js';
 import { toSarif } from './export/sarif.js';
 import { readLimits } from './model/limits.js';
 import { snapshotText } from './model/snapshot.js';
-import type { EdgeState, Snapshot } from './model/types.js';
+import { EXPORT_FORMATS, OPEN_STATES, type EdgeState, type Snapshot } from './model/types.js';
 import { BUILT_IN_POLICY } from './policy/built-in.js';
 import { checkSnapshot, rulesOf } from './policy/check.js';
-import { OPEN_STATES } from './policy/read-policy.js';
 import type { CheckResult, Policy } from './policy/types.js';
 import { diffSnapshots, type GraphDiff } from './search/diff.js';
 import { shortestPaths, type PathsAnswer } from './search/paths.js';
@@ -44,10 +43,8 @@ export interface DiffOptions extends LimitOptions {
   critical?: readonly string[] | undefined;
 }
 
-const FORMATS = ['json', 'dot', 'mermaid', 'sarif', 'html'] as const;
-
 export interface ExportOptions extends CheckOptions {
-  format: (typeof FORMATS)[number];
+  format: (typeof EXPORT_FORMATS)[number];
 }
 
 const aList = aListOf(aString, 64);
@@ -108,9 +105,9 @@ export function diffGraphs(before: Snapshot, after: Snapshot, options: DiffOptio
 
 /** `sarif` and `html` hold the findings of the policy. */
 export async function exportGraph(snapshot: Snapshot, options: ExportOptions): Promise<string> {
-  checkArguments(snapshot, options, { ...CHECK_RULES, format: oneOf(FORMATS) }, 'exportGraph');
+  checkArguments(snapshot, options, { ...CHECK_RULES, format: oneOf(EXPORT_FORMATS) }, 'exportGraph');
   const { format, policy = BUILT_IN_POLICY, limits } = options;
-  checkRequired(format, oneOf(FORMATS), 'format', 'exportGraph');
+  checkRequired(format, oneOf(EXPORT_FORMATS), 'format', 'exportGraph');
   if (format === 'json') return snapshotText(snapshot);
   if (format === 'dot') return toDot(snapshot);
   if (format === 'mermaid') return toMermaid(snapshot);

@@ -43,7 +43,7 @@ export async function policyOf({
   policy,
   limit,
 }: GraphFlags & { policy?: string }): Promise<Policy | undefined> {
-  if (policy === undefined || policy === BUILT_IN) return undefined;
+  if (policy === undefined || /^built-?in$/i.test(policy)) return undefined;
   const { readPolicy } = await import('../../graph/policy/read-policy.js');
   return readPolicy(policy, { limits: limit });
 }

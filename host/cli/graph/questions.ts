@@ -3,11 +3,13 @@
  * @module
  */
 import type { Command } from 'commander';
+import { count } from '../../../shared/count.js';
 import { harmlessLine } from '../../../shared/harmless.js';
 import { diffMarkdown, findingLines, pathLines } from '../../graph/export/text.js';
 import type { EdgeState } from '../../graph/index.js';
-import { showPlace, whyIncomplete } from '../../graph/model/types.js';
+import { OPEN_STATES, showDiagnostic, showPlace, whyIncomplete } from '../../graph/model/types.js';
 import { EXIT } from '../exit-codes.js';
+import { wordOf } from '../flags.js';
 import { print, tell } from '../output.js';
 import {
   collect,
@@ -42,15 +44,17 @@ async function paths(file: string, { from, to, minState, limit: limits, json }: 
 async function check(file: string, flags: GraphFlags & { policy?: string }): Promise<void> {
   const { checkGraph, readSnapshot } = await import('../../graph/index.js');
   const [policy, limits] = [await policyOf(flags), flags.limit];
-  const result = checkGraph(await readSnapshot(file, { limits }), { policy, limits });
+  const snapshot = await readSnapshot(file, { limits });
+  const result = checkGraph(snapshot, { policy, limits });
   const { passed, findings, incomplete, unmatched } = result;
   if (!passed) process.exitCode = EXIT.failed;
+  warnOfEach(snapshot.diagnostics.filter((each) => !each.incomplete).map(showDiagnostic));
   warnOfEach(unmatched.map(({ rule, selector }) => `${rule}: ${matchesNothing(selector)}`));
   if (flags.json) return print(JSON.stringify(result));
   for (const finding of findings) print(`${findingLines(finding).join('\n')}\n`);
   for (const reason of incomplete) print(`incomplete: ${harmlessLine(reason)}`);
   print(
-    `${passed ? 'passed' : 'FAILED'}: ${findings.length} findings${incomplete.length > 0 ? ', and there may be more' : ''}`,
+    `${passed ? 'passed' : 'FAILED'}: ${count(findings.length, 'finding')}${incomplete.length > 0 ? ', and there may be more' : ''}`,
   );
 }
 
@@ -81,7 +85,7 @@ export function defineQuestions(graph: Command): void {
     .argument('<snapshot>', SNAPSHOT_HELP)
     .requiredOption('--from <selector>', "an id with * wildcards, such as 'peer:*'; may be repeated", collect)
     .requiredOption('--to <selector>', 'the same', collect)
-    .option('--min-state <state>', 'follow no edge below this state')
+    .option('--min-state <state>', 'follow no edge below this state', wordOf(OPEN_STATES))
     .action(paths);
   graphCommand(graph, 'check', 'hold a snapshot to a policy')
     .argument('<snapshot>', SNAPSHOT_HELP)

@@ -3,9 +3,11 @@
  * @module
  */
 import type { Command } from 'commander';
+import { count } from '../../../shared/count.js';
 import { showDiagnostic } from '../../graph/model/types.js';
 import { print } from '../output.js';
 import { collect, graphCommand, warnOfEach, type GraphFlags } from './flags.js';
+import { checkReplaceable } from './output-guard.js';
 
 interface ScanFlags extends GraphFlags {
   output: string;
@@ -20,13 +22,14 @@ async function scan(
   { output, config, ledger, key, facts, limit: limits, json }: ScanFlags,
 ): Promise<void> {
   const { scanGraph, writeSnapshot } = await import('../../graph/index.js');
+  await checkReplaceable(output, 'json');
   const snapshot = await scanGraph(dir, { config, ledger, ledgerKey: key, facts, limits });
   await writeSnapshot(output, snapshot, { limits });
   const { hash, complete, diagnostics } = snapshot;
   const [nodes, edges] = [snapshot.nodes.length, snapshot.edges.length];
   if (json) return print(JSON.stringify({ file: output, hash, complete, nodes, edges, diagnostics }));
   warnOfEach(diagnostics.map(showDiagnostic));
-  print(`${output}: ${nodes} nodes, ${edges} edges${complete ? '' : ', incomplete'}`);
+  print(`${output}: ${count(nodes, 'node')}, ${count(edges, 'edge')}${complete ? '' : ', incomplete'}`);
 }
 
 export function defineScan(graph: Command): void {

@@ -6,11 +6,12 @@ import type { Command } from 'commander';
 import { anInteger } from '../../../shared/options.js';
 import type { ExportOptions } from '../../graph/index.js';
 import { readLimits } from '../../graph/model/limits.js';
-import { whyIncomplete } from '../../graph/model/types.js';
-import { numberBy } from '../flags.js';
+import { EXPORT_FORMATS, whyIncomplete } from '../../graph/model/types.js';
+import { numberBy, wordOf } from '../flags.js';
 import { print, printExactly } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 import { graphCommand, policyFlag, policyOf, SNAPSHOT_HELP, warnOfEach, type GraphFlags } from './flags.js';
+import { checkReplaceable } from './output-guard.js';
 
 interface ExportFlags extends GraphFlags, Pick<ExportOptions, 'format'> {
   policy?: string;
@@ -25,6 +26,7 @@ async function exportAs(file: string, flags: ExportFlags): Promise<void> {
   const text = await exportGraph(snapshot, { format, policy: await policyOf(flags), limits });
   warnOfEach(whyIncomplete(snapshot));
   if (output === undefined) return printExactly(text);
+  await checkReplaceable(output, format);
   await replaceFile(output, text);
   print(flags.json ? JSON.stringify({ file: output }) : output);
 }
@@ -45,7 +47,7 @@ async function serve(file: string, flags: GraphFlags & { policy?: string; port?:
 export function defineShowing(graph: Command): void {
   graphCommand(graph, 'export', 'write a snapshot for another tool, or as a report')
     .argument('<snapshot>', SNAPSHOT_HELP)
-    .requiredOption('--format <format>', 'json, dot, mermaid, sarif or html', (typed) => typed.toLowerCase())
+    .requiredOption('--format <format>', 'json, dot, mermaid, sarif or html', wordOf(EXPORT_FORMATS))
     .option('-o, --output <file>', 'where to write it (default: standard output)')
     .addOption(policyFlag())
     .action(exportAs);

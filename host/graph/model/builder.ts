@@ -41,6 +41,11 @@ export class GraphBuilder {
 
   constructor(readonly limits: Limits) {}
 
+  /** It has no node, and no word of why. */
+  get isBlank(): boolean {
+    return this.#nodes.size === 0 && !this.#diagnostics.some(({ incomplete }) => incomplete);
+  }
+
   has(id: string): boolean {
     return this.#nodes.has(fit(id));
   }

@@ -106,3 +106,7 @@ export function showDiagnostic({ at, message }: Diagnostic): string {
 export function whyIncomplete({ diagnostics }: Snapshot): string[] {
   return diagnostics.filter(({ incomplete }) => incomplete).map(showDiagnostic);
 }
+
+export const OPEN_STATES = EDGE_STATES.filter((state) => !isClosed(state));
+
+export const EXPORT_FORMATS = ['json', 'dot', 'mermaid', 'sarif', 'html'] as const;

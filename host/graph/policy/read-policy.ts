@@ -6,7 +6,7 @@ import { z } from 'zod';
 import type { Problem } from '../../documents/problems.js';
 import { readDocument } from '../../documents/read-document.js';
 import { readLimits, type GraphLimits } from '../model/limits.js';
-import { EDGE_STATES, isClosed } from '../model/types.js';
+import { OPEN_STATES } from '../model/types.js';
 import { flawOfSelector } from '../search/selector.js';
 import { SEVERITIES, type Policy, type PolicyRule } from './types.js';
 
@@ -14,8 +14,6 @@ const POLICY_VERSION = 1;
 
 /** In one list. Each is held against every node. */
 const MAX_SELECTORS = 64;
-
-export const OPEN_STATES = EDGE_STATES.filter((state) => !isClosed(state));
 
 const aSelector = z.string().refine((selector) => flawOfSelector(selector) === undefined, {
   error: ({ input }) => flawOfSelector(String(input)),

@@ -77,8 +77,7 @@ export async function addFacts(scan: Scan, paths: readonly string[]): Promise<vo
   for (const path of paths) {
     const file = await nameOf(scan, path);
     let line = 0;
-    const refuse = (problem: Problem): PeerwardError =>
-      errorAt({ file: path, line, column: 1, text: '' }, problem);
+    const refuse = (problem: Problem): PeerwardError => errorAt({ file: path, line, column: 1 }, problem);
     for await (const raw of linesOf(path, fileBytes)) {
       line++;
       if (raw.length > fileBytes)

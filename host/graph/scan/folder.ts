@@ -33,6 +33,11 @@ export class Folder {
     return routeFrom(this.root, path) || '.';
   }
 
+  /** Whether `path` lies in this folder, or this folder in it. */
+  overlaps(path: string): boolean {
+    return isInside(this.root, path) || isInside(path, this.root);
+  }
+
   mayRead(real: string): boolean {
     return !this.isConfined || isInside(this.root, real);
   }

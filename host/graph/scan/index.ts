@@ -33,6 +33,9 @@ export interface ScanOptions {
 
 const MAX_FACT_FILES = 1024;
 
+/** A scan of the wrong folder must not pass a check. */
+const NOTHING_FOUND = 'no config, MCP server, skill or fact was found; check which folder is scanned';
+
 const SCAN_RULES: Rules<ScanOptions> = {
   config: aString,
   ledger: aString,
@@ -57,14 +60,13 @@ export async function scanGraph(dir: string | URL, options: ScanOptions = {}): P
   const limits = readLimits(options.limits);
   const scan = new Scan(await Folder.confined(toPath(dir)), limits);
   const config = await findConfig(scan, options.config);
-  if (!config)
-    scan.graph.remark('no peerward config was read; if the project has one, name it with --config');
   const project = config && (await addConfig(scan, config));
   const { mcpConfigs, skills } = await findAgentFiles(scan);
   for (const file of mcpConfigs) await addMcpConfig(scan, file, project);
   for (const file of skills) await addSkill(scan, file);
   if (options.ledger !== undefined) await addLedger(scan, project, options.ledger, options.ledgerKey);
   await addFacts(scan, options.facts ?? []);
+  if (scan.graph.isBlank && mcpConfigs.length + skills.length === 0) scan.graph.leftOut(NOTHING_FOUND);
   return scan.build();
 }
 

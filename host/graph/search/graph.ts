@@ -2,9 +2,8 @@
  * A snapshot, indexed for search. Nodes and edges are known by their places in its lists.
  * @module
  */
-import { matcherOf } from '../../../shared/wildcard.js';
 import { GUARDS, isClosed, rankOf, type Snapshot } from '../model/types.js';
-import { checkSelector, takesIn } from './selector.js';
+import { checkSelector, coverMatcherOf, idMatcherOf } from './selector.js';
 
 const NOT_FOLLOWED = -1;
 
@@ -69,7 +68,7 @@ export class Graph {
     const chosen = new Set<number>();
     for (const selector of selectors) {
       checkSelector(selector);
-      const matches = matcherOf(selector);
+      const matches = idMatcherOf(selector);
       let isMatched = false;
       for (const [index, { id }] of this.snapshot.nodes.entries()) {
         if (!matches(id)) continue;
@@ -90,8 +89,8 @@ export class Graph {
     const chosen = this.select(selectors, absent);
     for (const selector of absent) {
       unmatched?.add(selector);
-      for (const [index, { id }] of this.snapshot.nodes.entries())
-        if (takesIn(id, selector)) chosen.push(index);
+      const covers = coverMatcherOf(selector);
+      for (const [index, { id }] of this.snapshot.nodes.entries()) if (covers(id)) chosen.push(index);
     }
     return [...new Set(chosen)];
   }

@@ -2,12 +2,17 @@
  * Selectors: ids with `*` for any text.
  * @module
  */
+import { posix } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote, suggest } from '../../../shared/options.js';
+import { matcherOf } from '../../../shared/wildcard.js';
 import { MAX_TEXT_LENGTH } from '../model/schema.js';
 import { NODE_KINDS } from '../model/types.js';
+import { hostMatcherOf } from './host-selector.js';
 
 const FOLDER = 'asset:folder/';
+const HOST = 'asset:host/';
+const SECRET = 'secret:';
 const ANY_OF_A_KIND = ['asset:host/*', 'asset:command/*', 'secret:*', 'tool:*'];
 
 /** What is wrong with a selector that could never match, if anything. */
@@ -15,7 +20,7 @@ export function flawOfSelector(selector: string): string | undefined {
   if (selector.length > MAX_TEXT_LENGTH) return `is longer than ${MAX_TEXT_LENGTH} characters`;
   const [kind = '', ...rest] = selector.split(':');
   if (kind.includes('*')) return undefined;
-  if (rest.length === 0) return `has no kind; write kind:name, such as ${quote(`peer:${selector}`)}`;
+  if (rest.length === 0) return `has no kind; write kind:name, or ${quote(`*:${selector}`)} for any kind`;
   return NODE_KINDS.some((known) => known === kind)
     ? undefined
     : `has an unknown kind; ${suggest(kind, NODE_KINDS)}`;
@@ -26,11 +31,35 @@ export function checkSelector(selector: string): void {
   if (flaw) throw new PeerwardError('ERR_OPTIONS', `the selector ${quote(selector)} ${flaw}`);
 }
 
-/** Whether the node `id` covers what `selector` names. */
-export function takesIn(id: string, selector: string): boolean {
-  if (ANY_OF_A_KIND.includes(id)) return selector.startsWith(id.slice(0, -1));
-  if (!id.startsWith(FOLDER) || !selector.startsWith(FOLDER)) return false;
-  const [folder, path] = [id.slice(FOLDER.length), selector.slice(FOLDER.length)];
-  if (folder === '.') return !path.startsWith('/') && !path.startsWith('..');
-  return folder === '/' || path.startsWith(`${folder}/`);
+/** The start and the path of a selector of folders or secret files. A variable's name has no dot or slash. */
+function placeOf(selector: string): { start: string; path: string } | undefined {
+  const start = [FOLDER, SECRET].find((each) => selector.startsWith(each));
+  const written = selector.slice(start?.length);
+  if (start === undefined || written === '' || (start === SECRET && !/[./]/.test(written))) return undefined;
+  return { start, path: posix.normalize(written).replace(/(?<=.)\/$/, '') };
+}
+
+/** A path or a host matches in any of its spellings. */
+export function idMatcherOf(selector: string): (id: string) => boolean {
+  const asWritten = matcherOf(selector);
+  if (selector.startsWith(HOST)) {
+    const matchesHost = hostMatcherOf(selector.slice(HOST.length));
+    return (id) => asWritten(id) || (id.startsWith(HOST) && matchesHost(id.slice(HOST.length)));
+  }
+  const place = placeOf(selector);
+  if (!place) return asWritten;
+  const asTidied = matcherOf(place.start + place.path);
+  return (id) => asWritten(id) || asTidied(id);
+}
+
+/** Tells whether a node covers what `selector` names. */
+export function coverMatcherOf(selector: string): (id: string) => boolean {
+  const path = placeOf(selector)?.path;
+  return (id) => {
+    if (ANY_OF_A_KIND.includes(id)) return selector.startsWith(id.slice(0, -1));
+    if (path === undefined || !id.startsWith(FOLDER)) return false;
+    const folder = id.slice(FOLDER.length);
+    if (folder === '.') return !path.startsWith('/') && !path.startsWith('..');
+    return folder === '/' || path.startsWith(`${folder}/`);
+  };
 }

@@ -16,7 +16,7 @@ export function unusedGrants({ nodes, edges }: Snapshot): GraphNode[] {
   if (used.size === 0 && !nodes.some(({ id }) => id === LEDGER)) {
     throw new PeerwardError(
       'ERR_OPTIONS',
-      'the snapshot has no receipts to judge by; scan again with --ledger <dir>',
+      'the snapshot has no receipts to judge by; scan with --ledger <dir>, of a ledger that verifies',
     );
   }
   const allowed = new Set(uses.filter(({ state }) => state === 'allowed').map(({ to }) => to));

@@ -99,3 +99,21 @@ test('graph serve offers the report until it is stopped', async () => {
   child.kill('SIGTERM');
   expect(await exited).toBe(0);
 });
+
+test('-o replaces only a file of its own kind', async () => {
+  const cwd = folderWith(FILES);
+  const graph = (...args) => peerward(['graph', ...args], { cwd });
+  const twice = async (...args) => [(await graph(...args)).code, (await graph(...args)).code];
+  expect(await twice('scan', '-o', 'g.json')).toEqual([0, 0]);
+  for (const format of ['json', 'dot', 'mermaid', 'sarif', 'html']) {
+    expect(await twice('export', 'g.json', '--format', format, '-o', format)).toEqual([0, 0]);
+  }
+  for (const args of [
+    ['scan', '-o', 'peerward.yaml'],
+    ['export', 'g.json', '--format', 'html', '-o', 'g.json'],
+  ]) {
+    const before = readFileSync(join(cwd, args.at(-1)));
+    expect(await graph(...args)).toMatchObject({ code: 2, stderr: expect.stringContaining('another name') });
+    expect(readFileSync(join(cwd, args.at(-1)))).toEqual(before);
+  }
+});

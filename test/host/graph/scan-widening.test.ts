@@ -1,6 +1,6 @@
-import { symlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import { diffGraphs, findPaths, scanGraph } from 'peerward/graph';
+import { symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { checkGraph, diffGraphs, findPaths, scanGraph } from 'peerward/graph';
 import { expect, test } from 'vitest';
 import { folderWith } from '../cli/support.js';
 import { PEER, reachOf, scanOf } from './scan-support.js';
@@ -64,4 +64,63 @@ test('a folder with no config is remarked on, and no user in a broken URL is tak
     { message: expect.stringContaining('--config'), incomplete: false },
   ]);
   expect(JSON.stringify(snapshot)).not.toContain('madeup');
+});
+
+test.each([
+  ['peer:p', 'asset:host/pay.example', true],
+  ['peer:p', 'asset:host/PAY.example:443', true],
+  ['peer:p', 'asset:host/https://pay.example/v1/charges', true],
+  ['peer:p', 'asset:host/*alt.example', true],
+  ['skill:a', 'asset:host/https://docs.example', true],
+  ['peer:p', 'asset:host/http://pay.example', false],
+  ['peer:p', 'asset:host/pay.example:8443', false],
+  ['peer:p', 'asset:host/https://alt.example', false],
+  ['peer:p', 'asset:host/example', false],
+  ['peer:p', 'asset:folder/./site', true],
+  ['peer:p', 'asset:folder/./site/private/', true],
+  ['peer:p', 'secret:site/.env', true],
+  ['peer:p', 'secret:./site/.env', true],
+  ['peer:p', 'secret:.env', false],
+  ['peer:p', 'asset:folder/site/../private', false],
+])('whatever the spelling, that %s reaches %s is %s', async (from, to, isReached) => {
+  const fetch = 'fetch: { allow: [pay.example, "https://alt.example:8443"] }';
+  const snapshot = await scanOf({
+    ...withGrants(`workspace: { root: ./site }, ${fetch}`),
+    ...skill('WebFetch(domain:docs.example)'),
+  });
+  expect(findPaths(snapshot, { from, to }).paths.length > 0).toBe(isReached);
+});
+
+test("a variable's name is not taken for a file in a readable folder", async () => {
+  const snapshot = await scanOf(withGrants('workspace: { root: . }'));
+  expect(findPaths(snapshot, { from: 'peer:p', to: 'secret:PAY_KEY' }).paths).toEqual([]);
+});
+
+test.each([
+  ['an absolute root', (folder) => [join(folder, 'site'), 'site/a.key']],
+  ['an absolute root above', (folder) => [dirname(folder), 'site/a.key']],
+  ['a root that leaves and comes back', (folder) => [`../${basename(folder)}/site`, 'site/a.key']],
+  ['an absolute key', (folder) => ['site', join(folder, 'site/a.key')]],
+])('a key in a readable folder is reached, with %s', async (_name, pathsIn) => {
+  const folder = folderWith({ 'p.js': PEER, 'site/a.key': 'x' });
+  const [root, key] = pathsIn(folder);
+  const files = withGrants(`workspace: { root: ${root} }`, `redact: { secrets: [{ file: ${key} }] }`);
+  writeFileSync(join(folder, 'peerward.yaml'), files['peerward.yaml']);
+  expect(reachOf(await scanGraph(folder), 'peer:p')).toContain(`secret:${key}`);
+});
+
+test('a scan that finds nothing passes no check', async () => {
+  expect(checkGraph(await scanOf({ 'a.txt': '' }))).toMatchObject({
+    passed: false,
+    incomplete: [expect.stringContaining('which folder')],
+  });
+});
+
+test("an MCP server's plain settings are no secrets", async () => {
+  const env = { PORT: 3000, LOG_LEVEL: 'debug', PIN_SECRET: '1234', DATABASE_URL: 'x', LEVEL: '${LEVEL}' };
+  const snapshot = await scanOf({
+    '.mcp.json': JSON.stringify({ mcpServers: { a: { command: 'a', env } } }),
+  });
+  const secrets = reachOf(snapshot, 'tool:a').filter((id) => id.startsWith('secret:'));
+  expect(secrets).toEqual(['secret:DATABASE_URL', 'secret:LEVEL', 'secret:PIN_SECRET']);
 });

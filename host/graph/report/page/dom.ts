@@ -6,10 +6,6 @@ import { harmlessLine } from '../../../../shared/harmless.js';
 
 const ROWS_AT_ONCE = 50;
 
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
 export function byId<Found extends HTMLElement = HTMLElement>(id: string): Found {
   return document.getElementById(id) as Found;
 }

@@ -2,8 +2,9 @@
  * Keeps the drawing and the panel in step with the choice, the search and the filter.
  * @module
  */
+import { count } from '../../../../shared/count.js';
 import type { ReportFinding } from '../data.js';
-import { byId, count } from './dom.js';
+import { byId } from './dom.js';
 import { Drawing } from './drawing.js';
 import { isSmall } from './layout.js';
 import type { Model, Part } from './model.js';

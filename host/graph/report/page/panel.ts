@@ -2,9 +2,10 @@
  * The side panel, which says in words what the drawing shows, and leads to every node without a pointer.
  * @module
  */
+import { count } from '../../../../shared/count.js';
 import { kindOf, showPlace, type NodeKind } from '../../model/types.js';
 import type { ReportFinding } from '../data.js';
-import { count, element, pagedList, rowButton } from './dom.js';
+import { element, pagedList, rowButton } from './dom.js';
 import { swatchOf } from './legend.js';
 import { isOpaque, type Model, type Part } from './model.js';
 

@@ -2,8 +2,9 @@
  * The top of the page: the verdict, what may be missing, and the findings.
  * @module
  */
+import { count } from '../../../../shared/count.js';
 import type { ReportData, ReportFinding, ReportLists } from '../data.js';
-import { byId, count, element, pagedList, rowButton } from './dom.js';
+import { byId, element, pagedList, rowButton } from './dom.js';
 
 const SHORT_HASH_LENGTH = 'sha256:'.length + 12;
 

@@ -7,6 +7,7 @@ import { basename, dirname, posix } from 'node:path';
 import { getNodeValue, parseTree, type Node, type ParseError } from 'jsonc-parser/lib/esm/main.js';
 import { LineCounter } from 'yaml';
 import { z } from 'zod';
+import { isSensitiveKey } from '../../../../shared/redaction/keys.js';
 import { looksSecret, showName } from '../../../documents/discretion.js';
 import type { Place } from '../../model/types.js';
 import type { Project } from '../config/project.js';
@@ -40,6 +41,7 @@ const REFERENCE = /\$\{(?:env:|input:)?([A-Za-z_][\w.-]{0,127})(?:\}|:-)/g;
 const EDITOR_VARIABLE =
   /^(?:workspace(?:Folder|Root)\w*|userHome|pathSeparator|cwd|HOME|PWD|CLAUDE_\w+_(?:DIR|ROOT))$/;
 const VARIABLE_NAME = /^[A-Za-z_][\w.-]*$/;
+const SETTING = /^(?:\d{1,5}|true|false|trace|debug|info|warn(?:ing)?|error|development|production|test)$/i;
 const PROJECT_START = /^\$\{(?:workspaceFolder|CLAUDE_PROJECT_DIR)\}[/\\]/;
 
 function referencesIn(values: unknown[]): string[] {
@@ -54,10 +56,16 @@ function pathFrom(file: string, written: string): string {
   return /^[/~$]/.test(path) ? path : posix.join(start, path);
 }
 
+/** Such as a port or a log level, under a name that is not a secret's. */
+function isSetting(name: string, value: unknown): boolean {
+  return !isSensitiveKey(name) && SETTING.test(String(typeof value === 'object' ? '' : value));
+}
+
 function secretsOf(scan: Scan, server: Server, at: Place): string[] {
   const { command, args = [], url, serverUrl, env = {}, envFile, headers = {} } = server;
   const texts = [command, ...args, url, serverUrl, ...Object.values(env), ...Object.values(headers)];
-  const names = [...Object.keys(env), ...referencesIn(texts)];
+  const variables = Object.keys(env).filter((name) => !isSetting(name, env[name]));
+  const names = [...variables, ...referencesIn(texts)];
   const plain = names.filter((name) => VARIABLE_NAME.test(name) && !looksSecret(name));
   const secrets = plain.map((name) => scan.secret(name, 'variable', at));
   if (envFile !== undefined) secrets.push(scan.secret(pathFrom(at.file, envFile), 'file', at));

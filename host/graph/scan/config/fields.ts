@@ -61,10 +61,10 @@ export class Fields {
     return field.reduce((value, step) => (Object(value) as Record<string, unknown>)[step], this.#written);
   }
 
-  /** Where a link leads, if both are in the folder. */
+  /** Its name in the folder, where a link or an absolute path leads there. */
   #realNameOf(path: string): string | undefined {
     const { folder } = this.scan;
     const real = folder.mayRead(path) && existsSync(path) ? realpathSync(path) : path;
-    return real !== path && folder.mayRead(real) ? folder.nameOf(real) : undefined;
+    return folder.mayRead(real) ? folder.nameOf(real) : undefined;
   }
 }

@@ -18,12 +18,17 @@ async function isPresent(path: string): Promise<boolean> {
 
 async function namedFile(path: string): Promise<string> {
   if (await isPresent(path)) return join(await realpath(dirname(path)), basename(path));
-  throw new PeerwardError('ERR_OPTIONS', `${showFile(path)} does not exist; check the config's path`);
+  throw new PeerwardError(
+    'ERR_OPTIONS',
+    `${showFile(path)} does not exist; the config's path starts at the working directory`,
+  );
 }
 
 async function usualFile({ folder, graph }: Scan): Promise<string | undefined> {
   const found: string[] = [];
   for (const name of CONFIG_NAMES) if (await isPresent(join(folder.root, name))) found.push(name);
+  if (found.length === 0)
+    graph.remark('no peerward config was read; if the project has one, name it with --config');
   for (const file of found.slice(1)) {
     graph.leftOut(`only ${found[0]} was read; keep one config, or choose with --config`, { file, line: 1 });
   }

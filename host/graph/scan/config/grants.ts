@@ -3,7 +3,6 @@
  * @module
  */
 import { realpath } from 'node:fs/promises';
-import { isAbsolute } from 'node:path';
 import { quote } from '../../../../shared/options.js';
 import type { FetchConfig, GrantsConfig, ProcessConfig, ReachConfig } from '../../../config/grants-types.js';
 import type { FieldPath } from '../../../config/types.js';
@@ -26,7 +25,7 @@ export function grantId(peer: string, grant: string): string {
   return `grant:${peer}.${grant}`;
 }
 
-/** A link may make a folder another one than its name says. */
+/** A link, or a way in from outside, may make a folder another one than its name says. */
 async function folderTargets(
   fields: Fields,
   field: FieldPath,
@@ -36,10 +35,11 @@ async function folderTargets(
   const { folder } = fields.scan;
   const name = fields.pathName(field, path);
   const ids = [FOLDER + name];
-  const isWithin = folder.isConfined && !isAbsolute(name) && folder.mayRead(path);
+  const isWithin = folder.isConfined && folder.mayRead(path);
   const real = isWithin ? await realpath(path).catch(() => path) : path;
-  if (real !== path) ids.push(folder.mayRead(real) ? FOLDER + folder.nameOf(real) : EVERY_FILE);
-  return ids.map((id) => ({ relation, id, field }));
+  if (!folder.mayRead(real) && real !== path) ids.push(EVERY_FILE);
+  else if (name !== '/' && folder.overlaps(real)) ids.push(FOLDER + folder.nameOf(real));
+  return [...new Set(ids)].map((id) => ({ relation, id, field }));
 }
 
 function fetchTargets(fields: Fields, field: FieldPath, { allow, headers = [] }: FetchConfig): Target[] {
