@@ -5,7 +5,7 @@
 import { canonicalJson } from '../../shared/canonical-json.js';
 import { digestOf, isDigest } from '../../shared/digest.js';
 import { isRecord, quote } from '../../shared/options.js';
-import { refusal, REFUSED } from './refusal.js';
+import { damaged, refusal, REFUSED } from './refusal.js';
 
 export const TARGET = 'quickjs';
 
@@ -71,14 +71,10 @@ export function parseCanonical(text: string): unknown {
 /** Holds the text to the content id and to the format. What it claims is still to be verified. */
 export function parseManifest(text: string, cid: string): Manifest {
   if (digestOf(text) !== cid) {
-    throw refusal(
-      REFUSED.entry,
-      'manifest.json does not hash to the content id; it was changed, or is of another entry',
-    );
+    throw damaged('manifest.json does not hash to the content id, so it was changed or is of another entry');
   }
   const fields = parseCanonical(text);
-  if (!isRecord(fields))
-    throw refusal(REFUSED.entry, 'manifest.json is not an object in canonical JSON (RFC 8785)');
+  if (!isRecord(fields)) throw damaged('manifest.json is not an object in canonical JSON (RFC 8785)');
   // Before the other fields, which another toolchain may lay out differently.
   const { toolchain, target } = fields;
   if (typeof toolchain === 'string' && toolchain !== TOOLCHAIN) {
@@ -87,10 +83,9 @@ export function parseManifest(text: string, cid: string): Manifest {
   }
   if (typeof target === 'string') checkTarget(target);
   const unknown = Object.keys(fields).find((field) => !Object.hasOwn(FIELDS, field));
-  if (unknown !== undefined)
-    throw refusal(REFUSED.entry, `manifest.json has the unknown field ${quote(unknown)}`);
+  if (unknown !== undefined) throw damaged(`manifest.json has the unknown field ${quote(unknown)}`);
   for (const [field, accepts] of Object.entries(FIELDS)) {
-    if (!accepts(fields[field])) throw refusal(REFUSED.entry, `manifest.json lacks a well-formed "${field}"`);
+    if (!accepts(fields[field])) throw damaged(`manifest.json lacks a well-formed "${field}"`);
   }
   return fields as unknown as Manifest;
 }

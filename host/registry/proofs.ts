@@ -7,6 +7,7 @@ import { isRecord, quote } from '../../shared/options.js';
 import { boundReason } from '../../shared/reason.js';
 import { detailOf } from '../core/thrown.js';
 import type { ScriptedWorker } from '../scripted/worker.js';
+import { deadClauseIn } from './dead-clause.js';
 import type { ContractTerms, OperationTerms } from './interface.js';
 import { parseCanonical } from './manifest.js';
 import { checkCertificate, KERNEL_ID, prove, type ProofResult } from './proof/index.js';
@@ -63,6 +64,8 @@ async function verdictOf(
 ): Promise<Verdict | undefined> {
   if (!contract) return undefined;
   const { texts, outsideTheory } = contract;
+  const dead = deadClauseIn(texts);
+  if (dead) throw refusal(REFUSED.proof, `the ${dead.role} of ${quote(name)} ${dead.flaw}`);
   const outcome = prove(texts);
   if (outcome.level === 'unsatisfiable') {
     throw refusal(REFUSED.proof, `no input satisfies the requires of ${quote(name)}; mend that clause`);

@@ -29,3 +29,9 @@ export async function refusingAs<Result>(
     throw error;
   }
 }
+
+const RESTORE = 'restore the entry, or delete its folder and publish again';
+
+export function damaged(problem: string, cause?: unknown): PeerwardError {
+  return refusal(REFUSED.entry, `${problem}; ${RESTORE}`, cause);
+}

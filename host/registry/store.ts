@@ -20,7 +20,7 @@ import {
   type Artifacts,
   type Manifest,
 } from './manifest.js';
-import { refusal, REFUSED } from './refusal.js';
+import { damaged, refusal, REFUSED } from './refusal.js';
 
 type FileKind = ArtifactName | 'manifest';
 
@@ -37,14 +37,8 @@ const FILE_NAMES = Object.values(FILES).map(({ name }) => name);
 /** Neither follows a link nor waits for a pipe that has taken the file's place since it was looked at. */
 const READ_FLAGS = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
-const RESTORE = 'restore the entry, or delete its folder and publish again';
-
 function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === 'ENOENT';
-}
-
-function damaged(problem: string, cause?: unknown): PeerwardError {
-  return refusal(REFUSED.entry, `${problem}; ${RESTORE}`, cause);
 }
 
 function tooLarge(kind: FileKind): string {

@@ -190,6 +190,9 @@ describe('contracts', () => {
       contractOf('requires: ({ n }) => Number.isSafeInteger(n) && n > 1 && n < 2, run: ({ n }) => n'),
       /no input satisfies/,
     ],
+    [contractOf('run: () => 1, ensures: async () => true'), /the ensures of "f" is async/],
+    [contractOf('run: () => 1, *requires() { return true }'), /the requires of "f" is async or a generator/],
+    [contractOf('run: () => 1, ensures: (_, r) => { r > 0 }'), /the ensures of "f" has braces and no return/],
     ['export const f = () => 1;', /has no contract/],
     [`${contractOf('run: () => 1')} throw new Error('early');`, /interface cannot be read.*early/],
   ])('%s is refused', (source, words) => refused(publishing(source), 'R0002', words));

@@ -5,3 +5,4 @@
 export { checkCertificate, type CertificateCheck } from './check.js';
 export { KERNEL_ID } from './limits.js';
 export type { ContractTexts } from './obligations.js';
+export { functionIn } from './parse.js';

@@ -23,9 +23,18 @@ const CLOSING = new Set([tokTypes.parenR, tokTypes.braceR, tokTypes.bracketR]);
 
 const MAX_EXCERPT_LENGTH = 60;
 
+/** The syntax of any function that the kernel can read, in the theory or not. */
+export function functionIn(role: Role, text: string): FunctionNode | undefined {
+  return text.length > MAX_TEXT_LENGTH ? undefined : sourceIn(role, text)?.node;
+}
+
+function sourceIn(role: Role, text: string): Source | undefined {
+  return asExpression(role, text.trim()) ?? asMethod(role, text.trim());
+}
+
 export function parseFunction(role: Role, text: string): Source {
   if (text.length > MAX_TEXT_LENGTH) throw tooLarge(`${role} is longer than ${MAX_TEXT_LENGTH} characters`);
-  const source = asExpression(role, text.trim()) ?? asMethod(role, text.trim());
+  const source = sourceIn(role, text);
   if (!source) {
     throw new OutsideTheory(
       `${role} is not the text of a plain function, nested at most ${MAX_NESTING} deep`,
@@ -33,7 +42,10 @@ export function parseFunction(role: Role, text: string): Source {
     );
   }
   if (source.node.async || source.node.generator) {
-    throw new OutsideTheory(`${role} is async or a generator`, 'Make it a plain function');
+    throw new OutsideTheory(
+      `${role} is async or a generator`,
+      'Make it a plain function, unless it has to await',
+    );
   }
   return source;
 }
