@@ -19,6 +19,7 @@ const PEM_START = '-----BEGIN ';
 /** Hex, or PEM's body alone. Taken for a path, it would be quoted in the error. */
 const BARE_KEY = /^(?:[\da-fA-F]{64}|MC[\w+/]{58,62}=*)$/;
 const MAKE_ONE = 'make one with "peerward keygen --signing -o <file>"';
+const GIVE_PUBLIC = 'give the .pub file of the key that signed it';
 
 export const aKeySource: Rule = {
   accepts: (value) =>
@@ -29,35 +30,38 @@ export const aKeySource: Rule = {
   expected: 'an Ed25519 key: PEM, the path of a file that holds it, or a KeyObject',
 };
 
-async function pemOf(source: Exclude<KeySource, KeyObject>): Promise<{ pem: string; subject: string }> {
+async function pemOf(
+  source: Exclude<KeySource, KeyObject>,
+  mend: string,
+): Promise<{ pem: string; subject: string }> {
   if (source instanceof Uint8Array) return { pem: new TextDecoder().decode(source), subject: 'the key' };
   if (typeof source === 'string' && source.includes(PEM_START)) return { pem: source, subject: 'the key' };
   if (typeof source === 'string' && BARE_KEY.test(source.trim())) {
-    throw new PeerwardError('ERR_OPTIONS', `the key is not PEM; ${MAKE_ONE}`);
+    throw new PeerwardError('ERR_OPTIONS', `the key is not PEM; ${mend}`);
   }
   const path = typeof source === 'string' ? source : fileURLToPath(source);
   const subject = `the key file ${showFile(path)}`;
   return { pem: await readText(path, MAX_SECRET_BYTES, subject), subject };
 }
 
-async function parse(source: KeySource): Promise<{ key: KeyObject; subject: string }> {
+async function parse(source: KeySource, mend: string): Promise<{ key: KeyObject; subject: string }> {
   if (source instanceof KeyObject) return { key: source, subject: 'the key' };
-  const { pem, subject } = await pemOf(source);
+  const { pem, subject } = await pemOf(source, mend);
   try {
     return { key: (pem.includes('PRIVATE KEY') ? createPrivateKey : createPublicKey)(pem.trim()), subject };
   } catch {
-    throw new PeerwardError('ERR_OPTIONS', `${subject} is not a key in PEM, with no passphrase; ${MAKE_ONE}`);
+    throw new PeerwardError('ERR_OPTIONS', `${subject} is not a key in PEM, with no passphrase; ${mend}`);
   }
 }
 
-async function readEd25519(source: KeySource): Promise<{ key: KeyObject; subject: string }> {
-  const read = await parse(source);
+async function readEd25519(source: KeySource, mend: string): Promise<{ key: KeyObject; subject: string }> {
+  const read = await parse(source, mend);
   if (read.key.asymmetricKeyType === 'ed25519') return read;
-  throw new PeerwardError('ERR_OPTIONS', `${read.subject} is not an Ed25519 key; ${MAKE_ONE}`);
+  throw new PeerwardError('ERR_OPTIONS', `${read.subject} is not an Ed25519 key; ${mend}`);
 }
 
 export async function readSigningKey(source: KeySource): Promise<KeyObject> {
-  const { key, subject } = await readEd25519(source);
+  const { key, subject } = await readEd25519(source, MAKE_ONE);
   if (key.type === 'private') return key;
   throw new PeerwardError(
     'ERR_OPTIONS',
@@ -67,7 +71,7 @@ export async function readSigningKey(source: KeySource): Promise<KeyObject> {
 
 /** A private key gives its public half. */
 export async function readPublicKey(source: KeySource): Promise<KeyObject> {
-  const { key } = await readEd25519(source);
+  const { key } = await readEd25519(source, GIVE_PUBLIC);
   return key.type === 'public' ? key : createPublicKey(key);
 }
 

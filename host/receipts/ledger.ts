@@ -75,8 +75,8 @@ function ledgerOver(writer: Writer, appender: Appender, tornTail: TornTail | und
 /** Opens the ledger in `folder`, or starts one there. Give it to `createHost` as `ledger`. */
 export async function openLedger(folder: string | URL, options: LedgerOptions): Promise<Ledger> {
   const layout = layoutOf(folder, 'openLedger');
-  checkOptions(options, LEDGER_RULES, 'openLedger');
-  checkRequired(options.key, aKeySource, 'key', 'openLedger');
+  checkOptions(options ?? {}, LEDGER_RULES, 'openLedger');
+  checkRequired(options?.key, aKeySource, 'key', 'openLedger');
   const { record = 'none', awaitFlush = true } = options;
   const key = await readSigningKey(options.key);
   let release: (() => Promise<void>) | undefined;

@@ -34,6 +34,8 @@ export interface VerifyOptions {
 export type Verification =
   | {
       ok: true;
+      /** With `itself`, a whole ledger that a forger made anew would have passed too. */
+      heldTo: 'key' | 'checkpoint' | 'itself';
       receipts: number;
       /** The ledger's last. */
       checkpoint: Checkpoint;
@@ -153,8 +155,10 @@ export async function verifyLedger(folder: string | URL, options: VerifyOptions 
   if (kept && !(holdsKept && isSignedBy(kept, publicKeyFrom(keyOf(last.bytes))))) {
     return { ok: false, ...whyMissing(kept, last) };
   }
+  const withoutKey = kept ? 'checkpoint' : 'itself';
   return {
     ok: true,
+    heldTo: options.key === undefined ? withoutKey : 'key',
     receipts: last.end.receipts,
     checkpoint: last.checkpoint,
     recordings: attachments.recordings,

@@ -74,8 +74,10 @@ async function tellOfPruned(replayed: number, flags: ReplayFlags): Promise<void>
   for await (const { recordingDigest } of readReceipts(await ledgerFolderOf(flags), filterOf(flags))) {
     if (recordingDigest !== undefined) recorded++;
   }
-  if (recorded > replayed)
-    tell(`notice: ${recorded - replayed} recorded calls were left out, as their recordings are gone`);
+  if (recorded <= replayed) return;
+  tell(`notice: ${recorded - replayed} recorded calls were left out, as their recordings are gone`);
+  if (replayed === 0)
+    throw new PeerwardError('ERR_OPTIONS', 'no recording is left to replay; record new calls');
 }
 
 async function replayCalls(id: string | undefined, flags: ReplayFlags): Promise<void> {

@@ -18,7 +18,16 @@ import { addAllowFlags, allowedGrants, type AllowFlags } from '../allow-flags.js
 import { isConfiguredName, openConfiguredPeer } from '../configured-peer.js';
 import { attempt, callForEach, defaultConcurrency, type Call } from '../each.js';
 import { exitCodeFor } from '../exit-codes.js';
-import { configFlag, moduleFlag, numberBy, PEER_HELP, rootFlag, textBy, type SourceFlags } from '../flags.js';
+import {
+  configFlag,
+  moduleFlag,
+  numberBy,
+  PEER_HELP,
+  rootFlag,
+  tagFlag,
+  textBy,
+  type SourceFlags,
+} from '../flags.js';
 import { isStandardInputRedirected, readInput, STANDARD_INPUT } from '../input.js';
 import { addWriterFlags, openLedgerByFlags, type WriterFlags } from '../ledger-flags.js';
 import { warn } from '../output.js';
@@ -42,6 +51,7 @@ interface RunFlags extends SourceFlags, AllowFlags, WriterFlags {
   isolation?: Isolation;
   workers?: number;
   digest?: string;
+  tag?: Record<string, string>;
 }
 
 type Target = { peer: string; operation: string | undefined } | { script: string };
@@ -80,21 +90,21 @@ async function grantsByFlags(flags: RunFlags): Promise<Grants> {
 }
 
 async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise<Call> {
-  const { root, profile, digest, isolation, record, module: modules } = flags;
+  const { root, profile, digest, isolation, record, module: modules, tag: tags } = flags;
   const grants = await grantsByFlags(flags);
   const options = { grants, isolation, modules, profile, record } satisfies RunOptions;
   if ('peer' in target) {
     const peer = await host.load(target.peer, { ...options, root, digest });
     const operation = chooseOperation(peer, target.operation);
-    return (input) => peer.call(operation, input);
+    return (input) => peer.call(operation, input, { tags });
   }
-  if (!flags.each) return (input) => host.run(target.script, { ...options, input });
+  if (!flags.each) return (input) => host.run(target.script, { ...options, input, tags });
 
   // `host.run` would compile the script again for each line.
   const { bundle, warnings } = await buildScript(target.script, { modules });
   warningsThatApply(warnings, fetchGrantIn(grantTableOf(grants)) !== undefined).forEach(warn);
   const script = await host.load({ bundle }, { ...options, name: 'script' });
-  return (input) => script.call(SCRIPT_OPERATION, input);
+  return (input) => script.call(SCRIPT_OPERATION, input, { tags });
 }
 
 async function callOnce(call: Call, input: unknown, json: boolean): Promise<void> {
@@ -134,7 +144,7 @@ async function runConfigured(name: string, asked: string | undefined, flags: Run
   const { peer } = opened.peers.get(name)!;
   const operation = chooseOperation(peer, asked);
   const { profile } = opened.config.peers[name]!;
-  const call: Call = (input) => peer.call(operation, input);
+  const call: Call = (input) => peer.call(operation, input, { tags: flags.tag });
   await callWithInputs(
     call,
     flags,
@@ -196,6 +206,7 @@ export function defineRun(program: Command): void {
       numberBy(HOST_RULES.workers),
     )
     .option('--digest <digest>', 'refuse code with any other digest', textBy(LOAD_RULES.digest))
+    .addOption(tagFlag('a tag for the receipt'))
     .addOption(configFlag())
     .addOption(rootFlag())
     .addOption(moduleFlag());

@@ -3,9 +3,8 @@
  * @module
  */
 import { InvalidArgumentError, type Command } from 'commander';
-import { oneOf } from '../../../shared/options.js';
 import type { ReceiptFilter } from '../../receipts/index.js';
-import { textBy } from '../flags.js';
+import { tagFlag, wordOf } from '../flags.js';
 
 export interface FilterFlags extends Omit<ReceiptFilter, 'tags'> {
   tag?: Record<string, string>;
@@ -30,23 +29,14 @@ export function parseTime(typed: string): Date {
   );
 }
 
-function addTag(typed: string, tags: Record<string, string> = {}): Record<string, string> {
-  const [name = '', ...value] = typed.split('=');
-  if (name === '' || value.length === 0)
-    throw new InvalidArgumentError('It must be name=value, such as order=1234.');
-  if (Object.hasOwn(tags, name)) throw new InvalidArgumentError('A receipt has one value for each tag.');
-  return { ...tags, [name]: value.join('=') };
-}
-
 export function addFilterFlags(command: Command): Command {
-  const status = textBy(oneOf(['succeeded', 'failed']));
   return command
     .option('--peer <peer>', "a peer's name, or the start of its digest")
     .option('--operation <name>', 'an operation')
-    .option('--status <status>', 'succeeded or failed', (typed) => status(typed.toLowerCase()))
+    .option('--status <status>', 'succeeded or failed', wordOf(['succeeded', 'failed']))
     .option('--since <time>', 'a date or time, in UTC unless it has a zone, or an age such as 7d', parseTime)
     .option('--until <time>', 'calls that were made before this', parseTime)
-    .option('--tag <name=value>', 'a tag; may be repeated', addTag);
+    .addOption(tagFlag('a tag'));
 }
 
 export function filterOf({ peer, operation, status, since, until, tag }: FilterFlags): ReceiptFilter {

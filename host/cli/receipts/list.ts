@@ -3,7 +3,9 @@
  * @module
  */
 import type { Command } from 'commander';
+import { existsSync } from 'node:fs';
 import type { Receipt } from '../../../shared/receipt.js';
+import type { Layout } from '../../receipts/store/layout.js';
 import { addReaderFlags, ledgerFolderOf, type ReaderFlags } from '../ledger-flags.js';
 import { flush, print, printExactly, tell } from '../output.js';
 import { addFilterFlags, filterOf, type FilterFlags } from './filter-flags.js';
@@ -20,10 +22,14 @@ export function shortId(id: string): string {
   return id.slice(0, SHOWN_ID_LENGTH);
 }
 
-function cellsOf(receipt: Receipt): string[] {
-  const { id, startedAt, name, operation, errorCode, status, runMs, recordingDigest, tags } = receipt;
+function recordedOf(receipt: Receipt, layout: Layout): string {
+  if (!receipt.recordingDigest) return 'no';
+  return existsSync(layout.recording(receipt)) ? 'yes' : 'pruned';
+}
+
+function cellsOf(receipt: Receipt, layout: Layout): string[] {
+  const { id, startedAt, name, operation, errorCode, status, runMs, tags } = receipt;
   const pairs = Object.entries(tags).map((pair) => pair.join('='));
-  const recorded = recordingDigest ? 'yes' : 'no';
   return [
     shortId(id),
     startedAt,
@@ -31,16 +37,16 @@ function cellsOf(receipt: Receipt): string[] {
     operation,
     errorCode ?? status,
     runMs.toFixed(1),
-    recorded,
+    recordedOf(receipt, layout),
     pairs.join(' '),
   ];
 }
 
 /** Gives a function that lays out one batch of receipts after another. */
-function tableWriter(): (receipts: Receipt[]) => string[] {
+function tableWriter(layout: Layout): (receipts: Receipt[]) => string[] {
   let widths: number[] | undefined;
   return (receipts) => {
-    const rows = [...(widths ? [] : [HEADINGS]), ...receipts.map(cellsOf)];
+    const rows = [...(widths ? [] : [HEADINGS]), ...receipts.map((each) => cellsOf(each, layout))];
     const fixed = (widths ??= HEADINGS.map((_, column) =>
       Math.max(...rows.map((row) => row[column]!.length)),
     ));
@@ -54,14 +60,15 @@ function tableWriter(): (receipts: Receipt[]) => string[] {
 }
 
 async function list(flags: ReaderFlags & FilterFlags & { json?: boolean }): Promise<void> {
-  const { readReceipts } = await import('../../receipts/query.js');
+  const { readerOf, readReceipts } = await import('../../receipts/query.js');
+  const folder = await ledgerFolderOf(flags);
   const linesOf = flags.json
     ? (receipts: Receipt[]) => receipts.map((each) => JSON.stringify(each))
-    : tableWriter();
+    : tableWriter(readerOf(folder).layout);
   const batch: Receipt[] = [];
   let count = 0;
   try {
-    for await (const receipt of readReceipts(await ledgerFolderOf(flags), filterOf(flags))) {
+    for await (const receipt of readReceipts(folder, filterOf(flags))) {
       count++;
       if (batch.push(receipt) < ROWS_AT_ONCE) continue;
       print(linesOf(batch.splice(0)).join('\n'));

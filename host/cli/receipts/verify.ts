@@ -4,9 +4,12 @@
  */
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
+import { count } from '../../../shared/count.js';
 import { PeerwardError } from '../../../shared/errors.js';
+import { aString } from '../../../shared/options.js';
 import type { Verification } from '../../receipts/index.js';
 import { EXIT } from '../exit-codes.js';
+import { textBy } from '../flags.js';
 import { addReaderFlags, ledgerFolderOf, type ReaderFlags } from '../ledger-flags.js';
 import { canShowStatus, clearStatus, print, showStatus, warn } from '../output.js';
 
@@ -35,9 +38,9 @@ async function verifyEnvelope(file: string, { key, json }: VerifyFlags): Promise
 function describe(outcome: Verification): string[] {
   if (!outcome.ok) return [`FAILED: ${outcome.problem}`];
   const { receipts, recordings, prunedRecordings, tornBytes, tornFiles, checkpoint } = outcome;
-  const lines = [`ok: ${receipts} receipts, last signed at ${checkpoint.time}`];
+  const lines = [`ok: ${count(receipts, 'receipt')}, last signed at ${checkpoint.time}`];
   if (recordings + prunedRecordings > 0)
-    lines.push(`${recordings} recordings, and ${prunedRecordings} pruned`);
+    lines.push(`${count(recordings, 'recording')}, and ${prunedRecordings} pruned`);
   if (tornBytes > 0)
     lines.push(
       `a torn tail of ${tornBytes} bytes follows: a write that was cut off or is under way, or a cut that only --checkpoint can show`,
@@ -53,11 +56,11 @@ async function verify(envelope: string | undefined, flags: VerifyFlags): Promise
   const outcome = await verifyLedger(envelope ?? (await ledgerFolderOf(flags)), {
     key: flags.key,
     checkpoint: flags.checkpoint === undefined ? undefined : await readCheckpoint(flags.checkpoint),
-    onProgress: canShowStatus() ? (count) => showStatus(`${count} receipts checked`) : undefined,
+    onProgress: canShowStatus() ? (checked) => showStatus(`${count(checked, 'receipt')} checked`) : undefined,
   }).finally(clearStatus);
   if (!outcome.ok) process.exitCode = EXIT.failed;
   print(flags.json ? JSON.stringify(outcome) : describe(outcome).join('\n'));
-  if (outcome.ok && flags.key === undefined && flags.checkpoint === undefined) {
+  if (outcome.ok && outcome.heldTo === 'itself') {
     warn('it was held to the key that it names itself, which a forger could replace; add --key <public key>');
   }
 }
@@ -72,8 +75,8 @@ export function defineVerifying(receipts: Command): void {
   addReaderFlags(receipts.command('verify'))
     .description('check a ledger, or an exported receipt')
     .argument('[envelope]', 'a file from "receipts export", to check in place of a ledger')
-    .option('--key <file>', 'the public key')
-    .option('--checkpoint <file>', 'one kept elsewhere, which shows a tail that was cut off')
+    .option('--key <file>', 'the public key', textBy(aString))
+    .option('--checkpoint <file>', 'one kept elsewhere, which shows a tail that was cut off', textBy(aString))
     .option('--json', 'print the findings as JSON')
     .action(verify);
   addReaderFlags(receipts.command('checkpoint'))

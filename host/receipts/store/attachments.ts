@@ -6,6 +6,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { digestOf } from '../../../shared/digest.js';
+import { showFile } from '../../documents/problems.js';
 import { OWNER_ONLY } from '../../key-file.js';
 import { flushFolder, replaceFile } from '../../write-file.js';
 import type { Layout } from './layout.js';
@@ -41,6 +42,16 @@ async function forEach<Item>(items: Iterable<Item>, work: (item: Item) => Promis
   }
 }
 
+/** The true bundle takes its place, and `verify` then passes, so this copy is the only trace. */
+async function setAside(file: string, changed: Buffer): Promise<void> {
+  const copy = `${file}.changed`;
+  await replaceFile(copy, changed);
+  process.emitWarning(
+    `a bundle in the ledger was changed; it is set aside as ${showFile(copy)}`,
+    'PeerwardWarning',
+  );
+}
+
 export class AttachmentStore {
   readonly #kept = new LRUCache<string, true>({ max: REMEMBERED_BUNDLES });
 
@@ -66,7 +77,9 @@ export class AttachmentStore {
     if (this.hasBundle(digest)) return;
     const file = this.layout.bundle(digest);
     const stored = await readIfPresent(file);
-    if (!stored || digestOf(stored) !== digest) await replaceFile(file, bundle);
+    const isChanged = stored !== undefined && digestOf(stored) !== digest;
+    if (isChanged) await setAside(file, stored);
+    if (!stored || isChanged) await replaceFile(file, bundle);
     this.#kept.set(digest, true);
   }
 }

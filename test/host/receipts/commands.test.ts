@@ -161,8 +161,9 @@ test('replay, with new code, from an exported file, and after pruning', async ()
   expect((await inLedger('receipts', 'verify')).code).toBe(0);
   expect(await inLedger('replay', '--all')).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('3 recorded calls were left out'),
+    stderr: expect.stringMatching(/3 recorded calls were left out.*no recording is left/s),
   });
+  expect((await inLedger('receipts', 'list')).stdout.match(/ pruned\b/g)).toHaveLength(3);
   expect(await cli('replay', 'bug')).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('Error: negative'),
@@ -239,4 +240,10 @@ test('a changed script is replayed as a script', async () => {
     code: 2,
     stderr: expect.stringContaining('--with-script'),
   });
+});
+
+test("run's tags reach the receipt", async () => {
+  const { cli } = await recorded();
+  const { stdout } = await cli('run', '-e', 'return 1', '--tag', 'order=12=3', '--tag', 'via=cli', '--json');
+  expect(JSON.parse(stdout).receipt.tags).toEqual({ order: '12=3', via: 'cli' });
 });

@@ -1,4 +1,5 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import {
   existsSync,
   readdirSync,
@@ -163,4 +164,23 @@ test('a ledger that has lost every segment is damaged, and is not started anew',
   rmSync(join(dir, 'segments'), { recursive: true });
   expect(await verifyLedger(dir)).toMatchObject({ ok: false, record: 1 });
   await failure(openLedger(dir, { key }), 'ERR_PROTOCOL');
+});
+
+test('a verdict says what the ledger was held to', async () => {
+  const dir = await ledgerOf([1]);
+  const { heldTo, checkpoint } = await verifyLedger(dir, { key: undefined });
+  expect(heldTo).toBe('itself');
+  expect((await verifyLedger(dir, { checkpoint })).heldTo).toBe('checkpoint');
+  expect((await verifyLedger(dir, { key, checkpoint })).heldTo).toBe('key');
+});
+
+test('a writer that stores a changed bundle again keeps the changed one, and warns', async () => {
+  const dir = await ledgerOf([1]);
+  const file = join(dir, 'bundles', readdirSync(join(dir, 'bundles'))[0]);
+  writeFileSync(file, 'changed');
+  const warned = once(process, 'warning');
+  await ledgerOf([1], dir);
+  expect((await warned)[0].message).toContain('a bundle in the ledger was changed');
+  expect(readFileSync(`${file}.changed`, 'utf8')).toBe('changed');
+  expect((await verifyLedger(dir)).ok).toBe(true);
 });
