@@ -16,6 +16,7 @@ const ABSENT_AT_RUN_TIME: ReadonlyMap<string, string> = new Map([
   ['Headers', FETCH_ADVICE],
   ['Response', FETCH_ADVICE],
   ['require', 'use import, and for a script name the package in modules'],
+  ['host', "it is an operation's second parameter, and a global only in a script"],
   ['global', 'use globalThis'],
   ['setImmediate', 'use setTimeout or queueMicrotask'],
   ['WebAssembly', 'use a JavaScript build of the package'],

@@ -55,7 +55,8 @@ export function figureTable(results: readonly Result[]): Table {
     return [result.name, ...values.map((value) => (value === undefined ? '' : formatNumber(value)))];
   }
 
-  const headings = ['', lead, ...metrics.slice(1), `${lead}: ${subject?.name} ÷ this`];
+  const comparison = results.length > 1 ? [`${lead}: ${subject?.name} ÷ this`] : [];
+  const headings = ['', lead, ...metrics.slice(1), ...comparison];
   return [headings, ...results.map(line).map((cells) => headings.map((_, column) => cells[column] ?? ''))];
 }
 
@@ -70,7 +71,12 @@ export function targetCells({ metric, of, to, is, bound }: Target, results: read
     values.push(value);
   }
   const measured = values.reduce((dividend, divisor) => dividend / divisor);
-  return [...stated, formatNumber(measured), HOLDS[is](measured, bound) ? 'met' : 'missed'];
+  const looksEqual = measured !== bound && formatNumber(measured) === formatNumber(bound);
+  return [
+    ...stated,
+    looksEqual ? measured.toPrecision(5) : formatNumber(measured),
+    HOLDS[is](measured, bound) ? 'met' : 'missed',
+  ];
 }
 
 export function targetTable(measured: readonly MeasuredRow[]): Table {

@@ -13,7 +13,7 @@ export const gatewayRow: Row = {
   name: 'gateway',
   title: 'Echo of 256 B over a Unix socket, 64 in flight',
   note:
-    'Frames are sealed beforehand and opened afterwards, except by `connect()`, which does all its work on ' +
+    'Frames are sealed beforehand and opened afterwards, except by connect(), which does all its work on ' +
     "the gateway's own thread. The bare echo returns the same frames unopened.",
   targets: [ratio(CALLS, gatewayFrames, 'at least', 0.6, peerFrames)],
   measure() {

@@ -72,7 +72,7 @@ function discovering(store: string): Side {
 export const registryRow: Row = {
   name: 'registry',
   title: 'Verifying a component in a warm registry',
-  note: 'The component is `examples/registry`: two contracts, one proof and three tests. The other 999 entries are copies whose manifests name another grant.',
+  note: 'The component is examples/registry: two contracts, one proof and three tests. The other 999 entries are copies whose manifests name another grant.',
   targets: [{ metric: P50, of: RESOLVE, is: 'under', bound: 150 }],
   measure: () =>
     inScratchFolder((scratch) =>

@@ -24,8 +24,17 @@ const REWORDINGS: [ErrorCode[], RegExp, string][] = [
     /(host\.workspace\.\w+ was not granted, so) add it to grants$/,
     '$1 use read, list or patch',
   ],
+  [
+    ['ERR_DENIED'],
+    /(is not allowed.*;) add it to the grant's allow$/,
+    "$1 add it with --allow-net, or to the grant's allow",
+  ],
   [['ERR_OPTIONS'], /list it as \{ command, args \}$/, '--allow-run takes the program alone'],
-  [['ERR_THROWN'], /(was not granted, so) add it to grants$/, '$1 export it from a --grants module'],
+  [
+    ['ERR_THROWN'],
+    /(was not granted, so) add it to grants$/,
+    "$1 export it from a --grants module, or the config's",
+  ],
   [
     ['ERR_THROWN', 'ERR_LOAD'],
     /put a fetchGrant\(\) from peerward\/grants among the grants$/,

@@ -4,6 +4,7 @@
  */
 import { PeerwardError } from '../../shared/errors.js';
 import { locationOf, setLocation } from '../../shared/source-location.js';
+import { poolRefusals } from '../core/pool.js';
 import { errorAt, showPlace } from '../documents/problems.js';
 import type { Config, FieldPath } from './types.js';
 
@@ -22,8 +23,9 @@ export async function atField<Result>(
     return await action();
   } catch (cause) {
     if (!(cause instanceof PeerwardError)) throw cause;
-    const location = config.locate(fieldPath, true);
-    const error = new PeerwardError(cause.code, `${showPlace(location, fieldPath)}: ${cause.message}`, {
+    const blamed = poolRefusals.has(cause) ? ['nats'] : fieldPath;
+    const location = config.locate(blamed, true);
+    const error = new PeerwardError(cause.code, `${showPlace(location, blamed)}: ${cause.message}`, {
       cause,
       kind: cause.kind,
     });

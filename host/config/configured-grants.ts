@@ -23,7 +23,7 @@ async function fetchOptions(
 ): Promise<BuiltIn.FetchGrantOptions> {
   const attached = headers.map(async ({ origin, name, secret, prefix }, index) => {
     const value = await readSecret(config, [...path, 'headers', index, 'secret'], secret);
-    return { origin, name, prefix, value, secret: nameOfSecret(config, secret) };
+    return { origin, name, prefix, value, secretName: nameOfSecret(config, secret) };
   });
   return { ...options, headers: await Promise.all(attached) };
 }

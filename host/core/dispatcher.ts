@@ -4,7 +4,7 @@
  */
 import type { PeerwardError } from '../../shared/errors.js';
 import { isClosing, type Command, type RunEvent } from '../../shared/worker-messages.js';
-import type { Lane, Origin, Pool, RemoteWorkSource } from './pool.js';
+import { poolRefusals, type Lane, type Origin, type Pool, type RemoteWorkSource } from './pool.js';
 import { RunTable } from './run-table.js';
 import type { Run } from './run.js';
 
@@ -50,6 +50,7 @@ export class Dispatcher extends RunTable<Run> implements RemoteWorkSource {
   }
 
   refuse(run: number, error: PeerwardError): void {
+    poolRefusals.add(error);
     this.runs.get(run)?.fail(error);
   }
 }

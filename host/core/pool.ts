@@ -72,6 +72,9 @@ export function failAll(source: WorkSource, lane: Lane, fault: Fault): void {
   for (const { run } of takeAll(source, lane)) source.emit({ type: 'failed', run, cpuMs: 0, fault });
 }
 
+/** The errors with which a pool has refused runs. They are no fault of the peer. */
+export const poolRefusals = new WeakSet<PeerwardError>();
+
 export interface Origin {
   bundle: string;
   isolation: Isolation;

@@ -3,6 +3,7 @@
  * @module
  */
 import type { Command } from 'commander';
+import { count } from '../../../shared/count.js';
 import { checkRequired } from '../../../shared/wire/arguments.js';
 import { HOST_RULES } from '../../core/option-rules.js';
 import { defaultWorkers } from '../../core/pool.js';
@@ -63,8 +64,7 @@ async function work(flags: WorkerFlags): Promise<void> {
   const worker = new Worker(readOptions(await optionsOf(flags), 'worker'), workers, log);
   const stopped = stopRequested();
   await worker.start();
-  const threads = workers === 1 ? '1 thread' : `${workers} threads`;
-  print(json ? JSON.stringify({ ready: true, workers }) : `ready, with ${threads}`);
+  print(json ? JSON.stringify({ ready: true, workers }) : `ready, with ${count(workers, 'thread')}`);
   await stopped;
   log('draining; signal again to stop at once');
   await worker.drain();

@@ -14,7 +14,7 @@ import type { SecretReference } from '../types.js';
 /** No dot, which ends it in `<peer>.<operation>`, and short, since it starts the name of an MCP tool. */
 export const NAME_PATTERN = '[A-Za-z0-9][A-Za-z0-9_-]{0,47}';
 
-const NOT_INLINE = 'a secret never stands in the config; write { env: NAME } or { file: ./path }';
+const NOT_INLINE = 'a secret never stands in the config; write { env: NAME } or { file: ./path }, with no $';
 
 export const aName = z.string().regex(new RegExp(`^${NAME_PATTERN}$`), {
   error: 'a name is up to 48 letters, digits, _ and -, and starts with a letter or digit',

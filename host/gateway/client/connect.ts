@@ -91,12 +91,17 @@ class GatewayClient implements Client {
   }
 }
 
+function addressFrom(given: Address | string | number): Address {
+  if (typeof given === 'number') return { port: given };
+  return typeof given === 'string' ? parseAddress(given) : given;
+}
+
 /**
  * Gives a client of the gateway at `address`, at once: each operation's connection is opened by its first call.
  * As text, an address is a socket's path, a port or `host:port`.
  */
-export function connect(address: Address | string, options: ConnectOptions): Client {
-  const parsed = typeof address === 'string' ? parseAddress(address) : address;
+export function connect(address: Address | string | number, options: ConnectOptions): Client {
+  const parsed = addressFrom(address);
   checkRequired(parsed, anAddress, 'the address', 'connect');
   // Refuses a path that is too long now, and not at each call.
   netOptionsOf(parsed);

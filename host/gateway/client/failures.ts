@@ -23,7 +23,7 @@ const SYSTEM_ADVICE: Record<string, string> = {
 
 function meaningOf({ code, retryable_by_host }: Failure): [ErrorCode, string] {
   if (code === 'resource_limit' && retryable_by_host) {
-    return ['ERR_BUSY', 'the gateway was too busy to start the call'];
+    return ['ERR_BUSY', 'the gateway was too busy, or had no worker, to start the call'];
   }
   return MEANINGS[code] ?? ['ERR_THROWN', 'the peer threw, crashed or refused the input'];
 }
@@ -41,7 +41,7 @@ export function refused(reason: ClientRefusal, { client, peer, operation }: Hell
   }
   const message =
     reason === 'not_allowed'
-      ? `the client ${quote(client)} may not call ${name}; check its operations in the gateway's config`
+      ? `the client ${quote(client)} may not call ${name}; check that name, and the client's operations in the gateway's config`
       : `the gateway knows no client ${quote(client)} with this key; check the name and the key`;
   return new PeerwardError('ERR_DENIED', message);
 }

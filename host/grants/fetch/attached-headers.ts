@@ -29,7 +29,7 @@ function readHeader(given: FetchHeader, subject: string, origins: readonly strin
   if (!origins.includes(origin)) throw refuse(`is for ${quote(origin)}, which is not in allow; add it there`);
   if (isOfConnection(name)) throw refuse(`names ${quote(name)}, which the HTTP client sets itself`);
   if (header.value === '') throw refuse('has an empty value; see that its secret is set');
-  return { ...header, origin, name, secret: header.secret ?? header.name };
+  return { ...header, origin, name, secretName: header.secretName ?? header.name };
 }
 
 export class AttachedHeaders {
@@ -48,7 +48,7 @@ export class AttachedHeaders {
       places.add(place);
       return header;
     });
-    this.secretNames = [...new Set(this.#headers.flatMap(({ secret }) => secret ?? []))];
+    this.secretNames = [...new Set(this.#headers.flatMap(({ secretName }) => secretName ?? []))];
     const values = this.#headers.flatMap(({ value }) => [value, value.replace(SCHEME, '')]);
     this.secretValues = [...new Set(values)].filter((value) => value.length >= MIN_SOUGHT_LENGTH);
     this.#spellings = [...new Set(this.secretValues.flatMap(spellingsOf))];

@@ -30,7 +30,7 @@ export interface FetchHeader {
   /** Sent before the value, and not secret, as in `Bearer `. */
   prefix?: string | undefined;
   /** What the grant's reach calls the value. The default is the header's name. */
-  secret?: string | undefined;
+  secretName?: string | undefined;
 }
 
 export interface FetchGrantOptions {
@@ -87,5 +87,5 @@ export const HEADER_RULES: Rules<FetchHeader> = {
   name: aToken,
   value: aHeaderValue,
   prefix: aHeaderValue,
-  secret: aText(LONGEST_NAME),
+  secretName: aText(LONGEST_NAME),
 };

@@ -261,3 +261,10 @@ test('bad arguments are refused by name', async () => {
   const signal = AbortSignal.abort();
   await expect(client.call('a.b', 1, { signal })).rejects.toMatchObject({ code: 'ERR_ABORTED' });
 });
+
+test('a port may be given as a number', async () => {
+  const { gateway } = await startGateway({ listen: { port: 0 } });
+  await using client = connect(gateway.address.port, { client: 'app', key: KEY });
+  expect((await client.call('shop.echo', 1)).value).toBe(1);
+  expect(() => connect(-1, { client: 'app', key: KEY })).toThrow('from 0 to 65535');
+});

@@ -55,7 +55,7 @@ describe('options', () => {
   test('the reach names origins and secrets, and no value', () => {
     const grant = fetchGrant({
       allow: [' A.test ', 'https://a.test:443/v1', { origin: 'http://b.test:81/' }],
-      headers: [header, { ...header, name: 'authorization', secret: 'TOKEN' }],
+      headers: [header, { ...header, name: 'authorization', secretName: 'TOKEN' }],
     });
     const hosts = ['https://a.test', 'http://b.test:81'];
     expect(reachOf(grant)).toEqual({ hosts, folders: [], commands: [], secrets: ['x-key', 'TOKEN'] });

@@ -88,6 +88,8 @@ test('credentials and TLS pass through, from flags, code and the config', async 
     stdout: '7\n',
     stderr: '',
   });
+  writeFileSync(join(cwd, 'pass'), 'wrong');
+  expect((await peerward(['run', 'p', 'echo'], { cwd })).stderr).toMatch(/json:1: nats: NATS refused/);
 });
 
 test('a token passes through', async () => {
