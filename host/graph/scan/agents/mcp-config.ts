@@ -16,11 +16,12 @@ import type { Scan } from '../scan.js';
 import { addOwnServer } from './own-server.js';
 
 const someValues = z.record(z.string(), z.unknown());
+const SCALAR = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
 const SERVER = z
   .object({
     command: z.string().min(1),
-    args: z.array(z.union([z.string(), z.number(), z.boolean()]).transform(String)),
+    args: z.array(SCALAR),
     url: z.string(),
     serverUrl: z.string(),
     env: someValues,
@@ -58,7 +59,8 @@ function pathFrom(file: string, written: string): string {
 
 /** Such as a port or a log level, under a name that is not a secret's. */
 function isSetting(name: string, value: unknown): boolean {
-  return !isSensitiveKey(name) && SETTING.test(String(typeof value === 'object' ? '' : value));
+  const { data: text = '' } = SCALAR.safeParse(value);
+  return !isSensitiveKey(name) && SETTING.test(text);
 }
 
 function secretsOf(scan: Scan, server: Server, at: Place): string[] {
