@@ -4,7 +4,9 @@
  */
 import type { ErrorCode } from './errors.js';
 
-export type Isolation = 'thread' | 'process';
+export const ISOLATIONS = ['thread', 'process'] as const;
+
+export type Isolation = (typeof ISOLATIONS)[number];
 
 export type ProfileName = 'ordinary' | 'org_policy_verifier' | 'artifact_reader' | 'artifact_author';
 

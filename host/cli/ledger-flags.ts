@@ -7,13 +7,12 @@ import { resolve } from 'node:path';
 import { Option, type Command } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
 import { aString } from '../../shared/options.js';
-import type { RecordMode } from '../../shared/recording.js';
+import { RECORD_MODES, type RecordMode } from '../../shared/recording.js';
 import { isInside } from '../bundle/paths.js';
 import { CONFIG_NAMES } from '../config/file-names.js';
 import type { Config } from '../config/types.js';
-import { LOAD_RULES } from '../core/option-rules.js';
 import type { KeySource, Ledger } from '../receipts/index.js';
-import { configFlag, textBy } from './flags.js';
+import { configFlag, textBy, wordOf } from './flags.js';
 import { tell } from './output.js';
 
 export interface WriterFlags {
@@ -35,7 +34,7 @@ export function addWriterFlags(command: Command): Command {
   return command
     .addOption(ledgerFlag('keep signed receipts in this folder'))
     .option('--ledger-key <file>', "the ledger's signing key (default: <dir>.key, made if need be)")
-    .option('--record <calls>', 'record all calls, failures or none, for replay', textBy(LOAD_RULES.record));
+    .option('--record <calls>', 'record all calls, failures or none, for replay', wordOf(RECORD_MODES));
 }
 
 export function addReaderFlags(command: Command): Command {

@@ -18,7 +18,7 @@ import {
   type Rules,
 } from '../../shared/options.js';
 import { packageNames } from '../../shared/package-names.js';
-import type { Isolation } from '../../shared/receipt.js';
+import { ISOLATIONS, type Isolation } from '../../shared/receipt.js';
 import { RECORD_MODES } from '../../shared/recording.js';
 import { isId } from '../../shared/wire/fields.js';
 import { profiles } from '../../shared/wire/profiles.js';
@@ -48,7 +48,7 @@ export const LIMIT_RULES: Rules<Limits> = {
 
 const aName: Rule = { accepts: isId, expected: 'a name of 1 to 256 bytes with no control character' };
 const aSignal: Rule = { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' };
-const anIsolation = oneOf(Object.keys(DEFAULT_MEMORY_MB));
+const anIsolation = oneOf(ISOLATIONS);
 const aProfileName = oneOf(Object.keys(profiles));
 
 const profileChoice: Rule = {

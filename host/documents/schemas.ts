@@ -3,7 +3,7 @@
  * @module
  */
 import { z } from 'zod';
-import { suggest, type Rule } from '../../shared/options.js';
+import { isRecord, suggest, type Rule } from '../../shared/options.js';
 import { MAX_PROBLEMS, type FieldPath, type Problem } from './problems.js';
 
 const KINDS: Record<string, string> = {
@@ -20,6 +20,17 @@ export function byRule<Value>(rule: Rule, description: string, jsonSchema: objec
   const error = `must be ${rule.expected}`;
   const schema = z.unknown().refine((value) => rule.accepts(value), { error, params: { showsValue: true } });
   return schema.meta({ ...jsonSchema, description: `${description} It ${error}.` }) as z.ZodType<Value>;
+}
+
+function lowerCased(written: unknown): unknown {
+  if (typeof written === 'string') return written.toLowerCase();
+  if (!isRecord(written)) return written;
+  return Object.fromEntries(Object.entries(written).map(([name, value]) => [name, lowerCased(value)]));
+}
+
+/** For a word of a fixed set, or a mapping of names to such words. */
+export function inAnyCase<Value>(schema: z.ZodType<Value>): z.ZodType<Value> {
+  return z.preprocess(lowerCased, schema);
 }
 
 function word(issue: z.core.$ZodRawIssue): string | undefined {

@@ -6,7 +6,8 @@ import { Option, type Command } from 'commander';
 import { warningsThatApply } from '../../../shared/absent-globals.js';
 import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import { PeerwardError } from '../../../shared/errors.js';
-import { anInteger, oneOf, quote, suggest } from '../../../shared/options.js';
+import { anInteger, quote, suggest } from '../../../shared/options.js';
+import { ISOLATIONS } from '../../../shared/receipt.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { loadGrants } from '../../config/grants-module.js';
 import { fetchGrantIn, grantTableOf } from '../../core/grant-table.js';
@@ -26,6 +27,7 @@ import {
   rootFlag,
   tagFlag,
   textBy,
+  wordOf,
   type SourceFlags,
 } from '../flags.js';
 import { isStandardInputRedirected, readInput, STANDARD_INPUT } from '../input.js';
@@ -198,8 +200,8 @@ export function defineRun(program: Command): void {
       'most logs kept of a call (default: 65536)',
       numberBy(LIMIT_RULES.logBytes),
     )
-    .option('--profile <name>', 'the size ceilings (default: ordinary)', textBy(oneOf(Object.keys(profiles))))
-    .option('--isolation <kind>', 'thread or process (default: thread)', textBy(LOAD_RULES.isolation))
+    .option('--profile <name>', 'the size ceilings (default: ordinary)', wordOf(Object.keys(profiles)))
+    .option('--isolation <kind>', 'thread or process (default: thread)', wordOf(ISOLATIONS))
     .option(
       '--workers <count>',
       'most workers (default: one a core, from 2 to 8)',

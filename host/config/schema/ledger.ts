@@ -4,11 +4,12 @@
  */
 import { z } from 'zod';
 import { RECORD_MODES, type RecordMode } from '../../../shared/recording.js';
+import { inAnyCase } from '../../documents/schemas.js';
 import type { LedgerConfig } from '../types.js';
 import { aPath, aSecret } from './fields.js';
 
 export function aRecordMode(description: string): z.ZodOptional<z.ZodType<RecordMode>> {
-  return z.enum(RECORD_MODES).describe(description).optional();
+  return inAnyCase(z.enum(RECORD_MODES).describe(description)).optional();
 }
 
 export function ledgerSection(folder: string): z.ZodType<LedgerConfig> {

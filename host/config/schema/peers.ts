@@ -5,10 +5,10 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { isDigest } from '../../../shared/digest.js';
-import type { Isolation } from '../../../shared/receipt.js';
+import { ISOLATIONS, type Isolation } from '../../../shared/receipt.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { LOAD_RULES } from '../../core/option-rules.js';
-import { byRule } from '../../documents/schemas.js';
+import { byRule, inAnyCase } from '../../documents/schemas.js';
 import { BUILT_IN_PEERS } from '../../sources.js';
 import type { PeerConfig, ScriptsConfig } from '../types.js';
 import { aName, aPath, someLimits, someText } from './fields.js';
@@ -48,9 +48,11 @@ function aSandbox(folder: string): z.ZodObject<SandboxShape, z.core.$strict> {
   return z.strictObject({
     grants: someGrants(folder).optional(),
     limits: someLimits('Limits for each call, laid over those at the top of the file.'),
-    isolation: byRule<Isolation>(LOAD_RULES.isolation, 'Where the code runs. Default: thread.', {
-      enum: ['thread', 'process'],
-    }).optional(),
+    isolation: inAnyCase(
+      byRule<Isolation>(LOAD_RULES.isolation, 'Where the code runs. Default: thread.', {
+        enum: ISOLATIONS,
+      }),
+    ).optional(),
     record: aRecordMode("Which of its calls are recorded. Default: the ledger's setting."),
     modules: z
       .array(someText)
@@ -67,9 +69,11 @@ export function peersSection(folder: string): z.ZodType<Record<string, PeerConfi
       .array(someText)
       .describe('The operations that other programs may call. Default: all.')
       .optional(),
-    profile: byRule<PeerConfig['profile']>(LOAD_RULES.profile, 'The size ceilings. Default: ordinary.', {
-      anyOf: [PROFILE_NAME, { type: 'object', additionalProperties: PROFILE_NAME }],
-    }).optional(),
+    profile: inAnyCase(
+      byRule<PeerConfig['profile']>(LOAD_RULES.profile, 'The size ceilings. Default: ordinary.', {
+        anyOf: [PROFILE_NAME, { type: 'object', additionalProperties: PROFILE_NAME }],
+      }),
+    ).optional(),
     digest: byRule<string>(LOAD_RULES.digest, 'Refuses code with any other digest.', {
       type: 'string',
       pattern: '^sha256:[0-9a-f]{64}$',

@@ -5,6 +5,7 @@
 import { z } from 'zod';
 import type { Problem } from '../../documents/problems.js';
 import { readDocument } from '../../documents/read-document.js';
+import { inAnyCase } from '../../documents/schemas.js';
 import { readLimits, type GraphLimits } from '../model/limits.js';
 import { OPEN_STATES } from '../model/types.js';
 import { flawOfSelector } from '../search/selector.js';
@@ -28,8 +29,8 @@ const selectors = z.preprocess(
 const RULE = z.strictObject({
   id: z.string().regex(/^[\w.-]{1,64}$/, 'must be up to 64 letters, digits, dots, _ and -'),
   description: z.string().max(1024).optional(),
-  severity: z.enum(SEVERITIES).default('high'),
-  minState: z.enum(OPEN_STATES).default('possible'),
+  severity: inAnyCase(z.enum(SEVERITIES)).default('high'),
+  minState: inAnyCase(z.enum(OPEN_STATES)).default('possible'),
   forbid: z.strictObject({ from: selectors, to: selectors, andTo: selectors.optional() }).optional(),
   require: z.strictObject({ from: selectors, to: selectors, control: selectors }).optional(),
 });

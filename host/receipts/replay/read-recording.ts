@@ -8,7 +8,7 @@ import { z } from 'zod';
 import { digestOf, isDigest } from '../../../shared/digest.js';
 import { messageOf, PeerwardError, type ErrorCode } from '../../../shared/errors.js';
 import type { Rule } from '../../../shared/options.js';
-import { LOG_LEVELS, type ProfileName, type Receipt } from '../../../shared/receipt.js';
+import { ISOLATIONS, LOG_LEVELS, type ProfileName, type Receipt } from '../../../shared/receipt.js';
 import { MAX_RECORDED_LENGTH, type Recording } from '../../../shared/recording.js';
 import { isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
@@ -76,7 +76,7 @@ const provedOperation = z.object({
 const RECORDING: z.ZodType<Recording> = z.object({
   id: z.uuid(),
   engine: name,
-  isolation: z.enum(['thread', 'process']),
+  isolation: z.enum(ISOLATIONS),
   peer: z.custom<string>(isDigest),
   name,
   operation: name,

@@ -21,7 +21,7 @@ test('needs no name for the only operation, and prints nothing for no result', a
 
 test('--json prints the value, the logs and the receipt', async () => {
   const cwd = folderWith({ 'math.ts': MATH });
-  const flags = ['--input-file', '-', '--json', '--profile', 'artifact_author', '--isolation', 'thread'];
+  const flags = ['--input-file', '-', '--json', '--profile', 'ARTIFACT_AUTHOR', '--isolation', 'Thread'];
   const { stdout, stderr } = await peerward(['run', 'math.ts', 'double', ...flags], { cwd, stdin: '4' });
   expect(JSON.parse(stdout)).toMatchObject({
     value: 8,

@@ -42,6 +42,15 @@ test('the sample of version 1 is read, though no module or secret that it names 
   expect(config.lineOf(['peers', 'pricing', 'digest'])).toBe(10);
 });
 
+test('a word of a fixed set is read in any letter case, and a name keeps its own', async () => {
+  const fields = '    isolation: Process\n    record: ALL\n    profile: { getOrder: Artifact_Reader }\n';
+  expect((await read(`${PEER}${fields}`)).peers.a).toMatchObject({
+    isolation: 'process',
+    record: 'all',
+    profile: { getOrder: 'artifact_reader' },
+  });
+});
+
 test('the JSON Schema and the reader take the sample, the template and the examples in the docs', async () => {
   const schema = createRequire(import.meta.url)('peerward/config.schema.json');
   const isValid = new Ajv({ allowUnionTypes: true }).compile(schema);

@@ -160,6 +160,11 @@ describe('a policy', () => {
     expect((await failure(policyOf(text), 'ERR_OPTIONS')).message).toMatch(reason);
   });
 
+  test('has its severity and state in any letter case', async () => {
+    const { rules } = await policyOf(REQUIRE.replace('gate,', 'gate, severity: LOW, minState: Declared,'));
+    expect(rules).toMatchObject([{ severity: 'low', minState: 'declared' }]);
+  });
+
   test('in the first format opens', async () => {
     const policy = await readPolicy('test/samples/policy-1.yaml');
     expect(checkGraph(graphOf(SHOP), { policy }).findings.map(({ rule }) => rule)).toEqual([
