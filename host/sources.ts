@@ -11,6 +11,7 @@ import { readBundle } from './bundle/stored.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
 import type { Bundled } from './core/host.js';
 import { LOAD_RULES } from './core/option-rules.js';
+import { emitWarning } from './core/process-warning.js';
 import { resolverOf, type Resolver } from './core/resolver.js';
 import type { LoadOptions, LoadSource } from './core/types.js';
 
@@ -99,7 +100,6 @@ export async function resolveSource(
   }
   const built = await buildPeer(from, options);
   const name = nameOf(from);
-  for (const warning of warningsThatApply(built.warnings, hasFetch))
-    process.emitWarning(`${name}: ${warning}`, 'PeerwardWarning');
+  for (const warning of warningsThatApply(built.warnings, hasFetch)) emitWarning(`${name}: ${warning}`);
   return { ...built, name };
 }

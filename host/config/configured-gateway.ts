@@ -2,6 +2,7 @@
  * A gateway that serves a config file, and can move to what that file says now.
  * @module
  */
+import { emitWarning } from '../core/process-warning.js';
 import { formatAddress } from '../gateway/address.js';
 import { serve } from '../gateway/serve.js';
 import type { Gateway, ServeOptions } from '../gateway/types.js';
@@ -53,7 +54,7 @@ export async function serveConfig(
     async reload() {
       const [next] = await adopt(file, vet, (options) => gateway.update(options));
       // Its calls go on, and the gateway waits for their replies.
-      current.close().catch((error: Error) => process.emitWarning(error.message, 'PeerwardWarning'));
+      current.close().catch((error: Error) => emitWarning(error.message));
       current = next;
       const wanted = formatAddress(listenOf(next.config));
       return wanted === listening ? {} : { ignoredListen: wanted };

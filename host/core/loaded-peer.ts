@@ -25,6 +25,7 @@ import {
 } from './operations.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from './option-rules.js';
 import { Pacer } from './pacer.js';
+import { emitWarning } from './process-warning.js';
 import { createRedactor } from './redactors.js';
 import type { Verified } from './resolver.js';
 import type { TimeLimits } from './run-clock.js';
@@ -60,7 +61,7 @@ export interface PeerSettings {
 let lastPeerId = 0;
 
 function warnOfThrow(thrown: unknown): void {
-  process.emitWarning(`onReceipt threw: ${messageOf(thrown)}`, 'PeerwardWarning');
+  emitWarning(`onReceipt threw: ${messageOf(thrown)}`);
 }
 
 export class LoadedPeer {

@@ -12,6 +12,7 @@ import {
 } from '../../shared/recording.js';
 import type { Delivery, RunStart } from '../../shared/worker-messages.js';
 import type { LoadedPeer } from './loaded-peer.js';
+import { emitWarning } from './process-warning.js';
 import type { TimeLimits } from './run-clock.js';
 
 /** Counted for each entry beside its text. */
@@ -54,7 +55,7 @@ export class Recorder {
     const { id, isolation, name, operation, profile, errorCode } = receipt;
     if (!this.#gathered) {
       const problem = `it took in and gave out more than ${MAX_RECORDED_LENGTH} characters`;
-      process.emitWarning(`the call ${id} has no recording: ${problem}`, 'PeerwardWarning');
+      emitWarning(`the call ${id} has no recording: ${problem}`);
       return undefined;
     }
     const { digest, grants, fetchGrant, proved, topLevel } = peer.spec;

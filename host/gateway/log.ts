@@ -5,6 +5,7 @@
 import { messageOf } from '../../shared/errors.js';
 import { boundReason } from '../../shared/reason.js';
 import { Redactor } from '../../shared/redaction/redactor.js';
+import { emitWarning } from '../core/process-warning.js';
 import type { GatewayLogEntry, ServeOptions } from './types.js';
 
 export type Note = Omit<GatewayLogEntry, 'time'>;
@@ -18,7 +19,7 @@ const NOT_PLAIN = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 const redactor = new Redactor();
 
 function warnOfThrow(thrown: unknown): void {
-  process.emitWarning(`the gateway's log threw: ${messageOf(thrown)}`, 'PeerwardWarning');
+  emitWarning(`the gateway's log threw: ${messageOf(thrown)}`);
 }
 
 export class GatewayLog {

@@ -9,6 +9,7 @@ import type { RecordMode } from '../../shared/recording.js';
 import { checkRequired } from '../../shared/wire/arguments.js';
 import { withJournal } from '../core/journal.js';
 import { aFolder, LOAD_RULES } from '../core/option-rules.js';
+import { emitWarning } from '../core/process-warning.js';
 import { showFile } from '../documents/problems.js';
 import { lockFolder } from '../folder-lock.js';
 import { aKeySource, readSigningKey, type KeySource } from './keys.js';
@@ -85,7 +86,7 @@ export async function openLedger(folder: string | URL, options: LedgerOptions): 
     const { appender, tornTail } = await Appender.open(layout, key);
     if (tornTail) {
       const fate = `${tornTail.bytes} bytes after its last checkpoint are set aside in ${showFile(tornTail.file)}`;
-      process.emitWarning(`the ledger had a torn tail: ${fate}`, 'PeerwardWarning');
+      emitWarning(`the ledger had a torn tail: ${fate}`);
     }
     const writer = new Writer(appender, new AttachmentStore(layout), { record, awaitFlush, release });
     return ledgerOver(writer, appender, tornTail);

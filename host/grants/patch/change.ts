@@ -35,6 +35,10 @@ export interface FileChange {
   hunks: Hunk[];
 }
 
+export function textsOf(lines: readonly HunkLine[]): string[] {
+  return lines.map(({ text }) => text);
+}
+
 export function oldLinesOf({ lines }: Hunk): HunkLine[] {
   return lines.filter(({ kind }) => kind !== '+');
 }

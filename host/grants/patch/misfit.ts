@@ -2,12 +2,10 @@
  * Says why a hunk fits nowhere, by numbers alone: a line of the patch or the file may hold a secret.
  * @module
  */
-import { newLinesOf, oldLinesOf, type Hunk, type HunkLine } from './change.js';
+import { newLinesOf, oldLinesOf, textsOf, type Hunk } from './change.js';
 import type { LineFinder } from './line-finder.js';
 
 const READ_AGAIN = 'read the file again, and copy its lines exactly';
-
-const textsOf = (lines: HunkLine[]): string[] => lines.map(({ text }) => text);
 
 function whiteSpaceAt(finder: LineFinder, wanted: string[]): number | undefined {
   const [start] = finder.findAll(wanted, (text, line) => text.trim() === line.trim());

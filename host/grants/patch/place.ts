@@ -4,7 +4,7 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
-import { oldLinesOf, type Hunk } from './change.js';
+import { oldLinesOf, textsOf, type Hunk } from './change.js';
 import { LineFinder } from './line-finder.js';
 import { describeMisfit } from './misfit.js';
 
@@ -71,7 +71,7 @@ function placesOfInsertion(finder: LineFinder, hunk: Hunk, { cursor, shift }: Pr
 }
 
 function placesOf(finder: LineFinder, hunk: Hunk, progress: Progress): number[] {
-  const wanted = oldLinesOf(hunk).map(({ text }) => text);
+  const wanted = textsOf(oldLinesOf(hunk));
   const fits = (start: number): boolean => finder.fitsAt(wanted, start);
   if (wanted.length === 0) return placesOfInsertion(finder, hunk, progress);
   if (hunk.isAtEnd || hunk.lines.some(({ lacksNewline }) => lacksNewline)) {

@@ -6,6 +6,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { digestOf } from '../../../shared/digest.js';
+import { emitWarning } from '../../core/process-warning.js';
 import { showFile } from '../../documents/problems.js';
 import { OWNER_ONLY } from '../../key-file.js';
 import { flushFolder, replaceFile } from '../../write-file.js';
@@ -46,10 +47,7 @@ async function forEach<Item>(items: Iterable<Item>, work: (item: Item) => Promis
 async function setAside(file: string, changed: Buffer): Promise<void> {
   const copy = `${file}.changed`;
   await replaceFile(copy, changed);
-  process.emitWarning(
-    `a bundle in the ledger was changed; it is set aside as ${showFile(copy)}`,
-    'PeerwardWarning',
-  );
+  emitWarning(`a bundle in the ledger was changed; it is set aside as ${showFile(copy)}`);
 }
 
 export class AttachmentStore {
