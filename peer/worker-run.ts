@@ -9,18 +9,17 @@ import { BYTES_PER_MB } from '../shared/limits.js';
 import { LogBudget } from '../shared/log-budget.js';
 import { failureResponse, successResponse, type ResponseTarget } from '../shared/observation.js';
 import { checkFit, tooLarge } from '../shared/profile-fit.js';
-import type { LogEntry, ProfileName } from '../shared/receipt.js';
+import type { Dropped, LogEntry, ProfileName } from '../shared/receipt.js';
 import { fitsIn } from '../shared/wire/fields.js';
 import { profiles } from '../shared/wire/profiles.js';
 import type {
+  CallStart,
   ClosingEvent,
   Delivery,
   Fault,
   PeerSpec,
   RunEvent,
-  RunStart,
 } from '../shared/worker-messages.js';
-import type { Bridge } from './guest/bridge.js';
 import type { ReceivedCall } from './received-call.js';
 import { SeededRandom } from './seeded-random.js';
 
@@ -44,8 +43,12 @@ interface Ending {
   fault: Fault | undefined;
 }
 
-export class WorkerRun implements Bridge {
+export class WorkerRun {
   readonly random: SeededRandom;
+  /** Whether the peer has used a grant or set a timer. If not, it can have no unfinished work. */
+  hasStartedWork = false;
+  /** In a thread, numbers the synchronous stretches of the peer's code. */
+  stretch = 0;
   readonly #emit: (event: RunEvent) => void;
   readonly #logBudget: LogBudget;
   readonly #profile: ProfileName;
@@ -56,19 +59,27 @@ export class WorkerRun implements Bridge {
   #pendingLength = 0;
   #grantCount = 0;
   #clock: number;
+  #clockStep = 0;
+  readonly #timeOrigin: number;
+  #deadline: number | undefined;
+  /** Set at the return, and held until no unfinished work keeps the call alive. */
   #output: string | undefined;
+  #isFinished = false;
+  #dropped: Dropped | undefined;
   #fault: Fault | undefined;
   #held: Ending | undefined;
 
   constructor(
     readonly id: number,
     readonly spec: PeerSpec,
-    start: RunStart,
+    start: CallStart,
     emit: (event: RunEvent) => void,
     call?: ReceivedCall,
   ) {
     this.random = new SeededRandom(start.seed);
     this.#clock = start.now;
+    this.#timeOrigin = start.timeOrigin ?? spec.topLevel.now;
+    this.#deadline = start.deadline;
     this.#emit = emit;
     this.#logBudget = new LogBudget(spec.limits.logBytes);
     this.#profile = call?.profile ?? 'ordinary';
@@ -79,8 +90,16 @@ export class WorkerRun implements Bridge {
     return this.#target === undefined;
   }
 
+  get hasReturned(): boolean {
+    return this.#output !== undefined;
+  }
+
+  get resultLength(): number {
+    return this.#output?.length ?? 0;
+  }
+
   get hasEnded(): boolean {
-    return this.#output !== undefined || this.#fault !== undefined;
+    return this.#isFinished || this.#fault !== undefined;
   }
 
   get hasFailed(): boolean {
@@ -96,8 +115,17 @@ export class WorkerRun implements Bridge {
     return profiles[this.#profile].output;
   }
 
+  /** The clock that timers follow. A step of the system clock does not move it. */
   now(): number {
     return this.#clock;
+  }
+
+  dateNow(): number {
+    return this.#clock + this.#clockStep;
+  }
+
+  performanceNow(): number {
+    return this.#clock - this.#timeOrigin;
   }
 
   /** Throws `Stop` past a limit. */
@@ -126,6 +154,22 @@ export class WorkerRun implements Bridge {
   succeed(output: string): void {
     if (this.#held?.fault) this.#fault ??= this.#held.fault;
     else this.#output ??= this.#held?.output ?? output;
+    if (this.#deadline === undefined) this.#isFinished = true;
+  }
+
+  /**
+   * Ends a call that has returned, unless unfinished work keeps it alive. Call it whenever the peer's pending
+   * jobs have all run. `tryToEnd` is `GuestRun.tryToEnd`.
+   */
+  endIfFinished(tryToEnd: (deadline: number) => number | undefined): void {
+    if (this.#output === undefined || this.hasEnded) return;
+    // A result that is too large fails the call at the end of this turn, rather than being held.
+    const mayWait = this.hasStartedWork && fitsIn(this.#output, this.maxOutputBytes);
+    const timers = mayWait ? tryToEnd(this.#deadline as number) : 0;
+    if (timers === undefined) return;
+    const grants = this.#pendingGrants.size;
+    if (timers > 0 || grants > 0) this.#dropped = { timers, grants };
+    this.#isFinished = true;
   }
 
   /**
@@ -134,12 +178,13 @@ export class WorkerRun implements Bridge {
    */
   holdEnding(): Ending | undefined {
     if (this.#fault && this.#fault.code !== 'ERR_CONTRACT') return undefined;
-    if (!this.hasEnded) {
+    if (!this.hasReturned && !this.hasFailed) {
       this.stop({ code: 'ERR_CONTRACT', message: 'a proved operation must give its result at once' });
       return undefined;
     }
     this.#held = { output: this.#output, fault: this.#fault };
     this.#output = this.#fault = undefined;
+    this.#isFinished = false;
     return this.#held;
   }
 
@@ -159,6 +204,8 @@ export class WorkerRun implements Bridge {
   /** Moves the clock and settles the accounts for a delivery that the sandbox is about to get. */
   receive(delivery: Delivery): void {
     this.#clock = delivery.now;
+    this.#clockStep = delivery.clockStep ?? this.#clockStep;
+    if (this.#deadline !== undefined) this.#deadline = delivery.deadline ?? this.#deadline;
     if (delivery.kind === 'timer') return;
     this.#pendingLength -= this.#pendingGrants.get(delivery.grant) ?? 0;
     this.#pendingGrants.delete(delivery.grant);
@@ -174,9 +221,11 @@ export class WorkerRun implements Bridge {
       return { type: 'answered', run, cpuMs, fault, response: failureResponse(this.#target, fault.code) };
     }
     if (output === undefined) return { type: 'waiting', run, cpuMs, timerAt };
+    if (!this.#isFinished) return { type: 'waiting', run, cpuMs, timerAt, hasReturned: true };
     if (!this.#target) return { type: 'loaded', run, cpuMs, operations: output };
     try {
-      return { type: 'answered', run, cpuMs, response: this.#respond(this.#target, output) };
+      const response = this.#respond(this.#target, output);
+      return { type: 'answered', run, cpuMs, response, dropped: this.#dropped };
     } catch (error) {
       if (!(error instanceof PeerwardError)) throw error;
       this.stop(faultOf(error));

@@ -23,6 +23,16 @@ export interface GrantUse {
   inputDigest: string;
   outputDigest?: string;
   errorCode?: string;
+  /** Present if the call ended while the grant was still running, so its effect may or may not have happened. */
+  outcome?: 'unknown';
+}
+
+/** What a call that succeeded left unfinished, and did not wait for. */
+export interface Dropped {
+  /** Timers and intervals that were still set. */
+  timers: number;
+  /** Uses of grants whose answers the peer never got. */
+  grants: number;
 }
 
 /** The host's record of one call. It holds digests, never a payload. */
@@ -46,6 +56,8 @@ export interface Receipt {
   /** Present if the ledger keeps a recording of the call. */
   recordingDigest?: string;
   grants: GrantUse[];
+  /** Absent when nothing was dropped. */
+  dropped?: Dropped;
   /** When the call was made, in ISO 8601. */
   startedAt: string;
   /** Time from the call until a worker started it. */

@@ -6,7 +6,7 @@ import type { ProvedOperation } from './contract-texts.js';
 import type { ErrorCode } from './errors.js';
 import type { SizeLimits } from './limits.js';
 import type { Isolation, LogEntry, ProfileName } from './receipt.js';
-import type { Delivery, Fault, RunStart } from './worker-messages.js';
+import type { CallStart, Delivery, Fault, RunStart } from './worker-messages.js';
 
 export const RECORD_MODES = ['none', 'failures', 'all'] as const;
 
@@ -35,7 +35,7 @@ export interface Conduct {
   fault?: Fault | undefined;
 }
 
-export interface Recording extends RunStart, Conduct {
+export interface Recording extends CallStart, Conduct {
   /** The receipt's. */
   id: string;
   engine: string;

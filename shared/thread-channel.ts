@@ -19,11 +19,13 @@ export const Control = {
   running: 2,
   /** The ticket whose turn should stop. */
   aborted: 3,
+  /** The number of the last batch that the thread has safely stored. */
+  received: 4,
 } as const;
 
 export const CONTROL_WORDS = Object.keys(Control).length;
 
-/** Tickets count up from 1 and start again before they would overflow a shared word. */
+/** Tickets, and the numbers of batches, count up from 1 and start again before they would overflow a shared word. */
 export function ticketAfter(ticket: number): number {
   return ticket === 0x7fffffff ? 1 : ticket + 1;
 }
@@ -54,23 +56,31 @@ type PackedCall = [
   request: string,
   profile: ProfileName,
   nested: boolean,
+  timeOrigin: number | undefined,
+  deadline: number | undefined,
 ];
 
 export type Packed = ThreadMessage | PackedCall;
 
+/**
+ * A timeout can stop the thread while it reads a batch, which is then lost. So batches are numbered, and the
+ * host keeps each until the thread has stored it.
+ */
+export type Batch = [number: number, messages: Packed[]];
+
 export function pack(message: ThreadMessage): Packed {
   if (message.type !== 'command' || message.command.type !== 'call') return message;
-  const { run, peer, budgetMs, now, seed, request, profile, nested } = message.command;
-  return [message.previous, run, peer, budgetMs, now, seed, request, profile, nested];
+  const { run, peer, budgetMs, now, seed, request, profile, nested, timeOrigin, deadline } = message.command;
+  return [message.previous, run, peer, budgetMs, now, seed, request, profile, nested, timeOrigin, deadline];
 }
 
 export function unpack(packed: Packed): ThreadMessage {
   if (!Array.isArray(packed)) return packed;
-  const [previous, run, peer, budgetMs, now, seed, request, profile, nested] = packed;
+  const [previous, run, peer, budgetMs, now, seed, request, profile, nested, timeOrigin, deadline] = packed;
   return {
     type: 'command',
     previous,
-    command: { type: 'call', run, peer, budgetMs, now, seed, request, profile, nested },
+    command: { type: 'call', run, peer, budgetMs, now, seed, request, profile, nested, timeOrigin, deadline },
   };
 }
 

@@ -9,7 +9,7 @@
 import type { ProvedOperation } from './contract-texts.js';
 import type { ErrorCode } from './errors.js';
 import type { SizeLimits } from './limits.js';
-import type { LogEntry, ProfileName } from './receipt.js';
+import type { Dropped, LogEntry, ProfileName } from './receipt.js';
 
 /** A turn this long keeps others waiting. It is timed by the host, and what stands behind it may go elsewhere. */
 export const LONG_TURN_MS = 10;
@@ -21,6 +21,26 @@ export interface RunStart {
   now: number;
 }
 
+export interface CallStart extends RunStart {
+  /** The reading of the run's clock at which `performance.now()` is 0. Default: when the top level began. */
+  timeOrigin?: number | undefined;
+  /**
+   * When the call's time runs out, by the run's clock. A call without one does not wait for unfinished work, and
+   * ends at its return. A registry's tests run so, and version 1 recordings were made so.
+   */
+  deadline?: number | undefined;
+}
+
+/** When something arrived for a run. */
+export interface ArrivalTime {
+  /** The run's clock, which its timers follow: its start plus the time since, by a monotonic clock. */
+  now: number;
+  /** How far the system clock has moved ahead of the run's. Only `Date` follows it. */
+  clockStep?: number | undefined;
+  /** The call's deadline, which moves on by any time that the call has waited for a worker. */
+  deadline?: number | undefined;
+}
+
 /** All that a peer sees of a grant's failure. */
 export interface GrantFailure {
   name: string;
@@ -28,10 +48,12 @@ export interface GrantFailure {
   code?: string | number;
 }
 
-export type Delivery =
-  | { kind: 'answer'; now: number; grant: number; value: string }
-  | { kind: 'failure'; now: number; grant: number; failure: GrantFailure }
-  | { kind: 'timer'; now: number };
+export type Arrival =
+  | { kind: 'answer'; grant: number; value: string }
+  | { kind: 'failure'; grant: number; failure: GrantFailure }
+  | { kind: 'timer' };
+
+export type Delivery = Arrival & ArrivalTime;
 
 export interface PeerSpec {
   /** One for each load, even at the same digest. */
@@ -66,7 +88,7 @@ export interface LoadCommand extends Turn {
   spec: PeerSpec;
 }
 
-export interface CallCommand extends Turn, RunStart {
+export interface CallCommand extends Turn, CallStart {
   type: 'call';
   /** A canonical request of the wire protocol. */
   request: string;
@@ -108,14 +130,16 @@ export interface ThrownDetail {
 }
 
 /** Ends a turn. `cpuMs` is the length of that turn alone. */
-export type ClosingEvent = { run: number; cpuMs: number } & (
-  | { type: 'waiting'; timerAt?: number | undefined }
-  /** `operations` is a JSON list of names or descriptions, written inside the sandbox. */
-  | { type: 'loaded'; operations: string }
-  | { type: 'answered'; response: string; fault?: Fault | undefined }
-  /** The run ended with no response: a top level failed, or the worker was lost. */
-  | { type: 'failed'; fault: Fault }
-);
+export type ClosingEvent = { run: number; cpuMs: number } &
+  /** With `hasReturned`, it waits only for work that its operation did not await. */
+  (
+    | { type: 'waiting'; timerAt?: number | undefined; hasReturned?: true | undefined }
+    /** `operations` is a JSON list of names or descriptions, written inside the sandbox. */
+    | { type: 'loaded'; operations: string }
+    | { type: 'answered'; response: string; fault?: Fault | undefined; dropped?: Dropped | undefined }
+    /** The run ended with no response: a top level failed, or the worker was lost. */
+    | { type: 'failed'; fault: Fault }
+  );
 
 export interface GrantEvent {
   type: 'grant';
@@ -135,7 +159,7 @@ export type RunEvent =
   /** The run needs a turn: another run's code has settled what it waited for. Only where runs share a module. */
   | { type: 'woken'; run: number };
 
-export function deliveryLength(delivery: Delivery): number {
+export function deliveryLength(delivery: Arrival): number {
   if (delivery.kind === 'timer') return 0;
   return (delivery.kind === 'answer' ? delivery.value : delivery.failure.message).length;
 }

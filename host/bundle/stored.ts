@@ -42,11 +42,11 @@ function mayHaveTypeArguments(script: string): boolean {
 }
 
 /**
- * Makes a script's bundle without a build, or returns `undefined` if it may need one. Other TypeScript
+ * Makes a script's bundle without a build, and says whether the script may need one. Other TypeScript
  * is a syntax error in the engine, after which the caller builds the script.
  */
-export function wrapScript(script: string): BuiltPeer | undefined {
+export function wrapScript(script: string): BuiltPeer & { needsBuild: boolean } {
   checkSize(Buffer.byteLength(script), 'The script');
-  if (/\bimport\b/.test(script) || mayHaveTypeArguments(script)) return undefined;
-  return named(scriptBundle(cleanText(script)));
+  const needsBuild = /\bimport\b/.test(script) || mayHaveTypeArguments(script);
+  return { ...named(scriptBundle(cleanText(script))), needsBuild };
 }

@@ -6,6 +6,7 @@ import type { PeerwardError } from '../../shared/errors.js';
 import type { LogEntry } from '../../shared/receipt.js';
 import { encodeValue } from '../../shared/values/encode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
+import { describeDropped } from '../core/describe-dropped.js';
 import type { CallResult } from '../core/types.js';
 import { describeFailure, indentRest } from './describe-failure.js';
 import { messageWithFlags } from './flag-advice.js';
@@ -52,8 +53,10 @@ export function registryFailureRecord(error: PeerwardError): string {
 
 export function reportResult(result: CallResult, { json, line }: ReportStyle): void {
   const valueText = encodeValue(result.value, 'result', nodeBase64);
+  const { dropped } = result.receipt;
+  if (!json) tellLogs(result.logs, line);
+  if (dropped) tell(`${labelOf(line)}warning: ${describeDropped(dropped)}`);
   if (json) return print(resultRecord(valueText, result, line));
-  tellLogs(result.logs, line);
   if (valueText !== '') print(valueText);
   else if (line !== undefined) print('null');
 }

@@ -41,7 +41,8 @@ export function unlessAborted<Result>(
   if (!signal) return work;
   return new Promise((resolve, reject) => {
     const target = { fail: reject };
-    watchSignal(signal, target);
+    if (signal.aborted) reject(abortError(signal));
+    else watchSignal(signal, target);
     work.then(resolve, reject).finally(() => unwatchSignal(signal, target));
   });
 }

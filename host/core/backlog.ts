@@ -16,6 +16,11 @@ export interface Share {
   length: number;
 }
 
+/** Past `bound`, only one who would hold no more than an even share is let in, and only up to twice the bound. */
+export function fitsFairly(total: number, own: number, shares: number, bound: number): boolean {
+  return total <= bound || (total <= 2 * bound && own <= Math.ceil(bound / shares));
+}
+
 export class Backlog {
   readonly #maxCalls: number;
   readonly #total: Share = { calls: 0, length: 0 };
@@ -56,9 +61,7 @@ export class Backlog {
   }
 
   #fits(share: Share, measure: keyof Share, added: number, bound: number): boolean {
-    const total = this.#total[measure] + added;
-    if (total <= bound) return true;
     const shares = this.#sharesInUse + (share.calls === 0 ? 1 : 0);
-    return total <= 2 * bound && share[measure] + added <= Math.ceil(bound / shares);
+    return fitsFairly(this.#total[measure] + added, share[measure] + added, shares, bound);
   }
 }

@@ -9,17 +9,16 @@ import { digestOf } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { wireCodeOf } from '../../shared/observation.js';
 import { checkFit } from '../../shared/profile-fit.js';
-import type { ProfileName, Receipt } from '../../shared/receipt.js';
-import { decodeValue } from '../../shared/values/decode.js';
-import { encodeValue } from '../../shared/values/encode.js';
-import { nodeBase64 } from '../../shared/values/node-base64.js';
+import type { Dropped, ProfileName, Receipt } from '../../shared/receipt.js';
 import type { BoundRequest } from '../../shared/wire/messages.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import { checkResponse } from '../../shared/wire/response.js';
 import type { Command, Delivery, Fault, GrantEvent } from '../../shared/worker-messages.js';
 import { abortError, unwatchSignal, watchSignal } from './abort-watch.js';
 import { askAdmit } from './admission.js';
+import type { StartTime } from './deliveries.js';
 import { GrantUses } from './grant-uses.js';
+import { encodeHostValue } from './host-value.js';
 import type { LoadedPeer } from './loaded-peer.js';
 import { checkNesting, nestingDepth } from './nesting.js';
 import { ownRequest } from './own-request.js';
@@ -27,16 +26,28 @@ import { isoTime, roundMs } from './receipt-times.js';
 import { Recorder } from './recorder.js';
 import { brokenWorker, Run, type FinalEvent } from './run.js';
 import { drawSeed } from './seeds.js';
+import { decodeThen, type Slices } from './sliced-decoding.js';
 import { errorFor, withLocationOf } from './thrown.js';
 import type { CallOptions, CallResult } from './types.js';
 
-/** A value from `peer.call()`, or the request from an accepted frame. */
-export type CallInput = { value: unknown } | { frame: BoundRequest };
+/** A script's input, as `admit` was asked about it before the script was built. */
+export interface Admitted {
+  text: string;
+  /** How long `admit` took, which counts against the timeout. */
+  waitedMs: number;
+}
+
+/** A value from `peer.call()`, the request from an accepted frame, or an input that has been admitted. */
+export type CallInput = { value: unknown } | { frame: BoundRequest } | { admitted: Admitted };
 
 export interface Settlement {
   /** A frame's `value` is the text of its checked response. */
   resolve(result: CallResult<unknown>): void;
   reject(error: PeerwardError): void;
+}
+
+function countOf(reported: unknown): number {
+  return Number.isSafeInteger(reported) ? Math.max(0, reported as number) : 0;
 }
 
 export class Call extends Run {
@@ -60,6 +71,7 @@ export class Call extends Run {
   #request: BoundRequest | undefined;
   #grantUses: GrantUses | undefined;
   #recorder: Recorder | undefined;
+  #dropped: Dropped | undefined;
 
   constructor(
     peer: LoadedPeer,
@@ -83,16 +95,38 @@ export class Call extends Run {
   begin(input: CallInput): void {
     try {
       this.#readInput(input);
-      this.peer.checkCallable(this.operation, this.isUrgent);
+      this.checkCallable();
       this.peer.journal?.check();
       checkNesting(this.depth);
       if (this.#signal?.aborted) throw abortError(this.#signal);
       this.reserve(this.#frame?.size ?? this.input.length);
       if (this.#signal) watchSignal(this.#signal, this);
-      this.#admit();
+      if ('admitted' in input) this.#resumeAdmitted(input.admitted);
+      else this.#admit();
     } catch (error) {
       this.fail(error as PeerwardError);
     }
+  }
+
+  protected checkCallable(): void {
+    this.peer.checkCallable(this.operation, this.isUrgent);
+  }
+
+  /** Goes on once `admit` has agreed. */
+  protected proceed(): void {
+    this.enqueue();
+  }
+
+  /** Ends it as if it had never been made, with no receipt. */
+  protected withdraw(): void {
+    this.end();
+    if (this.#signal) unwatchSignal(this.#signal, this);
+    this.peer.withdrawn();
+  }
+
+  #resumeAdmitted({ waitedMs }: Admitted): void {
+    this.clock.chargeWait(waitedMs);
+    this.enqueue();
   }
 
   #readInput(input: CallInput): void {
@@ -100,14 +134,7 @@ export class Call extends Run {
       this.inputDigest = input.frame.request.invocation.input_digest;
       return;
     }
-    try {
-      this.input = encodeValue(input.value, 'input', nodeBase64);
-    } catch (cause) {
-      if (cause instanceof PeerwardError) throw cause;
-      throw new PeerwardError('ERR_VALUE', 'the input could not be turned into JSON; see the cause', {
-        cause,
-      });
-    }
+    this.input = 'admitted' in input ? input.admitted.text : encodeHostValue(input.value, 'input');
     this.inputDigest = digestOf(this.input);
     checkFit('the input', this.input, 'input', this.profile);
   }
@@ -124,17 +151,21 @@ export class Call extends Run {
         tags: { ...this.#tags },
         lease: this.#frame?.request.lease_b64 ?? undefined,
       });
-    const proceed = (): void => void (this.hasEnded || this.enqueue());
+    const proceed = (): void => void (this.hasEnded || this.proceed());
     if (!verdict) return proceed();
     if (!this.hasEnded) this.wait();
     verdict.then(proceed, (error: PeerwardError) => this.fail(error));
   }
 
-  protected startCommand(now: number, budgetMs: number): Command {
+  protected startCommand({ unixMs: now, monotonicMs }: StartTime, budgetMs: number): Command {
     this.peer.journal?.check();
     this.#request ??= this.#frame ?? ownRequest(this.peer, this, now, this.clock.limits.timeoutMs);
     const seed = drawSeed();
-    if (this.peer.record !== 'none') this.#recorder = new Recorder({ seed, now, input: this.#inputText() });
+    const timeOrigin = now - Math.floor(monotonicMs - this.peer.loadedAt);
+    const deadline = now + Math.floor(Math.min(this.clock.timeLeftMs, this.clock.untilDeadlineMs));
+    if (this.peer.record !== 'none') {
+      this.#recorder = new Recorder({ seed, now, timeOrigin, deadline, input: this.#inputText() });
+    }
     return {
       type: 'call',
       run: this.id,
@@ -142,6 +173,8 @@ export class Call extends Run {
       budgetMs,
       seed,
       now,
+      timeOrigin,
+      deadline,
       request: this.#request.text,
       profile: this.profile,
       nested: this.isUrgent,
@@ -151,10 +184,6 @@ export class Call extends Run {
   /** A frame's request has let go of its own copy. */
   #inputText(): string {
     return this.#frame ? (JSON.parse(this.#frame.text) as { input: string }).input : this.input;
-  }
-
-  protected rewind(): boolean {
-    return this.#grantUses === undefined;
   }
 
   protected override delivered(deliveries: Delivery[]): void {
@@ -171,14 +200,17 @@ export class Call extends Run {
     return this.lane ? undefined : 'admit';
   }
 
-  protected useGrant(event: GrantEvent): void {
+  protected useGrant(event: GrantEvent): Slices | undefined {
     this.#recorder?.asked(event);
     const uses = (this.#grantUses ??= new GrantUses(this.peer, this));
-    if (this.#scope) this.#scope.runInAsyncScope(() => uses.use(event));
-    else uses.use(event);
+    uses.check(event);
+    return decodeThen(event.input, `the argument of host.${event.name}`, (argument) => {
+      if (this.#scope) this.#scope.runInAsyncScope(() => uses.start(event, argument));
+      else uses.start(event, argument);
+    });
   }
 
-  protected finish(event: FinalEvent): void {
+  protected finish(event: FinalEvent): Slices | undefined {
     if (event.type === 'failed') throw this.#errorFor(event.fault);
     if (event.type !== 'answered' || !this.#request) throw brokenWorker('answered out of turn');
     const { response, text } = checkResponse(event.response, this.#request, profiles[this.profile]);
@@ -191,14 +223,28 @@ export class Call extends Run {
       throw this.#errorFor(fault);
     }
 
-    const value = this.#frame ? text : decodeValue(response.output ?? '', 'result', nodeBase64);
-    this.end();
-    if (this.#recorder) this.#recorder.ending = { output: response.output ?? '' };
-    this.#conclude(this.#receipt(undefined, outputDigest ?? undefined), undefined, value);
+    const output = response.output ?? '';
+    const succeed = ({ value }: { value: unknown }): undefined => {
+      this.#noteDropped(event.dropped);
+      this.end();
+      if (this.#recorder) this.#recorder.ending = { output };
+      this.#conclude(this.#receipt(undefined, outputDigest ?? undefined), undefined, value);
+    };
+    return this.#frame ? succeed({ value: text }) : decodeThen(output, 'result', succeed);
   }
 
   protected rejected(error: PeerwardError): void {
     this.#conclude(this.#receipt(error, undefined), error);
+  }
+
+  /** Only the worker knows which answers the peer took, but the host knows which were never given. */
+  #noteDropped(reported: Dropped | undefined): void {
+    const uses = this.#grantUses;
+    if (!reported && !uses?.unanswered) return;
+    const timers = countOf(reported?.timers);
+    const untaken = Math.min(countOf(reported?.grants), uses?.records.length ?? 0);
+    const grants = Math.max(untaken, uses?.unanswered ?? 0);
+    if (timers > 0 || grants > 0) this.#dropped = { timers, grants };
   }
 
   #errorFor(fault: Fault): PeerwardError {
@@ -264,6 +310,7 @@ export class Call extends Run {
       cpuMs: roundMs(Math.min(this.clock.cpuMs, now - startedAt)),
     };
     if (error) receipt.errorCode = error.code;
+    if (this.#dropped) receipt.dropped = this.#dropped;
     if (this.inputDigest) receipt.inputDigest = this.inputDigest;
     if (outputDigest) receipt.outputDigest = outputDigest;
     if (this.#request) {

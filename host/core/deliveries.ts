@@ -1,30 +1,42 @@
 /**
- * What has arrived for a run, in order: grants' answers and its timer. Each arrival moves the peer's clock.
+ * What has arrived for a run, in order: grants' answers and its timer. Each arrival moves the peer's clock,
+ * by the time that has really passed, whatever is done to the system clock.
  * @module
  */
 import { clearTimeout, setTimeout } from 'node:timers';
-import { deliveryLength, type Delivery } from '../../shared/worker-messages.js';
+import { deliveryLength, type Arrival, type Delivery } from '../../shared/worker-messages.js';
 
-type Untimed<Kind> = Kind extends Delivery ? Omit<Kind, 'now'> : never;
+/** When a run's first turn was dispatched, by the system clock and by `performance.now()`. */
+export interface StartTime {
+  unixMs: number;
+  monotonicMs: number;
+}
 
-/** A delivery before the host has put its time on it. */
-export type Arrival = Untimed<Delivery>;
+export interface Receiver {
+  /** How long the run may go on from this moment. */
+  timeLeftMs(): number;
+  arrived(): void;
+}
 
 /** Answers for one turn, in characters. Any number may arrive at once, and a command has to fit in a message. */
 const MAX_TURN_LENGTH = 8 * 1024 * 1024;
 
 export class Deliveries {
-  readonly #onArrival: () => void;
+  readonly #start: StartTime;
+  readonly #receiver: Receiver;
   /** They stay here until a turn has taken them, since a command may be put back. */
   #queued: Delivery[] = [];
   #sentCount = 0;
   /** The peer's clock as of its last turn. */
   #peerNow: number;
+  /** It never shrinks, so `Date` never goes back within a run. */
+  #clockStep = 0;
   #timer: { dueAt: number; handle: NodeJS.Timeout } | undefined;
 
-  constructor(startNow: number, onArrival: () => void) {
-    this.#peerNow = startNow;
-    this.#onArrival = onArrival;
+  constructor(start: StartTime, receiver: Receiver) {
+    this.#start = start;
+    this.#peerNow = start.unixMs;
+    this.#receiver = receiver;
   }
 
   get isEmpty(): boolean {
@@ -32,9 +44,13 @@ export class Deliveries {
   }
 
   add(arrival: Arrival, notBefore = 0): void {
-    const now = Math.max(this.#queued.at(-1)?.now ?? this.#peerNow, notBefore, Date.now());
-    this.#queued.push({ ...arrival, now });
-    this.#onArrival();
+    const { unixMs, monotonicMs } = this.#start;
+    const elapsedMs = Math.floor(performance.now() - monotonicMs);
+    const now = Math.max(this.#queued.at(-1)?.now ?? this.#peerNow, notBefore, unixMs + elapsedMs);
+    const clockStep = (this.#clockStep = Math.max(this.#clockStep, Date.now() - now));
+    const deadline = now + Math.max(0, Math.floor(this.#receiver.timeLeftMs()));
+    this.#queued.push({ ...arrival, now, clockStep, deadline });
+    this.#receiver.arrived();
   }
 
   /** Sees that the run gets another turn. Any unsent delivery does that, so a worker cannot pile these up. */

@@ -10,14 +10,14 @@ import { quote } from '../../shared/options.js';
 import { checkFit } from '../../shared/profile-fit.js';
 import { boundReason } from '../../shared/reason.js';
 import type { GrantUse, ProfileName } from '../../shared/receipt.js';
-import { decodeValue } from '../../shared/values/decode.js';
-import { encodeValue } from '../../shared/values/encode.js';
-import { nodeBase64 } from '../../shared/values/node-base64.js';
-import type { GrantEvent, GrantFailure } from '../../shared/worker-messages.js';
-import type { Arrival } from './deliveries.js';
+import type { Arrival, GrantEvent, GrantFailure } from '../../shared/worker-messages.js';
+import type { GrantMemory } from './grant-memory.js';
+import type { GrantFunction } from './grant-table.js';
+import { encodeHostValue } from './host-value.js';
 import type { LoadedPeer } from './loaded-peer.js';
 import { runAsGrantOf, type Parent } from './nesting.js';
 import { brokenWorker } from './run.js';
+import type { Decoded } from './sliced-decoding.js';
 import type { GrantContext } from './types.js';
 
 /** Longest message of a grant's error that a peer is shown. */
@@ -26,13 +26,27 @@ const MAX_FAILURE_BYTES = 4096;
 /** The shape of an error's code that may stand in a receipt, which holds no free text. */
 const CODE_SHAPE = /^[\w.-]{1,64}$/;
 
+/** About what V8 needs for an empty object and the slot that holds it. */
+const OBJECT_BYTES = 64;
+
+/** A use whose grant has started. */
+interface Use {
+  /** Its number in the call. */
+  grant: number;
+  record: GrantUse;
+  /** The memory of its decoded argument, which the grant may hold until it answers. */
+  argumentBytes: number;
+}
+
 export interface GrantCaller {
   readonly callId: string;
   readonly operation: string;
   readonly context: unknown;
   readonly profile: ProfileName;
   readonly depth: number;
+  readonly grantMemory: GrantMemory;
   deliver(arrival: Arrival): void;
+  fail(error: PeerwardError): void;
 }
 
 function failureOf(thrown: unknown): GrantFailure {
@@ -47,18 +61,21 @@ function failureOf(thrown: unknown): GrantFailure {
   };
 }
 
+function isUnanswered(record: GrantUse): boolean {
+  return !record.outputDigest && !record.errorCode;
+}
+
 export class GrantUses {
   readonly records: GrantUse[] = [];
   /** What each failed use threw, to give back to the application if it ends the call. */
   readonly errors = new Map<number, unknown>();
-  /** The refusals among those: undeclared uses and values that could not cross, which are no fault of the grant's own code. */
+  /** The refusals among those: uses that the operation's contract does not list, which never reached the grant. */
   readonly refusals = new Set<unknown>();
   readonly #peer: LoadedPeer;
   readonly #caller: GrantCaller;
   readonly #asParent: Parent;
   #controller: AbortController | undefined;
   #unanswered = 0;
-
   #abortReason: PeerwardError | undefined;
 
   constructor(peer: LoadedPeer, caller: GrantCaller) {
@@ -67,26 +84,36 @@ export class GrantUses {
     this.#asParent = { depth: caller.depth, hasEnded: false };
   }
 
-  get firstUnanswered(): string | undefined {
-    return this.records.find((record) => !record.outputDigest && !record.errorCode)?.name;
+  get unanswered(): number {
+    return this.#unanswered;
   }
 
-  /** Throws if the call must end. */
-  use({ grant, name, input }: GrantEvent): void {
+  get firstUnanswered(): string | undefined {
+    return this.records.find(isUnanswered)?.name;
+  }
+
+  /** Throws if the request must end the call. */
+  check({ name, input }: GrantEvent): void {
     const { grantCalls } = this.#peer.spec.limits;
     if (this.records.length >= grantCalls)
       throw new PeerwardError('ERR_LIMIT', tooManyGrantCalls(grantCalls).message);
-    const granted = this.#peer.grants.get(name);
-    if (!granted) throw brokenWorker('asked for something that was not granted');
+    if (!this.#peer.grants.has(name)) throw brokenWorker('asked for something that was not granted');
     checkFit(`the argument of host.${name}`, input, 'output', this.#caller.profile);
-    const argument = decodeValue(input, `the argument of host.${name}`, nodeBase64);
+  }
+
+  /** Runs the grant of a request that has passed `check`. Throws if the call has no memory for its argument. */
+  start({ grant, name, input }: GrantEvent, { value: argument, objects }: Decoded): void {
+    const granted = this.#peer.grants.get(name) as GrantFunction;
+    const argumentBytes = input.length + objects * OBJECT_BYTES;
+    this.#caller.grantMemory.claim(argumentBytes);
 
     const record: GrantUse = { name, inputDigest: digestOf(input) };
     this.records.push(record);
     this.#unanswered++;
-    if (!this.#peer.mayUse(this.#caller.operation, name)) return this.#deny(grant, record);
-    const answer = (value: unknown): void => this.#answer(grant, record, value);
-    const fail = (thrown: unknown): void => this.#fail(grant, record, thrown);
+    const use = { grant, record, argumentBytes };
+    if (!this.#peer.mayUse(this.#caller.operation, name)) return this.#deny(use);
+    const answer = (value: unknown): void => this.#answer(use, value);
+    const fail = (thrown: unknown): void => this.#fail(use, thrown);
     try {
       const result = runAsGrantOf(this.#asParent, () => granted(argument, this.#newContext()));
       if (typeof (result as PromiseLike<unknown> | null)?.then === 'function') {
@@ -103,7 +130,11 @@ export class GrantUses {
   end(error: PeerwardError | undefined): void {
     this.#asParent.hasEnded = true;
     if (!error && this.#unanswered === 0) return;
-    for (const record of this.records) if (!record.outputDigest) record.errorCode ??= 'ERR_ABORTED';
+    // A grant may ignore its signal, so its effect can still happen.
+    for (const record of this.records.filter(isUnanswered)) {
+      record.errorCode = 'ERR_ABORTED';
+      record.outcome = 'unknown';
+    }
     this.#abortReason =
       error ?? new PeerwardError('ERR_ABORTED', 'the call ended without waiting for this grant');
     this.#controller?.abort(this.#abortReason);
@@ -126,33 +157,34 @@ export class GrantUses {
     };
   }
 
-  #deny(grant: number, record: GrantUse): void {
-    const problem = `${quote(this.#caller.operation)} may not use host.${record.name}`;
+  #deny(use: Use): void {
+    const problem = `${quote(this.#caller.operation)} may not use host.${use.record.name}`;
     const denial = new PeerwardError(
       'ERR_DENIED',
       `${problem}; list it in the grants of the operation's contract`,
     );
     this.refusals.add(denial);
-    this.#fail(grant, record, denial);
+    this.#fail(use, denial);
   }
 
-  #answer(grant: number, record: GrantUse, result: unknown): void {
+  /** A result that cannot cross fails the call. The effect has happened, and a peer that caught an error might retry. */
+  #answer(use: Use, result: unknown): void {
     if (this.#asParent.hasEnded) return;
+    const { grant, record } = use;
+    const subject = `the result of host.${record.name}`;
     let value: string;
     try {
-      const subject = `the result of host.${record.name}`;
-      value = encodeValue(result, subject, nodeBase64);
+      value = encodeHostValue(result, subject);
       checkFit(subject, value, 'input', this.#caller.profile);
     } catch (error) {
-      if (error instanceof PeerwardError) this.refusals.add(error);
-      return this.#fail(grant, record, error);
+      record.errorCode = (error as PeerwardError).code;
+      return this.#caller.fail(error as PeerwardError);
     }
-    this.#unanswered--;
     record.outputDigest = digestOf(value);
-    this.#caller.deliver({ kind: 'answer', grant, value });
+    this.#deliver(use, { kind: 'answer', grant, value });
   }
 
-  #fail(grant: number, record: GrantUse, thrown: unknown): void {
+  #fail(use: Use, thrown: unknown): void {
     if (this.#asParent.hasEnded) return;
     let failure: GrantFailure;
     try {
@@ -161,10 +193,20 @@ export class GrantUses {
       // Even reading the error threw.
       failure = failureOf(undefined);
     }
-    this.#unanswered--;
+    const { grant, record } = use;
     const { code } = failure;
     record.errorCode = typeof code === 'string' && CODE_SHAPE.test(code) ? code : 'ERR_THROWN';
     this.errors.set(grant, thrown);
-    this.#caller.deliver({ kind: 'failure', grant, failure });
+    this.#deliver(use, { kind: 'failure', grant, failure });
+  }
+
+  #deliver(use: Use, arrival: Arrival): void {
+    this.#unanswered--;
+    this.#caller.grantMemory.release(use.argumentBytes);
+    try {
+      this.#caller.deliver(arrival);
+    } catch (error) {
+      this.#caller.fail(error as PeerwardError);
+    }
   }
 }

@@ -11,6 +11,8 @@ import type { Isolation } from '../../shared/receipt.js';
 import { REDACTION_RULES, Redactor } from '../../shared/redaction/redactor.js';
 import { abortError, unlessAborted } from './abort-watch.js';
 import { Backlog } from './backlog.js';
+import type { CallInput } from './call.js';
+import { closeDeadlineError, closeWithin } from './close-deadline.js';
 import { Dispatcher } from './dispatcher.js';
 import { fetchGrantIn, grantTableOf, traitsIn } from './grant-table.js';
 import { journalOf } from './journal.js';
@@ -20,10 +22,12 @@ import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } fro
 import { PeerHandle, startCall } from './peer.js';
 import type { Pool } from './pool.js';
 import type { Verified } from './resolver.js';
+import { admitScript } from './script-admission.js';
 import type { StackMapper } from './thrown.js';
 import { runTopLevel } from './top-level.js';
 import type {
   CallResult,
+  CloseOptions,
   Guards,
   HostOptions,
   HostStats,
@@ -47,8 +51,8 @@ export interface HostParts {
     from: LoadSource,
     options: Pick<LoadOptions, 'root' | 'modules' | 'registry'> & { hasFetch: boolean },
   ): Promise<Bundled & { name: string }>;
-  /** A script's bundle without a build, if it looks like plain JavaScript. */
-  wrapScript(script: string): Bundled | undefined;
+  /** A script's text as a bundle, without a build. It can run only if the script is plain JavaScript. */
+  wrapScript(script: string): Bundled & { needsBuild: boolean };
   buildScript(script: string, options: Pick<RunOptions, 'modules'>): Promise<Bundled>;
   createStackMapper(bundle: string): StackMapper;
 }
@@ -72,6 +76,8 @@ export class HostCore {
   readonly #peers = new Set<LoadedPeer>();
   /** Loads and scripts in progress, which closing waits for. */
   readonly #tasks = new Set<Promise<unknown>>();
+  /** Fires when the deadline for closing has passed. */
+  readonly #overdue = new AbortController();
   #closed: Promise<void> | undefined;
 
   constructor(parts: HostParts, options: HostOptions) {
@@ -87,6 +93,7 @@ export class HostCore {
       redactor: new Redactor(redact),
       backlog: new Backlog(maxQueue),
       counts: { unsettled: 0, succeeded: 0, failed: 0 },
+      livePeers: new Set(),
     };
     this.#state.journal?.attach();
   }
@@ -117,8 +124,9 @@ export class HostCore {
     };
   }
 
-  close(): Promise<void> {
-    return (this.#closed ??= this.#drain());
+  close(options?: CloseOptions): Promise<void> {
+    const close = (): Promise<void> => (this.#closed ??= this.#drain());
+    return closeWithin({ close, abort: () => this.#abort() }, options, 'host.close');
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -139,6 +147,19 @@ export class HostCore {
     await state.journal?.detach();
   }
 
+  #abort(): void {
+    this.#overdue.abort();
+    for (const peer of this.#state.livePeers) peer.abort();
+  }
+
+  /** For work that cannot be stopped, such as a build. Past the deadline for closing, it is left to end alone. */
+  #unlessOverdue<Result>(work: Promise<Result>): Promise<Result> {
+    const { signal } = this.#overdue;
+    return unlessAborted(work, signal).catch((error: unknown) => {
+      throw signal.aborted ? closeDeadlineError() : error;
+    });
+  }
+
   async #track<Result>(task: Promise<Result>): Promise<Result> {
     this.#tasks.add(task);
     try {
@@ -151,12 +172,13 @@ export class HostCore {
   async #load(from: LoadSource, options: LoadOptions): Promise<PeerHandle> {
     checkOptions(options, LOAD_RULES, 'host.load');
     const settings = this.#settingsFor(options, 'host.load');
-    const { name, ...bundled } = await this.#parts.resolve(from, {
+    const resolving = this.#parts.resolve(from, {
       root: options.root,
       modules: options.modules,
       registry: options.registry,
       hasFetch: fetchGrantIn(settings.grants) !== undefined,
     });
+    const { name, ...bundled } = await this.#unlessOverdue(resolving);
     if (options.digest !== undefined && options.digest !== bundled.digest) {
       throw new PeerwardError(
         'ERR_LOAD',
@@ -184,36 +206,50 @@ export class HostCore {
     const settings = { ...this.#settingsFor(options, 'host.run'), name, profile };
     if (signal?.aborted) throw abortError(signal);
 
-    const opening = this.#openScript(script, settings, options);
+    const wrapped = this.#parts.wrapScript(script);
+    const callOptions = { signal, context, tags };
+    const callInput: CallInput = this.#state.hooks.admit
+      ? { admitted: await admitScript(this.#peerOf(wrapped, settings), input, callOptions) }
+      : { value: input };
+
+    const opening = this.#openScript(script, wrapped, settings, options);
     let peer: LoadedPeer | undefined;
     try {
       peer = await unlessAborted(opening, signal);
-      return await startCall(peer, SCRIPT_OPERATION, { value: input }, { signal, context, tags });
+      return await startCall(peer, SCRIPT_OPERATION, callInput, callOptions);
     } finally {
       if (peer) await peer.close();
       else this.#track(opening.then((late) => late.close())).catch(() => undefined);
     }
   }
 
-  async #openScript(script: string, settings: Settings, { modules }: RunOptions): Promise<LoadedPeer> {
-    const wrapped = this.#parts.wrapScript(script);
+  async #openScript(
+    script: string,
+    wrapped: Bundled & { needsBuild: boolean },
+    settings: Settings,
+    { modules }: RunOptions,
+  ): Promise<LoadedPeer> {
     try {
-      if (wrapped) return await this.#open(wrapped, settings, true);
+      if (!wrapped.needsBuild) return await this.#open(wrapped, settings, true);
     } catch (error) {
       // It may be TypeScript. If it is simply wrong, the builder explains that better than the engine.
       if (!((error as Error).cause instanceof SyntaxError)) throw error;
     }
-    return this.#open(await this.#parts.buildScript(script, { modules }), settings, true);
+    const built = await this.#unlessOverdue(this.#parts.buildScript(script, { modules }));
+    return this.#open(built, settings, true);
   }
 
-  async #open(
-    { bundle, digest, verified }: Bundled,
-    settings: Settings,
-    isScript = false,
-  ): Promise<LoadedPeer> {
-    for (const traits of traitsIn(settings.grants)) await traits.prepare?.();
+  #peerOf({ bundle, digest, verified }: Bundled, settings: Settings): LoadedPeer {
+    if (this.#overdue.signal.aborted) throw closeDeadlineError();
     const mapStack = this.#parts.createStackMapper(bundle);
-    const peer = new LoadedPeer(this.#state, { ...settings, bundle, digest, verified, mapStack });
+    return new LoadedPeer(this.#state, { ...settings, bundle, digest, verified, mapStack });
+  }
+
+  async #open(bundled: Bundled, settings: Settings, isScript = false): Promise<LoadedPeer> {
+    for (const traits of traitsIn(settings.grants)) {
+      if (traits.prepare) await this.#unlessOverdue(traits.prepare());
+    }
+    const peer = this.#peerOf(bundled, settings);
     try {
       peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.timeLimits()));
       return peer;

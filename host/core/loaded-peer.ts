@@ -5,14 +5,16 @@
 import { splitBundle } from '../../shared/bundle-format.js';
 import { digestOf } from '../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
-import type { Limits } from '../../shared/limits.js';
+import { BYTES_PER_MB, type Limits } from '../../shared/limits.js';
 import { quote, suggest } from '../../shared/options.js';
 import type { Isolation, ProfileName, Receipt } from '../../shared/receipt.js';
 import type { RecordMode } from '../../shared/recording.js';
 import type { Redactor } from '../../shared/redaction/redactor.js';
 import type { Invocation } from '../../shared/wire/messages.js';
 import type { PeerSpec } from '../../shared/worker-messages.js';
+import type { Abortable } from './abort-watch.js';
 import type { Backlog, Share } from './backlog.js';
+import { closeDeadlineError } from './close-deadline.js';
 import type { Dispatcher } from './dispatcher.js';
 import { fetchGrantIn, traitsIn, type GrantTable } from './grant-table.js';
 import type { Journal } from './journal.js';
@@ -24,7 +26,7 @@ import {
   type OperationTable,
 } from './operations.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from './option-rules.js';
-import { Pacer } from './pacer.js';
+import { Pacer, type Total } from './pacer.js';
 import { emitWarning } from './process-warning.js';
 import { createRedactor } from './redactors.js';
 import type { Verified } from './resolver.js';
@@ -40,6 +42,8 @@ export interface HostState {
   readonly redactor: Redactor;
   readonly backlog: Backlog;
   readonly counts: { unsettled: number; succeeded: number; failed: number };
+  /** Every peer that has not been freed, scripts and those that are still loading too. */
+  readonly livePeers: Set<LoadedPeer>;
   /** Called whenever the last unsettled call settles. */
   onIdle?: () => void;
 }
@@ -57,6 +61,12 @@ export interface PeerSettings {
   mapStack: StackMapper;
   dispatcher: Dispatcher;
 }
+
+/** While more than this of a peer's arguments and results waits to be decoded, no new call of it starts. */
+const MAX_UNDECODED_BYTES = 4 * BYTES_PER_MB;
+
+/** Of all peers together. */
+const unopenedFrames: Total = { bytes: 0 };
 
 let lastPeerId = 0;
 
@@ -78,7 +88,12 @@ export class LoadedPeer {
   readonly bundle: string;
   readonly backlog: Backlog;
   readonly share: Share = { calls: 0, length: 0 };
-  readonly pacer = new Pacer();
+  readonly framePacer = new Pacer(unopenedFrames);
+  readonly decodingPacer = new Pacer();
+  /** Its calls that have not ended, or its top level. */
+  readonly runs = new Set<Abortable>();
+  /** When its top level began, on the scale of `performance.now()`. */
+  loadedAt = 0;
   readonly sourceRef: string;
   readonly admission: Invocation['policy_admission'];
   readonly #limits: Limits;
@@ -121,10 +136,15 @@ export class LoadedPeer {
     this.#profiles = typeof profile === 'string' ? profile : new Map(Object.entries(profile));
     this.sourceRef = `peer:${digest}`;
     this.admission = { policy_ref: `policy:${digestOf(this.#describePolicy())}`, decision: 'admitted' };
+    host.livePeers.add(this);
   }
 
   get operations(): string[] {
     return [...this.#operations.keys()];
+  }
+
+  get isBackedUp(): boolean {
+    return this.decodingPacer.total.bytes > MAX_UNDECODED_BYTES;
   }
 
   /** Another load of the same code, whose top level has not run. */
@@ -175,7 +195,7 @@ export class LoadedPeer {
     );
   }
 
-  /** Counts a call, which must later be `concluded`. */
+  /** Counts a call, which must later be `concluded`, or `withdrawn` if it leaves no receipt. */
   called(): void {
     this.#unsettled++;
     this.#host.counts.unsettled++;
@@ -190,13 +210,17 @@ export class LoadedPeer {
     } catch (thrown) {
       warnOfThrow(thrown);
     }
-    if (--this.#unsettled === 0) this.#onDrained?.();
-    if (this.#host.counts.unsettled === 0) this.#host.onIdle?.();
+    this.#noteSettled();
+  }
+
+  withdrawn(): void {
+    this.#host.counts.unsettled--;
+    this.#noteSettled();
   }
 
   /** From now on it takes only nested calls, which calls in progress depend on. */
   refuseNewCalls(): void {
-    this.pacer.releaseAll();
+    this.framePacer.releaseAll();
     this.#isRefusing = true;
   }
 
@@ -209,8 +233,22 @@ export class LoadedPeer {
         resolve();
       };
       if (this.#unsettled === 0) this.#onDrained();
-    }).then(() => this.dispatcher.removePeer(this.spec.id));
+    }).then(() => {
+      this.#host.livePeers.delete(this);
+      this.dispatcher.removePeer(this.spec.id);
+    });
     return this.#closed;
+  }
+
+  /** Fails every run that has not ended, and refuses even nested calls from now on. */
+  abort(): void {
+    this.#isRefusing = this.#isFreed = true;
+    for (const run of this.runs) run.fail(closeDeadlineError());
+  }
+
+  #noteSettled(): void {
+    if (--this.#unsettled === 0) this.#onDrained?.();
+    if (this.#host.counts.unsettled === 0) this.#host.onIdle?.();
   }
 
   #describePolicy(): string {

@@ -24,7 +24,14 @@ import { isId } from '../../shared/wire/fields.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import { journalOf } from './journal.js';
 import { resolverOf } from './resolver.js';
-import type { AcceptOptions, CallOptions, HostOptions, LoadOptions, RunOptions } from './types.js';
+import type {
+  AcceptOptions,
+  CallOptions,
+  CloseOptions,
+  HostOptions,
+  LoadOptions,
+  RunOptions,
+} from './types.js';
 
 export const DEFAULT_TIMEOUT_MS = 5000;
 export const DEFAULT_MAX_QUEUE = 100_000;
@@ -112,6 +119,8 @@ export const CALL_RULES: Rules<CallOptions> = {
   context: anything,
   tags: someTags,
 };
+
+export const CLOSE_RULES: Rules<CloseOptions> = { timeoutMs: anInteger(0, MAX_DURATION_MS) };
 
 export const RUN_RULES: Rules<RunOptions> = {
   input: anything,

@@ -1,27 +1,28 @@
 /**
- * Spreads the opening of frames over turns of the event loop. Opening takes time in proportion to size, so
- * without this a burst of large frames would stall the application.
+ * Spreads work over turns of the event loop. Opening a frame or decoding a value takes time in proportion to
+ * its size, so without this a burst of large ones would stall the application.
  * @module
  */
 import { setImmediate } from 'node:timers';
 import Denque from 'denque';
-import { BYTES_PER_MB } from '../../shared/limits.js';
 
-/** One large frame, or about three milliseconds of the smallest. */
+/** One large frame or value, or about three milliseconds of the smallest frames. */
 const BYTES_PER_TURN = 64 * 1024;
 
-/** Frames that wait here are outside the host's queue and its bounds, so past this they are opened at once. */
-const MAX_HELD_BYTES = 32 * BYTES_PER_MB;
-
-interface Held {
+interface Task {
   bytes: number;
-  open(): void;
+  /** Returns true if it has more to do, and must keep its place for another turn. */
+  run(): boolean | void;
 }
 
-// There is one event loop, so there is one allowance, which peers take in turn.
+/** The bytes of the tasks that are waiting in one pacer, or in several. */
+export interface Total {
+  bytes: number;
+}
+
+// There is one event loop, so there is one allowance, which pacers take in turn.
 const waiting = new Set<Pacer>();
 let spentBytes = 0;
-let heldBytes = 0;
 
 function spend(bytes: number): void {
   if (spentBytes === 0) setImmediate(beginTurn);
@@ -36,32 +37,37 @@ function beginTurn(): void {
   }
 }
 
-/** One peer's frames, which are opened in the order that they came. */
+/** A queue of one peer's tasks, which run in the order that they came. */
 export class Pacer {
-  #held: Denque<Held> | undefined;
+  #held: Denque<Task> | undefined;
 
-  /** Says whether a frame may be opened now, and if so counts it. */
+  constructor(readonly total: Total = { bytes: 0 }) {}
+
+  /** Says whether a task may run now, and if so counts it. */
   admits(bytes: number): boolean {
-    if (heldBytes + bytes > MAX_HELD_BYTES) this.releaseAll();
-    else if (spentBytes >= BYTES_PER_TURN || waiting.has(this)) return false;
+    if (spentBytes >= BYTES_PER_TURN || waiting.has(this)) return false;
     spend(bytes);
     return true;
   }
 
-  hold(frame: Held): void {
-    (this.#held ??= new Denque()).push(frame);
-    heldBytes += frame.bytes;
+  hold(task: Task): void {
+    (this.#held ??= new Denque()).push(task);
+    this.total.bytes += task.bytes;
     waiting.add(this);
   }
 
   releaseOne(): void {
-    const frame = this.#held?.shift();
+    const held = this.#held;
+    const task = held?.shift();
     waiting.delete(this);
-    if (!frame) return;
-    if (!this.#held?.isEmpty()) waiting.add(this);
-    heldBytes -= frame.bytes;
-    spend(frame.bytes);
-    frame.open();
+    if (!held || !task) return;
+    if (!held.isEmpty()) waiting.add(this);
+    this.total.bytes -= task.bytes;
+    spend(task.bytes);
+    if (!task.run()) return;
+    held.unshift(task);
+    this.total.bytes += task.bytes;
+    waiting.add(this);
   }
 
   releaseAll(): void {

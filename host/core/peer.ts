@@ -6,19 +6,24 @@ import { AsyncResource } from 'node:async_hooks';
 import { tracingChannel } from 'node:diagnostics_channel';
 import { PeerwardError } from '../../shared/errors.js';
 import { failureResponse } from '../../shared/observation.js';
+import { BYTES_PER_MB } from '../../shared/limits.js';
 import { checkOptions } from '../../shared/options.js';
 import { isId } from '../../shared/wire/fields.js';
 import type { BoundRequest } from '../../shared/wire/messages.js';
 import { PeerSession } from '../../shared/wire/peer-session.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import { Call, type CallInput } from './call.js';
+import { closeWithin } from './close-deadline.js';
 import type { LoadedPeer } from './loaded-peer.js';
 import { ACCEPT_RULES, CALL_RULES } from './option-rules.js';
-import type { AcceptOptions, CallOptions, CallResult, CallTrace, Session } from './types.js';
+import type { AcceptOptions, CallOptions, CallResult, CallTrace, CloseOptions, Session } from './types.js';
 
 const callChannel = tracingChannel<unknown, CallTrace>('peerward.call');
 
 const NO_OPTIONS: CallOptions = {};
+
+/** Frames that wait to be opened are outside the host's queue and its bounds, so past this they are opened at once. */
+const MAX_HELD_FRAME_BYTES = 32 * BYTES_PER_MB;
 
 type Outcome = Promise<CallResult<unknown>>;
 
@@ -29,15 +34,25 @@ function begin(peer: LoadedPeer, operation: string, input: CallInput, options: C
   });
 }
 
+/** Publishes a call on the tracing channel. */
+export function traceCall<Result>(
+  peer: LoadedPeer,
+  operation: string,
+  options: CallOptions,
+  call: () => Promise<Result>,
+): Promise<Result> {
+  if (!callChannel.hasSubscribers) return call();
+  const trace: CallTrace = { peer: peer.identity, operation, tags: { ...options.tags } };
+  return callChannel.tracePromise(call, trace);
+}
+
 export function startCall(
   peer: LoadedPeer,
   operation: string,
   input: CallInput,
   options: CallOptions,
 ): Outcome {
-  if (!callChannel.hasSubscribers) return begin(peer, operation, input, options);
-  const trace: CallTrace = { peer: peer.identity, operation, tags: { ...options.tags } };
-  return callChannel.tracePromise(begin, trace, undefined, peer, operation, input, options);
+  return traceCall(peer, operation, options, () => begin(peer, operation, input, options));
 }
 
 function showOperation(operation: unknown): string {
@@ -85,15 +100,18 @@ class FrameDoor implements Session {
   }
 
   exchange(frame: Uint8Array): Promise<Uint8Array> {
-    const { pacer } = this.#peer;
-    if (!(frame instanceof Uint8Array) || pacer.admits(frame.length)) return this.#answer(frame);
+    const pacer = this.#peer.framePacer;
+    if (!(frame instanceof Uint8Array)) return this.#answer(frame);
+    const isFull = pacer.total.bytes + frame.length > MAX_HELD_FRAME_BYTES;
+    if (isFull) pacer.releaseAll();
+    if (pacer.admits(frame.length) || isFull) return this.#answer(frame);
     // The caller may use its buffer again as soon as this returns.
     const copy = Buffer.from(frame);
     const scope = new AsyncResource('peerward.frame');
     return new Promise((resolve) => {
       pacer.hold({
         bytes: copy.length,
-        open: () => resolve(scope.runInAsyncScope(() => this.#answer(copy))),
+        run: () => resolve(scope.runInAsyncScope(() => this.#answer(copy))),
       });
     });
   }
@@ -138,8 +156,8 @@ export class PeerHandle {
     return new FrameDoor(this.#peer, options);
   }
 
-  close(): Promise<void> {
-    return this.#peer.close().then(this.#onClosed);
+  close(options?: CloseOptions): Promise<void> {
+    return closeWithin(this.#peer, options, 'peer.close').then(this.#onClosed);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

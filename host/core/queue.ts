@@ -13,6 +13,8 @@ export interface Queued {
   readonly isUrgent: boolean;
   /** An ended run is not looked for; it is dropped when it reaches the front. */
   readonly hasEnded: boolean;
+  /** Set while its peer may start no new call. Whoever clears it wakes the pool. */
+  readonly mustWait?: boolean;
 }
 
 function shiftLive<Run extends Queued>(runs: Denque<Run> | undefined): Run | undefined {
@@ -44,8 +46,12 @@ class Line<Run extends Queued> {
     return (
       this.#takeStarted(lane) ??
       shiftLive(this.urgent) ??
-      (lane.takesNewCalls && !lane.isBusyWith?.(this.peerId) ? shiftLive(this.fresh) : undefined)
+      (this.#mayStartNew(lane) ? shiftLive(this.fresh) : undefined)
     );
+  }
+
+  #mayStartNew(lane: Lane): boolean {
+    return lane.takesNewCalls && !lane.isBusyWith?.(this.peerId) && !this.fresh.peekFront()?.mustWait;
   }
 
   #takeStarted(lane: Lane): Run | undefined {

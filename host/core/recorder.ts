@@ -10,7 +10,7 @@ import {
   type GrantCall,
   type Recording,
 } from '../../shared/recording.js';
-import type { Delivery, RunStart } from '../../shared/worker-messages.js';
+import type { CallStart, Delivery } from '../../shared/worker-messages.js';
 import type { LoadedPeer } from './loaded-peer.js';
 import { emitWarning } from './process-warning.js';
 import type { TimeLimits } from './run-clock.js';
@@ -25,11 +25,11 @@ function lengthOf(delivery: Delivery): number {
 
 export class Recorder {
   ending: Pick<Conduct, 'output' | 'fault'> = {};
-  readonly #start: RunStart & { input: string };
+  readonly #start: CallStart & { input: string };
   #gathered: { grantCalls: GrantCall[]; turns: Delivery[][]; timers: Set<number> } | undefined;
   #length: number;
 
-  constructor(start: RunStart & { input: string }) {
+  constructor(start: CallStart & { input: string }) {
     this.#start = start;
     this.#length = start.input.length;
     this.#gathered = { grantCalls: [], turns: [], timers: new Set() };

@@ -8,12 +8,23 @@ import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { PeerwardError } from '../../shared/errors.js';
 import { LogBudget } from '../../shared/log-budget.js';
 import { LOG_LEVELS, type LogEntry } from '../../shared/receipt.js';
-import type { ClosingEvent, Command, Delivery, GrantEvent, RunEvent } from '../../shared/worker-messages.js';
-import { Deliveries, type Arrival } from './deliveries.js';
+import {
+  deliveryLength,
+  type Arrival,
+  type ClosingEvent,
+  type Command,
+  type Delivery,
+  type GrantEvent,
+  type RunEvent,
+} from '../../shared/worker-messages.js';
+import { Deliveries, type StartTime } from './deliveries.js';
+import { GrantMemory } from './grant-memory.js';
 import type { LoadedPeer } from './loaded-peer.js';
+import { PacedSteps, type Step } from './paced-steps.js';
 import { LATE_AFTER_MS, type Lane } from './pool.js';
 import { redactLogs } from './redactors.js';
 import { RunClock, type TimeLimits } from './run-clock.js';
+import type { Slices } from './sliced-decoding.js';
 
 /**
  * The trip to an idle worker and back is charged, up to this much; otherwise a run made of very many
@@ -24,7 +35,17 @@ const MAX_CHARGED_TRIP_MS = 5;
 /** A run that has lost this many workers may be what kills them. */
 const MAX_WORKERS_LOST = 3;
 
-type State = 'new' | 'queued' | 'dispatched' | 'waiting' | 'ended';
+/** A last word shorter than this, with its logs, is read at once: few can arrive together, and each is quick. */
+const MIN_PACED_LENGTH = 2048;
+
+/** A grant's use is paced as if its argument were at least this long, since the grant's own code takes time too. */
+const MIN_GRANT_LENGTH = 2048;
+
+/** Counted for each log entry beside its text. */
+const LOG_ENTRY_LENGTH = 64;
+
+/** While `finishing`, the worker has said its last word and the host has not yet read it. */
+type State = 'new' | 'queued' | 'dispatched' | 'waiting' | 'finishing' | 'ended';
 
 export type FinalEvent = Exclude<ClosingEvent, { type: 'waiting' }>;
 
@@ -51,10 +72,14 @@ export abstract class Run {
   #backlogLength: number | undefined;
   #inputLength = 0;
   #logBudget: LogBudget | undefined;
-  /** The peer's clock at its first turn. */
-  #startNow = 0;
-  /** Most calls never have any. */
+  #logsLength = 0;
+  #start: StartTime | undefined;
+  #hasReturned = false;
+  #grantRequests = 0;
+  /** Most calls never need these three. */
   #deliveries: Deliveries | undefined;
+  #steps: PacedSteps | undefined;
+  #grantMemory: GrantMemory | undefined;
   #limitTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -62,6 +87,7 @@ export abstract class Run {
     limits: TimeLimits,
   ) {
     this.clock = new RunClock(limits);
+    peer.runs.add(this);
   }
 
   get peerId(): number {
@@ -72,14 +98,22 @@ export abstract class Run {
     return this.#state === 'ended';
   }
 
+  get mustWait(): boolean {
+    return this.peer.isBackedUp;
+  }
+
+  get grantMemory(): GrantMemory {
+    return (this.#grantMemory ??= new GrantMemory(this.peer.spec.limits.memoryMb));
+  }
+
   /** The command for its first turn. It may throw, and may be asked for again. */
-  protected abstract startCommand(now: number, budgetMs: number): Command;
-  protected abstract useGrant(event: GrantEvent): void;
-  /** Takes the worker's last word. It must end in `end()`, or throw the run's error. */
-  protected abstract finish(event: FinalEvent): void;
+  protected abstract startCommand(start: StartTime, budgetMs: number): Command;
+  protected abstract useGrant(event: GrantEvent): Slices | undefined;
+  /** Takes the worker's last word. It must end in `end()`, or throw the run's error, now or in its slices. */
+  protected abstract finish(event: FinalEvent): Slices | undefined;
   protected abstract rejected(error: PeerwardError): void;
-  /** Forgets its turns so far, unless they have had an effect, and says whether it did. */
-  protected abstract rewind(): boolean;
+  /** Forgets its turns so far, before it starts anew. */
+  protected rewind?(): void;
   /** Sees each delivery once a turn has taken it. */
   protected delivered?(deliveries: Delivery[]): void;
   /** Hears when the peer's next timer is due. */
@@ -120,7 +154,7 @@ export abstract class Run {
       if (budgetMs <= 0) throw this.clock.timeoutError();
       command = this.#isResumed
         ? { type: 'resume', run: this.id, peer: this.peerId, budgetMs, deliveries: this.#inbox.send() }
-        : this.startCommand((this.#startNow = Date.now()), budgetMs);
+        : this.startCommand((this.#start = { unixMs: Date.now(), monotonicMs: performance.now() }), budgetMs);
     } catch (error) {
       this.fail(error as PeerwardError);
       return undefined;
@@ -149,8 +183,9 @@ export abstract class Run {
     }
     this.#deliveries?.clear();
     this.#deliveries = this.#logBudget = this.startedAt = undefined;
-    this.logs.length = 0;
-    this.#isResumed = false;
+    this.logs.length = this.#logsLength = 0;
+    this.#isResumed = this.#hasReturned = false;
+    this.rewind?.();
     this.clock.reset();
     this.#limitAfter(Infinity);
     this.undispatch();
@@ -160,17 +195,20 @@ export abstract class Run {
   handle(event: RunEvent): void {
     try {
       if (event.type === 'log') this.#log(event.entry);
-      else if (event.type === 'grant') this.useGrant(event);
+      else if (event.type === 'grant') this.#requestGrant(event);
       else if (event.type === 'running') this.#watchTurn();
       else if (event.type === 'woken') this.#inbox.wake();
       else this.#closeTurn(event);
     } catch (error) {
-      this.fail(error instanceof PeerwardError ? error : brokenWorker('sent a malformed event', error));
+      this.#failOn(error);
     }
   }
 
+  /** Throws `ERR_MEMORY` if too much is already waiting for the peer. */
   deliver(arrival: Arrival): void {
-    if (!this.hasEnded) this.#inbox.add(arrival);
+    if (this.hasEnded) return;
+    this.grantMemory.claim(deliveryLength(arrival));
+    this.#inbox.add(arrival);
   }
 
   fail(error: PeerwardError): void {
@@ -196,22 +234,52 @@ export abstract class Run {
     this.#state = 'ended';
     this.#leaveBacklog();
     this.#deliveries?.clear();
+    this.#steps?.clear();
+    this.#grantMemory?.releaseAll();
     clearTimeout(this.#limitTimer);
+    this.peer.runs.delete(this);
     this.peer.dispatcher.release(this);
   }
 
   get #inbox(): Deliveries {
-    return (this.#deliveries ??= new Deliveries(this.#startNow, () => {
-      if (this.#state === 'waiting') this.enqueue();
+    return (this.#deliveries ??= new Deliveries(this.#start as StartTime, {
+      timeLeftMs: () => {
+        const waitedMs = this.#state === 'waiting' ? performance.now() - this.#since : 0;
+        return Math.min(this.clock.timeLeftMs - waitedMs, this.clock.untilDeadlineMs);
+      },
+      arrived: () => {
+        if (this.#state === 'waiting') this.enqueue();
+      },
     }));
   }
 
+  #failOn(error: unknown): void {
+    this.fail(error instanceof PeerwardError ? error : brokenWorker('sent a malformed event', error));
+  }
+
+  #paced(length: number, step: Step): void {
+    (this.#steps ??= new PacedSteps(this.peer, (error) => this.#failOn(error))).add(length, step);
+  }
+
+  /** Requests are numbered, so one that a faulty worker repeats is refused before it has any effect. */
+  #requestGrant(event: GrantEvent): void {
+    if (event.grant !== this.#grantRequests) throw brokenWorker('repeated or skipped a request for a grant');
+    // The first request past the limit fails the call when its turn comes, so no later one need be kept.
+    if (this.#grantRequests++ > this.peer.spec.limits.grantCalls) return;
+    const { length } = event.input;
+    this.grantMemory.claim(length);
+    this.#paced(Math.max(length, MIN_GRANT_LENGTH), () => {
+      this.grantMemory.release(length);
+      return this.useGrant(event);
+    });
+  }
+
   #whyNotAgain(fate: string | undefined): PeerwardError | undefined {
-    if (fate === undefined)
-      return this.rewind() ? undefined : brokenWorker('gave back a call that had begun');
+    const hasUsedGrant = this.#grantRequests > 0;
+    if (fate === undefined) return hasUsedGrant ? brokenWorker('gave back a call that had begun') : undefined;
     const lost = (detail: string): PeerwardError =>
       new PeerwardError('ERR_CRASHED', `the call's worker ${fate}; ${detail}`);
-    if (!this.rewind()) return lost('it had used a grant, so it was not run again');
+    if (hasUsedGrant) return lost('it had used a grant, so it was not run again');
     this.#workersLost++;
     return this.#workersLost < MAX_WORKERS_LOST ? undefined : lost(`it has lost ${MAX_WORKERS_LOST} workers`);
   }
@@ -228,15 +296,30 @@ export abstract class Run {
 
     const hasFault = 'fault' in event && event.fault !== undefined;
     if (cpuMs > this.#budgetMs && !hasFault) throw this.clock.timeoutError();
-    if (event.type === 'waiting') return this.#continueLater(event.timerAt);
+    if (event.type === 'waiting') {
+      this.#hasReturned = event.hasReturned === true;
+      return this.#continueLater(event.timerAt);
+    }
     // The worker has let go of the run, so there is nothing to cancel if it fails from here.
     this.lane = undefined;
-    this.finish(event);
+    this.#finishInTurn(event);
+  }
+
+  /** The grants that it asked for start first, as they would have if the host had been idle. */
+  #finishInTurn(event: FinalEvent): void {
+    const length = lengthOf(event) + this.#logsLength;
+    const hasGrantsToStart = this.#steps?.isEmpty === false;
+    if (length < MIN_PACED_LENGTH && !hasGrantsToStart) return void this.finish(event);
+    this.#state = 'finishing';
+    this.peer.dispatcher.release(this);
+    this.#limitAfter(hasGrantsToStart ? this.clock.timeLeftMs : Infinity);
+    this.#paced(length, () => this.finish(event));
   }
 
   #afterResume(tripMs: number): void {
     if (this.#wasLaneIdle) this.clock.chargeWait(Math.max(0, Math.min(tripMs, MAX_CHARGED_TRIP_MS)));
     const taken = this.#inbox.confirm();
+    for (const delivery of taken) this.#grantMemory?.release(deliveryLength(delivery));
     this.delivered?.(taken);
   }
 
@@ -272,14 +355,17 @@ export abstract class Run {
   #timeOut(): void {
     if (this.#state !== 'waiting') return this.fail(this.clock.timeoutError());
     this.clock.chargeWait(performance.now() - this.#since);
-    this.fail(this.clock.timeoutError(undefined, this.describeWait?.() ?? 'a timer or a promise'));
+    const awaited = this.describeWait?.() ?? (this.#hasReturned ? 'a timer' : 'a timer or a promise');
+    const note = this.#hasReturned ? ', left unfinished at its return,' : '';
+    this.fail(this.clock.timeoutError(undefined, awaited + note));
   }
 
   /** A worker cuts logs itself, with a mark. This holds one that does not to twice the limit. */
   #log({ level, message }: LogEntry): void {
     const kept = (this.#logBudget ??= new LogBudget(2 * this.peer.spec.limits.logBytes)).fit(message);
-    if (kept !== undefined)
-      this.logs.push({ level: LOG_LEVELS.includes(level) ? level : 'log', message: kept });
+    if (kept === undefined) return;
+    this.logs.push({ level: LOG_LEVELS.includes(level) ? level : 'log', message: kept });
+    this.#logsLength += LOG_ENTRY_LENGTH + kept.length;
   }
 
   #joinBacklog(): void {
@@ -291,6 +377,12 @@ export abstract class Run {
     this.peer.backlog.remove(this.peer.share, this.#backlogLength);
     this.#backlogLength = undefined;
   }
+}
+
+/** How much text the host must decode to read a worker's last word. */
+function lengthOf(event: FinalEvent): number {
+  if (event.type === 'loaded') return event.operations.length;
+  return (event.type === 'answered' ? event.response.length : 0) + (event.fault?.thrown?.length ?? 0);
 }
 
 export function brokenWorker(deed: string, cause?: unknown): PeerwardError {

@@ -4,12 +4,17 @@
  * @module
  */
 import { PeerwardError } from '../../shared/errors.js';
+import { BYTES_PER_MB } from '../../shared/limits.js';
 import { locationOf } from '../../shared/source-location.js';
 import type { Command, Delivery, Fault } from '../../shared/worker-messages.js';
+import type { StartTime } from './deliveries.js';
 import type { LoadedPeer } from './loaded-peer.js';
 import type { TimeLimits } from './run-clock.js';
 import { brokenWorker, Run, type FinalEvent } from './run.js';
 import { errorFor, withLocationOf } from './thrown.js';
+
+/** Of the list of a module's operations and their grants, in characters. The host reads it in one go. */
+const MAX_LIST_LENGTH = BYTES_PER_MB;
 
 class TopLevel extends Run {
   readonly isUrgent = true;
@@ -28,32 +33,40 @@ class TopLevel extends Run {
   }
 
   begin(): void {
-    this.reserve(this.peer.spec.code.length);
-    this.enqueue();
+    try {
+      this.reserve(this.peer.spec.code.length);
+      this.enqueue();
+    } catch (error) {
+      this.fail(error as PeerwardError);
+    }
   }
 
-  protected startCommand(now: number, budgetMs: number): Command {
+  protected startCommand(start: StartTime, budgetMs: number): Command {
     const { spec } = this.peer;
-    spec.topLevel.now = now;
+    spec.topLevel.now = start.unixMs;
+    this.peer.loadedAt = start.monotonicMs;
     return { type: 'load', run: this.id, peer: spec.id, budgetMs, spec };
   }
 
-  protected useGrant(): void {
+  protected useGrant(): never {
     throw brokenWorker('asked for a grant at the top level');
   }
 
-  protected rewind(): boolean {
+  protected override rewind(): void {
     this.peer.spec.topLevel.deliveries = [];
-    return true;
   }
 
   protected override delivered(deliveries: Delivery[]): void {
     for (const delivery of deliveries) this.peer.spec.topLevel.deliveries.push(delivery);
   }
 
-  protected finish(event: FinalEvent): void {
+  protected finish(event: FinalEvent): undefined {
     if (event.type === 'failed') throw this.#errorFor(event.fault);
     if (event.type !== 'loaded') throw brokenWorker('answered out of turn');
+    if (!this.peer.spec.describes && event.operations.length > MAX_LIST_LENGTH) {
+      const problem = "the names of the module's functions and their grants take more than 1 MiB";
+      throw new PeerwardError('ERR_LOAD', `${problem}; export fewer`);
+    }
     const operations: unknown = JSON.parse(event.operations);
     this.peer.spec.topLevel.cpuMs = this.clock.cpuMs;
     this.end();

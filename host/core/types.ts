@@ -65,7 +65,7 @@ export interface HostOptions<Context = unknown> {
   limits?: Limits | undefined;
   /** Calls that may wait to start, before more get `ERR_BUSY`. Default 100,000. */
   maxQueue?: number | undefined;
-  /** Asked before each call. Anything but `true` refuses it with `ERR_DENIED`. */
+  /** Asked before each call, and before a script is built. Anything but `true` refuses it with `ERR_DENIED`. */
   admit?: Admit<Context> | undefined;
   /** Given the receipt of each call. It is not awaited, and a throw becomes a process warning. */
   onReceipt?: ((receipt: Receipt) => unknown) | undefined;
@@ -125,6 +125,11 @@ export interface RunOptions<Context = unknown> extends Omit<CallOptions<Context>
   /** The packages that the script may reach by `await import()`. */
   modules?: readonly string[] | undefined;
   record?: RecordMode | undefined;
+}
+
+export interface CloseOptions {
+  /** How long calls may take to finish. Those still queued or running then fail with `ERR_ABORTED`. Default: no limit. */
+  timeoutMs?: number | undefined;
 }
 
 export interface CallResult<Value = unknown> {
@@ -197,7 +202,7 @@ export interface Peer<Module = UntypedModule, Context = unknown> extends PeerIde
   /** Opens a session that takes sealed request frames. */
   accept(options: AcceptOptions<Context>): Session;
   /** Lets queued and running calls finish, refuses new ones, and then frees the peer. */
-  close(): Promise<void>;
+  close(options?: CloseOptions): Promise<void>;
 }
 
 /** `grants` must be given when the module's operations need any. */
@@ -223,5 +228,5 @@ export interface Host<Context = unknown> extends AsyncDisposable {
   run<Value = unknown>(script: string, options?: RunOptions<Context>): Promise<CallResult<Value>>;
   stats(): HostStats;
   /** Lets queued and running calls finish, refuses new ones, and then stops the workers. */
-  close(): Promise<void>;
+  close(options?: CloseOptions): Promise<void>;
 }

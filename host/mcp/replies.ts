@@ -11,6 +11,7 @@ import type { LogEntry, Receipt } from '../../shared/receipt.js';
 import { locationOf } from '../../shared/source-location.js';
 import { encodeValue } from '../../shared/values/encode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
+import { describeDropped } from '../core/describe-dropped.js';
 import type { CallResult } from '../core/types.js';
 import { MAX_DETAIL_BYTES, MAX_LOG_BYTES, MAX_REPLY_BYTES } from './limits.js';
 
@@ -94,9 +95,9 @@ export function resultReply(
 ): CallToolResult {
   const text = encodeValue(value, 'result', nodeBase64);
   checkSize(text, receipt);
-  const content = (isScript ? [text || NOTHING_FROM_SCRIPT, ...describeLogs(logs)] : [text || NOTHING]).map(
-    textBlock,
-  );
+  const texts = isScript ? [text || NOTHING_FROM_SCRIPT, ...describeLogs(logs)] : [text || NOTHING];
+  if (receipt.dropped) texts.push(`Warning: ${describeDropped(receipt.dropped)}.`);
+  const content = texts.map(textBlock);
   const reply = { content, _meta: metaOf(receipt) };
   return isScript || text === '' ? reply : { ...reply, structuredContent: JSON.parse(text) as unknown };
 }

@@ -24,7 +24,7 @@ const INTRODUCTION = [
   'Runs JavaScript or TypeScript in a sandbox, and gives its result and its console output.',
   'The script is the body of an async function that sees `input` and `host`.',
   'Use `return` for the result, which must be JSON.',
-  'Await all work: what is pending at the end is dropped, and nothing is kept between scripts.',
+  'Await all work whose result you need. Nothing is kept between scripts.',
 ].join(' ');
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;

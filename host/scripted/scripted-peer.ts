@@ -9,6 +9,7 @@ import type { Conduct, GrantCall } from '../../shared/recording.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import { checkResponse } from '../../shared/wire/response.js';
 import type {
+  CallStart,
   ClosingEvent,
   Command,
   Delivery,
@@ -29,7 +30,7 @@ export interface Script {
   next(timerAt: number | undefined): Delivery[] | Fault | undefined;
 }
 
-export interface ScriptedCall extends RunStart {
+export interface ScriptedCall extends CallStart {
   id: string;
   operation: string;
   profile: ProfileName;
@@ -68,7 +69,7 @@ export class ScriptedPeer {
 
   /** The conduct has neither output nor error if the script ran out. */
   async call(call: ScriptedCall, script: Script, limits: TimeLimits): Promise<Conduct> {
-    const { id: callId, seed, now, profile, input } = call;
+    const { id: callId, seed, now, timeOrigin, deadline, profile, input } = call;
     const request = ownRequest(
       ORIGIN,
       { ...call, callId, inputDigest: digestOf(input) },
@@ -81,6 +82,8 @@ export class ScriptedPeer {
       ...turn,
       seed,
       now,
+      timeOrigin,
+      deadline,
       request: request.text,
       profile,
       nested: true,

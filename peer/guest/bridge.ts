@@ -3,13 +3,20 @@ import type { LogEntry } from '../../shared/receipt.js';
 
 /** All that the code in a sandbox can ask of the worker around it, for one run. Only text crosses. */
 export interface Bridge {
-  /** The run's clock, in Unix milliseconds. */
+  /** The clock that timers follow, in milliseconds. */
   now(): number;
+  /**
+   * Says that the peer is starting a grant use, a timer or a race. The number returned stays the same
+   * throughout one synchronous stretch of code, and is different in the next.
+   */
+  startWork(): number;
+  /** Whether this is the first of the two functions that `new Promise` gives to its callback. */
+  isResolveFunction(callback: object): boolean;
   /** Asks the host to use a grant, and returns the number under which its answer will be delivered. */
   grant(name: string, input: string): number;
   /** Returns false once the run's log budget is spent. */
   log(level: LogEntry['level'], message: string): boolean;
-  /** Ends the run well: with a call's output, or a top level's operations as a JSON list. */
+  /** Gives the run's result: a call's output, or a top level's operations as a JSON list. */
   succeed(output: string): void;
   /**
    * Short cuts, where a worker can read plain data for itself. They do as `grant` and `succeed` do, or give

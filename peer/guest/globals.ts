@@ -4,26 +4,37 @@
  */
 import { createConsole, type Format } from './console/console.js';
 import type { GuestRun } from './guest-run.js';
+import type { Callback, TimerKind } from './timers.js';
 
-type Callback = (...inputs: unknown[]) => void;
+/** Gives nothing for code that outlived its run, whose timers and logs are then dropped. */
+type CurrentRun = () => GuestRun | undefined;
 
-/** `currentRun` gives nothing for code that outlived its run, whose timers and logs are then dropped. */
-export function runGlobals(currentRun: () => GuestRun | undefined, format: Format): Record<string, unknown> {
-  function setTimer(callback: Callback, delay: unknown, inputs: unknown[], repeats: boolean): number {
-    if (typeof callback !== 'function') throw new TypeError('the callback of a timer must be a function');
-    const run = currentRun();
-    return run?.timers.set(() => callback(...inputs), delay, run.bridge.now(), repeats) ?? 0;
-  }
+function setTimer(
+  run: GuestRun | undefined,
+  kind: TimerKind,
+  callback: Callback,
+  delay: unknown,
+  inputs: unknown[],
+): number {
+  if (typeof callback !== 'function') throw new TypeError('the callback of a timer must be a function');
+  return run?.timers.set(kind, callback, delay, inputs, run.bridge.now()) ?? 0;
+}
 
+/** A `setTimeout` for the other globals to use. Its timers never keep a call alive. */
+export function unrefTimeout(currentRun: CurrentRun): (callback: () => void, delayMs: number) => number {
+  return (callback, delayMs) => setTimer(currentRun(), 'unref', callback, delayMs, []);
+}
+
+export function runGlobals(currentRun: CurrentRun, format: Format): Record<string, unknown> {
   function clearTimer(id: unknown): void {
     currentRun()?.timers.clear(id);
   }
 
   return {
     setTimeout: (callback: Callback, delay: unknown, ...inputs: unknown[]) =>
-      setTimer(callback, delay, inputs, false),
+      setTimer(currentRun(), 'timeout', callback, delay, inputs),
     setInterval: (callback: Callback, delay: unknown, ...inputs: unknown[]) =>
-      setTimer(callback, delay, inputs, true),
+      setTimer(currentRun(), 'interval', callback, delay, inputs),
     clearTimeout: clearTimer,
     clearInterval: clearTimer,
     console: createConsole(currentRun, format),

@@ -20,6 +20,7 @@ import { findOperations, type Operation, type Operations } from './operations.js
 import { isThenable } from './thenable.js';
 import { codeFor, describeThrown, type GrantErrors } from './thrown.js';
 import { Timers } from './timers.js';
+import { UnfinishedWork } from './unfinished-work.js';
 
 // Taken now, because a peer may replace them later.
 const { stringify } = JSON;
@@ -34,7 +35,8 @@ interface PendingGrant {
 }
 
 export class GuestRun {
-  readonly timers = new Timers();
+  readonly work: UnfinishedWork;
+  readonly timers: Timers;
   readonly #base64: Base64;
   readonly #host: HostObject;
   readonly #grantNames: readonly string[];
@@ -46,6 +48,8 @@ export class GuestRun {
     base64: Base64,
     grantNames: readonly string[],
   ) {
+    this.work = new UnfinishedWork(bridge);
+    this.timers = new Timers(this.work);
     this.#base64 = base64;
     this.#grantNames = grantNames;
     this.#host = new HostObject(grantNames, (name, inputs) => this.#useGrant(name, inputs));
@@ -91,13 +95,14 @@ export class GuestRun {
   ): void {
     const terms = operation && termsOf(operation);
     if (!terms?.input && !terms?.output) return this.bridge.succeed('');
+    this.work.hasReturned = false;
     const readResult = output === undefined ? undefined : () => this.#decode(output, 'result', false);
     this.call((given) => askSchemas(terms, given, readResult), input, isPlain);
   }
 
   /** Uses a grant for the global `fetch`, which unlike `host` is within reach of the top level. */
-  fetchThrough(grant: string, request: unknown): Promise<unknown> {
-    if (this.#grantNames.includes(grant)) return this.#useGrant(grant, [request]);
+  fetchThrough(grant: string, request: unknown, signal: AbortSignal | undefined): Promise<unknown> {
+    if (this.#grantNames.includes(grant)) return this.#useGrant(grant, [request], signal);
     throw new NativeError('fetch cannot be used while the module loads; use it in an operation');
   }
 
@@ -106,7 +111,8 @@ export class GuestRun {
     try {
       pending?.resolve(this.#decode(value, "the grant's result", isPlain));
     } catch (error) {
-      pending?.reject(error);
+      // The grant has succeeded. A peer that could catch this might use it again.
+      this.fail(error);
     }
   }
 
@@ -130,6 +136,11 @@ export class GuestRun {
     return callback !== undefined;
   }
 
+  /** After the return: gives nothing while unfinished work keeps the call alive, and then how many timers are dropped. */
+  tryToEnd(deadline: number): number | undefined {
+    return this.work.remains(deadline) ? undefined : this.timers.count;
+  }
+
   fail(thrown: unknown): void {
     const detail = describeThrown(thrown, this.#base64, this.#grantErrors);
     if (detail.name === 'TypeError') detail.missingGrant = this.#host.lastMissing;
@@ -137,6 +148,8 @@ export class GuestRun {
   }
 
   #succeed(result: unknown): void {
+    this.work.hasReturned = true;
+    this.timers.stopIntervals();
     if (this.bridge.succeedIfPlain?.(result)) return;
     this.bridge.succeed(encodeValue(result, 'result', this.#base64));
   }
@@ -156,10 +169,11 @@ export class GuestRun {
   #takePending(grant: number): PendingGrant | undefined {
     const pending = this.#pending.get(grant);
     this.#pending.delete(grant);
+    this.work.useAnswered(grant);
     return pending;
   }
 
-  #useGrant(name: string, inputs: unknown[]): Promise<unknown> {
+  #useGrant(name: string, inputs: unknown[], signal?: AbortSignal): Promise<unknown> {
     return new NativePromise((resolve, reject) => {
       if (inputs.length > 1) {
         throw new PeerwardError(
@@ -171,6 +185,7 @@ export class GuestRun {
         this.bridge.grantIfPlain?.(name, inputs[0]) ??
         this.bridge.grant(name, encodeValue(inputs[0], `the argument of host.${name}`, this.#base64));
       this.#pending.set(grant, { resolve, reject, error: new NativeError() });
+      this.work.useStarted(grant, signal);
     });
   }
 }

@@ -10,8 +10,10 @@ import type { ScriptBody, ScriptName } from './quickjs-scripts.js';
 
 export const HANDOVER_GLOBAL = '__peerward_handover';
 
-/** The worker's functions. The clock is not among them, since it reaches the engine's own `Date`. */
-export interface Natives extends Required<Omit<Bridge, 'now'>> {
+/** The worker's functions. */
+export interface Natives extends Required<Omit<Bridge, 'isResolveFunction'>> {
+  /** The engine's number for the kind of object that this is. */
+  classOf: (value: object) => number;
   compare: Compare;
   inspect: Inspect;
   randomBytes: (count: number) => Uint8Array;
@@ -34,6 +36,7 @@ export interface Entries {
   failGrant(grant: number, failure: string): void;
   fireTimer(now: number): boolean;
   nextTimerAt(): number | undefined;
+  tryToEnd(deadline: number): number | undefined;
   fail(thrown: unknown): void;
 }
 

@@ -11,7 +11,7 @@ import type { Bridge } from './bridge.js';
 import type { Format } from './console/console.js';
 import { plainText } from './console/plain-text.js';
 import { fromTexts } from './contract/proved.js';
-import { runGlobals } from './globals.js';
+import { runGlobals, unrefTimeout } from './globals.js';
 import { GuestRun } from './guest-run.js';
 import { linkTests } from './linked-tests.js';
 import { guardLocaleMethods } from './locale.js';
@@ -19,6 +19,7 @@ import type { Operation, Operations } from './operations.js';
 import { HANDOVER_GLOBAL, type Entries, type Handover } from './quickjs-handover.js';
 import { ScriptLoader } from './quickjs-loader.js';
 import { evaluateProved } from './quickjs-proved-scope.js';
+import { watchRaces } from './races.js';
 
 /** The base64 methods of `Uint8Array`, which QuickJS has and Node 20's types do not. */
 interface NativeBase64 {
@@ -36,8 +37,10 @@ const base64: Base64 = {
   encode: (bytes) => nativeBase64.prototype.toBase64.call(bytes),
   decode: (text) => nativeBase64.fromBase64(text),
 };
-const { compare, evaluateScript, inspect, randomBytes, ...runNatives } = handover.natives;
-const bridge: Bridge = { ...runNatives, now: Date.now };
+const { classOf, compare, evaluateScript, inspect, randomBytes, ...runNatives } = handover.natives;
+let resolveClass = 0;
+void new Promise((resolve) => (resolveClass = classOf(resolve)));
+const bridge: Bridge = { ...runNatives, isResolveFunction: (callback) => classOf(callback) === resolveClass };
 
 let run = new GuestRun(bridge, base64, []);
 let operations = Object.create(null) as Operations;
@@ -49,12 +52,13 @@ Object.assign(
   { self: globalThis },
 );
 guardLocaleMethods(compare);
+watchRaces(() => run);
 const scripts = new ScriptLoader(evaluateScript, {
   inspect,
   randomBytes,
-  setTimeout,
+  setTimeout: unrefTimeout(() => run),
   DOMException,
-  useFetchGrant: (request) => run.fetchThrough(fetchGrant, request),
+  useFetchGrant: (request, signal) => run.fetchThrough(fetchGrant, request, signal),
 });
 
 function format(values: unknown[]): string {
@@ -82,6 +86,7 @@ const entries: Entries = {
   failGrant: (grant, failure) => run.failGrant(grant, parse(failure) as GrantFailure),
   fireTimer: (now) => run.fireTimer(now),
   nextTimerAt: () => run.timers.nextDueAt(),
+  tryToEnd: (deadline) => run.tryToEnd(deadline),
   fail: (thrown) => run.fail(thrown),
 };
 handover.entries = entries;

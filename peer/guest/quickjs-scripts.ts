@@ -23,7 +23,7 @@ export const SCRIPT_NAMES = Object.keys(SCRIPT_GLOBALS) as ScriptName[];
 export interface ScriptScope extends Pick<Natives, 'inspect' | 'randomBytes'> {
   setTimeout: (callback: () => void, delayMs: number) => unknown;
   DOMException: typeof DOMException;
-  useFetchGrant: (request: unknown) => Promise<unknown>;
+  useFetchGrant: (request: unknown, signal: AbortSignal | undefined) => Promise<unknown>;
 }
 
 /** Each script exports one as `install`. */

@@ -4,11 +4,13 @@
  * @module
  */
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { promiseHooks } from 'node:v8';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
 import type { Fault } from '../../shared/worker-messages.js';
 import type { Bridge } from '../guest/bridge.js';
 import { GuestRun } from '../guest/guest-run.js';
 import { Stop, type WorkerRun } from '../worker-run.js';
+import type { ResolveFunctions } from './realm/resolve-functions.js';
 
 export interface ProcessRun {
   readonly worker: WorkerRun;
@@ -22,11 +24,19 @@ export interface ProcessRun {
 export class Runs {
   /** The run whose turn it is. */
   active: ProcessRun | undefined;
+  /** Set once the peer's code is known. */
+  resolveFunctions: ResolveFunctions | undefined;
+  /** Numbers the synchronous stretches of the peer's code. Each begins with `enter`, or is a promise's job. */
+  #stretch = 0;
   readonly #context = new AsyncLocalStorage<object>();
   readonly #byToken = new Map<object | undefined, ProcessRun>();
   readonly #byId = new Map<number, ProcessRun>();
   /** Runs whose code has acted since the last turn ended. */
   readonly #stirred = new Set<ProcessRun>();
+
+  constructor() {
+    promiseHooks.onBefore(() => void this.#stretch++);
+  }
 
   /** `onStop` hears at once of a limit that was passed, since the peer may catch the refusal and go on. */
   open(worker: WorkerRun, onStop: (fault: Fault) => void): ProcessRun {
@@ -52,6 +62,7 @@ export class Runs {
 
   enter(run: ProcessRun, work: () => void): void {
     this.active = run;
+    this.#stretch++;
     this.#context.run(run.token, work);
   }
 
@@ -62,13 +73,14 @@ export class Runs {
     return run?.guest;
   }
 
-  /** The runs that have ended or changed their timers outside their own turns, and so need one. */
+  /** The runs that have ended, returned or changed their timers outside their own turns, and so need one. */
   takeWoken(): ProcessRun[] {
     if (this.#stirred.size === 0) return [];
     const stirred = [...this.#stirred];
     this.#stirred.clear();
     return stirred.filter(
-      ({ worker, guest, timerAt }) => worker.hasEnded || guest.timers.nextDueAt() !== timerAt,
+      ({ worker, guest, timerAt }) =>
+        worker.hasEnded || worker.hasReturned || guest.timers.nextDueAt() !== timerAt,
     );
   }
 
@@ -79,6 +91,11 @@ export class Runs {
     };
     return {
       now: () => worker.now(),
+      startWork: () => {
+        worker.hasStartedWork = true;
+        return this.#stretch;
+      },
+      isResolveFunction: (callback) => this.resolveFunctions?.includes(callback) ?? false,
       log: (level, message) => worker.log(level, message),
       grant: (name, input) => {
         if (!this.#byId.has(worker.id) || !this.current()) {

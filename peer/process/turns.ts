@@ -7,7 +7,7 @@ import { setImmediate } from 'node:timers';
 import type { BundleMain } from '../../shared/bundle-format.js';
 import type { HostMessage } from '../../shared/process-channel.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
-import { LONG_TURN_MS, type Delivery, type PeerSpec, type RunStart } from '../../shared/worker-messages.js';
+import { LONG_TURN_MS, type Delivery, type PeerSpec, type CallStart } from '../../shared/worker-messages.js';
 import { fromTexts } from '../guest/contract/proved.js';
 import type { Operation, Operations } from '../guest/operations.js';
 import { readCall, type ReceivedCall } from '../received-call.js';
@@ -101,7 +101,7 @@ export class Turns {
     this.#closeTurn(run);
   }
 
-  #open(id: number, start: RunStart, call?: ReceivedCall): ProcessRun {
+  #open(id: number, start: CallStart, call?: ReceivedCall): ProcessRun {
     return this.#runs.open(new WorkerRun(id, this.#spec, start, send, call), (fault) =>
       send({ type: 'stopped', run: id, cpuMs: performance.now() - this.#turnStartedAt, fault }),
     );
@@ -124,7 +124,7 @@ export class Turns {
       const held = proved && run.worker.holdEnding();
       if (held) run.guest.review(found, input, isPlain, held.output);
     });
-    yield;
+    yield* this.#runJobs(run);
   }
 
   *#deliver(run: ProcessRun, deliveries: readonly Delivery[]): Steps {
@@ -140,9 +140,14 @@ export class Turns {
             guest.answerGrant(delivery.grant, delivery.value, !mayHoldBytes(delivery.value));
           }
         });
-        yield;
+        yield* this.#runJobs(run);
       }
     }
+  }
+
+  *#runJobs({ worker, guest }: ProcessRun): Steps {
+    yield;
+    worker.endIfFinished((deadline) => guest.tryToEnd(deadline));
   }
 
   #closeTurn(run: ProcessRun): void {

@@ -21,6 +21,7 @@ const ENTRY_NAMES: (keyof Entries)[] = [
   'failGrant',
   'fireTimer',
   'nextTimerAt',
+  'tryToEnd',
   'fail',
 ];
 

@@ -20,6 +20,12 @@ export function nativesFor(engine: Engine, run: () => WorkerRun): Record<keyof N
   const number = (value: Value): number => Number(values.read(value));
 
   return {
+    now: () => run().now(),
+    startWork() {
+      run().hasStartedWork = true;
+      return run().stretch;
+    },
+    classOf: (value) => values.classOf(value),
     grant: (name, input) => run().grant(text(name), text(input)),
     grantIfPlain(name, value) {
       const input = plainJson.write(value, run().maxOutputBytes);

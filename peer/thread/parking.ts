@@ -2,7 +2,8 @@
  * The runs that wait on one thread. The last one to run stays in the engine until another needs it, so a
  * call that has the thread to itself is never copied.
  *
- * A timeout may cut any method short. Each can be called again, and never leaves a run without its memory.
+ * A timeout may cut any method short. Each can be called again after `recount`, and never leaves a run
+ * without its memory.
  * @module
  */
 import { PARKING_BUDGET_BYTES, parkedBytes } from '../../shared/thread-channel.js';
@@ -26,6 +27,11 @@ export interface Waiting {
  */
 const BAY_BYTES = 512 * 1024;
 const MAX_BAYS = 64;
+
+/** A run that has returned also holds its result, which cannot change while the run is parked. */
+function parkedKibOf({ image, run }: Waiting): number {
+  return image ? Math.ceil((image.ownBytes + run.resultLength) / 1024) : 0;
+}
 
 export class Parking {
   readonly #waiting = new Map<number, Waiting>();
@@ -81,17 +87,28 @@ export class Parking {
     this.#waiting.delete(id);
   }
 
+  /** Corrects the totals after a timeout, which may have come between a change and its count. */
+  recount(): void {
+    let kib = 0;
+    this.#baysInUse = 0;
+    for (const waiting of this.#waiting.values()) {
+      kib += parkedKibOf(waiting);
+      if (waiting.bay) this.#baysInUse++;
+    }
+    Atomics.store(this.#parkedKib, this.#slot, kib);
+  }
+
   freeSpareBays(): void {
     this.#spareBays = [];
   }
 
   #setImage(waiting: Waiting, image: HeapImage | undefined, bay?: Buffer): void {
-    const addedKib = ((image?.ownBytes ?? 0) - (waiting.image?.ownBytes ?? 0)) / 1024;
+    const formerKib = parkedKibOf(waiting);
     const freed = waiting.bay;
     waiting.image = image;
     waiting.bay = bay;
     this.#baysInUse += (bay ? 1 : 0) - (freed ? 1 : 0);
-    Atomics.add(this.#parkedKib, this.#slot, addedKib);
+    Atomics.add(this.#parkedKib, this.#slot, parkedKibOf(waiting) - formerKib);
     if (freed) this.#spareBays.push(freed);
   }
 }

@@ -53,7 +53,7 @@ export class Sandbox {
       outOfMemory() {
         throw new Stop(outOfMemory(run().spec.limits.memoryMb));
       },
-      clock: (isWall) => (sandbox.#run ? run().now() - (isWall ? 0 : run().spec.topLevel.now) : 0),
+      clock: (isWall) => (isWall ? sandbox.#run?.dateNow() : sandbox.#run?.performanceNow()) ?? 0,
     });
     sandbox.#harness = new Harness(sandbox.#engine, nativesFor(sandbox.#engine, run));
     return sandbox;
@@ -177,10 +177,17 @@ export class Sandbox {
   }
 
   #runJobs(run: WorkerRun): void {
+    do run.stretch++;
     while (!run.hasFailed && this.#engine.runJob());
     const reason = run.hasFailed ? undefined : this.#engine.unhandledRejection();
     if (reason) this.#harness.enter('fail', reason);
+    run.endIfFinished(this.#tryToEnd);
   }
+
+  readonly #tryToEnd = (deadline: number): number | undefined => {
+    const timers = this.#harness.enter('tryToEnd', deadline);
+    return typeof timers === 'number' ? timers : undefined;
+  };
 
   #turn(run: WorkerRun, limits: TurnLimits, work: () => void): number | undefined {
     let timerAt: number | undefined;

@@ -3,10 +3,8 @@
  * and writes the event that closes it.
  * @module
  */
-import { LRUCache } from 'lru-cache';
-import type { EventWriter } from '../../shared/event-ring.js';
+import type { EventWriter, ThreadEvent } from '../../shared/event-ring.js';
 import { OUT_OF_TIME } from '../../shared/faults.js';
-import { BYTES_PER_MB } from '../../shared/limits.js';
 import { Control } from '../../shared/thread-channel.js';
 import type {
   CallCommand,
@@ -23,12 +21,7 @@ import type { HeapImage } from './engine/heap-image.js';
 import type { Allowance, Steps } from './guard.js';
 import type { Parking, Waiting } from './parking.js';
 import type { Sandbox, TurnLimits } from './sandbox.js';
-
-/** Snapshots that one thread keeps. One that falls out is rebuilt from its peer's top level. */
-const SNAPSHOT_CACHE_BYTES = 256 * BYTES_PER_MB;
-
-/** Counted for each snapshot beside its bytes, for the views that describe it. */
-const SNAPSHOT_OVERHEAD_BYTES = 16 * 1024;
+import { Snapshots } from './snapshots.js';
 
 /** A turn is cut off this long after its budget at the earliest, so the interrupt gets there first. */
 const MIN_OVERRUN_MS = 3;
@@ -60,13 +53,15 @@ export class Turns {
   readonly #events: EventWriter;
   readonly #control: Int32Array;
   readonly #specs = new Map<number, PeerSpec>();
-  readonly #snapshots = new LRUCache<number, HeapImage>({
-    maxSize: SNAPSHOT_CACHE_BYTES,
-    sizeCalculation: (image) => Math.min(image.ownBytes + SNAPSHOT_OVERHEAD_BYTES, SNAPSHOT_CACHE_BYTES),
-  });
+  readonly #snapshots = new Snapshots();
   readonly #emit = (event: RunEvent): void => this.#events.write(event);
   /** The run whose code is in progress, and what to blame if that is cut off. */
   #active: { run: WorkerRun; startedAt: number; fault: Fault } | undefined;
+  /** The ticket of the command in progress. */
+  #ticket = 0;
+  /** That command's closing event, while it is being written. */
+  #closing: ThreadEvent | undefined;
+  #closedTicket = 0;
 
   constructor(sandbox: Sandbox, parking: Parking, events: EventWriter, control: Int32Array) {
     this.sandbox = sandbox;
@@ -84,59 +79,72 @@ export class Turns {
     this.#snapshots.delete(peer);
   }
 
-  take(command: Command, ticket: number): Steps {
-    if (command.type === 'call') return this.#call(command, ticket);
-    return command.type === 'resume' ? this.#resume(command, ticket) : this.#load(command, ticket);
+  /** Does nothing for a command that has been closed. Any other can be taken again, since no turn of it has begun. */
+  *take(command: Command, ticket: number): Steps {
+    if (ticket === this.#closedTicket) return;
+    this.#ticket = ticket;
+    if (command.type === 'call') yield* this.#call(command);
+    else if (command.type === 'resume') yield* this.#resume(command);
+    else yield* this.#load(command);
   }
 
-  /** After the steps were cut off: fails the run that was to blame, and says whether there was one. */
-  failOverrun(): boolean {
-    const active = this.#active;
-    if (!active) return false;
-    this.#active = undefined;
+  /** After the steps were cut off: closes the command if its outcome was known, or fails it if its code was running. */
+  recover(): void {
     Atomics.store(this.#control, Control.running, 0);
-    this.#parking.drop(active.run.id);
-    active.run.stop(active.fault);
-    this.#events.write(active.run.closingEvent(performance.now() - active.startedAt));
-    return true;
+    this.#snapshots.recover();
+    this.#parking.recount();
+    if (this.#closing) return this.#close(this.#closing);
+    if (!this.#active) return;
+    const { run, fault, startedAt } = this.#active;
+    this.#parking.drop(run.id);
+    run.stop(fault);
+    this.#close(run.closingEvent(performance.now() - startedAt));
   }
 
-  *#load(command: LoadCommand, ticket: number): Steps {
+  /** The first assignment settles the command's outcome, so a timeout anywhere after it only repeats the event. */
+  #close(event: ThreadEvent): void {
+    this.#closing = event;
+    this.#active = undefined;
+    this.#events.write(event, this.#ticket);
+    this.#closedTicket = this.#ticket;
+    this.#closing = undefined;
+  }
+
+  *#load(command: LoadCommand): Steps {
     const { spec } = command;
     const run = new WorkerRun(command.run, spec, spec.topLevel, this.#emit);
     this.#parking.vacate(this.sandbox);
     const bytecode = yield* this.#compile(run, run);
-    if (!bytecode) return this.#events.write(run.closingEvent(0));
-    yield* this.#turn({ run, origin: undefined }, command, ticket, (limits) =>
+    if (!bytecode) return this.#close(run.closingEvent(0));
+    yield* this.#turn({ run, origin: undefined }, command, (limits) =>
       this.sandbox.load(run, bytecode, limits),
     );
   }
 
-  *#call(command: CallCommand, ticket: number): Steps {
+  *#call(command: CallCommand): Steps {
     this.#parking.vacate(this.sandbox);
     if (!command.nested && this.#parking.isOverBudget) {
-      return this.#events.write({ type: 'deferred', run: command.run });
+      return this.#close({ type: 'deferred', run: command.run });
     }
     const spec = this.#specs.get(command.peer) as PeerSpec;
     const call = readCall(command);
     const run = new WorkerRun(command.run, spec, command, this.#emit, call);
     const origin = this.#snapshots.get(spec.id) ?? (yield* this.#rebuild(run));
-    if (!origin) return this.#events.write(run.closingEvent(0));
+    if (!origin) return this.#close(run.closingEvent(0));
     const proved = spec.proved?.find(({ name }) => name === call.operation);
     if (proved) {
-      return yield* this.#turn({ run, origin }, command, ticket, (limits) =>
+      return yield* this.#turn({ run, origin }, command, (limits) =>
         this.sandbox.callProved(run, proved, call.input, origin, limits),
       );
     }
     this.sandbox.restore(origin, spec.limits.memoryMb);
-    yield* this.#turn({ run, origin }, command, ticket, (limits) => this.sandbox.call(run, call, limits));
+    yield* this.#turn({ run, origin }, command, (limits) => this.sandbox.call(run, call, limits));
   }
 
-  *#resume(command: ResumeCommand, ticket: number): Steps {
+  *#resume(command: ResumeCommand): Steps {
     const waiting = this.#parking.bringBack(command.run, this.sandbox);
-    if (!waiting)
-      return this.#events.write({ type: 'failed', run: command.run, cpuMs: 0, fault: OUT_OF_TIME });
-    yield* this.#turn(waiting, command, ticket, (limits) =>
+    if (!waiting) return this.#close({ type: 'failed', run: command.run, cpuMs: 0, fault: OUT_OF_TIME });
+    yield* this.#turn(waiting, command, (limits) =>
       this.sandbox.resume(waiting.run, command.deliveries, limits),
     );
   }
@@ -171,15 +179,11 @@ export class Turns {
     return snapshot;
   }
 
-  *#turn(
-    waiting: Waiting,
-    { budgetMs }: Command,
-    ticket: number,
-    work: (limits: TurnLimits) => number | undefined,
-  ): Steps {
+  *#turn(waiting: Waiting, { budgetMs }: Command, work: (limits: TurnLimits) => number | undefined): Steps {
     yield { minMs: budgetMs + MIN_OVERRUN_MS, maxMs: budgetMs + MAX_OVERRUN_MS };
     const { run } = waiting;
     const control = this.#control;
+    const ticket = this.#ticket;
     const startedAt = performance.now();
     this.#active = { run, startedAt, fault: OUT_OF_TIME };
     Atomics.store(control, Control.running, ticket);
@@ -193,7 +197,6 @@ export class Turns {
     if (run.isTopLevel) this.#keepSnapshot(run);
     if (run.hasEnded) this.#parking.drop(run.id);
     else this.#parking.keep(waiting);
-    this.#events.write(run.closingEvent(cpuMs, timerAt));
-    this.#active = undefined;
+    this.#close(run.closingEvent(cpuMs, timerAt));
   }
 }

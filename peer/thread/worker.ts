@@ -1,6 +1,10 @@
 /**
  * A sandbox thread. piscina starts it and gives it one task, which is to begin listening on a side port;
  * commands then arrive there in batches.
+ *
+ * The timeout that stops a runaway built-in can fire at any point of this code too, as when the process is
+ * paused. So each step either takes effect in one assignment or can be done again, and `#recover` puts right
+ * what was cut short. A command is never run twice, and never lost.
  * @module
  */
 import { receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
@@ -10,7 +14,7 @@ import {
   Control,
   ticketAfter,
   unpack,
-  type Packed,
+  type Batch,
   type ThreadLink,
   type ThreadMessage,
   type Ticketed,
@@ -34,6 +38,13 @@ const RENEW_AFTER_IDLE_MS = 300;
 /** V8 collects at once when this much memory is claimed outside its heap. It is never touched. */
 const COLLECTION_PROMPT_BYTES = 256 * BYTES_PER_MB;
 
+/** A batch, and how far the thread has got through it. */
+interface Inbox {
+  readonly number: number;
+  readonly messages: ThreadMessage[];
+  position: number;
+}
+
 class Worker {
   readonly #link: ThreadLink<MessagePort>;
   readonly #binary: WebAssembly.Module;
@@ -41,9 +52,10 @@ class Worker {
   readonly #parking: Parking;
   readonly #turns: Turns;
   readonly #renewal = setTimeout(() => void this.#renewEngine(), RENEW_AFTER_IDLE_MS);
-  #batch: ThreadMessage[] = [];
-  #position = 0;
-  #claimed: Ticketed | undefined;
+  #inbox: Inbox = { number: 0, messages: [], position: 0 };
+  #isReceiving = false;
+  /** The last ticket that this thread knows it has claimed. */
+  #claimed = 0;
 
   constructor(link: ThreadLink<MessagePort>, binary: WebAssembly.Module, sandbox: Sandbox) {
     this.#link = link;
@@ -54,21 +66,18 @@ class Worker {
   }
 
   /** Works until the host has nothing more. */
-  serve(batch: Packed[]): void {
-    this.#batch = batch.map(unpack);
-    this.#position = 0;
-    while (!runSteps(this.#steps())) {
-      // If no run was to blame, the same message is simply taken up again.
-      if (this.#turns.failOverrun()) this.#position++;
-    }
+  serve(batch: Batch): void {
+    this.#store(batch);
+    while (!runSteps(this.#steps())) this.#recover();
+    this.#inbox.messages.length = 0;
     this.#renewal.refresh();
   }
 
   *#steps(): Steps {
     do {
       let announcedAt = performance.now();
-      for (; this.#position < this.#batch.length; this.#position++) {
-        yield* this.#handle(this.#batch[this.#position] as ThreadMessage);
+      for (const inbox = this.#inbox; inbox.position < inbox.messages.length; inbox.position++) {
+        yield* this.#handle(inbox.messages[inbox.position] as ThreadMessage);
         if (performance.now() - announcedAt < ANNOUNCE_EVERY_MS) continue;
         this.#events.announce();
         announcedAt = performance.now();
@@ -76,6 +85,20 @@ class Worker {
       yield UNDISTURBED;
       this.#events.announce();
     } while (this.#receive());
+  }
+
+  /** Runs outside any timeout. The current message is then handled again, unless its command has been closed. */
+  #recover(): void {
+    this.#turns.recover();
+    const { number, messages, position } = this.#inbox;
+    Atomics.store(this.#link.control, Control.received, number);
+    if (this.#isReceiving) this.#events.write({ type: 'resend' });
+    this.#isReceiving = false;
+
+    // A claim that was made but not noted looks like a command that the host took back. Giving it back suits both.
+    const message = messages[position];
+    if (message?.type !== 'command' || this.#claim(message)) return;
+    this.#events.write({ type: 'deferred', run: message.command.run }, ticketAfter(message.previous));
   }
 
   *#handle(message: ThreadMessage): Steps {
@@ -86,30 +109,32 @@ class Worker {
   }
 
   /** Fails if the host has taken the command back. */
-  #claim(message: Ticketed): boolean {
-    const { previous } = message;
-    const seen = Atomics.compareExchange(
-      this.#link.control,
-      Control.claimed,
-      previous,
-      ticketAfter(previous),
-    );
-    if (seen === previous) this.#claimed = message;
-    return this.#claimed === message;
+  #claim({ previous }: Ticketed): boolean {
+    const ticket = ticketAfter(previous);
+    const seen = Atomics.compareExchange(this.#link.control, Control.claimed, previous, ticket);
+    if (seen === previous) this.#claimed = ticket;
+    return this.#claimed === ticket;
   }
 
   #receive(): boolean {
     const { port, control } = this.#link;
     const batches = Atomics.load(control, Control.batches);
+    this.#isReceiving = true;
     let received = receiveMessageOnPort(port);
     if (!received) {
       Atomics.wait(control, Control.batches, batches, LINGER_MS);
       received = receiveMessageOnPort(port);
     }
-    this.#batch = ((received?.message ?? []) as Packed[]).map(unpack);
-    this.#position = 0;
-    this.#claimed = undefined;
-    return this.#batch.length > 0;
+    if (received) this.#store(received.message as Batch);
+    this.#isReceiving = false;
+    return received !== undefined;
+  }
+
+  /** Takes only the next batch in order. Any other is a repeat, or follows a lost one and will be sent again. */
+  #store([number, messages]: Batch): void {
+    if (number !== ticketAfter(this.#inbox.number)) return;
+    this.#inbox = { number, messages: messages.map(unpack), position: 0 };
+    Atomics.store(this.#link.control, Control.received, number);
   }
 
   async #renewEngine(): Promise<void> {
@@ -126,5 +151,5 @@ class Worker {
 export default async function listen(link: ThreadLink<MessagePort>): Promise<void> {
   const binary = compileEngine();
   const worker = new Worker(link, binary, await Sandbox.start(binary));
-  link.port.on('message', (batch: Packed[]) => worker.serve(batch));
+  link.port.on('message', (batch: Batch) => worker.serve(batch));
 }

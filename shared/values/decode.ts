@@ -34,11 +34,21 @@ function decodeBytes(text: unknown, subject: string, base64: Base64): Uint8Array
   throw new PeerwardError('ERR_VALUE', `${subject} has a "${BYTES_KEY}" that is not base64 text`);
 }
 
-function isEscapedKey(key: string): boolean {
+export function isEscapedKey(key: string): boolean {
   return key !== BYTES_KEY && resemblesBytesKey(key);
 }
 
-function revive(value: object, depth: number, subject: string, base64: Base64): unknown {
+export interface Walk {
+  subject: string;
+  base64: Base64;
+  /** The objects and arrays met so far. Each takes far more memory than its text. */
+  objects: number;
+}
+
+/** Turns parsed JSON into the value that it stands for. `depth` counts the objects and arrays around it. */
+export function revive(value: object, depth: number, walk: Walk): unknown {
+  const { subject, base64 } = walk;
+  walk.objects++;
   const record = value as Record<string | number, unknown>;
   const keys = Array.isArray(value) ? undefined : Object.keys(value);
   if (keys?.length === 1 && keys[0] === BYTES_KEY) return decodeBytes(record[BYTES_KEY], subject, base64);
@@ -49,7 +59,7 @@ function revive(value: object, depth: number, subject: string, base64: Base64): 
     const key = keys ? (keys[index] as string) : index;
     const member = record[key];
     if (typeof member !== 'object' || member === null) continue;
-    const revived = revive(member, depth + 1, subject, base64);
+    const revived = revive(member, depth + 1, walk);
     if (revived !== member) record[key] = revived;
   }
   if (!keys?.some(isEscapedKey)) return value;
@@ -60,5 +70,5 @@ export function decodeValue(text: string, subject: string, base64: Base64): unkn
   const value = decodePlainValue(text, subject);
   if (typeof value !== 'object' || value === null) return value;
   const mayBeTooDeep = text.length > 2 * MAX_VALUE_DEPTH;
-  return mayBeTooDeep || mayHoldBytes(text) ? revive(value, 0, subject, base64) : value;
+  return mayBeTooDeep || mayHoldBytes(text) ? revive(value, 0, { subject, base64, objects: 0 }) : value;
 }

@@ -44,8 +44,7 @@ export function askWithTwo(input, host) {
 }
 
 export function askAndLeave(input, host) {
-  host.answer(input);
-  return 'left';
+  return Promise.race([host.answer(input), 'left']);
 }
 
 export async function askAndCatch(input, host) {

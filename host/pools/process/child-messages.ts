@@ -35,9 +35,14 @@ const SHAPES: Record<Exclude<ChildMessage['type'], 'running'>, Shape> = {
   woken: { run: aCount },
   log: { run: aCount, entry: aRecordOf({ level: aText, message: aText }) },
   grant: { run: aCount, grant: aCount, name: aText, input: aText },
-  waiting: { ...closing, timerAt: optional(aTime) },
+  waiting: { ...closing, timerAt: optional(aTime), hasReturned: optional((value) => value === true) },
   loaded: { ...closing, operations: aText },
-  answered: { ...closing, response: aText, fault: optional(aFault) },
+  answered: {
+    ...closing,
+    response: aText,
+    fault: optional(aFault),
+    dropped: optional(aRecordOf({ timers: aCount, grants: aCount })),
+  },
   failed: { ...closing, fault: aFault },
 };
 

@@ -12,6 +12,7 @@ import {
   PARKING_BUDGET_BYTES,
   parkedBytes,
   ticketAfter,
+  type Batch,
   type ThreadMessage,
   type Ticketed,
 } from '../../../shared/thread-channel.js';
@@ -61,6 +62,9 @@ export class ThreadLane implements Lane {
   readonly #definedPeers = new Set<number>();
   readonly #loadedPeers = new Set<number>();
   #batch: ThreadMessage[] = [];
+  /** Batches that the thread may not have stored yet, oldest first. */
+  readonly #unconfirmed: Batch[] = [];
+  #lastBatch = 0;
   #lastTicket = 0;
   #sentLength = 0;
   #meanTurnMs = 0.1;
@@ -73,7 +77,7 @@ export class ThreadLane implements Lane {
   ) {
     this.#owner = owner;
     const thread = (this.#thread = new Thread(owner.parkedKib, slot));
-    this.#events = new EventReader(thread.events, (event) => this.#take(event));
+    this.#events = new EventReader(thread.events, (event, ticket) => this.#take(event, ticket));
     const closed = new Promise((resolve) => thread.port.on('close', resolve));
     thread.port.on('message', (notice: Notice) => this.#events.follow(notice));
     thread.port.unref();
@@ -119,12 +123,13 @@ export class ThreadLane implements Lane {
   }
 
   flush(): void {
+    this.#forgetConfirmed();
     if (this.#batch.length === 0) return;
-    const { port, control } = this.#thread;
-    port.postMessage(this.#batch.map(pack));
+    this.#lastBatch = ticketAfter(this.#lastBatch);
+    const batch: Batch = [this.#lastBatch, this.#batch.map(pack)];
     this.#batch = [];
-    Atomics.add(control, Control.batches, 1);
-    Atomics.notify(control, Control.batches);
+    this.#unconfirmed.push(batch);
+    this.#post(batch);
   }
 
   cancel(run: number): void {
@@ -183,19 +188,40 @@ export class ThreadLane implements Lane {
     this.#definedPeers.add(peer);
   }
 
+  #post(batch: Batch): void {
+    const { port, control } = this.#thread;
+    port.postMessage(batch);
+    Atomics.add(control, Control.batches, 1);
+    Atomics.notify(control, Control.batches);
+  }
+
+  #forgetConfirmed(): void {
+    const received = Atomics.load(this.#thread.control, Control.received);
+    this.#unconfirmed.splice(0, this.#unconfirmed.findIndex(([number]) => number === received) + 1);
+  }
+
+  #resend(): void {
+    this.#forgetConfirmed();
+    for (const batch of this.#unconfirmed) this.#post(batch);
+  }
+
   #catchUp(): void {
     this.#events.catchUp(() => receiveMessageOnPort(this.#thread.port)?.message as Notice | undefined);
   }
 
-  #take(event: ThreadEvent): void {
+  #take(event: ThreadEvent, ticket: number): void {
     const { source } = this.#owner;
+    if (event.type === 'resend') return this.#resend();
     if (event.type !== 'deferred' && !isClosing(event)) return void source.emit(event);
 
-    const sent = this.#sent[0]?.message.command.run === event.run ? this.#sent.shift() : undefined;
-    this.#sentLength -= sent?.length ?? 0;
+    // After a timeout the thread closes a command again if it cannot tell whether it had done so.
+    const [sent] = this.#sent;
+    if (!sent || ticketAfter(sent.message.previous) !== ticket) return;
+    this.#sent.shift();
+    this.#sentLength -= sent.length;
     this.#isStalled = false;
     this.#owner.schedule();
-    if (event.type === 'deferred') return source.putBack(sent ? [sent.message.command] : []);
+    if (event.type === 'deferred') return source.putBack([sent.message.command]);
 
     this.#meanTurnMs = meanTurnAfter(this.#meanTurnMs, event.cpuMs);
     if (event.type === 'waiting') this.#waitingRuns.add(event.run);

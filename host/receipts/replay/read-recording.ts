@@ -52,15 +52,18 @@ const failure = z.object({
   code: z.union([z.string(), z.number(), z.null()]).optional(),
 });
 
+/** Version 1 has no `clockStep`, `deadline` or `timeOrigin`. A call without them runs as calls did in that version. */
+const arrivalTime = { now, clockStep: now.optional(), deadline: now.optional() };
+
 const delivery = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('answer'), now, grant: z.int(), value: z.string() }),
+  z.object({ kind: z.literal('answer'), ...arrivalTime, grant: z.int(), value: z.string() }),
   z.object({
     kind: z.literal('failure'),
-    now,
+    ...arrivalTime,
     grant: z.int(),
     failure: inJson(failure as z.ZodType<{ name: string; message: string }>),
   }),
-  z.object({ kind: z.literal('timer'), now }),
+  z.object({ kind: z.literal('timer'), ...arrivalTime }),
 ]);
 
 const provedOperation = z.object({
@@ -94,6 +97,8 @@ const RECORDING: z.ZodType<Recording> = z.object({
   topLevel: z.object({ seed, now, deliveries: z.array(delivery) }),
   seed,
   now,
+  timeOrigin: z.int().optional(),
+  deadline: now.optional(),
   input: z.string(),
   turns: z.array(z.array(delivery)),
   timers: z.array(z.number()),

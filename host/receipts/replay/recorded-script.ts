@@ -38,6 +38,7 @@ export class RecordedScript implements Script {
   readonly #due = new TinyQueue<Step>([], (first, second) => first.order - second.order);
   readonly #recordedTimers: ReadonlySet<number> | undefined;
   #now: number;
+  #clockStep = 0;
   /** What the run's own timers may still add to its clock. */
   #waitLeftMs: number;
 
@@ -97,6 +98,7 @@ export class RecordedScript implements Script {
 
   #timed(delivery: Delivery): Delivery {
     this.#now = Math.max(this.#now, delivery.now);
-    return { ...delivery, now: this.#now };
+    this.#clockStep = Math.max(this.#clockStep, delivery.clockStep ?? 0);
+    return { ...delivery, now: this.#now, clockStep: this.#clockStep };
   }
 }

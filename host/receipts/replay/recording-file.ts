@@ -1,5 +1,5 @@
 /**
- * Writes a recording, version 1: a line that names the format, and then a MessagePack map.
+ * Writes a recording, version 2: a line that names the format, and then a MessagePack map.
  * @module
  */
 import { overlay } from '../../../shared/options.js';
@@ -7,7 +7,7 @@ import type { Recording } from '../../../shared/recording.js';
 import type { Delivery } from '../../../shared/worker-messages.js';
 import { packer } from '../store/format.js';
 
-export const RECORDING_VERSION = 1;
+export const RECORDING_VERSION = 2;
 export const RECORDING_MARK = 'peerward recording';
 
 // Free text goes as JSON: it may hold a lone surrogate, which UTF-8 would lose.

@@ -14,8 +14,9 @@ import type { PeerSpec } from '../../../shared/worker-messages.js';
 import { compareText } from '../../collation.js';
 import { createFormat } from '../../guest/console/format.js';
 import { contract } from '../../guest/contract/contract.js';
-import { runGlobals } from '../../guest/globals.js';
+import { runGlobals, unrefTimeout } from '../../guest/globals.js';
 import { guardLocaleMethods } from '../../guest/locale.js';
+import { watchRaces } from '../../guest/races.js';
 import { fetchGlobals } from '../../guest/web/fetch/fetch.js';
 import type { TextScope } from '../../guest/web/fetch/response.js';
 import { inspectDescription } from '../../inspect.js';
@@ -23,6 +24,7 @@ import type { Runs } from '../runs.js';
 import type { WorkerRun } from '../../worker-run.js';
 import { Disguise, disguise, keepRawText } from './disguise.js';
 import { quickenSplit } from './quick-split.js';
+import { ResolveFunctions } from './resolve-functions.js';
 import { standardGlobals } from './standard-globals.js';
 import { showPeerFrames } from './stacks.js';
 import { undefinedNames } from './undefined-names.js';
@@ -58,9 +60,14 @@ export function createRealm(runs: Runs): Realm {
   guardLocaleMethods(compareText);
   keepRawText();
   quickenSplit();
+  watchRaces(() => runs.current());
   const standard = { ...standardGlobals(activeRun), ...watchAllocations() };
   const ofRun = runGlobals(() => runs.current(), createFormat(inspectDescription));
-  const web = webGlobals(ofRun.setTimeout as typeof setTimeout, activeRun, () => runs.current());
+  const web = webGlobals(
+    unrefTimeout(() => runs.current()),
+    activeRun,
+    () => runs.current(),
+  );
   hardenIntrinsics();
   harden([standard, web, PARAMS_ITERATOR, PeerwardError, contract]);
 
@@ -76,6 +83,7 @@ export function createRealm(runs: Runs): Realm {
     compile({ code, fetchGrant }) {
       if (fetchGrant !== undefined) addGlobals(scope, harden(fetchFor(fetchGrant, runs, web)));
       bundle = new Disguise(code);
+      runs.resolveFunctions = new ResolveFunctions(code);
       // A bundle's first line is a comment, so no position moves.
       const text = `const { ${locals.join()} } = this; ${bundle.text}\n//# sourceURL=${BUNDLE_FILE_NAME}`;
       try {
@@ -92,10 +100,10 @@ export function createRealm(runs: Runs): Realm {
 
 function fetchFor(grant: string, runs: Runs, web: object): Record<string, unknown> {
   const { TextEncoder, TextDecoder } = web as TextScope;
-  function useFetchGrant(request: unknown): Promise<unknown> {
+  function useFetchGrant(request: unknown, signal: AbortSignal | undefined): Promise<unknown> {
     const run = runs.current();
     if (!run) throw new Error('fetch was used by a call that has ended; await it before returning');
-    return run.fetchThrough(grant, request);
+    return run.fetchThrough(grant, request, signal);
   }
   return fetchGlobals({ TextEncoder, TextDecoder, useFetchGrant });
 }

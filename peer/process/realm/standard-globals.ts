@@ -62,7 +62,7 @@ export function standardGlobals(activeRun: () => WorkerRun): Record<string, unkn
   const present = HARMLESS.filter((name) => name in globalThis);
   return {
     ...Object.fromEntries(present.map((name) => [name, Reflect.get(globalThis, name)])),
-    Date: createDate(() => activeRun().now()),
+    Date: createDate(() => activeRun().dateNow()),
     Math: Object.defineProperties({}, math),
     FinalizationRegistry,
   };

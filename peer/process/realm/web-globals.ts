@@ -123,7 +123,7 @@ export function webGlobals(
     queueMicrotask,
     DOMException,
     ...abortGlobals({ setTimeout, DOMException }),
-    performance: { now: () => activeRun().now() - activeRun().spec.topLevel.now },
+    performance: { now: () => activeRun().performanceNow() },
     crypto: createCrypto({ randomBytes: (count) => activeRun().random.bytes(count), DOMException }),
   };
 }

@@ -56,6 +56,7 @@ export interface EngineExports {
   qjs_is_string(value: Value): number;
   qjs_is_number(value: Value): number;
   qjs_is_bool(value: Value): number;
+  qjs_get_class_id(value: Value): number;
   qjs_get_exception(): Value;
   qjs_get_bool(value: Value): number;
   qjs_get_float64(value: Value): number;

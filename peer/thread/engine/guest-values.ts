@@ -86,6 +86,10 @@ export class GuestValues {
     return engine.qjs_is_bool(value) ? engine.qjs_get_bool(value) !== 0 : undefined;
   }
 
+  classOf(value: Value): number {
+    return this.#exports.qjs_get_class_id(value);
+  }
+
   checked(value: Value): Value {
     if (this.#exports.qjs_is_exception(value)) throw new GuestThrow(this.#exports.qjs_get_exception());
     return value;

@@ -93,7 +93,8 @@ export class Heap {
     // Each growth is costly, and a page takes no real memory until it is used.
     const wanted = Math.min(Math.max(end / PAGE_BYTES, pages * 2), MAX_PAGES);
     memory.grow(wanted - pages);
-    this.bytes = Buffer.from(memory.buffer);
+    // `bytes` comes last: if a timeout falls before it, the old view is empty and the next call renews both.
     this.words = new Int32Array(memory.buffer);
+    this.bytes = Buffer.from(memory.buffer);
   }
 }

@@ -63,15 +63,16 @@ test.each([
   'f<A<B>>/* c */(x)',
   'tag<T>`x`',
   'a = new Set<T>\nf()',
-])('%j is left to the builder', (script) => expect(wrapScript(script)).toBeUndefined());
+])('%j is left to the builder', (script) => expect(wrapScript(script).needsBuild).toBe(true));
 
 test.each(['return a < b && c > d', 'if (a < b) return xs.map((x) => ({ x }))', 'return input.important'])(
   '%j needs no builder',
-  (script) => expect(wrapScript(script)?.bundle).toContain(script),
+  (script) =>
+    expect(wrapScript(script)).toMatchObject({ needsBuild: false, bundle: expect.stringContaining(script) }),
 );
 
 test.each(['<', '> ', ' ', '<a>', '\r'])('megabytes of %j are wrapped', (piece) => {
-  expect(wrapScript(`<>${piece.repeat(2_000_000)}`.replace('>\r', '\r'))).toBeDefined();
+  expect(wrapScript(`<>${piece.repeat(2_000_000)}`.replace('>\r', '\r')).needsBuild).toBe(false);
 });
 
 test('any text is either refused as a bundle, or reads the same a second time', () => {

@@ -19,6 +19,14 @@ test('needs no name for the only operation, and prints nothing for no result', a
   expect(await peerward(['run', 'quiet.js'], { cwd })).toEqual({ code: 0, stdout: '', stderr: '' });
 });
 
+test('says what a call dropped', async () => {
+  expect(await peerward(['run', '-e', 'setInterval(() => {}, 5); return 1'])).toEqual({
+    code: 0,
+    stdout: '1\n',
+    stderr: expect.stringMatching(/^warning: the call ended and dropped 1 pending timer;/),
+  });
+});
+
 test('--json prints the value, the logs and the receipt', async () => {
   const cwd = folderWith({ 'math.ts': MATH });
   const flags = ['--input-file', '-', '--json', '--profile', 'ARTIFACT_AUTHOR', '--isolation', 'Thread'];

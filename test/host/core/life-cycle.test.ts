@@ -63,7 +63,7 @@ describe.each(ISOLATIONS)('the life of a call in a %s', (isolation) => {
   test('nothing that a call started runs after it', async () => {
     const source = `export function start(_, host) {
       setTimeout(() => host.answer('timer'), 5);
-      host.answer('first').then(() => host.answer('loose'));
+      Promise.race([host.answer('first').then(() => host.answer('loose')), 'now']);
     }
     export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));`;
     const asked = [];

@@ -117,6 +117,18 @@ test('a worker cannot use what was not granted, or more often than the limit', a
   expect(uses).toBe(1000);
 });
 
+test.each([
+  ['repeats', [0, 0]],
+  ['starts again', [0, 1, 0]],
+  ['skips', [0, 2]],
+])('a worker that %s a request for a grant is refused, and the grant does not run', async (_, numbers) => {
+  let uses = 0;
+  const ask = ({ emit }) =>
+    numbers.forEach((grant) => emit({ type: 'grant', grant, name: 'pay', input: '' }));
+  await failure((await callWith(ask, { pay: () => ++uses })).outcome, 'ERR_PROTOCOL');
+  expect(uses).toBe(numbers.length - 1);
+});
+
 test("a worker cannot claim one of the host's own error codes", async () => {
   const { outcome } = await callWith(({ emit }) =>
     emit({ type: 'failed', cpuMs: 0, fault: { code: 'ERR_DENIED', message: 'no', thrown: '{' } }),

@@ -64,6 +64,43 @@ describe.each(ISOLATIONS)('scripts in a %s', (isolation) => {
     await failure(run('await host.wait()', { signal: late.signal, grants: { wait } }), 'ERR_ABORTED');
   });
 
+  test.each([
+    ['closes its wrapper', '} }); throw new Error("it ran"); ({ m() { ({'],
+    ['spins outside its wrapper', '} }); for (;;); (0, { m() {'],
+    ['would not build', 'const = await import("missing")'],
+  ])('are refused by admit before one that %s is built or run', async (_, script) => {
+    const [asked, receipts] = [[], []];
+    const host = testHost({
+      admit: (admission) => asked.push(admission) < 0,
+      onReceipt: (receipt) => receipts.push(receipt),
+    });
+    const { receipt } = await failure(run(script, { input: 1, tags: { by: 'model' } }, host), 'ERR_DENIED');
+    expect(receipts).toEqual([receipt]);
+    expect(receipt).toMatchObject({ status: 'failed', errorCode: 'ERR_DENIED', tags: { by: 'model' } });
+    expect(asked).toMatchObject([
+      { peer: { digest: receipt.peer }, operation: 'run', inputDigest: receipt.inputDigest },
+    ]);
+    expect(host.stats()).toMatchObject({ failed: 1, queued: 0, running: 0 });
+  });
+
+  test.each(['return input', 'return input as object'])(
+    'are admitted once, and run with the input that was admitted: %j',
+    async (script) => {
+      const input = { cents: 1 };
+      const [asked, receipts] = [[], []];
+      const admit = async (admission) => ((input.cents = 1000), asked.push(admission) > 0);
+      const host = testHost({ admit, onReceipt: (receipt) => receipts.push(receipt) });
+      const { value, receipt } = await run(script, { input }, host);
+      expect([value, receipts]).toEqual([{ cents: 1 }, [receipt]]);
+      expect(asked).toMatchObject([{ inputDigest: receipt.inputDigest }]);
+    },
+  );
+
+  test('wait for admit no longer than their timeout', async () => {
+    const host = testHost({ admit: () => gate().opened, limits: { timeoutMs: 20 } });
+    expect((await failure(run('return 1', {}, host), 'ERR_TIMEOUT')).message).toContain('admit');
+  });
+
   test('that have begun finish when the host closes', async () => {
     const host = testHost();
     const running = run('return 1', {}, host);

@@ -81,6 +81,18 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     await vi.waitFor(() => expect(sockets[0].destroyed).toBe(true));
   });
 
+  test('a request that is not awaited is waited for, unless the peer aborts it', async () => {
+    const { run } = await setUp();
+    const script = `const controller = new AbortController();
+      fetch(input + '/silent', { signal: controller.signal }).catch(({ name }) => console.log(name));
+      fetch(input).then(() => controller.abort());`;
+    const { logs, receipt } = await run(script);
+    expect([logs, receipt.dropped]).toEqual([
+      [{ level: 'log', message: 'AbortError' }],
+      { timers: 0, grants: 1 },
+    ]);
+  });
+
   test('a secret is redacted from logs, even without its scheme', async () => {
     const { run, origin } = await setUp();
     const headers = [{ origin, name: 'authorization', value: 'Bearer lapsang-souchong' }];

@@ -66,3 +66,9 @@ test('does not start when the config describes what is not a grant', async () =>
   expect(ended).toMatchObject({ code: 2, stdout: '' });
   expect(ended.stderr).toMatch(/peerward\.json:\d+.*scripts\.describe.*crm\.fnid.*did you mean "crm\.find"/);
 });
+
+test('tells the model what its script dropped', async () => {
+  const { call } = await connect(project({}), { flags: ['--scripts'] });
+  const reply = await call('run_script', { script: 'setTimeout(() => host.crm.find(1), 100); return 1' });
+  expect(JSON.stringify(reply)).toContain('dropped 1 pending timer');
+});

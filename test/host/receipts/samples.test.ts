@@ -30,6 +30,18 @@ test('the first formats still open', async () => {
   expect((await peerward(['receipts', 'verify', join(SAMPLES, 'envelope.json'), '--key', KEY])).code).toBe(0);
 });
 
+test('a version 1 recording ends at its return, and a version 2 one waits for unfinished work', async () => {
+  for (const version of [1, 2]) {
+    expect(await replay(`test/samples/unawaited-${version}.recording`)).toMatchObject({
+      verdict: 'same',
+      notices: [],
+    });
+  }
+  const callsIn = async (version) =>
+    (await readExportedCall(`test/samples/unawaited-${version}.recording`)).recording.grantCalls.length;
+  expect([await callsIn(1), await callsIn(2)]).toEqual([2, 4]);
+});
+
 test('under another engine a recording runs, with a notice', async () => {
   const { verdict, notices } = await replay(changedCopy('3.7.1', '3.7.0'));
   expect([verdict, notices]).toEqual(['same', [expect.stringContaining('quickjs-wasi 3.7.0')]]);
@@ -40,7 +52,7 @@ test('a recording whose input was altered does not match', async () => {
 });
 
 test('a later version is refused by name', async () => {
-  const { message } = await failure(replay(changedCopy('recording 1', 'recording 2')), 'ERR_OPTIONS');
+  const { message } = await failure(replay(changedCopy('recording 1', 'recording 3')), 'ERR_OPTIONS');
   expect(message).toContain('upgrade peerward');
   const dir = folderWith();
   cpSync(LEDGER, dir, { recursive: true });

@@ -10,7 +10,7 @@ import { Headers, type HeadersInit } from './headers.js';
 import { defineResponse, type TextScope } from './response.js';
 
 export interface FetchScope extends TextScope {
-  useFetchGrant: (request: FetchRequest) => Promise<unknown>;
+  useFetchGrant: (request: FetchRequest, signal: AbortSignal | undefined) => Promise<unknown>;
 }
 
 interface RequestInit extends Pick<FetchRequest, 'method' | 'redirect'> {
@@ -42,7 +42,10 @@ export function fetchGlobals(scope: FetchScope): Record<string, unknown> {
     const headers = new Headers(init?.headers);
     const body = takeBody(init?.body, headers);
     const answer = scope
-      .useFetchGrant({ url: String(resource), method, headers: [...headers], body, redirect })
+      .useFetchGrant(
+        { url: String(resource), method, headers: [...headers], body, redirect },
+        signal ?? undefined,
+      )
       .catch(rethrowInClass);
     return responseTo((await (signal ? unlessAborted(answer, signal) : answer)) as FetchAnswer);
   }

@@ -17,6 +17,14 @@ function watchThreads() {
   return threads;
 }
 
+/** piscina's start-up message makes a thread load a module. */
+async function loadInto(thread, file) {
+  const { port2: port } = new MessageChannel();
+  const filename = resolve(file);
+  thread.postMessage({ port, filename, name: 'default', niceIncrement: 0, atomics: 'disabled' }, [port]);
+  await once(thread, 'message');
+}
+
 test('when a thread dies, its started calls fail and the rest run on a new one', async () => {
   const threads = watchThreads();
   const asked = gate();
@@ -45,14 +53,40 @@ test('a built-in that overruns is stopped without losing the thread', async () =
 test('a thread that does not stop by itself is replaced', async () => {
   const threads = watchThreads();
   const peer = await testHost({ workers: 1 }).load(peerFile('time-hogs.js'));
-  // piscina's start-up message makes a thread load a module.
-  const { port2: port } = new MessageChannel();
-  const filename = resolve('test/support/no-vm-timeout.js');
-  threads[0].postMessage({ port, filename, name: 'default', niceIncrement: 0, atomics: 'disabled' }, [port]);
-  await once(threads[0], 'message');
+  await loadInto(threads[0], 'test/support/no-vm-timeout.js');
 
   await failure(peer.call('search', null, { timeoutMs: 200 }), 'ERR_TIMEOUT');
   expect([(await peer.call('ok')).value, threads.length]).toEqual(['ok', 2]);
+});
+
+test('wherever the timeout stops a thread, no call is lost or mixed up, and no grant runs twice', async () => {
+  const threads = watchThreads();
+  const host = testHost({ workers: 1, limits: PATIENT });
+  const charged = [];
+  const grants = { charge: ({ order }) => (charged.push(order), order) };
+  const sourceOf = (name) =>
+    `export const pay = async (input, host) => ['${name}', await host.charge(input), input.note]`;
+  const names = ['first', 'second', 'third'];
+  const peers = await Promise.all(names.map((name) => host.load({ source: sourceOf(name) }, { grants })));
+  await loadInto(threads[0], 'test/support/early-vm-timeout.js');
+
+  const counts = { succeeded: 0, stopped: 0 };
+  let lastOrder = 0;
+  async function payUntilDone() {
+    while (counts.stopped < 300 || counts.succeeded < 300) {
+      const order = ++lastOrder;
+      // A long note goes over the port, and a short one through the ring.
+      const note = 'x'.repeat(order % 10 === 0 ? 10_000 : 10);
+      const outcome = await peers[order % 3].call('pay', { order, note }).catch((error) => error);
+      if (outcome instanceof Error) expect(outcome.code, outcome.message).toBe('ERR_TIMEOUT');
+      else expect(outcome.value).toEqual([names[order % 3], order, note]);
+      counts[outcome instanceof Error ? 'stopped' : 'succeeded']++;
+    }
+  }
+  await Promise.all(Array.from({ length: 16 }, payUntilDone));
+  expect(new Set(charged).size).toBe(charged.length);
+  await expect.poll(() => host.stats().parkedBytes).toBe(0);
+  expect(threads).toHaveLength(1);
 });
 
 test('calls sent to a thread behind a long built-in move to a free one', async () => {
