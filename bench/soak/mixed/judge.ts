@@ -54,7 +54,8 @@ export class Judge {
     let end: Kind['ends'][number];
     if (outcome.status === 'fulfilled') {
       checkAnswer(outcome.value.value, input);
-      const { status, inputDigest, outputDigest } = await entry.receipt;
+      const { status, inputDigest, outputDigest, dropped } = await entry.receipt;
+      if (dropped) throw new Error('it dropped work');
       checkAnswer({ status, outputDigest }, { status: 'succeeded', outputDigest: inputDigest });
       end = 'success';
     } else if (error instanceof WireFailure) {

@@ -68,15 +68,25 @@ export interface Mix {
   revive(): Promise<void>;
 }
 
-export async function loadMix(host: Host, isolation: Isolation): Promise<Mix> {
+/** `onCharge` hears of each run of the grant `charge`, which a call uses at most once. */
+export async function loadMix(
+  host: Host,
+  isolation: Isolation,
+  onCharge: (call: number) => void,
+): Promise<Mix> {
   const grants = {
     answer: (input: unknown) => (randomInt(4) === 0 ? sleep(1, input) : input),
+    charge(input: Input): Input {
+      onCharge(input.call);
+      return input;
+    },
     silent: () => new Promise(() => {}),
   };
   const load = (file: string | URL, limits: Limits = {}): Promise<Peer> =>
     host.load(typeof file === 'string' ? corpusFile(file) : file, { isolation, grants, limits });
   const steadyFile = new URL('../soak/peers/steady.ts', import.meta.url);
   const [first, second, aborted] = [await load(steadyFile), await load(steadyFile), await load(steadyFile)];
+  const hurried = await load(steadyFile);
   const timeHog = await load('time-hogs');
   const memoryHog = await load('memory-hogs', { memoryMb: 16 });
   const flood = await load('floods', { grantCalls: 50 });
@@ -123,6 +133,12 @@ export async function loadMix(host: Host, isolation: Isolation): Promise<Mix> {
     good('grant by frame', 500, frameDoor(first, 'ask')),
     good('three grants at once', 500, calling(first, 'askThrice')),
     good('timer', 800, calling(second, 'wait')),
+    good('charge', 500, calling(first, 'pay')),
+    risky({
+      ...good('charge under a tight limit', 2000, calling(hurried, 'pay', HOG_TIMEOUT_MS)),
+      ends: ['success', 'ERR_TIMEOUT'],
+    }),
+    good('grant that is not awaited', 300, calling(second, 'payLater')),
     good('script', SCRIPT_SHARE[isolation], script),
     risky(bad('abort in a wait', 100, abortedSoon(aborted, 'askInVain'), 'ERR_ABORTED')),
     risky({ ...good('abort in a race', 200, abortedSoon(aborted, 'ask')), ends: ['success', 'ERR_ABORTED'] }),
@@ -131,7 +147,7 @@ export async function loadMix(host: Host, isolation: Isolation): Promise<Mix> {
   kinds.push(good('echo', rest, calling(first, 'echo')));
 
   async function revive(): Promise<void> {
-    for (const peer of [first, second, aborted, timeHog, memoryHog, flood]) await checkAlive(peer);
+    for (const peer of [first, second, aborted, hurried, timeHog, memoryHog, flood]) await checkAlive(peer);
   }
   return { kinds, revive };
 }

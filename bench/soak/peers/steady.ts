@@ -4,6 +4,7 @@
  */
 interface Grants {
   answer(input: unknown): Promise<unknown>;
+  charge(input: unknown): Promise<unknown>;
   silent(): Promise<never>;
 }
 
@@ -19,6 +20,15 @@ export async function askThrice(input: { call: number; text: string }, host: Gra
   const asked = [input.call, input.text.slice(0, 5), input.text.slice(5)];
   const [call, head, tail] = await Promise.all(asked.map((piece) => host.answer(piece)));
   return { call, text: `${head}${tail}` };
+}
+
+export function pay(input: unknown, host: Grants): Promise<unknown> {
+  return host.charge(input);
+}
+
+export function payLater(input: unknown, host: Grants): unknown {
+  void host.answer(input).then((answer) => host.charge(answer));
+  return input;
 }
 
 export function askInVain(_input: unknown, host: Grants): Promise<never> {
