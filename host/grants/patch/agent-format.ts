@@ -87,5 +87,8 @@ export function readAgentPatch(lines: readonly string[], begin: number, changes:
       throw malformed(index, 'is out of place');
     }
   }
-  throw malformed(begin, 'has no "*** End Patch" after it; the patch may have been cut short');
+  throw malformed(
+    begin,
+    'has no "*** End Patch" after it, so the patch may have been cut short; resend the whole patch',
+  );
 }

@@ -10,7 +10,7 @@ const BYTE_ORDER_MARK = '\uFEFF';
 
 interface Lines {
   texts: string[];
-  /** That of the last line may be empty. */
+  /** That of the last line may be empty, or a return with no newline. */
   ends: string[];
 }
 
@@ -20,8 +20,9 @@ function split(text: string): Lines {
   const ends = texts.map((line): string => (line.endsWith('\r') ? '\r\n' : '\n'));
   for (const [at, end] of ends.entries()) if (end === '\r\n') texts[at] = texts[at]!.slice(0, -1);
   if (unended !== '') {
-    texts.push(unended);
-    ends.push('');
+    const hasReturn = unended.endsWith('\r');
+    texts.push(hasReturn ? unended.slice(0, -1) : unended);
+    ends.push(hasReturn ? '\r' : '');
   }
   return { texts, ends };
 }
@@ -33,12 +34,13 @@ function statedEnd({ hasReturn }: HunkLine): string {
 /** Whether the hunk was made from these very bytes, so that its own line ends are meant. */
 function statesLineEnds({ hunk, start }: Placed, { ends }: Lines): boolean {
   const agrees = (line: HunkLine, offset: number): boolean =>
-    [statedEnd(line), ''].includes(ends[start + offset]!);
+    [statedEnd(line), '', '\r'].includes(ends[start + offset]!);
   return hunk.lines.some(({ hasReturn }) => hasReturn) && oldLinesOf(hunk).every(agrees);
 }
 
 function endNear({ ends }: Lines, line: number): string {
-  return ends[line] || ends[line - 1] || ends[0] || '\n';
+  const end = ends[line] || ends[line - 1] || ends[0] || '\n';
+  return end === '\r' ? '\r\n' : end;
 }
 
 function copy(from: Lines, start: number, end: number, into: Lines): void {
@@ -62,12 +64,19 @@ function write(placed: Placed, file: Lines, into: Lines): void {
   }
 }
 
-function endsWithNewline({ texts, ends }: Lines, last: Placed | undefined): boolean {
+/** What the file's last line ends with. `end` is what it would end with if another line followed. */
+function lastEnd({ texts, ends }: Lines, last: Placed | undefined, end: string): string {
+  const endBefore = ends.at(-1);
   if (last?.end === texts.length) {
-    if (newLinesOf(last.hunk).at(-1)?.lacksNewline) return false;
-    if (oldLinesOf(last.hunk).at(-1)?.lacksNewline) return true;
+    const line = newLinesOf(last.hunk).at(-1);
+    if (line?.lacksNewline) {
+      const hasReturn = line.kind === ' ' ? endBefore === '\r' : line.hasReturn;
+      return hasReturn ? '\r' : '';
+    }
+    if (oldLinesOf(last.hunk).at(-1)?.lacksNewline) return end;
   }
-  return ends.at(-1) !== '';
+  if (endBefore === '\r') return end.slice(0, -1);
+  return endBefore === '' ? '' : end;
 }
 
 /** A diff of the file's first line shows the mark as part of that line. A model leaves it out. */
@@ -89,6 +98,7 @@ export function applyHunks(path: string, before: string, hunks: readonly Hunk[])
     copied = each.end;
   }
   copy(file, copied, file.texts.length, after);
-  if (after.ends.length > 0 && !endsWithNewline(file, placed.at(-1))) after.ends[after.ends.length - 1] = '';
+  const end = after.ends.pop();
+  if (end !== undefined) after.ends.push(lastEnd(file, placed.at(-1), end));
   return mark + after.texts.map((text, at) => text + after.ends[at]!).join('');
 }

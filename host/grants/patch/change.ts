@@ -21,6 +21,8 @@ export interface Hunk {
   isAtEnd: boolean;
   /** With nothing to place it by, it goes at the end of the file. */
   appends?: true;
+  /** Why the patch may have been cut short in this hunk: blank lines make up its counts, or its last line is unended. */
+  doubtfulEnd?: 'blank lines' | 'no newline';
 }
 
 export interface FileChange {
@@ -34,6 +36,10 @@ export interface FileChange {
   isExecutable?: boolean | undefined;
   hunks: Hunk[];
 }
+
+/** The advice for a unified diff that may have been cut short. */
+export const RESEND =
+  'resend the whole patch inside a closed code fence, or with right counts and a newline at its end';
 
 export function textsOf(lines: readonly HunkLine[]): string[] {
   return lines.map(({ text }) => text);

@@ -12,6 +12,10 @@ export function isBlank(line: string): boolean {
   return line === '' || line === '\r';
 }
 
+export function isWhiteSpace(line: string): boolean {
+  return line.trim() === '';
+}
+
 export function isBodyLine(line: string): boolean {
   return isBlank(line) || ' +-\\'.includes(line.charAt(0));
 }
@@ -22,7 +26,10 @@ export function readBody(body: readonly string[]): HunkLine[] {
   for (const line of body.slice(0, body.findLastIndex((each) => !isBlank(each)) + 1)) {
     const previous = lines.at(-1);
     if (line.startsWith('\\')) {
-      if (previous) previous.lacksNewline = true;
+      if (!previous) continue;
+      previous.lacksNewline = true;
+      // No diff tool ends this line with a return, so an editor has added one to both lines.
+      if (line.endsWith('\r')) previous.hasReturn = false;
       continue;
     }
     const hasReturn = line.endsWith('\r');

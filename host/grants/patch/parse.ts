@@ -6,7 +6,8 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
 import { beginsAgentPatch, readAgentPatch } from './agent-format.js';
 import { malformed, type FileChange } from './change.js';
-import { readUnifiedFile } from './unified-format.js';
+import { refuseIfCutShort } from './cut-short.js';
+import { readUnifiedFile, type ReadFile } from './unified-format.js';
 import { beginsFile } from './unified-header.js';
 
 const DIFF_FENCE = /^(?:```|~~~)(?:diff|patch)/i;
@@ -25,7 +26,8 @@ const REFUSED_LINES: [RegExp, string][] = [
 function linesOf(patch: string): string[] {
   const text = patch.replace(/^\uFEFF/, '');
   // Only if all lines have one is a return the editor's. Otherwise it belongs to the file's own line.
-  return text.split(/(?<!\r)\n/.test(text.trimEnd()) ? '\n' : '\r\n');
+  if (/(?<!\r)\n/.test(text.trimEnd())) return text.split('\n');
+  return text.replace(/\r$/, '').split(/\r?\n/);
 }
 
 function changesNothing({ operation, hunks, isExecutable }: FileChange): boolean {
@@ -36,6 +38,7 @@ function changesNothing({ operation, hunks, isExecutable }: FileChange): boolean
 export function parsePatch(patch: string): FileChange[] {
   const lines = linesOf(patch);
   const changes: FileChange[] = [];
+  let lastFile: ReadFile | undefined;
   for (let index = 0; index < lines.length;) {
     const line = lines[index]!;
     const refusal = REFUSED_LINES.find(([shape]) => shape.test(line));
@@ -43,10 +46,18 @@ export function parsePatch(patch: string): FileChange[] {
     if (DIFF_FENCE.test(lines[index - 1] ?? '') && /^[-+ ]/.test(line) && !beginsFile(lines, index)) {
       throw malformed(index, FOR_NO_FILE);
     }
-    if (beginsAgentPatch(line)) index = readAgentPatch(lines, index, changes);
-    else if (beginsFile(lines, index)) index = readUnifiedFile(lines, index, changes);
-    else index++;
+    if (beginsAgentPatch(line)) {
+      index = readAgentPatch(lines, index, changes);
+      lastFile = undefined;
+    } else if (beginsFile(lines, index)) {
+      lastFile = readUnifiedFile(lines, index);
+      changes.push(lastFile.change);
+      index = lastFile.next;
+    } else {
+      index++;
+    }
   }
+  if (lastFile) refuseIfCutShort(lines, lastFile);
   const idle = changes.find(changesNothing);
   if (idle) throw new PeerwardError('ERR_OPTIONS', `the patch has no hunk for ${quote(idle.path)}; add one`);
   if (changes.length > 0) return changes;

@@ -70,6 +70,12 @@ function placesOfInsertion(finder: LineFinder, hunk: Hunk, { cursor, shift }: Pr
   return preferFrom(cursor, below);
 }
 
+/** Whether the hunk fits at `start` with a last line that goes on in the file. What is left of it may fit elsewhere. */
+function endsInMidLine(finder: LineFinder, wanted: string[], start: number): boolean {
+  const [last, inFile = ''] = [wanted.at(-1)!, finder.lines[start + wanted.length - 1]];
+  return inFile.startsWith(last) && finder.fitsAt(wanted.slice(0, -1), start);
+}
+
 function placesOf(finder: LineFinder, hunk: Hunk, progress: Progress): number[] {
   const wanted = textsOf(oldLinesOf(hunk));
   const fits = (start: number): boolean => finder.fitsAt(wanted, start);
@@ -79,6 +85,8 @@ function placesOf(finder: LineFinder, hunk: Hunk, progress: Progress): number[] 
   }
   const expected = hunk.start === undefined ? undefined : hunk.start + progress.shift;
   if (expected !== undefined && expected >= progress.cursor && fits(expected)) return [expected];
+  const isUnended = hunk.doubtfulEnd === 'no newline' && expected !== undefined;
+  if (isUnended && !fits(expected) && endsInMidLine(finder, wanted, expected)) return [];
 
   const all = finder.findAll(wanted);
   if (expected !== undefined) {

@@ -24,7 +24,10 @@ function filesIn(root) {
 describe.each([
   ['as written', (patch) => patch],
   ['with a byte order mark and CRLF', (patch) => `\uFEFF${patch.replaceAll('\n', '\r\n')}`],
-  ['with no last newline', (patch) => patch.slice(0, -1)],
+  [
+    'with no last newline, unless it ends in an added line',
+    (patch) => (/\n\+.*\n$/.test(patch) ? patch : patch.slice(0, -1)),
+  ],
   ['in a fence, with prose', (patch) => `Here:\n\n${FENCE}diff\n${patch}${FENCE}\n\n- Fixed it\n+ more\n`],
 ])('a patch %s', (_form, save) => {
   test.each([
@@ -51,7 +54,7 @@ describe.each([
     [
       'counts too high, before another file',
       ABC,
-      `${unified(HUNK.replace('-1,3 +1,3', '-1,4 +1,4'))}--- /dev/null\n+++ b/n\n@@ -0,0 +1,9 @@\n+n\n`,
+      `${unified(HUNK.replace('-1,3 +1,3', '-1,4 +1,4'))}--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+n\n`,
       { ...ABC_AFTER, n: 'n\n' },
     ],
     [
