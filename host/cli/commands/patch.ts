@@ -2,9 +2,9 @@
  * `peerward patch`: applies a patch to a folder, all or nothing.
  * @module
  */
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { PeerwardError } from '../../../shared/errors.js';
-import type { TouchedFile } from '../../grants/index.js';
+import type { UndoneFile } from '../../grants/workspace/journal.js';
 import { EXIT } from '../exit-codes.js';
 import { readTextInput } from '../input.js';
 import { print, tell } from '../output.js';
@@ -13,18 +13,34 @@ import { reportFailure } from '../report.js';
 interface PatchFlags {
   root?: string;
   dryRun?: boolean;
+  recover?: boolean;
   json?: boolean;
 }
 
-function describe({ operation, path, from }: TouchedFile): string {
+function describe({ operation, path, from }: { operation: string; path: string; from?: string }): string {
   return `${operation.padEnd(6)} ${from === undefined ? '' : `${from} -> `}${path}`.replaceAll('\n', '\\n');
 }
 
-async function patch(file: string, { root = '.', dryRun = false, json = false }: PatchFlags): Promise<void> {
-  const { applyPatch } = await import('../../grants/index.js');
+/** Standard output is kept for the result of the patch, if one follows. */
+function reportRecovery(undone: UndoneFile[], json: boolean, hasPatch: boolean): void {
+  if (json && !hasPatch) return print(JSON.stringify({ recovered: undone }));
+  if (undone.length === 0) return tell('there was nothing to undo');
+  const show = hasPatch ? tell : print;
+  show(undone.map(describe).join('\n'));
+}
+
+async function patch(file: string | undefined, flags: PatchFlags): Promise<void> {
+  const { root = '.', dryRun = false, recover = false, json = false } = flags;
+  if (file === undefined && !recover) {
+    throw new PeerwardError('ERR_OPTIONS', 'the patch is missing; name its file, or - for standard input');
+  }
+  const { applyPatch, recoverRoot } = await import('../../grants/workspace/apply-patch.js');
   const { realRoot } = await import('../../grants/confined-path.js');
-  const [folder, text] = [await realRoot(root), await readTextInput(file)];
+  const folder = await realRoot(root);
+  const text = file === undefined ? undefined : await readTextInput(file);
   try {
+    if (recover) reportRecovery(await recoverRoot(folder), json, text !== undefined);
+    if (text === undefined) return;
     const result = await applyPatch(folder, { patch: text, dry_run: dryRun });
     print(json ? JSON.stringify(result) : result.files_touched.map(describe).join('\n'));
     if (dryRun && !json) tell('dry run: nothing was written');
@@ -39,9 +55,15 @@ export function definePatch(program: Command): void {
   program
     .command('patch')
     .description('apply a unified diff or a "*** Begin Patch" text to a folder, all or nothing')
-    .argument('<file>', 'the patch, or - for standard input')
+    .argument('[file]', 'the patch, or - for standard input; it may be left out with --recover')
     .option('--root <folder>', 'the folder that its paths start at (default: this one)')
     .option('--dry-run', 'check it, and write nothing')
+    .addOption(
+      new Option(
+        '--recover',
+        'first undo the unfinished patch that the journal in the folder records',
+      ).conflicts('dryRun'),
+    )
     .option('--json', "print each file's hashes and sizes, and a redacted preview")
     .action(patch);
 }

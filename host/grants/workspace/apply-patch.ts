@@ -13,8 +13,10 @@ import { readEnvelope } from '../envelope.js';
 import { parsePatch } from '../patch/parse.js';
 import { inTurn } from '../root-turns.js';
 import { commit, recover } from './commit.js';
+import type { UndoneFile } from './journal.js';
 import { readLimits, type Limits, type WorkspaceLimits } from './options.js';
 import { planPatch, type Plan } from './plan.js';
+import { refuseUnfinishedPatch } from './read-only.js';
 import type { PatchRequest, PatchResult } from './types.js';
 
 const PATCH_RULES: Rules<PatchRequest> = {
@@ -50,15 +52,11 @@ export async function patchRoot(
   context?: GrantContext,
 ): Promise<PatchResult> {
   const changes = parsePatch(patch);
-  const { touched } = await inTurn(root, isDryRun ? 'read' : 'patch', context?.signal, async () => {
-    if (isDryRun) return recover(root, context?.signal).then(() => planPatch(root, changes, limits));
-    let plan: Plan;
-    await commit(root, context?.signal, async () => {
-      plan = await planPatch(root, changes, limits);
-      return plan.steps;
-    });
-    return plan!;
-  });
+  const signal = context?.signal;
+  const plan = (): Promise<Plan> => planPatch(root, changes, limits);
+  const { touched } = isDryRun
+    ? await inTurn(root, 'read', signal, () => refuseUnfinishedPatch(root, signal).then(plan))
+    : await inTurn(root, 'patch', signal, () => commit(root, signal, plan));
   return {
     patch_sha256: hash('sha256', patch),
     files_touched: touched,
@@ -66,14 +64,31 @@ export async function patchRoot(
   };
 }
 
-/** Applies a patch under `root`, all or nothing, as the workspace grant does for a peer. */
+/** Undoes the patch that the journal in `root` records, wherever it was written. Only the user may ask for this. */
+export function recoverRoot(root: string): Promise<UndoneFile[]> {
+  return inTurn(root, 'patch', undefined, () => recover(root, 'any'));
+}
+
+/**
+ * Applies a patch under `root`, all or nothing, as the workspace grant does for a peer. With `recover`, it first
+ * undoes an unfinished patch even if the journal was not written in this root.
+ */
 export async function applyPatch(
   root: string | URL,
   request: PatchRequest,
-  options: { limits?: WorkspaceLimits } = {},
+  options: { limits?: WorkspaceLimits; recover?: boolean } = {},
 ): Promise<PatchResult> {
   readEnvelope({ root }, { root: aRoot }, ['root'], 'applyPatch');
-  checkOptions(options, { limits: aRecord }, 'applyPatch');
+  checkOptions(options, { limits: aRecord, recover: aBoolean }, 'applyPatch');
   const limits = readLimits(options.limits ?? {}, 'applyPatch');
-  return patchRoot(await realRoot(root), readPatchRequest(request, limits), limits);
+  const real = await realRoot(root);
+  const read = readPatchRequest(request, limits);
+  if (options.recover && read.dry_run) {
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      'applyPatch: recover changes files, and dry_run must not; give only one',
+    );
+  }
+  if (options.recover) await recoverRoot(real);
+  return patchRoot(real, read, limits);
 }

@@ -9,10 +9,20 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { isClaim, lockFolder, type LockOutcome } from '../../folder-lock.js';
 import { stageFile } from '../../write-file.js';
 import { STAGING_FOLDER, systemProblem } from '../confined-path.js';
-import { closeJournal, readJournal, rollBack, stagedFile, writeJournal, type Journal } from './journal.js';
-import { hashOf, type Step } from './plan.js';
+import {
+  closeJournal,
+  HOW_TO_RECOVER,
+  readJournal,
+  rollBack,
+  stagedFile,
+  wasWrittenIn,
+  writeJournal,
+  type Journal,
+  type UndoneFile,
+} from './journal.js';
+import { hashOf, type Plan, type Step } from './plan.js';
 
-const LOCK_WAIT_MS = 30_000;
+export const LOCK_WAIT_MS = 30_000;
 
 const READ_BITS = 0o444;
 const EXECUTE_BITS = 0o111;
@@ -59,18 +69,27 @@ async function carryOut(root: string, steps: readonly Step[]): Promise<void> {
   await closeJournal(root, journal);
 }
 
+/** Which journal may be undone: only one that was written in this root, or any. */
+type Trust = 'own' | 'any';
+
 /** Undoes a patch that did not finish, and removes what was staged. */
-async function tidy(root: string): Promise<void> {
+async function tidy(root: string, trust: Trust): Promise<UndoneFile[]> {
   const journal = await readJournal(root);
-  if (journal) await rollBack(root, journal);
+  if (journal && trust === 'own' && !(await wasWrittenIn(root, journal))) {
+    const problem = 'that is not known to come from this root, as in a clone or a copy';
+    const advice = `to undo its patch, ${HOW_TO_RECOVER}; to keep the files as they are, remove the folder`;
+    throw new PeerwardError('ERR_OPTIONS', `${STAGING_FOLDER} holds a journal ${problem}; ${advice}`);
+  }
+  const undone = journal ? await rollBack(root, journal) : [];
   const staging = join(root, STAGING_FOLDER);
   for (const name of await readdir(staging)) {
     if (!isClaim(name)) await rm(join(staging, name), { recursive: true, force: true });
   }
+  return undone;
 }
 
 /** The system's own message would show where the root is. */
-function failure(problem: string, sequel: string): (cause: unknown) => never {
+export function failure(problem: string, sequel: string): (cause: unknown) => never {
   return (cause) => {
     if (cause instanceof PeerwardError) throw cause;
     throw new PeerwardError('ERR_OPTIONS', `${problem} (${systemProblem(cause)}); ${sequel}`, { cause });
@@ -82,7 +101,7 @@ const failedToWrite = failure('the workspace cannot be written', 'the patch is n
 const failedToUndo = failure('an unfinished patch cannot be undone', 'the next use will try again');
 
 /** Whether a patch is under way in another process, or was when that process died. */
-async function hasStaging(root: string): Promise<boolean> {
+export async function hasStaging(root: string): Promise<boolean> {
   const stats = await lstat(join(root, STAGING_FOLDER)).catch(() => undefined);
   if (!stats || stats.isDirectory()) return stats !== undefined;
   throw new PeerwardError('ERR_DENIED', `${STAGING_FOLDER} in the root is not a folder; remove it`);
@@ -101,20 +120,19 @@ async function carryOutOrUndo(root: string, steps: readonly Step[]): Promise<voi
   try {
     await carryOut(root, steps);
   } catch (error) {
-    await tidy(root).catch(failedToUndo);
+    await tidy(root, 'any').catch(failedToUndo);
     return failedToWrite(error);
   }
   // The patch is in, so tidying must not fail it. The next use removes what is left.
-  await tidy(root).catch(() => undefined);
+  await tidy(root, 'any').catch(() => undefined);
   await removeEmptiedFolders(root, steps);
 }
 
-/** Makes the plan and carries it out, with no other patch in between. */
-export async function commit(
+async function whileLocked<Result>(
   root: string,
   signal: AbortSignal | undefined,
-  plan: () => Promise<readonly Step[]>,
-): Promise<void> {
+  work: () => Promise<Result>,
+): Promise<Result> {
   const staging = join(root, STAGING_FOLDER);
   await hasStaging(root);
   let lock: LockOutcome | undefined;
@@ -125,10 +143,7 @@ export async function commit(
     });
     if ('holder' in lock)
       throw new PeerwardError('ERR_BUSY', `${lock.holder} is still patching this root; try again`);
-    await tidy(root).catch(failedToUndo);
-    const steps = await plan();
-    signal?.throwIfAborted();
-    if (steps.length > 0) await carryOutOrUndo(root, steps);
+    return await work();
   } finally {
     if (lock && 'release' in lock) await lock.release();
     // It stays while another process has a claim in it.
@@ -136,7 +151,23 @@ export async function commit(
   }
 }
 
+/** Makes the plan and carries it out, with no other patch in between. */
+export function commit(
+  root: string,
+  signal: AbortSignal | undefined,
+  makePlan: () => Promise<Plan>,
+): Promise<Plan> {
+  return whileLocked(root, signal, async () => {
+    await tidy(root, 'own').catch(failedToUndo);
+    const plan = await makePlan();
+    signal?.throwIfAborted();
+    if (plan.steps.length > 0) await carryOutOrUndo(root, plan.steps);
+    return plan;
+  });
+}
+
 /** Waits for another process's patch, or undoes it if that process has died. */
-export async function recover(root: string, signal: AbortSignal | undefined): Promise<void> {
-  if (await hasStaging(root)) await commit(root, signal, () => Promise.resolve([]));
+export async function recover(root: string, trust: Trust, signal?: AbortSignal): Promise<UndoneFile[]> {
+  if (!(await hasStaging(root))) return [];
+  return whileLocked(root, signal, () => tidy(root, trust).catch(failedToUndo));
 }

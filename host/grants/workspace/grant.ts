@@ -13,6 +13,7 @@ import { patchRoot, readPatchRequest } from './apply-patch.js';
 import { recover } from './commit.js';
 import { listFolder } from './list.js';
 import { readOptions, type WorkspaceGrantOptions } from './options.js';
+import { refuseUnfinishedPatch } from './read-only.js';
 import { fileError, readTextFile } from './text-file.js';
 import type { ListRequest, WorkspaceGrant } from './types.js';
 
@@ -32,7 +33,11 @@ export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
     work: (real: string) => Promise<Result>,
   ): Promise<Result> {
     const real = await root.real();
-    return inTurn(real, 'read', context?.signal, () => recover(real, context?.signal).then(() => work(real)));
+    const signal = context?.signal;
+    return inTurn(real, 'read', signal, async () => {
+      await (write ? recover(real, 'own', signal) : refuseUnfinishedPatch(real, signal));
+      return work(real);
+    });
   }
 
   const grant: WorkspaceGrant = {
