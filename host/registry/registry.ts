@@ -6,6 +6,7 @@ import { messageOf, PeerwardError, type RegistryErrorKind } from '../../shared/e
 import { aPlace } from '../../shared/options.js';
 import { toPath } from '../bundle/paths.js';
 import { readBundle } from '../bundle/stored.js';
+import { emitWarning } from '../core/process-warning.js';
 import { withResolver, type Resolved, type Resolver } from '../core/resolver.js';
 import { derive, type Derived } from './derive.js';
 import type { Manifest } from './manifest.js';
@@ -23,6 +24,7 @@ import type {
   Registry,
   TargetOption,
 } from './types.js';
+import { importsComponent, UNTESTED } from './untested.js';
 
 const DEFAULT_FOLDER = '.peerward/registry';
 
@@ -57,6 +59,11 @@ function operationsOf({ operations, verdicts }: Derived): Operation[] {
   });
 }
 
+function warningsOf({ cid, files }: Derived): string[] {
+  if (importsComponent(files.tests)) return [];
+  return [`${cid}: ${UNTESTED}; publish it again with tests that do`];
+}
+
 function loadableOf({ files, manifest, operations, verdicts }: Derived): Resolved {
   const proved = operations.flatMap(({ name, contract }) => {
     const verdict = verdicts.get(name);
@@ -84,6 +91,10 @@ class Verifier implements Resolver {
     const { buildComponent } = await import('../bundle/component.js');
     const { warnings, ...code } = await buildComponent(request);
     const derived = await this.sandbox.use((worker) => derive(worker, code, { certificate }));
+    if (!importsComponent(code.tests)) {
+      const entry = request.adapter === undefined ? 'source' : 'adapter';
+      throw refusal(REFUSED.tests, `${UNTESTED}; import the ${entry} in the tests, and call it`);
+    }
     const created = await this.store.add(derived.cid, derived.files);
     return { ...this.entryOf(created ? derived : await this.#verify(derived.cid)), created, warnings };
   }
@@ -110,6 +121,7 @@ class Verifier implements Resolver {
     });
     if (derived.cid !== cid)
       throw refusal(REFUSED.entry, `the entry's content gives another id, ${derived.cid}`);
+    for (const warning of warningsOf(derived)) emitWarning(warning);
     return derived;
   }
 
@@ -131,7 +143,16 @@ class Verifier implements Resolver {
     const { cid, manifest, tests } = derived;
     const { artifacts, ...fields } = manifest;
     const folder = this.store.folderOf(cid);
-    return { cid, digest: artifacts.component, folder, ...fields, operations: operationsOf(derived), tests };
+    const [operations, warnings] = [operationsOf(derived), warningsOf(derived)];
+    return {
+      cid,
+      digest: artifacts.component,
+      folder,
+      ...fields,
+      operations,
+      tests,
+      ...(warnings.length > 0 && { warnings }),
+    };
   }
 
   async #consider(

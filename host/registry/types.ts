@@ -58,6 +58,8 @@ export interface Entry {
   operations: Operation[];
   /** The names of the tests, which all passed. */
   tests: string[];
+  /** Present if its tests do not import the component. Each is also emitted as a process warning. */
+  warnings?: string[];
 }
 
 export interface Publication extends Entry {

@@ -19,7 +19,7 @@ import { entriesIn, project, refused, SOURCE, TESTS, testsOf } from './support.j
 
 const contractOf = (terms) =>
   `import { contract } from 'peerward/peer'; export const f = contract({ ${terms} });`;
-const PASSING = { 'tests.ts': 'export function test_passes() {}' };
+const PASSING = { 'tests.ts': testsOf('export const test_imports = () => pricing !== undefined;') };
 const SMALL = 'requires: ({ n }) => Number.isSafeInteger(n) && n >= 0 && n <= 100';
 
 test('derives all that it says, and a host runs the same bytes', async () => {
@@ -208,7 +208,7 @@ describe('contracts', () => {
     symlinkSync(resolve('node_modules'), join(folder, 'node_modules'), 'junction');
     onTestFinished(() => rmSync(join(folder, 'node_modules')));
     const withZod = (terms) => {
-      const [source, tests] = [join(folder, 'f.ts'), join(folder, 'tests.ts')];
+      const [source, tests] = [join(folder, 'pricing.ts'), join(folder, 'tests.ts')];
       writeFileSync(source, `import * as z from 'zod'; ${contractOf(`${SMALL}, ${terms}`)}`);
       return openRegistry(join(folder, 'store')).publish({ source, tests, modules: ['zod'] });
     };
@@ -217,7 +217,6 @@ describe('contracts', () => {
     await refused(withZod(`output: z.int().min(0), ${isFalse}`), 'R0002', /output schema/);
     const bounded = await withZod(`input: z.object({ n: z.int().min(30) }), ${isFalse}`);
     expect(bounded.operations).toMatchObject([{ level: 'checked', mend: expect.stringContaining('bounds') }]);
-    expect(bounded.warnings).toEqual([expect.stringContaining('test nothing of the component')]);
     const totalled = (fields) =>
       withZod(
         `output: z.object({ total: z.int() }), run: ({ n }) => ({ ${fields} }), ensures: (_, r) => r.total >= 0`,
