@@ -4,6 +4,7 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import type { Config } from '../../config/types.js';
+import { absenceRemarks } from '../../graph/export/text.js';
 import { DEFAULT_LIMITS } from '../../graph/model/limits.js';
 import { checkGraph } from '../../graph/questions.js';
 import { scanConfig } from '../../graph/scan/index.js';
@@ -16,13 +17,13 @@ export async function holdToPolicy(
   remark: (message: string) => void,
 ): Promise<void> {
   const rules = await policyOf({ policy });
-  const { passed, findings, incomplete, unmatched } = checkGraph(await scanConfig(config, DEFAULT_LIMITS), {
-    policy: rules,
-  });
-  for (const { rule, selector } of unmatched) remark(`${rule}: the selector ${selector} matches nothing`);
+  const result = checkGraph(await scanConfig(config, DEFAULT_LIMITS), { policy: rules });
+  const { passed, findings, mistakes, incomplete } = result;
+  for (const line of absenceRemarks(result)) remark(line);
   if (passed) return;
   const reasons = [
     ...findings.map(({ rule, message }) => `${rule}: ${message}`),
+    ...mistakes.map(({ message }) => message),
     ...incomplete.map((reason) => `incomplete: ${reason}`),
   ];
   for (const reason of reasons.slice(1)) remark(reason);

@@ -5,7 +5,7 @@
 import type { Command } from 'commander';
 import { count } from '../../../shared/count.js';
 import { harmlessLine } from '../../../shared/harmless.js';
-import { diffMarkdown, findingLines, pathLines } from '../../graph/export/text.js';
+import { absenceRemarks, diffMarkdown, findingLines, pathLines } from '../../graph/export/text.js';
 import type { EdgeState } from '../../graph/index.js';
 import { OPEN_STATES, showDiagnostic, showPlace, whyIncomplete } from '../../graph/model/types.js';
 import { EXIT } from '../exit-codes.js';
@@ -46,16 +46,18 @@ async function check(file: string, flags: GraphFlags & { policy?: string }): Pro
   const [policy, limits] = [await policyOf(flags), flags.limit];
   const snapshot = await readSnapshot(file, { limits });
   const result = checkGraph(snapshot, { policy, limits });
-  const { passed, findings, incomplete, unmatched } = result;
+  const { passed, findings, mistakes, incomplete } = result;
   if (!passed) process.exitCode = EXIT.failed;
   warnOfEach(snapshot.diagnostics.filter((each) => !each.incomplete).map(showDiagnostic));
-  warnOfEach(unmatched.map(({ rule, selector }) => `${rule}: ${matchesNothing(selector)}`));
+  warnOfEach(absenceRemarks(result));
   if (flags.json) return print(JSON.stringify(result));
   for (const finding of findings) print(`${findingLines(finding).join('\n')}\n`);
+  for (const { message } of mistakes) print(`mistake: ${harmlessLine(message)}`);
   for (const reason of incomplete) print(`incomplete: ${harmlessLine(reason)}`);
-  print(
-    `${passed ? 'passed' : 'FAILED'}: ${count(findings.length, 'finding')}${incomplete.length > 0 ? ', and there may be more' : ''}`,
-  );
+  const summary = [count(findings.length, 'finding')];
+  if (mistakes.length > 0) summary.push(`${count(mistakes.length, 'mistake')} in the policy`);
+  if (incomplete.length > 0) summary.push('and there may be more');
+  print(`${passed ? 'passed' : 'FAILED'}: ${summary.join(', ')}`);
 }
 
 async function diff(old: string, next: string, flags: GraphFlags & { critical?: string[] }): Promise<void> {

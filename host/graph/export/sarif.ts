@@ -6,6 +6,7 @@ import { digestOf } from '../../../shared/digest.js';
 import { harmlessLine } from '../../../shared/harmless.js';
 import type { GraphEdge, Place } from '../model/types.js';
 import type { CheckResult, Finding, PolicyRule, Severity } from '../policy/types.js';
+import { absenceRemarks } from './text.js';
 
 const LEVELS: Record<Severity, string> = { critical: 'error', high: 'error', medium: 'warning', low: 'note' };
 
@@ -47,7 +48,9 @@ function resultOf({ rule, severity, message, from, paths }: Finding): object {
   };
 }
 
-export function toSarif({ findings, incomplete, unmatched }: CheckResult, rules: PolicyRule[]): string {
+export function toSarif(check: CheckResult, rules: PolicyRule[]): string {
+  const { findings, mistakes, incomplete } = check;
+  const errors = [...mistakes.map(({ message }) => message), ...incomplete];
   const driver = {
     name: 'peerward',
     rules: rules.map(({ id, description = id, severity }) => ({
@@ -57,13 +60,10 @@ export function toSarif({ findings, incomplete, unmatched }: CheckResult, rules:
     })),
   };
   const toolExecutionNotifications = [
-    ...incomplete.map((reason) => ({ level: 'error', message: messageOf(reason) })),
-    ...unmatched.map(({ rule, selector }) => ({
-      level: 'warning',
-      message: messageOf(`${rule}: ${selector} matches nothing`),
-    })),
+    ...errors.map((reason) => ({ level: 'error', message: messageOf(reason) })),
+    ...absenceRemarks(check).map((remark) => ({ level: 'warning', message: messageOf(remark) })),
   ];
-  const invocations = [{ executionSuccessful: incomplete.length === 0, toolExecutionNotifications }];
+  const invocations = [{ executionSuccessful: errors.length === 0, toolExecutionNotifications }];
   const log = {
     version: '2.1.0',
     runs: [{ tool: { driver }, invocations, results: findings.map(resultOf) }],

@@ -4,7 +4,7 @@
  */
 import { harmlessLine } from '../../../shared/harmless.js';
 import { showPlace, type GraphEdge } from '../model/types.js';
-import type { Finding } from '../policy/types.js';
+import type { CheckResult, Finding } from '../policy/types.js';
 import type { GraphDiff } from '../search/diff.js';
 
 /** A comment on a pull request holds 65,536 characters. */
@@ -23,6 +23,14 @@ export function findingLines({ severity, rule, message, paths }: Finding): strin
     harmlessLine(`${severity} ${rule}: ${message}`),
     ...paths.flatMap(pathLines).map((line) => `  ${line}`),
   ];
+}
+
+/** One line for each selector that matches nothing and is no mistake. */
+export function absenceRemarks({ unmatched, mistakes }: CheckResult): string[] {
+  const mistaken = new Set(mistakes.map(({ rule, selector }) => `${rule} ${selector}`));
+  return unmatched
+    .filter(({ rule, selector }) => !mistaken.has(`${rule} ${selector}`))
+    .map(({ rule, selector }) => `${rule}: the selector ${selector} matches nothing`);
 }
 
 function edgeLine(edge: GraphEdge): string {
@@ -57,14 +65,14 @@ export function diffMarkdown(diff: GraphDiff): string {
   const relabelled = diff.labelsChanged.map(
     ({ id, label, was, now }) => `${id}  ${label}: ${was ?? '(none)'} -> ${now ?? '(none)'}`,
   );
-  const opaque = diff.edgesAdded.filter(({ to }) => to === 'asset:unknown').map(edgeLine);
+  const widened = diff.widened.map(({ id, message, at }) => `${id} ${message}  ${showPlace(at)}`.trimEnd());
   return [
     '### Capability changes',
     '',
-    ...(diff.passed ? ['No new path to a critical asset is known.', ''] : []),
+    ...(diff.passed ? ['No new path to a critical asset is known, and no grant is wider.', ''] : []),
     ...section('New paths to critical assets', paths.length, marked('+', paths.flatMap(pathLines))),
+    ...section('Wider or newly opaque', widened.length, marked('+', widened)),
     ...section('Reasons why there may be more', incomplete.length, marked('!', incomplete)),
-    ...section('Newly opaque, and so to be reviewed by reading', opaque.length, marked('+', opaque)),
     ...section('Labels that changed', relabelled.length, marked('!', relabelled)),
     ...section('States that fell', fallen.length, marked('!', fallen)),
     ...section('Nodes and edges added and removed', changes.length, changes),

@@ -12,6 +12,7 @@ import {
   type Diagnostic,
   type GraphEdge,
   type GraphNode,
+  type Permit,
   type Place,
   type Snapshot,
 } from './types.js';
@@ -60,6 +61,18 @@ export class GraphBuilder {
     }
     const place = placed(at);
     if (comparePlaces(place.at, node.at) < 0) node.at = place.at;
+  }
+
+  /** Says what the built-in grant `id` allows. */
+  permits(id: string, permits: readonly Permit[]): void {
+    const node = this.#nodeOf(fit(id));
+    if (!node) return;
+    node.permits = permits.map(({ kind, name, scope, at }) => ({
+      kind,
+      name: fit(name),
+      scope: scope.map(fit),
+      at: { file: fit(at.file), line: at.line },
+    }));
   }
 
   /** Adds its two ends too. The highest state stays, with the place that earned it. */

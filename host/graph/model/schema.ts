@@ -3,7 +3,14 @@
  * @module
  */
 import { z } from 'zod';
-import { EDGE_STATES, NODE_KINDS, type Diagnostic, type GraphEdge, type GraphNode } from './types.js';
+import {
+  EDGE_STATES,
+  NODE_KINDS,
+  PERMIT_KINDS,
+  type Diagnostic,
+  type GraphEdge,
+  type GraphNode,
+} from './types.js';
 
 /** Of an id, a label, a path or a message, in characters. */
 export const MAX_TEXT_LENGTH = 1024;
@@ -32,9 +39,12 @@ export const LABELS = z
   .record(aWord, aText)
   .refine((labels) => Object.keys(labels).length <= MAX_LABELS, `must have at most ${MAX_LABELS} labels`);
 
+const PERMIT = z.strictObject({ kind: z.enum(PERMIT_KINDS), name: aText, scope: z.array(aText), at: PLACE });
+
 export const NODE = z.strictObject({
   id: anId,
   labels: LABELS,
+  permits: z.array(PERMIT).optional(),
   at: PLACE.optional(),
 }) satisfies z.ZodType<GraphNode>;
 

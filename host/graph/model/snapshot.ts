@@ -18,7 +18,7 @@ const ITEMS_AT_ONCE = 2000;
 const aList = z.custom<unknown[]>(Array.isArray, 'must be a list');
 
 const OUTLINE = z.strictObject({
-  version: z.literal(SNAPSHOT_VERSION),
+  version: z.literal([1, SNAPSHOT_VERSION]),
   complete: z.boolean(),
   diagnostics: aList,
   nodes: aList,
@@ -44,12 +44,13 @@ function* piecesOf(fields: object): Generator<string> {
 }
 
 export function sealSnapshot({
+  version = SNAPSHOT_VERSION,
   diagnostics,
   nodes,
   edges,
-}: Pick<Snapshot, 'diagnostics' | 'nodes' | 'edges'>): Snapshot {
+}: Pick<Snapshot, 'diagnostics' | 'nodes' | 'edges'> & { version?: Snapshot['version'] }): Snapshot {
   const complete = !diagnostics.some(({ incomplete }) => incomplete);
-  const content = { version: SNAPSHOT_VERSION, complete, diagnostics, nodes, edges } as const;
+  const content = { version, complete, diagnostics, nodes, edges };
   const hasher = createHash('sha256');
   for (const piece of piecesOf(content)) hasher.update(piece);
   return { ...content, hash: `sha256:${hasher.digest('hex')}` };

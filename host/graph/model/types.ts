@@ -46,10 +46,33 @@ export interface Place {
   line: number;
 }
 
+export const PERMIT_KINDS = [
+  'request',
+  'header',
+  'address',
+  'command',
+  'egress',
+  'variable',
+  'limit',
+] as const;
+
+/** Starts the digest that a permit holds in place of text which may be secret. */
+export const HIDDEN = 'digest:';
+
+/** One thing that a built-in grant allows, such as a method on a path. `docs/graph.md` describes each kind. */
+export interface Permit {
+  kind: (typeof PERMIT_KINDS)[number];
+  name: string;
+  scope: string[];
+  at: Place;
+}
+
 export interface GraphNode {
   /** `kind:name`. */
   id: string;
   labels: Record<string, string>;
+  /** Of a built-in grant, from version 2 of the snapshot on. */
+  permits?: Permit[];
   at?: Place;
 }
 
@@ -69,10 +92,10 @@ export interface Diagnostic {
   at?: Place;
 }
 
-export const SNAPSHOT_VERSION = 1;
+export const SNAPSHOT_VERSION = 2;
 
 export interface Snapshot {
-  version: typeof SNAPSHOT_VERSION;
+  version: 1 | typeof SNAPSHOT_VERSION;
   complete: boolean;
   diagnostics: Diagnostic[];
   nodes: GraphNode[];

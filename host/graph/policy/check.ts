@@ -7,6 +7,7 @@ import { GUARDS, isClosed, whyIncomplete, type Snapshot } from '../model/types.j
 import { Graph } from '../search/graph.js';
 import { Search } from '../search/search.js';
 import { BUILT_IN_RULES } from './built-in.js';
+import { mistakeIn } from './mistakes.js';
 import { SEVERITIES, type CheckResult, type Finding, type Policy, type PolicyRule } from './types.js';
 
 export function rulesOf({ builtIn, rules }: Policy): PolicyRule[] {
@@ -51,11 +52,34 @@ function* findingsOf(rule: PolicyRule, search: Search, unmatched: Set<string>): 
   }
 }
 
+function* mistakesOf(
+  rule: PolicyRule,
+  search: Search,
+  unmatched: Set<string>,
+): Generator<CheckResult['mistakes'][number]> {
+  const { graph } = search;
+  let reached: string[] | undefined;
+  const reaches = (start: string): boolean => {
+    reached ??= [...search.from(graph.select(rule.from)).keys()].map((node) => graph.idOf(node));
+    return reached.some((id) => id.startsWith(start));
+  };
+  for (const selector of unmatched) {
+    if (rule.mayBeAbsent?.includes(selector)) continue;
+    const isTarget = !rule.from.includes(selector) && !rule.control?.includes(selector);
+    const advice = mistakeIn(graph, selector, isTarget ? reaches : undefined);
+    if (advice === undefined) continue;
+    const otherwise = "If it is spelt right, list it in the rule's mayBeAbsent";
+    const message = `${rule.id}: the selector ${selector} matches nothing; ${advice.replace(/[^?]$/, '$&.')} ${otherwise}`;
+    yield { rule: rule.id, selector, message };
+  }
+}
+
 export function checkSnapshot(snapshot: Snapshot, policy: Policy, limits: Limits): CheckResult {
   const search = new Search(Graph.of(snapshot), limits);
   const gravity = ({ severity }: PolicyRule): number => SEVERITIES.indexOf(severity);
   const findings: Finding[] = [];
   const unmatched: CheckResult['unmatched'] = [];
+  const mistakes: CheckResult['mistakes'] = [];
   for (const rule of rulesOf(policy).sort((first, second) => gravity(first) - gravity(second))) {
     const selectors = new Set<string>();
     for (const finding of findingsOf(rule, search, selectors)) {
@@ -65,9 +89,11 @@ export function checkSnapshot(snapshot: Snapshot, policy: Policy, limits: Limits
       }
       findings.push(finding);
     }
-    if (!BUILT_IN_RULES.includes(rule))
-      unmatched.push(...[...selectors].map((selector) => ({ rule: rule.id, selector })));
+    if (BUILT_IN_RULES.includes(rule)) continue;
+    unmatched.push(...[...selectors].map((selector) => ({ rule: rule.id, selector })));
+    mistakes.push(...mistakesOf(rule, search, selectors));
   }
   const incomplete = [...whyIncomplete(snapshot), ...search.cutShort];
-  return { passed: findings.length + incomplete.length === 0, findings, unmatched, incomplete };
+  const passed = findings.length + mistakes.length + incomplete.length === 0;
+  return { passed, findings, mistakes, unmatched, incomplete };
 }

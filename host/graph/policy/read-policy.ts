@@ -33,6 +33,7 @@ const RULE = z.strictObject({
   minState: inAnyCase(z.enum(OPEN_STATES)).default('possible'),
   forbid: z.strictObject({ from: selectors, to: selectors, andTo: selectors.optional() }).optional(),
   require: z.strictObject({ from: selectors, to: selectors, control: selectors }).optional(),
+  mayBeAbsent: selectors.optional(),
 });
 
 const POLICY = z.strictObject({

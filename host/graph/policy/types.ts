@@ -19,6 +19,8 @@ export interface PolicyRule {
   andTo?: string[] | undefined;
   /** A path that has one of these controls on it is in order. */
   control?: string[] | undefined;
+  /** Selectors of this rule that are spelt right, even if they match no node. */
+  mayBeAbsent?: string[] | undefined;
 }
 
 export interface Policy {
@@ -38,11 +40,13 @@ export interface Finding {
 }
 
 export interface CheckResult {
-  /** No finding, a complete snapshot, and no search cut short. */
+  /** No finding, no mistake, a complete snapshot, and no search cut short. */
   passed: boolean;
   /** The gravest first. */
   findings: Finding[];
-  /** Selectors of the policy's own rules that match no node. */
+  /** Selectors that match no node and seem mistyped. Each message names its rule, and says what to do. */
+  mistakes: { rule: string; selector: string; message: string }[];
+  /** Selectors of the policy's own rules that match no node, mistyped or not. */
   unmatched: { rule: string; selector: string }[];
   /** Why there may be findings that are not listed. */
   incomplete: string[];

@@ -54,6 +54,7 @@ export function apiRoutes(snapshot: Snapshot, check: CheckResult, limits: Limits
       edges: snapshot.edges.length,
       findings: check.findings.length,
       incomplete: pageOf(check.incomplete, {}),
+      mistakes: pageOf(check.mistakes, {}),
       unmatched: pageOf(check.unmatched, {}),
     };
   };

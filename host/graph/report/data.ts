@@ -16,6 +16,8 @@ export interface ReportFinding extends Omit<Finding, 'from' | 'paths'> {
 
 export interface ReportLists {
   findings: ReportFinding[];
+  /** Selectors of the policy that seem mistyped. */
+  mistakes: string[];
   /** Why the snapshot or the check may lack something. */
   warnings: string[];
   remarks: string[];

@@ -1,8 +1,9 @@
 /**
- * Chooses what fits in a report: findings with their paths, then warnings and remarks, then the other edges
+ * Chooses what fits in a report: findings with their paths, then mistakes, warnings and remarks, then the other edges
  * and nodes.
  * @module
  */
+import { absenceRemarks } from '../export/text.js';
 import type { Limits } from '../model/limits.js';
 import { showDiagnostic, type GraphEdge, type Snapshot } from '../model/types.js';
 import type { CheckResult, Finding } from '../policy/types.js';
@@ -57,24 +58,26 @@ function untilFull<Item>(items: readonly Item[], pack: (item: Item) => number | 
 /** The Base64 of the data's JSON. Only the verdict and the counts are there whatever the limit. */
 export function payloadOf(snapshot: Snapshot, check: CheckResult, { reportBytes }: Limits): string {
   const { hash, complete, nodes, edges, diagnostics } = snapshot;
-  const { passed, findings, incomplete: warnings } = check;
+  const { passed, findings, mistakes, incomplete: warnings } = check;
   const remarks = [
-    ...check.unmatched.map(({ rule, selector }) => `${rule}: the selector ${selector} matches nothing`),
+    ...absenceRemarks(check),
     ...diagnostics.filter(({ incomplete }) => !incomplete).map(showDiagnostic),
   ];
   const totals = {
     findings: findings.length,
+    mistakes: mistakes.length,
     warnings: warnings.length,
     remarks: remarks.length,
     nodes: nodes.length,
     edges: edges.length,
   };
-  const lists: ReportLists = { findings: [], warnings: [], remarks: [], nodes: [], edges: [] };
+  const lists: ReportLists = { findings: [], mistakes: [], warnings: [], remarks: [], nodes: [], edges: [] };
   const data: ReportData = { hash, complete, passed, reportBytes, totals, ...lists };
 
   const jsonBytes = Math.floor(reportBytes / 4) * 3;
   const packer = new Packer(Graph.of(snapshot), lists, jsonBytes - JSON.stringify(data).length);
   untilFull(findings, (finding) => packer.finding(finding));
+  untilFull(mistakes, ({ message }) => packer.add(lists.mistakes, message));
   untilFull(warnings, (warning) => packer.add(lists.warnings, warning));
   untilFull(remarks, (remark) => packer.add(lists.remarks, remark));
   untilFull(edges, (edge) => packer.edge(edge));

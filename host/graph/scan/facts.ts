@@ -23,7 +23,11 @@ const version = z
   })
   .optional();
 
-const NODE_FACT = NODE.extend({ type: z.literal('node'), version, labels: LABELS.optional() });
+const NODE_FACT = NODE.omit({ permits: true }).extend({
+  type: z.literal('node'),
+  version,
+  labels: LABELS.optional(),
+});
 const EDGE_FACT = EDGE.extend({ type: z.literal('edge'), version });
 
 /** One character for each byte. A line that is too long is given as far as it was read, and is the last. */

@@ -11,7 +11,7 @@ import { verifyLedger } from '../../receipts/verify.js';
 import { grantId, type GrantPlaces } from './config/grants.js';
 import { operationId, SCRIPTS, type ScannedPeer } from './config/peers.js';
 import type { Project } from './config/project.js';
-import { ANY } from './ids.js';
+import { ANY } from '../model/ids.js';
 import type { Scan } from './scan.js';
 
 const LEDGER = 'source:ledger';

@@ -6,8 +6,8 @@ import { GraphBuilder } from '../model/builder.js';
 import type { Limits } from '../model/limits.js';
 import type { EdgeState, Place, Snapshot } from '../model/types.js';
 import { Unreadable, type Folder } from './folder.js';
-import { SECRET, UNKNOWN } from './ids.js';
-import { inclusionsAmong } from './inclusions.js';
+import { SECRET, UNKNOWN } from '../model/ids.js';
+import { inclusionsAmong } from '../model/inclusions.js';
 
 export class Scan {
   readonly graph: GraphBuilder;

@@ -15,12 +15,15 @@ import {
 } from '../model/types.js';
 import { Graph } from './graph.js';
 import { Search } from './search.js';
+import { WideningSearch, type Widening } from './widening.js';
 
 export interface GraphDiff {
-  /** No new path to a critical asset, and nothing that could hide one. */
+  /** No new path to a critical asset, no wider grant, nothing newly opaque, and nothing that could hide one. */
   passed: boolean;
   /** For each client, peer, tool or skill that reaches a critical asset that it did not, a shortest path. */
   newCriticalPaths: GraphEdge[][];
+  /** What each grant allows that it did not, and each grant, tool or skill that has become opaque. */
+  widened: Widening[];
   nodesAdded: string[];
   nodesRemoved: string[];
   /** A label that a node lacks is `null`. Counts of receipts are left out. */
@@ -31,7 +34,7 @@ export interface GraphDiff {
   statesFell: (GraphEdge & { was: EdgeState })[];
   /** Selectors that were given, and match no node of either snapshot. */
   unmatched: string[];
-  /** Why there may be new paths that are not listed. */
+  /** Why there may be new paths or wider grants that are not listed. */
   incomplete: string[];
 }
 
@@ -68,7 +71,7 @@ function labelChanges(old: GraphNode, node: GraphNode): GraphDiff['labelsChanged
 function changesOf(
   before: Snapshot,
   after: Snapshot,
-): Omit<GraphDiff, 'passed' | 'newCriticalPaths' | 'unmatched' | 'incomplete'> {
+): Omit<GraphDiff, 'passed' | 'newCriticalPaths' | 'widened' | 'unmatched' | 'incomplete'> {
   const changes: ReturnType<typeof changesOf> = {
     nodesAdded: [],
     nodesRemoved: [],
@@ -113,6 +116,18 @@ function* newPathsTo(assets: number[], search: Search, oldSearch: Search): Gener
   }
 }
 
+function firstResults<Item>(items: Iterable<Item>, { limits, cutShort }: Search): Item[] {
+  const results: Item[] = [];
+  for (const item of items) {
+    if (results.length === limits.results) {
+      cutShort.add(pastLimit('results', limits));
+      break;
+    }
+    results.push(item);
+  }
+  return results;
+}
+
 export function diffSnapshots(
   before: Snapshot,
   after: Snapshot,
@@ -121,20 +136,18 @@ export function diffSnapshots(
 ): GraphDiff {
   const [old, graph] = [Graph.of(before), Graph.of(after)];
   const [oldSearch, search] = [new Search(old, limits), new Search(graph, limits)];
-  const newCriticalPaths: GraphEdge[][] = [];
-  for (const path of before.hash === after.hash
+  const isSame = before.hash === after.hash;
+  const newCriticalPaths = isSame
     ? []
-    : newPathsTo(criticalIn(graph, old, critical), search, oldSearch)) {
-    if (newCriticalPaths.length === limits.results) {
-      search.cutShort.add(pastLimit('results', limits));
-      break;
-    }
-    newCriticalPaths.push(path);
-  }
+    : firstResults(newPathsTo(criticalIn(graph, old, critical), search, oldSearch), search);
+  const widening = new WideningSearch(old, graph, limits);
+  const widened = isSame ? [] : firstResults(widening.find(), search);
   const unmatched = critical.filter((selector) =>
     [old, graph].every((each) => each.select([selector]).length === 0),
   );
-  const incomplete = [...new Set([...whyIncomplete(after), ...search.cutShort, ...oldSearch.cutShort])];
-  const passed = newCriticalPaths.length + incomplete.length === 0;
-  return { passed, newCriticalPaths, ...changesOf(before, after), unmatched, incomplete };
+  const incomplete = [
+    ...new Set([...whyIncomplete(after), ...search.cutShort, ...oldSearch.cutShort, ...widening.incomplete]),
+  ];
+  const passed = newCriticalPaths.length + widened.length + incomplete.length === 0;
+  return { passed, newCriticalPaths, widened, ...changesOf(before, after), unmatched, incomplete };
 }

@@ -18,6 +18,11 @@ function partsOf(host: string): (string | undefined)[] {
   return [scheme, name.replace(/\.$/, ''), port ?? DEFAULT_PORTS.get(scheme ?? '')];
 }
 
+/** Without scheme, port and path. */
+export function hostNameOf(host: string): string {
+  return partsOf(host)[1]!;
+}
+
 /** Both are what follows `asset:host/`. */
 export function hostMatcherOf(pattern: string): (host: string) => boolean {
   const matchers = partsOf(pattern).map((part) => matcherOf(part ?? '*'));

@@ -50,7 +50,7 @@ test('a change is scanned, compared, checked and exported', async () => {
   });
   const own = await graph('check', 'new.json', '--policy', 'policy.yaml', '--json');
   expect([own.code, JSON.parse(own.stdout).findings.length]).toEqual([1, 1]);
-  expect(own.stderr).toContain('secret:TYPO matches nothing');
+  expect(JSON.parse(own.stdout).mistakes).toMatchObject([{ selector: 'secret:TYPO' }]);
   expect((await graph('export', 'new.json', '--format', 'JSON')).stdout).toBe(
     readFileSync(join(cwd, 'new.json'), 'utf8'),
   );

@@ -60,7 +60,7 @@ test('in Mermaid, a label holds nothing that is syntax', async () => {
 test('in a pull request, a diff is code and fits a comment', () => {
   const tokens = marked.lexer(diffMarkdown(diffGraphs(graphOf([]), hostile)));
   expect(tokens.filter(({ type, raw }) => type !== 'code' && /script|init/.test(raw))).toEqual([]);
-  expect(tokens.filter(({ type, raw }) => type === 'code' && raw.includes('<script>'))).toHaveLength(2);
+  expect(tokens.filter(({ type, raw }) => type === 'code' && raw.includes('<script>'))).toHaveLength(3);
   const large = graphOf(Array.from({ length: 5000 }, (_, index) => ['peer:a', `secret:${index}`]));
   const text = diffMarkdown(diffGraphs(graphOf([]), large));
   expect([text.length < 65_536, text.includes('more lines')]).toEqual([true, true]);

@@ -103,7 +103,7 @@ test.each([
   ['out of order', (graph) => graph.edges.reverse()],
   ['kind:name', (graph) => (graph.nodes[0].id = 'thing:a')],
   ['hash is wrong', (graph) => (graph.complete = false)],
-  ['later peerward', (graph) => (graph.version = 2)],
+  ['later peerward', (graph) => (graph.version = 3)],
 ])('a snapshot with its hash mended is still refused: %s', async (reason, change) => {
   const snapshot = graphOf(SHOP);
   change(snapshot);

@@ -81,13 +81,18 @@ test('a diff shows a block that was lifted, and assets that are critical by labe
   });
   expect(diffGraphs(graphOf(SHOP), before).passed).toBe(true);
   const without = SHOP.toSpliced(3, 1);
-  expect(diffGraphs(graphOf(without), graphOf(SHOP))).toMatchObject({ passed: true, nodesAdded: [host] });
+  expect(diffGraphs(graphOf(without), graphOf(SHOP))).toMatchObject({
+    passed: false,
+    newCriticalPaths: [],
+    nodesAdded: [host],
+  });
   expect(
     diffGraphs(graphOf(without), graphOf(SHOP), { critical: ['asset:host/*'] }).newCriticalPaths,
   ).toHaveLength(2);
   expect(
-    diffGraphs(graphOf(without, { labels: { [host]: { critical: 'true' } } }), graphOf(SHOP)).passed,
-  ).toBe(false);
+    diffGraphs(graphOf(without, { labels: { [host]: { critical: 'true' } } }), graphOf(SHOP))
+      .newCriticalPaths,
+  ).toHaveLength(2);
   expect(diffGraphs(graphOf(SHOP), graphOf(SHOP, { limits: { edges: 2 } })).passed).toBe(false);
 });
 

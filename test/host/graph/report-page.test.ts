@@ -178,11 +178,13 @@ test('an incomplete snapshot does not pass, and says why', async (context) => {
   expect(await page.locator('#notices').innerText()).toMatch(/snapshot is incomplete.*limit files=/s);
 });
 
-test('an empty snapshot passes, and a selector that matches nothing is reported', async (context) => {
-  const rule = { id: 'keys', severity: 'high', minState: 'possible', from: ['peer:x'], to: ['*'] };
+test('a mistyped selector fails the verdict, and one for an absent kind is only reported', async (context) => {
+  const rule = { id: 'keys', severity: 'high', minState: 'possible', from: ['peer:x'], to: ['skill:*'] };
   const page = await openReport(context, snapshotOf([]), { policy: { builtIn: true, rules: [rule] } });
-  expect(await textOf(page, '#verdict')).toBe('Passed');
-  expect(await page.locator('#notices').innerText()).toContain('keys: the selector peer:x matches nothing');
+  expect(await textOf(page, '#verdict')).toBe('Failed: 1 mistake in the policy');
+  expect(await page.locator('#notices').innerText()).toMatch(
+    /typo.*peer:x matches nothing.*1 remark.*skill:\* matches/s,
+  );
 });
 
 test('2,000 nodes are all in view, and a choice draws only its reach', async (context) => {

@@ -74,6 +74,7 @@ test('the API agrees with the library', async () => {
     edges: 17,
     findings: 2,
     incomplete: [],
+    mistakes: [],
     unmatched: [],
   });
   expect(await askJson(url, '/api/findings')).toEqual({ total: 2, findings: checkGraph(SHOP).findings });

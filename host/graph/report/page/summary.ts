@@ -10,9 +10,9 @@ const SHORT_HASH_LENGTH = 'sha256:'.length + 12;
 
 function verdictOf({ passed, totals }: ReportData): [text: string, tone: string] {
   if (passed) return ['Passed', 'good'];
-  return totals.findings > 0
-    ? [`Failed: ${count(totals.findings, 'finding')}`, 'bad']
-    : ['Incomplete', 'warn'];
+  if (totals.findings > 0) return [`Failed: ${count(totals.findings, 'finding')}`, 'bad'];
+  if (totals.mistakes > 0) return [`Failed: ${count(totals.mistakes, 'mistake')} in the policy`, 'bad'];
+  return ['Incomplete', 'warn'];
 }
 
 function notice(title: string, lines: string[]): HTMLElement {
@@ -24,6 +24,7 @@ function notice(title: string, lines: string[]): HTMLElement {
 
 function* noticesOf(data: ReportData): Generator<HTMLElement> {
   const { totals } = data;
+  if (totals.mistakes > 0) yield notice('The policy seems to have a typo.', data.mistakes);
   if (!data.complete || totals.warnings > 0) {
     const subject = data.complete ? 'The check was cut short' : 'This snapshot is incomplete';
     yield notice(`${subject}, so there may be paths and findings that are not shown.`, data.warnings);

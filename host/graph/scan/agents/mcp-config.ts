@@ -11,7 +11,7 @@ import { isSensitiveKey } from '../../../../shared/redaction/keys.js';
 import { looksSecret, showName } from '../../../documents/discretion.js';
 import type { Place } from '../../model/types.js';
 import type { Project } from '../config/project.js';
-import { commandLineId, originId, TOOL } from '../ids.js';
+import { commandLineId, originId, TOOL } from '../../model/ids.js';
 import type { Scan } from '../scan.js';
 import { addOwnServer } from './own-server.js';
 

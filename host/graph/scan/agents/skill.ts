@@ -8,7 +8,17 @@ import { SourceText } from '../../../documents/source-text.js';
 import { parseTree } from '../../../documents/syntax.js';
 import { valueOf } from '../../../documents/values.js';
 import type { Place } from '../../model/types.js';
-import { ANY, COMMAND, commandLineId, EVERY_FILE, EVERYTHING, FOLDER, HOST, hostId, TOOL } from '../ids.js';
+import {
+  ANY,
+  COMMAND,
+  commandLineId,
+  EVERY_FILE,
+  EVERYTHING,
+  FOLDER,
+  HOST,
+  hostId,
+  TOOL,
+} from '../../model/ids.js';
 import { mistakeIn } from '../mistakes.js';
 import type { Scan } from '../scan.js';
 

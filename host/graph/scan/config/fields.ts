@@ -45,6 +45,13 @@ export class Fields {
     return name.replace(/(?<=.)\/$/, '');
   }
 
+  /** As `pathName`, for an entry of `process.allow`. It always has a slash, unlike a name on the PATH. */
+  commandPath(entry: FieldPath, path: string): string {
+    const field = typeof this.#writtenAt(entry) === 'string' ? entry : [...entry, 'command'];
+    const name = this.pathName(field, path);
+    return name.includes('/') ? name : `./${name}`;
+  }
+
   /** Adds the reference, and gives its id. */
   secret(field: FieldPath, reference: SecretReference): string {
     if ('env' in reference) return this.scan.secret(reference.env, 'variable', this.at(field));

@@ -7,10 +7,11 @@ import { quote } from '../../../../shared/options.js';
 import type { FetchConfig, GrantsConfig, ProcessConfig, ReachConfig } from '../../../config/grants-types.js';
 import type { FieldPath } from '../../../config/types.js';
 import { covers } from '../../../core/operations.js';
-import { GUARDS, type EdgeState, type Place } from '../../model/types.js';
-import { ANY, commandId, EVERY_FILE, EVERYTHING, FOLDER, HOST, hostId, originId } from '../ids.js';
+import { GUARDS, type EdgeState, type Permit, type Place } from '../../model/types.js';
+import { ANY, commandId, EVERY_FILE, EVERYTHING, FOLDER, HOST, hostId } from '../../model/ids.js';
 import { readGrantNames } from '../module/grant-names.js';
 import type { Fields } from './fields.js';
+import { fetchPermits, originOf, processPermits, workspacePermits } from './permits.js';
 
 /** The place of each grant, by its full name. `*` stands for those whose names cannot be known. */
 export type GrantPlaces = Map<string, Place>;
@@ -44,8 +45,7 @@ async function folderTargets(
 
 function fetchTargets(fields: Fields, field: FieldPath, { allow, headers = [] }: FetchConfig): Target[] {
   const origins = allow.map((entry, index) => {
-    const origin = typeof entry === 'string' ? entry : entry.origin;
-    const id = originId(origin.includes('://') ? origin : `https://${origin.trim()}`);
+    const id = HOST + originOf(typeof entry === 'string' ? entry : entry.origin);
     return { relation: 'connects', id, field: [...field, 'allow', index] };
   });
   const secrets = headers.map(({ secret }, index) => {
@@ -103,18 +103,26 @@ class PeerGrants {
 
   async addBuiltIn({ fetch, workspace, process }: GrantsConfig): Promise<void> {
     const { fields, field } = this;
-    if (fetch) this.#addBuiltIn('fetch', fetchTargets(fields, [...field, 'fetch'], fetch));
+    if (fetch) {
+      const section = [...field, 'fetch'];
+      this.#addBuiltIn('fetch', fetchTargets(fields, section, fetch), [
+        ...fetchPermits(fields, section, fetch),
+      ]);
+    }
     if (workspace) {
       const root = (relation: string): Promise<Target[]> =>
         folderTargets(fields, [...field, 'workspace', 'root'], workspace.root, relation);
-      this.#addBuiltIn('workspace.read', await root('reads'));
-      this.#addBuiltIn('workspace.list', await root('reads'));
-      this.#addBuiltIn('workspace.patch', await root(workspace.write ? 'writes' : 'reads'));
+      const permits = [...workspacePermits(fields, [...field, 'workspace'], workspace)];
+      this.#addBuiltIn('workspace.read', await root('reads'), permits);
+      this.#addBuiltIn('workspace.list', await root('reads'), permits);
+      this.#addBuiltIn('workspace.patch', await root(workspace.write ? 'writes' : 'reads'), permits);
     }
     if (!process) return;
-    this.#addBuiltIn('process.run', await processTargets(fields, [...field, 'process'], process));
+    const section = [...field, 'process'];
+    const targets = await processTargets(fields, section, process);
+    this.#addBuiltIn('process.run', targets, [...processPermits(fields, section, process)]);
     if (process.confine === false) return;
-    const at = fields.at([...field, 'process']);
+    const at = fields.at(section);
     fields.scan.graph.node('control:confine', {}, at);
     fields.scan.link('control:confine', GUARDS, grantId(this.peer, 'process.run'), 'declared', at);
   }
@@ -149,11 +157,12 @@ class PeerGrants {
     }
   }
 
-  #addBuiltIn(name: string, targets: Target[]): void {
+  #addBuiltIn(name: string, targets: Target[], permits: Permit[]): void {
     const { fields } = this;
     const section = [...this.field, name.split('.')[0]!];
     this.#add(name, fields.at(section), targets, 'allowed');
     fields.scan.graph.node(grantId(this.peer, name), { terms: fields.termsOf(section) });
+    fields.scan.graph.permits(grantId(this.peer, name), permits);
   }
 
   #add(name: string, at: Place, targets: Target[], state: EdgeState): void {

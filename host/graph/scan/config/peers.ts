@@ -10,7 +10,7 @@ import { covers } from '../../../core/operations.js';
 import { BUILT_IN_PEERS } from '../../../sources.js';
 import { GUARDS, type Place } from '../../model/types.js';
 import { Unreadable } from '../folder.js';
-import { ANY } from '../ids.js';
+import { ANY } from '../../model/ids.js';
 import type { Fields } from './fields.js';
 import { addGrants, grantId, type GrantPlaces } from './grants.js';
 import { inspectPeer, type InspectedOperation } from './inspect.js';

@@ -6,7 +6,7 @@ import { dirname, resolve } from 'node:path';
 import { parse, type Program } from 'acorn';
 import type { Place } from '../../model/types.js';
 import { Unreadable } from '../folder.js';
-import { ANY } from '../ids.js';
+import { ANY } from '../../model/ids.js';
 import type { Scan } from '../scan.js';
 import { exportsOf } from './exports.js';
 

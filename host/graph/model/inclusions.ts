@@ -22,18 +22,28 @@ function* foldersAround(path: string, above: readonly string[]): Generator<strin
   yield* above.filter((folder) => folder.split('/').length >= steps).map((folder) => FOLDER + folder);
 }
 
+/** The folders among `ids` that are above the scanned one, such as `../..`. */
+export function foldersAbove(ids: readonly string[]): string[] {
+  const folders = ids.filter((id) => id.startsWith(FOLDER)).map((id) => id.slice(FOLDER.length));
+  return folders.filter((folder) => ABOVE.test(folder));
+}
+
+/** The ids that take in `id`, whether or not they have nodes. `above` is from `foldersAbove`. */
+export function idsAround(id: string, above: readonly string[]): string[] {
+  if (id.startsWith(FOLDER)) return [...foldersAround(id.slice(FOLDER.length), above)];
+  const kind = [HOST, COMMAND, SECRET, TOOL].find((start) => id.startsWith(start));
+  return kind ? [kind + ANY] : [];
+}
+
 /** Pairs of the wider and the narrower. */
 export function* inclusionsAmong(
   ids: string[],
   secretFiles: ReadonlyMap<string, ReadonlySet<string>>,
 ): Generator<[string, string]> {
   const known = new Set(ids);
-  const folders = ids.filter((id) => id.startsWith(FOLDER)).map((id) => id.slice(FOLDER.length));
-  const above = folders.filter((folder) => ABOVE.test(folder));
+  const above = foldersAbove(ids);
   for (const id of ids) {
-    const kind = [HOST, COMMAND, SECRET, TOOL].find((start) => id.startsWith(start));
-    const wider = kind ? [kind + ANY] : [];
-    if (id.startsWith(FOLDER)) wider.push(...foldersAround(id.slice(FOLDER.length), above));
+    const wider = idsAround(id, above);
     for (const path of secretFiles.get(id) ?? []) wider.push(...foldersAround(path, above));
     for (const from of wider) if (from !== id && known.has(from)) yield [from, id];
   }
