@@ -8,9 +8,9 @@ import { PeerwardError } from '../../shared/errors.js';
 import { tooManyGrantCalls } from '../../shared/faults.js';
 import { quote } from '../../shared/options.js';
 import { checkFit } from '../../shared/profile-fit.js';
-import { boundReason } from '../../shared/reason.js';
 import type { GrantUse, ProfileName } from '../../shared/receipt.js';
-import type { Arrival, GrantEvent, GrantFailure } from '../../shared/worker-messages.js';
+import type { Arrival, GrantEvent } from '../../shared/worker-messages.js';
+import { failureOf } from './grant-failure.js';
 import type { GrantMemory } from './grant-memory.js';
 import type { GrantFunction } from './grant-table.js';
 import { encodeHostValue } from './host-value.js';
@@ -19,9 +19,6 @@ import { runAsGrantOf, type Parent } from './nesting.js';
 import { brokenWorker } from './run.js';
 import type { Decoded } from './sliced-decoding.js';
 import type { GrantContext } from './types.js';
-
-/** Longest message of a grant's error that a peer is shown. */
-const MAX_FAILURE_BYTES = 4096;
 
 /** The shape of an error's code that may stand in a receipt, which holds no free text. */
 const CODE_SHAPE = /^[\w.-]{1,64}$/;
@@ -47,18 +44,6 @@ export interface GrantCaller {
   readonly grantMemory: GrantMemory;
   deliver(arrival: Arrival): void;
   fail(error: PeerwardError): void;
-}
-
-function failureOf(thrown: unknown): GrantFailure {
-  const fields =
-    typeof thrown === 'string' ? { message: thrown } : (Object(thrown) as Record<string, unknown>);
-  const { name, message, code } = fields;
-  return {
-    name: typeof name === 'string' ? boundReason(name) : 'Error',
-    message: typeof message === 'string' ? boundReason(message, MAX_FAILURE_BYTES) : 'the grant failed',
-    ...(typeof code === 'string' && { code: boundReason(code) }),
-    ...(typeof code === 'number' && { code }),
-  };
 }
 
 function isUnanswered(record: GrantUse): boolean {
@@ -186,13 +171,7 @@ export class GrantUses {
 
   #fail(use: Use, thrown: unknown): void {
     if (this.#asParent.hasEnded) return;
-    let failure: GrantFailure;
-    try {
-      failure = failureOf(thrown);
-    } catch {
-      // Even reading the error threw.
-      failure = failureOf(undefined);
-    }
+    const failure = failureOf(thrown, this.#peer.redactor);
     const { grant, record } = use;
     const { code } = failure;
     record.errorCode = typeof code === 'string' && CODE_SHAPE.test(code) ? code : 'ERR_THROWN';

@@ -3,6 +3,7 @@
  * @module
  */
 import { LogBudget } from '../../shared/log-budget.js';
+import { TRUNCATION_MARK } from '../../shared/reason.js';
 import type { LogEntry } from '../../shared/receipt.js';
 import { Redactor } from '../../shared/redaction/redactor.js';
 import { traitsIn, type GrantTable } from './grant-table.js';
@@ -22,9 +23,21 @@ export function redactorOf(context: Partial<GrantContext> | undefined): Redactor
   return (context?.peer && byPeer.get(context.peer)) ?? new Redactor();
 }
 
+/** Whether the last entry ends in a mark because the logs reached their limit. */
+function wereCut(logs: LogEntry[], logBytes: number): boolean {
+  if (!logs.at(-1)?.message.endsWith(TRUNCATION_MARK)) return false;
+  const budget = new LogBudget(logBytes);
+  for (const { message } of logs) budget.fit(message);
+  return budget.isSpent;
+}
+
 /** A mark can be longer than the secret, so logs that have grown are held to their limit again. */
 export function redactLogs(logs: LogEntry[], redactor: Redactor, logBytes: number): LogEntry[] {
-  const redacted = logs.map(({ level, message }) => ({ level, message: redactor.redact(message) }));
+  const cutAt = wereCut(logs, logBytes) ? logs.length - 1 : undefined;
+  const redacted = logs.map(({ level, message }, at) => ({
+    level,
+    message: redactor.redact(message, at === cutAt),
+  }));
   if (redacted.every(({ message }, at) => message === logs[at]?.message)) return redacted;
   const budget = new LogBudget(logBytes);
   return redacted.flatMap(({ level, message }) => {

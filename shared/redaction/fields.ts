@@ -5,7 +5,8 @@
  */
 import { isSensitiveKey } from './keys.js';
 import { REDACTED } from './mark.js';
-import { matchAt, ValueFinder, type Field } from './values.js';
+import { isProse } from './prose.js';
+import { isInCode, matchAt, ValueFinder, type Field } from './values.js';
 
 /** A name, perhaps the end of its quotes, and what assigns to it. A comma does so only in a pair. */
 const FIELD = /(?<![\w.-])([\w.-]{1,128})(\\*["']\]?)?[ \t]{0,32}(=>|:=|\?=|:(?!:)|=(?!=)|(?<=["']),)[ \t]*/g;
@@ -19,6 +20,12 @@ const STARTS_QUOTED = /\\*["'`]/y;
 const AFTER_NAME = /(?<=\b(?:name|key)[\\"']{0,4}: ?[\\"']{0,4}([\w.-]{1,128})[\\"',\s+]{1,80})/iy;
 
 const NO_SECRET = /^(?:true|false|null|undefined|none|read|write|)[,;]?$/;
+const VERSION = /^(?:[~^]|[<>]=?)?\d{1,3}\.\d{1,3}\.\d{1,3},?$/;
+
+/** Whether a sensitive field's value is harmless, as in a list of dependencies that has `cookie` in it. */
+export function isNoSecret(value: string): boolean {
+  return NO_SECRET.test(value) || VERSION.test(value);
+}
 
 function namesSecret(text: string, { at, key, start }: Field): boolean {
   if (isSensitiveKey(key)) return true;
@@ -30,14 +37,16 @@ function namesSecret(text: string, { at, key, start }: Field): boolean {
   return key.toLowerCase() === 'value' && isSensitiveKey(matchAt(AFTER_NAME, text, at)?.[1] ?? '');
 }
 
-/** Not a parser's complaint, a file's name before a message, a function's parameter or an item of a list. */
-function isAssigned(text: string, { at, start, separator }: Field, isQuoted: boolean): boolean {
+/** Not a sentence, a parser's complaint, a file's name before a message, a function's parameter or an item of a list. */
+function isAssigned(text: string, field: Field, isQuoted: boolean): boolean {
+  const { at, start, separator } = field;
   if (separator === ',')
     return matchAt(STARTS_PAIR, text, at) !== null && matchAt(ENDS_PAIR, text, start) !== null;
   if (separator === '=>') return isQuoted || matchAt(STARTS_QUOTED, text, start) !== null;
   if (separator === ':' && text[at - 1] === '/' && text[at - 2] !== '/' && text[start - 1] === ' ')
     return false;
-  return !matchAt(AFTER_UNEXPECTED, text, at);
+  if (matchAt(AFTER_UNEXPECTED, text, at)) return false;
+  return separator !== ':' || isQuoted || isInCode(text, field) || !isProse(text, field);
 }
 
 /** In a text that `wasCut`, a bracket that never closes may have lost its end. */
@@ -52,7 +61,7 @@ export function redactFields(text: string, wasCut: boolean): string {
     if (!namesSecret(text, field) || !isAssigned(text, field, closingQuote !== undefined)) continue;
     const [start, end] = values.valueOf(field);
     FIELD.lastIndex = end;
-    if (NO_SECRET.test(text.slice(start, end))) continue;
+    if (isNoSecret(text.slice(start, end))) continue;
     result += text.slice(copied, start) + REDACTED;
     copied = end;
   }

@@ -3,7 +3,7 @@
  * @module
  */
 
-const wordSet = (words: string): ReadonlySet<string> => new Set(words.split(' '));
+export const wordSet = (words: string): ReadonlySet<string> => new Set(words.split(' '));
 
 const SENSITIVE = wordSet(
   'apikey apitoken accesstoken authtoken auth authorization bearer clientsecret cookie credential credentials ' +
@@ -29,7 +29,12 @@ const KEY_VARIABLE = /^-?[A-Z][A-Z\d_]*_KEY$/;
 
 const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 
+/** Every sensitive name has one of these in it. Most names have none, and need not be split into words. */
+const HINT = /auth|bearer|cookie|credential|jwt|key|pass|pwd|secret|sig|token/i;
+
 export function isSensitiveKey(key: string): boolean {
+  if (!HINT.test(key)) return false;
+  if (SENSITIVE.has(key)) return true;
   const words = key.match(WORD)?.map((word) => word.toLowerCase()) ?? [];
   const last = words.at(-1) ?? '';
   if (HARMLESS_AT_END.has(last)) return false;

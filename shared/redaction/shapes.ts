@@ -11,7 +11,7 @@ const IN_BLOCK = String.raw`[\w\s+/=\\:,."'#<>|-]`;
 
 /** Code that only names the first line has no base64 after it. A block that never ends runs as far as it can. */
 const KEY_BLOCK = new RegExp(
-  String.raw`-----BEGIN ${KEY_LABEL}(?=${IN_BLOCK}{0,200}?(?:[A-Za-z\d+/]{32}|-----END |$))` +
+  String.raw`-----BEGIN ${KEY_LABEL}(?=${IN_BLOCK}{0,200}?(?:(?<![A-Za-z\d+/])[A-Za-z\d+/]{32}|-----END |$))` +
     `${IN_BLOCK}*?(?:-----END ${KEY_LABEL}|(?!${IN_BLOCK}))`,
   'g',
 );
@@ -42,8 +42,8 @@ function tokenPattern(length: string, end: string): RegExp {
 const TOKEN = tokenPattern('16', '');
 const SPLIT_TOKEN = tokenPattern('1', '$');
 
-/** A slash may be in the password, unless what precedes it is a port. */
-const URL_PASSWORD = /(:\/\/[^\s/:@"']*:)(?:[^\s/"']+|(?!\d*\/)[^\s"'@]{1,128})(?=@)/g;
+/** A slash may be in the password, unless what precedes it is a port, or another URL starts there. */
+const URL_PASSWORD = /(:\/\/[^\s/:@"']*:)(?:[^\s/"']+|(?!\d*\/)(?:(?!:\/\/)[^\s"'@]){1,128})(?=@)/g;
 const URL_TOKEN = /(https?:\/\/)[\w-]{20,}(?=@)/g;
 const SPLIT_URL_PASSWORD = /(:\/\/[^\s/:@"']*:)[^\s/"']+$/;
 
@@ -52,6 +52,7 @@ const SPLIT_LENGTH = 256;
 
 export function redactShapes(text: string): string {
   const withoutTokens = text.replace(KEY_BLOCK, REDACTED).replace(TOKEN, REDACTED);
+  if (!text.includes('@')) return withoutTokens;
   return withoutTokens.replace(URL_PASSWORD, `$1${REDACTED}`).replace(URL_TOKEN, `$1${REDACTED}`);
 }
 

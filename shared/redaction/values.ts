@@ -11,7 +11,8 @@ const DECLARED = /(?<=\b(?:const|let|var|val|final) )/y;
 const TYPE_NAME = /(?:string|str|String|number|boolean|unknown|any)(?: ?[),;=|[]|\r?\n)/y;
 
 /** In code, only a literal can be the secret. */
-const UP_TO_LITERAL = /[^\n"'`(]{0,200}?(?<=(?:=|\|\||\?\?) ?)(?=["'`])/y;
+const UP_TO_QUOTE = /[^\n"'`(]{0,200}/y;
+const ASSIGNED_LITERAL = /(?<=(?:=|\|\||\?\?) ?)["'`]/y;
 
 const OPENING_QUOTE = /\\*["'`]/y;
 const REST_OF_LINE = /[^\r\n]*/y;
@@ -39,7 +40,18 @@ export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecAr
 }
 
 function endOf(pattern: RegExp, text: string, at: number): number {
-  return at + (matchAt(pattern, text, at)?.[0].length ?? 0);
+  pattern.lastIndex = at;
+  return pattern.test(text) ? pattern.lastIndex : at;
+}
+
+/** Whether the name is being declared, or has a type after it. */
+export function isInCode(text: string, { at, separator, start }: Field): boolean {
+  return Boolean(matchAt(DECLARED, text, at) ?? (separator === ':' && matchAt(TYPE_NAME, text, start)));
+}
+
+function startOfLiteral(text: string, start: number): number {
+  const quote = endOf(UP_TO_QUOTE, text, start);
+  return matchAt(ASSIGNED_LITERAL, text, quote) ? quote : start;
 }
 
 /** In JSON inside a JSON string, backslashes stand before each quote. An open quote ends with its line. */
@@ -87,10 +99,11 @@ export class ValueFinder {
     readonly wasCut: boolean,
   ) {}
 
-  valueOf({ at, key, separator, start }: Field): Span {
+  valueOf(field: Field): Span {
+    const { at, key, separator, start } = field;
     const { text } = this;
-    const isCode = matchAt(DECLARED, text, at) ?? (separator === ':' && matchAt(TYPE_NAME, text, start));
-    const literal = isCode ? endOf(UP_TO_LITERAL, text, start) : start;
+    const isCode = isInCode(text, field);
+    const literal = isCode ? startOfLiteral(text, start) : start;
     const opening = matchAt(OPENING_QUOTE, text, literal)?.[0];
     if (opening) return quoted(text, literal + opening.length, opening);
     if (isCode) return [start, start];

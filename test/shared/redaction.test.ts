@@ -98,6 +98,55 @@ test('leaves what only looks like a secret', async () => {
   for (const text of texts) expect(await redact(text)).toBe(text);
 });
 
+test('keeps sentences whole, in logs and in errors', async () => {
+  const peer = await testHost().load({ source });
+  const sentences = [
+    'Invalid signature: timestamp too old',
+    'Invalid signature: clock skew',
+    'signature: timestamp too old',
+    'Error: invalid token: expired',
+    'Bad credentials: user not found.',
+    'password: too short',
+    'input.password: must have 8 characters',
+    'Weak password: the value is too short',
+    'Authorization: missing header',
+    'Failed to read secret: disk full',
+    'Failed to refresh token: 401 Unauthorized',
+    'Could not get access token: invalid_grant',
+    'Cannot load credentials: ENOENT',
+    'Missing secret: DB_PASSWORD',
+    'auth: connection refused',
+    'Invalid token: <',
+    '{"error":"Invalid API key: please check your settings"}',
+    '{"dependencies":{"cookie":"^1.0.2"}}',
+  ];
+  const { logs } = await peer.call('say', sentences);
+  expect(logs.map(({ message }) => message)).toEqual(sentences);
+  const { cause } = await failure(peer.call('fail', sentences[0]), 'ERR_THROWN');
+  expect([cause.message, cause.cause.message, cause.request.url]).toEqual(Array(3).fill(sentences[0]));
+});
+
+test('removes a credential that stands in a sentence', async () => {
+  const redact = await redactor();
+  const cases = [
+    ['Invalid signature: § does not match', '9f86d081884c'],
+    ['Invalid token: §', 'abcdef'],
+    ['Invalid password: § for ann', 'swordfish'],
+    ['Login with password: § failed', 'swordfish'],
+    ['Failed to log in with password: § for ann', 'swordfish'],
+    ['Using token: § for ann', 'abcdef'],
+    ['got token: § status: 200', 'abcdef'],
+    ['the api_key: § was rejected', 'qwertyuiopasdfghjkl'],
+    ['passphrase: §', 'the quick brown fox'],
+    ['password: §', 'wrong-password'],
+    ['password: §', 'not hunter2'],
+    ['sent Authorization: §', 'Basic dGVzdA'],
+    ['sent Cookie: §', 'theme=dark; id=1'],
+  ];
+  for (const [place, secret] of cases)
+    expect(await redact(place.replace('§', secret))).toBe(place.replace('§', '[REDACTED]'));
+});
+
 test('twice gives the same as once, and no configured secret is left, at the size of a whole log', async () => {
   const secret = 'o p"en/sesame';
   const redact = await redactor({ secrets: [secret], patterns: ['a.*b', 'RED', '] x'] });
@@ -157,7 +206,7 @@ test('a cut leaves no start of a secret, and logs stay within their limit', asyn
   for (let padding = 60; padding < 90; padding++) {
     for (const text of [secret, TOKENS[1], 'x://a:hunter2hunter2@b', 'token=1']) {
       const message = await redact(`${'.'.repeat(padding)} ${text}`);
-      expect(message).not.toMatch(/corr|A1|hu|=1/);
+      expect(message).not.toMatch(/ c|A1|hu|=1/);
       expect(message.length).toBeLessThanOrEqual(100);
     }
   }

@@ -1,5 +1,5 @@
 /**
- * Keeps the start of what a command prints, and makes it fit to show.
+ * Keeps the start of what a command prints, and takes the configured secrets out of it.
  * @module
  */
 import type { Readable } from 'node:stream';
@@ -40,10 +40,11 @@ export function present(
   stderr: Captured,
   redactor: Redactor,
 ): { stdout: string; stderr: string; truncated: boolean } {
-  const errors = redactor.redact(stderr.text);
+  const output = redactor.removeConfigured(stdout.text, stdout.truncated);
+  const errors = redactor.removeConfigured(stderr.text, stderr.truncated);
   const reserved = Math.min(Buffer.byteLength(errors), MAX_OUTPUT_BYTES / 2);
-  const output = redactor.redactAndCut(stdout.text, MAX_OUTPUT_BYTES - reserved);
-  const shownErrors = boundReason(errors, MAX_OUTPUT_BYTES - Buffer.byteLength(output.text));
-  const truncated = stdout.truncated || stderr.truncated || output.truncated || shownErrors !== errors;
-  return { stdout: output.text, stderr: shownErrors, truncated };
+  const shownOutput = boundReason(output, MAX_OUTPUT_BYTES - reserved);
+  const shownErrors = boundReason(errors, MAX_OUTPUT_BYTES - Buffer.byteLength(shownOutput));
+  const truncated = stdout.truncated || stderr.truncated || shownOutput !== output || shownErrors !== errors;
+  return { stdout: shownOutput, stderr: shownErrors, truncated };
 }

@@ -95,6 +95,19 @@ describe.for([true, false])('with confine: %s', (confine) => {
     expect(value.stderr).toBe('[REDACTED]');
   });
 
+  test('output loses configured secrets, and nothing else', async () => {
+    const text = [
+      '{"dependencies":{"cookie":"^1.0.2"},"token":"abc123"}',
+      'password = input()',
+      `https://ann:pw@example.com Bearer ${'a1'.repeat(12)} \u001b[32mgreen\u001b[0m`,
+      `§ and ${SECRET.slice(0, 5)} (truncated)`,
+    ].join('\n');
+    const { grant } = granted({ confine, secrets: { PHRASE: SECRET } }, { note: text.replace('§', SECRET) });
+    const shown = text.replace('§', '[REDACTED]');
+    const result = await grant.run({ command: 'sh', args: ['-c', 'cat note; cat note >&2'] });
+    expect(result).toMatchObject({ stdout: shown, stderr: shown, truncated: false });
+  });
+
   test('no cut leaves a part of a secret', async () => {
     const { node } = granted({ confine, secrets: { PHRASE: SECRET.repeat(50) } });
     const shown = await node(`console.log('.'.repeat(65_500) + process.env.PHRASE + '.'.repeat(99))`);
