@@ -4,7 +4,6 @@
  * @module
  */
 import { Buffer } from 'node:buffer';
-import type { Response } from 'undici';
 import { PeerwardError } from '../../../shared/errors.js';
 import { REDIRECT_STATUSES, type FetchAnswer } from '../../../shared/fetch-messages.js';
 import type { AllowList } from './allow-list.js';
@@ -36,11 +35,10 @@ function redirected(request: Outgoing, status: number, location: string): Outgoi
   return { ...request, url, headers, ...(becomesGet && { method: 'GET', body: undefined }) };
 }
 
-/** undici decompresses only as fast as this reads, so a small body cannot unfold far past the limit. */
-async function readBody(response: Response, maxBytes: number): Promise<Buffer> {
+async function readBody(body: AsyncIterable<Buffer>, maxBytes: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+  for await (const chunk of body) {
     size += chunk.length;
     if (size > maxBytes) {
       throw new PeerwardError(
@@ -66,15 +64,14 @@ export async function exchange(
     const { url, method, redirect } = request;
     allowList.check(method, url, redirects > 0);
     const response = await send({ ...request, headers: attached.addTo(request.headers, url.origin) }, signal);
-    const { status, statusText } = response;
-    const headers = [...response.headers];
+    const { status, statusText, headers } = response;
     // Before a redirect too, whose location would carry the secret elsewhere.
-    attached.refuseEcho([statusText, ...headers.flat()].join('\n'), status);
+    attached.refuseEchoInHead(response);
 
-    const location = REDIRECT_STATUSES.includes(status) ? response.headers.get('location') : null;
-    if (location === null || redirect === 'manual') {
-      const body = await readBody(response, maxBytes);
-      attached.refuseEcho(body, status);
+    const location = REDIRECT_STATUSES.includes(status) ? new Map(headers).get('location') : undefined;
+    if (location === undefined || redirect === 'manual') {
+      const body = await readBody(response.body, maxBytes);
+      attached.refuseEcho(body.toString('latin1'), status);
       return {
         url: url.href,
         redirected: redirects > 0,
@@ -91,7 +88,7 @@ export async function exchange(
         `fetch: more than ${maxRedirects} redirects, the grant's maxRedirects`,
       );
     }
-    await response.body?.cancel();
+    response.discard();
     request = redirected(request, status, location);
   }
 }

@@ -10,7 +10,7 @@ import { readEnvelope } from '../envelope.js';
 import { AddressPolicy } from './addresses.js';
 import { AllowList } from './allow-list.js';
 import { AttachedHeaders } from './attached-headers.js';
-import { createClient, type Send } from './client.js';
+import { createClient } from './client.js';
 import { exchange, type Terms } from './exchange.js';
 import {
   DEFAULT_MAX_BYTES,
@@ -27,9 +27,7 @@ export type FetchGrant = (
 ) => Promise<FetchAnswer>;
 
 /** A refusal stays as it is. Anything else is a `TypeError`, as from any `fetch`. */
-function failureFor(thrown: unknown, origin: string): Error {
-  // undici wraps whatever went wrong, the guard's refusal included.
-  const cause = thrown instanceof TypeError ? (thrown.cause ?? thrown) : thrown;
+function failureFor(cause: unknown, origin: string): Error {
   if (cause instanceof PeerwardError) return cause;
   const { code } = Object(cause) as { code?: unknown };
   // The system's own message may name private addresses.
@@ -54,12 +52,10 @@ export function fetchGrant(options: FetchGrantOptions): FetchGrant {
   const addresses = new AddressPolicy(allowAddresses);
   const terms: Terms = { allowList, attached, maxBytes, maxRedirects };
 
-  let client: Promise<Send> | undefined;
-  const openClient = (): Promise<Send> => (client ??= createClient(addresses, lookup));
+  const send = createClient(addresses, lookup);
 
   const grant: FetchGrant = async (input, context) => {
     const request = readRequest(input);
-    const send = await openClient();
     const own = new AbortController();
     const signal = AbortSignal.any(context?.signal ? [context.signal, own.signal] : [own.signal]);
     const timer = setTimeout(() => {
@@ -81,7 +77,5 @@ export function fetchGrant(options: FetchGrantOptions): FetchGrant {
     reach: { hosts: allowList.origins, folders: [], commands: [], secrets: attached.secretNames },
     secretValues: attached.secretValues,
     global: 'fetch',
-    // Here, so that no call's time goes on loading the client.
-    prepare: async () => void (await openClient()),
   });
 }

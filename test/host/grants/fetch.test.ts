@@ -246,6 +246,41 @@ describe('a secret header', () => {
   });
 });
 
+describe('a short secret header', () => {
+  async function ask(value, reply, prefix) {
+    const { origin } = await testServer((_, response) => reply(response));
+    return fetchGrant({ allow: [origin], headers: [{ origin, name: 'x-key', value, prefix }] })({
+      url: origin,
+    });
+  }
+
+  test.each([
+    ['k3y-abc', 'badk3y-abc'],
+    ['1234', '{"pin":1234}'],
+    ['Bearer k3y', 'no such key: k3y.'],
+    ['k3y', 'next=a%20k3y'],
+    ['7', '7'],
+    ['clé1', 'clé1'],
+    ['k3y', 'idk3y', 'id'],
+  ])('%s is withheld when it comes back as %s', async (value, echo, prefix) => {
+    const inBody = (response) => response.end(echo);
+    const inHeader = (response) => response.setHeader('x-got', echo).end();
+    for (const reply of [inBody, inHeader])
+      expect((await failure(ask(value, reply, prefix), 'ERR_DENIED')).message).toContain('withheld');
+  });
+
+  test.each([
+    ['k3y', 'monk3ys'],
+    ['5', 'hello'],
+    ['alive', 'hello'],
+    ['type', 'hello'],
+  ])('%s lets the response %s through', async (value, body) => {
+    expect(textOf(await ask(value, (response) => response.setHeader('content-type', 'a/b').end(body)))).toBe(
+      body,
+    );
+  });
+});
+
 describe('limits', () => {
   test.each([
     ['identity', (bytes) => bytes],
