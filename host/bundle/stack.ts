@@ -2,11 +2,12 @@
  * Rewrites an engine's stack trace to the author's files and lines. The peer controls every byte of a stack.
  * @module
  */
+import { setImmediate } from 'node:timers/promises';
 import { BUNDLE_FILE_NAME } from '../../shared/bundle-format.js';
 import type { SourceLocation } from '../../shared/source-location.js';
+import type { StackMapper } from '../core/thrown.js';
 import { PACKAGE_PREFIX } from './layout.js';
 import { type FindOrigin, type Origin, originsOf } from './origins.js';
-import { displayLine } from './text.js';
 
 export interface MappedStack {
   /** Frame lines alone. */
@@ -23,6 +24,9 @@ interface Frame {
 /** Frames are read from this much of a stack's end; V8 puts the message, of any length, before them. */
 const MAX_STACK_LENGTH = 64 * 1024;
 const MAX_FRAMES = 100;
+
+/** The map of a bundle up to this length takes a few milliseconds to read, so that can wait for its first error. */
+const MAX_LAZY_LENGTH = 256 * 1024;
 
 const FRAME_LINE = /^ {4}at (.{1,500})$/gm;
 const NATIVE_MARK = ' (native)';
@@ -47,24 +51,40 @@ function locate(frames: Frame[]): SourceLocation | undefined {
   const origins = frames.flatMap((frame) => frame.origin ?? []);
   const origin = origins.find(({ file }) => !file.startsWith(PACKAGE_PREFIX)) ?? origins[0];
   if (origin === undefined) return undefined;
-  const { source, ...position } = origin;
-  const text = source === undefined ? undefined : displayLine(source, origin.line);
+  const { readLine, ...position } = origin;
+  const text = readLine?.(origin.line);
   return text === undefined ? position : { ...position, text };
 }
 
-/** Decodes the bundle's map at first use. Without a usable map, the bundle's frames stay as they are. */
-export function createStackMapper(bundle: string): (stack: string) => MappedStack {
-  let decoded: { findOrigin: FindOrigin | undefined } | undefined;
-  return (stack) => {
-    decoded ??= { findOrigin: originsOf(bundle) };
-    const frames: Frame[] = [];
-    for (const [, text = ''] of stack.slice(-MAX_STACK_LENGTH).matchAll(FRAME_LINE)) {
-      const frame = mapFrame(text, decoded.findOrigin);
-      if (frame !== undefined) frames.push(frame);
-      if (frames.length === MAX_FRAMES) break;
+function mapStack(stack: string, findOrigin: FindOrigin | undefined): MappedStack {
+  const frames: Frame[] = [];
+  for (const [, text = ''] of stack.slice(-MAX_STACK_LENGTH).matchAll(FRAME_LINE)) {
+    const frame = mapFrame(text, findOrigin);
+    if (frame !== undefined) frames.push(frame);
+    if (frames.length === MAX_FRAMES) break;
+  }
+  // Built-ins below the peer's last frame were called by the sandbox.
+  const shown = frames.slice(0, frames.findLastIndex(({ text }) => !text.endsWith(NATIVE_MARK)) + 1);
+  return { stack: shown.map(({ text }) => `    at ${text}`).join('\n'), location: locate(shown) };
+}
+
+/** Reads the bundle's map at first use, unless `prepare` has. Without a usable map, frames stay as they are. */
+export function createStackMapper(bundle: string): StackMapper {
+  const steps = originsOf(bundle);
+  let progress: ReturnType<typeof steps.next> | undefined;
+
+  function map(stack: string): MappedStack {
+    while (!progress?.done) progress = steps.next();
+    return mapStack(stack, progress.value);
+  }
+
+  async function prepare(): Promise<void> {
+    if (bundle.length <= MAX_LAZY_LENGTH) return;
+    while (!progress?.done) {
+      progress = steps.next();
+      await setImmediate();
     }
-    // Built-ins below the peer's last frame were called by the sandbox.
-    const shown = frames.slice(0, frames.findLastIndex(({ text }) => !text.endsWith(NATIVE_MARK)) + 1);
-    return { stack: shown.map(({ text }) => `    at ${text}`).join('\n'), location: locate(shown) };
-  };
+  }
+
+  return Object.assign(map, { prepare });
 }

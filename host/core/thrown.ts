@@ -6,9 +6,12 @@
 import { withAdvice } from '../../shared/absent-globals.js';
 import { PeerwardError, type ErrorCode } from '../../shared/errors.js';
 import { OUT_OF_TIME } from '../../shared/faults.js';
+import { hasMoreValuesThan } from '../../shared/json-size.js';
 import { isRecord } from '../../shared/options.js';
+import { MAX_REASON_BYTES } from '../../shared/reason.js';
 import type { Redactor } from '../../shared/redaction/redactor.js';
 import { locationOf, setLocation, type SourceLocation } from '../../shared/source-location.js';
+import { MAX_DATA_FIELDS, MAX_DATA_LENGTH, MAX_TEXT_BYTES } from '../../shared/thrown-limits.js';
 import { decodeValue } from '../../shared/values/decode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
 import { isId } from '../../shared/wire/fields.js';
@@ -16,7 +19,11 @@ import { MAX_CAUSES, type Fault } from '../../shared/worker-messages.js';
 import type { RunClock } from './run-clock.js';
 
 /** Rewrites a stack's frames from the bundle to the author's files. */
-export type StackMapper = (stack: string) => { stack: string; location: SourceLocation | undefined };
+export interface StackMapper {
+  (stack: string): { stack: string; location: SourceLocation | undefined };
+  /** Reads a large bundle's source map in short steps, so that its first error does not block the event loop. */
+  prepare(): Promise<void>;
+}
 
 export interface FaultContext {
   mapStack: StackMapper;
@@ -39,6 +46,24 @@ const WORKER_CODES: ErrorCode[] = [
 
 const ERROR_CLASSES = [TypeError, RangeError, SyntaxError, ReferenceError, URIError, EvalError];
 
+/**
+ * Redaction runs on the host's main thread, so an error and its causes share one allowance of characters for
+ * their messages and stacks, and one for their data. The outermost error is served first.
+ */
+const SHARED_TEXT_LENGTH = 2 * MAX_TEXT_BYTES;
+const SHARED_DATA_LENGTH = MAX_DATA_LENGTH;
+
+/** When an allowance is spent, each further message, stack and set of fields still gets this much. */
+const MIN_SHARE = 1024;
+
+/** A field counts as three values. Only a sandbox that was tampered with writes more than this. */
+const MAX_DETAIL_VALUES = (MAX_CAUSES + 1) * (3 * MAX_DATA_FIELDS + 10);
+
+interface Allowance {
+  text: number;
+  data: number;
+}
+
 function textOr(value: unknown, fallback: string): string {
   return typeof value === 'string' ? value : fallback;
 }
@@ -47,53 +72,72 @@ function hide(error: Error, field: string, value: unknown): void {
   Object.defineProperty(error, field, { value, writable: true, configurable: true });
 }
 
-function addData(error: Error, data: unknown, redactor: Redactor): void {
-  for (const entry of Array.isArray(data) ? (data as unknown[]) : []) {
+function shownText(text: string, redactor: Redactor, allowance: Allowance): string {
+  const maxBytes = Math.min(Math.max(allowance.text, MIN_SHARE), MAX_TEXT_BYTES);
+  allowance.text -= text.length;
+  return redactor.redactAndCut(text, maxBytes).text;
+}
+
+/** Leaves out a field that does not fit, so that no value is shown in part. */
+function readData(data: unknown, allowance: Allowance): [string, unknown][] {
+  const fields: [string, unknown][] = [];
+  let room = Math.max(allowance.data, MIN_SHARE);
+  for (const entry of Array.isArray(data) ? (data as unknown[]).slice(0, MAX_DATA_FIELDS) : []) {
     const [field, text] = Array.isArray(entry) ? (entry as unknown[]) : [];
-    // A field such as `toString` or `__proto__` would change how the error behaves.
-    if (typeof field !== 'string' || typeof text !== 'string' || field in error || field === 'cause')
-      continue;
+    if (typeof field !== 'string' || typeof text !== 'string' || field.length + text.length > room) continue;
+    room -= field.length + text.length;
+    allowance.data -= field.length + text.length;
     try {
-      Object.assign(error, { [field]: redactor.redactData(decodeValue(text, field, nodeBase64), field) });
+      fields.push([field, decodeValue(text, field, nodeBase64)]);
     } catch {
       // One unreadable field is no reason to lose the error.
     }
   }
+  return fields;
 }
 
-function rebuild(detail: Record<string, unknown>, context: FaultContext, causesLeft: number): Error {
+function rebuild(
+  detail: Record<string, unknown>,
+  context: FaultContext,
+  allowance: Allowance,
+  causesLeft: number,
+): Error {
   const { redactor } = context;
-  const name = redactor.redact(textOr(detail.name, 'Error'));
+  const name = redactor.redactAndCut(textOr(detail.name, 'Error'), MAX_REASON_BYTES).text;
   const ErrorClass = ERROR_CLASSES.find((candidate) => candidate.name === name) ?? Error;
-  const error = new ErrorClass(redactor.redact(textOr(detail.message, '')));
+  const error = new ErrorClass(shownText(textOr(detail.message, ''), redactor, allowance));
   if (error.name !== name) hide(error, 'name', name);
 
   const { stack, location } = context.mapStack(textOr(detail.stack, ''));
-  error.stack = stack === '' ? String(error) : `${String(error)}\n${redactor.redact(stack)}`;
+  error.stack = stack === '' ? String(error) : `${String(error)}\n${shownText(stack, redactor, allowance)}`;
   if (location) setLocation(error, location);
-  addData(error, detail.data, redactor);
+  for (const [field, value] of redactor.redactEntries(readData(detail.data, allowance))) {
+    // A field such as `toString` or `__proto__` would change how the error behaves.
+    if (!(field in error) && field !== 'cause') Object.assign(error, { [field]: value });
+  }
 
   if (context.grantErrors?.has(detail.grant as number)) {
     hide(error, 'cause', context.grantErrors.get(detail.grant as number));
   } else if (isRecord(detail.cause) && causesLeft > 0) {
-    hide(error, 'cause', rebuild(detail.cause, context, causesLeft - 1));
+    hide(error, 'cause', rebuild(detail.cause, context, allowance, causesLeft - 1));
   }
   return error;
 }
 
 export function detailOf(fault: Fault): Record<string, unknown> | undefined {
   try {
-    const detail: unknown = JSON.parse(fault.thrown ?? 'null');
+    const json = fault.thrown ?? 'null';
+    const detail: unknown = hasMoreValuesThan(json, MAX_DETAIL_VALUES) ? undefined : JSON.parse(json);
     return isRecord(detail) ? detail : undefined;
   } catch {
     return undefined;
   }
 }
 
-function summarise(thrown: Error, missingGrant: unknown): string {
+function summarise(thrown: Error, missingGrant: unknown, redactor: Redactor): string {
   const summary = withAdvice(thrown.toString());
   return isId(missingGrant)
-    ? `${summary}; host.${missingGrant} was not granted, so add it to grants`
+    ? `${summary}; host.${redactor.redact(missingGrant)} was not granted, so add it to grants`
     : summary;
 }
 
@@ -105,12 +149,15 @@ export function withLocationOf(error: PeerwardError, cause: unknown): PeerwardEr
 
 export function errorFor(fault: Fault, context: FaultContext): PeerwardError {
   const detail = detailOf(fault);
-  const cause = detail && rebuild(detail, context, MAX_CAUSES);
+  const allowance = { text: SHARED_TEXT_LENGTH, data: SHARED_DATA_LENGTH };
+  const cause = detail && rebuild(detail, context, allowance, MAX_CAUSES);
   if (fault.message === OUT_OF_TIME.message) return withLocationOf(context.clock.timeoutError(cause), cause);
 
   const code = WORKER_CODES.includes(fault.code) ? fault.code : 'ERR_CRASHED';
-  const summary = cause && code === 'ERR_THROWN' ? summarise(cause, detail.missingGrant) : cause?.message;
-  const message =
-    context.redactor.redact(textOr(fault.message, '')) || (summary ?? 'the peer threw something unreadable');
+  const { redactor } = context;
+  const summary =
+    cause && code === 'ERR_THROWN' ? summarise(cause, detail.missingGrant, redactor) : cause?.message;
+  const ownMessage = redactor.redactAndCut(textOr(fault.message, ''), MAX_REASON_BYTES).text;
+  const message = ownMessage || (summary ?? 'the peer threw something unreadable');
   return withLocationOf(new PeerwardError(code, message, cause ? { cause } : {}), cause);
 }

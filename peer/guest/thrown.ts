@@ -7,10 +7,8 @@ import { PeerwardError, type ErrorCode } from '../../shared/errors.js';
 import { boundReason } from '../../shared/reason.js';
 import { encodeValue } from '../../shared/values/encode.js';
 import type { Base64 } from '../../shared/values/format.js';
+import { MAX_DATA_FIELDS, MAX_DATA_LENGTH, MAX_TEXT_BYTES } from '../../shared/thrown-limits.js';
 import { MAX_CAUSES, type ThrownDetail } from '../../shared/worker-messages.js';
-
-const MAX_TEXT_BYTES = 16 * 1024;
-const MAX_DATA_LENGTH = 64 * 1024;
 
 const STANDARD_FIELDS = ['name', 'message', 'stack', 'cause'];
 
@@ -42,6 +40,7 @@ function ownData(error: Record<string, unknown>, base64: Base64): [string, strin
   const data: [string, string][] = [];
   let room = MAX_DATA_LENGTH;
   for (const field of attempt(() => Object.getOwnPropertyNames(error)) ?? []) {
+    if (data.length === MAX_DATA_FIELDS) break;
     if (STANDARD_FIELDS.includes(field)) continue;
     const text = attempt(() => encodeValue(error[field], field, base64));
     if (!text || field.length + text.length > room) continue;

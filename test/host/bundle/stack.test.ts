@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { encodedMappings, presortedDecodedMap, TraceMap, traceSegment } from '@jridgewell/trace-mapping';
 import fc from 'fast-check';
 import { buildPeer } from 'peerward';
 import { QuickJS } from 'quickjs-wasi';
@@ -80,6 +81,7 @@ test('the location falls back to a package, and its text is bounded', () => {
 test.each([
   ['no map', '// peerward bundle 1\n0\n'],
   ['a map that is not JSON', `// peerward bundle 1\n${SOURCE_MAP_MARK}AAAA\n`],
+  ['a map with too many values', withMap({ sources: Array(100_001).fill('a'), mappings: 'AAAA' })],
   ['a map with too many entries', withMap({ sources: ['a'], mappings: `AAAA${';'.repeat(1_000_001)}` })],
 ])('with %s, frames stay as they are', (_, bundle) => {
   const stack = '    at f (peer.js:1:1)';
@@ -93,6 +95,49 @@ test('a huge stack gives a bounded one', () => {
   const map = createStackMapper(withMap({ sources: ['a'], mappings: 'AAAA' }));
   expect(map('    at f (peer.js:1:1)\n'.repeat(1_000_000)).stack.split('\n')).toHaveLength(100);
   expect(map(`    at ${' ('.repeat(5_000_000)}\n    at peer.js:1:1`).stack).toBe('    at a:1:1');
+});
+
+test('positions agree with those of a source map library', () => {
+  const number = fc.oneof(fc.nat(40), fc.nat(5_000_000));
+  const segment = fc.oneof(
+    fc.tuple(fc.nat(40)),
+    fc.tuple(fc.nat(40), fc.nat(1), number, number),
+    fc.tuple(fc.nat(40), fc.nat(1), number, number, number),
+  );
+  const line = fc
+    .uniqueArray(segment, { selector: ([column]) => column })
+    .map((segments) => segments.toSorted(([one], [other]) => one - other));
+  const blank = { version: 3, sources: ['a', 'b'], names: [] };
+  fc.assert(
+    fc.property(fc.array(line, { maxLength: 4 }), fc.nat(4), fc.nat(45), (lines, row, column) => {
+      const map = { ...blank, mappings: encodedMappings(presortedDecodedMap({ ...blank, mappings: lines })) };
+      const found = traceSegment(new TraceMap(map), row, column);
+      const { location } = createStackMapper(withMap(map))(`    at peer.js:${row + 1}:${column + 1}`);
+      expect(location).toEqual(
+        found?.length > 1
+          ? { file: map.sources[found[1]], line: found[2] + 1, column: found[3] + 1 }
+          : undefined,
+      );
+    }),
+    { numRuns: 300 },
+  );
+});
+
+test('a large map is read while the event loop turns, and every line of its source is found', async () => {
+  const lines = Array.from({ length: 60_000 }, (_, index) => (index % 7 === 0 ? '' : `line ${index}`));
+  const mappings = `AAAA${';AACA'.repeat(lines.length - 1)}`;
+  const map = createStackMapper(withMap({ sources: ['a'], sourcesContent: [lines.join('\n')], mappings }));
+  let turns = 0;
+  let counter = setImmediate(function count() {
+    turns++;
+    counter = setImmediate(count);
+  });
+  await map.prepare();
+  clearImmediate(counter);
+  expect(turns).toBeGreaterThan(5);
+  const checked = [...lines.keys()].filter((index) => index < 4000 || index % 997 === 0);
+  const texts = checked.map((index) => map(`    at peer.js:${index + 1}:1`).location.text);
+  expect(texts).toEqual(checked.map((index) => lines[index]));
 });
 
 test('any map and any stack give only frame lines', () => {
