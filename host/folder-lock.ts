@@ -146,6 +146,16 @@ async function waitFor({ connection }: Holder, ms: number, signal: AbortSignal |
   await sleep(connection ? ms : BUSY_RETRY_MS, undefined, { signal: ended }).catch(() => undefined);
 }
 
+/** Whether a living process holds the lock. It writes nothing. */
+export async function isLocked(folder: string): Promise<boolean> {
+  const holder = await inFolder(join(folder, HELD), async (pinned) => {
+    const [entry] = await readdir(pinned);
+    return entry === undefined ? undefined : holderIfAlive(pinned, entry);
+  }).catch(() => undefined);
+  holder?.connection?.destroy();
+  return holder !== undefined;
+}
+
 /** Whether an entry of the folder belongs to the lock. */
 export function isClaim(name: string): boolean {
   return name === HELD || ENTRY_SHAPE.test(name);

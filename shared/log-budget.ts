@@ -1,7 +1,10 @@
 import { Buffer } from 'node:buffer';
 import { TRUNCATION_MARK, utf8Prefix } from './reason.js';
 
-/** Holds a run's logs to `logBytes`. Each entry also costs one byte, so that empty ones cannot flood. */
+/** Each entry is a message that the host must handle, so even an empty one costs this much. */
+const MIN_ENTRY_BYTES = 4;
+
+/** Holds a run's logs to `logBytes`. Each entry costs its text and one byte more. */
 export class LogBudget {
   #bytesLeft: number;
 
@@ -17,9 +20,9 @@ export class LogBudget {
   fit(message: string): string | undefined {
     if (this.isSpent) return undefined;
     const room = this.#bytesLeft - TRUNCATION_MARK.length - 1;
-    const bytes = Buffer.byteLength(message);
-    if (bytes < room) {
-      this.#bytesLeft -= bytes + 1;
+    const cost = Math.max(Buffer.byteLength(message) + 1, MIN_ENTRY_BYTES);
+    if (cost <= room) {
+      this.#bytesLeft -= cost;
       return message;
     }
     this.#bytesLeft = 0;

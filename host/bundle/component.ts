@@ -7,7 +7,7 @@ import { dirname } from 'node:path';
 import { PeerwardError } from '../../shared/errors.js';
 import { quote } from '../../shared/options.js';
 import { build, findRoot, readEntry } from './build.js';
-import { LINK_NAME, versionOf } from './layout.js';
+import { versionOf } from './layout.js';
 import { isInside, routeFrom } from './paths.js';
 import { readBundle } from './stored.js';
 import type { BuildOptions } from './types.js';
@@ -66,10 +66,5 @@ export async function buildComponent(given: ComponentSources): Promise<BuiltComp
   const linked = { entry: entry.path, files: [source.path, ...ownFiles] };
   const built = await build({ ...jobFor(tests.path), component: linked });
   const warnings = [...component.warnings, ...built.warnings];
-  if (!built.bundle.includes(`${LINK_NAME}.component`)) {
-    warnings.push(
-      `the tests do not import ${quote(routeFrom(root, entry.path))}, so they test nothing of the component`,
-    );
-  }
   return { component: component.bundle, tests: built.bundle, warnings };
 }

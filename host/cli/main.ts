@@ -4,6 +4,7 @@
  * @module
  */
 import { createRequire } from 'node:module';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Command, CommanderError } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
 import { defineBuild } from './commands/build.js';
@@ -77,6 +78,8 @@ try {
   }
 }
 
+// Node delivers a process warning in a later tick.
+await nextTurn();
 // A grants module may hold a timer or a connection that would keep Node alive.
 await flush();
 process.exit();

@@ -12,6 +12,7 @@ import type { GrantContext } from './types.js';
 export interface GrantFunction {
   (input: unknown, context: GrantContext): unknown;
   readonly traits?: GrantTraits | undefined;
+  readonly isReader?: boolean | undefined;
 }
 
 export type GrantTable = ReadonlyMap<string, GrantFunction>;
@@ -24,7 +25,8 @@ function refuse(name: string, problem: string): PeerwardError {
 }
 
 function bound(grant: GrantFunction, group: object): GrantFunction {
-  return Object.assign(grant.bind(group), { traits: traitsOf(grant) });
+  const traits = traitsOf(grant);
+  return Object.assign(grant.bind(group), { traits, isReader: traits?.readers?.includes(grant) });
 }
 
 function collect(group: Record<string, unknown>, path: string[], table: Map<string, GrantFunction>): void {

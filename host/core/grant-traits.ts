@@ -20,6 +20,8 @@ export interface GrantTraits {
   prepare?(): Promise<void>;
   /** Values that must not show in logs or errors. */
   secretValues?: readonly string[];
+  /** Its functions that change nothing. The peer may catch a refusal of their results, since a retry is harmless. */
+  readers?: readonly object[];
   /** The peer gets a global of this name, which uses the grant. */
   global?: 'fetch';
 }

@@ -54,7 +54,7 @@ export class GrantUses {
   readonly records: GrantUse[] = [];
   /** What each failed use threw, to give back to the application if it ends the call. */
   readonly errors = new Map<number, unknown>();
-  /** The refusals among those: uses that the operation's contract does not list, which never reached the grant. */
+  /** The host's own refusals among those, which are no fault of the grant's code. */
   readonly refusals = new Set<unknown>();
   readonly #peer: LoadedPeer;
   readonly #caller: GrantCaller;
@@ -152,7 +152,6 @@ export class GrantUses {
     this.#fail(use, denial);
   }
 
-  /** A result that cannot cross fails the call. The effect has happened, and a peer that caught an error might retry. */
   #answer(use: Use, result: unknown): void {
     if (this.#asParent.hasEnded) return;
     const { grant, record } = use;
@@ -162,11 +161,22 @@ export class GrantUses {
       value = encodeHostValue(result, subject);
       checkFit(subject, value, 'input', this.#caller.profile);
     } catch (error) {
-      record.errorCode = (error as PeerwardError).code;
-      return this.#caller.fail(error as PeerwardError);
+      return this.#refuseResult(use, error as PeerwardError);
     }
     record.outputDigest = digestOf(value);
     this.#deliver(use, { kind: 'answer', grant, value });
+  }
+
+  /** Fails the call, because the grant's effect has happened, and a peer that caught an error might repeat it. */
+  #refuseResult(use: Use, { code, message, cause }: PeerwardError): void {
+    // The message may quote keys of the result.
+    const refusal = new PeerwardError(code, this.#peer.redactor.redact(message), cause ? { cause } : {});
+    if (this.#peer.grants.get(use.record.name)?.isReader) {
+      this.refusals.add(refusal);
+      return this.#fail(use, refusal);
+    }
+    use.record.errorCode = code;
+    this.#caller.fail(refusal);
   }
 
   #fail(use: Use, thrown: unknown): void {

@@ -251,6 +251,8 @@ export class HostCore {
     }
     const peer = this.#peerOf(bundled, settings);
     try {
+      await peer.mapStack.prepare();
+      if (this.#overdue.signal.aborted) throw closeDeadlineError();
       peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.timeLimits()));
       return peer;
     } catch (error) {

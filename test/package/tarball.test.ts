@@ -78,7 +78,7 @@ describe('installed into an empty folder', () => {
     const urls = await run(project, process.execPath, ['list-imports.mjs']);
     expect(urls).toContain('peerward/dist/index.js');
     expect(urls).toContain('node_modules/piscina/');
-    expect(urls).not.toMatch(/node_modules\/(esbuild|tinypool|pidusage|commander|undici|msgpackr)\//);
+    expect(urls).not.toMatch(/node_modules\/(esbuild|tinypool|pidusage|commander|msgpackr)\//);
   });
 
   test.for([

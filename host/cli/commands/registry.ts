@@ -3,7 +3,6 @@
  * @module
  */
 import { existsSync } from 'node:fs';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { quote } from '../../../shared/options.js';
 import type { Entry, Operation, Registry } from '../../registry/index.js';
@@ -34,11 +33,6 @@ async function open(store: string | undefined): Promise<Registry> {
   return openRegistry(store);
 }
 
-/** Node delivers a process warning in a later tick, and the command would exit before it. */
-async function showWarnings(): Promise<void> {
-  await nextTurn();
-}
-
 function describeOperation({ name, hasContract, grants, level, reason, mend }: Operation): string {
   if (!hasContract) return `${name}: no contract`;
   const verdict =
@@ -63,14 +57,12 @@ async function publish({ store, json, module: modules, ...request }: PublishFlag
 
 async function resolve({ store, json, cid, target }: StoreFlags & { cid: string }): Promise<void> {
   const entry = await (await open(store)).resolve(cid, { target });
-  await showWarnings();
   report(entry, json);
 }
 
 async function discover({ store, json, ...filter }: DiscoverFlags): Promise<void> {
   if (store !== undefined && !existsSync(store)) warn(`there is no folder ${quote(store)}`);
   const found = await (await open(store)).discover(filter);
-  await showWarnings();
   if (json) return print(JSON.stringify({ ok: true, ...found }));
   for (const { cid, code, message } of found.rejected) warn(`${cid} ${code}: ${indentRest(message)}`);
   if (found.entries.length === 0) tell('no entry matches');

@@ -66,6 +66,7 @@ export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
   };
   return withTraits(grant, {
     reach: { hosts: [], folders: [{ path: root.path, write }], commands: [], secrets: [] },
+    readers: [grant.read, grant.list],
     prepare: () => root.check(),
   });
 }

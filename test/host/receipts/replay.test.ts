@@ -82,14 +82,14 @@ test('scripts, frames, fetches, limits and refused values replay with nothing ru
     grants: { web: fetchGrant({ allow: [input] }) },
   });
   server.close();
-  await failure(host.run('return host.map()', { grants: { map: () => new Map() } }), 'ERR_VALUE');
+  await failure(host.run('return host.map(new Map())', { grants: { map() {} } }), 'ERR_VALUE');
   await failure(
     host.run('for (;;) await host.a()', { grants: { a() {} }, limits: { grantCalls: 3 } }),
     'ERR_LIMIT',
   );
   await failure(host.run('for (const a = []; ; ) a.push({})', { limits: { memoryMb: 4 } }), 'ERR_MEMORY');
   await failure(host.run('(function f() { f(); })()'), 'ERR_STACK');
-  await host.run('await new Promise((done) => setTimeout(done, 5)); host.never()', {
+  await host.run('await new Promise((done) => setTimeout(done, 5)); Promise.race([host.never(), 1])', {
     grants: { never: () => new Promise(() => {}) },
   });
   const clients = { app: { key: randomBytes(32), operations: ['peer.*'] } };
