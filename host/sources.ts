@@ -1,5 +1,5 @@
 /**
- * Turns what `host.load` was given into a bundle. The bundler and the registry are imported only when needed.
+ * Turns what `host.load` was given into a bundle. The registry is large, so it is imported only when needed.
  * @module
  */
 import { parse } from 'node:path';
@@ -7,6 +7,7 @@ import { warningsThatApply } from '../shared/absent-globals.js';
 import { PeerwardError } from '../shared/errors.js';
 import { aString, checkOptions, isRecord, quote, suggest, type Rules } from '../shared/options.js';
 import { isId } from '../shared/wire/fields.js';
+import * as bundler from './bundle/build.js';
 import { readBundle } from './bundle/stored.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
 import type { Bundled } from './core/host.js';
@@ -14,6 +15,8 @@ import { LOAD_RULES } from './core/option-rules.js';
 import { emitWarning } from './core/process-warning.js';
 import { resolverOf, type Resolver } from './core/resolver.js';
 import type { LoadOptions, LoadSource } from './core/types.js';
+import { importLazyEntry, lazily } from './lazy-load.js';
+import type * as Registry from './registry/registry.js';
 
 const BUILT_IN_PREFIX = 'peerward:';
 export const BUILT_IN_PEERS = ['peerward:intelligence'];
@@ -30,17 +33,10 @@ const BUILT_RULES: Rules<BuiltPeer> = {
 
 /** Bundles a peer with all that it imports. A file that already is a bundle is returned as it is. */
 export async function buildPeer(from: PeerSource, options?: BuildOptions): Promise<BuiltPeer> {
-  const bundler = await import('./bundle/build.js');
-  return bundler.buildPeer(placeOf(from), options);
+  return await bundler.buildPeer(placeOf(from), options);
 }
 
-export async function buildScript(
-  script: string,
-  options: Pick<BuildOptions, 'modules'>,
-): Promise<BuiltPeer> {
-  const bundler = await import('./bundle/build.js');
-  return bundler.buildScript(script, options);
-}
+export { buildScript } from './bundle/build.js';
 
 /** A built-in peer is a bundle that ships beside this file. */
 function placeOf(from: PeerSource): PeerSource {
@@ -76,10 +72,12 @@ export function isContentId(from: unknown): from is `sha256:${string}` {
   return typeof from === 'string' && CONTENT_ID_START.test(from);
 }
 
+const importRegistry = lazily(() => importLazyEntry<typeof Registry>('registry-resolver'));
+
 async function resolverFor(registry: LoadOptions['registry']): Promise<Resolver> {
   const given = resolverOf(registry);
   if (given) return given;
-  const { resolverAt } = await import('./registry/registry.js');
+  const { resolverAt } = await importRegistry();
   return resolverAt(registry as string | URL | undefined);
 }
 

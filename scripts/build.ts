@@ -8,6 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import type * as peerward from '../host/index.js';
 import { configJsonSchema } from './config-schema.js';
+import { lazyEntriesPlugin } from './lazy-entries.js';
 import { noticesFor } from './notices.js';
 import { buildGuestCode, GUEST_ENTRIES } from './quickjs-bytecode.js';
 import { buildReportPage, REPORT_ENTRY } from './report-page.js';
@@ -25,6 +26,8 @@ const HOST_ENTRIES = {
   nats: 'host/pools/nats/index.ts',
   cli: 'host/cli/main.ts',
 };
+/** The main entry imports these on first use, through `host/lazy-load.ts`. */
+const LAZY_ENTRIES = { 'registry-resolver': 'host/registry/registry.ts' };
 const WORKER_ENTRIES = {
   'build-worker': 'host/bundle/build-worker.ts',
   'thread-worker': 'peer/thread/worker.ts',
@@ -37,18 +40,21 @@ const manifest = JSON.parse(await readFile('package.json', 'utf8')) as Record<st
 const external = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 
 await rm('dist', { recursive: true, force: true });
-for (const entryPoints of [HOST_ENTRIES, WORKER_ENTRIES]) {
-  await build({
-    entryPoints,
-    outdir: 'dist',
-    bundle: true,
-    splitting: entryPoints === HOST_ENTRIES,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20',
-    external,
-  });
-}
+const forNode = {
+  outdir: 'dist',
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  external,
+} as const;
+await build({
+  ...forNode,
+  entryPoints: { ...HOST_ENTRIES, ...LAZY_ENTRIES },
+  splitting: true,
+  plugins: [await lazyEntriesPlugin(Object.values(LAZY_ENTRIES), HOST_ENTRIES.index, external)],
+});
+await build({ ...forNode, entryPoints: WORKER_ENTRIES });
 await buildGuestCode('dist/guest');
 // One file, which is all that a peer's process may read. CommonJS, because Node starts that sooner.
 await build({

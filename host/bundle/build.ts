@@ -9,6 +9,8 @@ import { messageOf, PeerwardError } from '../../shared/errors.js';
 import { checkOptions, isPlace, isRecord, quote, type Rules } from '../../shared/options.js';
 import { packageNames } from '../../shared/package-names.js';
 import { setLocation } from '../../shared/source-location.js';
+import { explainStartFailure, isShortage } from '../start-failure.js';
+import { runJob } from './builders.js';
 import { type BuildJob, type BuiltFile, describeProblem, type Problem } from './job.js';
 import { versionOf } from './layout.js';
 import { BUILD_RULES } from './options.js';
@@ -31,6 +33,8 @@ async function open<Result>(
     return await use(toPath(place));
   } catch (cause) {
     if (cause instanceof PeerwardError) throw cause;
+    if (isRecord(cause) && isShortage(cause.code))
+      throw new PeerwardError('ERR_LOAD', `Cannot read ${subject} ${explainStartFailure(cause)}`, { cause });
     const isMissing = isRecord(cause) && cause.code === 'ENOENT';
     const isRelative = typeof place === 'string' && !isAbsolute(place);
     const advice = isRelative ? '; a relative path starts at the working directory' : '; check the path';
@@ -72,7 +76,6 @@ function loadError(problems: Problem[]): PeerwardError {
 }
 
 export async function build(job: BuildJob): Promise<BuiltPeer & { files: BuiltFile[] }> {
-  const { runJob } = await import('./builders.js');
   const outcome = await runJob(job);
   if ('problems' in outcome) throw loadError(outcome.problems);
   return { ...outcome, digest: digestOf(outcome.bundle) };

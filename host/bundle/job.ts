@@ -29,6 +29,12 @@ export interface Problem {
 export type BuildOutcome =
   { bundle: string; warnings: string[]; files: BuiltFile[] } | { problems: Problem[] };
 
+export type BuilderMessage =
+  | { type: 'started' }
+  | { type: 'built'; outcome: BuildOutcome }
+  /** esbuild's own process could not start. */
+  | { type: 'no-esbuild'; reason: string };
+
 export function describeProblem({ text, location }: Problem): string {
   return location === undefined ? text : `${location.file}:${location.line}:${location.column}: ${text}`;
 }

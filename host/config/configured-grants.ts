@@ -6,6 +6,7 @@ import { quote } from '../../shared/options.js';
 import { grantTableOf } from '../core/grant-table.js';
 import type { Grants } from '../core/types.js';
 import type * as BuiltIn from '../grants/index.js';
+import { fetchGrant, processGrant, workspaceGrant } from '../grants/index.js';
 import { atField, configError } from './config-error.js';
 import { loadGrants } from './grants-module.js';
 import type { FetchConfig, GrantsConfig, ProcessConfig } from './grants-types.js';
@@ -45,7 +46,6 @@ async function makeBuiltIn(
   name: BuiltInName,
   grants: GrantsConfig,
 ): Promise<Grants[string]> {
-  const { fetchGrant, processGrant, workspaceGrant } = await import('../grants/index.js');
   if (name === 'workspace') return atField(config, path, () => workspaceGrant(grants.workspace!));
   if (name === 'fetch') {
     const options = await fetchOptions(config, path, grants.fetch!);

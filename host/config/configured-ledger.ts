@@ -4,7 +4,7 @@
  * @module
  */
 import { existsSync } from 'node:fs';
-import type { Ledger } from '../receipts/ledger.js';
+import { openLedger, type Ledger } from '../receipts/ledger.js';
 import { atField } from './config-error.js';
 import { readSecret } from './secrets.js';
 import type { Config } from './types.js';
@@ -22,7 +22,6 @@ export async function ledgerOf(config: Config): Promise<Ledger | undefined> {
   const { dir, awaitFlush } = config.ledger;
   const open = openByFolder.get(dir);
   if (open && !open.isClosed && existsSync(dir)) return open;
-  const { openLedger } = await import('../receipts/ledger.js');
   const key = await ledgerKeyOf(config);
   const ledger = await atField(config, ['ledger'], () => openLedger(dir, { key, awaitFlush }));
   openByFolder.set(dir, ledger);

@@ -2,6 +2,7 @@
  * Makes the pool that a config names.
  * @module
  */
+import { natsPool } from '../pools/nats/index.js';
 import { atField } from './config-error.js';
 import { readKey, readSecret } from './secrets.js';
 import type { Config } from './types.js';
@@ -9,7 +10,6 @@ import type { Config } from './types.js';
 export async function poolOf(config: Config): Promise<object | undefined> {
   const { nats } = config;
   if (!nats) return undefined;
-  const { natsPool } = await import('../pools/nats/index.js');
   const secret = async (name: 'pass' | 'token' | 'creds'): Promise<string | undefined> =>
     nats[name] && readSecret(config, ['nats', name], nats[name]);
   const key = await readKey(config, ['nats', 'key'], nats.key);

@@ -21,6 +21,7 @@ import { EXPORT_FORMATS, OPEN_STATES, type EdgeState, type Snapshot } from './mo
 import { BUILT_IN_POLICY } from './policy/built-in.js';
 import { checkSnapshot, rulesOf } from './policy/check.js';
 import type { CheckResult, Policy } from './policy/types.js';
+import { renderReport } from './report/render.js';
 import { diffSnapshots, type GraphDiff } from './search/diff.js';
 import { shortestPaths, type PathsAnswer } from './search/paths.js';
 import type { LimitOptions } from './snapshot-file.js';
@@ -113,6 +114,5 @@ export async function exportGraph(snapshot: Snapshot, options: ExportOptions): P
   if (format === 'mermaid') return toMermaid(snapshot);
   const check = checkGraph(snapshot, { policy, limits });
   if (format === 'sarif') return toSarif(check, rulesOf(policy));
-  const { renderReport } = await import('./report/index.js');
   return renderReport(snapshot, check, readLimits(limits));
 }

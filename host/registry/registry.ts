@@ -4,6 +4,7 @@
  */
 import { messageOf, PeerwardError, type RegistryErrorKind } from '../../shared/errors.js';
 import { aPlace } from '../../shared/options.js';
+import { buildComponent } from '../bundle/component.js';
 import { toPath } from '../bundle/paths.js';
 import { readBundle } from '../bundle/stored.js';
 import { emitWarning } from '../core/process-warning.js';
@@ -88,7 +89,6 @@ class Verifier implements Resolver {
   async publish(request: PublishRequest): Promise<Publication> {
     checkPublish(request);
     const certificate = request.proof === undefined ? undefined : await readProof(request.proof);
-    const { buildComponent } = await import('../bundle/component.js');
     const { warnings, ...code } = await buildComponent(request);
     const derived = await this.sandbox.use((worker) => derive(worker, code, { certificate }));
     if (!importsComponent(code.tests)) {

@@ -3,6 +3,7 @@
  * so a run is the same every time. It takes one turn at a time.
  * @module
  */
+import { PeerwardError } from '../../shared/errors.js';
 import {
   isClosing,
   type ClosingEvent,
@@ -10,7 +11,7 @@ import {
   type PeerSpec,
   type RunEvent,
 } from '../../shared/worker-messages.js';
-import type { Lane, WorkSource } from '../core/pool.js';
+import { NO_LANE, type Lane, type WorkSource } from '../core/pool.js';
 import { ThreadPool } from '../pools/thread/thread-pool.js';
 
 interface Turn {
@@ -18,6 +19,7 @@ interface Turn {
   isTaken: boolean;
   onEvent(event: RunEvent): void;
   close(event: ClosingEvent): void;
+  reject(error: PeerwardError): void;
 }
 
 export class ScriptedWorker implements WorkSource {
@@ -36,10 +38,11 @@ export class ScriptedWorker implements WorkSource {
     return ++this.#lastId;
   }
 
+  /** Rejects if the thread cannot start, since that says nothing about the peer. */
   turn(command: Command, onEvent: Turn['onEvent']): Promise<ClosingEvent> {
     if (command.type === 'load') this.#specs.set(command.peer, command.spec);
-    return new Promise((close) => {
-      this.#turn = { command, isTaken: false, onEvent, close };
+    return new Promise((close, reject) => {
+      this.#turn = { command, isTaken: false, onEvent, close, reject };
       this.#pool.wake();
     });
   }
@@ -82,7 +85,9 @@ export class ScriptedWorker implements WorkSource {
       return true;
     }
     this.#turn = undefined;
-    turn.close(event);
+    const hasNoThread = this.#lane === NO_LANE && event.type === 'failed';
+    if (hasNoThread) turn.reject(new PeerwardError('ERR_CRASHED', event.fault.message));
+    else turn.close(event);
     return event.type === 'waiting';
   }
 

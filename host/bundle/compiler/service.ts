@@ -3,7 +3,8 @@
  * @module
  */
 import childProcess, { type ChildProcess, type SpawnOptions } from 'node:child_process';
-import { initialize, stop } from 'esbuild';
+import { once } from 'node:events';
+import { initialize, stop, transform } from 'esbuild';
 import pidusage from 'pidusage';
 import { messageOf } from '../../../shared/errors.js';
 import type { BuildOutcome } from '../job.js';
@@ -41,7 +42,7 @@ function startService(): ChildProcess {
 }
 
 export function stopService(): void {
-  service?.kill('SIGKILL');
+  if (service?.pid !== undefined) service.kill('SIGKILL');
   service = undefined;
   void stop();
 }
@@ -64,8 +65,22 @@ function watchMemory(pid: number, report: (mebibytes: number) => void): () => vo
   };
 }
 
-/** Runs one build. If it passes a limit, esbuild's process is killed, and the next build starts another. */
+function failToStart(): never {
+  throw new Error('its process ended or did not answer');
+}
+
+/** Rejects unless a new process answers, so that a failed start is not blamed on the source of a build. */
+async function checkAnswers(child: ChildProcess): Promise<void> {
+  await once(child, 'spawn');
+  await transform('');
+}
+
+/**
+ * Runs one build. If it passes a limit, esbuild's process is killed, and the next build starts another.
+ * Rejects only if that process cannot start.
+ */
 export async function withinLimits(build: () => Promise<BuildOutcome>): Promise<BuildOutcome> {
+  let hasAnswered = service !== undefined;
   const child = (service ??= startService());
   let isSpent = false;
   let abandon: (...reasons: string[]) => void = () => {};
@@ -85,8 +100,11 @@ export async function withinLimits(build: () => Promise<BuildOutcome>): Promise<
   const onExit = (): void => abandon(CRASHED);
   child.once('exit', onExit);
   try {
+    if (!hasAnswered) await Promise.race([checkAnswers(child), abandoned.then(failToStart)]);
+    hasAnswered = true;
     return await Promise.race([build(), abandoned]);
   } catch (error) {
+    if (!hasAnswered) throw error;
     abandon(CRASHED, messageOf(error));
     return await abandoned;
   } finally {

@@ -6,6 +6,8 @@ import { access, constants } from 'node:fs/promises';
 import type * as Nats from '@nats-io/transport-node';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import { overlay } from '../../../shared/options.js';
+import { loadPackage } from '../../lazy-load.js';
+import { isShortage } from '../../start-failure.js';
 import type { ClusterOptions } from './options.js';
 import { tlsOptionsOf } from './tls.js';
 
@@ -29,8 +31,9 @@ interface Handles {
 
 async function importClient(): Promise<typeof Nats> {
   try {
-    return await import('@nats-io/transport-node');
+    return await loadPackage<typeof Nats>('@nats-io/transport-node');
   } catch (cause) {
+    if (isShortage(cause)) throw new Error(messageOf(cause), { cause });
     const message = 'the NATS client is not installed; run "npm install @nats-io/transport-node"';
     throw new PeerwardError('ERR_OPTIONS', message, { cause });
   }

@@ -5,6 +5,7 @@
 import { OUT_OF_STACK, outOfMemory } from '../../../shared/faults.js';
 import { MEMORY_REFUSED } from '../../../shared/process-channel.js';
 import type { Fault } from '../../../shared/worker-messages.js';
+import { explainStartFailure } from '../../start-failure.js';
 import type { Death } from './child.js';
 
 /** How V8, Node and the C++ library say that they could not get memory. */
@@ -39,5 +40,5 @@ export function limitPassed({ cause, stderr }: Death, memoryMb: number): Fault |
 
 export function startFault({ cause, stderr }: Death): Fault {
   const advice = 'run `peerward doctor`; if the application is bundled, mark peerward as external';
-  return crashed(`could not start (${advice}): ${REASON.exec(stderr)?.[0] ?? cause}`);
+  return crashed(`could not start ${explainStartFailure(REASON.exec(stderr)?.[0] ?? cause, advice)}`);
 }

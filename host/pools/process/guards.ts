@@ -13,6 +13,7 @@ import {
 } from '../../../shared/process-channel.js';
 import type { Guards } from '../../core/types.js';
 import { findProgram } from '../../find-program.js';
+import { isShortage } from '../../start-failure.js';
 import { CHILD_ENVIRONMENT, limitedTo, nodeCommand, type Wrappers } from './launch.js';
 
 export interface Findings {
@@ -105,10 +106,12 @@ function settle(findings: Findings): Findings {
 }
 
 function attempt([program = '', ...inputs]: string[]): Promise<Outcome> {
-  return new Promise((resolve) => {
-    execFile(program, inputs, TRIAL_OPTIONS, (error, output, stderr) =>
-      resolve({ output: error ? '' : output, complaint: stderr || `Error: ${error?.signal ?? error?.code}` }),
-    );
+  return new Promise((resolve, reject) => {
+    execFile(program, inputs, TRIAL_OPTIONS, (error, output, stderr) => {
+      // A trial that could not be spawned must not be remembered as a guard that does not work.
+      if (isShortage(error?.code)) reject(new Error(`spawn ${error?.code}`));
+      resolve({ output: error ? '' : output, complaint: stderr || `Error: ${error?.signal ?? error?.code}` });
+    });
   });
 }
 
@@ -131,7 +134,9 @@ export function guardsNow(): Guards {
   let step = trials.next();
   while (!step.done) {
     const [program = '', ...inputs] = step.value;
-    const { status, stdout } = spawnSync(program, inputs, TRIAL_OPTIONS);
+    const { status, stdout, error } = spawnSync(program, inputs, TRIAL_OPTIONS);
+    if (isShortage(error))
+      return { permissions: false, memoryLimit: false, diesWithHost: false, noNetwork: false };
     step = trials.next({ output: status === 0 ? stdout : '', complaint: '' });
   }
   return { ...settle(step.value).guards };

@@ -4,7 +4,6 @@
  * @module
  */
 import { clearInterval, setImmediate, setInterval } from 'node:timers';
-import { messageOf } from '../../../shared/errors.js';
 import { parkedBytes } from '../../../shared/thread-channel.js';
 import type { Fault } from '../../../shared/worker-messages.js';
 import {
@@ -15,20 +14,28 @@ import {
   type PoolStats,
   type WorkSource,
 } from '../../core/pool.js';
+import { explainStartFailure, isShortage } from '../../start-failure.js';
 import { ThreadLane, type LaneOwner } from './thread-lane.js';
-import { sharedWords } from './thread.js';
+import { checkThreadCanStart, sharedWords } from './thread.js';
 
 const WATCH_EVERY_MS = 4;
 
-/** After a thread fails to start, work fails with the same reason for this long, and no other is tried. */
+/** After a thread fails to start, no other is tried for this long, so that a broken install stays cheap. */
 const RETRY_START_AFTER_MS = 5000;
+
+interface StartFailure {
+  fault: Fault;
+  at: number;
+  /** Its cause may soon pass, or is cheap to check. So a pool with no thread tries again for the next call. */
+  mayRetryAtOnce: boolean;
+}
 
 export class ThreadPool implements Pool, LaneOwner {
   source!: WorkSource;
   readonly parkedKib: Int32Array;
   readonly #size: number;
   #lanes: ThreadLane[] = [];
-  #startFailure: { fault: Fault; at: number } | undefined;
+  #startFailure: StartFailure | undefined;
   #watcher: NodeJS.Timeout | undefined;
   #isScheduled = false;
   #isClosed = false;
@@ -63,7 +70,7 @@ export class ThreadPool implements Pool, LaneOwner {
   remove(lane: ThreadLane, startError?: unknown): void {
     this.#lanes = this.#lanes.filter((other) => other !== lane);
     Atomics.store(this.parkedKib, lane.slot, 0);
-    if (startError !== undefined) this.#noteStartFailure(startError);
+    if (startError !== undefined) this.#noteStartFailure(startError, isShortage(startError));
     this.schedule();
   }
 
@@ -102,8 +109,10 @@ export class ThreadPool implements Pool, LaneOwner {
 
   #growOrFail(): void {
     const failure = this.#startFailure;
-    if (failure && performance.now() - failure.at < RETRY_START_AFTER_MS) {
-      if (this.#lanes.length === 0) failAll(this.source, NO_LANE, failure.fault);
+    const hasNoThread = this.#lanes.length === 0;
+    const isRecent = failure !== undefined && performance.now() - failure.at < RETRY_START_AFTER_MS;
+    if (isRecent && !(hasNoThread && failure.mayRetryAtOnce)) {
+      if (hasNoThread) failAll(this.source, NO_LANE, failure.fault);
     } else if (this.#lanes.length < this.#size && this.#lanes.every((lane) => lane.isReady && !lane.isIdle)) {
       this.#startLane();
     }
@@ -113,16 +122,19 @@ export class ThreadPool implements Pool, LaneOwner {
     let slot = 0;
     while (this.#lanes.some((lane) => lane.slot === slot)) slot++;
     try {
+      checkThreadCanStart();
       this.#lanes.push(new ThreadLane(this, slot));
+      this.#startFailure = undefined;
     } catch (error) {
-      this.#noteStartFailure(error);
+      this.#noteStartFailure(error, true);
     }
   }
 
-  #noteStartFailure(error: unknown): void {
-    const advice = 'if the application is bundled, mark peerward as external';
-    const message = `a sandbox thread could not start (${advice}): ${messageOf(error)}`;
-    this.#startFailure = { fault: { code: 'ERR_CRASHED', message }, at: performance.now() };
+  #noteStartFailure(error: unknown, mayRetryAtOnce: boolean): void {
+    const message = `a sandbox thread could not start ${explainStartFailure(error)}`;
+    const fault: Fault = { code: 'ERR_CRASHED', message };
+    this.#startFailure = { fault, at: performance.now(), mayRetryAtOnce };
+    if (this.#lanes.length === 0 && this.source.hasWork) failAll(this.source, NO_LANE, fault);
   }
 
   #isBusy(): boolean {
