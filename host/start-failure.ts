@@ -11,9 +11,6 @@ import { messageOf } from '../shared/errors.js';
 const NO_DESCRIPTORS = /\bE[MN]FILE\b/;
 const NO_PROCESSES = /\b(?:EAGAIN|ENOMEM)\b/;
 
-/** A start uses several file descriptors. With fewer than this it could fail half-way, with a misleading error. */
-const DESCRIPTORS_TO_START = 10;
-
 const PLUG_N_PLAY_ADVICE =
   'peerward\'s workers cannot run under Yarn Plug\'n\'Play; set "nodeLinker: node-modules" in .yarnrc.yml and run "yarn install"';
 
@@ -32,22 +29,22 @@ function needsPlugAndPlay(): boolean {
 }
 
 /**
- * Throws unless `file` can be read and there are file descriptors to spare. It is cheap, and Node remembers
+ * Throws unless `file` can be read and that many file descriptors are free. It is cheap, and Node remembers
  * nothing of its failure, as it does of a module or a `package.json` that it could not read.
  */
-export function checkCanLoad(file: URL): void {
+export function checkCanLoad(file: URL, descriptors = 1): void {
   const opened: number[] = [];
   try {
-    while (opened.length < DESCRIPTORS_TO_START) opened.push(openSync(file, 'r'));
+    while (opened.length < descriptors) opened.push(openSync(file, 'r'));
   } finally {
     for (const descriptor of opened) closeSync(descriptor);
   }
 }
 
 /** Throws if a thread or process that runs `file` is certain to fail. */
-export function checkCanStart(file: URL): void {
+export function checkCanStart(file: URL, descriptors = 1): void {
   if (needsPlugAndPlay()) throw new Error(PLUG_N_PLAY_ADVICE);
-  checkCanLoad(file);
+  checkCanLoad(file, descriptors);
 }
 
 /** What to do about `error`. `otherwise` is for a cause that is not known here. */

@@ -96,7 +96,21 @@ async function buildFile(place: string | URL, options: BuildOptions): Promise<Bu
       "The peer's file is outside root, or is a link that leads outside; set root to a folder that holds the file itself",
     );
   }
-  return buildAlone({ entry: { kind: 'file', path }, root, modules: options.modules ?? [] });
+  return buildAlone({ entry: { kind: 'file', path }, root, modules: options.modules });
+}
+
+/** Builds the file at a real path, and refuses a bundle that holds anything from outside `root`, packages too. */
+export async function buildInside(
+  root: string,
+  path: string,
+  modules?: readonly string[],
+): Promise<BuiltPeer> {
+  checkOptions({ modules }, BUILD_RULES, 'buildPeer');
+  const { text } = await readEntry(path);
+  if (versionOf(text) !== undefined) return readBundle(text);
+  const { files, ...built } = await build({ entry: { kind: 'file', path }, root, modules });
+  if (files.every((file) => isInside(root, file.path))) return built;
+  throw new PeerwardError('ERR_LOAD', 'The peer imports a package from outside root');
 }
 
 async function buildText(kind: 'source' | 'script', text: string, options: BuildOptions): Promise<BuiltPeer> {

@@ -52,7 +52,7 @@ export async function buildComponent(given: ComponentSources): Promise<BuiltComp
   }
   // With names that start at the entry's folder, the root has no part in a bundle.
   const jobFor = (path: string) =>
-    ({ entry: { kind: 'file', path }, root, base: dirname(path), modules: given.modules ?? [] }) as const;
+    ({ entry: { kind: 'file', path }, root, base: dirname(path), modules: given.modules }) as const;
 
   const component =
     versionOf(entry.text) === undefined

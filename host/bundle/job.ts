@@ -8,7 +8,8 @@ import type { SourceLocation } from '../../shared/source-location.js';
 export interface BuildJob {
   entry: { kind: 'file'; path: string } | { kind: 'source' | 'script'; text: string };
   root: string;
-  modules: readonly string[];
+  /** The only packages that the author's code may import. Left out, it may import any installed one. */
+  modules: readonly string[] | undefined;
   /** The folder from which files are named in the bundle. Default: `root`. */
   base?: string;
   /** For tests: an import of `entry` becomes a link to the component, and one of its other `files` is refused. */

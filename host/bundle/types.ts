@@ -8,8 +8,8 @@ export interface BuildOptions {
    */
   root?: string | URL;
   /**
-   * Package names. Text may import these, with their subpaths, and nothing else. A peer loaded from a
-   * path needs them only for packages that a link inside `root` leads out to.
+   * The only packages that the peer may import, with their subpaths. Without it, text may import none, and a
+   * peer loaded from a path may import any installed package. A linked package must always be named.
    */
   modules?: readonly string[];
 }

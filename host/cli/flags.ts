@@ -24,7 +24,10 @@ export function rootFlag(byDefault = "the peer's own"): Option {
 }
 
 export function moduleFlag(): Option {
-  const flag = new Option('--module <name>', 'allow a package in a script, or a linked one; may be repeated');
+  const flag = new Option(
+    '--module <name>',
+    'allow this package, and none that is not named; may be repeated',
+  );
   return flag.argParser((name, names: string[] = []) => [...names, name]);
 }
 

@@ -54,6 +54,14 @@ export function findPackage(name: string, from: string): FoundPackage | undefine
   return undefined;
 }
 
+/**
+ * Whether a real path is a folder that a package manager filled: `node_modules/name`, or a folder of its own
+ * layout, such as Yarn's `node_modules/.store/name-1.0/package`. A folder within a package is not one.
+ */
+export function isInstalled(folder: string): boolean {
+  return folder.includes(STORE) && (installedPackageOf(folder)?.folder ?? folder) === folder;
+}
+
 /** Whether a real path lies in a `node_modules` folder in or above `folder`, where pnpm keeps its packages too. */
 export function isInstalledAround(folder: string, path: string): boolean {
   return [...foldersUpFrom(folder)].some((above) => isInside(join(above, 'node_modules'), path));
@@ -81,6 +89,16 @@ export class Manifests {
 
   bearsItsName({ name, folder }: Package): boolean {
     return this.#in(folder)?.name === name;
+  }
+
+  /** The workspace package below `root` that holds a real path: one that a `node_modules` folder links to. */
+  workspacePackageOf(path: string, root: string): Package | undefined {
+    for (const folder of foldersUpFrom(dirname(path))) {
+      if (folder === root || !isInside(root, folder)) break;
+      const name = this.#in(folder)?.name;
+      if (typeof name === 'string' && findPackage(name, folder)?.folder === folder) return { name, folder };
+    }
+    return undefined;
   }
 
   #nearest(owner: Package, path: string): Record<string, unknown> {

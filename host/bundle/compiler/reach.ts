@@ -6,15 +6,15 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
-import { quote, suggest } from '../../../shared/options.js';
+import { quote } from '../../../shared/options.js';
 import { packageNameOf } from '../../../shared/package-names.js';
 import type { BuildJob } from '../job.js';
 import { isInside, routeFrom } from '../paths.js';
+import { PackageRules } from './package-rules.js';
 import {
   findPackage,
   type FoundPackage,
   installedPackageOf,
-  isInstalledAround,
   type Manifests,
   type Package,
   type Resolved,
@@ -40,14 +40,24 @@ export type Resolve = (from: string) => Promise<Resolved | undefined>;
 const IS_BUILT_IN = 'a peer has no Node modules; do that work in the host and give the peer a grant for it';
 const OUTSIDE_ROOT = 'it is outside root; move it there, or set root to a folder that holds it';
 const OUTSIDE_PACKAGE = 'it leads outside the package';
-const LINKED_OUT =
-  'it is a link to a folder that is not an installed package; name it in modules to allow it';
+const DOTFILE = "a package's files and folders whose names start with a dot cannot be imported";
 
 const refused = (reason: string): Verdict => ({ kind: 'refused', reason });
 const absent = (reason: string): Verdict => ({ kind: 'absent', reason });
 
 function isPath(specifier: string): boolean {
   return /^\.\.?(?:[/\\]|$)/.test(specifier) || isAbsolute(specifier);
+}
+
+function hasDotName(route: string): boolean {
+  return route.split(/[/\\]/).some((name) => name.startsWith('.') && name !== '.' && name !== '..');
+}
+
+/** Whether a real path is a package's dotfile, or lies in one of its dot folders. */
+function isDotfileOf({ folder }: Package, path: string): boolean {
+  // A linked package may have pnpm's `node_modules/.pnpm` of its own, which holds other packages.
+  const route = routeFrom(folder, path).replace(/node_modules\/\.[^/]+\/[^/]+\/node_modules\//, '');
+  return hasDotName(route);
 }
 
 /** Says why an import failed, without echoing an absolute path. */
@@ -59,10 +69,12 @@ export function cannotImport(specifier: string, reason: string): string {
 export class Reach {
   readonly #job: BuildJob;
   readonly #manifests: Manifests;
+  readonly #rules: PackageRules;
 
   constructor(job: BuildJob, manifests: Manifests) {
     this.#job = job;
     this.#manifests = manifests;
+    this.#rules = new PackageRules(job, manifests);
   }
 
   /** `importer` is left out for the text of a source or script. */
@@ -71,7 +83,7 @@ export class Reach {
     if (early !== undefined) return early;
     const from = importer === undefined ? this.#job.root : dirname(importer.path);
     const found = this.#plainFile(specifier, importer?.owner, from) ?? (await find(from));
-    if (found === undefined) return this.#notFound(specifier, from);
+    if (found === undefined) return this.#notFound(specifier, importer, from);
 
     // For a file that a `browser` field disables, esbuild gives the path as it was written.
     if (!existsSync(found.path)) return { kind: 'empty' };
@@ -91,11 +103,13 @@ export class Reach {
 
   /** What can be settled without the disk, so that the answer does not tell whether an outside file exists. */
   #judgeSpecifier(specifier: string, importer: SourceFile | undefined): Verdict | undefined {
-    const { root, modules } = this.#job;
+    const { root, modules = [] } = this.#job;
     const owner = importer?.owner;
     if (importer !== undefined && isPath(specifier)) {
-      if (isInside(owner?.folder ?? root, resolve(dirname(importer.path), specifier))) return undefined;
-      return refused(owner === undefined ? OUTSIDE_ROOT : OUTSIDE_PACKAGE);
+      const path = resolve(dirname(importer.path), specifier);
+      if (owner === undefined) return isInside(root, path) ? undefined : refused(OUTSIDE_ROOT);
+      if (!isInside(owner.folder, path)) return refused(OUTSIDE_PACKAGE);
+      return hasDotName(routeFrom(owner.folder, path)) ? refused(DOTFILE) : undefined;
     }
     if (owner !== undefined && this.#manifests.disablesImport(owner, specifier)) return { kind: 'empty' };
     if (specifier.startsWith('node:')) return absent(IS_BUILT_IN);
@@ -107,20 +121,20 @@ export class Reach {
       const isAlias = importer !== undefined && specifier.startsWith('#');
       return isAlias ? undefined : refused('only relative paths and package names can be imported');
     }
+    if (hasDotName(specifier)) return refused(DOTFILE);
     if (importer !== undefined || modules.includes(name)) return undefined;
-    if (isBuiltin(specifier)) return absent(IS_BUILT_IN);
-    return refused(
-      `it is not named in modules; ${modules.length > 0 ? suggest(name, modules) : 'add it there'}`,
-    );
+    return isBuiltin(specifier) ? absent(IS_BUILT_IN) : refused(this.#rules.notNamed(name));
   }
 
-  #notFound(specifier: string, from: string): Verdict {
+  /** A package that is out of reach is refused in the same words, whether or not it has the file. */
+  #notFound(specifier: string, importer: SourceFile | undefined, from: string): Verdict {
     if (isBuiltin(specifier)) return absent(IS_BUILT_IN);
     const name = packageNameOf(specifier);
     if (name === undefined) return absent('there is no such file; check its spelling and letter case');
-    if (findPackage(name, from) === undefined)
-      return absent(`it is not installed; run "npm install ${name}"`);
-    return absent('the package has no such file, or offers it only to Node');
+    const found = findPackage(name, from);
+    if (found === undefined) return absent(`it is not installed; run "npm install ${name}"`);
+    const refusal = this.#rules.refusalOf(found, found, importer);
+    return absent(refusal ?? 'the package has no such file, or offers it only to Node');
   }
 
   /** Finds whose file a real path is, or says why it is out of reach. */
@@ -130,38 +144,46 @@ export class Reach {
     importer: SourceFile | undefined,
     from: string,
   ): SourceFile | string {
-    const { root, entry } = this.#job;
-    const installed = installedPackageOf(path);
-    const within = (outer: Package): SourceFile => {
-      const isNested = installed !== undefined && isInside(outer.folder, installed.folder);
-      return { path, owner: isNested ? installed : outer };
+    const findHolder = (name: string | undefined): FoundPackage | undefined => {
+      const found = name === undefined ? undefined : findPackage(name, from);
+      return found !== undefined && isInside(found.folder, path) ? found : undefined;
     };
-    if (entry.kind === 'file' && isInside(root, path)) {
-      const isInStore = routeFrom(root, path).split('/').includes('node_modules');
-      return { path, owner: isInStore ? installed : undefined };
-    }
-    if (importer?.owner !== undefined && isInside(importer.owner.folder, path)) return within(importer.owner);
-
     const name = packageNameOf(specifier);
+    const asked = findHolder(name);
+    const { root } = this.#job;
+    const isUnderRoot = this.#rules.isUnderRoot(path);
+    if (isUnderRoot && !routeFrom(root, path).split('/').includes('node_modules'))
+      return this.#placeUnderRoot(path, asked, importer);
+
+    const installed = installedPackageOf(path);
+    const home =
+      importer?.owner !== undefined && isInside(importer.owner.folder, path) ? importer.owner : undefined;
     // A file's `browser` or `imports` field may put another package in place of the one that it named.
-    for (const candidate of importer === undefined ? [name] : [name, installed?.name]) {
-      const found = candidate === undefined ? undefined : findPackage(candidate, from);
-      if (found === undefined || !isInside(found.folder, path)) continue;
-      return this.#isTrusted(found) ? within(found) : LINKED_OUT;
+    const mayBeReplaced = importer !== undefined && home === undefined && !isUnderRoot;
+    const found = asked ?? (mayBeReplaced ? findHolder(installed?.name) : undefined);
+    const outer = found ?? home ?? (isUnderRoot ? installed : undefined);
+    if (outer === undefined) {
+      if (isUnderRoot) return 'it is in node_modules, but in no package; import a package by its name';
+      return importer?.owner === undefined && name === undefined ? OUTSIDE_ROOT : OUTSIDE_PACKAGE;
     }
-    return importer?.owner === undefined && name === undefined ? OUTSIDE_ROOT : OUTSIDE_PACKAGE;
+    const owner = installed !== undefined && isInside(outer.folder, installed.folder) ? installed : outer;
+    const refusal = this.#rules.refusalOf(owner, found, importer);
+    if (refusal !== undefined) return refusal;
+    return isDotfileOf(outer, path) ? DOTFILE : { path, owner };
   }
 
-  /** Whether a package that lies outside `root` counts as installed, given that it may be a link to anywhere. */
-  #isTrusted(found: FoundPackage): boolean {
-    const { root, modules, entry } = this.#job;
-    if (installedPackageOf(found.folder) !== undefined && isInstalledAround(root, found.folder)) return true;
-    const isNamed = modules.includes(found.name);
-    // The author made this link, and could have given it any name.
-    if (entry.kind === 'file' && isInside(root, found.installedIn)) {
-      return isNamed && this.#manifests.bearsItsName(found);
-    }
-    // In a workspace the application is linked too, and its files are not the peer's to read.
-    return isNamed || !isInside(found.folder, root);
+  /** A file under `root` is bundled as the author's own. It may still belong to a workspace package. */
+  #placeUnderRoot(
+    path: string,
+    asked: FoundPackage | undefined,
+    importer: SourceFile | undefined,
+  ): SourceFile | string {
+    const refusal = asked && this.#rules.refusalOf(asked, asked, importer);
+    if (refusal !== undefined) return refusal;
+    const { root } = this.#job;
+    if (asked === undefined && !hasDotName(routeFrom(root, path))) return { path };
+    const holder = asked ?? this.#manifests.workspacePackageOf(path, root);
+    const isHidden = holder !== undefined && !this.#rules.holdsEntry(holder) && isDotfileOf(holder, path);
+    return isHidden ? DOTFILE : { path };
   }
 }

@@ -56,7 +56,9 @@ function aSandbox(folder: string): z.ZodObject<SandboxShape, z.core.$strict> {
     record: aRecordMode("Which of its calls are recorded. Default: the ledger's setting."),
     modules: z
       .array(someText)
-      .describe('Packages that a script may import, or linked ones for a peer.')
+      .describe(
+        'The only packages that the code may import. Default: none for a script, and for a peer any that is installed and not linked.',
+      )
       .optional(),
   });
 }

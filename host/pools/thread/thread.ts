@@ -16,13 +16,16 @@ const STACK_SIZE_MB = 8;
 /** Many times what a start takes on a busy machine. */
 const MAX_START_MS = 30_000;
 
+/** With fewer free file descriptors than this, a thread could fail half-way, with a misleading error. */
+const DESCRIPTORS_TO_START = 10;
+
 function workerFile(): URL {
   return new URL('./thread-worker.js', import.meta.url);
 }
 
 /** Throws if a thread is certain not to start. This costs far less than trying one. */
 export function checkThreadCanStart(): void {
-  checkCanStart(workerFile());
+  checkCanStart(workerFile(), DESCRIPTORS_TO_START);
 }
 
 export function sharedWords(count: number): Int32Array {

@@ -39,7 +39,9 @@ function processes() {
 /** The builders that a process has started, and the esbuild processes that those have. */
 function startedBy(pid: number) {
   const all = processes();
-  const builders = all.filter((p) => p.parent === pid && p.command.includes('tinypool')).map((p) => p.pid);
+  const builders = all
+    .filter((p) => p.parent === pid && p.command.includes('build-worker'))
+    .map((p) => p.pid);
   const services = all.filter((p) => builders.includes(p.parent) && p.command.includes('--service'));
   return { builders, services: services.map((p) => p.pid) };
 }

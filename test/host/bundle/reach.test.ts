@@ -193,13 +193,13 @@ describe('a peer loaded from a path', () => {
       {},
     ],
     [
-      'of the workspace',
+      'of the workspace that is named in modules',
       {
         ...library('packages/lib', from('./a.js')),
         'packages/lib/a.js': from('open'),
         'node_modules/lib': { link: 'packages/lib' },
       },
-      {},
+      { modules: ['lib'] },
     ],
     [
       'linked from inside root and named in modules',

@@ -6,6 +6,7 @@
 import { isDigest } from '../../../../shared/digest.js';
 import { PeerwardError } from '../../../../shared/errors.js';
 import { packageNameOf } from '../../../../shared/package-names.js';
+import { buildInside } from '../../../bundle/build.js';
 import { findPackage } from '../../../bundle/compiler/packages.js';
 import { PACKAGE_PREFIX, versionOf } from '../../../bundle/layout.js';
 import { MAX_TEXT_BYTES } from '../../../bundle/limits.js';
@@ -46,10 +47,10 @@ function packagesIn(bundle: string): Set<string> {
  * With the whole folder as root and no `modules`, the bundler follows no link out of it. It still finds packages
  * that are installed above, so a bundle with one of those is dropped before it runs.
  */
-async function buildWithin(folder: Folder, from: string): Promise<string> {
+async function buildWithin(folder: Folder, from: string, modules?: string[]): Promise<string> {
   const isBuilt = versionOf(await folder.text(from, MAX_TEXT_BYTES)) !== undefined;
   const entry = await folder.real(from);
-  const { bundle } = await orElse(NOT_BUILT, buildPeer(entry, { root: folder.root }));
+  const { bundle } = await orElse(NOT_BUILT, buildInside(folder.root, entry, modules));
   for (const name of isBuilt ? [] : packagesIn(bundle)) {
     const found = findPackage(name, folder.root);
     if (found && !folder.mayRead(found.folder)) throw new Unreadable(NOT_BUILT);
@@ -58,7 +59,7 @@ async function buildWithin(folder: Folder, from: string): Promise<string> {
 }
 
 async function bundleOf(folder: Folder, { from, root, modules }: PeerConfig): Promise<string> {
-  if (folder.isConfined && !BUILT_IN_PEERS.includes(from)) return buildWithin(folder, from);
+  if (folder.isConfined && !BUILT_IN_PEERS.includes(from)) return buildWithin(folder, from, modules);
   return (await orElse('cannot be built; see "peerward build"', buildPeer(from, { root, modules }))).bundle;
 }
 

@@ -1,0 +1,143 @@
+import { execFile, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { hasBroker } from '../../support/cluster.js';
+import { needs } from '../../support/requirements.js';
+import { folderWith } from '../bundle/support.js';
+import { clusterWith, hostOn } from '../nats/support.js';
+import { SAMPLE_STORE } from '../registry/support.js';
+
+const DIST = 'node_modules/peerward/dist';
+const hasPrlimit = spawnSync('prlimit', ['--version']).status === 0;
+const CID = readdirSync(SAMPLE_STORE)
+  .find((name) => name.startsWith('sha256-'))
+  .replace('-', ':');
+
+/** A project with its own copy of peerward, which a test may damage. */
+function project(files = {}) {
+  const folder = folderWith(files);
+  mkdirSync(join(folder, 'node_modules'), { recursive: true });
+  for (const name of readdirSync('node_modules'))
+    symlinkSync(resolve('node_modules', name), join(folder, 'node_modules', name));
+  for (const name of ['dist', 'package.json'])
+    cpSync(name, join(folder, 'node_modules/peerward', name), { recursive: true });
+  cpSync(new URL('application.js', import.meta.url), join(folder, 'application.mjs'));
+  return folder;
+}
+
+async function run(cwd: string, [program, ...args]: string[], variables = {}) {
+  const env = { ...process.env, CID, STORE: resolve(SAMPLE_STORE), ...variables };
+  const { stdout, stderr } = await promisify(execFile)(program, args, { cwd, env, timeout: 25_000 });
+  expect(stderr).toBe('');
+  return JSON.parse(stdout);
+}
+
+const application = (task: string, fault: string) => [process.execPath, 'application.mjs', task, fault];
+const oneError = (words: string) => [expect.stringMatching(new RegExp(`^PeerwardError ${words}`))];
+
+describe('one clear error, and the next try works,', () => {
+  test.each([
+    ['thread', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start .*reinstall.*ENOENT'],
+    ['replay', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
+    ['registry', 'thread-worker.js', '.*a sandbox thread could not start'],
+    ['process', 'process-worker.cjs', "ERR_CRASHED the peer's process could not start .*Cannot find module"],
+    ['build', 'build-worker.js', 'ERR_LOAD The builder process could not start .*reinstall.*ENOENT'],
+    ['build', 'build-worker.js:)', 'ERR_LOAD The builder process could not start .*SyntaxError'],
+    ['contentId', 'registry-resolver.js', 'ERR_LOAD .* could not be loaded .*ENOENT'],
+    ['contentId', 'registry-resolver.js:)', 'ERR_LOAD .* could not be loaded .*Unexpected token'],
+  ])('for the task %s with a fault in %s', async (task, fault, words) => {
+    const outcomes = await run(project(), application(task, `${DIST}/${fault}`));
+    expect(outcomes).toEqual({ during: oneError(words), after: 'ok' });
+  });
+
+  test.for([
+    ['thread', 'ERR_CRASHED'],
+    ['process', 'ERR_CRASHED'],
+    ['build', 'ERR_LOAD'],
+    ['file', 'ERR_LOAD'],
+    ['fetch', 'ERR_LOAD'],
+    ['contentId', 'ERR_LOAD'],
+  ])('for the task %s with no free file descriptor', async ([task, code], context) => {
+    needs(context, hasPrlimit, 'prlimit');
+    const outcomes = await run(project(), ['prlimit', '--nofile=256', ...application(task, '0')]);
+    expect(outcomes).toEqual({ during: oneError(`${code} .*no file descriptor is free`), after: 'ok' });
+  });
+
+  test.each([
+    ['is no program', 'esbuild:#!/no/such/shell'],
+    ['exits at once', 'esbuild:#!/bin/false'],
+  ])("when esbuild's binary %s", async (_, fault) => {
+    const folder = project();
+    symlinkSync(resolve('node_modules/esbuild/bin/esbuild'), join(folder, 'esbuild'));
+    const outcomes = await run(folder, application('build', fault), {
+      ESBUILD_BINARY_PATH: join(folder, 'esbuild'),
+    });
+    // What esbuild says of a process that ends depends on whether a write was under way.
+    for (const outcome of outcomes.during)
+      expect([outcome]).toEqual(oneError('ERR_LOAD esbuild could not start'));
+    expect(outcomes.after).toBe('ok');
+  });
+});
+
+test('a second builder that cannot be spawned fails only the builds that it was given', async (context) => {
+  needs(context, hasPrlimit, 'prlimit');
+  // One descriptor is enough to read the builder's file, and too few for its pipes.
+  const outcomes = await run(project(), ['prlimit', '--nofile=256', ...application('secondBuilder', '1')]);
+  const during = ['ok', ...oneError('ERR_LOAD .*no file descriptor is free.*spawn')];
+  expect(outcomes).toEqual({ during: expect.arrayContaining(during), after: 'ok' });
+});
+
+test.each([
+  ['throws', 'null.field', 'Cannot read properties'],
+  ['exits', 'process.exit(3)', 'it exited'],
+])('a thread that %s while starting fails each call, and the host closes', async (_, text, words) => {
+  const { during } = await run(project(), application('thread', `${DIST}/thread-worker.js:${text}`));
+  expect(during).toEqual(oneError(`ERR_CRASHED a sandbox thread could not start .*${words}`));
+});
+
+test("under Yarn Plug'n'Play, the first call and the first build say what to set", () => {
+  // Yarn's loader sets this version, and installs no package where Node would find it.
+  const cwd = project({ 'pnp.cjs': 'process.versions.pnp = "3";' });
+  rmSync(join(cwd, 'node_modules/quickjs-wasi'));
+  const cli = ['--require', './pnp.cjs', `${DIST}/cli.js`];
+  for (const args of [
+    ['run', '-e', 'return 1'],
+    ['build', 'pnp.cjs', '-o', '-'],
+  ]) {
+    const { stderr } = spawnSync(process.execPath, [...cli, ...args], {
+      cwd,
+      encoding: 'utf8',
+      timeout: 25_000,
+    });
+    expect(stderr).toContain('set "nodeLinker: node-modules" in .yarnrc.yml');
+  }
+});
+
+test('a NATS worker whose thread cannot start fails the call, and serves the next', async (context) => {
+  needs(context, hasBroker, 'nats-server');
+  const { cluster } = await clusterWith(0);
+  const cwd = project();
+  const file = join(cwd, DIST, 'thread-worker.js');
+  renameSync(file, `${file}.kept`);
+  const flags = ['--nats', cluster.servers, '--key', cluster.keyFile()];
+  const worker = spawn(process.execPath, [`${DIST}/cli.js`, 'worker', ...flags], { cwd });
+  onTestFinished(() => void worker.kill('SIGKILL'));
+  await once(worker.stdout, 'data');
+
+  const host = hostOn(cluster);
+  await expect(host.run('return 1')).rejects.toThrow('a sandbox thread could not start');
+  renameSync(`${file}.kept`, file);
+  expect((await host.run('return 1')).value).toBe(1);
+});
+
+test('the command line reports a thread that cannot start', () => {
+  const cwd = project();
+  rmSync(join(cwd, DIST, 'thread-worker.js'));
+  const args = [`${DIST}/cli.js`, 'run', '-e', 'return 1'];
+  const { status, stderr } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8', timeout: 25_000 });
+  expect(stderr).toContain('ERR_CRASHED: a sandbox thread could not start');
+  expect(status).toBeGreaterThan(0);
+});
