@@ -5,13 +5,13 @@
  */
 import { canonicalJson } from '../../shared/canonical-json.js';
 import { digestOf } from '../../shared/digest.js';
-import { messageOf, PeerwardError } from '../../shared/errors.js';
+import { messageOf } from '../../shared/errors.js';
 import type { ScriptedWorker } from '../scripted/worker.js';
 import { readInterface, type OperationTerms } from './interface.js';
 import { hashesOf, TARGET, TOOLCHAIN, type Artifacts, type Manifest } from './manifest.js';
 import { KERNEL_ID } from './proof/index.js';
 import { checkProofs, proveAll, writeCertificate, type Verdict } from './proofs.js';
-import { refusal, REFUSED } from './refusal.js';
+import { isAboutTheInput, refusal, REFUSED } from './refusal.js';
 import { runTests, type Code } from './run-tests.js';
 import { FROZEN_START } from './sandbox.js';
 
@@ -38,7 +38,7 @@ async function readOperations(worker: ScriptedWorker, component: string): Promis
   try {
     return await readInterface(worker, component, FROZEN_START);
   } catch (cause) {
-    if (!(cause instanceof PeerwardError)) throw cause;
+    if (!isAboutTheInput(cause)) throw cause;
     throw refusal(REFUSED.proof, `the component's interface cannot be read: ${cause.message}`, cause);
   }
 }

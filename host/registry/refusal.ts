@@ -17,6 +17,11 @@ export function refusal(kind: RegistryErrorKind, message: string, cause?: unknow
   );
 }
 
+/** False for `ERR_CRASHED`: a thread that cannot start says nothing about a request or an entry. */
+export function isAboutTheInput(error: unknown): error is PeerwardError {
+  return error instanceof PeerwardError && error.code !== 'ERR_CRASHED';
+}
+
 /** Gives `kind` to a failure of `step` that has none, and keeps all else that it says. */
 export async function refusingAs<Result>(
   kind: RegistryErrorKind,
@@ -25,7 +30,7 @@ export async function refusingAs<Result>(
   try {
     return await step();
   } catch (error) {
-    if (error instanceof PeerwardError && error.kind === undefined) Object.assign(error, { kind });
+    if (isAboutTheInput(error) && error.kind === undefined) Object.assign(error, { kind });
     throw error;
   }
 }

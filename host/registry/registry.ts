@@ -2,7 +2,7 @@
  * A registry's three operations. Nothing is remembered between them but the warm sandbox.
  * @module
  */
-import { messageOf, PeerwardError, type RegistryErrorKind } from '../../shared/errors.js';
+import { messageOf, type RegistryErrorKind } from '../../shared/errors.js';
 import { aPlace } from '../../shared/options.js';
 import { buildComponent } from '../bundle/component.js';
 import { toPath } from '../bundle/paths.js';
@@ -11,7 +11,7 @@ import { emitWarning } from '../core/process-warning.js';
 import { withResolver, type Resolved, type Resolver } from '../core/resolver.js';
 import { derive, type Derived } from './derive.js';
 import type { Manifest } from './manifest.js';
-import { refusal, REFUSED, refusingAs } from './refusal.js';
+import { isAboutTheInput, refusal, REFUSED, refusingAs } from './refusal.js';
 import { checkDiscover, checkPublish, checkResolve, readProof } from './request.js';
 import { Sandbox } from './sandbox.js';
 import { FILES, Store } from './store.js';
@@ -163,7 +163,7 @@ class Verifier implements Resolver {
       const manifest = await this.store.readManifest(cid);
       return matches(manifest, filter) ? this.entryOf(await this.#verify(cid, manifest)) : undefined;
     } catch (error) {
-      if (!(error instanceof PeerwardError)) throw error;
+      if (!isAboutTheInput(error)) throw error;
       return { cid, code: error.kind ?? REFUSED.request, message: error.message };
     }
   }

@@ -140,7 +140,9 @@ class Worker {
   async #renewEngine(): Promise<void> {
     this.#parking.freeSpareBays();
     if (this.#turns.sandbox.heap.bytes.length <= ROOMY_ENGINE_BYTES) return;
-    const sandbox = await Sandbox.start(this.#binary);
+    // Starting reads files, which fails if the application has no descriptor free. The old engine still works.
+    const sandbox = await Sandbox.start(this.#binary).catch(() => undefined);
+    if (!sandbox) return;
     this.#parking.vacate(this.#turns.sandbox);
     this.#turns.sandbox = sandbox;
     // An idle thread would not collect the old engine for a long time.

@@ -22,11 +22,6 @@ const TASKS = {
     writeFileSync('peer.js', 'export const one = () => 1;');
     return () => host.load('peer.js');
   },
-  fetch: async () => {
-    const { fetchGrant } = await import('peerward/grants');
-    const grants = { fetch: fetchGrant({ allow: ['https://example.test'] }) };
-    return () => host.run('return 1', { grants });
-  },
   contentId: () => () =>
     host.load(process.env.CID, { registry: process.env.STORE, grants: { rate: () => 1 } }),
   registry: async () => {

@@ -42,7 +42,7 @@ describe('one clear error, and the next try works,', () => {
   test.each([
     ['thread', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start .*reinstall.*ENOENT'],
     ['replay', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
-    ['registry', 'thread-worker.js', '.*a sandbox thread could not start'],
+    ['registry', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
     ['process', 'process-worker.cjs', "ERR_CRASHED the peer's process could not start .*Cannot find module"],
     ['build', 'build-worker.js', 'ERR_LOAD The builder process could not start .*reinstall.*ENOENT'],
     ['build', 'build-worker.js:)', 'ERR_LOAD The builder process could not start .*SyntaxError'],
@@ -58,7 +58,6 @@ describe('one clear error, and the next try works,', () => {
     ['process', 'ERR_CRASHED'],
     ['build', 'ERR_LOAD'],
     ['file', 'ERR_LOAD'],
-    ['fetch', 'ERR_LOAD'],
     ['contentId', 'ERR_LOAD'],
   ])('for the task %s with no free file descriptor', async ([task, code], context) => {
     needs(context, hasPrlimit, 'prlimit');

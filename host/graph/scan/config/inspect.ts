@@ -4,14 +4,11 @@
  * @module
  */
 import { isDigest } from '../../../../shared/digest.js';
-import { PeerwardError } from '../../../../shared/errors.js';
-import { packageNameOf } from '../../../../shared/package-names.js';
 import { buildInside } from '../../../bundle/build.js';
-import { findPackage } from '../../../bundle/compiler/packages.js';
-import { PACKAGE_PREFIX, versionOf } from '../../../bundle/layout.js';
 import { MAX_TEXT_BYTES } from '../../../bundle/limits.js';
 import type { PeerConfig } from '../../../config/types.js';
 import { readInterface } from '../../../registry/interface.js';
+import { isAboutTheInput } from '../../../registry/refusal.js';
 import { openRegistry } from '../../../registry/registry.js';
 import { FROZEN_START, Sandbox } from '../../../registry/sandbox.js';
 import { buildPeer, BUILT_IN_PEERS } from '../../../sources.js';
@@ -25,37 +22,22 @@ export interface InspectedOperation {
 
 const NOT_BUILT = 'cannot be built from the files in the scanned folder; see "peerward build"';
 
-/** The bundler's comment above each file of a package. The source map would not do, since it leaves out JSON. */
-const PACKAGE_HEADING = new RegExp(`^// peer:${PACKAGE_PREFIX}(.+)`, 'gm');
-
 const sandbox = new Sandbox();
 
 async function orElse<Result>(problem: string, work: Promise<Result>): Promise<Result> {
   try {
     return await work;
   } catch (error) {
-    throw error instanceof PeerwardError ? new Unreadable(problem) : error;
+    throw isAboutTheInput(error) ? new Unreadable(problem) : error;
   }
 }
 
-function packagesIn(bundle: string): Set<string> {
-  const names = [...bundle.matchAll(PACKAGE_HEADING)].flatMap(([, file]) => packageNameOf(file!) ?? []);
-  return new Set(names.map((name) => name.replace(/~\d+$/, '')));
-}
-
-/**
- * With the whole folder as root and no `modules`, the bundler follows no link out of it. It still finds packages
- * that are installed above, so a bundle with one of those is dropped before it runs.
- */
+/** A package that is installed above the folder, or linked from outside it, must not be run or described. */
 async function buildWithin(folder: Folder, from: string, modules?: string[]): Promise<string> {
-  const isBuilt = versionOf(await folder.text(from, MAX_TEXT_BYTES)) !== undefined;
+  // This says why a file cannot be read, in words that may stand in a snapshot.
+  await folder.text(from, MAX_TEXT_BYTES);
   const entry = await folder.real(from);
-  const { bundle } = await orElse(NOT_BUILT, buildInside(folder.root, entry, modules));
-  for (const name of isBuilt ? [] : packagesIn(bundle)) {
-    const found = findPackage(name, folder.root);
-    if (found && !folder.mayRead(found.folder)) throw new Unreadable(NOT_BUILT);
-  }
-  return bundle;
+  return (await orElse(NOT_BUILT, buildInside(folder.root, entry, modules))).bundle;
 }
 
 async function bundleOf(folder: Folder, { from, root, modules }: PeerConfig): Promise<string> {
