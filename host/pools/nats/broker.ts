@@ -4,12 +4,19 @@
  * @module
  */
 import { clearTimeout, setTimeout } from 'node:timers';
-import type { Msg, NatsConnection } from '@nats-io/transport-node';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { Msg, NatsConnection, Subscription } from '@nats-io/transport-node';
 import { messageOf } from '../../../shared/errors.js';
 import { dial, unref } from './client.js';
 import type { ClusterOptions } from './options.js';
 
 const FLUSH_MS = 1000;
+
+/** The wait before each new try to subscribe. */
+const RESUBSCRIBE_MS = 500;
+
+/** The server's two ways to refuse a subscription. Neither ends the connection. */
+const SUBSCRIPTION_REFUSED = /permissions violation for subscription|maximum subscriptions exceeded/i;
 
 export interface Listener {
   subjects: string[];
@@ -36,6 +43,10 @@ export class Broker {
   readonly #listener: Listener;
   #connection: NatsConnection | undefined;
   #dialling: Promise<void> | undefined;
+  #subscriptions: Subscription[] = [];
+  /** The connection on which a subscription was refused, until all of them are accepted again. */
+  #deafConnection: NatsConnection | undefined;
+  #refusals = 0;
 
   constructor(options: ClusterOptions, listener: Listener) {
     this.#options = options;
@@ -95,14 +106,61 @@ export class Broker {
       this.problem = error as Error;
       return;
     }
+    this.#subscribe(this.#connection);
+    void this.#follow(this.#connection);
+    this.#up(this.#connection);
+  }
+
+  #subscribe(connection: NatsConnection): void {
     // With a callback the client queues nothing, so it cannot be a slow consumer by itself.
     const callback = (error: Error | null, message: Msg): void => {
       if (error) this.problem = error;
       else this.#listener.onMessage(message.subject, message.data);
     };
-    for (const subject of this.#listener.subjects) this.#connection.subscribe(subject, { callback });
-    void this.#follow(this.#connection);
-    this.#up(this.#connection);
+    this.#subscriptions = this.#listener.subjects.map((subject) =>
+      connection.subscribe(subject, { callback }),
+    );
+  }
+
+  #noteError(connection: NatsConnection, error: Error): void {
+    this.problem = error;
+    if (!SUBSCRIPTION_REFUSED.test(error.message)) return;
+    this.#refusals++;
+    // An end that cannot hear must not speak either, or the others would go on sending it work.
+    this.isUp = false;
+    if (this.#deafConnection === connection) return;
+    this.#deafConnection = connection;
+    void this.#subscribeUntilAccepted(connection);
+  }
+
+  /** The client never repeats a subscription that was refused. */
+  async #subscribeUntilAccepted(connection: NatsConnection): Promise<void> {
+    const isInUse = (): boolean => connection === this.#connection && !connection.isClosed();
+    let isAccepted = false;
+    while (!isAccepted) {
+      await sleep(RESUBSCRIBE_MS, undefined, { ref: false });
+      if (!isInUse()) return;
+      isAccepted = await this.#trySubscribing(connection);
+    }
+    if (!isInUse()) return;
+    this.#deafConnection = undefined;
+    this.#up(connection);
+  }
+
+  /** Renews every subscription, since the server does not always say which one it refused. */
+  async #trySubscribing(connection: NatsConnection): Promise<boolean> {
+    const refusalsBefore = this.#refusals;
+    try {
+      for (const subscription of this.#subscriptions) subscription.unsubscribe();
+      this.#subscribe(connection);
+      await connection.flush();
+    } catch {
+      // The link is down.
+      return false;
+    }
+    // The server sends a refusal before it answers the flush, but the client reports it a moment later.
+    await nextTurn();
+    return this.#refusals === refusalsBefore;
   }
 
   async #follow(connection: NatsConnection): Promise<void> {
@@ -110,7 +168,7 @@ export class Broker {
       if (connection !== this.#connection) return;
       if (status.type === 'reconnect') this.#up(connection);
       else if (status.type === 'disconnect') this.isUp = false;
-      else if (status.type === 'error') this.problem = status.error;
+      else if (status.type === 'error') this.#noteError(connection, status.error);
     }
     // The client gives up on credentials that are refused twice.
     if (connection !== this.#connection) return;
@@ -119,6 +177,7 @@ export class Broker {
   }
 
   #up(connection: NatsConnection): void {
+    if (connection === this.#deafConnection) return;
     this.isUp = true;
     this.problem = undefined;
     this.maxPayload = connection.info?.max_payload ?? this.maxPayload;
