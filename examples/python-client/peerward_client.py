@@ -38,11 +38,16 @@ class GatewayError(Exception):
 
 
 class CallFailed(Exception):
-    """The gateway answered with a failure. The session is still good."""
+    """The gateway answered with a failure.
 
-    def __init__(self, code, request_id):
-        super().__init__(f"{code}; the gateway's log has the detail under {request_id}")
+    If `retryable` is true, the call did not run: make it again, on a new session. Otherwise the session is still good.
+    """
+
+    def __init__(self, code, request_id, retryable=False):
+        detail = f"the gateway's log has the detail under {request_id}"
+        super().__init__(f"{code}; {'the call did not run, and is safe to retry' if retryable else detail}")
         self.code = code
+        self.retryable = retryable
         self.request_id = request_id
 
 
@@ -184,7 +189,8 @@ class Session:
 
         observation, output = response["observation"], response.get("output")
         if output is None:
-            raise CallFailed(observation["failure"]["code"], request["request_id"])
+            failure = observation["failure"]
+            raise CallFailed(failure["code"], request["request_id"], failure["retryable_by_host"])
         if observation["output_digest"] != digest(output.encode()):
             raise GatewayError("the output does not match its digest")
         return json.loads(output) if output else None

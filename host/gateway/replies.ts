@@ -9,6 +9,7 @@ export const NO_BYTES = Buffer.alloc(0);
 export class Replies {
   /** When the client last took replies, or when some began to wait for it. */
   movedAt = performance.now();
+  isHolding = false;
   readonly #socket: Socket;
   readonly #onTaken: () => void;
 
@@ -30,6 +31,18 @@ export class Replies {
       setImmediate(this.#flush);
     }
     socket.write(reply);
+  }
+
+  /** Keeps further replies back until `release`. */
+  hold(): void {
+    if (!this.isHolding) this.#socket.cork();
+    this.isHolding = true;
+  }
+
+  release(): void {
+    if (!this.isHolding) return;
+    this.isHolding = false;
+    this.#flush();
   }
 
   readonly #flush = (): void => {

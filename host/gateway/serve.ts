@@ -53,7 +53,8 @@ class GatewayServer implements Gateway {
     gateway.#server.on('error', ({ message }) => {
       gateway.#state.log.writeSparingly({ event: 'gateway', message });
     });
-    gateway.#timeChecks = setInterval(() => gateway.#checkTimes(), TIME_CHECK_MS);
+    // After the sockets have been polled: if this process was held up, requests may be waiting unread.
+    gateway.#timeChecks = setInterval(() => setImmediate(() => gateway.#checkTimes()), TIME_CHECK_MS);
     return gateway;
   }
 

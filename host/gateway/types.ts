@@ -58,6 +58,6 @@ export interface Gateway extends AsyncDisposable {
    * new call goes to the former peers, so they may be closed.
    */
   update(options: GatewayAccess & Pick<ServeOptions, 'limits'>): void;
-  /** Stops listening, answers the requests that have arrived, and ends every connection. */
+  /** Stops listening, finishes the calls in progress, refuses others as safe to retry, and ends every connection. */
   close(): Promise<void>;
 }

@@ -52,7 +52,7 @@ function describeOutput(value: unknown, profile: Profile): { output_ref: string;
   return { output_ref: `output:${digest}`, output_digest: digest };
 }
 
-function responseText(answer: Answer, binding: Binding, profile: Profile): string {
+export function responseText(answer: Answer, binding: Binding, profile: Profile): string {
   const { output, failure, measurements = [] } = answer;
   const observation = {
     schema_version: 1,

@@ -3,6 +3,7 @@
  * @module
  */
 import { digestOf } from '../digest.js';
+import type { PeerwardError } from '../errors.js';
 import { bytes, checkRequired } from './arguments.js';
 import { MAX_U64 } from './fields.js';
 import { openInSession, seal } from './frame.js';
@@ -69,13 +70,9 @@ export class PeerSession {
     if (this.#expected > MAX_U64) {
       throw protocolError('SequenceExhausted', 'the session has used every sequence number; open a new one');
     }
-    const plaintext = openInSession(frame, this.#scope.key, 'request', this.profile);
-    const bound = refusingAs('InvalidRequest', () => this.#read(plaintext, now));
-
-    const field = fieldOutOfScope(bound.request, this.#scope);
-    if (field !== undefined) {
-      throw protocolError('ScopeMismatch', `the request's ${field} is not the one this session admitted`);
-    }
+    const bound = this.open(frame, now);
+    const mismatch = this.scopeMismatch(bound.request);
+    if (mismatch) throw mismatch;
     const { sequence } = bound.request;
     if (sequence !== this.#expected) {
       throw protocolError('SequenceMismatch', `expected sequence ${this.#expected}, but got ${sequence}`);
@@ -84,12 +81,25 @@ export class PeerSession {
     return bound;
   }
 
+  /** Authenticates and reads a request. The caller must check its scope, its sequence and, without `now`, its deadline. */
+  open(frame: Uint8Array, now?: number | bigint): BoundRequest {
+    const plaintext = openInSession(frame, this.#scope.key, 'request', this.profile);
+    return refusingAs('InvalidRequest', () => this.#read(plaintext, now));
+  }
+
+  /** The error for a request that is outside this session's scope. */
+  scopeMismatch(request: WireRequest): PeerwardError | undefined {
+    const field = fieldOutOfScope(request, this.#scope);
+    if (field === undefined) return undefined;
+    return protocolError('ScopeMismatch', `the request's ${field} is not the one this session admitted`);
+  }
+
   /** Seals a response that the caller has already checked. */
   seal(responseText: string): Uint8Array {
     return seal(responseText, this.#scope.key, 'response', this.profile);
   }
 
-  #read(plaintext: Uint8Array, now: number | bigint): BoundRequest {
+  #read(plaintext: Uint8Array, now: number | bigint | undefined): BoundRequest {
     const text = textOf(plaintext, 'request', this.profile);
     const { message: request, isCanonical } = readRequest(text, now, this.profile);
     if (!isCanonical) return bind(request, this.profile);

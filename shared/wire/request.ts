@@ -31,11 +31,15 @@ export function checkDeadline(deadline: bigint, now: number | bigint): void {
   }
 }
 
-/** Reads a request from text that is within the encoded ceiling. */
-export function readRequest(text: string, now: number | bigint, profile: Profile): Parsed<WireRequest> {
+/** Reads a request from text that is within the encoded ceiling. Without `now`, any deadline passes. */
+export function readRequest(
+  text: string,
+  now: number | bigint | undefined,
+  profile: Profile,
+): Parsed<WireRequest> {
   const parsed = parse(text, requestFormat);
   const { deadline_unix_ms, input, invocation } = parsed.message;
-  checkDeadline(deadline_unix_ms, now);
+  if (now !== undefined) checkDeadline(deadline_unix_ms, now);
   checkContent('input', input, invocation.input_digest, profile);
   return parsed;
 }

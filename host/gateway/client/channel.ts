@@ -45,8 +45,8 @@ export class Channel {
       this.#isScheduled = false;
       this.#advance();
     };
-    // Between two immediates Node polls its sockets, and so learns if an idle one has been closed.
-    setImmediate(this.#current?.isIdle ? () => setImmediate(advance) : advance);
+    // Between two immediates Node polls its sockets, and so learns if the gateway is closing this one.
+    setImmediate(() => setImmediate(advance));
   }
 
   #advance(): void {

@@ -17,7 +17,8 @@ import { profiles } from '../../../shared/wire/profiles.js';
 import { Refusal, refusingAs } from '../../../shared/wire/refusal.js';
 import { checkAnswers, responseFormat } from '../../../shared/wire/response.js';
 import { type Scope, scopeFrom } from '../../../shared/wire/scope.js';
-import { connectionLost } from './failures.js';
+import { REUSE_MS } from '../reconnect.js';
+import { asksToReconnect, connectionLost } from './failures.js';
 import type { RemoteCall } from './remote-call.js';
 import { ServerClock } from './server-clock.js';
 
@@ -28,7 +29,7 @@ interface Sent {
 }
 
 /** Silence has no event, so a connection is also looked at this often. */
-const REVIEW_MS = 1000;
+const REVIEW_MS = 250;
 
 export class Connection {
   readonly #socket: Socket;
@@ -39,7 +40,8 @@ export class Connection {
   readonly #sent = new Map<string, Sent>();
   #sentBytes = 0;
   #sequence = 1n;
-  #lastHeard = performance.now();
+  #lastSentAt = performance.now();
+  #wasAskedToReconnect = false;
   #fault: Error | undefined;
 
   /** `onChange` is called when there may be room for more calls, or it may have become unusable. */
@@ -51,7 +53,6 @@ export class Connection {
 
     const splitter = new FrameSplitter('response', this.#scope.profile);
     socket.on('data', (chunk: Buffer) => {
-      this.#lastHeard = performance.now();
       try {
         splitter.push(chunk, (frame) => this.#receive(frame));
       } catch (error) {
@@ -74,16 +75,12 @@ export class Connection {
     return this.#socket.destroyed;
   }
 
-  get isIdle(): boolean {
-    return this.#sent.size === 0;
-  }
-
   /** False if a new call might meet the gateway's closing, a refused deadline, or a gateway that has hung. */
   get isUsable(): boolean {
-    if (this.isClosed || !this.#clock.isTrusted) return false;
+    if (this.isClosed || this.#wasAskedToReconnect || !this.#clock.isTrusted) return false;
     const [oldest] = this.#sent.values();
     if (oldest) return oldest.deadline > this.#clock.now();
-    return performance.now() - this.#lastHeard < this.#terms.idle_ms / 2;
+    return performance.now() - this.#lastSentAt < Math.min(REUSE_MS, this.#terms.idle_ms / 2);
   }
 
   /** Seals calls only while the gateway will read them, so that none grows stale on its way. */
@@ -132,6 +129,7 @@ export class Connection {
     const frame = seal(text, key, 'request', profile);
     call.requestId = requestId;
     this.#sequence++;
+    this.#lastSentAt = performance.now();
     this.#sent.set(digestOf(text), { call, bytes: frame.length, deadline });
     this.#sentBytes += frame.length;
     this.#socket.write(frame);
@@ -149,6 +147,7 @@ export class Connection {
       checkAnswers(response, binding, profile);
       this.#sent.delete(digest);
       this.#sentBytes -= sent.bytes;
+      this.#wasAskedToReconnect ||= asksToReconnect(response.observation.failure);
       sent.call.answer(response);
     });
   }

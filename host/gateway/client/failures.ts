@@ -8,6 +8,7 @@ import type { Hello } from '../../../shared/handshake/messages.js';
 import { quote } from '../../../shared/options.js';
 import type { Failure, FailureCode } from '../../../shared/wire/messages.js';
 import { type Address, formatAddress } from '../address.js';
+import { RECOVERY_REFS } from '../reconnect.js';
 
 const MEANINGS: Partial<Record<FailureCode, [ErrorCode, string]>> = {
   unsupported_operation: ['ERR_NO_OPERATION', 'the peer has no such operation'],
@@ -21,16 +22,31 @@ const SYSTEM_ADVICE: Record<string, string> = {
   EACCES: 'this user may not open the socket; run as the user of "peerward serve"',
 };
 
-function meaningOf({ code, retryable_by_host }: Failure): [ErrorCode, string] {
+const SAFE_TO_RETRY = 'the call did not run, and is safe to retry';
+
+const RECONNECT_REASONS = new Map<string | undefined, string>([
+  [RECOVERY_REFS.draining, 'the gateway is stopping, or is closing this connection'],
+  [RECOVERY_REFS.deadline, 'its deadline had passed, or was too far ahead, when the gateway read it'],
+]);
+
+/** Whether the gateway wants later calls on a new connection. */
+export function asksToReconnect(failure: Failure | undefined): boolean {
+  return RECONNECT_REASONS.has(failure?.recovery_ref);
+}
+
+function meaningOf({ code, retryable_by_host, recovery_ref }: Failure): [ErrorCode, string] {
   if (code === 'resource_limit' && retryable_by_host) {
-    return ['ERR_BUSY', 'the gateway was too busy, or had no worker, to start the call'];
+    const reason = RECONNECT_REASONS.get(recovery_ref) ?? 'the gateway was too busy, or had no worker';
+    return ['ERR_BUSY', `${SAFE_TO_RETRY}: ${reason}`];
   }
   return MEANINGS[code] ?? ['ERR_THROWN', 'the peer threw, crashed or refused the input'];
 }
 
 export function wireFailure(failure: Failure, requestId: string): PeerwardError {
   const [code, meaning] = meaningOf(failure);
-  const message = `${meaning} (${failure.code}); the gateway's log has the detail under ${requestId}`;
+  const isLogged = failure.recovery_ref !== RECOVERY_REFS.draining;
+  const detail = isLogged ? `; the gateway's log has the detail under ${requestId}` : '';
+  const message = `${meaning} (${failure.code})${detail}`;
   return Object.assign(new PeerwardError(code, message), { wireCode: failure.code });
 }
 
@@ -51,7 +67,7 @@ export function unreachable(address: Address, cause: NodeJS.ErrnoException | und
   const reason = wasCutOff
     ? 'it closed the connection in the handshake; it may be stopping, full, or not a gateway'
     : (SYSTEM_ADVICE[cause.code ?? ''] ?? (cause.message || cause.code));
-  const message = `cannot reach the gateway at ${quote(formatAddress(address))}: ${reason}`;
+  const message = `cannot reach the gateway at ${quote(formatAddress(address))}: ${reason}; ${SAFE_TO_RETRY}`;
   return new PeerwardError('ERR_CLOSED', message, cause && { cause });
 }
 

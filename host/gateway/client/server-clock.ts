@@ -1,6 +1,6 @@
 /**
- * The gateway's clock, as the handshake told it, and the deadlines that it will accept. A frame whose
- * deadline it refuses costs the connection all its calls, so both ends of the window have a margin.
+ * The gateway's clock, as the handshake told it, and the deadlines that it will accept. A call whose
+ * deadline it refuses does not run, so both ends of the window have a margin.
  * @module
  */
 import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';

@@ -59,5 +59,5 @@ export async function rawClient(address, key, operation, { client = 'app', peer 
     return reply;
   }
 
-  return { socket, closed, sent, replies, terms: step.terms, prepare, call };
+  return { socket, closed, sent, replies, terms: step.terms, scope: step.scope, prepare, call };
 }

@@ -6,6 +6,8 @@ import { failure, gate } from '../../support/hosts.js';
 import { dial, rawClient } from './raw-client.js';
 import { served, SERVED_PEER } from './served.js';
 
+const DRAINING = { code: 'resource_limit', retryable_by_host: true, recovery_ref: 'gateway:draining' };
+
 describe('calls', () => {
   test('are served over TCP, on loopback unless a host is given', async () => {
     const { gateway, open } = await served({ listen: { port: 0 } });
@@ -187,10 +189,10 @@ describe('update', () => {
         profile: { peers: { tools: await host.load(SERVED_PEER, { profile: 'artifact_reader' }) } },
       };
       gateway.update({ ...access, ...changes[what] });
-      void client.call('too late');
+      await client.call('too late');
       release();
       await client.closed;
-      expect(client.replies).toEqual(['begun']);
+      expect(client.replies).toEqual([DRAINING, 'begun']);
       expect(log).toMatchObject([{ event: 'connection-closed', message: expect.stringContaining(what) }]);
     },
   );
@@ -222,9 +224,9 @@ test('close answers the calls in progress, and ends each stream cleanly', async 
   await vi.waitFor(() => expect(waits).toHaveLength(1));
   const closed = gateway.close();
   expect(await idle.closed, 'had an error').toBe(false);
-  void busy.call('too late');
+  await busy.call('too late');
   release();
   expect(await busy.closed, 'had an error').toBe(false);
   await closed;
-  expect(busy.replies).toEqual(['begun']);
+  expect(busy.replies).toEqual([DRAINING, 'begun']);
 });
