@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { isInside } from '../../bundle/paths.js';
 import { cannotApply } from './options.js';
 import type { Program } from './programs.js';
+import { scratchMounts } from './scratch-space.js';
 
 export interface View {
   root: string;
@@ -47,14 +48,16 @@ const SYSTEM = [
   ...PUBLIC_SETTINGS.map((name) => join('/etc', name)),
 ];
 
-export const SYSTEM_MOUNTS: Mount[] = [
-  ...SYSTEM.map((path) => ['--ro-bind-try', path, path]),
-  ['--proc', '/proc'],
-  // Root needs no capability to change the kernel's settings in /proc/sys.
-  ['--remount-ro', '/proc'],
-  ['--dev', '/dev'],
-  ['--tmpfs', '/tmp'],
-];
+export function systemMounts(hasSizeOption: boolean): Mount[] {
+  return [
+    ...SYSTEM.map((path) => ['--ro-bind-try', path, path]),
+    ['--proc', '/proc'],
+    // Root needs no capability to change the kernel's settings in /proc/sys.
+    ['--remount-ro', '/proc'],
+    ['--dev', '/dev'],
+    ...scratchMounts(hasSizeOption),
+  ];
+}
 
 function programMounts({ root, readOnly, programs }: View): Mount[] {
   const shown = [...SYSTEM, root, ...readOnly.keys()];
@@ -91,10 +94,10 @@ function depthOf(mount: Mount): number {
 }
 
 /** Outer paths come first, so that none covers one inside it. */
-export function mountOptions(view: View): string[] {
+export function mountOptions(view: View, hasSizeOption: boolean): string[] {
   const { root, write, readOnly } = view;
   const mounts = [
-    ...SYSTEM_MOUNTS,
+    ...systemMounts(hasSizeOption),
     ...Array.from(readOnly, ([path, real]) => ['--ro-bind', real, path]),
     ...programMounts(view),
     [write ? '--bind' : '--ro-bind', root, root],

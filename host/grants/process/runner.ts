@@ -12,7 +12,7 @@ import { isInside } from '../../bundle/paths.js';
 import type { Reach } from '../../core/grant-traits.js';
 import { confine, realRoot, systemProblem } from '../confined-path.js';
 import { inTurn } from '../root-turns.js';
-import { runConfined, workingBubblewrap } from './bubblewrap.js';
+import { runConfined, workingBubblewrap, type Bubblewrap } from './bubblewrap.js';
 import { mountOptions, type View } from './mounts.js';
 import { cannotApply, type Settings } from './options.js';
 import { locate, searchPath, withInterpreters, type Program } from './programs.js';
@@ -23,7 +23,7 @@ import { runUnconfined } from './unconfined.js';
 interface Prepared {
   view: View;
   /** Absent with `confine: false`. */
-  bwrap: string | undefined;
+  bwrap: Bubblewrap | undefined;
 }
 
 function realFolder(folder: string): string {
@@ -94,8 +94,8 @@ export class Runner {
     // The first load's view stands, wherever its links lead later.
     const view = this.#prepared?.view ?? { root, write, readOnly, programs };
     if (!isConfined) return (this.#prepared = { view, bwrap: undefined });
-    this.#refreshMounts(view);
     const bwrap = this.#prepared?.bwrap ?? (await workingBubblewrap(this.#bwrap?.path));
+    this.#refreshMounts(view, bwrap);
     return (this.#prepared = { view, bwrap });
   }
 
@@ -127,7 +127,7 @@ export class Runner {
         `at most ${maxProcesses} commands run at once; wait for one to end`,
       );
     }
-    if (bwrap) this.#refreshMounts(view);
+    if (bwrap) this.#refreshMounts(view, bwrap);
     this.#running++;
     try {
       if (!bwrap) return await runUnconfined(launch);
@@ -138,8 +138,8 @@ export class Runner {
   }
 
   /** Never while a command runs, which could swap a new `.git` for a link between the look and the mount. */
-  #refreshMounts(view: View): void {
-    if (this.#running === 0) this.#mounts = mountOptions(view);
+  #refreshMounts(view: View, { hasSizeOption }: Bubblewrap): void {
+    if (this.#running === 0) this.#mounts = mountOptions(view, hasSizeOption);
   }
 
   #program(command: string): Program {

@@ -3,12 +3,13 @@
  * @module
  */
 import { spawn, type ChildProcess } from 'node:child_process';
+import { exactEnvironment } from '../../child-environment.js';
 import { supervise, type Ending, type Launch } from './supervise.js';
 
 /** Only the host holds the other end of this shell's input, so `read` returns when the host dies. */
 function killWithHost(group: number): ChildProcess {
   const watcher = spawn('/bin/sh', ['-c', 'read -r line; kill -s KILL -- "-$0"', String(group)], {
-    env: {},
+    env: exactEnvironment({}),
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
@@ -17,7 +18,12 @@ function killWithHost(group: number): ChildProcess {
 
 export async function runUnconfined(launch: Launch): Promise<Ending> {
   const { program, args, cwd, env } = launch;
-  const child = spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(program, args, {
+    cwd,
+    env: exactEnvironment(env),
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const watcher = child.pid === undefined ? undefined : killWithHost(child.pid);
   try {
     return await supervise(child, launch);
