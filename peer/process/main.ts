@@ -4,6 +4,7 @@
  */
 import { FrameReader, PROBE_ARGUMENT, type HostMessage } from '../../shared/process-channel.js';
 import { createRealm } from './realm/realm.js';
+import { countBytes, limitGrowth } from './realm/memory-count.js';
 import { die } from './output.js';
 import { probe } from './probe.js';
 import { Runs } from './runs.js';
@@ -12,6 +13,8 @@ import { Turns } from './turns.js';
 function serve(turns: Turns): void {
   const reader = new FrameReader(Infinity);
   process.stdin.on('data', (chunk: Buffer) => {
+    // Inputs and the answers of grants may hold bytes, which the peer can keep.
+    countBytes(chunk.length);
     for (const message of reader.read(chunk)) turns.receive(message as HostMessage);
   });
   process.stdin.on('close', () => process.exit());
@@ -22,6 +25,10 @@ process.on('uncaughtException', (error) => die(String(error)));
 const runs = new Runs();
 const realm = createRealm(runs);
 process.on('unhandledRejection', (reason) => runs.current()?.fail(reason));
+
+// The host passes these two limits only if the operating system does not limit this process.
+const [countedBytes, residentBytes] = process.argv.slice(2).map(Number);
+if (countedBytes && residentBytes) limitGrowth({ countedBytes, residentBytes });
 
 if (process.argv[2] === PROBE_ARGUMENT) probe();
 else serve(new Turns(runs, realm));

@@ -17,8 +17,9 @@ const GUARDS: Record<keyof Guards, { held: string; missing: string }> = {
     missing: "a peer that escapes ses has the user's files; use an official build of Node",
   },
   memoryLimit: {
-    held: 'memoryMb holds ArrayBuffers too',
-    missing: 'ArrayBuffers can grow past memoryMb; needs Linux and prlimit, from util-linux',
+    held: 'the operating system enforces memoryMb',
+    missing:
+      'ArrayBuffers can grow only until peerward counts them against memoryMb; a hard limit needs Linux and prlimit, from util-linux',
   },
   diesWithHost: {
     held: "a peer's process ends when the host is killed",

@@ -9,12 +9,14 @@ import { BYTES_PER_MB } from '../../../shared/limits.js';
 import {
   encodeFrame,
   FrameReader,
+  MEMORY_REFUSED,
   type ChildMessage,
   type HostMessage,
 } from '../../../shared/process-channel.js';
 import { checkMessage } from './child-messages.js';
 import { findGuards, type Findings } from './guards.js';
-import { CHILD_ENVIRONMENT, launchCommand } from './launch.js';
+import { CHILD_ENVIRONMENT, launchCommand, maxResidentBytes } from './launch.js';
+import { ResidentSizeWatch } from './resident-size.js';
 
 /** Room in a frame for the description of a throw, or a list of operations. */
 const DETAIL_BYTES = 8 * BYTES_PER_MB;
@@ -57,6 +59,8 @@ export class Child {
   readonly #reader: FrameReader;
   readonly #baseFrameBytes: number;
   #process: ChildProcessWithoutNullStreams | undefined;
+  /** Absent if the operating system limits the child's memory. */
+  #sizeWatch: ResidentSizeWatch | undefined;
   #outbox: Buffer[] = [];
   #stderr = '';
   #offence: string | undefined;
@@ -100,12 +104,24 @@ export class Child {
     this.#process?.kill('SIGKILL');
   }
 
+  /** Called often during a long turn. */
+  checkMemory(): void {
+    void this.#sizeWatch?.sample();
+  }
+
+  /** Not `kill`: to its calls, this must look the same as a child that ran out of memory by itself. */
+  readonly #endForMemory = (): void => {
+    this.#stderr += MEMORY_REFUSED;
+    this.#process?.kill('SIGKILL');
+  };
+
   #run({ wrappers, guards, failure }: Findings, definition: Definition): Promise<string> {
     if (failure !== undefined) {
       this.#stderr = failure;
       return Promise.resolve('no answer');
     }
-    const [program, ...inputs] = launchCommand(wrappers, definition.spec.limits.memoryMb);
+    const { memoryMb } = definition.spec.limits;
+    const [program, ...inputs] = launchCommand(wrappers, memoryMb);
     // In a group of its own, Ctrl-C leaves it to the application to end its calls.
     const child = spawn(program, inputs, {
       env: CHILD_ENVIRONMENT,
@@ -123,6 +139,9 @@ export class Child {
       if (living.size === 0) process.on('exit', killLiving);
       living.add(child);
       this.#attach(child);
+      if (!guards.memoryLimit) {
+        this.#sizeWatch = new ResidentSizeWatch(child.pid, maxResidentBytes(memoryMb), this.#endForMemory);
+      }
       child.stdin.write(encodeFrame(definition));
     });
   }

@@ -4,6 +4,7 @@
  */
 import { execFile, spawnSync } from 'node:child_process';
 import { readlinkSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import {
   OWN_NETWORK,
@@ -49,13 +50,36 @@ const UNSHARE_CHOICES = [['--user', '--net'], ['--net']];
 let known: Findings | undefined;
 let pending: Promise<Findings> | undefined;
 
+/** False if the application runs under Node's permission model, and that hides `file` from it. */
+function mayRead(file: string): boolean {
+  const { permission } = process as Partial<NodeJS.Process>;
+  return permission?.has('fs.read', file) ?? true;
+}
+
 /** A child has no PATH, so each program is named in full. */
-function findLinuxTool(name: string): string | undefined {
-  return process.platform === 'linux' ? findProgram(name) : undefined;
+function* findLinuxTool(name: string): Trials<string | undefined> {
+  if (process.platform !== 'linux') return undefined;
+  const found = findProgram(name);
+  if (found) return found;
+  // An application that may start programs need not be allowed to read their folders.
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  for (const file of folders.map((folder) => join(folder, name))) {
+    if (mayRead(file)) continue;
+    const { output } = yield [file, '--version'];
+    if (output) return file;
+  }
+  return undefined;
+}
+
+/** If the application may not read this, a `probe` that is started with no wrapper reports the same name. */
+function* findOwnNetwork(probe: string[]): Trials<string | undefined> {
+  if (mayRead(OWN_NETWORK)) return readlinkSync(OWN_NETWORK);
+  const { output } = yield probe;
+  return output.startsWith('{') ? (JSON.parse(output) as ProbeReport).networkNamespace : undefined;
 }
 
 function* tryDeathSignal(): Trials<string[]> {
-  const setpriv = findLinuxTool('setpriv');
+  const setpriv = yield* findLinuxTool('setpriv');
   if (!setpriv) return [];
   const prefix = [setpriv, '--pdeathsig', 'KILL'];
   const { output } = yield [...prefix, setpriv, '--dump'];
@@ -63,7 +87,7 @@ function* tryDeathSignal(): Trials<string[]> {
 }
 
 function* tryLimit(): Trials<string | undefined> {
-  const prlimit = findLinuxTool('prlimit');
+  const prlimit = yield* findLinuxTool('prlimit');
   const outcome = prlimit && (yield [...limitedTo(prlimit, PROBE_DATA_BYTES), prlimit, '--version']);
   return outcome && outcome.output ? prlimit : undefined;
 }
@@ -72,7 +96,7 @@ function* tryAll(): Trials<Findings> {
   const deathSignal = yield* tryDeathSignal();
   const prlimit = yield* tryLimit();
   const limit = prlimit ? limitedTo(prlimit, PROBE_DATA_BYTES) : [];
-  const unshare = findLinuxTool('unshare');
+  const unshare = yield* findLinuxTool('unshare');
   const namespaces = unshare ? UNSHARE_CHOICES.map((flags) => [unshare, ...flags]) : [];
 
   const probe = [...nodeCommand(PROBE_HEAP_MB, [OWN_STATUS, OWN_NETWORK]), PROBE_ARGUMENT];
@@ -87,11 +111,12 @@ function* tryAll(): Trials<Findings> {
     const { dataKib, networkNamespace } = report;
     const isLimited = prlimit && dataKib && report.isMemoryRefused;
     const memory = isLimited ? { program: prlimit, baselineBytes: dataKib * 1024 } : undefined;
+    const ownNetwork = networkNamespace === undefined ? undefined : yield* findOwnNetwork(probe);
     const guards = {
       permissions: report.isFileRefused,
       memoryLimit: memory !== undefined,
       diesWithHost: deathSignal.length > 0,
-      noNetwork: networkNamespace !== undefined && networkNamespace !== readlinkSync(OWN_NETWORK),
+      noNetwork: ownNetwork !== undefined && networkNamespace !== ownNetwork,
     };
     return { guards, wrappers: { prefix, memory } };
   }

@@ -4,9 +4,10 @@
  */
 import { fileURLToPath } from 'node:url';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
+import { exactEnvironment } from '../../child-environment.js';
 
 /** The only variable in a child's environment. */
-export const CHILD_ENVIRONMENT = { TZ: 'UTC' };
+export const CHILD_ENVIRONMENT = exactEnvironment({ TZ: 'UTC' });
 
 /** Of V8's heap, what Node, `ses` and the worker's own code take. */
 const OWN_HEAP_MB = 10;
@@ -16,6 +17,12 @@ const WORKING_MB = 24;
 
 /** V8's young generation is three times this, and 16 is its usual size. */
 const MAX_SEMI_SPACE_MB = 16;
+
+/** More than any version of Node has resident once it has started. */
+const NODE_RESIDENT_MB = 96;
+
+/** The parts of Node's own program that are read in only when a peer needs them, such as the compiler. */
+const LATE_CODE_MB = 16;
 
 export type CommandLine = [program: string, ...inputs: string[]];
 
@@ -44,6 +51,8 @@ export function nodeCommand(memoryMb: number, readable: string[] = []): CommandL
     // Otherwise Node would read each folder above the file, to resolve links.
     '--preserve-symlinks-main',
     '--no-warnings',
+    // The worker collects garbage before it decides that a peer is over its limit. The peer cannot see `gc`.
+    '--expose-gc',
     `--max-old-space-size=${memoryMb + OWN_HEAP_MB}`,
     `--max-semi-space-size=${semiSpaceMb(memoryMb)}`,
     workerFile(),
@@ -54,8 +63,26 @@ export function limitedTo(prlimit: string, dataBytes: number): CommandLine {
   return [prlimit, `--data=${dataBytes}`, '--core=0'];
 }
 
+function allowedBytes(memoryMb: number): number {
+  return (memoryMb + 3 * semiSpaceMb(memoryMb) + WORKING_MB) * BYTES_PER_MB;
+}
+
+/** `memoryMb` is in this twice, since a heap full of garbage may lie beside buffers that are within the limit. */
+function residentGrowthBytes(memoryMb: number): number {
+  return allowedBytes(memoryMb) + (memoryMb + LATE_CODE_MB) * BYTES_PER_MB;
+}
+
+/** The size at which the host kills a child that the operating system does not limit. */
+export function maxResidentBytes(memoryMb: number): number {
+  return NODE_RESIDENT_MB * BYTES_PER_MB + residentGrowthBytes(memoryMb);
+}
+
 export function launchCommand({ prefix, memory }: Wrappers, memoryMb: number): CommandLine {
-  const allowedBytes = (memoryMb + 3 * semiSpaceMb(memoryMb) + WORKING_MB) * BYTES_PER_MB;
-  const limit = memory ? limitedTo(memory.program, memory.baselineBytes + allowedBytes) : [];
-  return [...prefix, ...limit, ...nodeCommand(memoryMb)] as CommandLine;
+  const node = nodeCommand(memoryMb);
+  if (memory) {
+    const limit = limitedTo(memory.program, memory.baselineBytes + allowedBytes(memoryMb));
+    return [...prefix, ...limit, ...node] as CommandLine;
+  }
+  const ownLimits = [(memoryMb + WORKING_MB) * BYTES_PER_MB, residentGrowthBytes(memoryMb)];
+  return [...prefix, ...node, ...ownLimits.map(String)] as CommandLine;
 }

@@ -126,6 +126,7 @@ export class ProcessLane implements Lane, ChildListener {
   watch(now: number): void {
     const [oldest] = this.#sent;
     if (!oldest || this.isDying) return;
+    if (now - this.#since >= LONG_TURN_MS) this.#child?.checkMemory();
     if (!this.#isReady) {
       this.#isLate = now - this.#since > startAllowanceMs(this.#spec);
       if (this.#isLate) this.#child?.kill();

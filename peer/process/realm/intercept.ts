@@ -1,23 +1,25 @@
 /**
- * Stands between a peer and a built-in, to see what the built-in throws.
+ * Stands between a peer and a built-in, to see what the built-in throws and to count the memory that it returns.
  * @module
  */
+import { types } from 'node:util';
+import { checkRoomFor, countResult, isCounting, lengthOf } from './memory-count.js';
 
 /** Returns what to throw instead. */
 export type OnThrow = (thrown: unknown) => unknown;
 
 export type Constructor = new (first?: unknown, second?: unknown, third?: unknown) => object;
 
-type Method = (this: unknown, ...inputs: never[]) => unknown;
+export type Method = (this: unknown, ...inputs: never[]) => unknown;
 
-function nameLike<Copy extends object>(copy: Copy, { name, length }: Method | Constructor): Copy {
+export function nameLike<Copy extends object>(copy: Copy, { name, length }: Method | Constructor): Copy {
   return Object.defineProperties(copy, { name: { value: name }, length: { value: length } });
 }
 
 export function interceptFunction(native: Method, onThrow: OnThrow): Method {
   function intercepted(this: unknown, ...inputs: never[]): unknown {
     try {
-      return native.apply(this, inputs);
+      return countResult(native.apply(this, inputs));
     } catch (thrown) {
       throw onThrow(thrown);
     }
@@ -42,11 +44,22 @@ export function interceptMembers(owner: object, names: PropertyKey[], onThrow: O
  * that prototype's `constructor`. A plain function, since a Proxy would slow every allocation.
  */
 export function interceptClass(Native: Constructor, statics: PropertyKey[], onThrow: OnThrow): Constructor {
+  const elementBytes = (Reflect.get(Native, 'BYTES_PER_ELEMENT') as number | undefined) ?? 0;
+
   function Intercepted(first: unknown, second: unknown, third: unknown): object {
     if (!new.target) throw new TypeError(`Constructor ${Native.name} requires 'new'`);
+    let isView = false;
+    if (isCounting() && elementBytes > 0 && typeof first === 'object' && first !== null) {
+      // A typed array shares a buffer that it is given, and copies any other object.
+      isView = types.isArrayBuffer(first);
+      if (!isView) checkRoomFor(lengthOf(first) * elementBytes);
+    }
     try {
-      if (new.target === Intercepted) return new Native(first, second, third);
-      return Reflect.construct(Native, [first, second, third], new.target) as object;
+      const made =
+        new.target === Intercepted
+          ? new Native(first, second, third)
+          : (Reflect.construct(Native, [first, second, third], new.target) as object);
+      return isView ? made : countResult(made);
     } catch (thrown) {
       throw onThrow(thrown);
     }

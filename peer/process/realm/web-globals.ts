@@ -9,7 +9,14 @@ import { abortGlobals } from '../../guest/web/abort.js';
 import { createCrypto } from '../../guest/web/crypto.js';
 import type { WorkerRun } from '../../worker-run.js';
 import { dieIfRefused } from './allocations.js';
-import { interceptClass, interceptFunction, interceptMembers, type Constructor } from './intercept.js';
+import {
+  interceptClass,
+  interceptFunction,
+  interceptMembers,
+  nameLike,
+  type Constructor,
+} from './intercept.js';
+import { checkMemory } from './memory-count.js';
 
 const NodeDOMException = globalThis.DOMException;
 
@@ -95,6 +102,15 @@ class TextEncoder {
   }
 }
 
+const nativeClone = globalThis.structuredClone;
+
+/** A copy may hold buffers at any depth, so the whole process is measured after each one. */
+function structuredClone(...inputs: Parameters<typeof nativeClone>): unknown {
+  const copy = nativeClone(...inputs);
+  checkMemory();
+  return copy;
+}
+
 export function webGlobals(
   setTimeout: (callback: () => void, delayMs: number) => unknown,
   activeRun: () => WorkerRun,
@@ -117,7 +133,7 @@ export function webGlobals(
     URLSearchParams: shield(URLSearchParams),
     TextEncoder: shield(TextEncoder),
     TextDecoder: shield(TextDecoder),
-    structuredClone: interceptFunction(structuredClone, plainError),
+    structuredClone: interceptFunction(nameLike(structuredClone, nativeClone), plainError),
     atob: interceptFunction(atob, plainError),
     btoa: interceptFunction(btoa, plainError),
     queueMicrotask,

@@ -6,14 +6,20 @@ import { folderWith } from '../../cli/support.js';
 
 export const isolation = 'process';
 
-/** A host from a copy of the package, which has tried no guard yet, and whose child's code is `change`d. */
-export async function hostOfCopy(change = (worker: string) => worker) {
+/** The folder of a copy of the package, whose child's code is `change`d. */
+export function copyOfPackage(change: (worker: string) => string) {
   const folder = folderWith({ 'package.json': '{"type":"module"}' });
   mkdirSync(join(folder, 'dist'));
   cpSync('dist', join(folder, 'dist'), { recursive: true });
   symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
   const worker = join(folder, 'dist/process-worker.cjs');
   writeFileSync(worker, change(readFileSync(worker, 'utf8')));
+  return folder;
+}
+
+/** A host from such a copy, which has tried no guard yet. */
+export async function hostOfCopy(change = (worker: string) => worker) {
+  const folder = copyOfPackage(change);
   const { createHost } = await import(pathToFileURL(join(folder, 'dist/index.js')).href);
   const host = createHost({ workers: 2 });
   onTestFinished(() => host.close());
