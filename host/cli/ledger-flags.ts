@@ -50,7 +50,8 @@ async function keyFileFor(folder: string): Promise<string> {
   const file = defaultKeyFile(folder);
   if (existsSync(file)) return file;
   const { Layout } = await import('../receipts/store/layout.js');
-  if (existsSync(new Layout(folder).segments) || isInside(folder, file)) {
+  const { segments, head } = new Layout(folder);
+  if (existsSync(segments) || existsSync(head) || isInside(folder, file)) {
     throw new PeerwardError('ERR_OPTIONS', `there is no ${file}; name the ledger's key with --ledger-key`);
   }
   const { createSigningKeyFiles } = await import('../receipts/keys.js');

@@ -17,6 +17,7 @@ import { Appender, type TornTail } from './store/appender.js';
 import { AttachmentStore } from './store/attachments.js';
 import type { Checkpoint } from './store/format.js';
 import { Layout } from './store/layout.js';
+import { restrictPrivateFolders } from './store/private-folders.js';
 import { Writer } from './store/writer.js';
 
 export interface LedgerOptions {
@@ -83,6 +84,7 @@ export async function openLedger(folder: string | URL, options: LedgerOptions): 
   let release: (() => Promise<void>) | undefined;
   try {
     release = await lock(layout);
+    await restrictPrivateFolders(layout);
     const { appender, tornTail } = await Appender.open(layout, key);
     if (tornTail) {
       const fate = `${tornTail.bytes} bytes after its last checkpoint are set aside in ${showFile(tornTail.file)}`;

@@ -111,6 +111,8 @@ export async function findReceipt(reader: Reader, id: string): Promise<FoundRece
     }
   }
   if (found) return found;
+  // The receipt may be among those that the ledger has lost, and then this throws.
+  if (files.length > 0) await reader.last();
   throw new PeerwardError(
     'ERR_OPTIONS',
     `the ledger has no receipt ${quote(id)}; see "peerward receipts list"`,

@@ -1,5 +1,5 @@
 /**
- * `verifyLedger`: checks the chain, the signatures, and each bundle and recording that a receipt names.
+ * `verifyLedger`: checks the chain, the signatures, the head record, and each bundle and recording that a receipt names.
  * @module
  */
 import { LRUCache } from 'lru-cache';
@@ -9,18 +9,10 @@ import type { Receipt } from '../../shared/receipt.js';
 import { aKeySource, publicKeyFrom, readPublicKey, type KeySource } from './keys.js';
 import { layoutOf } from './ledger.js';
 import { readIfPresent } from './store/attachments.js';
-import {
-  checkpointAt,
-  Head,
-  isSignedBy,
-  keyOf,
-  LEDGER_VERSION,
-  numberAt,
-  type Checkpoint,
-} from './store/format.js';
+import { CHECKPOINT_VERSION, isSignedBy, keyOf, type Checkpoint } from './store/format.js';
 import { namesIn, type Layout } from './store/layout.js';
 import { damaged, damageOf, Reader, receiptIn } from './store/reader.js';
-import type { Segment } from './store/segment.js';
+import { holds, type Segment } from './store/segment.js';
 
 export interface VerifyOptions {
   /** The public key. Without it, the ledger is held to the key that it names itself. */
@@ -59,7 +51,7 @@ const REMEMBERED_BUNDLES = 10_000;
 export const aCheckpoint: Rule = {
   accepts: (value) =>
     isRecord(value) &&
-    value.version === LEDGER_VERSION &&
+    value.version === CHECKPOINT_VERSION &&
     Number.isSafeInteger(value.receipts) &&
     [value.ledger, value.head, value.time, value.signature].every((field) => typeof field === 'string'),
   expected: 'a checkpoint, as "peerward receipts checkpoint" prints',
@@ -106,12 +98,6 @@ class AttachmentCheck {
   }
 }
 
-function holds({ bytes, checkpoints }: Segment, kept: Checkpoint): boolean {
-  return checkpoints
-    .filter((offset) => numberAt(bytes, offset + Head.number) === kept.receipts)
-    .some((offset) => checkpointAt(bytes, offset, kept.ledger).head === kept.head);
-}
-
 function whyMissing(
   kept: Checkpoint,
   { bytes, checkpoint: last }: Segment,
@@ -132,7 +118,7 @@ function whyMissing(
   };
 }
 
-/** It resolves for a ledger that was tampered with too, and rejects only if it cannot look. */
+/** It resolves for a ledger that was damaged or tampered with too, and rejects only if it cannot look. */
 export async function verifyLedger(folder: string | URL, options: VerifyOptions = {}): Promise<Verification> {
   const layout = layoutOf(folder, 'verifyLedger');
   checkOptions(options, VERIFY_RULES, 'verifyLedger');

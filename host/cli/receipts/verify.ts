@@ -42,9 +42,7 @@ function describe(outcome: Verification): string[] {
   if (recordings + prunedRecordings > 0)
     lines.push(`${count(recordings, 'recording')}, and ${prunedRecordings} pruned`);
   if (tornBytes > 0)
-    lines.push(
-      `a torn tail of ${tornBytes} bytes follows: a write that was cut off or is under way, or a cut that only --checkpoint can show`,
-    );
+    lines.push(`a torn tail of ${tornBytes} bytes follows: a write that was cut off or is under way`);
   return [...lines, ...tornFiles.map((name) => `a torn tail was set aside as torn/${name}`)];
 }
 
@@ -76,7 +74,7 @@ export function defineVerifying(receipts: Command): void {
     .description('check a ledger, or an exported receipt')
     .argument('[envelope]', 'a file from "receipts export", to check in place of a ledger')
     .option('--key <file>', 'the public key', textBy(aString))
-    .option('--checkpoint <file>', 'one kept elsewhere, which shows a tail that was cut off', textBy(aString))
+    .option('--checkpoint <file>', 'one kept elsewhere, which shows a rollback', textBy(aString))
     .option('--json', 'print the findings as JSON')
     .action(verify);
   addReaderFlags(receipts.command('checkpoint'))

@@ -7,22 +7,28 @@ import { statSync } from 'node:fs';
 import { constants, mkdir, open, type FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
+import { emitWarning } from '../../core/process-warning.js';
 import { showFile } from '../../documents/problems.js';
 import { flushFolder, replaceFile } from '../../write-file.js';
 import { rawPublicKey } from '../keys.js';
+import { findSegmentAfterGap } from './find-gap.js';
 import {
   hashOf,
   ID_BYTES,
   IDENTITY_BYTES,
   idOf,
   keyOf,
+  LEDGER_VERSION,
   MARK,
   sealGroup,
+  versionOf,
   type ChainEnd,
   type Checkpoint,
 } from './format.js';
+import { createHeadRecord, HeadWriter } from './head-record.js';
 import type { Layout } from './layout.js';
-import { Reader } from './reader.js';
+import { OWNER_ONLY_FOLDER } from './private-folders.js';
+import { Reader, receiptsBefore } from './reader.js';
 import type { Segment } from './segment.js';
 
 /** A segment that has reached this is closed. It is what opening reads, and what a reader holds. */
@@ -43,6 +49,8 @@ interface Position {
   file: string;
   /** Which file that path led to. */
   inode: bigint | undefined;
+  /** The version of the segment's format. */
+  version: number;
   length: number;
   end: ChainEnd;
   checkpoint: Checkpoint;
@@ -61,15 +69,34 @@ async function startSegment(
   const { bytes, end, checkpoint } = sealGroup([], after, idOf(identity), key);
   const content = Buffer.concat([identity, after.hash, bytes]);
   const file = layout.segment(after.receipts + 1);
+  // A first segment with no head record would read as damage, so the record comes first.
+  if (after.receipts === 0) await createHeadRecord(layout.head, checkpoint);
   await replaceFile(file, content);
-  return { file, inode: inodeOf(file), length: content.length, end, checkpoint };
+  return { file, inode: inodeOf(file), version: LEDGER_VERSION, length: content.length, end, checkpoint };
 }
 
 async function startLedger(layout: Layout, key: KeyObject): Promise<void> {
-  for (const folder of [layout.segments, layout.bundles]) await mkdir(folder, { recursive: true });
+  await mkdir(layout.segments, { recursive: true });
+  await mkdir(layout.bundles, { recursive: true, mode: OWNER_ONLY_FOLDER });
   for (const folder of [layout.folder, dirname(layout.folder)]) await flushFolder(folder);
   const identity = Buffer.concat([MARK, randomBytes(ID_BYTES), rawPublicKey(key)]);
   await startSegment(layout, identity, { hash: hashOf(identity), receipts: 0 }, key);
+}
+
+/** The ledger still opens, because no write can hide such a gap from `verify`. */
+async function warnOfGap(reader: Reader): Promise<void> {
+  const file = await findSegmentAfterGap(await reader.files());
+  if (file === undefined) return;
+  const problem = `the ledger ${showFile(reader.layout.folder)} has lost receipts before record ${receiptsBefore(file) + 1}`;
+  emitWarning(`${problem}; run "peerward receipts verify", and restore the segment from a backup`);
+}
+
+/** Drops what follows `length`, and flushes the rest. */
+async function cutTo(file: string, length: number): Promise<void> {
+  // Windows cannot shorten a file through a handle that appends.
+  await using cutter = await open(file, 'r+');
+  await cutter.truncate(length);
+  await cutter.datasync();
 }
 
 async function setAside(layout: Layout, file: string, segment: Segment): Promise<TornTail | undefined> {
@@ -86,25 +113,29 @@ export class Appender {
   readonly #layout: Layout;
   readonly #key: KeyObject;
   readonly #identity: Buffer;
+  readonly #head: HeadWriter;
   #position: Position;
   #handle: FileHandle | undefined;
   /** A failed write may have left bytes past the position. */
-  #isDirty = true;
+  #isDirty = false;
 
-  private constructor(layout: Layout, key: KeyObject, file: string, segment: Segment) {
+  private constructor(layout: Layout, key: KeyObject, head: HeadWriter, file: string, segment: Segment) {
     const { signedLength: length, end, checkpoint, bytes } = segment;
     this.#layout = layout;
     this.#key = key;
-    this.#identity = Buffer.from(bytes.subarray(0, IDENTITY_BYTES));
-    this.#position = { file, inode: inodeOf(file), length, end, checkpoint };
+    this.#head = head;
+    this.#identity = Buffer.concat([MARK, bytes.subarray(MARK.length, IDENTITY_BYTES)]);
+    this.#position = { file, inode: inodeOf(file), version: versionOf(bytes), length, end, checkpoint };
   }
 
   static async open(
     layout: Layout,
     key: KeyObject,
   ): Promise<{ appender: Appender; tornTail: TornTail | undefined }> {
-    if (await layout.isUnused()) await startLedger(layout, key);
-    const { file, segment } = await new Reader(layout).last();
+    const reader = new Reader(layout);
+    if (await reader.isUnused()) await startLedger(layout, key);
+    // This throws if the end of the ledger is lost, before anything is written over the evidence.
+    const { file, segment } = await reader.last();
     if (!keyOf(segment.bytes).equals(rawPublicKey(key))) {
       const advice = 'give the key that it was started with, or start another ledger';
       throw new PeerwardError(
@@ -112,57 +143,70 @@ export class Appender {
         `${showFile(layout.folder)} is signed by another key; ${advice}`,
       );
     }
+    await warnOfGap(reader);
     const tornTail = await setAside(layout, file, segment);
-    const appender = new Appender(layout, key, file, segment);
-    await appender.#cleanHandle();
-    return { appender, tornTail };
+    await cutTo(file, segment.signedLength);
+    // The last writer may have died before it flushed this segment's name, or before it wrote the head record.
+    await flushFolder(layout.segments);
+    const head = await HeadWriter.open(layout.head, segment.checkpoint);
+    return { appender: new Appender(layout, key, head, file, segment), tornTail };
   }
 
   get checkpoint(): Checkpoint {
     return { ...this.#position.checkpoint };
   }
 
-  /** A file that has been moved or removed still takes writes, which nobody would then find. */
+  /** A file that has been moved, removed or cut short still takes writes, which nobody could then read. */
   checkPlace(): void {
-    const { file, inode } = this.#position;
-    if (inodeOf(file) !== inode) throw new Error('its folder was moved or removed; put it back, or restart');
+    const { file, inode, length } = this.#position;
+    const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
+    if (!stats || stats.ino !== inode)
+      throw new Error('its folder was moved or removed; put it back, or restart');
+    if (stats.size < length)
+      throw new Error('its last segment was cut short; run "peerward receipts verify"');
   }
 
   /** Resolves when the receipts are on disk. After a failure, it may be called again with the same ones. */
   async append(bodies: readonly Buffer[]): Promise<void> {
-    if (this.#isDirty) this.checkPlace();
-    if (this.#position.length >= SEGMENT_BYTES) {
-      this.checkPlace();
-      await this.close();
-      this.#position = await startSegment(this.#layout, this.#identity, this.#position.end, this.#key);
-    }
-    const handle = await this.#cleanHandle();
-    const { length, end: after } = this.#position;
+    this.checkPlace();
+    await this.#head.restore(this.#position.checkpoint);
+    if (this.#isDirty) await cutTo(this.#position.file, this.#position.length);
+    this.#isDirty = false;
+    if (this.#needsNewSegment()) await this.#startNextSegment();
+    const { file, length, end: after } = this.#position;
+    const handle = (this.#handle ??= await open(file, FLUSHES_ON_WRITE ? APPEND_AND_FLUSH : 'a'));
     const { bytes, end, checkpoint } = sealGroup(bodies, after, idOf(this.#identity), this.#key);
     this.#isDirty = true;
     // A disk that fills takes a part first. `appendFile` would do this too, at more cost.
     for (let done = 0; done < bytes.length;) done += (await handle.write(bytes, done)).bytesWritten;
     if (!FLUSHES_ON_WRITE) await handle.datasync();
     this.checkPlace();
+    await this.#head.write(checkpoint);
     this.#isDirty = false;
     this.#position = { ...this.#position, length: length + bytes.length, end, checkpoint };
+    // An older segment that was empty can be closed only now. If that fails, the next write tries again.
+    if (this.#position.version < LEDGER_VERSION) await this.#startNextSegment().catch(() => undefined);
   }
 
   async close(): Promise<void> {
+    await this.#closeSegment().finally(() => this.#head.close());
+  }
+
+  #needsNewSegment(): boolean {
+    const { file, version, length, end } = this.#position;
+    // A segment is named by its first receipt, so the one after an empty segment would have the same name.
+    if (end.receipts === receiptsBefore(file)) return false;
+    return length >= SEGMENT_BYTES || version < LEDGER_VERSION;
+  }
+
+  async #startNextSegment(): Promise<void> {
+    await this.#closeSegment();
+    this.#position = await startSegment(this.#layout, this.#identity, this.#position.end, this.#key);
+  }
+
+  async #closeSegment(): Promise<void> {
     const handle = this.#handle;
     this.#handle = undefined;
     await handle?.close();
-  }
-
-  async #cleanHandle(): Promise<FileHandle> {
-    const { file, length } = this.#position;
-    if (this.#isDirty) {
-      // Windows cannot shorten a file through a handle that appends.
-      await using cutter = await open(file, 'r+');
-      await cutter.truncate(length);
-      await cutter.datasync();
-      this.#isDirty = false;
-    }
-    return (this.#handle ??= await open(file, FLUSHES_ON_WRITE ? APPEND_AND_FLUSH : 'a'));
   }
 }

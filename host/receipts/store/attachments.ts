@@ -6,18 +6,18 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { digestOf } from '../../../shared/digest.js';
+import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import { emitWarning } from '../../core/process-warning.js';
 import { showFile } from '../../documents/problems.js';
 import { OWNER_ONLY } from '../../key-file.js';
 import { flushFolder, replaceFile } from '../../write-file.js';
 import type { Layout } from './layout.js';
+import { OWNER_ONLY_FOLDER } from './private-folders.js';
 
 const REMEMBERED_BUNDLES = 10_000;
 
 /** Each holds a file descriptor. */
 const FILES_AT_ONCE = 16;
-
-const OWNER_ONLY_FOLDER = 0o700;
 
 export interface Attachments {
   /** By digest. */
@@ -29,8 +29,12 @@ export interface Attachments {
 /** Nothing, if there is no such file. */
 export function readIfPresent(file: string): Promise<Buffer | undefined> {
   return readFile(file).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ENOENT') throw error;
-    return undefined;
+    if (error.code === 'ENOENT') return undefined;
+    const problem =
+      error.code === 'EACCES'
+        ? "only a ledger's owner may read its bundles and recordings"
+        : 'cannot read the ledger';
+    throw new PeerwardError('ERR_OPTIONS', `${problem}: ${messageOf(error)}`, { cause: error });
   });
 }
 
@@ -46,7 +50,7 @@ async function forEach<Item>(items: Iterable<Item>, work: (item: Item) => Promis
 /** The true bundle takes its place, and `verify` then passes, so this copy is the only trace. */
 async function setAside(file: string, changed: Buffer): Promise<void> {
   const copy = `${file}.changed`;
-  await replaceFile(copy, changed);
+  await replaceFile(copy, changed, OWNER_ONLY);
   emitWarning(`a bundle in the ledger was changed; it is set aside as ${showFile(copy)}`);
 }
 
@@ -77,7 +81,8 @@ export class AttachmentStore {
     const stored = await readIfPresent(file);
     const isChanged = stored !== undefined && digestOf(stored) !== digest;
     if (isChanged) await setAside(file, stored);
-    if (!stored || isChanged) await replaceFile(file, bundle);
+    if (!stored) await mkdir(this.layout.bundles, { recursive: true, mode: OWNER_ONLY_FOLDER });
+    if (!stored || isChanged) await replaceFile(file, bundle, OWNER_ONLY);
     this.#kept.set(digest, true);
   }
 }

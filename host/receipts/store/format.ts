@@ -1,5 +1,5 @@
 /**
- * The bytes of a segment, version 1. `docs/ledger-format.md` specifies them.
+ * The bytes of a segment and of the head record. `docs/ledger-format.md` specifies them.
  *
  * Each record ends with its hash, so the bytes that the next hash covers lie together in the file.
  * @module
@@ -8,8 +8,11 @@ import { hash, sign, verify, type KeyObject } from 'node:crypto';
 import { Packr } from 'msgpackr';
 import type { Receipt } from '../../../shared/receipt.js';
 
-export const LEDGER_VERSION = 1;
-export const MARK_START = 'peerward ledger ';
+/** Version 2 has the layout of version 1, and says that the ledger must have a head record. */
+export const LEDGER_VERSION = 2;
+export const FIRST_VERSION_WITH_HEAD = 2;
+export const CHECKPOINT_VERSION = 1;
+const MARK_START = 'peerward ledger ';
 export const MARK = Buffer.from(`${MARK_START}${LEDGER_VERSION}\n`);
 
 export const ID_BYTES = 16;
@@ -30,12 +33,21 @@ export const Head = { kind: 0, length: 4, invertedLength: 8, number: 12, end: 20
 export const CHECKPOINT_BODY_BYTES = TIME_BYTES + SIGNATURE_BYTES;
 export const CHECKPOINT_BYTES = Head.end + CHECKPOINT_BODY_BYTES + HASH_BYTES;
 
+const HEAD_RECORD_MARK = Buffer.from('peerward head 1\n');
+
+/** Where each field of the head record is. `checksum` is the hash of all that comes before it. */
+const HeadField = { ledger: 16, receipts: 32, head: 40, time: 72, signature: 80, checksum: 144 } as const;
+
+export const HEAD_RECORD_BYTES = HeadField.checksum + HASH_BYTES;
+
+const STATED_VERSION = new RegExp(`^${MARK_START}([1-9]\\d*)\\n`);
+
 /** Plain MessagePack maps, which any decoder reads. */
 export const packer = new Packr({ useRecords: false, variableMapSize: true });
 
-/** The signed state of a ledger. Kept elsewhere, it shows whether the ledger has been cut short since. */
+/** The signed state of a ledger. Kept elsewhere, it shows whether the ledger has been rolled back since. */
 export interface Checkpoint {
-  version: typeof LEDGER_VERSION;
+  version: typeof CHECKPOINT_VERSION;
   /** The ledger's id, in hex. */
   ledger: string;
   receipts: number;
@@ -49,6 +61,12 @@ export interface Checkpoint {
 
 export function hashOf(bytes: Uint8Array): Buffer {
   return hash('sha256', bytes, 'buffer');
+}
+
+/** The version that a segment states, or 0 if it states none. */
+export function versionOf(segment: Buffer): number {
+  const [, version = 0] = STATED_VERSION.exec(segment.toString('latin1', 0, IDENTITY_BYTES)) ?? [];
+  return Number(version);
 }
 
 export function idOf(identity: Buffer): string {
@@ -71,7 +89,7 @@ export function unpackReceipt(body: Buffer): Receipt {
 }
 
 function signedText({ ledger, receipts, head, time }: Omit<Checkpoint, 'version' | 'signature'>): Buffer {
-  return Buffer.from(`peerward checkpoint ${LEDGER_VERSION}\n${ledger}\n${receipts}\n${head}\n${time}\n`);
+  return Buffer.from(`peerward checkpoint ${CHECKPOINT_VERSION}\n${ledger}\n${receipts}\n${head}\n${time}\n`);
 }
 
 export function isSignedBy(checkpoint: Checkpoint, key: KeyObject): boolean {
@@ -87,17 +105,48 @@ function writeNumber(bytes: Buffer, offset: number, value: number): void {
   bytes.writeUInt32BE(value % 2 ** 32, offset + 4);
 }
 
+/** A forged time may be out of range, and then has no text. */
+function timeAt(bytes: Buffer, offset: number): string {
+  return new Date(numberAt(bytes, offset)).toJSON() ?? '';
+}
+
 /** Reads the checkpoint whose record begins at `offset`. */
 export function checkpointAt(bytes: Buffer, offset: number, ledger: string): Checkpoint {
   const body = offset + Head.end;
   return {
-    version: LEDGER_VERSION,
+    version: CHECKPOINT_VERSION,
     ledger,
     receipts: numberAt(bytes, offset + Head.number),
     head: bytes.toString('hex', offset - HASH_BYTES, offset),
-    // A forged time may be out of range, and then has no text.
-    time: new Date(numberAt(bytes, body)).toJSON() ?? '',
+    time: timeAt(bytes, body),
     signature: bytes.toString('base64', body + TIME_BYTES, body + CHECKPOINT_BODY_BYTES),
+  };
+}
+
+export function packHeadRecord({ ledger, receipts, head, time, signature }: Checkpoint): Buffer {
+  const bytes = Buffer.alloc(HEAD_RECORD_BYTES);
+  HEAD_RECORD_MARK.copy(bytes);
+  bytes.write(ledger, HeadField.ledger, 'hex');
+  writeNumber(bytes, HeadField.receipts, receipts);
+  bytes.write(head, HeadField.head, 'hex');
+  writeNumber(bytes, HeadField.time, Date.parse(time));
+  bytes.write(signature, HeadField.signature, 'base64');
+  hashOf(bytes.subarray(0, HeadField.checksum)).copy(bytes, HeadField.checksum);
+  return bytes;
+}
+
+/** Nothing, if the bytes are not a whole head record. */
+export function unpackHeadRecord(bytes: Buffer): Checkpoint | undefined {
+  if (!bytes.subarray(0, HeadField.ledger).equals(HEAD_RECORD_MARK)) return undefined;
+  if (!hashOf(bytes.subarray(0, HeadField.checksum)).equals(bytes.subarray(HeadField.checksum)))
+    return undefined;
+  return {
+    version: CHECKPOINT_VERSION,
+    ledger: bytes.toString('hex', HeadField.ledger, HeadField.receipts),
+    receipts: numberAt(bytes, HeadField.receipts),
+    head: bytes.toString('hex', HeadField.head, HeadField.time),
+    time: timeAt(bytes, HeadField.time),
+    signature: bytes.toString('base64', HeadField.signature, HeadField.checksum),
   };
 }
 

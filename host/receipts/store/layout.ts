@@ -21,6 +21,7 @@ export async function namesIn(folder: string): Promise<string[]> {
 
 export class Layout {
   readonly folder: string;
+  readonly head: string;
   readonly segments: string;
   readonly bundles: string;
   readonly recordings: string;
@@ -28,6 +29,7 @@ export class Layout {
 
   constructor(folder: string | URL) {
     this.folder = resolve(typeof folder === 'string' ? folder : fileURLToPath(folder));
+    this.head = join(this.folder, 'head');
     this.segments = join(this.folder, 'segments');
     this.bundles = join(this.folder, 'bundles');
     this.recordings = join(this.folder, 'recordings');
@@ -45,10 +47,8 @@ export class Layout {
     return names.filter((name) => SEGMENT_NAME.test(name)).map((name) => join(this.segments, name));
   }
 
-  /** With no segment, a bundle still shows that there has been a ledger. */
-  async isUnused(): Promise<boolean> {
-    if ((await this.allSegments()).length > 0) return false;
-    return !(await namesIn(this.bundles)).some((name) => BUNDLE_NAME.test(name));
+  async hasBundles(): Promise<boolean> {
+    return (await namesIn(this.bundles)).some((name) => BUNDLE_NAME.test(name));
   }
 
   bundle(digest: string): string {

@@ -6,28 +6,32 @@
 import type { KeyObject } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { count } from '../../../shared/count.js';
 import { isDigest } from '../../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import type { Receipt } from '../../../shared/receipt.js';
 import { showFile } from '../../documents/problems.js';
 import { publicKeyFrom, rawPublicKey } from '../keys.js';
 import {
+  FIRST_VERSION_WITH_HEAD,
   hashOf,
   HEADER_BYTES,
   IDENTITY_BYTES,
+  isSignedBy,
   keyOf,
   LEDGER_VERSION,
-  MARK_START,
+  MARK,
   unpackReceipt,
+  versionOf,
   type ChainEnd,
+  type Checkpoint,
 } from './format.js';
+import { readHeadRecord, type HeadRecord } from './head-record.js';
 import type { Layout } from './layout.js';
-import { bodyAt, checkSegment, type Damage, type Segment } from './segment.js';
+import { bodyAt, checkSegment, holds, type Damage, type Segment } from './segment.js';
 
 /** Room for the receipt of a call that used a million grants with the longest names. */
 const MAX_SEGMENT_BYTES = 1024 * 1024 * 1024;
-
-const STATED_VERSION = new RegExp(`^${MARK_START}(\\d+)\\n`);
 
 /** These two become part of a path. */
 const ID_SHAPE = /^[\da-f-]{36}$/;
@@ -36,7 +40,7 @@ const TIME_SHAPE = /^\d{4}-\d\d-\d\dT/;
 const damages = new WeakMap<object, Damage>();
 
 export function damaged(damage: Damage): PeerwardError {
-  const advice = 'restore it from a backup, or keep it aside and start another';
+  const advice = 'restore it from a backup, or rename its folder to keep what is left, and start another';
   const error = new PeerwardError('ERR_PROTOCOL', `the ledger does not verify: ${damage.problem}; ${advice}`);
   damages.set(error, damage);
   return error;
@@ -62,6 +66,22 @@ export function receiptIn({ bytes, receipts, end }: Segment, index: number): Rec
   throw damaged({ record, problem: `record ${record} is no receipt` });
 }
 
+function isHeadOf(head: HeadRecord, { bytes, checkpoint }: Segment): head is Checkpoint {
+  if (typeof head === 'string') return false;
+  return head.ledger === checkpoint.ledger && isSignedBy(head, publicKeyFrom(keyOf(bytes)));
+}
+
+/** The segment that has the head record's last receipt must also have its checkpoint. */
+function checkSameHistory(head: HeadRecord, segment: Segment): void {
+  if (typeof head === 'string') return;
+  const { receipts: record } = head;
+  const before = segment.end.receipts - segment.receipts.length;
+  if (record <= before || record > segment.end.receipts) return;
+  if (holds(segment, head) || !isHeadOf(head, segment)) return;
+  const problem = `the ledger was rewritten at or before record ${record}: it differs from its head record`;
+  throw damaged({ record, problem });
+}
+
 export class Reader {
   /** One for all segments: left to the collector, they would pile up. So each is good until the next read. */
   #buffer = Buffer.alloc(0);
@@ -72,12 +92,30 @@ export class Reader {
     readonly key?: KeyObject,
   ) {}
 
+  /** Whether no ledger has been started in the folder. */
+  async isUnused(): Promise<boolean> {
+    if ((await this.#list()).length > 0) return false;
+    const head = await this.#head();
+    // A new ledger gets its head record first, so a crash can leave one that counts no receipt.
+    const hadReceipts = typeof head === 'string' ? head === 'damaged' : head.receipts > 0;
+    return (
+      !hadReceipts && !(await this.layout.hasBundles().catch((cause: unknown) => this.#unreadable(cause)))
+    );
+  }
+
   async files(): Promise<string[]> {
-    const files = await this.layout.allSegments().catch((cause: unknown) => this.#unreadable(cause));
+    const files = await this.#list();
     if (files.length > 0) return files;
-    if (!(await this.layout.isUnused()))
-      throw damaged({ record: 1, problem: 'record 1 was removed, with every segment' });
-    throw new PeerwardError('ERR_OPTIONS', `${showFile(this.layout.folder)} holds no ledger; check the path`);
+    if (await this.isUnused()) {
+      throw new PeerwardError(
+        'ERR_OPTIONS',
+        `${showFile(this.layout.folder)} holds no ledger; check the path`,
+      );
+    }
+    // A writer may have started the ledger meanwhile.
+    const started = await this.#list();
+    if (started.length > 0) return started;
+    throw damaged({ record: 1, problem: 'record 1 was removed, with every segment' });
   }
 
   async bytesOf(file: string): Promise<Buffer> {
@@ -97,14 +135,14 @@ export class Reader {
   check(file: string, bytes: Buffer, isLast: boolean): Segment {
     const before = receiptsBefore(file);
     const refuse = (problem: string): PeerwardError => damaged({ record: before + 1, problem });
-    const [, version] = STATED_VERSION.exec(bytes.toString('latin1', 0, IDENTITY_BYTES)) ?? [];
-    if (Number(version) > LEDGER_VERSION) {
+    const version = versionOf(bytes);
+    if (version > LEDGER_VERSION) {
       throw new PeerwardError(
         'ERR_OPTIONS',
         `the ledger has version ${version} of the format; upgrade peerward`,
       );
     }
-    if (Number(version) !== LEDGER_VERSION || bytes.length < HEADER_BYTES) {
+    if (version === 0 || bytes.length < HEADER_BYTES) {
       throw refuse(`the start of the segment with record ${before + 1} was changed`);
     }
     if (this.key && !rawPublicKey(this.key).equals(keyOf(bytes))) {
@@ -115,15 +153,22 @@ export class Reader {
     return segment;
   }
 
+  /** The last segment, checked against the head record. */
   async last(): Promise<{ file: string; segment: Segment }> {
+    const head = await this.#head();
     const file = (await this.files()).at(-1)!;
-    return { file, segment: this.check(file, await this.bytesOf(file), true) };
+    const segment = this.check(file, await this.bytesOf(file), true);
+    checkSameHistory(head, segment);
+    await this.#checkNothingLost(head, segment);
+    return { file, segment };
   }
 
-  /** The whole chain, in order. */
+  /** The whole chain, in order. A loss at its end is thrown after the receipts that are left have been given. */
   async *segments(): AsyncGenerator<Segment> {
+    const head = await this.#head();
     const files = await this.files();
     let identity: Buffer | undefined;
+    let version = 0;
     let end: ChainEnd | undefined;
     for (const [index, file] of files.entries()) {
       const bytes = await this.bytesOf(file);
@@ -136,13 +181,43 @@ export class Reader {
           problem: `record ${record} was removed or moved: the next segment is ${basename(file)}`,
         });
       }
-      const segment = this.check(file, bytes, index === files.length - 1);
-      if (!bytes.subarray(0, HEADER_BYTES).equals(Buffer.concat([identity, end.hash]))) {
+      const isLast = index === files.length - 1;
+      const segment = this.check(file, bytes, isLast);
+      const expected = Buffer.concat([identity.subarray(MARK.length), end.hash]);
+      if (versionOf(bytes) < version || !bytes.subarray(MARK.length, HEADER_BYTES).equals(expected)) {
         throw damaged({ record, problem: `record ${record} does not follow from those before it` });
       }
+      checkSameHistory(head, segment);
+      version = versionOf(bytes);
       end = segment.end;
       yield segment;
+      if (isLast) await this.#checkNothingLost(head, segment);
     }
+  }
+
+  /** `head` must have been read before the segments were listed, or a writer could have moved it past them. */
+  async #checkNothingLost(head: HeadRecord, last: Segment): Promise<void> {
+    const left = last.end.receipts;
+    const record = left + 1;
+    if (isHeadOf(head, last)) {
+      if (head.receipts <= left) return;
+      const counts = `the head record counts ${count(head.receipts, 'receipt')}, and the segments hold ${left}`;
+      throw damaged({ record, problem: `record ${record} was removed or cut off: ${counts}` });
+    }
+    if (head === 'missing' && versionOf(last.bytes) < FIRST_VERSION_WITH_HEAD) return;
+    // A writer may have created it since it was read.
+    if (isHeadOf(await this.#head(), last)) return;
+    const fate = typeof head === 'string' ? `is ${head}` : "is another ledger's, or forged";
+    const problem = `the head record (the file "head") ${fate}, so receipts after record ${left} may be lost`;
+    throw damaged({ record, problem });
+  }
+
+  #list(): Promise<string[]> {
+    return this.layout.allSegments().catch((cause: unknown) => this.#unreadable(cause));
+  }
+
+  #head(): Promise<HeadRecord> {
+    return readHeadRecord(this.layout.head).catch((cause: unknown) => this.#unreadable(cause));
   }
 
   #unreadable(cause: unknown): never {

@@ -32,7 +32,7 @@ export interface Segment {
   /** Where each signed receipt begins. */
   receipts: number[];
   checkpoints: number[];
-  /** What follows this length was never acknowledged. */
+  /** What follows this length is not signed. */
   signedLength: number;
   end: ChainEnd;
   checkpoint: Checkpoint;
@@ -83,6 +83,13 @@ function walk(bytes: Buffer, before: number): Walk {
     offset += Head.end + bytes.readUInt32BE(offset + Head.length) + HASH_BYTES;
   }
   return { receipts, checkpoints, offset };
+}
+
+/** Whether this checkpoint is one of those in the segment. */
+export function holds({ bytes, checkpoints }: Segment, kept: Checkpoint): boolean {
+  return checkpoints
+    .filter((offset) => numberAt(bytes, offset + Head.number) === kept.receipts)
+    .some((offset) => checkpointAt(bytes, offset, kept.ledger).head === kept.head);
 }
 
 /** Whether what lies from the flaw on can be the remains of the one write that was under way. */

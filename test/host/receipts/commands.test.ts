@@ -72,6 +72,7 @@ test('verify takes a public key and a checkpoint, and reports a torn tail', asyn
   const check = (...flags) => inLedger('receipts', 'verify', '--key', 'led.key.pub', ...flags);
   const [file] = segmentsOf(join(cwd, 'led'));
   const before = readFileSync(file);
+  const headBefore = readFileSync(join(cwd, 'led/head'));
   appendFileSync(file, 'PWR1');
   expect(await check()).toMatchObject({
     code: 0,
@@ -82,6 +83,7 @@ test('verify takes a public key and a checkpoint, and reports a torn tail', asyn
   writeFileSync(join(cwd, 'kept'), `\uFEFF${(await inLedger('receipts', 'checkpoint')).stdout}\r\n`);
   expect((await check('--checkpoint', 'kept')).stdout).toContain('set aside');
   writeFileSync(file, before);
+  writeFileSync(join(cwd, 'led/head'), headBefore);
   expect(await check('--checkpoint', 'kept')).toMatchObject({
     code: 1,
     stdout: expect.stringContaining('record 4 was removed'),

@@ -1,5 +1,6 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { openLedger, verifyLedger } from 'peerward/receipts';
@@ -36,6 +37,7 @@ async function expectStored(dir, ids) {
   const unique = new Set(stored);
   expect(unique.size).toBe(stored.length);
   expect(ids.filter((id) => !unique.has(id))).toEqual([]);
+  return stored;
 }
 
 test('killed again and again, it keeps every acknowledged receipt, and its lock blocks no restart', async () => {
@@ -47,7 +49,9 @@ test('killed again and again, it keeps every acknowledged receipt, and its lock 
     if (count === 1) await failure(openLedger(join(folder, 'ledger'), { key }), 'ERR_BUSY');
     await writer.kill();
     acknowledged.push(...writer.all('acknowledged'));
-    await expectStored(join(folder, 'ledger'), acknowledged);
+    const stored = await expectStored(join(folder, 'ledger'), acknowledged);
+    const counted = Number(readFileSync(join(folder, 'ledger/head')).readBigUInt64BE(32));
+    expect(stored.slice(counted).filter((id) => acknowledged.includes(id))).toEqual([]);
   }
 });
 

@@ -57,7 +57,7 @@ test('a later version is refused by name', async () => {
   const dir = folderWith();
   cpSync(LEDGER, dir, { recursive: true });
   const [file] = segmentsOf(dir);
-  writeFileSync(file, readFileSync(file, 'latin1').replace('ledger 1', 'ledger 2'), 'latin1');
+  writeFileSync(file, readFileSync(file, 'latin1').replace('ledger 1', 'ledger 3'), 'latin1');
   expect((await failure(verifyLedger(dir), 'ERR_OPTIONS')).message).toContain('upgrade peerward');
 });
 

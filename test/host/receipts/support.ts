@@ -1,5 +1,5 @@
-import { createHash, generateKeyPairSync } from 'node:crypto';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createHash, generateKeyPairSync, sign } from 'node:crypto';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openLedger, readReceipts } from 'peerward/receipts';
 import { testHost } from '../../support/hosts.js';
@@ -56,6 +56,47 @@ export function readSegment(file) {
     });
   }
   return { bytes, header: bytes.subarray(0, HEADER_BYTES), records };
+}
+
+/** The head record that a writer leaves after this checkpoint of a segment, by docs/ledger-format.md alone. */
+export function headRecordOf({ bytes, header }, checkpoint) {
+  const fields = Buffer.concat([
+    Buffer.from('peerward head 1\n'),
+    header.subarray(18, 34),
+    checkpoint.bytes.subarray(12, 20),
+    bytes.subarray(checkpoint.at - 32, checkpoint.at),
+    checkpoint.body,
+  ]);
+  return Buffer.concat([fields, createHash('sha256').update(fields).digest()]);
+}
+
+/** The sample ledger of version 1, or its first records, signed again with the tests' key so that it can be written. */
+export function ledgerOfVersion1(recordCount = Infinity) {
+  const dir = join(folderWith(), 'ledger');
+  cpSync('test/samples/receipts-1/ledger', dir, { recursive: true });
+  const [file] = segmentsOf(dir);
+  const { header, records: allRecords } = readSegment(file);
+  const records = allRecords.slice(0, recordCount);
+  header.write(publicKey.export({ format: 'jwk' }).x, 34, 'base64url');
+  let previous = createHash('sha256').update(header.subarray(0, -32)).digest();
+  previous.copy(header, header.length - 32);
+  for (const { isReceipt, number, body, bytes } of records) {
+    if (!isReceipt) {
+      const time = new Date(Number(body.readBigUInt64BE())).toISOString();
+      const lines = [
+        'peerward checkpoint 1',
+        header.toString('hex', 18, 34),
+        number,
+        previous.toString('hex'),
+        time,
+      ];
+      sign(null, Buffer.from(`${lines.join('\n')}\n`), key).copy(body, 8);
+    }
+    previous = createHash('sha256').update(previous).update(bytes.subarray(0, -32)).digest();
+    previous.copy(bytes, bytes.length - 32);
+  }
+  writeSegment(file, header, records);
+  return dir;
 }
 
 /** With `rehash`, as a forger would who has all but the key. */

@@ -6,7 +6,16 @@ import { unpack } from 'msgpackr';
 import { openLedger, verifyLedger } from 'peerward/receipts';
 import { expect, test } from 'vitest';
 import { failure } from '../../support/hosts.js';
-import { key, ledgerOf, publicKey, readSegment, receiptsIn, segmentsOf, writeSegment } from './support.js';
+import {
+  headRecordOf,
+  key,
+  ledgerOf,
+  publicKey,
+  readSegment,
+  receiptsIn,
+  segmentsOf,
+  writeSegment,
+} from './support.js';
 
 const check = (dir, more = {}) => verifyLedger(dir, { key: publicKey, ...more });
 
@@ -16,12 +25,15 @@ async function small() {
   const segment = readSegment(file);
   const indexOf = (number) =>
     segment.records.findIndex((record) => record.isReceipt && record.number === number);
-  return { dir, file, indexOf, ...segment };
+  /** Puts the head record back to where it was before the write that began with this receipt. */
+  const rewindHeadTo = (number) =>
+    writeFileSync(join(dir, 'head'), headRecordOf(segment, segment.records[indexOf(number) - 1]));
+  return { dir, file, indexOf, rewindHeadTo, ...segment };
 }
 
-test('a segment is as its page says', async () => {
-  const { dir, header, records } = await small();
-  expect(header.toString('latin1', 0, 18)).toBe('peerward ledger 1\n');
+test('a segment and the head record are as their page says', async () => {
+  const { dir, bytes: whole, header, records } = await small();
+  expect(header.toString('latin1', 0, 18)).toBe('peerward ledger 2\n');
   let head = createHash('sha256').update(header.subarray(0, -32)).digest();
   expect(header.subarray(-32)).toEqual(head);
   for (const { isReceipt, number, body, bytes } of records) {
@@ -42,6 +54,7 @@ test('a segment is as its page says', async () => {
   }
   expect(records.map(({ isReceipt }) => (isReceipt ? 'r' : 'C')).join('')).toBe('CrCrrrCrCrrC');
   expect(unpack(records[1].body)).toEqual({ ...(await receiptsIn(dir))[0], tags: [] });
+  expect(readFileSync(join(dir, 'head'))).toEqual(headRecordOf({ bytes: whole, header }, records.at(-1)));
 });
 
 test('a change of any one byte is found, at its record', async () => {
@@ -129,8 +142,8 @@ test("another key's ledger, a lost segment and a changed bundle are found", asyn
   });
 });
 
-test('a tail that was cut off, or written anew, shows against a checkpoint alone', async () => {
-  const { dir, file, header, records, indexOf } = await small();
+test('a rollback of both the segment and the head record shows against a checkpoint alone', async () => {
+  const { dir, file, header, records, indexOf, rewindHeadTo } = await small();
   const { checkpoint } = await check(dir);
   const later = `${dir}-later`;
   cpSync(dir, later, { recursive: true });
@@ -139,13 +152,15 @@ test('a tail that was cut off, or written anew, shows against a checkpoint alone
   expect((await check(await ledgerOf([7]), { checkpoint })).problem).toContain('another ledger');
 
   writeSegment(file, header, records.slice(0, indexOf(6)));
+  rewindHeadTo(6);
   expect(await check(dir)).toMatchObject({ ok: true, receipts: 5 });
   expect(await check(dir, { checkpoint })).toMatchObject({ ok: false, record: 6 });
   expect((await check(await ledgerOf([2], dir), { checkpoint })).problem).toContain('rewritten');
 });
 
 test('a write that stops at any byte, or leaves zeros, is a torn tail and not tampering', async () => {
-  const { dir, file, bytes, records, indexOf } = await small();
+  const { dir, file, bytes, records, indexOf, rewindHeadTo } = await small();
+  rewindHeadTo(6);
   const signed = records[indexOf(6)].at;
   for (let end = signed + 1; end < bytes.length; end++) {
     writeFileSync(file, bytes.subarray(0, end));
@@ -180,7 +195,7 @@ test('whatever is spliced into a segment, no receipt but a true one is given out
     fc.asyncProperty(fc.nat(bytes.length), fc.nat(700), noise, async (at, removed, inserted) => {
       writeFileSync(file, Buffer.concat([bytes.subarray(0, at), inserted, bytes.subarray(at + removed)]));
       const outcome = await check(dir);
-      if (outcome.ok) expect(await receiptsIn(dir)).toEqual(genuine.slice(0, outcome.receipts));
+      if (outcome.ok) expect(await receiptsIn(dir)).toEqual(genuine);
       else await failure(receiptsIn(dir), 'ERR_PROTOCOL');
     }),
   );
