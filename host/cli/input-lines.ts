@@ -48,10 +48,15 @@ export async function* splitLines(chunks: AsyncIterable<Buffer>): AsyncGenerator
   if (line !== '') yield line;
 }
 
+/** The report of a line already has its number. */
+function columnOf(_line: string, offset: number): string {
+  return `column ${offset + 1}`;
+}
+
 function readLine(line: string | undefined): unknown {
   if (line === undefined) throw inputTooLarge(SUBJECT);
   const text = textOf(Buffer.from(line, 'latin1'), SUBJECT);
-  return parseInput(text, SUBJECT, 'put one whole JSON value on each line');
+  return parseInput(text, SUBJECT, 'put one whole JSON value on each line', columnOf);
 }
 
 /** Some lines of such a file are JSON by chance, and must not be run as inputs. */

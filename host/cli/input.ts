@@ -7,13 +7,22 @@ import { createReadStream, fstatSync } from 'node:fs';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import { quote } from '../../shared/options.js';
+import { boundReason } from '../../shared/reason.js';
 import { decodeValue } from '../../shared/values/decode.js';
+import { tooDeep } from '../../shared/values/format.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
+import { hasLongNumber } from '../documents/exact-number.js';
+import { findJsonMistake } from '../documents/json-mistake.js';
+import { showPath, type FieldPath } from '../documents/problems.js';
 
 export const STANDARD_INPUT = '-';
 
 /** Largest input file or line. It is twice what any profile holds, which leaves room for white space. */
 export const MAX_INPUT_BYTES = 128 * BYTES_PER_MB;
+
+/** Longer ones would push the advice out of a message. */
+const MAX_SHOWN_PATH_BYTES = 72;
+const MAX_SHOWN_NUMBER_BYTES = 40;
 
 const READ_ADVICE: Record<string, string> = {
   ENOENT: 'it does not exist; a relative path starts at the working directory',
@@ -55,27 +64,75 @@ export function textOf(bytes: Buffer, subject: string): string {
   return bytes.toString();
 }
 
+/** Says where in a text an offset is. */
+type Locate = (text: string, offset: number) => string;
+
+function lineAndColumn(text: string, offset: number): string {
+  let line = 1;
+  let lineStart = 0;
+  for (let at = 0; at < offset; at++) {
+    const endsLine = text[at] === '\n' || (text[at] === '\r' && text[at + 1] !== '\n');
+    if (!endsLine) continue;
+    line += 1;
+    lineStart = at + 1;
+  }
+  return `line ${line}, column ${offset - lineStart + 1}`;
+}
+
+/** Drops a byte order mark and any kind of white space around the value, but leaves the value on its line. */
+function withoutPadding(given: string): string {
+  const text = given.replace(/^\uFEFF/, '').trimEnd();
+  const value = text.trimStart();
+  return text.slice(0, text.length - value.length).replace(/[^ \t\r\n]/g, ' ') + value;
+}
+
 /** The library's message quotes no input. Here the input is the user's own, so the parser may. */
-function syntaxProblemIn(text: string): string | undefined {
+function syntaxProblemIn(text: string): string {
   try {
     JSON.parse(text);
-    return undefined;
+    return '';
   } catch (error) {
-    return messageOf(error);
+    // Some versions of Node add a line and column to some messages.
+    const message = messageOf(error).replace(/ \(line \d+ column \d+\)$/, '');
+    return message.replace(/\s+/g, ' ');
   }
 }
 
+function describeNumber(written: string, path: FieldPath, place: string): string {
+  const field = boundReason(showPath(['input', ...path]), MAX_SHOWN_PATH_BYTES);
+  const change = `${boundReason(written, MAX_SHOWN_NUMBER_BYTES)} would be read as ${Number(written)}`;
+  return `has a number that would change at ${field} (${place}); quote it as a string, since ${change}`;
+}
+
 /** `advice` follows a syntax error. */
-export function parseInput(given: string, subject: string, advice: string): unknown {
-  // This also drops a byte order mark.
-  const text = given.trim();
+export function parseInput(
+  given: string,
+  subject: string,
+  advice: string,
+  locate: Locate = lineAndColumn,
+): unknown {
+  const text = withoutPadding(given);
   if (text === '') throw new PeerwardError('ERR_OPTIONS', `${subject} is empty; give one JSON value`);
+
+  function refuseAnyMistake(): void {
+    const mistake = findJsonMistake(text);
+    if (!mistake) return;
+    if (mistake.kind === 'depth') throw new PeerwardError('ERR_OPTIONS', tooDeep(subject).message);
+    const place = locate(text, mistake.offset);
+    const problem =
+      mistake.kind === 'number'
+        ? describeNumber(mistake.written, mistake.path, place)
+        : `is not JSON at ${place} (${syntaxProblemIn(text)}); ${advice}`;
+    throw new PeerwardError('ERR_OPTIONS', `${subject} ${problem}`);
+  }
+
+  // Most inputs have no mistake and no long number, and need only the quicker parser.
+  if (hasLongNumber(text)) refuseAnyMistake();
   try {
     return decodeValue(text, subject, nodeBase64);
   } catch (error) {
-    const problem = syntaxProblemIn(text);
-    const message = problem ? `${subject} is not JSON (${problem}); ${advice}` : messageOf(error);
-    throw new PeerwardError('ERR_OPTIONS', message);
+    refuseAnyMistake();
+    throw new PeerwardError('ERR_OPTIONS', messageOf(error));
   }
 }
 

@@ -38,9 +38,14 @@ function showStep(step: string | number): string {
   return `.${PLAIN_NAME.test(step) && !looksSecret(step) ? step : showName(step)}`;
 }
 
+/** Such as `peers.pricing.modules[0]`. */
+export function showPath(path: FieldPath): string {
+  return path.map(showStep).join('').replace(/^\./, '');
+}
+
 /** Such as `peerward.yaml:4: peers.pricing.from`. */
 export function showPlace({ file, line }: SourceLocation, path: FieldPath): string {
-  const field = path.map(showStep).join('').replace(/^\./, '');
+  const field = showPath(path);
   return `${showFile(file)}:${line}${field === '' ? '' : `: ${field}`}`;
 }
 
