@@ -5,11 +5,21 @@
  * It is written after the receipts that it counts are on disk, so a crash can leave it behind them but never ahead.
  * @module
  */
-import { existsSync, fstatSync, statSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readSync,
+  statSync,
+  writeSync,
+} from 'node:fs';
 import { open, type FileHandle } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { emitWarning } from '../../core/process-warning.js';
 import { showFile } from '../../documents/problems.js';
+import { ignoring } from '../../pinned-folder.js';
 import { replaceFile } from '../../write-file.js';
 import { HEAD_RECORD_BYTES, packHeadRecord, unpackHeadRecord, type Checkpoint } from './format.js';
 
@@ -21,15 +31,17 @@ const READ_AGAIN_AFTER_MS = 10;
 export type HeadRecord = Checkpoint | 'missing' | 'damaged';
 
 /** Reads one byte more than a record has, so that a file that is too long is noticed. */
-async function readStart(file: string): Promise<Buffer | undefined> {
+function readStart(file: string): Buffer | undefined {
+  let descriptor: number | undefined;
   try {
-    await using handle = await open(file);
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_RECORD_BYTES + 1));
-    return buffer.subarray(0, bytesRead);
+    // Without the flag, opening a pipe in its place would never return.
+    descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+    const bytes = Buffer.alloc(HEAD_RECORD_BYTES + 1);
+    return bytes.subarray(0, readSync(descriptor, bytes));
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
-    throw error;
+    return ignoring('ENOENT', 'ENOTDIR')(error);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
@@ -40,7 +52,7 @@ async function readStart(file: string): Promise<Buffer | undefined> {
 export async function readHeadRecord(file: string): Promise<HeadRecord> {
   let previous: Buffer | undefined;
   for (;;) {
-    const bytes = await readStart(file);
+    const bytes = readStart(file);
     if (!bytes) return 'missing';
     const checkpoint = unpackHeadRecord(bytes);
     if (checkpoint) return checkpoint;
