@@ -17,15 +17,24 @@ export function refuseOtherArguments(args: Arguments, known: string[]): void {
   throw new PeerwardError('ERR_OPTIONS', `there is no argument ${quote(other)}; ${advice}`);
 }
 
-function refuseInfinity(_key: string, value: unknown): unknown {
-  if (value !== Infinity && value !== -Infinity) return value;
-  throw new PeerwardError('ERR_VALUE', 'the input has a number that is too large; send it as a string');
+/** From here up, JSON is written with an exponent, so the number is a measure and not an id. */
+const EXPONENT_FORM_FROM = 1e21;
+
+/** The MCP library has already parsed the text, so a whole number past 2^53 may have been rounded. */
+function refuseInexact(_key: string, value: unknown): unknown {
+  const size = typeof value === 'number' ? Math.abs(value) : 0;
+  const mayBeRounded = size > Number.MAX_SAFE_INTEGER && size < EXPONENT_FORM_FROM;
+  if (!mayBeRounded && size !== Infinity) return value;
+  throw new PeerwardError(
+    'ERR_VALUE',
+    'the input has a number that is too large to be exact; send it as a string',
+  );
 }
 
 /** Reads parsed JSON as the text of a value is read, so that `{"$bytes":…}` arrives as bytes. */
 export function inputFrom(json: unknown): unknown {
   try {
-    return decodeValue(JSON.stringify(json, refuseInfinity) ?? '', 'the input', nodeBase64);
+    return decodeValue(JSON.stringify(json, refuseInexact) ?? '', 'the input', nodeBase64);
   } catch (error) {
     throw error instanceof RangeError ? tooDeep('the input') : error;
   }

@@ -72,3 +72,12 @@ test('tells the model what its script dropped', async () => {
   const reply = await call('run_script', { script: 'setTimeout(() => host.crm.find(1), 100); return 1' });
   expect(JSON.stringify(reply)).toContain('dropped 1 pending timer');
 });
+
+test('refuses an id that parsing may have rounded', async () => {
+  const { call } = await connect(project({}), { flags: ['--scripts'] });
+  const replyTo = async (id) =>
+    JSON.stringify(await call('run_script', { script: 'return input', input: { id } }));
+  expect(await replyTo(2 ** 53)).toContain('send it as a string');
+  expect(await replyTo(2 ** 53 - 1)).toContain('9007199254740991');
+  expect(await replyTo(6e23)).toContain('6e+23');
+});
