@@ -33,10 +33,10 @@ export default defineConfig(
   layer(['host/**'], '/peer/', 'The host reaches peer/ only through a worker.'),
   layer(
     ['host/graph/{model,search}/**'],
-    '^\\.\\./(?!model/|\\.\\./\\.\\./shared/)',
-    'The model and search import only shared/.',
+    '^\\.\\./(?!model/|\\.\\./support/|\\.\\./\\.\\./shared/)',
+    'The model and search import only shared/ and support/.',
   ),
-  layer(['host/core/**'], '^\\.\\./(?!\\.\\./shared/)', 'core/ knows no feature.'),
+  layer(['host/core/**'], '^\\.\\./\\.\\./(?!support/|\\.\\./shared/)', 'core/ knows no feature.'),
   layer(
     ['host/registry/proof/kernel/**'],
     '^(?!acorn$|\\./[\\w-]+\\.js$)',

@@ -4,8 +4,8 @@
  */
 import { createStackMapper } from './bundle/stack.js';
 import { wrapScript } from './bundle/stored.js';
-import { HostCore, type HostParts } from './core/host.js';
-import type { Host, HostOptions } from './core/types.js';
+import { HostCore, type HostParts } from './core/api/host.js';
+import type { Host, HostOptions } from './core/api/types.js';
 import { createLocalPool } from './pools/local-pool.js';
 import { guardsNow } from './pools/process/guards.js';
 import { buildScript, resolveSource } from './sources.js';
@@ -31,7 +31,7 @@ export { buildPeer } from './sources.js';
 export { PeerwardError, type ErrorCode, type ProtocolErrorKind } from '../shared/errors.js';
 export type { Limits } from '../shared/limits.js';
 export type { GrantUse, Isolation, LogEntry, ProfileName, Receipt } from '../shared/receipt.js';
-export type { RecordMode } from '../shared/recording.js';
+export type { RecordMode } from './receipts/replay/recording.js';
 export type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
 export type {
   AcceptOptions,
@@ -51,4 +51,4 @@ export type {
   Peer,
   RunOptions,
   Session,
-} from './core/types.js';
+} from './core/api/types.js';

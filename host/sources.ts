@@ -3,19 +3,19 @@
  * @module
  */
 import { parse } from 'node:path';
-import { warningsThatApply } from '../shared/absent-globals.js';
+import { warningsThatApply } from './support/absent-globals.js';
 import { PeerwardError } from '../shared/errors.js';
 import { aString, checkOptions, isRecord, quote, suggest, type Rules } from '../shared/options.js';
 import { isId } from '../shared/wire/fields.js';
 import * as bundler from './bundle/build.js';
 import { readBundle } from './bundle/stored.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
-import type { Bundled } from './core/host.js';
-import { LOAD_RULES } from './core/option-rules.js';
-import { emitWarning } from './core/process-warning.js';
-import { resolverOf, type Resolver } from './core/resolver.js';
-import type { LoadOptions, LoadSource } from './core/types.js';
-import { importLazyEntry, lazily } from './lazy-load.js';
+import type { Bundled } from './core/api/host.js';
+import { LOAD_RULES } from './core/api/option-rules.js';
+import { emitWarning } from './support/process-warning.js';
+import { resolverOf, type Resolver } from './core/seams/resolver.js';
+import type { LoadOptions, LoadSource } from './core/api/types.js';
+import { importLazyEntry, lazily } from './support/lazy-load.js';
 import type * as Registry from './registry/registry.js';
 
 const BUILT_IN_PREFIX = 'peerward:';

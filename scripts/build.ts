@@ -19,14 +19,14 @@ const HOST_ENTRIES = {
   peer: 'peer/index.ts',
   grants: 'host/grants/index.ts',
   wire: 'shared/wire/index.ts',
-  gateway: 'host/gateway/index.ts',
+  gateway: 'host/serve/gateway/index.ts',
   receipts: 'host/receipts/index.ts',
   registry: 'host/registry/index.ts',
   graph: 'host/graph/index.ts',
   nats: 'host/pools/nats/index.ts',
   cli: 'host/cli/main.ts',
 };
-/** The main entry imports these on first use, through `host/lazy-load.ts`. */
+/** The main entry imports these on first use, through `host/support/lazy-load.ts`. */
 const LAZY_ENTRIES = { 'registry-resolver': 'host/registry/registry.ts' };
 const WORKER_ENTRIES = {
   'build-worker': 'host/bundle/build-worker.ts',

@@ -1,6 +1,6 @@
 /**
  * Builds each lazy entry as one file, which shares code only with the main entry. Then a failed import of it
- * leaves no other file marked as failed in Node's cache, and `host/lazy-load.ts` can try it again.
+ * leaves no other file marked as failed in Node's cache, and `host/support/lazy-load.ts` can try it again.
  * @module
  */
 import { readFile } from 'node:fs/promises';

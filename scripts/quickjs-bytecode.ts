@@ -6,21 +6,21 @@
  */
 import { mkdir, writeFile } from 'node:fs/promises';
 import { build, type BuildOptions } from 'esbuild';
-import { SCRIPT_NAMES } from '../peer/guest/quickjs-scripts.js';
+import { LAZY_MODULES } from '../peer/guest/quickjs/lazy-modules.js';
 import { compileEngine } from '../peer/thread/engine/binary.js';
 import { Engine } from '../peer/thread/engine/engine.js';
 
-const HARNESS_ENTRY = { harness: 'peer/guest/quickjs-main.ts' };
-const SCRIPT_ENTRIES = Object.fromEntries(
-  SCRIPT_NAMES.map((name) => [name, `peer/guest/web/scripts/${name}.ts`]),
+const HARNESS_ENTRY = { harness: 'peer/guest/quickjs/main.ts' };
+const LAZY_MODULE_ENTRIES = Object.fromEntries(
+  LAZY_MODULES.map((name) => [name, `peer/guest/globals/${name === 'format' ? 'console' : name}/${name}.ts`]),
 );
 
-export const GUEST_ENTRIES = Object.values({ ...HARNESS_ENTRY, ...SCRIPT_ENTRIES });
+export const GUEST_ENTRIES = Object.values({ ...HARNESS_ENTRY, ...LAZY_MODULE_ENTRIES });
 
 const FORMS: BuildOptions[] = [
   { entryPoints: HARNESS_ENTRY, format: 'iife' },
   {
-    entryPoints: SCRIPT_ENTRIES,
+    entryPoints: LAZY_MODULE_ENTRIES,
     format: 'cjs',
     banner: { js: '(function (module, globalThis) {' },
     footer: { js: '})' },

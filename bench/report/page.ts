@@ -5,7 +5,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import { replaceFile } from '../../host/write-file.js';
+import { replaceFile } from '../../host/support/files/write-file.js';
 import type { MeasuredRow } from '../rows/row.js';
 import { drawChart } from './chart.js';
 import { describeMachine, figureTable, METHOD, type Table, targetTable } from './tables.js';

@@ -5,7 +5,7 @@
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import type { Isolation } from 'peerward';
-import { replaceFile } from '../../host/write-file.js';
+import { replaceFile } from '../../host/support/files/write-file.js';
 import { describeMachine, formatNumber, targetCells } from '../report/tables.js';
 import { tableText } from '../report/terminal.js';
 import { PROJECT } from './calls.js';

@@ -5,7 +5,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { PeerwardError } from '../../shared/errors.js';
-import { checkCanStart, explainStartFailure } from '../start-failure.js';
+import { checkCanStart, explainStartFailure } from '../support/start-failure.js';
 import type { BuilderMessage, BuildJob, BuildOutcome } from './job.js';
 import { MAX_BUILD_MEMORY_MIB, MAX_BUILD_MS } from './limits.js';
 

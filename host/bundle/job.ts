@@ -2,7 +2,7 @@
  * What the host and a builder process say to each other.
  * @module
  */
-import type { SourceLocation } from '../../shared/source-location.js';
+import type { SourceLocation } from '../support/source-location.js';
 
 /** Paths are absolute, and have no link in them. */
 export interface BuildJob {

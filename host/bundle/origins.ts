@@ -3,7 +3,7 @@
  * @module
  */
 import { splitBundle } from '../../shared/bundle-format.js';
-import { hasMoreValuesThan } from '../../shared/json-size.js';
+import { hasMoreValuesThan } from '../support/json-size.js';
 import { isRecord } from '../../shared/options.js';
 import { OPENING_LINES, SCRIPT_FILE_NAME, scriptIn } from './layout.js';
 import { MIB } from './limits.js';

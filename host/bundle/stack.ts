@@ -4,8 +4,8 @@
  */
 import { setImmediate } from 'node:timers/promises';
 import { BUNDLE_FILE_NAME } from '../../shared/bundle-format.js';
-import type { SourceLocation } from '../../shared/source-location.js';
-import type { StackMapper } from '../core/thrown.js';
+import type { SourceLocation } from '../support/source-location.js';
+import type { StackMapper } from '../core/call/thrown.js';
 import { PACKAGE_PREFIX } from './layout.js';
 import { type FindOrigin, type Origin, originsOf } from './origins.js';
 

@@ -7,8 +7,8 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Option, type Command } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
-import { MAX_DURATION_MS } from '../core/option-rules.js';
-import type { Grants } from '../core/types.js';
+import { MAX_DURATION_MS } from '../core/api/option-rules.js';
+import type { Grants } from '../core/api/types.js';
 
 export interface AllowFlags {
   allowNet?: string[];

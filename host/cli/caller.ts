@@ -8,9 +8,9 @@ import { listenOf } from '../config/gateway-options.js';
 import { readConfig } from '../config/read-config.js';
 import { readKey } from '../config/secrets.js';
 import type { Config } from '../config/types.js';
-import { connect } from '../gateway/client/connect.js';
-import type { Client } from '../gateway/client/types.js';
-import { readKeyFile } from '../key-file.js';
+import { connect } from '../serve/gateway/client/connect.js';
+import type { Client } from '../serve/gateway/client/types.js';
+import { readKeyFile } from '../support/files/key-file.js';
 
 export interface CallerFlags {
   address?: string;

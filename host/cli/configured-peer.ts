@@ -8,7 +8,7 @@ import { resolve } from 'node:path';
 import { overlay } from '../../shared/options.js';
 import { CONFIG_NAMES } from '../config/file-names.js';
 import type { ConfiguredHost, PeerConfig } from '../config/types.js';
-import type { Grants } from '../core/types.js';
+import type { Grants } from '../core/api/types.js';
 import { openLedgerByFlags, type WriterFlags } from './ledger-flags.js';
 
 interface Overrides extends Partial<PeerConfig> {

@@ -5,7 +5,7 @@
 import { inspect } from 'node:util';
 import { PeerwardError } from '../../shared/errors.js';
 import { boundReason } from '../../shared/reason.js';
-import { locationOf } from '../../shared/source-location.js';
+import { locationOf } from '../support/source-location.js';
 import { describeLocation } from './describe-location.js';
 import { messageWithFlags } from './flag-advice.js';
 

@@ -2,8 +2,8 @@
  * Shows a line of the author's source, with a caret under one column.
  * @module
  */
-import type { SourceLocation } from '../../shared/source-location.js';
-import { harmless } from '../../shared/harmless.js';
+import type { SourceLocation } from '../support/source-location.js';
+import { escapeControls } from '../support/terminal-text.js';
 
 /** How much of a long line is shown on each side of the caret, in UTF-16 units. */
 const REACH = 80;
@@ -12,7 +12,7 @@ const TWO_COLUMNS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Em
 
 /** White space as wide as `text` is on a terminal. */
 function blank(text: string): string {
-  return harmless(text)
+  return escapeControls(text)
     .replace(/\p{Mark}/gu, '')
     .replace(TWO_COLUMNS, '  ')
     .replace(/[^\t]/gu, ' ');

@@ -7,7 +7,7 @@ import { PeerwardError } from '../../shared/errors.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import type { ProfileName } from '../../shared/receipt.js';
 import { profiles } from '../../shared/wire/profiles.js';
-import type { CallResult } from '../core/types.js';
+import type { CallResult } from '../core/api/types.js';
 import { EXIT } from './exit-codes.js';
 import { inputLinesOf } from './input-lines.js';
 import { STANDARD_INPUT } from './input.js';

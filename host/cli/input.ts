@@ -11,9 +11,9 @@ import { boundReason } from '../../shared/reason.js';
 import { decodeValue } from '../../shared/values/decode.js';
 import { tooDeep } from '../../shared/values/format.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
-import { hasLongNumber } from '../documents/exact-number.js';
-import { findJsonMistake } from '../documents/json-mistake.js';
-import { showPath, type FieldPath } from '../documents/problems.js';
+import { hasLongNumber } from '../support/documents/exact-number.js';
+import { findJsonMistake } from '../support/documents/json-mistake.js';
+import { showPath, type FieldPath } from '../support/documents/problems.js';
 
 export const STANDARD_INPUT = '-';
 

@@ -6,7 +6,7 @@ import { Console } from 'node:console';
 import { clearLine, cursorTo } from 'node:readline';
 import { Writable } from 'node:stream';
 import { EXIT } from './exit-codes.js';
-import { harmless } from '../../shared/harmless.js';
+import { escapeControls } from '../support/terminal-text.js';
 
 const { stdout, stderr } = process;
 
@@ -26,25 +26,25 @@ export function canShowStatus(): boolean {
 /** Shows a line on standard error, which must be a terminal, until anything else is written there. */
 export function showStatus(text: string): void {
   clearStatus();
-  stderr.write(harmless(text));
+  stderr.write(escapeControls(text));
   isStatusShown = true;
 }
 
 /** Writes a result, and a line break, to standard output. */
 export function print(text: string): void {
   if (stdout.isTTY) clearStatus();
-  stdout.write(`${harmless(text)}\n`);
+  stdout.write(`${escapeControls(text)}\n`);
 }
 
 /** Writes text whose digest must hold, so it is made harmless only for a terminal. */
 export function printExactly(text: string): void {
-  stdout.write(stdout.isTTY ? harmless(text) : text);
+  stdout.write(stdout.isTTY ? escapeControls(text) : text);
 }
 
 /** Writes anything else, and a line break, to standard error. */
 export function tell(text: string): void {
   clearStatus();
-  stderr.write(`${harmless(text)}\n`);
+  stderr.write(`${escapeControls(text)}\n`);
 }
 
 export function warn(text: string): void {

@@ -3,9 +3,9 @@
  * @module
  */
 import { PeerwardError } from '../../shared/errors.js';
-import { locationOf, setLocation } from '../../shared/source-location.js';
-import { poolRefusals } from '../core/pool.js';
-import { errorAt, showPlace } from '../documents/problems.js';
+import { locationOf, setLocation } from '../support/source-location.js';
+import { poolRefusals } from '../core/seams/pool.js';
+import { errorAt, showPlace } from '../support/documents/problems.js';
 import type { Config, FieldPath } from './types.js';
 
 /** Its message is `<file>:<line>: <field>: <problem>`. */

@@ -2,10 +2,10 @@
  * A gateway that serves a config file, and can move to what that file says now.
  * @module
  */
-import { emitWarning } from '../core/process-warning.js';
-import { formatAddress } from '../gateway/address.js';
-import { serve } from '../gateway/serve.js';
-import type { Gateway, ServeOptions } from '../gateway/types.js';
+import { emitWarning } from '../support/process-warning.js';
+import { formatAddress } from '../serve/gateway/address.js';
+import { serve } from '../serve/gateway/serve.js';
+import type { Gateway, ServeOptions } from '../serve/gateway/types.js';
 import { gatewayOptions, listenOf, readClients } from './gateway-options.js';
 import { openConfig } from './open-config.js';
 import { readConfig } from './read-config.js';

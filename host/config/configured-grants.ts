@@ -3,8 +3,8 @@
  * @module
  */
 import { quote } from '../../shared/options.js';
-import { grantTableOf } from '../core/grant-table.js';
-import type { Grants } from '../core/types.js';
+import { grantTableOf } from '../core/loading/grant-table.js';
+import type { Grants } from '../core/api/types.js';
 import type * as BuiltIn from '../grants/index.js';
 import { fetchGrant, processGrant, workspaceGrant } from '../grants/index.js';
 import { atField, configError } from './config-error.js';

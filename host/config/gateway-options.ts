@@ -4,8 +4,8 @@
  */
 import { dirname, join } from 'node:path';
 import { quote } from '../../shared/options.js';
-import type { Address } from '../gateway/address.js';
-import type { GatewayClient, ServeOptions } from '../gateway/types.js';
+import type { Address } from '../serve/gateway/address.js';
+import type { GatewayClient, ServeOptions } from '../serve/gateway/types.js';
 import { EVERY_OPERATION } from './client-operations.js';
 import { configError } from './config-error.js';
 import { readKey } from './secrets.js';

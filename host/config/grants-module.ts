@@ -3,7 +3,7 @@
  * @module
  */
 import { isRecord } from '../../shared/options.js';
-import type { Admit, Grants } from '../core/types.js';
+import type { Admit, Grants } from '../core/api/types.js';
 import { importUserModule, refuseModule } from './user-module.js';
 
 /** What Node and compilers add to a CommonJS module's exports. */

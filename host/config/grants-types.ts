@@ -3,7 +3,7 @@
  * @module
  */
 import type { FetchGrantOptions } from '../grants/fetch/options.js';
-import type { ProcessGrantOptions } from '../grants/process/options.js';
+import type { ProcessGrantOptions } from '../grants/command/options.js';
 import type { WorkspaceGrantOptions } from '../grants/workspace/options.js';
 import type { SecretReference } from './types.js';
 

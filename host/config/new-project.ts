@@ -6,8 +6,8 @@ import { lstat, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PeerwardError } from '../../shared/errors.js';
 import { quote } from '../../shared/options.js';
-import { createKeyFile } from '../key-file.js';
-import { createFile } from '../write-file.js';
+import { createKeyFile } from '../support/files/key-file.js';
+import { createFile } from '../support/files/write-file.js';
 import { CONFIG_NAMES } from './file-names.js';
 
 const TEMPLATES = new URL('./templates/init/', import.meta.url);

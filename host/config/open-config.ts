@@ -4,7 +4,7 @@
  */
 import { isDigest } from '../../shared/digest.js';
 import { quote, suggest } from '../../shared/options.js';
-import type { Grants, Host, HostOptions } from '../core/types.js';
+import type { Grants, Host, HostOptions } from '../core/api/types.js';
 import { createHost } from '../index.js';
 import { clientOperationsOf, EVERY_OPERATION } from './client-operations.js';
 import { atField, configError } from './config-error.js';

@@ -4,9 +4,9 @@
  */
 import { dirname, relative, sep } from 'node:path';
 import { PeerwardError } from '../../shared/errors.js';
-import { showFile } from '../documents/problems.js';
-import { readText } from '../documents/read-text.js';
-import { MAX_SECRET_BYTES, parseKey } from '../key-file.js';
+import { showFile } from '../support/documents/problems.js';
+import { readText } from '../support/documents/read-text.js';
+import { MAX_SECRET_BYTES, parseKey } from '../support/files/key-file.js';
 import { atField } from './config-error.js';
 import type { Config, FieldPath, SecretReference } from './types.js';
 

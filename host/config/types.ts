@@ -4,10 +4,10 @@
  */
 import type { Limits } from '../../shared/limits.js';
 import type { Isolation, ProfileName } from '../../shared/receipt.js';
-import type { RecordMode } from '../../shared/recording.js';
-import type { SourceLocation } from '../../shared/source-location.js';
-import type { Host, Peer } from '../core/types.js';
-import type { FieldPath } from '../documents/problems.js';
+import type { RecordMode } from '../receipts/replay/recording.js';
+import type { SourceLocation } from '../support/source-location.js';
+import type { Host, Peer } from '../core/api/types.js';
+import type { FieldPath } from '../support/documents/problems.js';
 import type { GrantsConfig } from './grants-types.js';
 
 export type { FieldPath };

@@ -9,7 +9,7 @@ import { pathToFileURL } from 'node:url';
 import { digestOf } from '../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
 import { isRecord, quote } from '../../shared/options.js';
-import { showFile } from '../documents/problems.js';
+import { showFile } from '../support/documents/problems.js';
 
 type Exports = Record<string, unknown>;
 

@@ -14,9 +14,9 @@ export type {
   TouchedFile,
   WorkspaceGrant,
 } from './workspace/types.js';
-export type { Reach } from '../core/grant-traits.js';
-export { processGrant, type CommandResult, type ProcessGrant } from './process/grant.js';
-export type { CommandAllowance, ProcessGrantOptions } from './process/options.js';
-export type { CommandRequest } from './process/request.js';
+export type { Reach } from '../core/seams/grant-traits.js';
+export { processGrant, type CommandResult, type ProcessGrant } from './command/grant.js';
+export type { CommandAllowance, ProcessGrantOptions } from './command/options.js';
+export type { CommandRequest } from './command/request.js';
 export { fetchGrant, type FetchGrant } from './fetch/fetch-grant.js';
 export type { FetchAllowance, FetchGrantOptions, FetchHeader } from './fetch/options.js';

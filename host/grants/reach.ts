@@ -1,4 +1,4 @@
-import { traitsOf, type Reach } from '../core/grant-traits.js';
+import { traitsOf, type Reach } from '../core/seams/grant-traits.js';
 
 /** What a built-in grant can reach. Any other grant is opaque, and gives `undefined`. */
 export function reachOf(grant: object): Reach | undefined {

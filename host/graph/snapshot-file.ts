@@ -3,9 +3,9 @@
  * @module
  */
 import { PeerwardError } from '../../shared/errors.js';
-import { showFile } from '../documents/problems.js';
-import { readText } from '../documents/read-text.js';
-import { replaceFile } from '../write-file.js';
+import { showFile } from '../support/documents/problems.js';
+import { readText } from '../support/documents/read-text.js';
+import { replaceFile } from '../support/files/write-file.js';
 import { pastLimit, readLimits, type GraphLimits } from './model/limits.js';
 import { parseSnapshot, snapshotText } from './model/snapshot.js';
 import type { Snapshot } from './model/types.js';

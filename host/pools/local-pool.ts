@@ -3,7 +3,7 @@
  * @module
  */
 import type { Isolation } from '../../shared/receipt.js';
-import type { Pool, WorkSource } from '../core/pool.js';
+import type { Pool, WorkSource } from '../core/seams/pool.js';
 import { ProcessPool } from './process/process-pool.js';
 import { ThreadPool } from './thread/thread-pool.js';
 

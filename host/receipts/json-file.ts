@@ -4,8 +4,8 @@
  */
 import { z } from 'zod';
 import { PeerwardError } from '../../shared/errors.js';
-import { showFile } from '../documents/problems.js';
-import { readText } from '../documents/read-text.js';
+import { showFile } from '../support/documents/problems.js';
+import { readText } from '../support/documents/read-text.js';
 import type { Checkpoint } from './store/format.js';
 import { aCheckpoint } from './verify.js';
 

@@ -7,10 +7,10 @@ import { rm } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { PeerwardError } from '../../shared/errors.js';
 import type { Rule } from '../../shared/options.js';
-import { showFile } from '../documents/problems.js';
-import { readText } from '../documents/read-text.js';
-import { MAX_SECRET_BYTES, OWNER_ONLY } from '../key-file.js';
-import { createFile } from '../write-file.js';
+import { showFile } from '../support/documents/problems.js';
+import { readText } from '../support/documents/read-text.js';
+import { MAX_SECRET_BYTES, OWNER_ONLY } from '../support/files/key-file.js';
+import { createFile } from '../support/files/write-file.js';
 
 /** PEM as text or bytes, the path or URL of a file that holds it, or a key of `node:crypto`. */
 export type KeySource = string | URL | Uint8Array | KeyObject;

@@ -7,7 +7,7 @@ import { digestOf } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { aString, checkOptions, oneOf, quote, type Rule, type Rules } from '../../shared/options.js';
 import type { Receipt } from '../../shared/receipt.js';
-import { CALL_RULES } from '../core/option-rules.js';
+import { CALL_RULES } from '../core/api/option-rules.js';
 import { layoutOf } from './ledger.js';
 import { readIfPresent } from './store/attachments.js';
 import { Layout } from './store/layout.js';

@@ -3,7 +3,7 @@
  * taken from a caller or from the store.
  * @module
  */
-import { canonicalJson } from '../../shared/canonical-json.js';
+import { canonicalJson } from '../support/canonical-json.js';
 import { digestOf } from '../../shared/digest.js';
 import { messageOf } from '../../shared/errors.js';
 import type { ScriptedWorker } from '../scripted/worker.js';

@@ -2,7 +2,7 @@
  * An entry's manifest, whose hash is its content id. `docs/registry-format.md` describes it.
  * @module
  */
-import { canonicalJson } from '../../shared/canonical-json.js';
+import { canonicalJson } from '../support/canonical-json.js';
 import { digestOf, isDigest } from '../../shared/digest.js';
 import { isRecord, quote } from '../../shared/options.js';
 import { damaged, refusal, REFUSED } from './refusal.js';

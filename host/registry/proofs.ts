@@ -2,10 +2,10 @@
  * Labels each `ensures`, and writes and checks the certificate file, which holds the proofs of all operations.
  * @module
  */
-import { canonicalJson } from '../../shared/canonical-json.js';
+import { canonicalJson } from '../support/canonical-json.js';
 import { isRecord, quote } from '../../shared/options.js';
 import { boundReason } from '../../shared/reason.js';
-import { detailOf } from '../core/thrown.js';
+import { detailOf } from '../core/call/thrown.js';
 import type { ScriptedWorker } from '../scripted/worker.js';
 import { deadClauseIn } from './dead-clause.js';
 import type { ContractTerms, OperationTerms } from './interface.js';

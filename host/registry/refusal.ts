@@ -1,5 +1,5 @@
 import { PeerwardError, type RegistryErrorKind } from '../../shared/errors.js';
-import { withLocationOf } from '../core/thrown.js';
+import { withLocationOf } from '../core/call/thrown.js';
 
 export const REFUSED = {
   request: 'R0001',

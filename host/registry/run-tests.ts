@@ -7,11 +7,11 @@ import { BUNDLE_FILE_NAME, splitBundle, TEST_PREFIX, TESTS_FILE_NAME } from '../
 import type { PeerwardError } from '../../shared/errors.js';
 import { OUT_OF_TIME, tooManyGrantCalls } from '../../shared/faults.js';
 import { quote } from '../../shared/options.js';
-import type { Conduct } from '../../shared/recording.js';
-import { setLocation } from '../../shared/source-location.js';
+import type { Conduct } from '../receipts/replay/recording.js';
+import { setLocation } from '../support/source-location.js';
 import { isId } from '../../shared/wire/fields.js';
 import { createStackMapper } from '../bundle/stack.js';
-import { detailOf } from '../core/thrown.js';
+import { detailOf } from '../core/call/thrown.js';
 import type { ScriptedWorker } from '../scripted/worker.js';
 import type { Artifacts } from './manifest.js';
 import { refusal, REFUSED } from './refusal.js';

@@ -4,7 +4,7 @@
  */
 import { splitBundle } from '../../shared/bundle-format.js';
 import { digestOf } from '../../shared/digest.js';
-import type { Conduct } from '../../shared/recording.js';
+import type { Conduct } from '../receipts/replay/recording.js';
 import type { PeerSpec, RunStart } from '../../shared/worker-messages.js';
 import { ScriptedPeer } from '../scripted/scripted-peer.js';
 import { timersOnly } from '../scripted/timers-only.js';

@@ -12,7 +12,7 @@ import { digestOf, isDigest } from '../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
 import { quote } from '../../shared/options.js';
 import { MAX_TEXT_BYTES, MIB } from '../bundle/limits.js';
-import { flushFolder, stageFile } from '../write-file.js';
+import { flushFolder, stageFile } from '../support/files/write-file.js';
 import {
   ARTIFACT_NAMES,
   parseManifest,

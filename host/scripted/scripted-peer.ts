@@ -5,7 +5,7 @@
 import { digestOf } from '../../shared/digest.js';
 import { OUT_OF_TIME } from '../../shared/faults.js';
 import type { ProfileName } from '../../shared/receipt.js';
-import type { Conduct, GrantCall } from '../../shared/recording.js';
+import type { Conduct, GrantCall } from '../receipts/replay/recording.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import { checkResponse } from '../../shared/wire/response.js';
 import type {
@@ -18,9 +18,9 @@ import type {
   RunEvent,
   RunStart,
 } from '../../shared/worker-messages.js';
-import { nameIn } from '../core/operations.js';
-import { ownRequest } from '../core/own-request.js';
-import type { TimeLimits } from '../core/run-clock.js';
+import { nameIn } from '../core/loading/operations.js';
+import { ownRequest } from '../core/call/own-request.js';
+import type { TimeLimits } from '../core/call/run-clock.js';
 import type { ScriptedWorker } from './worker.js';
 
 /** Says what a waiting run gets. */

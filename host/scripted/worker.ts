@@ -11,7 +11,7 @@ import {
   type PeerSpec,
   type RunEvent,
 } from '../../shared/worker-messages.js';
-import { NO_LANE, type Lane, type WorkSource } from '../core/pool.js';
+import { NO_LANE, type Lane, type WorkSource } from '../core/seams/pool.js';
 import { ThreadPool } from '../pools/thread/thread-pool.js';
 
 interface Turn {

@@ -8,14 +8,14 @@ import { countBytes, limitGrowth } from './realm/memory-count.js';
 import { die } from './output.js';
 import { probe } from './probe.js';
 import { Runs } from './runs.js';
-import { Turns } from './turns.js';
+import { CommandRunner } from './command-runner.js';
 
-function serve(turns: Turns): void {
+function serve(commands: CommandRunner): void {
   const reader = new FrameReader(Infinity);
   process.stdin.on('data', (chunk: Buffer) => {
     // Inputs and the answers of grants may hold bytes, which the peer can keep.
     countBytes(chunk.length);
-    for (const message of reader.read(chunk)) turns.receive(message as HostMessage);
+    for (const message of reader.read(chunk)) commands.receive(message as HostMessage);
   });
   process.stdin.on('close', () => process.exit());
 }
@@ -31,4 +31,4 @@ const [countedBytes, residentBytes] = process.argv.slice(2).map(Number);
 if (countedBytes && residentBytes) limitGrowth({ countedBytes, residentBytes });
 
 if (process.argv[2] === PROBE_ARGUMENT) probe();
-else serve(new Turns(runs, realm));
+else serve(new CommandRunner(runs, realm));

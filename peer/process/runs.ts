@@ -8,13 +8,13 @@ import { promiseHooks } from 'node:v8';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
 import type { Fault } from '../../shared/worker-messages.js';
 import type { Bridge } from '../guest/bridge.js';
-import { GuestRun } from '../guest/guest-run.js';
-import { Stop, type WorkerRun } from '../worker-run.js';
+import { GuestContext } from '../guest/guest-context.js';
+import { Stop, type RunMonitor } from '../runtime/run-monitor.js';
 import type { ResolveFunctions } from './realm/resolve-functions.js';
 
-export interface ProcessRun {
-  readonly worker: WorkerRun;
-  readonly guest: GuestRun;
+export interface RunEntry {
+  readonly worker: RunMonitor;
+  readonly guest: GuestContext;
   /** Stands for the run in async context. A peer can find it on its promises, so it holds nothing. */
   readonly token: object;
   /** When its next timer is due, as the host last heard. */
@@ -23,32 +23,32 @@ export interface ProcessRun {
 
 export class Runs {
   /** The run whose turn it is. */
-  active: ProcessRun | undefined;
+  active: RunEntry | undefined;
   /** Set once the peer's code is known. */
   resolveFunctions: ResolveFunctions | undefined;
   /** Numbers the synchronous stretches of the peer's code. Each begins with `enter`, or is a promise's job. */
   #stretch = 0;
   readonly #context = new AsyncLocalStorage<object>();
-  readonly #byToken = new Map<object | undefined, ProcessRun>();
-  readonly #byId = new Map<number, ProcessRun>();
+  readonly #byToken = new Map<object | undefined, RunEntry>();
+  readonly #byId = new Map<number, RunEntry>();
   /** Runs whose code has acted since the last turn ended. */
-  readonly #stirred = new Set<ProcessRun>();
+  readonly #stirred = new Set<RunEntry>();
 
   constructor() {
     promiseHooks.onBefore(() => void this.#stretch++);
   }
 
   /** `onStop` hears at once of a limit that was passed, since the peer may catch the refusal and go on. */
-  open(worker: WorkerRun, onStop: (fault: Fault) => void): ProcessRun {
+  open(worker: RunMonitor, onStop: (fault: Fault) => void): RunEntry {
     const grants = worker.isTopLevel ? [] : worker.spec.grants;
-    const guest = new GuestRun(this.#bridgeTo(worker, onStop), nodeBase64, grants);
+    const guest = new GuestContext(this.#bridgeTo(worker, onStop), nodeBase64, grants);
     const run = { worker, guest, token: Object.freeze(Object.create(null) as object) };
     this.#byToken.set(run.token, run);
     this.#byId.set(worker.id, run);
     return run;
   }
 
-  find(id: number): ProcessRun | undefined {
+  find(id: number): RunEntry | undefined {
     return this.#byId.get(id);
   }
 
@@ -60,21 +60,21 @@ export class Runs {
     this.#stirred.delete(run);
   }
 
-  enter(run: ProcessRun, work: () => void): void {
+  enter(run: RunEntry, work: () => void): void {
     this.active = run;
     this.#stretch++;
     this.#context.run(run.token, work);
   }
 
   /** The run that started the code in progress, unless it has ended. */
-  current(): GuestRun | undefined {
+  current(): GuestContext | undefined {
     const run = this.#byToken.get(this.#context.getStore());
     if (run && run !== this.active) this.#stirred.add(run);
     return run?.guest;
   }
 
   /** The runs that have ended, returned or changed their timers outside their own turns, and so need one. */
-  takeWoken(): ProcessRun[] {
+  takeWoken(): RunEntry[] {
     if (this.#stirred.size === 0) return [];
     const stirred = [...this.#stirred];
     this.#stirred.clear();
@@ -84,7 +84,7 @@ export class Runs {
     );
   }
 
-  #bridgeTo(worker: WorkerRun, onStop: (fault: Fault) => void): Bridge {
+  #bridgeTo(worker: RunMonitor, onStop: (fault: Fault) => void): Bridge {
     const stir = (): void => {
       const run = this.#byId.get(worker.id);
       if (run && run !== this.active) this.#stirred.add(run);
@@ -115,7 +115,7 @@ export class Runs {
   }
 }
 
-function useGrant(worker: WorkerRun, name: string, input: string, onStop: (fault: Fault) => void): number {
+function useGrant(worker: RunMonitor, name: string, input: string, onStop: (fault: Fault) => void): number {
   let fault: Fault;
   try {
     return worker.grant(name, input);

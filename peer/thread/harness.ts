@@ -3,7 +3,7 @@
  * @module
  */
 import { readFileSync } from 'node:fs';
-import { HANDOVER_GLOBAL, type Entries, type Natives } from '../guest/quickjs-handover.js';
+import { HANDOVER_GLOBAL, type Entries, type Natives } from '../guest/quickjs/handover.js';
 import type { Engine, NativeFunction } from './engine/engine.js';
 import type { Value } from './engine/exports.js';
 import type { Input, Scalar } from './engine/guest-values.js';

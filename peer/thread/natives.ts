@@ -4,17 +4,17 @@
  */
 import type { ErrorCode } from '../../shared/errors.js';
 import type { LogEntry } from '../../shared/receipt.js';
-import { compareText } from '../collation.js';
-import type { Natives } from '../guest/quickjs-handover.js';
-import type { ScriptName } from '../guest/quickjs-scripts.js';
-import { MAX_RANDOM_BYTES } from '../guest/web/crypto.js';
-import type { WorkerRun } from '../worker-run.js';
+import { compareText } from '../runtime/collation.js';
+import type { Natives } from '../guest/quickjs/handover.js';
+import type { LazyModuleName } from '../guest/quickjs/lazy-modules.js';
+import { MAX_RANDOM_BYTES } from '../guest/globals/crypto/crypto.js';
+import type { RunMonitor } from '../runtime/run-monitor.js';
 import type { Engine, NativeFunction } from './engine/engine.js';
 import type { Value } from './engine/exports.js';
-import { inspectDescription } from '../inspect.js';
-import { scriptBytecode } from './scripts.js';
+import { inspectDescription } from '../runtime/inspect.js';
+import { moduleBytecode } from './lazy-modules.js';
 
-export function nativesFor(engine: Engine, run: () => WorkerRun): Record<keyof Natives, NativeFunction> {
+export function nativesFor(engine: Engine, run: () => RunMonitor): Record<keyof Natives, NativeFunction> {
   const { values, plainJson } = engine;
   const text = (value: Value): string => String(values.read(value));
   const number = (value: Value): number => Number(values.read(value));
@@ -44,6 +44,6 @@ export function nativesFor(engine: Engine, run: () => WorkerRun): Record<keyof N
     inspect: (description, depth, showsHidden) =>
       inspectDescription(text(description), number(depth), values.read(showsHidden) === true),
     randomBytes: (count) => run().random.bytes(Math.min(number(count) >>> 0, MAX_RANDOM_BYTES)),
-    evaluateScript: (script) => engine.evaluateForGuest(scriptBytecode(text(script) as ScriptName)),
+    evaluateModule: (script) => engine.evaluateForGuest(moduleBytecode(text(script) as LazyModuleName)),
   };
 }

@@ -7,12 +7,12 @@
  * @module
  */
 import { PARKING_BUDGET_BYTES, parkedBytes } from '../../shared/thread-channel.js';
-import type { WorkerRun } from '../worker-run.js';
+import type { RunMonitor } from '../runtime/run-monitor.js';
 import type { HeapImage } from './engine/heap-image.js';
 import type { Sandbox } from './sandbox.js';
 
 export interface Waiting {
-  run: WorkerRun;
+  run: RunMonitor;
   /** The snapshot that a call started from. A top level has none. */
   origin: HeapImage | undefined;
   /** Absent while the run is in the engine. */

@@ -10,15 +10,15 @@ import { OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
 import type { Delivery, Fault, PeerSpec, ThrownDetail } from '../../shared/worker-messages.js';
-import type { ReceivedCall } from '../received-call.js';
-import { Stop, type WorkerRun } from '../worker-run.js';
+import type { ReceivedCall } from '../runtime/received-call.js';
+import { Stop, type RunMonitor } from '../runtime/run-monitor.js';
 import { Engine } from './engine/engine.js';
 import { GuestThrow } from './engine/guest-values.js';
 import { Grain, type HeapImage } from './engine/heap-image.js';
 import type { Heap } from './engine/heap.js';
 import { Harness } from './harness.js';
 import { nativesFor } from './natives.js';
-import { scriptsToPreload } from './scripts.js';
+import { modulesToPreload } from './lazy-modules.js';
 
 /** Compiling is not the peer's own work, so it may use this much even under a smaller limit. */
 const MIN_COMPILE_MB = 256;
@@ -42,12 +42,12 @@ export class Sandbox {
   #engine!: Engine;
   #harness!: Harness;
   readonly #bases = new Map<string, HeapImage>();
-  #run: WorkerRun | undefined;
+  #run: RunMonitor | undefined;
   #limits: TurnLimits | undefined;
 
   static async start(binary: WebAssembly.Module): Promise<Sandbox> {
     const sandbox = new Sandbox();
-    const run = (): WorkerRun => sandbox.#run as WorkerRun;
+    const run = (): RunMonitor => sandbox.#run as RunMonitor;
     sandbox.#engine = await Engine.start(binary, {
       interrupt: () => sandbox.#checkLimits(),
       outOfMemory() {
@@ -73,7 +73,7 @@ export class Sandbox {
   }
 
   /** Compiles the run's bundle and readies the engine, with the globals that it names. Gives nothing if it failed. */
-  compile(run: WorkerRun): Uint8Array | undefined {
+  compile(run: RunMonitor): Uint8Array | undefined {
     const { code, limits, describes } = run.spec;
     let bytecode: Uint8Array | undefined;
     this.restore(this.#harness.base, Math.max(limits.memoryMb, MIN_COMPILE_MB));
@@ -88,7 +88,7 @@ export class Sandbox {
 
   // Each of the next four is a turn. If the run is then waiting, it returns when the next timer is due.
 
-  load(run: WorkerRun, bytecode: Uint8Array, limits: TurnLimits): number | undefined {
+  load(run: RunMonitor, bytecode: Uint8Array, limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
       if (run.spec.fetchGrant !== undefined) this.#harness.enter('offerFetch', run.spec.fetchGrant);
@@ -101,7 +101,7 @@ export class Sandbox {
     });
   }
 
-  call(run: WorkerRun, { operation, input }: ReceivedCall, limits: TurnLimits): number | undefined {
+  call(run: RunMonitor, { operation, input }: ReceivedCall, limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
       this.#harness.enter('call', operation, input, !mayHoldBytes(input));
@@ -111,7 +111,7 @@ export class Sandbox {
 
   /** Makes the answer in the harness's own image, where no peer has run, and then shows it to `origin`'s schemas. */
   callProved(
-    run: WorkerRun,
+    run: RunMonitor,
     proved: ProvedOperation,
     input: string,
     origin: HeapImage,
@@ -131,16 +131,16 @@ export class Sandbox {
     });
   }
 
-  resume(run: WorkerRun, deliveries: readonly Delivery[], limits: TurnLimits): number | undefined {
+  resume(run: RunMonitor, deliveries: readonly Delivery[], limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       for (const delivery of deliveries) if (!run.hasEnded) this.#deliver(run, delivery);
     });
   }
 
   /** The image that calls start from, once `run`, a top level, has succeeded. */
-  snapshot(run: WorkerRun): HeapImage | undefined {
+  snapshot(run: RunMonitor): HeapImage | undefined {
     // An engine that took over in mid-run has not made this base, and sharing less will do.
-    const base = this.#bases.get(scriptsToPreload(run.spec).join()) ?? this.#harness.base;
+    const base = this.#bases.get(modulesToPreload(run.spec).join()) ?? this.#harness.base;
     this.#enter(run, undefined, () => this.#harness.enter('prepareCalls', JSON.stringify(run.spec.grants)));
     return run.hasFailed ? undefined : this.#engine.snapshot(base);
   }
@@ -150,7 +150,7 @@ export class Sandbox {
    * is made with no run's clock or seed. Making it overwrites the engine.
    */
   #baseFor(spec: PeerSpec): HeapImage {
-    const scripts = scriptsToPreload(spec);
+    const scripts = modulesToPreload(spec);
     const key = scripts.join();
     let base = scripts.length === 0 ? this.#harness.base : this.#bases.get(key);
     if (!base) {
@@ -162,7 +162,7 @@ export class Sandbox {
     return base;
   }
 
-  #deliver(run: WorkerRun, delivery: Delivery): void {
+  #deliver(run: RunMonitor, delivery: Delivery): void {
     run.receive(delivery);
     if (delivery.kind === 'timer') {
       while (!run.hasEnded && this.#harness.enter('fireTimer', delivery.now)) this.#runJobs(run);
@@ -176,7 +176,7 @@ export class Sandbox {
     this.#runJobs(run);
   }
 
-  #runJobs(run: WorkerRun): void {
+  #runJobs(run: RunMonitor): void {
     do run.stretch++;
     while (!run.hasFailed && this.#engine.runJob());
     const reason = run.hasFailed ? undefined : this.#engine.unhandledRejection();
@@ -189,7 +189,7 @@ export class Sandbox {
     return typeof timers === 'number' ? timers : undefined;
   };
 
-  #turn(run: WorkerRun, limits: TurnLimits, work: () => void): number | undefined {
+  #turn(run: RunMonitor, limits: TurnLimits, work: () => void): number | undefined {
     let timerAt: number | undefined;
     this.#enter(run, limits, () => {
       work();
@@ -202,7 +202,7 @@ export class Sandbox {
   }
 
   /** Runs guest code, and records in `run` whatever ends it. */
-  #enter(run: WorkerRun, limits: TurnLimits | undefined, work: () => void): void {
+  #enter(run: RunMonitor, limits: TurnLimits | undefined, work: () => void): void {
     this.#run = run;
     this.#limits = limits;
     try {

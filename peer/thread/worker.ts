@@ -20,10 +20,10 @@ import {
   type Ticketed,
 } from '../../shared/thread-channel.js';
 import { compileEngine } from './engine/binary.js';
-import { runSteps, UNDISTURBED, type Steps } from './guard.js';
+import { runSteps, UNDISTURBED, type Steps } from './vm-timeout.js';
 import { Parking } from './parking.js';
 import { Sandbox } from './sandbox.js';
-import { Turns } from './turns.js';
+import { CommandRunner } from './command-runner.js';
 
 /** While commands keep coming, the host is woken this often, so that it can work on answers meanwhile. */
 const ANNOUNCE_EVERY_MS = 0.5;
@@ -50,7 +50,7 @@ class Worker {
   readonly #binary: WebAssembly.Module;
   readonly #events: EventWriter;
   readonly #parking: Parking;
-  readonly #turns: Turns;
+  readonly #commands: CommandRunner;
   readonly #renewal = setTimeout(() => void this.#renewEngine(), RENEW_AFTER_IDLE_MS);
   #inbox: Inbox = { number: 0, messages: [], position: 0 };
   #isReceiving = false;
@@ -62,7 +62,7 @@ class Worker {
     this.#binary = binary;
     this.#events = new EventWriter(link.events, (notice) => link.port.postMessage(notice));
     this.#parking = new Parking(link.parkedKib, link.slot);
-    this.#turns = new Turns(sandbox, this.#parking, this.#events, link.control);
+    this.#commands = new CommandRunner(sandbox, this.#parking, this.#events, link.control);
   }
 
   /** Works until the host has nothing more. */
@@ -89,7 +89,7 @@ class Worker {
 
   /** Runs outside any timeout. The current message is then handled again, unless its command has been closed. */
   #recover(): void {
-    this.#turns.recover();
+    this.#commands.recover();
     const { number, messages, position } = this.#inbox;
     Atomics.store(this.#link.control, Control.received, number);
     if (this.#isReceiving) this.#events.write({ type: 'resend' });
@@ -102,10 +102,10 @@ class Worker {
   }
 
   *#handle(message: ThreadMessage): Steps {
-    if (message.type === 'define') this.#turns.define(message.spec);
-    else if (message.type === 'forget') this.#turns.forget(message.peer);
+    if (message.type === 'define') this.#commands.define(message.spec);
+    else if (message.type === 'forget') this.#commands.forget(message.peer);
     else if (message.type === 'drop') this.#parking.drop(message.run);
-    else if (this.#claim(message)) yield* this.#turns.take(message.command, ticketAfter(message.previous));
+    else if (this.#claim(message)) yield* this.#commands.take(message.command, ticketAfter(message.previous));
   }
 
   /** Fails if the host has taken the command back. */
@@ -139,12 +139,12 @@ class Worker {
 
   async #renewEngine(): Promise<void> {
     this.#parking.freeSpareBays();
-    if (this.#turns.sandbox.heap.bytes.length <= ROOMY_ENGINE_BYTES) return;
+    if (this.#commands.sandbox.heap.bytes.length <= ROOMY_ENGINE_BYTES) return;
     // Starting reads files, which fails if the application has no descriptor free. The old engine still works.
     const sandbox = await Sandbox.start(this.#binary).catch(() => undefined);
     if (!sandbox) return;
-    this.#parking.vacate(this.#turns.sandbox);
-    this.#turns.sandbox = sandbox;
+    this.#parking.vacate(this.#commands.sandbox);
+    this.#commands.sandbox = sandbox;
     // An idle thread would not collect the old engine for a long time.
     setImmediate(() => new ArrayBuffer(COLLECTION_PROMPT_BYTES));
   }

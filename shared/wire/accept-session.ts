@@ -5,7 +5,7 @@
 import { digestOf } from '../digest.js';
 import { anything, checkOptions, type Rules } from '../options.js';
 import { aClock } from './arguments.js';
-import { conceal } from './conceal.js';
+import { hidePayloads } from './hide-payloads.js';
 import { content, fitsIn } from './fields.js';
 import { aboveCeiling, encode } from './message-text.js';
 import { type FailureInit, type MeasurementInit, PROTOCOL_VERSION, type WireRequest } from './messages.js';
@@ -88,7 +88,7 @@ export function acceptSession(options: SessionOptions): AcceptingSession {
       );
     }
 
-    return { request: conceal(bound.request), digest: bound.digest, reply };
+    return { request: hidePayloads(bound.request), digest: bound.digest, reply };
   }
 
   return { accept };

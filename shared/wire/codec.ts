@@ -5,7 +5,7 @@
 import { TextEncoder } from 'node:util';
 import { checkOptions, oneOf, type Rules } from '../options.js';
 import { aClock, aKey, aProfile, bytes, checkRequired, chosenProfile } from './arguments.js';
-import { conceal } from './conceal.js';
+import { hidePayloads } from './hide-payloads.js';
 import { type Direction, lengthFromHeader, open, seal } from './frame.js';
 import { encode, parse, textOf } from './message-text.js';
 import type {
@@ -74,7 +74,7 @@ export function decodeRequest(message: Uint8Array, options: DecodeOptions = {}):
   checkRequired(message, bytes, 'the message', 'decodeRequest');
   return refusingAs('InvalidRequest', () => {
     const text = textOf(message, 'request', profile);
-    return conceal(readRequest(text, options.now ?? Date.now(), profile).message);
+    return hidePayloads(readRequest(text, options.now ?? Date.now(), profile).message);
   });
 }
 
@@ -91,7 +91,7 @@ export function decodeResponse(
     checkDeadline(bound.request.deadline_unix_ms, options.now ?? Date.now());
     const response = parse(textOf(message, 'response', profile), responseFormat).message;
     checkAnswers(response, bindingOf(bound), profile);
-    return conceal(response);
+    return hidePayloads(response);
   });
 }
 

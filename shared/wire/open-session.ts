@@ -5,7 +5,7 @@
 import { digestOf } from '../digest.js';
 import { anInteger, anything, checkOptions, type Rules } from '../options.js';
 import { aClock, bytes, checkRequired } from './arguments.js';
-import { conceal } from './conceal.js';
+import { hidePayloads } from './hide-payloads.js';
 import { content, fitsIn } from './fields.js';
 import { openInSession, seal } from './frame.js';
 import { aboveCeiling, parse, textOf } from './message-text.js';
@@ -74,7 +74,7 @@ class Caller implements CallingSession {
     this.#forgetExpired(now);
     this.#awaited.set(bound.digest, { binding: bindingOf(bound), deadline });
     this.#sequence++;
-    return { frame, request: conceal(bound.request), digest: bound.digest };
+    return { frame, request: hidePayloads(bound.request), digest: bound.digest };
   }
 
   receive(frame: Uint8Array, options: { now?: number | bigint } = {}): WireResponse {
@@ -91,7 +91,7 @@ class Caller implements CallingSession {
       checkDeadline(awaited.deadline, options.now ?? Date.now());
       checkAnswers(response, awaited.binding, profile);
       this.#awaited.delete(response.request_digest);
-      return conceal(response);
+      return hidePayloads(response);
     });
   }
 

@@ -3,7 +3,7 @@
  * @module
  */
 import { transform } from 'esbuild';
-import { ABSENT_GLOBALS } from '../../../shared/absent-globals.js';
+import { ABSENT_GLOBALS } from '../../support/absent-globals.js';
 import { isCode, type Source } from './sources.js';
 
 /** Packages read this to choose their fast paths, so every build replaces it. */

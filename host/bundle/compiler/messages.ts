@@ -4,7 +4,7 @@
  */
 import type { Location, Message } from 'esbuild';
 import { boundReason } from '../../../shared/reason.js';
-import type { SourceLocation } from '../../../shared/source-location.js';
+import type { SourceLocation } from '../../support/source-location.js';
 import { describeProblem, type Problem } from '../job.js';
 import { displayLine, endOf } from '../text.js';
 import { COMPUTED_IMPORT, NAMESPACE } from './graph.js';

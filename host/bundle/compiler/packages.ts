@@ -5,7 +5,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, posix, sep } from 'node:path';
 import { isRecord } from '../../../shared/options.js';
-import { packageNameOf } from '../../../shared/package-names.js';
+import { packageNameOf } from '../../support/package-names.js';
 import { isInside, routeFrom } from '../paths.js';
 import { cleanText } from '../text.js';
 import { readBytes } from './read-bytes.js';

@@ -7,7 +7,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { quote } from '../../../shared/options.js';
-import { packageNameOf } from '../../../shared/package-names.js';
+import { packageNameOf } from '../../support/package-names.js';
 import type { BuildJob } from '../job.js';
 import { isInside, routeFrom } from '../paths.js';
 import { PackageRules } from './package-rules.js';

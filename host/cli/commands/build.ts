@@ -4,10 +4,10 @@
  */
 import type { Command } from 'commander';
 import { buildPeer } from '../../index.js';
-import { replaceFile } from '../../write-file.js';
+import { replaceFile } from '../../support/files/write-file.js';
 import { moduleFlag, PEER_HELP, rootFlag, type SourceFlags } from '../flags.js';
 import { print, printExactly, tell, warn } from '../output.js';
-import { checkNotSource } from '../source-guard.js';
+import { checkNotSource } from '../check-not-source.js';
 
 interface BuildFlags extends SourceFlags {
   output: string;

@@ -4,7 +4,7 @@
  */
 import type { Command } from 'commander';
 import { messageOf } from '../../../shared/errors.js';
-import { findProgram } from '../../find-program.js';
+import { findProgram } from '../../support/files/find-program.js';
 import { createHost, type Guards } from '../../index.js';
 import { EXIT } from '../exit-codes.js';
 import { print } from '../output.js';
@@ -55,7 +55,7 @@ async function doctor({ json }: { json?: boolean }): Promise<void> {
   await host.close();
   if (!isolation.thread.works || !isolation.process.works) process.exitCode = EXIT.failed;
 
-  const { workingBubblewrap } = await import('../../grants/process/bubblewrap.js');
+  const { workingBubblewrap } = await import('../../grants/command/bubblewrap.js');
   const bubblewrap = await attempt(workingBubblewrap(findProgram('bwrap')));
 
   const { version: node, platform } = process;

@@ -19,7 +19,7 @@ interface KeygenFlags {
 }
 
 async function keygen({ output, signing, json }: KeygenFlags): Promise<void> {
-  const { createKeyFile } = await import('../../key-file.js');
+  const { createKeyFile } = await import('../../support/files/key-file.js');
   const { createSigningKeyFiles } = await import('../../receipts/keys.js');
   await (signing ? createSigningKeyFiles : createKeyFile)(output);
   const files = signing ? { file: output, publicFile: `${output}.pub` } : { file: output };

@@ -7,7 +7,7 @@ import { Option, type Command } from 'commander';
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
 import { createHost } from '../../index.js';
-import type * as Launch from '../../launch/index.js';
+import type * as Launch from '../../serve/launch/index.js';
 import { exitCodeFor } from '../exit-codes.js';
 import { configFlag, PEER_HELP } from '../flags.js';
 import { print, tell } from '../output.js';
@@ -48,7 +48,7 @@ async function launch(peer: string, flags: LaunchFlags, command: Command): Promi
   if (!flags.describe && !flags.serveInherited && flags.serveOnce === undefined) {
     throw new PeerwardError('ERR_OPTIONS', 'add one of --describe, --serve-inherited and --serve-once');
   }
-  const contract = await import('../../launch/index.js');
+  const contract = await import('../../serve/launch/index.js');
   const version = command.parent?.version() ?? '';
   if (flags.verbose) return print(contract.describe(await open(peer, flags), version));
 

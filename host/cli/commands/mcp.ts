@@ -7,9 +7,9 @@ import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { quote, suggest } from '../../../shared/options.js';
 import type { Config } from '../../config/types.js';
-import { grantTableOf } from '../../core/grant-table.js';
-import { mergeLimits } from '../../core/option-rules.js';
-import type { ScriptSettings } from '../../mcp/index.js';
+import { grantTableOf } from '../../core/loading/grant-table.js';
+import { mergeLimits } from '../../core/api/option-rules.js';
+import type { ScriptSettings } from '../../serve/mcp/index.js';
 import { describeFailure } from '../describe-failure.js';
 import { configFlag } from '../flags.js';
 import { tell, warn } from '../output.js';
@@ -53,7 +53,7 @@ async function mcp(flags: McpFlags, version: string): Promise<void> {
   const output = reserveStandardOutput();
   const { readConfig } = await import('../../config/read-config.js');
   const { openConfig } = await import('../../config/open-config.js');
-  const { operationTools, scriptTool, serveTools, toolsByName } = await import('../../mcp/index.js');
+  const { operationTools, scriptTool, serveTools, toolsByName } = await import('../../serve/mcp/index.js');
 
   const config = await readConfig(flags.config);
   // A client starts its servers in any folder, and a script's packages are looked for from this one.

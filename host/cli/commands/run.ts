@@ -3,15 +3,15 @@
  * @module
  */
 import { Option, type Command } from 'commander';
-import { warningsThatApply } from '../../../shared/absent-globals.js';
+import { warningsThatApply } from '../../support/absent-globals.js';
 import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { anInteger, quote, suggest } from '../../../shared/options.js';
 import { ISOLATIONS } from '../../../shared/receipt.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { loadGrants } from '../../config/grants-module.js';
-import { fetchGrantIn, grantTableOf } from '../../core/grant-table.js';
-import { HOST_RULES, LIMIT_RULES, LOAD_RULES } from '../../core/option-rules.js';
+import { fetchGrantIn, grantTableOf } from '../../core/loading/grant-table.js';
+import { HOST_RULES, LIMIT_RULES, LOAD_RULES } from '../../core/api/option-rules.js';
 import { createHost } from '../../index.js';
 import type { Grants, Host, Isolation, Limits, Peer, ProfileName, RunOptions } from '../../index.js';
 import { buildScript } from '../../sources.js';

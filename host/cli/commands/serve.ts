@@ -5,7 +5,7 @@
 import type { Command } from 'commander';
 import { messageOf } from '../../../shared/errors.js';
 import type { ConfiguredGateway, Vet } from '../../config/configured-gateway.js';
-import type { GatewayLogEntry } from '../../gateway/types.js';
+import type { GatewayLogEntry } from '../../serve/gateway/types.js';
 import { configFlag } from '../flags.js';
 import { policyFlag } from '../graph/flags.js';
 import { print, tell } from '../output.js';
@@ -73,7 +73,7 @@ async function serve({ config, policy, json }: ServeFlags): Promise<void> {
     return serveConfig(config, (entry) => tell(format(entry)), policyGate(policy, remark));
   });
   reloadOnHangup(started, remark);
-  const { formatAddress } = await import('../../gateway/address.js');
+  const { formatAddress } = await import('../../serve/gateway/address.js');
   const gateway = await started;
   const stopped = stopRequested();
   const { address } = gateway;

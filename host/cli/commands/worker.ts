@@ -3,10 +3,10 @@
  * @module
  */
 import type { Command } from 'commander';
-import { count } from '../../../shared/count.js';
+import { count } from '../../support/count.js';
 import { checkRequired } from '../../../shared/wire/arguments.js';
-import { HOST_RULES } from '../../core/option-rules.js';
-import { defaultWorkers } from '../../core/pool.js';
+import { HOST_RULES } from '../../core/api/option-rules.js';
+import { defaultWorkers } from '../../core/seams/pool.js';
 import type { ClusterOptions } from '../../pools/nats/options.js';
 import { numberBy } from '../flags.js';
 import { print, tell } from '../output.js';
@@ -32,9 +32,9 @@ function addServers(text: string, earlier: string[] = []): string[] {
 }
 
 async function optionsOf(flags: WorkerFlags): Promise<ClusterOptions> {
-  const { showFile } = await import('../../documents/problems.js');
-  const { readText } = await import('../../documents/read-text.js');
-  const { MAX_SECRET_BYTES, readKeyFile } = await import('../../key-file.js');
+  const { showFile } = await import('../../support/documents/problems.js');
+  const { readText } = await import('../../support/documents/read-text.js');
+  const { MAX_SECRET_BYTES, readKeyFile } = await import('../../support/files/key-file.js');
   const read = async (file: string | undefined): Promise<string | undefined> =>
     file && (await readText(file, MAX_SECRET_BYTES, showFile(file))).trim();
   const tls = {

@@ -3,7 +3,7 @@
  * @module
  */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { harmlessLine } from '../../../shared/harmless.js';
+import { escapeLine } from '../../support/terminal-text.js';
 import type { GraphLimits, Policy } from '../../graph/index.js';
 import { warn } from '../output.js';
 
@@ -49,5 +49,5 @@ export async function policyOf({
 }
 
 export function warnOfEach(lines: readonly string[]): void {
-  for (const line of lines) warn(harmlessLine(line));
+  for (const line of lines) warn(escapeLine(line));
 }

@@ -3,8 +3,8 @@
  * @module
  */
 import type { Command } from 'commander';
-import { count } from '../../../shared/count.js';
-import { harmlessLine } from '../../../shared/harmless.js';
+import { count } from '../../support/count.js';
+import { escapeLine } from '../../support/terminal-text.js';
 import { absenceRemarks, diffMarkdown, findingLines, pathLines } from '../../graph/export/text.js';
 import type { EdgeState } from '../../graph/index.js';
 import { OPEN_STATES, showDiagnostic, showPlace, whyIncomplete } from '../../graph/model/types.js';
@@ -52,8 +52,8 @@ async function check(file: string, flags: GraphFlags & { policy?: string }): Pro
   warnOfEach(absenceRemarks(result));
   if (flags.json) return print(JSON.stringify(result));
   for (const finding of findings) print(`${findingLines(finding).join('\n')}\n`);
-  for (const { message } of mistakes) print(`mistake: ${harmlessLine(message)}`);
-  for (const reason of incomplete) print(`incomplete: ${harmlessLine(reason)}`);
+  for (const { message } of mistakes) print(`mistake: ${escapeLine(message)}`);
+  for (const reason of incomplete) print(`incomplete: ${escapeLine(reason)}`);
   const summary = [count(findings.length, 'finding')];
   if (mistakes.length > 0) summary.push(`${count(mistakes.length, 'mistake')} in the policy`);
   if (incomplete.length > 0) summary.push('and there may be more');
@@ -78,7 +78,7 @@ async function unused(file: string, { limit: limits, json }: GraphFlags): Promis
   const grants = unusedGrants(snapshot);
   warnOfEach(whyIncomplete(snapshot));
   if (json) return print(JSON.stringify({ unused: grants }));
-  for (const { id, at } of grants) print(harmlessLine(`${id}  ${showPlace(at)}`.trimEnd()));
+  for (const { id, at } of grants) print(escapeLine(`${id}  ${showPlace(at)}`.trimEnd()));
   if (grants.length === 0) tell('every allowed grant has been used');
 }
 

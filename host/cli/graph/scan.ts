@@ -3,11 +3,11 @@
  * @module
  */
 import type { Command } from 'commander';
-import { count } from '../../../shared/count.js';
+import { count } from '../../support/count.js';
 import { showDiagnostic } from '../../graph/model/types.js';
 import { print } from '../output.js';
 import { collect, graphCommand, warnOfEach, type GraphFlags } from './flags.js';
-import { checkReplaceable } from './output-guard.js';
+import { checkReplaceable } from './check-replaceable.js';
 
 interface ScanFlags extends GraphFlags {
   output: string;

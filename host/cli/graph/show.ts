@@ -11,7 +11,7 @@ import { numberBy, wordOf } from '../flags.js';
 import { print, printExactly } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 import { graphCommand, policyFlag, policyOf, SNAPSHOT_HELP, warnOfEach, type GraphFlags } from './flags.js';
-import { checkReplaceable } from './output-guard.js';
+import { checkReplaceable } from './check-replaceable.js';
 
 interface ExportFlags extends GraphFlags, Pick<ExportOptions, 'format'> {
   policy?: string;
@@ -20,7 +20,7 @@ interface ExportFlags extends GraphFlags, Pick<ExportOptions, 'format'> {
 
 async function exportAs(file: string, flags: ExportFlags): Promise<void> {
   const { exportGraph, readSnapshot } = await import('../../graph/index.js');
-  const { replaceFile } = await import('../../write-file.js');
+  const { replaceFile } = await import('../../support/files/write-file.js');
   const { format, output, limit: limits } = flags;
   const snapshot = await readSnapshot(file, { limits });
   const text = await exportGraph(snapshot, { format, policy: await policyOf(flags), limits });

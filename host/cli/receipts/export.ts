@@ -24,14 +24,14 @@ async function save(
   json?: boolean,
   mode?: number,
 ): Promise<void> {
-  const { createFile } = await import('../../write-file.js');
+  const { createFile } = await import('../../support/files/write-file.js');
   await createFile(file, content, mode);
   print(json ? JSON.stringify({ file }) : file);
 }
 
 async function exportRecording(id: string, flags: ExportFlags): Promise<void> {
   if (flags.output === undefined) throw new PeerwardError('ERR_OPTIONS', '--recording needs -o <file>');
-  const { OWNER_ONLY } = await import('../../key-file.js');
+  const { OWNER_ONLY } = await import('../../support/files/key-file.js');
   const { exportedRecording } = await import('../../receipts/replay/read-recording.js');
   await save(flags.output, await exportedRecording(await ledgerFolderOf(flags), id), flags.json, OWNER_ONLY);
   warn("it holds the peer's code, the input and all that the grants returned, with nothing redacted");

@@ -4,7 +4,7 @@
  */
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
-import { count } from '../../../shared/count.js';
+import { count } from '../../support/count.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { aString } from '../../../shared/options.js';
 import type { Verification } from '../../receipts/index.js';

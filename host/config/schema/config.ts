@@ -3,8 +3,8 @@
  * @module
  */
 import { z } from 'zod';
-import { MAX_LITERALS, MAX_PATTERN_LENGTH } from '../../../shared/redaction/redactor.js';
-import { HOST_RULES } from '../../core/option-rules.js';
+import { MAX_LITERALS, MAX_PATTERN_LENGTH } from '../../support/redaction/redactor.js';
+import { HOST_RULES } from '../../core/api/option-rules.js';
 import type { Config } from '../types.js';
 import { aCount, aPath, aSecret, someLimits, someText } from './fields.js';
 import { gatewaySection } from './gateway.js';

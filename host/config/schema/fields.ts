@@ -6,9 +6,9 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { Limits } from '../../../shared/limits.js';
 import type { Rule } from '../../../shared/options.js';
-import { LIMIT_RULES } from '../../core/option-rules.js';
-import { looksSecret } from '../../documents/discretion.js';
-import { byRule } from '../../documents/schemas.js';
+import { LIMIT_RULES } from '../../core/api/option-rules.js';
+import { looksSecret } from '../../support/documents/mask-secrets.js';
+import { byRule } from '../../support/documents/schemas.js';
 import type { SecretReference } from '../types.js';
 
 /** No dot, which ends it in `<peer>.<operation>`, and short, since it starts the name of an MCP tool. */

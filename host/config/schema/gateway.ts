@@ -4,8 +4,8 @@
  */
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { parseAddress } from '../../gateway/address.js';
-import { GATEWAY_LIMIT_RULES } from '../../gateway/limits.js';
+import { parseAddress } from '../../serve/gateway/address.js';
+import { GATEWAY_LIMIT_RULES } from '../../serve/gateway/limits.js';
 import type { GatewayConfig } from '../types.js';
 import { aCount, aName, aSecret, NAME_PATTERN } from './fields.js';
 

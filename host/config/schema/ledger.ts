@@ -3,8 +3,8 @@
  * @module
  */
 import { z } from 'zod';
-import { RECORD_MODES, type RecordMode } from '../../../shared/recording.js';
-import { inAnyCase } from '../../documents/schemas.js';
+import { RECORD_MODES, type RecordMode } from '../../receipts/replay/recording.js';
+import { inAnyCase } from '../../support/documents/schemas.js';
 import type { LedgerConfig } from '../types.js';
 import { aPath, aSecret } from './fields.js';
 

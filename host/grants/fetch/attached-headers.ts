@@ -6,7 +6,7 @@ import { Buffer } from 'node:buffer';
 import { PeerwardError } from '../../../shared/errors.js';
 import type { HeaderPair } from '../../../shared/fetch-messages.js';
 import { quote } from '../../../shared/options.js';
-import { escapeRegExp, spellingsOf } from '../../../shared/redaction/literals.js';
+import { escapeRegExp, spellingsOf } from '../../support/redaction/literals.js';
 import { readEnvelope } from '../envelope.js';
 import { readOrigin } from './allow-list.js';
 import { HEADER_RULES, type FetchHeader } from './options.js';

@@ -4,8 +4,8 @@
  */
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import type { FetchAnswer, FetchRequest } from '../../../shared/fetch-messages.js';
-import { withTraits } from '../../core/grant-traits.js';
-import type { GrantContext } from '../../core/types.js';
+import { withTraits } from '../../core/seams/grant-traits.js';
+import type { GrantContext } from '../../core/api/types.js';
 import { readEnvelope } from '../envelope.js';
 import { AddressPolicy } from './addresses.js';
 import { AllowList } from './allow-list.js';

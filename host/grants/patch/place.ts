@@ -6,7 +6,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
 import { oldLinesOf, textsOf, type Hunk } from './change.js';
 import { LineFinder } from './line-finder.js';
-import { describeMisfit } from './misfit.js';
+import { explainMismatch } from './explain-mismatch.js';
 
 export interface Placed {
   hunk: Hunk;
@@ -109,7 +109,7 @@ export function placeHunks(path: string, lines: readonly string[], hunks: readon
   const placed = hunks.map((hunk, index): Placed => {
     const number = index + 1;
     const [start, another] = placesOf(finder, hunk, progress);
-    if (start === undefined) throw refuse(number, describeMisfit(finder, hunk));
+    if (start === undefined) throw refuse(number, explainMismatch(finder, hunk));
     if (another !== undefined) {
       throw refuse(
         number,

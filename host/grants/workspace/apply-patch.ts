@@ -5,13 +5,13 @@
 import { hash } from 'node:crypto';
 import { PeerwardError } from '../../../shared/errors.js';
 import { aBoolean, aRecord, checkOptions, type Rules } from '../../../shared/options.js';
-import { REDACTION_RULES } from '../../../shared/redaction/redactor.js';
-import { redactorOf } from '../../core/redactors.js';
-import type { GrantContext } from '../../core/types.js';
+import { REDACTION_RULES } from '../../support/redaction/redactor.js';
+import { redactorOf } from '../../core/loading/redactors.js';
+import type { GrantContext } from '../../core/api/types.js';
 import { aRoot, realRoot } from '../confined-path.js';
 import { readEnvelope } from '../envelope.js';
 import { parsePatch } from '../patch/parse.js';
-import { inTurn } from '../root-turns.js';
+import { withFolderMutex } from '../folder-mutex.js';
 import { commit, recover } from './commit.js';
 import type { UndoneFile } from './journal.js';
 import { readLimits, type Limits, type WorkspaceLimits } from './options.js';
@@ -55,8 +55,8 @@ export async function patchRoot(
   const signal = context?.signal;
   const plan = (): Promise<Plan> => planPatch(root, changes, limits);
   const { touched } = isDryRun
-    ? await inTurn(root, 'read', signal, () => refuseUnfinishedPatch(root, signal).then(plan))
-    : await inTurn(root, 'patch', signal, () => commit(root, signal, plan));
+    ? await withFolderMutex(root, 'read', signal, () => refuseUnfinishedPatch(root, signal).then(plan))
+    : await withFolderMutex(root, 'patch', signal, () => commit(root, signal, plan));
   return {
     patch_sha256: hash('sha256', patch),
     files_touched: touched,
@@ -66,7 +66,7 @@ export async function patchRoot(
 
 /** Undoes the patch that the journal in `root` records, wherever it was written. Only the user may ask for this. */
 export function recoverRoot(root: string): Promise<UndoneFile[]> {
-  return inTurn(root, 'patch', undefined, () => recover(root, 'any'));
+  return withFolderMutex(root, 'patch', undefined, () => recover(root, 'any'));
 }
 
 /**

@@ -6,8 +6,8 @@ import type { Stats } from 'node:fs';
 import { lstat, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
-import { isClaim, lockFolder, type LockOutcome } from '../../folder-lock.js';
-import { stageFile } from '../../write-file.js';
+import { isClaim, lockFolder, type LockOutcome } from '../../support/files/folder-lock.js';
+import { stageFile } from '../../support/files/write-file.js';
 import { STAGING_FOLDER, systemProblem } from '../confined-path.js';
 import {
   closeJournal,

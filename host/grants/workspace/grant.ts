@@ -4,11 +4,11 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { aBoolean, type Rules } from '../../../shared/options.js';
-import { withTraits } from '../../core/grant-traits.js';
-import type { GrantContext } from '../../core/types.js';
+import { withTraits } from '../../core/seams/grant-traits.js';
+import type { GrantContext } from '../../core/api/types.js';
 import { aPathInRoot, confine, Root } from '../confined-path.js';
 import { readEnvelope } from '../envelope.js';
-import { inTurn } from '../root-turns.js';
+import { withFolderMutex } from '../folder-mutex.js';
 import { patchRoot, readPatchRequest } from './apply-patch.js';
 import { recover } from './commit.js';
 import { listFolder } from './list.js';
@@ -34,7 +34,7 @@ export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
   ): Promise<Result> {
     const real = await root.real();
     const signal = context?.signal;
-    return inTurn(real, 'read', signal, async () => {
+    return withFolderMutex(real, 'read', signal, async () => {
       await (write ? recover(real, 'own', signal) : refuseUnfinishedPatch(real, signal));
       return work(real);
     });

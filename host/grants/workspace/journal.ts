@@ -11,7 +11,7 @@ import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { PeerwardError } from '../../../shared/errors.js';
 import { isRecord } from '../../../shared/options.js';
-import { flushFolder } from '../../write-file.js';
+import { flushFolder } from '../../support/files/write-file.js';
 import { confine, isMissing, MAX_PATH_BYTES, pathFrom, STAGING_FOLDER } from '../confined-path.js';
 import { MAX_FILE_BYTES, MAX_FILES } from './options.js';
 

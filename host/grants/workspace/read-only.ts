@@ -7,7 +7,7 @@ import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PeerwardError } from '../../../shared/errors.js';
-import { isLocked } from '../../folder-lock.js';
+import { isLocked } from '../../support/files/folder-lock.js';
 import { isMissing, STAGING_FOLDER } from '../confined-path.js';
 import { failure, hasStaging, LOCK_WAIT_MS } from './commit.js';
 import { HOW_TO_RECOVER, journalIn, readJournal } from './journal.js';

@@ -2,7 +2,7 @@
  * What the workspace takes and gives.
  * @module
  */
-import type { GrantContext } from '../../core/types.js';
+import type { GrantContext } from '../../core/api/types.js';
 
 export interface ListRequest {
   /** Default: the root. */

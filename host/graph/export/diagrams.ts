@@ -2,7 +2,7 @@
  * A snapshot for Graphviz and for Mermaid. Nodes go by number, so a name is only ever a label.
  * @module
  */
-import { harmlessLine } from '../../../shared/harmless.js';
+import { escapeLine } from '../../support/terminal-text.js';
 import {
   GUARDS,
   isClosed,
@@ -26,7 +26,7 @@ const SHAPES: Partial<Record<NodeKind, string>> = {
 };
 
 function nodeLabel({ id, labels }: GraphNode): string {
-  return harmlessLine(labels.opaque === undefined ? id : `${id} (opaque)`);
+  return escapeLine(labels.opaque === undefined ? id : `${id} (opaque)`);
 }
 
 function edgeLabel({ relation, state }: GraphEdge): string {

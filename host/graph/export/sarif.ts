@@ -3,7 +3,7 @@
  * @module
  */
 import { digestOf } from '../../../shared/digest.js';
-import { harmlessLine } from '../../../shared/harmless.js';
+import { escapeLine } from '../../support/terminal-text.js';
 import type { GraphEdge, Place } from '../model/types.js';
 import type { CheckResult, Finding, PolicyRule, Severity } from '../policy/types.js';
 import { absenceRemarks } from './text.js';
@@ -13,7 +13,7 @@ const LEVELS: Record<Severity, string> = { critical: 'error', high: 'error', med
 /** In a message, brackets make a link and braces a placeholder. */
 function messageOf(text: string): { text: string } {
   return {
-    text: harmlessLine(text)
+    text: escapeLine(text)
       .replace(/[\\[\]]/g, '\\$&')
       .replace(/[{}]/g, '$&$&'),
   };

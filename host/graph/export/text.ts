@@ -2,7 +2,7 @@
  * Paths, findings and differences for people. Every text from a graph is kept to one line.
  * @module
  */
-import { harmlessLine } from '../../../shared/harmless.js';
+import { escapeLine } from '../../support/terminal-text.js';
 import { showPlace, type GraphEdge } from '../model/types.js';
 import type { CheckResult, Finding } from '../policy/types.js';
 import type { GraphDiff } from '../search/diff.js';
@@ -15,12 +15,12 @@ function detailOf({ relation, state, at }: GraphEdge): string {
 }
 
 export function pathLines(path: GraphEdge[]): string[] {
-  return [path[0]!.from, ...path.map((edge) => `  -> ${edge.to}  ${detailOf(edge)}`)].map(harmlessLine);
+  return [path[0]!.from, ...path.map((edge) => `  -> ${edge.to}  ${detailOf(edge)}`)].map(escapeLine);
 }
 
 export function findingLines({ severity, rule, message, paths }: Finding): string[] {
   return [
-    harmlessLine(`${severity} ${rule}: ${message}`),
+    escapeLine(`${severity} ${rule}: ${message}`),
     ...paths.flatMap(pathLines).map((line) => `  ${line}`),
   ];
 }
@@ -41,7 +41,7 @@ function edgeLine(edge: GraphEdge): string {
 function section(title: string, count: number, lines: string[]): string[] {
   if (count === 0) return [];
   let length = 0;
-  const shown = lines.map(harmlessLine).filter((line) => (length += line.length + 1) <= MAX_SECTION_LENGTH);
+  const shown = lines.map(escapeLine).filter((line) => (length += line.length + 1) <= MAX_SECTION_LENGTH);
   const rest =
     shown.length < lines.length
       ? [`and ${lines.length - shown.length} more lines, which --json has`, '']

@@ -4,7 +4,7 @@
  */
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { canonicalJson } from '../../../shared/canonical-json.js';
+import { canonicalJson } from '../../support/canonical-json.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { isRecord, quote } from '../../../shared/options.js';
 import type { Limits } from './limits.js';

@@ -3,9 +3,9 @@
  * @module
  */
 import { z } from 'zod';
-import type { Problem } from '../../documents/problems.js';
-import { readDocument } from '../../documents/read-document.js';
-import { inAnyCase } from '../../documents/schemas.js';
+import type { Problem } from '../../support/documents/problems.js';
+import { readDocument } from '../../support/documents/read-document.js';
+import { inAnyCase } from '../../support/documents/schemas.js';
 import { readLimits, type GraphLimits } from '../model/limits.js';
 import { OPEN_STATES } from '../model/types.js';
 import { flawOfSelector } from '../search/selector.js';

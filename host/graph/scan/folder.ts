@@ -7,8 +7,8 @@ import { realpath, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
 import { isInside, routeFrom } from '../../bundle/paths.js';
-import { showFile } from '../../documents/problems.js';
-import { readText } from '../../documents/read-text.js';
+import { showFile } from '../../support/documents/problems.js';
+import { readText } from '../../support/documents/read-text.js';
 
 /** Its message completes the name of a file, and may stand in a snapshot. */
 export class Unreadable extends Error {}

@@ -1,5 +1,5 @@
 import { PeerwardError } from '../../../shared/errors.js';
-import { locationOf } from '../../../shared/source-location.js';
+import { locationOf } from '../../support/source-location.js';
 
 /** Short enough that no path before it in a message can have cut it off. */
 const MAX_PROBLEM_LENGTH = 140;

@@ -3,7 +3,7 @@
  * each that could be the same place, so only what both state must agree.
  * @module
  */
-import { matcherOf } from '../../../shared/wildcard.js';
+import { matcherOf } from '../../support/wildcard.js';
 
 const PARTS = /^(?:([^:/]*):\/\/)?(\[[^\]]*\]|[^:/]*)(?::([^/]*))?/;
 

@@ -3,7 +3,7 @@
  * @module
  */
 import ipaddr from 'ipaddr.js';
-import { matcherOf } from '../../../shared/wildcard.js';
+import { matcherOf } from '../../support/wildcard.js';
 import { HIDDEN, type Permit } from '../model/types.js';
 import { ANY } from '../model/ids.js';
 

@@ -12,7 +12,7 @@ import { profiles } from '../../../shared/wire/profiles.js';
 import type { Broker } from './broker.js';
 import { packMessage, unpackMessages, type ToHost, type ToWorker } from './messages.js';
 import { MAX_PIECE_BYTES, Outbox, type Piece } from './outbox.js';
-import { Ticks } from './timing.js';
+import { Ticks } from './timeouts.js';
 
 /** Where each number is in a frame. `frame` rises with every one, so a copy is not even a sign of life. */
 const Head = { frame: 0, piece: 6, acknowledged: 12, isLast: 18, end: 19 } as const;

@@ -6,8 +6,8 @@ import { access, constants } from 'node:fs/promises';
 import type * as Nats from '@nats-io/transport-node';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import { overlay } from '../../../shared/options.js';
-import { loadPackage } from '../../lazy-load.js';
-import { isShortage } from '../../start-failure.js';
+import { loadPackage } from '../../support/lazy-load.js';
+import { isShortage } from '../../support/start-failure.js';
 import type { ClusterOptions } from './options.js';
 import { tlsOptionsOf } from './tls.js';
 

@@ -4,7 +4,7 @@
  * @module
  */
 import { randomBytes } from 'node:crypto';
-import { deriveSecret, RANDOM_BYTES } from '../../../shared/handshake/derive.js';
+import { deriveSecret, RANDOM_BYTES } from '../../serve/gateway/handshake/derive.js';
 import { open, seal } from '../../../shared/wire/frame.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { packer } from './messages.js';

@@ -4,7 +4,7 @@
  */
 import type { Isolation } from '../../../shared/receipt.js';
 import type { PeerSpec } from '../../../shared/worker-messages.js';
-import type { Origin } from '../../core/pool.js';
+import type { Origin } from '../../core/seams/pool.js';
 
 export class DefinedPeers {
   readonly #peers = new Map<number, { digest: string; isolation: Isolation; hasLoaded: boolean }>();

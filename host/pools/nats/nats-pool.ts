@@ -6,17 +6,17 @@ import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import TinyQueue from 'tinyqueue';
 import { PeerwardError } from '../../../shared/errors.js';
 import { LONG_TURN_MS } from '../../../shared/worker-messages.js';
-import { NO_LANE, takeAll, type Pool, type PoolStats, type RemoteWorkSource } from '../../core/pool.js';
+import { NO_LANE, takeAll, type Pool, type PoolStats, type RemoteWorkSource } from '../../core/seams/pool.js';
 import type { ChannelEnds } from './channel.js';
 import type { NatsPoolOptions } from './options.js';
 import { RemoteLane } from './remote-lane.js';
-import { Roster, type RosterOwner } from './roster.js';
-import { TICK_MS, Ticks } from './timing.js';
+import { WorkerList, type WorkerListOwner } from './worker-list.js';
+import { TICK_MS, Ticks } from './timeouts.js';
 
 const DEFAULT_WAIT_MS = 10_000;
 
-export class NatsPool implements Pool, RosterOwner {
-  readonly #roster: Roster;
+export class NatsPool implements Pool, WorkerListOwner {
+  readonly #workerList: WorkerList;
   readonly #waitMs: number;
   #source!: RemoteWorkSource;
   #ticker: NodeJS.Timeout | undefined;
@@ -27,7 +27,7 @@ export class NatsPool implements Pool, RosterOwner {
   #isClosed = false;
 
   constructor(options: NatsPoolOptions) {
-    this.#roster = new Roster(options, this);
+    this.#workerList = new WorkerList(options, this);
     this.#waitMs = options.waitMs ?? DEFAULT_WAIT_MS;
   }
 
@@ -37,7 +37,7 @@ export class NatsPool implements Pool, RosterOwner {
     }
     this.#source = source;
     this.#ticker = setInterval(() => this.#tick(), TICK_MS).unref();
-    void this.#roster.broker.connect();
+    void this.#workerList.broker.connect();
   }
 
   laneFor(slots: number, ends: ChannelEnds): RemoteLane {
@@ -57,23 +57,23 @@ export class NatsPool implements Pool, RosterOwner {
   }
 
   forget(peer: number): void {
-    for (const lane of this.#roster.lanes) lane.forget(peer);
+    for (const lane of this.#workerList.lanes) lane.forget(peer);
   }
 
   stats(): PoolStats {
-    return { workers: this.#roster.lanes.reduce((sum, { slots }) => sum + slots, 0), parkedBytes: 0 };
+    return { workers: this.#workerList.lanes.reduce((sum, { slots }) => sum + slots, 0), parkedBytes: 0 };
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     clearInterval(this.#ticker);
     clearInterval(this.#watcher);
-    await this.#roster.close();
+    await this.#workerList.close();
   }
 
   #sendWork(): void {
     this.#isScheduled = false;
-    const { broker, lanes } = this.#roster;
+    const { broker, lanes } = this.#workerList;
     if (this.#isClosed || !broker.isUp) return;
     if (this.#source.hasWork) {
       this.#deal(lanes.filter((lane) => lane.isUsable));
@@ -100,7 +100,7 @@ export class NatsPool implements Pool, RosterOwner {
 
   /** Those that have work while another has a free slot. */
   #unevenLanes(): RemoteLane[] {
-    const { lanes } = this.#roster;
+    const { lanes } = this.#workerList;
     const idle = lanes.filter((lane) => lane.isUsable && lane.isIdle);
     return lanes.filter((lane) => lane.hasTurns && idle.some((other) => other !== lane));
   }
@@ -116,9 +116,9 @@ export class NatsPool implements Pool, RosterOwner {
 
   #tick(): void {
     this.#ticks++;
-    this.#roster.tick();
+    this.#workerList.tick();
     this.#watchForWorkers();
-    const { broker, lanes } = this.#roster;
+    const { broker, lanes } = this.#workerList;
     broker.letNodeExit();
     if (this.#source.hasWork || lanes.some((lane) => lane.hasRuns)) {
       void broker.connect();
@@ -131,11 +131,11 @@ export class NatsPool implements Pool, RosterOwner {
   }
 
   #watchForWorkers(): void {
-    const { broker, lanes } = this.#roster;
+    const { broker, lanes } = this.#workerList;
     const hasWorkers = broker.isUp && lanes.some((lane) => lane.isUsable);
     const isUnserved = this.#source.hasWork && !hasWorkers;
     this.#unservedTicks = isUnserved ? this.#unservedTicks + 1 : 0;
-    if (isUnserved || this.#ticks % Ticks.seek === 0) this.#roster.seek();
+    if (isUnserved || this.#ticks % Ticks.seek === 0) this.#workerList.seek();
     const isHopeless = broker.problem instanceof PeerwardError;
     if (isUnserved && (isHopeless || this.#unservedTicks * TICK_MS >= this.#waitMs))
       this.#refuseWaitingWork();
@@ -150,7 +150,7 @@ export class NatsPool implements Pool, RosterOwner {
 
   /** Each run needs its own, to carry its receipt. */
   #refusal(): PeerwardError {
-    const { broker } = this.#roster;
+    const { broker } = this.#workerList;
     const { problem } = broker;
     if (problem instanceof PeerwardError) return new PeerwardError(problem.code, problem.message);
     const reason =

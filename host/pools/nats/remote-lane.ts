@@ -10,11 +10,11 @@ import {
   type PeerSpec,
   type RunEvent,
 } from '../../../shared/worker-messages.js';
-import { meanTurnAfter, takeAll, type Lane, type RemoteWorkSource } from '../../core/pool.js';
+import { meanTurnAfter, takeAll, type Lane, type RemoteWorkSource } from '../../core/seams/pool.js';
 import { Channel, type ChannelEnds } from './channel.js';
 import { DefinedPeers } from './defined-peers.js';
 import type { ToHost, ToWorker } from './messages.js';
-import { TICK_MS, Ticks } from './timing.js';
+import { TICK_MS, Ticks } from './timeouts.js';
 
 /** Each slot is sent about this much work ahead, so that it need not wait for the network between short turns. */
 const WORK_AHEAD_MS = 8;

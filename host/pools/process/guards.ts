@@ -12,9 +12,9 @@ import {
   PROBE_ARGUMENT,
   type ProbeReport,
 } from '../../../shared/process-channel.js';
-import type { Guards } from '../../core/types.js';
-import { findProgram } from '../../find-program.js';
-import { isShortage } from '../../start-failure.js';
+import type { Guards } from '../../core/api/types.js';
+import { findProgram } from '../../support/files/find-program.js';
+import { isShortage } from '../../support/start-failure.js';
 import { CHILD_ENVIRONMENT, limitedTo, nodeCommand, type Wrappers } from './launch.js';
 
 export interface Findings {

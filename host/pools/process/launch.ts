@@ -4,7 +4,7 @@
  */
 import { fileURLToPath } from 'node:url';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
-import { exactEnvironment } from '../../child-environment.js';
+import { exactEnvironment } from '../../support/child-environment.js';
 
 /** The only variable in a child's environment. */
 export const CHILD_ENVIRONMENT = exactEnvironment({ TZ: 'UTC' });

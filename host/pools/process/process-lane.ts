@@ -14,9 +14,9 @@ import {
   type Fault,
   type PeerSpec,
 } from '../../../shared/worker-messages.js';
-import type { Lane, WorkSource } from '../../core/pool.js';
+import type { Lane, WorkSource } from '../../core/seams/pool.js';
 import { Child, type ChildListener, type Death } from './child.js';
-import { crashed, limitPassed, startFault } from './deaths.js';
+import { crashed, limitPassed, startFault } from './exit-faults.js';
 
 const MAX_COMMANDS_AHEAD = 64;
 const MAX_LENGTH_AHEAD = 512 * 1024;

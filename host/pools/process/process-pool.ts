@@ -12,7 +12,7 @@ import {
   type Pool,
   type PoolStats,
   type WorkSource,
-} from '../../core/pool.js';
+} from '../../core/seams/pool.js';
 import { findGuards } from './guards.js';
 import { ProcessLane, type LaneOwner } from './process-lane.js';
 

@@ -23,7 +23,7 @@ import {
   type Command,
   type Fault,
 } from '../../../shared/worker-messages.js';
-import { meanTurnAfter, type Lane, type WorkSource } from '../../core/pool.js';
+import { meanTurnAfter, type Lane, type WorkSource } from '../../core/seams/pool.js';
 import { Thread } from './thread.js';
 
 /** A thread is sent about this much work ahead, so that it need not wait for the host between turns. */

@@ -13,8 +13,8 @@ import {
   type Pool,
   type PoolStats,
   type WorkSource,
-} from '../../core/pool.js';
-import { explainStartFailure, isShortage } from '../../start-failure.js';
+} from '../../core/seams/pool.js';
+import { explainStartFailure, isShortage } from '../../support/start-failure.js';
 import { ThreadLane, type LaneOwner } from './thread-lane.js';
 import { checkThreadCanStart, sharedWords } from './thread.js';
 

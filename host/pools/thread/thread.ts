@@ -8,7 +8,7 @@ import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { createRingMemory } from '../../../shared/event-ring.js';
 import { CONTROL_WORDS, type ThreadLink } from '../../../shared/thread-channel.js';
-import { checkCanStart } from '../../start-failure.js';
+import { checkCanStart } from '../../support/start-failure.js';
 
 /** Sixteen times the engine's own stack, so that the engine's limit is the one that is met. */
 const STACK_SIZE_MB = 8;

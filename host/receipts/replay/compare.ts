@@ -5,9 +5,9 @@
 import { isRecord } from '../../../shared/options.js';
 import { boundReason } from '../../../shared/reason.js';
 import type { LogEntry } from '../../../shared/receipt.js';
-import type { Conduct, GrantCall } from '../../../shared/recording.js';
-import { Redactor } from '../../../shared/redaction/redactor.js';
-import { detailOf } from '../../core/thrown.js';
+import type { Conduct, GrantCall } from './recording.js';
+import { Redactor } from '../../support/redaction/redactor.js';
+import { detailOf } from '../../core/call/thrown.js';
 
 export interface Difference {
   in: 'grants' | 'logs' | 'output';

@@ -6,7 +6,7 @@
 import Denque from 'denque';
 import TinyQueue from 'tinyqueue';
 import { OUT_OF_TIME } from '../../../shared/faults.js';
-import type { GrantCall, Recording } from '../../../shared/recording.js';
+import type { GrantCall, Recording } from './recording.js';
 import type { Delivery, Fault } from '../../../shared/worker-messages.js';
 import type { Script } from '../../scripted/scripted-peer.js';
 

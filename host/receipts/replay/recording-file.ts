@@ -3,7 +3,7 @@
  * @module
  */
 import { overlay } from '../../../shared/options.js';
-import type { Recording } from '../../../shared/recording.js';
+import type { Recording } from './recording.js';
 import type { Delivery } from '../../../shared/worker-messages.js';
 import { packer } from '../store/format.js';
 

@@ -5,8 +5,8 @@
 import { PeerwardError } from '../../../shared/errors.js';
 import { anything, aString, checkOptions, isRecord, type Rules } from '../../../shared/options.js';
 import { checkRequired } from '../../../shared/wire/arguments.js';
-import { aFolder, LOAD_RULES } from '../../core/option-rules.js';
-import type { LoadOptions, LoadSource } from '../../core/types.js';
+import { aFolder, LOAD_RULES } from '../../core/api/option-rules.js';
+import type { LoadOptions, LoadSource } from '../../core/api/types.js';
 import { buildScript, resolveSource } from '../../sources.js';
 import { layoutOf } from '../ledger.js';
 import { FILTER_RULES, findReceipt, readReceipts, type ReceiptFilter } from '../query.js';

@@ -7,9 +7,9 @@ import { statSync } from 'node:fs';
 import { constants, mkdir, open, type FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
-import { emitWarning } from '../../core/process-warning.js';
-import { showFile } from '../../documents/problems.js';
-import { flushFolder, replaceFile } from '../../write-file.js';
+import { emitWarning } from '../../support/process-warning.js';
+import { showFile } from '../../support/documents/problems.js';
+import { flushFolder, replaceFile } from '../../support/files/write-file.js';
 import { rawPublicKey } from '../keys.js';
 import { findSegmentAfterGap } from './find-gap.js';
 import {

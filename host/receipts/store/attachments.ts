@@ -7,10 +7,10 @@ import { dirname } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { digestOf } from '../../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
-import { emitWarning } from '../../core/process-warning.js';
-import { showFile } from '../../documents/problems.js';
-import { OWNER_ONLY } from '../../key-file.js';
-import { flushFolder, replaceFile } from '../../write-file.js';
+import { emitWarning } from '../../support/process-warning.js';
+import { showFile } from '../../support/documents/problems.js';
+import { OWNER_ONLY } from '../../support/files/key-file.js';
+import { flushFolder, replaceFile } from '../../support/files/write-file.js';
 import type { Layout } from './layout.js';
 import { OWNER_ONLY_FOLDER } from './private-folders.js';
 

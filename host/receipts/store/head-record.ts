@@ -17,10 +17,10 @@ import {
 } from 'node:fs';
 import { open, type FileHandle } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { emitWarning } from '../../core/process-warning.js';
-import { showFile } from '../../documents/problems.js';
-import { ignoring } from '../../pinned-folder.js';
-import { replaceFile } from '../../write-file.js';
+import { emitWarning } from '../../support/process-warning.js';
+import { showFile } from '../../support/documents/problems.js';
+import { ignoring } from '../../support/files/pinned-folder.js';
+import { replaceFile } from '../../support/files/write-file.js';
 import { HEAD_RECORD_BYTES, packHeadRecord, unpackHeadRecord, type Checkpoint } from './format.js';
 
 /** Flushing it with every group of receipts would add a second wait for the disk to every call. */

@@ -5,10 +5,10 @@
 import { chmod, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../../shared/errors.js';
-import { emitWarning } from '../../core/process-warning.js';
-import { showFile } from '../../documents/problems.js';
-import { OWNER_ONLY } from '../../key-file.js';
-import { ignoring } from '../../pinned-folder.js';
+import { emitWarning } from '../../support/process-warning.js';
+import { showFile } from '../../support/documents/problems.js';
+import { OWNER_ONLY } from '../../support/files/key-file.js';
+import { ignoring } from '../../support/files/pinned-folder.js';
 import type { Layout } from './layout.js';
 
 export const OWNER_ONLY_FOLDER = 0o700;

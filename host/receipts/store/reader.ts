@@ -6,11 +6,11 @@
 import type { KeyObject } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { count } from '../../../shared/count.js';
+import { count } from '../../support/count.js';
 import { isDigest } from '../../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import type { Receipt } from '../../../shared/receipt.js';
-import { showFile } from '../../documents/problems.js';
+import { showFile } from '../../support/documents/problems.js';
 import { publicKeyFrom, rawPublicKey } from '../keys.js';
 import {
   FIRST_VERSION_WITH_HEAD,

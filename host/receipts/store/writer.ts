@@ -7,8 +7,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { digestOf } from '../../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
-import type { RecordMode } from '../../../shared/recording.js';
-import type { Journal, JournalEntry } from '../../core/journal.js';
+import type { RecordMode } from '../replay/recording.js';
+import type { Journal, JournalEntry } from '../../core/seams/journal.js';
 import { packRecording } from '../replay/recording-file.js';
 import type { Appender } from './appender.js';
 import type { Attachments, AttachmentStore } from './attachments.js';

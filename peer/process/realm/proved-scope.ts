@@ -3,10 +3,10 @@
  * @module
  */
 import { PROVED_SCOPE, type Evaluate } from '../../guest/contract/proved.js';
-import { disguise } from './disguise.js';
+import { escapeForSes } from './escape-for-ses.js';
 
 export const evaluateProved: Evaluate = (expression) => {
-  const compartment = new Compartment({ __options__: true, transforms: [disguise] });
+  const compartment = new Compartment({ __options__: true, transforms: [escapeForSes] });
   const scope = compartment.globalThis;
   for (const name of Object.getOwnPropertyNames(scope)) Reflect.deleteProperty(scope, name);
   Object.freeze(Object.assign(scope, PROVED_SCOPE));

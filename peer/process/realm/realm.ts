@@ -11,18 +11,18 @@ import { inspect } from 'node:util';
 import { BUNDLE_FILE_NAME, type BundleMain } from '../../../shared/bundle-format.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import type { PeerSpec } from '../../../shared/worker-messages.js';
-import { compareText } from '../../collation.js';
-import { createFormat } from '../../guest/console/format.js';
+import { compareText } from '../../runtime/collation.js';
+import { createFormat } from '../../guest/globals/console/format.js';
 import { contract } from '../../guest/contract/contract.js';
-import { runGlobals, unrefTimeout } from '../../guest/globals.js';
-import { guardLocaleMethods } from '../../guest/locale.js';
-import { watchRaces } from '../../guest/races.js';
-import { fetchGlobals } from '../../guest/web/fetch/fetch.js';
-import type { TextScope } from '../../guest/web/fetch/response.js';
-import { inspectDescription } from '../../inspect.js';
+import { runGlobals, unrefTimeout } from '../../guest/globals/run-globals.js';
+import { restrictLocaleMethods } from '../../guest/globals/locale/locale.js';
+import { watchRaces } from '../../guest/globals/promise/races.js';
+import { fetchGlobals } from '../../guest/globals/fetch/fetch.js';
+import type { TextScope } from '../../guest/globals/fetch/response.js';
+import { inspectDescription } from '../../runtime/inspect.js';
 import type { Runs } from '../runs.js';
-import type { WorkerRun } from '../../worker-run.js';
-import { Disguise, disguise, keepRawText } from './disguise.js';
+import type { RunMonitor } from '../../runtime/run-monitor.js';
+import { EscapedSource, escapeForSes, keepRawText } from './escape-for-ses.js';
 import { quickenSplit } from './quick-split.js';
 import { ResolveFunctions } from './resolve-functions.js';
 import { standardGlobals } from './standard-globals.js';
@@ -41,8 +41,8 @@ const SES_GLOBALS = ['Compartment', 'harden', 'lockdown'];
 const NativeError = Error;
 
 export function createRealm(runs: Runs): Realm {
-  let bundle: Disguise | undefined;
-  const activeRun = (): WorkerRun => runs.active?.worker as WorkerRun;
+  let bundle: EscapedSource | undefined;
+  const activeRun = (): RunMonitor => runs.active?.worker as RunMonitor;
   // Node would hand its own `inspect` to a peer's object, to word the error of a web global.
   inspect.defaultOptions.customInspect = false;
 
@@ -57,7 +57,7 @@ export function createRealm(runs: Runs): Realm {
     reporting: 'none',
   });
   showPeerFrames(NativeError, (line, column) => bundle?.originalColumn(line, column) ?? column);
-  guardLocaleMethods(compareText);
+  restrictLocaleMethods(compareText);
   keepRawText();
   quickenSplit();
   watchRaces(() => runs.current());
@@ -71,7 +71,7 @@ export function createRealm(runs: Runs): Realm {
   hardenIntrinsics();
   harden([standard, web, PARAMS_ITERATOR, PeerwardError, contract]);
 
-  const compartment = new Compartment({ __options__: true, transforms: [disguise] });
+  const compartment = new Compartment({ __options__: true, transforms: [escapeForSes] });
   const scope = compartment.globalThis;
   for (const name of SES_GLOBALS) delete scope[name];
   addGlobals(scope, standard);
@@ -82,7 +82,7 @@ export function createRealm(runs: Runs): Realm {
   return {
     compile({ code, fetchGrant }) {
       if (fetchGrant !== undefined) addGlobals(scope, harden(fetchFor(fetchGrant, runs, web)));
-      bundle = new Disguise(code);
+      bundle = new EscapedSource(code);
       runs.resolveFunctions = new ResolveFunctions(code);
       // A bundle's first line is a comment, so no position moves.
       const text = `const { ${locals.join()} } = this; ${bundle.text}\n//# sourceURL=${BUNDLE_FILE_NAME}`;

@@ -3,7 +3,7 @@
  * are those of the run, so a top level that is run again gives the same module.
  * @module
  */
-import type { WorkerRun } from '../../worker-run.js';
+import type { RunMonitor } from '../../runtime/run-monitor.js';
 
 const NativeDate = Date;
 
@@ -27,9 +27,9 @@ function createDate(now: () => number): object {
 }
 
 /** Marsaglia's xorshift128, seeded from the run's stream whenever another run draws from it. */
-function createRandom(activeRun: () => WorkerRun): () => number {
+function createRandom(activeRun: () => RunMonitor): () => number {
   const state = new Int32Array(4);
-  let owner: WorkerRun | undefined;
+  let owner: RunMonitor | undefined;
 
   function nextWord(): number {
     const oldest = (state[0] as number) ^ ((state[0] as number) << 11);
@@ -56,7 +56,7 @@ class FinalizationRegistry {
   }
 }
 
-export function standardGlobals(activeRun: () => WorkerRun): Record<string, unknown> {
+export function standardGlobals(activeRun: () => RunMonitor): Record<string, unknown> {
   const math = Object.getOwnPropertyDescriptors(Math);
   math.random.value = createRandom(activeRun);
   const present = HARMLESS.filter((name) => name in globalThis);

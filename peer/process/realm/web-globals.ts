@@ -4,10 +4,10 @@
  * @module
  */
 import { inspect, TextDecoder as NodeTextDecoder, types } from 'node:util';
-import type { GuestRun } from '../../guest/guest-run.js';
-import { abortGlobals } from '../../guest/web/abort.js';
-import { createCrypto } from '../../guest/web/crypto.js';
-import type { WorkerRun } from '../../worker-run.js';
+import type { GuestContext } from '../../guest/guest-context.js';
+import { abortGlobals } from '../../guest/globals/abort/abort.js';
+import { createCrypto } from '../../guest/globals/crypto/crypto.js';
+import type { RunMonitor } from '../../runtime/run-monitor.js';
 import { dieIfRefused } from './allocations.js';
 import {
   interceptClass,
@@ -113,8 +113,8 @@ function structuredClone(...inputs: Parameters<typeof nativeClone>): unknown {
 
 export function webGlobals(
   setTimeout: (callback: () => void, delayMs: number) => unknown,
-  activeRun: () => WorkerRun,
-  currentRun: () => GuestRun | undefined,
+  activeRun: () => RunMonitor,
+  currentRun: () => GuestContext | undefined,
 ): Record<string, unknown> {
   function queueMicrotask(callback: () => void): void {
     if (typeof callback !== 'function') throw new TypeError('the callback must be a function');

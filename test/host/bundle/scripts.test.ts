@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { buildPeer, buildScript } from '../../../host/bundle/build.js';
 import { createStackMapper } from '../../../host/bundle/stack.js';
 import { readBundle, wrapScript } from '../../../host/bundle/stored.js';
-import { locationOf } from '../../../shared/source-location.js';
+import { locationOf } from '../../../host/support/source-location.js';
 import { exportsOf, failureOf } from './support.js';
 
 vi.mock('../../../host/bundle/builders.js', async () => ({

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { startGateway } from '../gateway/client-support.js';
+import { startGateway } from '../serve/gateway/client-support.js';
 import { peerward } from './support.js';
 
 const BY_FLAGS = ['--address', './peerward.sock', '--client', 'app', '--key', 'app.key'];

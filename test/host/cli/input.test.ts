@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { wouldChange } from '../../../host/documents/exact-number.js';
-import { findJsonMistake } from '../../../host/documents/json-mistake.js';
-import { startGateway } from '../gateway/client-support.js';
+import { wouldChange } from '../../../host/support/documents/exact-number.js';
+import { findJsonMistake } from '../../../host/support/documents/json-mistake.js';
+import { startGateway } from '../serve/gateway/client-support.js';
 import { ECHO, folderWith, peerward, records } from './support.js';
 
 const ORDER =

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { rawClient } from '../gateway/raw-client.js';
+import { rawClient } from '../serve/gateway/raw-client.js';
 import { folderWith, peerward, start } from './support.js';
 
 const key = randomBytes(32);

@@ -10,7 +10,7 @@ import { z } from 'zod';
 import { describeFailure } from '../../../host/cli/describe-failure.js';
 import { readConfig } from '../../../host/config/read-config.js';
 import { readKey } from '../../../host/config/secrets.js';
-import { readDocument } from '../../../host/documents/read-document.js';
+import { readDocument } from '../../../host/support/documents/read-document.js';
 import { folderWith, utf16 } from '../cli/support.js';
 
 const SAMPLE = 'test/samples/config-1.yaml';

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { hasMoreValuesThan } from '../../../shared/json-size.js';
+import { hasMoreValuesThan } from '../../../host/support/json-size.js';
 import { causeChain, failure, ISOLATIONS, testHost } from '../../support/hosts.js';
 
 const SECRET = 'open-sesame';

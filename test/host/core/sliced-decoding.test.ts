@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeThen, SLICE_LENGTH } from '../../../host/core/sliced-decoding.js';
+import { decodeThen, SLICE_LENGTH } from '../../../host/core/call/sliced-decoding.js';
 import { decodeValue } from '../../../shared/values/decode.js';
 import { encodeValue } from '../../../shared/values/encode.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';

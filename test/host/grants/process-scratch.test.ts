@@ -3,7 +3,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { processGrant } from 'peerward/grants';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { findProgram } from '../../../host/find-program.js';
+import { findProgram } from '../../../host/support/files/find-program.js';
 import { failure } from '../../support/hosts.js';
 import { needs } from '../../support/requirements.js';
 import { folderWith } from '../cli/support.js';

@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { needs } from '../../support/requirements.js';
 import { folderWith, peerward } from '../cli/support.js';
-import { connect, projectWith } from '../mcp/support.js';
+import { connect, projectWith } from '../serve/mcp/support.js';
 
 const canConfine = spawnSync('bwrap', ['--ro-bind', '/', '/', '--unshare-all', 'true']).status === 0;
 

@@ -6,7 +6,7 @@ import { marked } from 'marked';
 import { diffGraphs, exportGraph } from 'peerward/graph';
 import { expect, test } from 'vitest';
 import { diffMarkdown } from '../../../host/graph/export/text.js';
-import { harmlessLine } from '../../../shared/harmless.js';
+import { escapeLine } from '../../../host/support/terminal-text.js';
 import { needs } from '../../support/requirements.js';
 import { graphOf, HOSTILE, SHOP } from './graphs.js';
 
@@ -42,7 +42,7 @@ test('Graphviz takes the DOT, and draws a hostile label as it is', async (contex
   const input = await exportGraph(hostile, { format: 'dot' });
   const { objects, edges } = JSON.parse(execFileSync('dot', ['-Tjson'], { input, encoding: 'utf8' }));
   const drawn = objects.map((node) => node._ldraw_.flatMap(({ text }) => text ?? []).join('|'));
-  expect(drawn).toEqual(hostile.nodes.map(({ id }) => harmlessLine(id)));
+  expect(drawn).toEqual(hostile.nodes.map(({ id }) => escapeLine(id)));
   expect(edges).toHaveLength(hostile.edges.length);
 });
 
@@ -53,7 +53,7 @@ test('in Mermaid, a label holds nothing that is syntax', async () => {
   for (const line of lines)
     expect(line).toMatch(new RegExp(String.raw`^  n\d+(?:\[${label}\]| (?:-->|-\.-[x>])\|${label}\| n\d+)$`));
   expect(lines.join().replace(/#(\d+);/g, (_, code) => String.fromCodePoint(code))).toContain(
-    harmlessLine(SECRET),
+    escapeLine(SECRET),
   );
 });
 

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { exportGraph } from 'peerward/graph';
 import { chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished } from 'vitest';
-import { findProgram } from '../../../host/find-program.js';
+import { findProgram } from '../../../host/support/files/find-program.js';
 import { needs } from '../../support/requirements.js';
 import { folderWith, start } from '../cli/support.js';
 

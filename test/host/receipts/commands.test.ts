@@ -8,7 +8,7 @@ import { parseTime } from '../../../host/cli/receipts/filter-flags.js';
 import { signedBytes } from '../../../host/receipts/attestation.js';
 import { needs } from '../../support/requirements.js';
 import { CLI, folderWith, peerward, records, start } from '../cli/support.js';
-import { connect, projectWith } from '../mcp/support.js';
+import { connect, projectWith } from '../serve/mcp/support.js';
 import { KEY_PEM, receiptsIn, segmentsOf } from './support.js';
 
 const PEER = `export async function work(n, host) {

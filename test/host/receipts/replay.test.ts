@@ -9,7 +9,7 @@ import { connect, serve } from 'peerward/gateway';
 import { fetchGrant } from 'peerward/grants';
 import { pruneRecordings, replay, replayAll, verifyLedger } from 'peerward/receipts';
 import { describe, expect, test, vi } from 'vitest';
-import { THREAD_ENGINE } from '../../../shared/recording.js';
+import { THREAD_ENGINE } from '../../../host/receipts/replay/recording.js';
 import { failure } from '../../support/hosts.js';
 import { peerward, records } from '../cli/support.js';
 import { all, ECHO, receiptsIn, withLedger } from './support.js';

@@ -2,7 +2,7 @@
  * Makes the page's elements. A snapshot's text enters the document here alone, through `textContent`.
  * @module
  */
-import { harmlessLine } from '../../../../shared/harmless.js';
+import { escapeLine } from '../../../support/terminal-text.js';
 
 const ROWS_AT_ONCE = 50;
 
@@ -17,7 +17,7 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 ): HTMLElementTagNameMap[Tag] {
   const made = document.createElement(tag);
   made.className = className;
-  if (typeof content === 'string') made.textContent = harmlessLine(content);
+  if (typeof content === 'string') made.textContent = escapeLine(content);
   else made.append(...content);
   return made;
 }

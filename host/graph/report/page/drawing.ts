@@ -3,10 +3,10 @@
  * @module
  */
 import cytoscape, { type Core, type ElementDefinition, type EventObjectNode, type Position } from 'cytoscape';
-import { harmlessLine } from '../../../../shared/harmless.js';
+import { escapeLine } from '../../../support/terminal-text.js';
 import { GUARDS, kindOf } from '../../model/types.js';
 import { layOut, type Box } from './layout.js';
-import { drawingStyle, lineOf } from './looks.js';
+import { drawingStyle, lineOf } from './styles.js';
 import { isOpaque, type Model, type Part } from './model.js';
 
 /** More than these take a browser many seconds to draw, and tell the eye nothing. */
@@ -61,7 +61,7 @@ export class Drawing {
       onChoose(target === core ? undefined : Number((target as Core).data('id'))),
     );
     core.on('mouseover', 'node', ({ target }: EventObjectNode) => {
-      container.title = harmlessLine(model.data.nodes[Number(target.id())]!.id);
+      container.title = escapeLine(model.data.nodes[Number(target.id())]!.id);
     });
     core.on('mouseout', 'node', () => container.removeAttribute('title'));
     core.on('resize', () => this.fit());

@@ -2,7 +2,7 @@
  * Keeps the drawing and the panel in step with the choice, the search and the filter.
  * @module
  */
-import { count } from '../../../../shared/count.js';
+import { count } from '../../../support/count.js';
 import type { ReportFinding } from '../data.js';
 import { byId } from './dom.js';
 import { Drawing } from './drawing.js';

@@ -5,9 +5,9 @@
  */
 import { Graph, layout } from '@dagrejs/dagre';
 import type { Position } from 'cytoscape';
-import { harmlessLine } from '../../../../shared/harmless.js';
+import { escapeLine } from '../../../support/terminal-text.js';
 import { kindOf, type GraphNode, type NodeKind } from '../../model/types.js';
-import { FONT_FAMILY, FONT_SIZE } from './looks.js';
+import { FONT_FAMILY, FONT_SIZE } from './styles.js';
 import { isOpaque, type Model, type Part } from './model.js';
 
 const MAX_LAYERED_NODES = 70;
@@ -46,7 +46,7 @@ function widthOf(text: string): number {
 
 /** Cut in the middle, since names tend to differ at their ends. */
 function nameWithin({ id }: GraphNode, width: number): string {
-  const name = harmlessLine(id.slice(id.indexOf(':') + 1));
+  const name = escapeLine(id.slice(id.indexOf(':') + 1));
   const whole = widthOf(name);
   if (whole <= width) return name;
   const letters = [...name];

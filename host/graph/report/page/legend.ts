@@ -4,7 +4,7 @@
  */
 import { EDGE_STATES, GUARDS, kindOf, type NodeKind } from '../../model/types.js';
 import { byId, element } from './dom.js';
-import { KINDS_IN_ORDER, lineOf, TINTS } from './looks.js';
+import { KINDS_IN_ORDER, lineOf, TINTS } from './styles.js';
 import { isOpaque, type Model } from './model.js';
 
 export function swatchOf(kind: NodeKind): HTMLElement {

@@ -5,7 +5,7 @@
 import { compareText } from '../../model/order.js';
 import { GUARDS, isClosed, kindOf, type EdgeState, type GraphNode } from '../../model/types.js';
 import type { ReportData, ReportFinding } from '../data.js';
-import { KINDS_IN_ORDER } from './looks.js';
+import { KINDS_IN_ORDER } from './styles.js';
 
 /** Part of the graph. What comes first matters most, should not all of it be drawn. */
 export interface Part {

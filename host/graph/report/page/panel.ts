@@ -2,7 +2,7 @@
  * The side panel, which says in words what the drawing shows, and leads to every node without a pointer.
  * @module
  */
-import { count } from '../../../../shared/count.js';
+import { count } from '../../../support/count.js';
 import { kindOf, showPlace, type NodeKind } from '../../model/types.js';
 import type { ReportFinding } from '../data.js';
 import { element, pagedList, rowButton } from './dom.js';

@@ -2,7 +2,7 @@
  * The top of the page: the verdict, what may be missing, and the findings.
  * @module
  */
-import { count } from '../../../../shared/count.js';
+import { count } from '../../../support/count.js';
 import type { ReportData, ReportFinding, ReportLists } from '../data.js';
 import { byId, element, pagedList, rowButton } from './dom.js';
 

@@ -4,9 +4,9 @@
  */
 import { posix } from 'node:path';
 import { isRecord } from '../../../../shared/options.js';
-import { SourceText } from '../../../documents/source-text.js';
-import { parseTree } from '../../../documents/syntax.js';
-import { valueOf } from '../../../documents/values.js';
+import { SourceText } from '../../../support/documents/source-text.js';
+import { parseTree } from '../../../support/documents/syntax.js';
+import { valueOf } from '../../../support/documents/values.js';
 import type { Place } from '../../model/types.js';
 import {
   ANY,

@@ -8,7 +8,7 @@ import { z } from 'zod';
 import { digestOf } from '../../../../shared/digest.js';
 import { CONFIG_VERSION } from '../../../config/schema/config.js';
 import type { Config, FieldPath, SecretReference } from '../../../config/types.js';
-import { readDocument } from '../../../documents/read-document.js';
+import { readDocument } from '../../../support/documents/read-document.js';
 import type { Place } from '../../model/types.js';
 import type { Scan } from '../scan.js';
 

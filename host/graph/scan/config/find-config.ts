@@ -8,7 +8,7 @@ import { PeerwardError } from '../../../../shared/errors.js';
 import { CONFIG_NAMES } from '../../../config/file-names.js';
 import { readConfig } from '../../../config/read-config.js';
 import type { Config } from '../../../config/types.js';
-import { showFile } from '../../../documents/problems.js';
+import { showFile } from '../../../support/documents/problems.js';
 import { mistakeIn } from '../mistakes.js';
 import type { Scan } from '../scan.js';
 

@@ -6,7 +6,7 @@ import { realpath } from 'node:fs/promises';
 import { quote } from '../../../../shared/options.js';
 import type { FetchConfig, GrantsConfig, ProcessConfig, ReachConfig } from '../../../config/grants-types.js';
 import type { FieldPath } from '../../../config/types.js';
-import { covers } from '../../../core/operations.js';
+import { covers } from '../../../core/loading/operations.js';
 import { GUARDS, type EdgeState, type Permit, type Place } from '../../model/types.js';
 import { ANY, commandId, EVERY_FILE, EVERYTHING, FOLDER, HOST, hostId } from '../../model/ids.js';
 import { readGrantNames } from '../module/grant-names.js';

@@ -6,7 +6,7 @@ import { SCRIPT_OPERATION } from '../../../../shared/bundle-format.js';
 import { isDigest } from '../../../../shared/digest.js';
 import { quote } from '../../../../shared/options.js';
 import type { FieldPath } from '../../../config/types.js';
-import { covers } from '../../../core/operations.js';
+import { covers } from '../../../core/loading/operations.js';
 import { BUILT_IN_PEERS } from '../../../sources.js';
 import { GUARDS, type Place } from '../../model/types.js';
 import { Unreadable } from '../folder.js';

@@ -6,14 +6,14 @@ import { isAbsolute } from 'node:path';
 import { digestOf } from '../../../../shared/digest.js';
 import type { FetchConfig, ProcessConfig, WorkspaceConfig } from '../../../config/grants-types.js';
 import type { FieldPath } from '../../../config/types.js';
-import { looksSecret } from '../../../documents/discretion.js';
+import { looksSecret } from '../../../support/documents/mask-secrets.js';
 import {
   DEFAULT_MAX_BYTES,
   DEFAULT_TIMEOUT_MS,
   MOST_REDIRECTS,
   type FetchAllowance,
 } from '../../../grants/fetch/options.js';
-import { readOptions as readProcessOptions } from '../../../grants/process/options.js';
+import { readOptions as readProcessOptions } from '../../../grants/command/options.js';
 import { DEFAULT_LIMITS as WORKSPACE_LIMITS } from '../../../grants/workspace/options.js';
 import { MAX_TEXT_LENGTH } from '../../model/schema.js';
 import { HIDDEN, type Permit } from '../../model/types.js';

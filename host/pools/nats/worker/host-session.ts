@@ -8,7 +8,7 @@ import { isClosing, type Command, type PeerSpec, type RunEvent } from '../../../
 import { Channel, type ChannelEnds } from '../channel.js';
 import type { RemoteCommand, ToHost, ToWorker } from '../messages.js';
 import type { LocalRun, LocalWork } from './local-work.js';
-import type { Workshop } from './workshop.js';
+import type { WorkerState } from './worker-state.js';
 
 interface Peer {
   spec: PeerSpec;
@@ -21,7 +21,7 @@ export class HostSession {
   readonly channel: Channel<ToHost, ToWorker>;
   /** Its host has said goodbye, or has been given up. */
   hasEnded = false;
-  readonly #workshop: Workshop;
+  readonly #workerState: WorkerState;
   /** These three go by the host's ids. */
   readonly #peers = new Map<number, Peer>();
   readonly #runs = new Map<number, { run: LocalRun; work: LocalWork }>();
@@ -30,9 +30,9 @@ export class HostSession {
   #announcedSlots: number | undefined;
   #positionOfLastEvent = 0;
 
-  constructor(ends: ChannelEnds, workshop: Workshop) {
+  constructor(ends: ChannelEnds, workerState: WorkerState) {
     this.channel = new Channel(ends, 'response', (message) => this.#hear(message));
-    this.#workshop = workshop;
+    this.#workerState = workerState;
   }
 
   /** Whether its host would lose nothing if it ended now. */
@@ -41,7 +41,7 @@ export class HostSession {
   }
 
   announce(): void {
-    const slots = this.#workshop.freeSlotsBeside(this.#inTurn.size);
+    const slots = this.#workerState.freeSlotsBeside(this.#inTurn.size);
     if (slots !== this.#announcedSlots) this.channel.send({ type: 'free', slots });
     this.#announcedSlots = slots;
   }
@@ -67,10 +67,10 @@ export class HostSession {
     const known = this.#peers.get(spec.id);
     if (known) return void (known.spec.topLevel = spec.topLevel);
     const { digest } = spec;
-    const code = this.#workshop.bundles.get(digest);
+    const code = this.#workerState.bundles.get(digest);
     const peer: Peer = {
-      spec: { ...spec, id: this.#workshop.newId(), code: code ?? '' },
-      work: this.#workshop.workFor(isolation),
+      spec: { ...spec, id: this.#workerState.newId(), code: code ?? '' },
+      work: this.#workerState.workFor(isolation),
       held: code === undefined ? [] : undefined,
     };
     this.#peers.set(spec.id, peer);
@@ -87,7 +87,7 @@ export class HostSession {
     // The cache serves other hosts too. A throw ends the session.
     if (digestOf(bundle) !== digest) throw new Error('the bundle does not have its digest');
     const { code } = splitBundle(bundle);
-    this.#workshop.bundles.set(digest, code);
+    this.#workerState.bundles.set(digest, code);
     this.#awaitingBundle.delete(digest);
     for (const peer of peers) {
       peer.spec.code = code;
@@ -101,7 +101,7 @@ export class HostSession {
     // Its last event crossed this command on the way.
     if (sent.type === 'resume' && !known) return;
     const { spec, work, held } = this.#peers.get(sent.peer)!;
-    const ids = { run: known?.run.id ?? this.#workshop.newId(), peer: spec.id };
+    const ids = { run: known?.run.id ?? this.#workerState.newId(), peer: spec.id };
     const command: Command = sent.type === 'load' ? { ...sent, ...ids, spec } : { ...sent, ...ids };
     const run: LocalRun = known?.run ?? {
       id: ids.run,
@@ -116,7 +116,7 @@ export class HostSession {
     this.#runs.set(sent.run, { run, work });
     if (this.#inTurn.has(sent.run)) throw new Error('a run was given two turns at once');
     this.#inTurn.add(sent.run);
-    this.#workshop.countTurns(1);
+    this.#workerState.countTurns(1);
     if (held) held.push(run);
     else work.enqueue(run);
   }
@@ -130,7 +130,7 @@ export class HostSession {
   }
 
   #closeTurn(run: number): void {
-    if (this.#inTurn.delete(run)) this.#workshop.countTurns(-1);
+    if (this.#inTurn.delete(run)) this.#workerState.countTurns(-1);
   }
 
   #cancel(id: number): void {
@@ -142,7 +142,7 @@ export class HostSession {
 
   #giveBack(): void {
     const isUnstarted = (id: number): boolean => this.#runs.get(id)?.run.lane === undefined;
-    const runs = this.#workshop.isFull ? [...this.#inTurn].filter(isUnstarted) : [];
+    const runs = this.#workerState.isFull ? [...this.#inTurn].filter(isUnstarted) : [];
     for (const run of runs) this.#cancel(run);
     // First, so that the host does not send them straight back.
     this.announce();

@@ -5,9 +5,9 @@
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { OUT_OF_TIME } from '../../../../shared/faults.js';
 import { isClosing, type Command, type RunEvent } from '../../../../shared/worker-messages.js';
-import { LATE_AFTER_MS, type Lane, type Pool, type WorkSource } from '../../../core/pool.js';
-import type { Queued } from '../../../core/queue.js';
-import { RunTable } from '../../../core/run-table.js';
+import { LATE_AFTER_MS, type Lane, type Pool, type WorkSource } from '../../../core/seams/pool.js';
+import type { Queued } from '../../../core/scheduling/queue.js';
+import { RunTable } from '../../../core/scheduling/run-table.js';
 
 export interface LocalRun extends Queued {
   readonly id: number;

@@ -7,9 +7,9 @@ import { PeerwardError } from '../../../../shared/errors.js';
 import { Broker } from '../broker.js';
 import { Cluster, DOOR, freshId, lastPartOf, type Greeting, type Introduction } from '../cluster.js';
 import type { ClusterOptions } from '../options.js';
-import { TICK_MS, Ticks } from '../timing.js';
+import { TICK_MS, Ticks } from '../timeouts.js';
 import { HostSession } from './host-session.js';
-import { Workshop } from './workshop.js';
+import { WorkerState } from './worker-state.js';
 
 const MAX_SESSIONS = 4096;
 
@@ -20,7 +20,7 @@ export class Worker {
   readonly #id = freshId();
   readonly #cluster: Cluster;
   readonly #broker: Broker;
-  readonly #workshop: Workshop;
+  readonly #workerState: WorkerState;
   readonly #log: (message: string) => void;
   readonly #sessions = new Map<string, HostSession>();
   #ticker: NodeJS.Timeout | undefined;
@@ -30,7 +30,7 @@ export class Worker {
 
   constructor(options: ClusterOptions, slots: number, log: (message: string) => void) {
     this.#log = log;
-    this.#workshop = new Workshop(slots, () => {
+    this.#workerState = new WorkerState(slots, () => {
       // A host counts its own turns.
       if (this.#sessions.size > 1) this.#announceSlotsSoon();
     });
@@ -47,7 +47,7 @@ export class Worker {
 
   /** Rejects if the broker cannot be used now. From then on it reconnects for ever. */
   async start(): Promise<void> {
-    this.#workshop.workFor('thread');
+    this.#workerState.workFor('thread');
     await this.#broker.connect();
     await this.#broker.flush();
     const { problem } = this.#broker;
@@ -61,7 +61,7 @@ export class Worker {
 
   /** Resolves once each host has taken back what has not started, and has had the answers to the rest. */
   async drain(): Promise<void> {
-    this.#workshop.isDraining = true;
+    this.#workerState.isDraining = true;
     for (const { channel } of this.#sessions.values()) channel.send({ type: 'draining' });
     if (this.#sessions.size > 0) await new Promise<void>((resolve) => (this.#onDrained = resolve));
     await this.#close();
@@ -70,7 +70,7 @@ export class Worker {
   async #close(): Promise<void> {
     clearInterval(this.#ticker);
     clearTimeout(this.#announcer);
-    await Promise.all([this.#broker.close(), this.#workshop.close()]);
+    await Promise.all([this.#broker.close(), this.#workerState.close()]);
   }
 
   #announceSlotsSoon(): void {
@@ -92,11 +92,11 @@ export class Worker {
   }
 
   #introduceTo(end: string): void {
-    if (!this.#workshop.isDraining) this.#say(end, { type: 'here', worker: this.#id });
+    if (!this.#workerState.isDraining) this.#say(end, { type: 'here', worker: this.#id });
   }
 
   #welcome({ host, worker, session: id }: Introduction): void {
-    if (this.#workshop.isDraining || this.#sessions.has(id) || this.#sessions.size >= MAX_SESSIONS) return;
+    if (this.#workerState.isDraining || this.#sessions.has(id) || this.#sessions.size >= MAX_SESSIONS) return;
     const introduction = { host, worker, session: id };
     const random = freshId();
     const ends = {
@@ -104,9 +104,9 @@ export class Worker {
       subject: this.#cluster.subject(host, id),
       key: this.#cluster.sessionKey(introduction, random),
     };
-    const session = new HostSession(ends, this.#workshop);
+    const session = new HostSession(ends, this.#workerState);
     this.#sessions.set(id, session);
-    this.#say(host, { type: 'welcome', ...introduction, random, slots: this.#workshop.slots });
+    this.#say(host, { type: 'welcome', ...introduction, random, slots: this.#workerState.slots });
     session.announce();
   }
 
@@ -126,7 +126,7 @@ export class Worker {
     const { channel, isSettled } = session;
     channel.tick();
     // A host that exits without closing says no goodbye, and must not hold up a drain.
-    const patience = this.#workshop.isDraining && isSettled ? Ticks.workerGone : Ticks.hostGone;
+    const patience = this.#workerState.isDraining && isSettled ? Ticks.workerGone : Ticks.hostGone;
     const reason = channel.silence >= patience ? 'stopped answering' : channel.fault;
     if (reason === undefined) return;
     if (channel.fault || !isSettled) this.#log(`dropped a host that ${reason}`);

@@ -1,0 +1,298 @@
+/**
+ * The host: it loads peers, runs scripts, and owns the pools. What builds bundles and what runs them are
+ * handed in, so this folder knows neither.
+ * @module
+ */
+import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
+import { PeerwardError } from '../../../shared/errors.js';
+import type { Limits } from '../../../shared/limits.js';
+import { checkOptions } from '../../../shared/options.js';
+import type { Isolation } from '../../../shared/receipt.js';
+import { REDACTION_RULES, Redactor } from '../../support/redaction/redactor.js';
+import { abortError, unlessAborted } from '../call/abort-watch.js';
+import { Backlog } from '../scheduling/backlog.js';
+import type { CallInput } from '../call/call.js';
+import { closeDeadlineError, closeWithin } from './close-deadline.js';
+import { Dispatcher } from '../scheduling/dispatcher.js';
+import { fetchGrantIn, grantTableOf, traitsIn } from '../loading/grant-table.js';
+import { journalOf } from '../seams/journal.js';
+import { LoadedPeer, type HostState, type PeerSettings } from '../loading/loaded-peer.js';
+import { nestingDepth } from '../call/nesting.js';
+import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
+import { PeerHandle, startCall } from './peer-handle.js';
+import type { Pool } from '../seams/pool.js';
+import type { Verified } from '../seams/resolver.js';
+import { admitScript } from './script-admission.js';
+import type { StackMapper } from '../call/thrown.js';
+import { runTopLevel } from '../call/top-level.js';
+import type {
+  CallResult,
+  CloseOptions,
+  Guards,
+  HostOptions,
+  HostStats,
+  LoadOptions,
+  LoadSource,
+  RunOptions,
+} from './types.js';
+
+export interface Bundled {
+  bundle: string;
+  digest: string;
+  /** Present if it came from a registry. */
+  verified?: Verified | undefined;
+}
+
+export interface HostParts {
+  createPool(isolation: Isolation, workers: number | undefined): Pool;
+  guards(): Guards;
+  /** Finds or builds the bundle, with the name that its peer gets by default. */
+  resolve(
+    from: LoadSource,
+    options: Pick<LoadOptions, 'root' | 'modules' | 'registry'> & { hasFetch: boolean },
+  ): Promise<Bundled & { name: string }>;
+  /** A script's text as a bundle, without a build. It can run only if the script is plain JavaScript. */
+  wrapScript(script: string): Bundled & { needsBuild: boolean };
+  buildScript(script: string, options: Pick<RunOptions, 'modules'>): Promise<Bundled>;
+  createStackMapper(bundle: string): StackMapper;
+}
+
+/** A script's top level only defines it, which is warming up, and must not fail under a tiny limit. */
+const SCRIPT_SET_UP = { timeoutMs: 1000, cpuMs: 1000 };
+
+type Settings = Omit<PeerSettings, keyof Bundled | 'mapStack'>;
+
+function closedError(): PeerwardError {
+  return new PeerwardError('ERR_CLOSED', 'the host is closed; create another');
+}
+
+/** Its types come from the `Host` interface. */
+export class HostCore {
+  readonly #parts: HostParts;
+  readonly #options: HostOptions;
+  readonly #limits: Limits;
+  readonly #state: HostState;
+  readonly #dispatchers = new Map<Isolation | Pool, Dispatcher>();
+  readonly #peers = new Set<LoadedPeer>();
+  /** Loads and scripts in progress, which closing waits for. */
+  readonly #tasks = new Set<Promise<unknown>>();
+  /** Fires when the deadline for closing has passed. */
+  readonly #overdue = new AbortController();
+  #closed: Promise<void> | undefined;
+
+  constructor(parts: HostParts, options: HostOptions) {
+    checkOptions(options, HOST_RULES, 'createHost');
+    const { admit, onReceipt, redact = {}, maxQueue = DEFAULT_MAX_QUEUE } = options;
+    checkOptions(redact, REDACTION_RULES, 'createHost: redact');
+    this.#parts = parts;
+    this.#options = { ...options };
+    this.#limits = mergeLimits({}, options.limits, 'createHost');
+    this.#state = {
+      hooks: { admit, onReceipt },
+      journal: journalOf(options.ledger),
+      redactor: new Redactor(redact),
+      backlog: new Backlog(maxQueue),
+      counts: { unsettled: 0, succeeded: 0, failed: 0 },
+      livePeers: new Set(),
+    };
+    this.#state.journal?.attach();
+  }
+
+  load(from: LoadSource, options: LoadOptions = {}): Promise<PeerHandle> {
+    return this.#track(this.#load(from, options));
+  }
+
+  run(script: string, options: RunOptions = {}): Promise<CallResult<unknown>> {
+    return this.#track(this.#run(script, options));
+  }
+
+  stats(): HostStats {
+    const pools = [...this.#dispatchers.values()].map(({ pool }) => pool.stats());
+    const { backlog, counts } = this.#state;
+    const parts = this.#parts;
+    return {
+      peers: this.#peers.size,
+      workers: pools.reduce((sum, pool) => sum + pool.workers, 0),
+      queued: backlog.calls,
+      running: Math.max(0, counts.unsettled - backlog.calls),
+      succeeded: counts.succeeded,
+      failed: counts.failed,
+      parkedBytes: pools.reduce((sum, pool) => sum + pool.parkedBytes, 0),
+      get guards() {
+        return parts.guards();
+      },
+    };
+  }
+
+  close(options?: CloseOptions): Promise<void> {
+    const close = (): Promise<void> => (this.#closed ??= this.#drain());
+    return closeWithin({ close, abort: () => this.#abort() }, options, 'host.close');
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #drain(): Promise<void> {
+    const state = this.#state;
+    for (const peer of this.#peers) peer.refuseNewCalls();
+    // No peer is freed before the end, since a grant of any call may still call it.
+    while (state.counts.unsettled > 0 || this.#tasks.size > 0) {
+      if (state.counts.unsettled > 0) await new Promise<void>((resolve) => (state.onIdle = resolve));
+      await Promise.allSettled(this.#tasks);
+    }
+    await Promise.all([...this.#peers].map((peer) => peer.close()));
+    this.#peers.clear();
+    await Promise.all([...this.#dispatchers.values()].map(({ pool }) => pool.close()));
+    await state.journal?.detach();
+  }
+
+  #abort(): void {
+    this.#overdue.abort();
+    for (const peer of this.#state.livePeers) peer.abort();
+  }
+
+  /** For work that cannot be stopped, such as a build. Past the deadline for closing, it is left to end alone. */
+  #unlessOverdue<Result>(work: Promise<Result>): Promise<Result> {
+    const { signal } = this.#overdue;
+    return unlessAborted(work, signal).catch((error: unknown) => {
+      throw signal.aborted ? closeDeadlineError() : error;
+    });
+  }
+
+  async #track<Result>(task: Promise<Result>): Promise<Result> {
+    this.#tasks.add(task);
+    try {
+      return await task;
+    } finally {
+      this.#tasks.delete(task);
+    }
+  }
+
+  async #load(from: LoadSource, options: LoadOptions): Promise<PeerHandle> {
+    checkOptions(options, LOAD_RULES, 'host.load');
+    const settings = this.#settingsFor(options, 'host.load');
+    const resolving = this.#parts.resolve(from, {
+      root: options.root,
+      modules: options.modules,
+      registry: options.registry,
+      hasFetch: fetchGrantIn(settings.grants) !== undefined,
+    });
+    const { name, ...bundled } = await this.#unlessOverdue(resolving);
+    if (options.digest !== undefined && options.digest !== bundled.digest) {
+      throw new PeerwardError(
+        'ERR_LOAD',
+        `the code has the digest ${bundled.digest}, not the pinned ${options.digest}`,
+      );
+    }
+    const peer = await this.#open(bundled, {
+      ...settings,
+      name: options.name ?? name,
+      profile: options.profile,
+    });
+    if (this.#isRefusing) {
+      await peer.close();
+      throw closedError();
+    }
+    this.#peers.add(peer);
+    return new PeerHandle(peer, () => void this.#peers.delete(peer));
+  }
+
+  async #run(script: string, options: RunOptions): Promise<CallResult<unknown>> {
+    checkOptions(options, RUN_RULES, 'host.run');
+    if (typeof script !== 'string')
+      throw new PeerwardError('ERR_OPTIONS', 'host.run: the script must be a string');
+    const { input, signal, context, tags, profile, name = 'script' } = options;
+    const settings = { ...this.#settingsFor(options, 'host.run'), name, profile };
+    if (signal?.aborted) throw abortError(signal);
+
+    const wrapped = this.#parts.wrapScript(script);
+    const callOptions = { signal, context, tags };
+    const callInput: CallInput = this.#state.hooks.admit
+      ? { admitted: await admitScript(this.#peerOf(wrapped, settings), input, callOptions) }
+      : { value: input };
+
+    const opening = this.#openScript(script, wrapped, settings, options);
+    let peer: LoadedPeer | undefined;
+    try {
+      peer = await unlessAborted(opening, signal);
+      return await startCall(peer, SCRIPT_OPERATION, callInput, callOptions);
+    } finally {
+      if (peer) await peer.close();
+      else this.#track(opening.then((late) => late.close())).catch(() => undefined);
+    }
+  }
+
+  async #openScript(
+    script: string,
+    wrapped: Bundled & { needsBuild: boolean },
+    settings: Settings,
+    { modules }: RunOptions,
+  ): Promise<LoadedPeer> {
+    try {
+      if (!wrapped.needsBuild) return await this.#open(wrapped, settings, true);
+    } catch (error) {
+      // It may be TypeScript. If it is simply wrong, the builder explains that better than the engine.
+      if (!((error as Error).cause instanceof SyntaxError)) throw error;
+    }
+    const built = await this.#unlessOverdue(this.#parts.buildScript(script, { modules }));
+    return this.#open(built, settings, true);
+  }
+
+  #peerOf({ bundle, digest, verified }: Bundled, settings: Settings): LoadedPeer {
+    if (this.#overdue.signal.aborted) throw closeDeadlineError();
+    const mapStack = this.#parts.createStackMapper(bundle);
+    return new LoadedPeer(this.#state, { ...settings, bundle, digest, verified, mapStack });
+  }
+
+  async #open(bundled: Bundled, settings: Settings, isScript = false): Promise<LoadedPeer> {
+    for (const traits of traitsIn(settings.grants)) {
+      if (traits.prepare) await this.#unlessOverdue(traits.prepare());
+    }
+    const peer = this.#peerOf(bundled, settings);
+    try {
+      await peer.mapStack.prepare();
+      if (this.#overdue.signal.aborted) throw closeDeadlineError();
+      peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.timeLimits()));
+      return peer;
+    } catch (error) {
+      await peer.close();
+      throw error;
+    }
+  }
+
+  /** A grant of a call that is still running may go on using a closing host. */
+  get #isRefusing(): boolean {
+    return this.#closed !== undefined && nestingDepth() === 0;
+  }
+
+  #settingsFor(options: LoadOptions | RunOptions, subject: string): Omit<Settings, 'name' | 'profile'> {
+    if (this.#isRefusing) throw closedError();
+    const { journal } = this.#state;
+    const { isolation = 'thread', record = journal?.record ?? 'none' } = options;
+    if (!journal && record !== 'none') {
+      throw new PeerwardError(
+        'ERR_OPTIONS',
+        `${subject}: recordings are kept in a ledger, so give the host one`,
+      );
+    }
+    return {
+      isolation,
+      record,
+      grants: grantTableOf(options.grants),
+      limits: mergeLimits(this.#limits, options.limits, subject),
+      dispatcher: this.#dispatcherFor(isolation),
+    };
+  }
+
+  #dispatcherFor(isolation: Isolation): Dispatcher {
+    const { workers } = this.#options;
+    const pool = this.#options.pool as Pool | undefined;
+    let dispatcher = this.#dispatchers.get(pool ?? isolation);
+    if (!dispatcher) {
+      dispatcher = new Dispatcher(pool ?? this.#parts.createPool(isolation, workers));
+      this.#dispatchers.set(pool ?? isolation, dispatcher);
+    }
+    return dispatcher;
+  }
+}

@@ -1,0 +1,232 @@
+/**
+ * The public types of the host and its peers.
+ * @module
+ */
+import type { IntelligenceModule } from '../../../shared/intelligence.js';
+import type { Limits } from '../../../shared/limits.js';
+import type { Isolation, LogEntry, ProfileName, Receipt } from '../../../shared/receipt.js';
+import type { RecordMode } from '../../receipts/replay/recording.js';
+import type { RedactionPolicy } from '../../support/redaction/redactor.js';
+import type { InvocationInit } from '../../../shared/wire/messages.js';
+import type {
+  GrantsFor,
+  HostOf,
+  InputOf,
+  Operations,
+  OutputOf,
+  Sendable,
+  SourceOf,
+  UntypedModule,
+} from './module-types.js';
+
+export interface PeerIdentity {
+  readonly name: string;
+  /** `sha256:` and the hash of its bundle. */
+  readonly digest: string;
+}
+
+/** A grant's second parameter. */
+export interface GrantContext<Context = unknown> {
+  /** Fires when the call fails, is aborted, or ends without waiting for its grants. */
+  readonly signal: AbortSignal;
+  /** The call's `context` option. The peer never sees it. */
+  readonly context: Context;
+  /** The `id` of the call's receipt. */
+  readonly callId: string;
+  readonly peer: PeerIdentity;
+}
+
+/** Written as a method, so that a grant may declare the input that it expects. */
+export type Grant<Context = unknown> = {
+  grant(input: unknown, context: GrantContext<Context>): unknown;
+}['grant'];
+
+/** Functions that a peer may call, alone or in named groups. */
+export interface Grants<Context = unknown> {
+  readonly [name: string]: Grant<Context> | Grants<Context> | undefined;
+}
+
+/** What `admit` is asked about. */
+export interface Admission<Context = unknown> {
+  peer: PeerIdentity;
+  operation: string;
+  inputDigest: string;
+  context: Context;
+  tags: Record<string, string>;
+  /** A frame's `lease_b64`, as it came. */
+  lease: string | undefined;
+}
+
+export type Admit<Context = unknown> = (admission: Admission<Context>) => boolean | PromiseLike<boolean>;
+
+export interface HostOptions<Context = unknown> {
+  /** Sandbox threads, started as they are needed. Default: one for each core, from 2 to 8. */
+  workers?: number | undefined;
+  limits?: Limits | undefined;
+  /** Calls that may wait to start, before more get `ERR_BUSY`. Default 100,000. */
+  maxQueue?: number | undefined;
+  /** Asked before each call, and before a script is built. Anything but `true` refuses it with `ERR_DENIED`. */
+  admit?: Admit<Context> | undefined;
+  /** Given the receipt of each call. It is not awaited, and a throw becomes a process warning. */
+  onReceipt?: ((receipt: Receipt) => unknown) | undefined;
+  /** More to remove from logs, errors, previews and commands' output. */
+  redact?: RedactionPolicy | undefined;
+  /** From `openLedger`. It keeps each call's receipt, and closes with the last host that uses it. */
+  ledger?: object | undefined;
+  /** Where peers run instead of this process's own workers. From `natsPool`. */
+  pool?: object | undefined;
+}
+
+/** A path or file URL, a content id, `'peerward:intelligence'`, JavaScript or TypeScript text, or a built bundle. */
+export type LoadSource =
+  | string
+  | URL
+  | { source: string }
+  | { bundle: string; digest?: string | undefined; warnings?: readonly string[] | undefined };
+
+export interface LoadOptions<Given = object> {
+  /** For receipts and messages. Default: the file's name. */
+  name?: string | undefined;
+  grants?: Given | undefined;
+  limits?: Limits | undefined;
+  isolation?: Isolation | undefined;
+  /** The size ceilings, for the peer or for each operation. Default `ordinary`. */
+  profile?: ProfileName | Readonly<Record<string, ProfileName>> | undefined;
+  /** Refuses code with any other digest. */
+  digest?: string | undefined;
+  /** The folder that a peer loaded from a path may import from. Default: its own. */
+  root?: string | URL | undefined;
+  /** The packages that a `{ source }` peer may import. */
+  modules?: readonly string[] | undefined;
+  /** Where a content id is resolved: a registry, or its folder. Default: `PEERWARD_REGISTRY`, else `.peerward/registry`. */
+  registry?: object | string | URL | undefined;
+  /** Which of its calls the ledger records. Default: the ledger's own setting. */
+  record?: RecordMode | undefined;
+}
+
+export interface CallOptions<Context = unknown> {
+  signal?: AbortSignal | undefined;
+  /** Replaces `limits.timeoutMs` for this call. */
+  timeoutMs?: number | undefined;
+  /** Passed to grants and to `admit`, never to the peer. */
+  context?: Context | undefined;
+  /** Up to 16 short strings, copied to the receipt. */
+  tags?: Readonly<Record<string, string>> | undefined;
+}
+
+export interface RunOptions<Context = unknown> extends Omit<CallOptions<Context>, 'timeoutMs'> {
+  input?: unknown;
+  name?: string | undefined;
+  grants?: Grants<Context> | undefined;
+  limits?: Limits | undefined;
+  isolation?: Isolation | undefined;
+  /** The size ceilings. Default `ordinary`. */
+  profile?: ProfileName | undefined;
+  /** The packages that the script may reach by `await import()`. */
+  modules?: readonly string[] | undefined;
+  record?: RecordMode | undefined;
+}
+
+export interface CloseOptions {
+  /** How long calls may take to finish. Those still queued or running then fail with `ERR_ABORTED`. Default: no limit. */
+  timeoutMs?: number | undefined;
+}
+
+export interface CallResult<Value = unknown> {
+  value: Value;
+  logs: LogEntry[];
+  receipt: Receipt;
+}
+
+export interface AcceptOptions<Context = unknown> {
+  /** 32 bytes that serve this session alone. */
+  key: Uint8Array;
+  sessionId: string;
+  /** The invocation that fixes the session's scope. Its `capability_id` names the operation. */
+  admitted: InvocationInit;
+  context?: Context | undefined;
+  /** Up to 16 short strings, copied to the receipt of each call. */
+  tags?: Readonly<Record<string, string>> | undefined;
+}
+
+export interface Session {
+  /** Resolves to the reply, for a failed call too. A refused frame has none, and rejects with `ERR_PROTOCOL`. */
+  exchange(frame: Uint8Array): Promise<Uint8Array>;
+}
+
+/** The message on the `peerward.call` tracing channel. Node adds `result` or `error`. */
+export interface CallTrace {
+  peer: PeerIdentity;
+  operation: string;
+  tags: Record<string, string>;
+}
+
+/** The guards that a peer's process has on this machine, besides `ses` and its heap limit. */
+export interface Guards {
+  /** Node's permission model refuses it files, child processes, threads and addons. */
+  permissions: boolean;
+  /** The operating system limits its memory, `ArrayBuffer`s included. */
+  memoryLimit: boolean;
+  /** It is killed when the host dies, however that happens. */
+  diesWithHost: boolean;
+  /** It has a network namespace of its own, with no interface up. */
+  noNetwork: boolean;
+}
+
+export interface HostStats {
+  peers: number;
+  workers: number;
+  /** Calls and loads that are waiting to start. */
+  queued: number;
+  /** Calls that have started and not settled, those that await a grant among them. */
+  running: number;
+  succeeded: number;
+  failed: number;
+  /** Memory held for calls that await a grant or a timer. */
+  parkedBytes: number;
+  /** Found by trial when first read, which blocks while a child starts, unless a process has run already. */
+  readonly guards: Guards;
+}
+
+type CallArguments<Input, Context> = undefined extends Input
+  ? [input?: Input, options?: CallOptions<Context>]
+  : [input: Input, options?: CallOptions<Context>];
+
+export interface Peer<Module = UntypedModule, Context = unknown> extends PeerIdentity, AsyncDisposable {
+  readonly operations: readonly string[];
+  /** Runs one operation. A failure is a `PeerwardError` with the call's `logs` and `receipt`. */
+  call<Name extends keyof Operations<Module> & string>(
+    operation: Name,
+    ...rest: CallArguments<Sendable<InputOf<Operations<Module>[Name]>>, Context>
+  ): Promise<CallResult<OutputOf<Operations<Module>[Name]>>>;
+  /** Opens a session that takes sealed request frames. */
+  accept(options: AcceptOptions<Context>): Session;
+  /** Lets queued and running calls finish, refuses new ones, and then frees the peer. */
+  close(options?: CloseOptions): Promise<void>;
+}
+
+/** `grants` must be given when the module's operations need any. */
+type LoadArguments<Module, Context> =
+  unknown extends HostOf<Module>
+    ? [options?: LoadOptions<Grants<Context>>]
+    : object extends HostOf<Module>
+      ? [options?: LoadOptions<GrantsFor<HostOf<Module>, Context>>]
+      : [options: Omit<LoadOptions, 'grants'> & { grants: GrantsFor<HostOf<Module>, Context> }];
+
+export interface Host<Context = unknown> extends AsyncDisposable {
+  /** Loads the built-in peer, whose operations are typed. */
+  load(
+    from: 'peerward:intelligence',
+    options?: LoadOptions<Grants<Context>>,
+  ): Promise<Peer<IntelligenceModule, Context>>;
+  /** Bundles a module if need be, and runs its top level. `Module` is `typeof import('./the-peer.js')`. */
+  load<Module = UntypedModule>(
+    from: NoInfer<SourceOf<Module, LoadSource>>,
+    ...rest: NoInfer<LoadArguments<Module, Context>>
+  ): Promise<Peer<Module, Context>>;
+  /** Runs the body of an async function that sees `input` and `host`. */
+  run<Value = unknown>(script: string, options?: RunOptions<Context>): Promise<CallResult<Value>>;
+  stats(): HostStats;
+  /** Lets queued and running calls finish, refuses new ones, and then stops the workers. */
+  close(options?: CloseOptions): Promise<void>;
+}

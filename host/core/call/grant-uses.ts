@@ -1,0 +1,201 @@
+/**
+ * Runs the grants of one call, and keeps the record of each use for the receipt.
+ * @module
+ */
+
+import { digestOf } from '../../../shared/digest.js';
+import { PeerwardError } from '../../../shared/errors.js';
+import { tooManyGrantCalls } from '../../../shared/faults.js';
+import { quote } from '../../../shared/options.js';
+import { checkFit } from '../../../shared/profile-fit.js';
+import type { GrantUse, ProfileName } from '../../../shared/receipt.js';
+import type { Arrival, GrantEvent } from '../../../shared/worker-messages.js';
+import { failureOf } from './grant-failure.js';
+import type { GrantMemory } from './grant-memory.js';
+import type { GrantFunction } from '../loading/grant-table.js';
+import { encodeHostValue } from './host-value.js';
+import type { LoadedPeer } from '../loading/loaded-peer.js';
+import { runAsGrantOf, type Parent } from './nesting.js';
+import { brokenWorker } from './driver.js';
+import type { Decoded } from './sliced-decoding.js';
+import type { GrantContext } from '../api/types.js';
+
+/** The shape of an error's code that may stand in a receipt, which holds no free text. */
+const CODE_SHAPE = /^[\w.-]{1,64}$/;
+
+/** About what V8 needs for an empty object and the slot that holds it. */
+const OBJECT_BYTES = 64;
+
+/** A use whose grant has started. */
+interface Use {
+  /** Its number in the call. */
+  grant: number;
+  record: GrantUse;
+  /** The memory of its decoded argument, which the grant may hold until it answers. */
+  argumentBytes: number;
+}
+
+export interface GrantCaller {
+  readonly callId: string;
+  readonly operation: string;
+  readonly context: unknown;
+  readonly profile: ProfileName;
+  readonly depth: number;
+  readonly grantMemory: GrantMemory;
+  deliver(arrival: Arrival): void;
+  fail(error: PeerwardError): void;
+}
+
+function isUnanswered(record: GrantUse): boolean {
+  return !record.outputDigest && !record.errorCode;
+}
+
+export class GrantUses {
+  readonly records: GrantUse[] = [];
+  /** What each failed use threw, to give back to the application if it ends the call. */
+  readonly errors = new Map<number, unknown>();
+  /** The host's own refusals among those, which are no fault of the grant's code. */
+  readonly refusals = new Set<unknown>();
+  readonly #peer: LoadedPeer;
+  readonly #caller: GrantCaller;
+  readonly #asParent: Parent;
+  #controller: AbortController | undefined;
+  #unanswered = 0;
+  #abortReason: PeerwardError | undefined;
+
+  constructor(peer: LoadedPeer, caller: GrantCaller) {
+    this.#peer = peer;
+    this.#caller = caller;
+    this.#asParent = { depth: caller.depth, hasEnded: false };
+  }
+
+  get unanswered(): number {
+    return this.#unanswered;
+  }
+
+  get firstUnanswered(): string | undefined {
+    return this.records.find(isUnanswered)?.name;
+  }
+
+  /** Throws if the request must end the call. */
+  check({ name, input }: GrantEvent): void {
+    const { grantCalls } = this.#peer.spec.limits;
+    if (this.records.length >= grantCalls)
+      throw new PeerwardError('ERR_LIMIT', tooManyGrantCalls(grantCalls).message);
+    if (!this.#peer.grants.has(name)) throw brokenWorker('asked for something that was not granted');
+    checkFit(`the argument of host.${name}`, input, 'output', this.#caller.profile);
+  }
+
+  /** Runs the grant of a request that has passed `check`. Throws if the call has no memory for its argument. */
+  start({ grant, name, input }: GrantEvent, { value: argument, objects }: Decoded): void {
+    const granted = this.#peer.grants.get(name) as GrantFunction;
+    const argumentBytes = input.length + objects * OBJECT_BYTES;
+    this.#caller.grantMemory.claim(argumentBytes);
+
+    const record: GrantUse = { name, inputDigest: digestOf(input) };
+    this.records.push(record);
+    this.#unanswered++;
+    const use = { grant, record, argumentBytes };
+    if (!this.#peer.mayUse(this.#caller.operation, name)) return this.#deny(use);
+    const answer = (value: unknown): void => this.#answer(use, value);
+    const fail = (thrown: unknown): void => this.#fail(use, thrown);
+    try {
+      const result = runAsGrantOf(this.#asParent, () => granted(argument, this.#newContext()));
+      if (typeof (result as PromiseLike<unknown> | null)?.then === 'function') {
+        Promise.resolve(result).then(answer, fail);
+      } else {
+        answer(result);
+      }
+    } catch (thrown) {
+      fail(thrown);
+    }
+  }
+
+  /** Closes the records, and fires the grants' signal if the call failed or left one unanswered. */
+  end(error: PeerwardError | undefined): void {
+    this.#asParent.hasEnded = true;
+    if (!error && this.#unanswered === 0) return;
+    // A grant may ignore its signal, so its effect can still happen.
+    for (const record of this.records.filter(isUnanswered)) {
+      record.errorCode = 'ERR_ABORTED';
+      record.outcome = 'unknown';
+    }
+    this.#abortReason =
+      error ?? new PeerwardError('ERR_ABORTED', 'the call ended without waiting for this grant');
+    this.#controller?.abort(this.#abortReason);
+  }
+
+  #newContext(): GrantContext {
+    const signalOnDemand = (): AbortSignal => {
+      this.#controller ??= new AbortController();
+      if (this.#abortReason) this.#controller.abort(this.#abortReason);
+      return this.#controller.signal;
+    };
+    return {
+      // Most grants never look at it, and making one costs as much as the rest of a use.
+      get signal() {
+        return signalOnDemand();
+      },
+      context: this.#caller.context,
+      callId: this.#caller.callId,
+      peer: this.#peer.identity,
+    };
+  }
+
+  #deny(use: Use): void {
+    const problem = `${quote(this.#caller.operation)} may not use host.${use.record.name}`;
+    const denial = new PeerwardError(
+      'ERR_DENIED',
+      `${problem}; list it in the grants of the operation's contract`,
+    );
+    this.refusals.add(denial);
+    this.#fail(use, denial);
+  }
+
+  #answer(use: Use, result: unknown): void {
+    if (this.#asParent.hasEnded) return;
+    const { grant, record } = use;
+    const subject = `the result of host.${record.name}`;
+    let value: string;
+    try {
+      value = encodeHostValue(result, subject);
+      checkFit(subject, value, 'input', this.#caller.profile);
+    } catch (error) {
+      return this.#refuseResult(use, error as PeerwardError);
+    }
+    record.outputDigest = digestOf(value);
+    this.#deliver(use, { kind: 'answer', grant, value });
+  }
+
+  /** Fails the call, because the grant's effect has happened, and a peer that caught an error might repeat it. */
+  #refuseResult(use: Use, { code, message, cause }: PeerwardError): void {
+    // The message may quote keys of the result.
+    const refusal = new PeerwardError(code, this.#peer.redactor.redact(message), cause ? { cause } : {});
+    if (this.#peer.grants.get(use.record.name)?.isReader) {
+      this.refusals.add(refusal);
+      return this.#fail(use, refusal);
+    }
+    use.record.errorCode = code;
+    this.#caller.fail(refusal);
+  }
+
+  #fail(use: Use, thrown: unknown): void {
+    if (this.#asParent.hasEnded) return;
+    const failure = failureOf(thrown, this.#peer.redactor);
+    const { grant, record } = use;
+    const { code } = failure;
+    record.errorCode = typeof code === 'string' && CODE_SHAPE.test(code) ? code : 'ERR_THROWN';
+    this.errors.set(grant, thrown);
+    this.#deliver(use, { kind: 'failure', grant, failure });
+  }
+
+  #deliver(use: Use, arrival: Arrival): void {
+    this.#unanswered--;
+    this.#caller.grantMemory.release(use.argumentBytes);
+    try {
+      this.#caller.deliver(arrival);
+    } catch (error) {
+      this.#caller.fail(error as PeerwardError);
+    }
+  }
+}

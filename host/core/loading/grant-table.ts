@@ -1,0 +1,76 @@
+/**
+ * The grants of one peer, by their full names. It is taken once, at load, so later changes to the
+ * application's object grant nothing.
+ * @module
+ */
+import { PeerwardError } from '../../../shared/errors.js';
+import { isRecord, quote } from '../../../shared/options.js';
+import { isId } from '../../../shared/wire/fields.js';
+import { traitsOf, type GrantTraits } from '../seams/grant-traits.js';
+import type { GrantContext } from '../api/types.js';
+
+export interface GrantFunction {
+  (input: unknown, context: GrantContext): unknown;
+  readonly traits?: GrantTraits | undefined;
+  readonly isReader?: boolean | undefined;
+}
+
+export type GrantTable = ReadonlyMap<string, GrantFunction>;
+
+/** Also ends the walk of an object that contains itself. */
+const MAX_GROUP_DEPTH = 4;
+
+function refuse(name: string, problem: string): PeerwardError {
+  return new PeerwardError('ERR_OPTIONS', `the grant ${quote(name)} ${problem}`);
+}
+
+function bound(grant: GrantFunction, group: object): GrantFunction {
+  const traits = traitsOf(grant);
+  return Object.assign(grant.bind(group), { traits, isReader: traits?.readers?.includes(grant) });
+}
+
+function collect(group: Record<string, unknown>, path: string[], table: Map<string, GrantFunction>): void {
+  for (const [key, member] of Object.entries(group)) {
+    const memberPath = [...path, key];
+    const name = memberPath.join('.');
+    if (key === '' || key.includes('.') || !isId(name)) {
+      throw refuse(
+        isId(name) ? name : '(invalid)',
+        'needs a short name with no dot; use an object for a group',
+      );
+    }
+    if (typeof member === 'function') table.set(name, bound(member as GrantFunction, group));
+    else if (member === undefined) continue;
+    else if (!isRecord(member)) throw refuse(name, 'must be a function, or an object of functions');
+    else if (memberPath.length > MAX_GROUP_DEPTH)
+      throw refuse(name, `is more than ${MAX_GROUP_DEPTH} groups deep`);
+    else if (hasMethodsOfAClass(member))
+      throw refuse(name, 'is an instance of a class; list the functions to grant');
+    else collect(member, memberPath, table);
+  }
+}
+
+/** Such methods are not its own, so they would be left out without a word. */
+function hasMethodsOfAClass(group: object): boolean {
+  const prototype = Object.getPrototypeOf(group) as object | null;
+  return prototype !== null && Object.getPrototypeOf(prototype) !== null;
+}
+
+export function grantTableOf(grants: object | undefined): GrantTable {
+  const table = new Map<string, GrantFunction>();
+  if (grants && hasMethodsOfAClass(grants)) {
+    throw new PeerwardError('ERR_OPTIONS', 'grants is an instance of a class; list the functions to grant');
+  }
+  collect((grants ?? {}) as Record<string, unknown>, [], table);
+  return table;
+}
+
+/** Those of each built-in grant in the table, once. */
+export function traitsIn(table: GrantTable): GrantTraits[] {
+  return [...new Set([...table.values()].flatMap(({ traits }) => traits ?? []))];
+}
+
+/** The grant behind the global `fetch`. Of several, the one that is named so, or else the first. */
+export function fetchGrantIn(table: GrantTable): string | undefined {
+  return ['fetch', ...table.keys()].find((name) => table.get(name)?.traits?.global === 'fetch');
+}

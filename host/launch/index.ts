@@ -1,7 +1,0 @@
-/**
- * The reference launch contract: one process for each request, started by a program in any language.
- * @module
- */
-export { describe } from './description.js';
-export { interruption, silenceOutput, withoutDetail } from './manners.js';
-export { READY, serveInherited, serveOnce, type OpenOffer } from './serve.js';

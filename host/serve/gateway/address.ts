@@ -1,0 +1,68 @@
+/**
+ * Where a gateway listens: a Unix socket or a TCP port, as an object and as people type it.
+ * @module
+ */
+import { isIP, isIPv6 } from 'node:net';
+import { PeerwardError } from '../../../shared/errors.js';
+import { anInteger, aString, isRecord, quote, type Rule } from '../../../shared/options.js';
+import { MAX_SOCKET_PATH_BYTES } from '../../support/files/socket-path.js';
+
+export type Address = { socket: string } | { port: number; host?: string };
+
+const LOOPBACK = '127.0.0.1';
+
+const aPort = anInteger(0, 65_535);
+
+const HOST_AND_PORT = /^(?:(?:\[(?<bracketed>[^\]]+)\]|(?<name>[\w.-]+))?:)?(?<port>\d+)$/;
+const FORMS = 'a socket\'s path such as "./peerward.sock", a port, "host:port" or "[::1]:port"';
+
+export const anAddress: Rule = {
+  accepts(value) {
+    if (!isRecord(value)) return false;
+    const { socket, port, host, ...unknown } = value;
+    if (Object.keys(unknown).length > 0) return false;
+    if (socket === undefined) return aPort.accepts(port) && (host === undefined || aString.accepts(host));
+    const isPath = typeof socket === 'string' && socket !== '' && !socket.includes('\0');
+    return isPath && port === undefined && host === undefined;
+  },
+  expected: '{ socket: path }, or { port, host } with a port from 0 to 65535',
+};
+
+function readAddress(text: string): Address | undefined {
+  const parts = HOST_AND_PORT.exec(text)?.groups;
+  if (!parts) {
+    if (isIP(text) !== 0 || text.toLowerCase() === 'localhost') return undefined;
+    // With a colon, it is a mistyped port or a URL unless it starts as only a path does.
+    return !text.includes(':') || /^\.{0,2}\//.test(text) ? { socket: text } : undefined;
+  }
+  if (parts.bracketed !== undefined && !isIPv6(parts.bracketed)) return undefined;
+  const port = Number(parts.port);
+  const host = parts.bracketed ?? parts.name;
+  return host === undefined ? { port } : { port, host };
+}
+
+/** Reads a path, a port, `host:port` or `[::1]:port`. A relative path stays relative. */
+export function parseAddress(text: string): Address {
+  const address = readAddress(text.trim());
+  if (address && anAddress.accepts(address)) return address;
+  throw new PeerwardError('ERR_OPTIONS', `${quote(text)} is not an address; use ${FORMS}`);
+}
+
+/** The text that `parseAddress` reads. */
+export function formatAddress(address: Address): string {
+  if ('socket' in address) return address.socket;
+  const { host = LOOPBACK, port } = address;
+  return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** The address as `net.connect` and `server.listen` take it. */
+export function netOptionsOf(address: Address): { path: string } | { port: number; host: string } {
+  if (!('socket' in address)) return { port: address.port, host: address.host ?? LOOPBACK };
+  const bytes = Buffer.byteLength(address.socket);
+  if (bytes <= MAX_SOCKET_PATH_BYTES) return { path: address.socket };
+  throw new PeerwardError(
+    'ERR_OPTIONS',
+    `the socket's path has ${bytes} bytes and the system allows ${MAX_SOCKET_PATH_BYTES}; ` +
+      'choose a shorter path, or a port',
+  );
+}

@@ -1,0 +1,123 @@
+/**
+ * The server's end of the handshake, with no I/O. Until a client has proved its key, every answer is the
+ * same whatever names it gave.
+ * @module
+ */
+import type { Buffer } from 'node:buffer';
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import type { ProfileName } from '../../../../shared/receipt.js';
+import { KEY_BYTES } from '../../../../shared/wire/cipher.js';
+import { deriveSecret, RANDOM_BYTES } from './derive.js';
+import {
+  bodyOf,
+  checkSize,
+  type Hello,
+  LABELS,
+  message,
+  MessageReader,
+  PROOF_BYTES,
+  readHello,
+} from './messages.js';
+import { type RefusalReason, scopeOf, type SessionScope, type Terms, writeVerdict } from './verdict.js';
+
+export interface Offer {
+  profile: ProfileName;
+  policyRef: string;
+  /** How many calls may await replies before the server stops reading. Clients keep within it. */
+  maxCalls: number;
+  /** The same, for the bytes of those calls' frames. */
+  maxBytes: number;
+  /** How long a connection with no calls is kept. Clients give it up sooner, so no call meets its closing. */
+  idleMs: number;
+}
+
+/** Both are asked when the proof arrives, in one turn. */
+export interface Gatekeeper {
+  keyOf(client: string): Uint8Array | undefined;
+  /** Asked only about a client that has proved its key. */
+  decide(hello: Hello): Offer | RefusalReason;
+}
+
+/** Write `send`. Then read on (`continue`), end the connection (`refused`) or read frames (`accepted`). */
+export type ServerStep =
+  | { status: 'continue'; send?: Uint8Array }
+  | {
+      status: 'refused';
+      send: Uint8Array;
+      hello: Hello;
+      reason: RefusalReason | 'unknown_client' | 'wrong_key';
+    }
+  | { status: 'accepted'; send: Uint8Array; hello: Hello; offer: Offer; scope: SessionScope };
+
+/** Stands in for an unknown client's key, so that refusing one takes the same work. */
+const DECOY_KEY = randomBytes(KEY_BYTES);
+
+const SESSION_ID_BYTES = 8;
+
+export class ServerHandshake {
+  readonly #gatekeeper: Gatekeeper;
+  readonly #random: Buffer;
+  readonly #reader = new MessageReader();
+  readonly #transcript: Uint8Array[] = [];
+  #hello: Hello | undefined;
+
+  constructor(gatekeeper: Gatekeeper, random: Buffer = randomBytes(RANDOM_BYTES)) {
+    this.#gatekeeper = gatekeeper;
+    this.#random = random;
+  }
+
+  /**
+   * Takes bytes until a step ends the handshake; no frame can share a chunk with them. Throws `ERR_PROTOCOL`
+   * for bytes that are no handshake: close the connection with no reply.
+   */
+  push(chunk: Uint8Array, now: number = Date.now()): ServerStep {
+    const received = this.#reader.push(chunk);
+    if (received === undefined) return { status: 'continue' };
+    if (this.#hello !== undefined) return this.#judge(this.#hello, received, now);
+
+    this.#hello = readHello(received);
+    const challenge = message(this.#random);
+    this.#transcript.push(received, challenge);
+    return { status: 'continue', send: challenge };
+  }
+
+  #judge(hello: Hello, proof: Buffer, now: number): ServerStep {
+    checkSize(proof, 'proof', PROOF_BYTES);
+    const key = this.#gatekeeper.keyOf(hello.client);
+    const expected = deriveSecret(key ?? DECOY_KEY, LABELS.clientProof, this.#transcript);
+    if (!timingSafeEqual(bodyOf(proof), expected) || key === undefined) {
+      return { status: 'refused', send: message(), hello, reason: key ? 'wrong_key' : 'unknown_client' };
+    }
+    this.#transcript.push(proof);
+
+    const offer = this.#gatekeeper.decide(hello);
+    if (typeof offer === 'string') {
+      const send = this.#vouchFor(writeVerdict({ status: offer }), key);
+      return { status: 'refused', send, hello, reason: offer };
+    }
+    const terms = this.#termsOf(offer, now);
+    const send = this.#vouchFor(writeVerdict(terms), key);
+    const sessionKey = deriveSecret(key, LABELS.sessionKey, [...this.#transcript, send]);
+    return { status: 'accepted', send, hello, offer, scope: scopeOf(sessionKey, hello.operation, terms) };
+  }
+
+  #vouchFor(verdict: Uint8Array, key: Uint8Array): Uint8Array {
+    return message(deriveSecret(key, LABELS.serverProof, [...this.#transcript, verdict]), verdict);
+  }
+
+  #termsOf(offer: Offer, now: number): Terms {
+    return {
+      status: 'accepted',
+      profile: offer.profile,
+      session_id: this.#random.toString('hex', 0, SESSION_ID_BYTES),
+      engine_id: 'peerward',
+      engine_version: '1.0.0',
+      capability_version: '1.0.0',
+      policy_ref: offer.policyRef,
+      now_unix_ms: now,
+      max_calls: offer.maxCalls,
+      max_bytes: offer.maxBytes,
+      idle_ms: offer.idleMs,
+    };
+  }
+}

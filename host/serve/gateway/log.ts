@@ -1,0 +1,61 @@
+/**
+ * The gateway's log. Peers and clients choose parts of its text, and strangers how often some of it is written.
+ * @module
+ */
+import { messageOf } from '../../../shared/errors.js';
+import { boundReason } from '../../../shared/reason.js';
+import { Redactor } from '../../support/redaction/redactor.js';
+import { emitWarning } from '../../support/process-warning.js';
+import type { GatewayLogEntry, ServeOptions } from './types.js';
+
+export type Note = Omit<GatewayLogEntry, 'time'>;
+
+const STRANGER_ENTRIES = 10;
+const STRANGER_PERIOD_MS = 10_000;
+
+const NOT_PLAIN = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+
+/** A call's error has been through its peer's own, which knows the configured secrets. */
+const redactor = new Redactor();
+
+function warnOfThrow(thrown: unknown): void {
+  emitWarning(`the gateway's log threw: ${messageOf(thrown)}`);
+}
+
+export class GatewayLog {
+  readonly #sink: ServeOptions['log'];
+  #strangerEntries = 0;
+  #period: NodeJS.Timeout | undefined;
+
+  constructor(sink: ServeOptions['log']) {
+    this.#sink = sink;
+  }
+
+  write(note: Note): void {
+    if (!this.#sink) return;
+    const plain = Object.entries(note).map(([field, text]) => [
+      field,
+      boundReason(redactor.redact(text)).replace(NOT_PLAIN, ' '),
+    ]);
+    try {
+      const outcome = this.#sink({ time: new Date().toISOString(), ...(Object.fromEntries(plain) as Note) });
+      if (outcome instanceof Promise) outcome.catch(warnOfThrow);
+    } catch (thrown) {
+      warnOfThrow(thrown);
+    }
+  }
+
+  /** For what can be caused without a key. Past a few entries in a period, they are only counted. */
+  writeSparingly(note: Note): void {
+    this.#period ??= setTimeout(() => this.endPeriod(), STRANGER_PERIOD_MS).unref();
+    if (++this.#strangerEntries <= STRANGER_ENTRIES) this.write(note);
+  }
+
+  endPeriod(): void {
+    const omitted = this.#strangerEntries - STRANGER_ENTRIES;
+    clearTimeout(this.#period);
+    this.#period = undefined;
+    this.#strangerEntries = 0;
+    if (omitted > 0) this.write({ event: 'gateway', message: `${omitted} more refusals were not logged` });
+  }
+}

@@ -1,0 +1,102 @@
+/**
+ * Connections that have yet to prove a key. Anyone may make them, so they have their own count and time, and
+ * the oldest gives way to a new one: a crowd that stalls cannot keep a client out.
+ * @module
+ */
+import type { Socket } from 'node:net';
+import { messageOf } from '../../../shared/errors.js';
+import { type Gatekeeper, ServerHandshake, type ServerStep } from './handshake/server.js';
+import { BYTES_PER_MB } from '../../../shared/limits.js';
+import type { GatewayState } from './connection.js';
+
+export type Accepted = Extract<ServerStep, { status: 'accepted' }>;
+
+const REFUSALS: Record<Extract<ServerStep, { status: 'refused' }>['reason'], string> = {
+  unknown_client: 'there is no such client',
+  wrong_key: "it did not prove this client's key",
+  not_allowed: 'the client may not call this operation',
+  no_operation: 'the peer has no such operation',
+};
+
+export class PendingHandshakes {
+  /** Oldest first, each with the timer that ends its stay. */
+  readonly #waiting = new Map<Socket, NodeJS.Timeout>();
+  readonly #state: GatewayState;
+  readonly #onAccepted: (socket: Socket, step: Accepted) => void;
+  readonly #gatekeeper: Gatekeeper = {
+    keyOf: (client) => this.#state.access.keyOf(client),
+    decide: (route) => {
+      const { access, limits } = this.#state;
+      const peer = access.peerFor(route);
+      if (!peer) return access.mayCallAll(route) ? 'no_operation' : 'not_allowed';
+      return {
+        profile: peer.profileOf(route.operation),
+        // Not the peer's own, which a reload may change in the middle of a session.
+        policyRef: 'policy:gateway',
+        maxCalls: limits.inFlight,
+        maxBytes: limits.bufferedMb * BYTES_PER_MB,
+        idleMs: limits.idleMs,
+      };
+    },
+  };
+
+  constructor(state: GatewayState, onAccepted: (socket: Socket, step: Accepted) => void) {
+    this.#state = state;
+    this.#onAccepted = onAccepted;
+  }
+
+  enter(socket: Socket): void {
+    const { handshakes, handshakeMs } = this.#state.limits;
+    for (const oldest of this.#waiting.keys()) {
+      if (this.#waiting.size < handshakes) break;
+      this.#turnAway(oldest, 'it was the oldest when limits.handshakes was reached');
+    }
+    const late = (): void => this.#turnAway(socket, 'it proved no key within limits.handshakeMs');
+    this.#waiting.set(socket, setTimeout(late, handshakeMs));
+
+    const handshake = new ServerHandshake(this.#gatekeeper);
+    const read = (chunk: Buffer): void => this.#read(socket, handshake, chunk);
+    socket.on('data', read);
+    // An error is followed by 'close', and there is nobody to tell.
+    socket.on('error', () => undefined);
+    socket.on('end', () => void (this.#waiting.has(socket) && socket.destroy()));
+    socket.on('close', () => this.#leave(socket));
+  }
+
+  close(): void {
+    for (const socket of this.#waiting.keys()) socket.destroy();
+  }
+
+  #read(socket: Socket, handshake: ServerHandshake, chunk: Buffer): void {
+    if (socket.destroyed) return;
+    let step: ServerStep;
+    try {
+      step = handshake.push(chunk);
+    } catch (error) {
+      return this.#turnAway(socket, messageOf(error));
+    }
+    if (step.status === 'continue') {
+      if (step.send) socket.write(step.send);
+      return;
+    }
+    socket.removeAllListeners('data');
+    if (step.status === 'accepted') {
+      this.#leave(socket);
+      return this.#onAccepted(socket, step);
+    }
+    socket.end(step.send, () => socket.destroy());
+    const note = { event: 'handshake-refused', message: REFUSALS[step.reason], ...step.hello } as const;
+    this.#state.log.writeSparingly(note);
+  }
+
+  #turnAway(socket: Socket, reason: string): void {
+    this.#leave(socket);
+    socket.destroy();
+    this.#state.log.writeSparingly({ event: 'handshake-refused', message: reason });
+  }
+
+  #leave(socket: Socket): void {
+    clearTimeout(this.#waiting.get(socket));
+    this.#waiting.delete(socket);
+  }
+}

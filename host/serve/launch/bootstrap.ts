@@ -1,0 +1,100 @@
+/**
+ * The bootstrap: what a launcher tells its peer ahead of the one request. It is read as strictly as a message.
+ * @module
+ */
+import { isDeepStrictEqual, TextDecoder } from 'node:util';
+import * as fields from '../../../shared/wire/fields.js';
+import { JsonReader } from '../../../shared/wire/json-reader.js';
+import type { Invocation, WireRequest } from '../../../shared/wire/messages.js';
+import { invocationRecord } from '../../../shared/wire/records.js';
+import { protocolError, Refusal } from '../../../shared/wire/refusal.js';
+import { checkDeadline } from '../../../shared/wire/request.js';
+import { type Field, mustBe, record } from '../../../shared/wire/schema.js';
+
+export interface Bootstrap {
+  schema_version: bigint;
+  key: Uint8Array;
+  session_id: string;
+  deadline_unix_ms: bigint;
+  invocation: Invocation;
+  lease_b64?: string;
+}
+
+/** The contract's own limit, in bytes. */
+const MAX_BOOTSTRAP_BYTES = 65_536;
+
+const KEY_BYTES = 32;
+const KEY_RULE = `an array of ${KEY_BYTES} whole numbers from 0 to 255`;
+
+const REPEATED_BY_REQUEST = ['session_id', 'deadline_unix_ms', 'invocation', 'lease_b64'] as const;
+
+/** A byte order mark is kept, and so refused. */
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+const key: Field<Uint8Array> = {
+  from(value, name) {
+    const isByte = (item: unknown): boolean => typeof item === 'bigint' && item <= 255n;
+    if (!Array.isArray(value) || value.length !== KEY_BYTES || !value.every(isByte)) {
+      throw mustBe(name, KEY_RULE);
+    }
+    return Uint8Array.from(value, Number);
+  },
+  read(reader, name) {
+    if (!reader.take('[')) throw mustBe(name, KEY_RULE);
+    const items: bigint[] = [];
+    reader.items(']', name, () => {
+      const item = reader.integer();
+      if (item === undefined) throw mustBe(name, KEY_RULE);
+      items.push(item);
+    });
+    return this.from(items, name);
+  },
+};
+
+const bootstrapRecord = record<Bootstrap>({
+  schema_version: fields.schemaVersion,
+  key,
+  session_id: fields.id,
+  deadline_unix_ms: fields.positiveU64,
+  invocation: invocationRecord,
+  lease_b64: { optional: fields.lease },
+});
+
+export function invalidBootstrap(reason: string): Error {
+  return protocolError('InvalidScope', `invalid bootstrap: ${reason}`);
+}
+
+export function checkBootstrapSize(size: number): void {
+  if (size > MAX_BOOTSTRAP_BYTES) throw invalidBootstrap(`it is above ${MAX_BOOTSTRAP_BYTES} bytes`);
+}
+
+function textOf(bytes: Uint8Array): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new Refusal('it is not valid UTF-8');
+  }
+}
+
+/** Throws `ERR_PROTOCOL`, which quotes nothing, unless it is valid and its deadline is 1 to 60,000 ms away. */
+export function parseBootstrap(bytes: Uint8Array, now: number): Bootstrap {
+  checkBootstrapSize(bytes.length);
+  try {
+    const text = textOf(bytes);
+    if (text.startsWith('\ufeff')) throw new Refusal('it starts with a byte order mark');
+    const reader = new JsonReader(text);
+    const bootstrap = bootstrapRecord.read(reader, 'the bootstrap');
+    reader.expectEnd();
+    checkDeadline(bootstrap.deadline_unix_ms, now);
+    return bootstrap;
+  } catch (error) {
+    throw error instanceof Refusal ? invalidBootstrap(error.message) : error;
+  }
+}
+
+/** A session alone would let the deadline, the lease and most of the invocation differ. */
+export function checkAgreement(request: WireRequest, bootstrap: Bootstrap): void {
+  const field = REPEATED_BY_REQUEST.find((name) => !isDeepStrictEqual(request[name], bootstrap[name]));
+  if (field === undefined) return;
+  throw protocolError('ScopeMismatch', `the request's ${field} is not the one in the bootstrap`);
+}

@@ -1,0 +1,47 @@
+/**
+ * How a launched process behaves: a launcher takes one stray byte of output for a failure, and may keep what
+ * it reads in a log.
+ * @module
+ */
+import { PeerwardError } from '../../../shared/errors.js';
+
+const STOP_SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const;
+
+/**
+ * Drops all output from now on: warnings, workers' remarks, and whatever a grants module writes, even at exit.
+ * The function that it returns lets through what `speak` writes.
+ */
+export function silenceOutput(): (speak: () => void) => void {
+  let isSpeaking = false;
+  for (const stream of [process.stdout, process.stderr]) {
+    const write = stream.write.bind(stream) as (...parts: unknown[]) => boolean;
+    // An empty write still calls its callback.
+    stream.write = (chunk: unknown, ...rest: unknown[]) => write(isSpeaking ? chunk : '', ...rest);
+  }
+  return (speak) => {
+    isSpeaking = true;
+    speak();
+    isSpeaking = false;
+  };
+}
+
+/** Rejects on what would otherwise end the process with a stack, or with its socket left behind. */
+export function interruption(): Promise<never> {
+  return new Promise((_resolve, reject) => {
+    for (const signal of STOP_SIGNALS) {
+      process.on(signal, () => reject(new PeerwardError('ERR_ABORTED', `stopped by ${signal}`)));
+    }
+    process.on('uncaughtException', () => {
+      reject(new PeerwardError('ERR_CRASHED', 'code outside the sandbox threw; check the grants module'));
+    });
+  });
+}
+
+/** The same failure to load, without the files and source that it may quote. */
+export function withoutDetail(error: unknown): PeerwardError {
+  const code = error instanceof PeerwardError ? error.code : 'ERR_LOAD';
+  return new PeerwardError(
+    code,
+    'the peer could not be loaded, or its config is wrong; to see why, use --describe --verbose',
+  );
+}

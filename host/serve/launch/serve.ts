@@ -1,0 +1,83 @@
+/**
+ * Answers a launcher's one request. The errors made here hold no content, key or path.
+ * @module
+ */
+import type { Socket } from 'node:net';
+import { PeerwardError } from '../../../shared/errors.js';
+import { acceptSession } from '../../../shared/wire/accept-session.js';
+import { profiles } from '../../../shared/wire/profiles.js';
+import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';
+import { PeerHandle } from '../../core/api/peer-handle.js';
+import { checkAgreement, parseBootstrap, type Bootstrap } from './bootstrap.js';
+import { isOffered, type Offer } from './description.js';
+import { Inbox } from './inbox.js';
+import { acceptOne, checkSocketPath, inheritedSocket, send } from './sockets.js';
+
+/** An offer whose host can be closed. */
+export type OpenOffer = Offer & { close(): Promise<void> };
+
+/** All that a launcher may find on standard output. */
+export const READY = JSON.stringify({ schema_version: 1, status: 'ready' });
+
+async function within<Result>(ms: number, message: string, work: Promise<Result>): Promise<Result> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_resolve, reject) => {
+    timer = setTimeout(() => reject(new PeerwardError('ERR_TIMEOUT', message)), ms);
+  });
+  try {
+    return await Promise.race([work, late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function respond(inbox: Inbox, bootstrap: Bootstrap, offer: Offer): Promise<Uint8Array> {
+  const { key, session_id: sessionId, invocation: admitted } = bootstrap;
+  const profileName = PeerHandle.loadedOf(offer.peer)?.profileOf(admitted.operation.capability_id);
+  const profile = profiles[profileName ?? 'ordinary'];
+  const frame = await inbox.frame(profile);
+
+  // Opened here as well as by the peer's session, since nothing may run before it agrees with the bootstrap.
+  const call = acceptSession({ key, sessionId, admitted, profile }).accept(frame);
+  checkAgreement(call.request, bootstrap);
+  if (!isOffered(offer, admitted.operation)) {
+    return call.reply({ failure: { code: 'unsupported_operation', retryable_by_host: false } });
+  }
+  return offer.peer.accept({ key, sessionId, admitted }).exchange(frame);
+}
+
+async function serve(
+  reading: Promise<Uint8Array>,
+  connect: () => Promise<{ socket: Socket; inbox: Inbox }>,
+  opening: Promise<OpenOffer>,
+): Promise<void> {
+  // A peer that cannot be loaded ends any wait at once.
+  const failedLoad = opening.then(() => new Promise<never>(() => undefined));
+  const silence = `no whole bootstrap came within ${MAX_DEADLINE_MS} ms`;
+  const bytes = await within(MAX_DEADLINE_MS, silence, Promise.race([reading, failedLoad]));
+  const bootstrap = parseBootstrap(bytes, Date.now());
+
+  async function exchange(): Promise<void> {
+    const [{ socket, inbox }, offer] = await Promise.all([connect(), opening]);
+    await send(socket, await respond(inbox, bootstrap, offer));
+    await offer.close();
+  }
+  await within(Number(bootstrap.deadline_unix_ms) - Date.now(), 'the deadline has passed', exchange());
+}
+
+/** The bootstrap, the request and the response all travel over standard input. `open` runs meanwhile. */
+export function serveInherited(open: () => Promise<OpenOffer>): Promise<void> {
+  const socket = inheritedSocket();
+  const inbox = new Inbox(socket);
+  return serve(inbox.prefixedBootstrap(), () => Promise.resolve({ socket, inbox }), open());
+}
+
+/** The bootstrap is standard input, and the launcher then connects to `path`. `open` runs meanwhile. */
+export function serveOnce(path: string, open: () => Promise<OpenOffer>): Promise<void> {
+  checkSocketPath(path);
+  async function connect(): Promise<{ socket: Socket; inbox: Inbox }> {
+    const socket = await acceptOne(path);
+    return { socket, inbox: new Inbox(socket) };
+  }
+  return serve(new Inbox(process.stdin).wholeBootstrap(), connect, open());
+}

@@ -1,0 +1,103 @@
+/**
+ * How a call ended, as a model reads it. A reply leaves the machine, so it holds nothing that the peer could
+ * not see itself: no stack, and no error of the application's.
+ * @module
+ */
+import type { CallToolResult, TextContent } from '@modelcontextprotocol/server';
+import { PeerwardError } from '../../../shared/errors.js';
+import { BYTES_PER_MB } from '../../../shared/limits.js';
+import { boundReason } from '../../../shared/reason.js';
+import type { LogEntry, Receipt } from '../../../shared/receipt.js';
+import { locationOf } from '../../support/source-location.js';
+import { encodeValue } from '../../../shared/values/encode.js';
+import { nodeBase64 } from '../../../shared/values/node-base64.js';
+import { describeDropped } from '../../core/api/describe-dropped.js';
+import type { CallResult } from '../../core/api/types.js';
+import { MAX_DETAIL_BYTES, MAX_LOG_BYTES, MAX_REPLY_BYTES } from './limits.js';
+
+const NOTHING = 'The call succeeded, and returned nothing.';
+const NOTHING_FROM_SCRIPT = `${NOTHING} For a result, end the script with \`return\`, as in \`return await main()\`.`;
+
+/** The real message may quote an error of Node's, with a path. */
+const CRASHED = "the call was lost to a fault on the server's side; the server's log has the cause";
+
+function textBlock(text: string): TextContent {
+  return { type: 'text', text };
+}
+
+function metaOf(receipt: Receipt | undefined): CallToolResult['_meta'] {
+  return receipt && { 'peerward/receiptId': receipt.id };
+}
+
+function describeLogs(logs: LogEntry[] = []): string[] {
+  if (logs.length === 0) return [];
+  const lines = logs.map(({ level, message }) => `[${level}] ${message}`);
+  return [`Logs:\n${boundReason(lines.join('\n'), MAX_LOG_BYTES)}`];
+}
+
+function describeLine(error: PeerwardError): string[] {
+  const location = locationOf(error);
+  if (!location) return [];
+  const { file, line, column, text } = location;
+  const place = `at ${boundReason(file)}:${line}:${column}`;
+  return text === undefined ? [place] : [place, `  ${line} | ${boundReason(text.trim())}`];
+}
+
+/** Only in these cases is the cause the sandbox's or the compiler's account. Its own cause may be a grant's. */
+function accountOf(error: PeerwardError): Error | undefined {
+  const { code, cause } = error;
+  const isAboutSource = code === 'ERR_LOAD' && locationOf(error) !== undefined;
+  const isPublic = code === 'ERR_THROWN' || code === 'ERR_CONTRACT' || isAboutSource;
+  return isPublic && cause instanceof Error ? cause : undefined;
+}
+
+function describeAccount(error: PeerwardError): string[] {
+  const account = accountOf(error);
+  if (!account) return [];
+  const parts = error.message.includes(account.message) ? [] : [`In full: ${account.message}`];
+  if (Object.keys(account).length > 0) parts.push(`Data: ${JSON.stringify({ ...account })}`);
+  return parts.map((part) => boundReason(part, MAX_DETAIL_BYTES));
+}
+
+/** The library's advice is for whoever gives the grants, which a model does not. */
+function messageForModel({ message }: PeerwardError): string {
+  return message.replace(
+    /(was not granted, so) add it to grants$/,
+    "$1 use only what the tool's description lists",
+  );
+}
+
+export function failureReply(error: PeerwardError): CallToolResult {
+  const lines = [
+    `${error.code}: ${error.code === 'ERR_CRASHED' ? CRASHED : messageForModel(error)}`,
+    ...describeLine(error),
+    ...describeAccount(error),
+    ...describeLogs(error.logs),
+  ];
+  return { isError: true, content: [textBlock(lines.join('\n'))], _meta: metaOf(error.receipt) };
+}
+
+function checkSize(text: string, receipt: Receipt): void {
+  // It is sent twice: as structured content, and inside a string.
+  if (Buffer.byteLength(text) + Buffer.byteLength(JSON.stringify(text)) <= MAX_REPLY_BYTES) return;
+  const problem = `its result needs a reply of more than ${MAX_REPLY_BYTES / BYTES_PER_MB} MiB`;
+  const error = new PeerwardError(
+    'ERR_LIMIT',
+    `the call ran to its end, but ${problem}; ask for less at once`,
+  );
+  throw Object.assign(error, { receipt });
+}
+
+/** A script's reply is text alone, since some clients show only structured content where there is any. */
+export function resultReply(
+  { value, logs, receipt }: CallResult<unknown>,
+  isScript: boolean,
+): CallToolResult {
+  const text = encodeValue(value, 'result', nodeBase64);
+  checkSize(text, receipt);
+  const texts = isScript ? [text || NOTHING_FROM_SCRIPT, ...describeLogs(logs)] : [text || NOTHING];
+  if (receipt.dropped) texts.push(`Warning: ${describeDropped(receipt.dropped)}.`);
+  const content = texts.map(textBlock);
+  const reply = { content, _meta: metaOf(receipt) };
+  return isScript || text === '' ? reply : { ...reply, structuredContent: JSON.parse(text) as unknown };
+}

@@ -1,0 +1,87 @@
+/**
+ * Serves a set of tools over a pair of streams. It uses the SDK's low-level server, since the other one
+ * validates arguments on the host.
+ * @module
+ */
+import type { Readable, Writable } from 'node:stream';
+import { ProtocolError, ProtocolErrorCode, Server, type CallToolResult } from '@modelcontextprotocol/server';
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+import { PeerwardError } from '../../../shared/errors.js';
+import { BYTES_PER_MB } from '../../../shared/limits.js';
+import { quote, suggest } from '../../../shared/options.js';
+import { boundReason } from '../../../shared/reason.js';
+import { MAX_MESSAGE_BYTES } from './limits.js';
+import { failureReply, resultReply } from './replies.js';
+import type { Arguments, Tool, Warn } from './tool.js';
+
+export interface ServeOptions {
+  input: Readable;
+  output: Writable;
+  version: string;
+  /** When it resolves the server ends, as at the end of `input`. */
+  stopped: Promise<void>;
+  warn: Warn;
+  /** Gets the whole error, of which the model sees a part. */
+  onFailure: (tool: string, error: PeerwardError) => void;
+}
+
+/** The transport's error for this has no class or code. */
+const OVERFLOW = /^ReadBuffer exceeded/;
+
+const TOO_LONG = `the client sent a message of more than ${MAX_MESSAGE_BYTES / BYTES_PER_MB} MiB; pass large data through a grant`;
+
+function createServer(tools: ReadonlyMap<string, Tool>, { version, onFailure }: ServeOptions): Server {
+  async function answer(name: string, args: Arguments, signal: AbortSignal): Promise<CallToolResult> {
+    const tool = tools.get(name);
+    if (!tool) {
+      const message = `there is no tool ${quote(name)}; ${suggest(name, [...tools.keys()])}`;
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, boundReason(message));
+    }
+    try {
+      return resultReply(await tool.call(args, { signal, tags: { via: 'mcp', tool: name } }), tool.isScript);
+    } catch (cause) {
+      // The SDK would send any other error's message to the client.
+      const error =
+        cause instanceof PeerwardError
+          ? cause
+          : new PeerwardError('ERR_CRASHED', 'the server failed', { cause });
+      if (!signal.aborted) onFailure(name, error);
+      return failureReply(error);
+    }
+  }
+
+  const server = new Server({ name: 'peerward', version }, { capabilities: { tools: {} } });
+  server.setRequestHandler('tools/list', () => ({
+    tools: [...tools.values()].map(({ listing }) => listing),
+  }));
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+    const reply = await answer(params.name, params.arguments ?? {}, mcpReq.signal);
+    // For a revision whose structured content must be an object, this puts any other value under `result`.
+    return server.projectCallToolResult(reply, undefined);
+  });
+  return server;
+}
+
+/** Settles when the connection has ended, which aborts the calls that are still running. */
+export function serveTools(tools: ReadonlyMap<string, Tool>, options: ServeOptions): Promise<void> {
+  const { input, output, stopped, warn } = options;
+  // The transport adds listeners for each reply that waits for the client to read.
+  output.setMaxListeners(0);
+  const transport = new StdioServerTransport(input, output, { maxBufferSize: MAX_MESSAGE_BYTES });
+  return new Promise((resolve, reject) => {
+    const connection = serveStdio(() => createServer(tools, options), {
+      transport,
+      onerror({ message }) {
+        if (OVERFLOW.test(message)) reject(new PeerwardError('ERR_LIMIT', TOO_LONG));
+        else warn(`a message was dropped: ${boundReason(message).replace(/\s+/g, ' ')}`);
+      },
+    });
+    // `serveStdio` has set this, and has no event of its own for the end.
+    const closeServer = transport.onclose;
+    transport.onclose = () => {
+      closeServer?.();
+      resolve();
+    };
+    void stopped.then(() => connection.close());
+  });
+}

@@ -1,0 +1,61 @@
+/**
+ * What the server needs of a tool, and the rules for a set of them.
+ * @module
+ */
+import type { Tool as Listing } from '@modelcontextprotocol/server';
+import { PeerwardError } from '../../../shared/errors.js';
+import { BYTES_PER_MB } from '../../../shared/limits.js';
+import { quote } from '../../../shared/options.js';
+import type { CallOptions, CallResult } from '../../core/api/types.js';
+import { MAX_NAME_LENGTH, MAX_REPLY_BYTES, PORTABLE_NAME_LENGTH } from './limits.js';
+
+export type Arguments = Record<string, unknown>;
+
+export type Warn = (text: string) => void;
+
+export interface Tool {
+  listing: Listing;
+  /** What it stands for, in messages to whoever wrote the config. */
+  origin: string;
+  /** Whether the model wrote the code, and so wants to read its logs. */
+  isScript: boolean;
+  call(args: Arguments, options: Pick<CallOptions, 'signal' | 'tags'>): Promise<CallResult<unknown>>;
+}
+
+const MEND = 'rename the peer, or leave the operation out of its expose';
+
+/** The specification also allows a dot, but several model providers refuse it. */
+export function toolNameOf(peer: string, operation: string): string {
+  return `${peer}_${operation}`.replace(/[^A-Za-z0-9_-]/gu, '_');
+}
+
+function refuse(message: string): PeerwardError {
+  return new PeerwardError('ERR_OPTIONS', message);
+}
+
+/** Refuses a set that a client could not list, or in which a call could reach the wrong code. */
+export function toolsByName(tools: Tool[], warn: Warn): ReadonlyMap<string, Tool> {
+  if (tools.length === 0) throw refuse('there is no tool to serve; expose an operation, or add --scripts');
+  const byName = new Map<string, Tool>();
+  for (const tool of tools) {
+    const { name } = tool.listing;
+    const rival = byName.get(name);
+    if (rival)
+      throw refuse(`${rival.origin} and ${tool.origin} would both be the tool ${quote(name)}; ${MEND}`);
+    if (name.length > MAX_NAME_LENGTH) {
+      throw refuse(`${tool.origin} needs a tool name of more than ${MAX_NAME_LENGTH} characters; ${MEND}`);
+    }
+    if (name.length > PORTABLE_NAME_LENGTH) {
+      warn(
+        `the tool ${name} has a name of more than ${PORTABLE_NAME_LENGTH} characters, which some models refuse`,
+      );
+    }
+    byName.set(name, tool);
+  }
+  if (Buffer.byteLength(JSON.stringify(tools.map(({ listing }) => listing))) > MAX_REPLY_BYTES) {
+    throw refuse(
+      `the list of tools is larger than ${MAX_REPLY_BYTES / BYTES_PER_MB} MiB; expose fewer operations`,
+    );
+  }
+  return byName;
+}

@@ -1,0 +1,68 @@
+/**
+ * Why a thread, a process or a module of peerward's own cannot start, and what to do about it.
+ * @module
+ */
+import { closeSync, existsSync, openSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { messageOf } from '../../shared/errors.js';
+
+/** Node also reports these inside other errors, such as `ERR_WORKER_INIT_FAILED`, so they are sought in the message. */
+const NO_DESCRIPTORS = /\bE[MN]FILE\b/;
+const NO_PROCESSES = /\b(?:EAGAIN|ENOMEM)\b/;
+
+const PLUG_N_PLAY_ADVICE =
+  'peerward\'s workers cannot run under Yarn Plug\'n\'Play; set "nodeLinker: node-modules" in .yarnrc.yml and run "yarn install"';
+
+/** Whether the system has run out of something, so that the same step may work a moment later. */
+export function isShortage(error: unknown): boolean {
+  const message = messageOf(error);
+  return NO_DESCRIPTORS.test(message) || NO_PROCESSES.test(message);
+}
+
+/** Workers start without the application's loaders, so they find packages only in `node_modules` folders. */
+function needsPlugAndPlay(): boolean {
+  // A CommonJS bundle of the application has no `import.meta.url`.
+  if (process.versions.pnp === undefined || !import.meta.url) return false;
+  const folders = createRequire(import.meta.url).resolve.paths('quickjs-wasi') ?? [];
+  return !folders.some((folder) => existsSync(join(folder, 'quickjs-wasi')));
+}
+
+/**
+ * Throws unless `file` can be read and that many file descriptors are free. It is cheap, and Node remembers
+ * nothing of its failure, as it does of a module or a `package.json` that it could not read.
+ */
+export function checkCanLoad(file: URL, descriptors = 1): void {
+  const opened: number[] = [];
+  try {
+    while (opened.length < descriptors) opened.push(openSync(file, 'r'));
+  } finally {
+    for (const descriptor of opened) closeSync(descriptor);
+  }
+}
+
+/** Throws if a thread or process that runs `file` is certain to fail. */
+export function checkCanStart(file: URL, descriptors = 1): void {
+  if (needsPlugAndPlay()) throw new Error(PLUG_N_PLAY_ADVICE);
+  checkCanLoad(file, descriptors);
+}
+
+/** What to do about `error`. `otherwise` is for a cause that is not known here. */
+function adviceFor(error: unknown, otherwise: string): string {
+  const message = messageOf(error);
+  if (NO_DESCRIPTORS.test(message))
+    return 'no file descriptor is free; try again, or raise the limit with "ulimit -n"';
+  if (NO_PROCESSES.test(message)) return 'the system has run out of processes or memory; try again';
+  if (message.includes('Access to this API has been restricted'))
+    return 'node --permission needs --allow-worker, --allow-child-process and --allow-fs-read';
+  return otherwise;
+}
+
+/** Completes a sentence such as "the thread could not start". The advice is first, since a long message is cut. */
+export function explainStartFailure(
+  error: unknown,
+  advice = 'reinstall peerward; if the application is bundled, mark peerward as external',
+): string {
+  if (!isShortage(error) && needsPlugAndPlay()) return `(${PLUG_N_PLAY_ADVICE})`;
+  return `(${adviceFor(error, advice)}): ${messageOf(error)}`;
+}

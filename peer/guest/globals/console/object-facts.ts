@@ -1,0 +1,90 @@
+/**
+ * Reads from an object in QuickJS what Node's inspector reads from one in V8.
+ * @module
+ */
+import { BUNDLE_FILE_NAME } from '../../../../shared/bundle-format.js';
+import { isTypedArray, unbox } from '../../built-ins.js';
+import { SHOWN_ITEMS } from './description.js';
+
+/** Listing a longer array's keys would cost more memory than the array, so its named properties are left out. */
+const MAX_LISTED_LENGTH = 10_000;
+
+/** One more than is shown, because Node looks at that one to align its columns. */
+const FIRST_INDEXES = Array.from({ length: SHOWN_ITEMS + 1 }, (_, index) => String(index));
+const INDEX = /^(0|[1-9]\d*)$/;
+const FRAME = '    at ';
+
+export interface Contents {
+  kind: string;
+  size?: number;
+  /** Printed whole. An object has either these or `items`. */
+  texts?: string[];
+  items?: unknown[];
+}
+
+export function classNameOf(value: object): string | null {
+  for (let owner: unknown = value; owner !== null; owner = Object.getPrototypeOf(owner)) {
+    const descriptor = Object.getOwnPropertyDescriptor(owner, 'constructor') ?? {};
+    // `ses` turns a built-in's `constructor` into an accessor, and keeps the value on its getter.
+    const { value: plain, get } = descriptor as { value?: unknown; get?: { originalValue?: unknown } };
+    const maker = plain ?? get?.originalValue;
+    if (typeof maker !== 'function' || !maker.name) continue;
+    if (Object.prototype.isPrototypeOf.call(maker.prototype ?? {}, value)) return String(maker.name);
+  }
+  return null;
+}
+
+export function keysOf(value: object): (string | symbol)[] {
+  if (!Array.isArray(value) && !isTypedArray(value)) return Reflect.ownKeys(value);
+  if (value.length > MAX_LISTED_LENGTH && FIRST_INDEXES.every((index) => index in value))
+    return FIRST_INDEXES;
+  return Reflect.ownKeys(value).filter(
+    (key, position) => position <= SHOWN_ITEMS || typeof key === 'symbol' || !INDEX.test(key),
+  );
+}
+
+/** QuickJS's stacks have frames alone, where V8's begin with the name and message. */
+function stackOf(error: Error): string {
+  const stack = typeof error.stack === 'string' ? error.stack : '';
+  if (stack !== '' && !stack.startsWith(FRAME)) return stack;
+  const frames = stack.split('\n').filter((frame) => frame.includes(BUNDLE_FILE_NAME));
+  return [Error.prototype.toString.call(error), ...frames].join('\n');
+}
+
+/** A bundle's source is not kept, so a class is known by its fixed `prototype`, which built-ins have too. */
+function functionContents(value: object & { name: unknown }): Contents {
+  const name = typeof value.name === 'string' ? value.name : '';
+  const isBuiltIn = Reflect.get(globalThis, name) === value;
+  if (isBuiltIn || Object.getOwnPropertyDescriptor(value, 'prototype')?.writable !== false) {
+    return { kind: Object.hasOwn(value, 'prototype') ? 'function' : 'arrow', texts: [name] };
+  }
+  const parent = Object.getPrototypeOf(value) as { name?: string } | null;
+  return { kind: 'class', texts: [name, String(parent?.name ?? '')] };
+}
+
+function first<Item>(items: Iterable<Item>, count: number): Item[] {
+  const taken: Item[] = [];
+  for (const item of items) {
+    if (taken.length === count) break;
+    taken.push(item);
+  }
+  return taken;
+}
+
+export function contentsOf(value: object, maxItems: number): Contents {
+  if (Array.isArray(value)) return { kind: 'Array', size: value.length };
+  if (typeof value === 'function') return functionContents(value);
+  if (isTypedArray(value)) return { kind: value[Symbol.toStringTag], size: value.length };
+  if (value instanceof Error) return { kind: 'Error', texts: [stackOf(value), String(value.name)] };
+  if (value instanceof Map) return { kind: 'Map', size: value.size, items: first(value, maxItems).flat() };
+  if (value instanceof Set) return { kind: 'Set', size: value.size, items: first(value, maxItems) };
+  if (value instanceof Date) return { kind: 'Date', items: [value.getTime()] };
+  if (value instanceof RegExp) return { kind: 'RegExp', texts: [value.source, value.flags] };
+  if (value instanceof WeakMap) return { kind: 'WeakMap' };
+  if (value instanceof WeakSet) return { kind: 'WeakSet' };
+  if (value instanceof ArrayBuffer) {
+    return { kind: 'ArrayBuffer', size: value.byteLength, items: first(new Uint8Array(value), maxItems) };
+  }
+  const primitive = unbox(value);
+  return primitive === undefined ? { kind: 'Object' } : { kind: 'boxed', items: [primitive] };
+}

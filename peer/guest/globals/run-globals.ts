@@ -1,0 +1,42 @@
+/**
+ * The globals that act on the current run: timers and `console`.
+ * @module
+ */
+import { createConsole, type Format } from './console/console.js';
+import type { GuestContext } from '../guest-context.js';
+import type { Callback, TimerKind } from './timers/timers.js';
+
+/** Gives nothing for code that outlived its run, whose timers and logs are then dropped. */
+type CurrentRun = () => GuestContext | undefined;
+
+function setTimer(
+  run: GuestContext | undefined,
+  kind: TimerKind,
+  callback: Callback,
+  delay: unknown,
+  inputs: unknown[],
+): number {
+  if (typeof callback !== 'function') throw new TypeError('the callback of a timer must be a function');
+  return run?.timers.set(kind, callback, delay, inputs, run.bridge.now()) ?? 0;
+}
+
+/** A `setTimeout` for the other globals to use. Its timers never keep a call alive. */
+export function unrefTimeout(currentRun: CurrentRun): (callback: () => void, delayMs: number) => number {
+  return (callback, delayMs) => setTimer(currentRun(), 'unref', callback, delayMs, []);
+}
+
+export function runGlobals(currentRun: CurrentRun, format: Format): Record<string, unknown> {
+  function clearTimer(id: unknown): void {
+    currentRun()?.timers.clear(id);
+  }
+
+  return {
+    setTimeout: (callback: Callback, delay: unknown, ...inputs: unknown[]) =>
+      setTimer(currentRun(), 'timeout', callback, delay, inputs),
+    setInterval: (callback: Callback, delay: unknown, ...inputs: unknown[]) =>
+      setTimer(currentRun(), 'interval', callback, delay, inputs),
+    clearTimeout: clearTimer,
+    clearInterval: clearTimer,
+    console: createConsole(currentRun, format),
+  };
+}

@@ -1,0 +1,191 @@
+/**
+ * One run as the sandbox sees it: the peer's `host` object, its unanswered grants and its timers.
+ * Both kinds of isolation use it. Whoever drives it runs pending jobs after each method.
+ * @module
+ */
+import type { BundleMain } from '../../shared/bundle-format.js';
+import { PeerwardError } from '../../shared/errors.js';
+import { decodePlainValue, decodeValue } from '../../shared/values/decode.js';
+import { encodeValue } from '../../shared/values/encode.js';
+import type { Base64 } from '../../shared/values/format.js';
+import type { GrantFailure, PeerSpec } from '../../shared/worker-messages.js';
+import type { Bridge } from './bridge.js';
+import { contract } from './contract/contract.js';
+import { describe } from './contract/describe.js';
+import { askSchemas } from './contract/proved.js';
+import { termsOf } from './contract/terms.js';
+import { HostObject } from './host-object.js';
+import { bareMap, keysOf } from './intrinsics.js';
+import { findOperations, type Operation, type Operations } from './operations.js';
+import { isThenable } from './thenable.js';
+import { codeFor, describeThrown, type GrantErrors } from './thrown.js';
+import { Timers } from './globals/timers/timers.js';
+import { UnfinishedWork } from './unfinished-work.js';
+
+// Taken now, because a peer may replace them later.
+const { stringify } = JSON;
+const NativePromise = Promise;
+const NativeError = Error;
+
+interface PendingGrant {
+  resolve: (value: unknown) => void;
+  reject: (error: unknown) => void;
+  /** Made where the grant was used, so that its failure has the peer's line. */
+  error: Error;
+}
+
+export class GuestContext {
+  readonly work: UnfinishedWork;
+  readonly timers: Timers;
+  readonly #base64: Base64;
+  readonly #host: HostObject;
+  readonly #grantNames: readonly string[];
+  readonly #pending = new Map<number, PendingGrant>();
+  #grantErrors: GrantErrors | undefined;
+
+  constructor(
+    readonly bridge: Bridge,
+    base64: Base64,
+    grantNames: readonly string[],
+  ) {
+    this.work = new UnfinishedWork(bridge);
+    this.timers = new Timers(this.work);
+    this.#base64 = base64;
+    this.#grantNames = grantNames;
+    this.#host = new HostObject(grantNames, (name, inputs) => this.#useGrant(name, inputs));
+  }
+
+  /** Runs a module's top level, and gives its operations to `keep` unless it failed. */
+  async load(
+    main: BundleMain,
+    describes: PeerSpec['describes'],
+    keep: (found: Operations) => void,
+  ): Promise<void> {
+    try {
+      let namespace: Record<string, unknown> = {};
+      await main({ export: (exported) => (namespace = exported), contract });
+      const operations = findOperations(namespace);
+      const listed = bareMap(keysOf(operations), (name) =>
+        describe(name, operations[name] as Operation, describes),
+      );
+      keep(operations);
+      this.bridge.succeed(stringify(listed));
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** `isPlain` says that the input holds no bytes, which the worker finds out faster than a sandbox can. */
+  call(operation: Operation, input: string, isPlain: boolean): void {
+    try {
+      const result = operation(this.#decode(input, 'input', isPlain), this.#host.root);
+      if (isThenable(result)) void this.#succeedLater(result);
+      else this.#succeed(result);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** Lets the schemas of `operation` refuse a proved call, whose answer the worker holds. */
+  review(
+    operation: Operation | undefined,
+    input: string,
+    isPlain: boolean,
+    output: string | undefined,
+  ): void {
+    const terms = operation && termsOf(operation);
+    if (!terms?.input && !terms?.output) return this.bridge.succeed('');
+    this.work.hasReturned = false;
+    const readResult = output === undefined ? undefined : () => this.#decode(output, 'result', false);
+    this.call((given) => askSchemas(terms, given, readResult), input, isPlain);
+  }
+
+  /** Uses a grant for the global `fetch`, which unlike `host` is within reach of the top level. */
+  fetchThrough(grant: string, request: unknown, signal: AbortSignal | undefined): Promise<unknown> {
+    if (this.#grantNames.includes(grant)) return this.#useGrant(grant, [request], signal);
+    throw new NativeError('fetch cannot be used while the module loads; use it in an operation');
+  }
+
+  answerGrant(grant: number, value: string, isPlain: boolean): void {
+    const pending = this.#takePending(grant);
+    try {
+      pending?.resolve(this.#decode(value, "the grant's result", isPlain));
+    } catch (error) {
+      // The grant has succeeded. A peer that could catch this might use it again.
+      this.fail(error);
+    }
+  }
+
+  failGrant(grant: number, { message, ...fields }: GrantFailure): void {
+    const pending = this.#takePending(grant);
+    if (!pending) return;
+    const { error } = pending;
+    Object.defineProperty(error, 'message', { value: message, writable: true, configurable: true });
+    (this.#grantErrors ??= new Map()).set(Object.assign(error, fields), grant);
+    pending.reject(error);
+  }
+
+  /** Fires the earliest timer that was due at `now`, and says whether there was one. */
+  fireTimer(now: number): boolean {
+    const callback = this.timers.takeDue(now);
+    try {
+      callback?.();
+    } catch (error) {
+      this.fail(error);
+    }
+    return callback !== undefined;
+  }
+
+  /** After the return: gives nothing while unfinished work keeps the call alive, and then how many timers are dropped. */
+  tryToEnd(deadline: number): number | undefined {
+    return this.work.remains(deadline) ? undefined : this.timers.count;
+  }
+
+  fail(thrown: unknown): void {
+    const detail = describeThrown(thrown, this.#base64, this.#grantErrors);
+    if (detail.name === 'TypeError') detail.missingGrant = this.#host.lastMissing;
+    this.bridge.fail(codeFor(thrown, detail), stringify(detail));
+  }
+
+  #succeed(result: unknown): void {
+    this.work.hasReturned = true;
+    this.timers.stopIntervals();
+    if (this.bridge.succeedIfPlain?.(result)) return;
+    this.bridge.succeed(encodeValue(result, 'result', this.#base64));
+  }
+
+  async #succeedLater(result: PromiseLike<unknown>): Promise<void> {
+    try {
+      this.#succeed(await result);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  #decode(text: string, subject: string, isPlain: boolean): unknown {
+    return isPlain ? decodePlainValue(text, subject) : decodeValue(text, subject, this.#base64);
+  }
+
+  #takePending(grant: number): PendingGrant | undefined {
+    const pending = this.#pending.get(grant);
+    this.#pending.delete(grant);
+    this.work.useAnswered(grant);
+    return pending;
+  }
+
+  #useGrant(name: string, inputs: unknown[], signal?: AbortSignal): Promise<unknown> {
+    return new NativePromise((resolve, reject) => {
+      if (inputs.length > 1) {
+        throw new PeerwardError(
+          'ERR_VALUE',
+          `host.${name} takes one argument; put several in one object, and for a callback write (x) => host.${name}(x)`,
+        );
+      }
+      const grant =
+        this.bridge.grantIfPlain?.(name, inputs[0]) ??
+        this.bridge.grant(name, encodeValue(inputs[0], `the argument of host.${name}`, this.#base64));
+      this.#pending.set(grant, { resolve, reject, error: new NativeError() });
+      this.work.useStarted(grant, signal);
+    });
+  }
+}

@@ -1,0 +1,46 @@
+/**
+ * What the thread worker and the harness inside QuickJS hand to each other, once, when the engine starts.
+ * @module
+ */
+import type { PeerSpec } from '../../../shared/worker-messages.js';
+import type { Bridge } from '../bridge.js';
+import type { Inspect } from '../globals/console/description.js';
+import type { Compare } from '../globals/locale/locale.js';
+import type { ModuleBody, LazyModuleName } from './lazy-modules.js';
+
+export const HANDOVER_GLOBAL = '__peerward_handover';
+
+/** The worker's functions. */
+export interface Natives extends Required<Omit<Bridge, 'isResolveFunction'>> {
+  /** The engine's number for the kind of object that this is. */
+  classOf: (value: object) => number;
+  compare: Compare;
+  inspect: Inspect;
+  randomBytes: (count: number) => Uint8Array;
+  evaluateModule: (script: LazyModuleName) => ModuleBody;
+}
+
+/** The harness's functions. */
+export interface Entries {
+  preload(script: LazyModuleName): void;
+  /** Defines the global `fetch`, which will use the grant of this name. */
+  offerFetch(grant: string): void;
+  load(main: unknown, describes: PeerSpec['describes'], tests: unknown): void;
+  /** Drops what the top level left pending, and builds the run that every call will start from. */
+  prepareCalls(grantNames: string): void;
+  call(operation: string, input: string, isPlain: boolean): void;
+  /** Only for an image in which no peer has run. `proved` is a `ProvedOperation` as JSON text. */
+  callProved(proved: string, input: string, isPlain: boolean): void;
+  review(operation: string, input: string, isPlain: boolean, output: string | undefined): void;
+  answerGrant(grant: number, value: string, isPlain: boolean): void;
+  failGrant(grant: number, failure: string): void;
+  fireTimer(now: number): boolean;
+  nextTimerAt(): number | undefined;
+  tryToEnd(deadline: number): number | undefined;
+  fail(thrown: unknown): void;
+}
+
+export interface Handover {
+  natives: Natives;
+  entries?: Entries;
+}

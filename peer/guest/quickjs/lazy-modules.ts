@@ -1,0 +1,33 @@
+/**
+ * The parts of a peer's environment that stay out of QuickJS until they are needed, since every byte of a
+ * snapshot is copied for every call. Each is a file in `web/scripts/`.
+ * @module
+ */
+import type { Natives } from './handover.js';
+
+/** The globals that each script defines. */
+export const LAZY_GLOBALS = {
+  abort: ['AbortController', 'AbortSignal'],
+  crypto: ['crypto'],
+  fetch: ['fetch', 'Headers', 'Response'],
+  format: [],
+  'structured-clone': ['structuredClone'],
+  url: ['URL', 'URLSearchParams'],
+} satisfies Record<string, string[]>;
+
+export type LazyModuleName = keyof typeof LAZY_GLOBALS;
+
+export const LAZY_MODULES = Object.keys(LAZY_GLOBALS) as LazyModuleName[];
+
+/** What a script may use, taken before any peer could replace it. */
+export interface ModuleScope extends Pick<Natives, 'inspect' | 'randomBytes'> {
+  setTimeout: (callback: () => void, delayMs: number) => unknown;
+  DOMException: typeof DOMException;
+  useFetchGrant: (request: unknown, signal: AbortSignal | undefined) => Promise<unknown>;
+}
+
+/** Each script exports one as `install`. */
+export type Install = (scope: ModuleScope) => Record<string, unknown>;
+
+/** Evaluating a script gives this: its code, wrapped as a CommonJS module. */
+export type ModuleBody = (module: { exports?: { install: Install } }, globalThis: object) => void;

@@ -1,0 +1,244 @@
+/**
+ * One run as its worker sees it, outside the sandbox: the clock, the counts that limits apply to, and how
+ * it ended. Both kinds of isolation use it. Whatever arrives through the bridge is the peer's to choose.
+ * @module
+ */
+import { PeerwardError, type ErrorCode } from '../../shared/errors.js';
+import { OUT_OF_STACK, outOfMemory, tooManyGrantCalls } from '../../shared/faults.js';
+import { BYTES_PER_MB } from '../../shared/limits.js';
+import { LogBudget } from '../../shared/log-budget.js';
+import { failureResponse, successResponse, type ResponseTarget } from '../../shared/observation.js';
+import { checkFit, tooLarge } from '../../shared/profile-fit.js';
+import type { Dropped, LogEntry, ProfileName } from '../../shared/receipt.js';
+import { fitsIn } from '../../shared/wire/fields.js';
+import { profiles } from '../../shared/wire/profiles.js';
+import type {
+  CallStart,
+  ClosingEvent,
+  Delivery,
+  Fault,
+  PeerSpec,
+  RunEvent,
+} from '../../shared/worker-messages.js';
+import type { ReceivedCall } from './received-call.js';
+import { SeededRandom } from './seeded-random.js';
+
+/** Longest description of a throw that is passed on; the harness writes far less unless it was tampered with. */
+const MAX_THROWN_LENGTH = 2 * BYTES_PER_MB;
+
+/** Thrown through the sandbox when a run must end at once, whatever the peer catches. */
+export class Stop extends Error {
+  constructor(readonly fault: Fault) {
+    super(fault.message);
+  }
+}
+
+export function faultOf(error: PeerwardError): Fault {
+  return { code: error.code, message: error.message };
+}
+
+/** How a proved operation's texts ended the call: with one of the two. */
+interface Ending {
+  output: string | undefined;
+  fault: Fault | undefined;
+}
+
+export class RunMonitor {
+  readonly random: SeededRandom;
+  /** Whether the peer has used a grant or set a timer. If not, it can have no unfinished work. */
+  hasStartedWork = false;
+  /** In a thread, numbers the synchronous stretches of the peer's code. */
+  stretch = 0;
+  readonly #emit: (event: RunEvent) => void;
+  readonly #logBudget: LogBudget;
+  readonly #profile: ProfileName;
+  /** Absent for a top level. */
+  readonly #target: ResponseTarget | undefined;
+  /** The size of each unanswered grant's argument, which the host is holding for this run. */
+  readonly #pendingGrants = new Map<number, number>();
+  #pendingLength = 0;
+  #grantCount = 0;
+  #clock: number;
+  #clockStep = 0;
+  readonly #timeOrigin: number;
+  #deadline: number | undefined;
+  /** Set at the return, and held until no unfinished work keeps the call alive. */
+  #output: string | undefined;
+  #isFinished = false;
+  #dropped: Dropped | undefined;
+  #fault: Fault | undefined;
+  #held: Ending | undefined;
+
+  constructor(
+    readonly id: number,
+    readonly spec: PeerSpec,
+    start: CallStart,
+    emit: (event: RunEvent) => void,
+    call?: ReceivedCall,
+  ) {
+    this.random = new SeededRandom(start.seed);
+    this.#clock = start.now;
+    this.#timeOrigin = start.timeOrigin ?? spec.topLevel.now;
+    this.#deadline = start.deadline;
+    this.#emit = emit;
+    this.#logBudget = new LogBudget(spec.limits.logBytes);
+    this.#profile = call?.profile ?? 'ordinary';
+    this.#target = call?.target;
+  }
+
+  get isTopLevel(): boolean {
+    return this.#target === undefined;
+  }
+
+  get hasReturned(): boolean {
+    return this.#output !== undefined;
+  }
+
+  get resultLength(): number {
+    return this.#output?.length ?? 0;
+  }
+
+  get hasEnded(): boolean {
+    return this.#isFinished || this.#fault !== undefined;
+  }
+
+  get hasFailed(): boolean {
+    return this.#fault !== undefined;
+  }
+
+  get awaitsGrant(): boolean {
+    return this.#pendingGrants.size > 0;
+  }
+
+  /** The most that a result, or the argument of a grant, may hold. */
+  get maxOutputBytes(): number {
+    return profiles[this.#profile].output;
+  }
+
+  /** The clock that timers follow. A step of the system clock does not move it. */
+  now(): number {
+    return this.#clock;
+  }
+
+  dateNow(): number {
+    return this.#clock + this.#clockStep;
+  }
+
+  performanceNow(): number {
+    return this.#clock - this.#timeOrigin;
+  }
+
+  /** Throws `Stop` past a limit. */
+  grant(name: string, input: string): number {
+    const { grantCalls, memoryMb } = this.spec.limits;
+    if (this.#grantCount >= grantCalls) throw new Stop(tooManyGrantCalls(grantCalls));
+    if (!fitsIn(input, this.maxOutputBytes)) {
+      throw new Stop(faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#profile)));
+    }
+    if ((this.#pendingLength += input.length) > memoryMb * BYTES_PER_MB) {
+      const message = `unanswered grant calls hold more than the peer's ${memoryMb} MB; await some first`;
+      throw new Stop({ code: 'ERR_LIMIT', message });
+    }
+    const grant = this.#grantCount++;
+    this.#pendingGrants.set(grant, input.length);
+    if (!this.hasEnded) this.#emit({ type: 'grant', run: this.id, grant, name, input });
+    return grant;
+  }
+
+  log(level: LogEntry['level'], text: string): boolean {
+    const message = this.#logBudget.fit(text);
+    if (message !== undefined) this.#emit({ type: 'log', run: this.id, entry: { level, message } });
+    return !this.#logBudget.isSpent;
+  }
+
+  succeed(output: string): void {
+    if (this.#held?.fault) this.#fault ??= this.#held.fault;
+    else this.#output ??= this.#held?.output ?? output;
+    if (this.#deadline === undefined) this.#isFinished = true;
+  }
+
+  /**
+   * Ends a call that has returned, unless unfinished work keeps it alive. Call it whenever the peer's pending
+   * jobs have all run. `tryToEnd` is `GuestContext.tryToEnd`.
+   */
+  endIfFinished(tryToEnd: (deadline: number) => number | undefined): void {
+    if (this.#output === undefined || this.hasEnded) return;
+    // A result that is too large fails the call at the end of this turn, rather than being held.
+    const mayWait = this.hasStartedWork && fitsIn(this.#output, this.maxOutputBytes);
+    const timers = mayWait ? tryToEnd(this.#deadline as number) : 0;
+    if (timers === undefined) return;
+    const grants = this.#pendingGrants.size;
+    if (timers > 0 || grants > 0) this.#dropped = { timers, grants };
+    this.#isFinished = true;
+  }
+
+  /**
+   * Puts aside an answer or a contract's refusal, and lets the run go on. It may yet fail, but whatever it
+   * succeeds with, this is how it ends. Gives nothing if the run has failed for another reason.
+   */
+  holdEnding(): Ending | undefined {
+    if (this.#fault && this.#fault.code !== 'ERR_CONTRACT') return undefined;
+    if (!this.hasReturned && !this.hasFailed) {
+      this.stop({ code: 'ERR_CONTRACT', message: 'a proved operation must give its result at once' });
+      return undefined;
+    }
+    this.#held = { output: this.#output, fault: this.#fault };
+    this.#output = this.#fault = undefined;
+    this.#isFinished = false;
+    return this.#held;
+  }
+
+  fail(code: ErrorCode, detail: string): void {
+    const thrown = detail.length <= MAX_THROWN_LENGTH ? detail : undefined;
+    if (code === 'ERR_STACK') this.#fault ??= { ...OUT_OF_STACK, thrown };
+    else if (code === 'ERR_MEMORY') this.#fault ??= { ...outOfMemory(this.spec.limits.memoryMb), thrown };
+    // With no message of its own, the fault takes that of what was thrown.
+    else this.#fault ??= { code, message: '', thrown };
+  }
+
+  /** Ends the run on a limit, which outranks whatever the peer returned or threw. */
+  stop(fault: Fault): void {
+    this.#fault = fault;
+  }
+
+  /** Moves the clock and settles the accounts for a delivery that the sandbox is about to get. */
+  receive(delivery: Delivery): void {
+    this.#clock = delivery.now;
+    this.#clockStep = delivery.clockStep ?? this.#clockStep;
+    if (this.#deadline !== undefined) this.#deadline = delivery.deadline ?? this.#deadline;
+    if (delivery.kind === 'timer') return;
+    this.#pendingLength -= this.#pendingGrants.get(delivery.grant) ?? 0;
+    this.#pendingGrants.delete(delivery.grant);
+  }
+
+  /** The event that closes the current turn. `timerAt` is when the run's next timer is due. */
+  closingEvent(cpuMs: number, timerAt?: number): ClosingEvent {
+    const run = this.id;
+    const output = this.#output;
+    if (this.#fault) {
+      const fault = this.#fault;
+      if (!this.#target) return { type: 'failed', run, cpuMs, fault };
+      return { type: 'answered', run, cpuMs, fault, response: failureResponse(this.#target, fault.code) };
+    }
+    if (output === undefined) return { type: 'waiting', run, cpuMs, timerAt };
+    if (!this.#isFinished) return { type: 'waiting', run, cpuMs, timerAt, hasReturned: true };
+    if (!this.#target) return { type: 'loaded', run, cpuMs, operations: output };
+    try {
+      const response = this.#respond(this.#target, output);
+      return { type: 'answered', run, cpuMs, response, dropped: this.#dropped };
+    } catch (error) {
+      if (!(error instanceof PeerwardError)) throw error;
+      this.stop(faultOf(error));
+      return this.closingEvent(cpuMs);
+    }
+  }
+
+  #respond(target: ResponseTarget, output: string): string {
+    checkFit('the result', output, 'output', this.#profile);
+    const response = successResponse(target, output);
+    if (!fitsIn(response, profiles[this.#profile].response)) {
+      throw tooLarge('the result', output, 'output', this.#profile);
+    }
+    return response;
+  }
+}
