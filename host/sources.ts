@@ -7,13 +7,13 @@ import { warningsThatApply } from './support/absent-globals.js';
 import { PeerwardError } from '../shared/errors.js';
 import { aString, checkOptions, isRecord, quote, suggest, type Rules } from '../shared/options.js';
 import { isId } from '../shared/wire/fields.js';
+import type { PeerSpec } from '../shared/worker-messages.js';
 import * as bundler from './bundle/build.js';
 import { readBundle } from './bundle/stored.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
-import type { Bundled } from './core/api/host.js';
 import { LOAD_RULES } from './core/api/option-rules.js';
 import { emitWarning } from './support/process-warning.js';
-import { resolverOf, type Resolver } from './core/seams/resolver.js';
+import { resolverOf, type Bundled, type Resolver } from './core/seams/resolver.js';
 import type { LoadOptions, LoadSource } from './core/api/types.js';
 import { importLazyEntry, lazily } from './support/lazy-load.js';
 import type * as Registry from './registry/registry.js';
@@ -83,12 +83,10 @@ async function resolverFor(registry: LoadOptions['registry']): Promise<Resolver>
 
 export async function resolveSource(
   from: LoadSource,
-  { hasFetch, registry, ...options }: BuildOptions & Pick<LoadOptions, 'registry'> & { hasFetch: boolean },
+  { root, modules, registry }: LoadOptions,
+  globals: PeerSpec['globals'],
 ): Promise<Bundled & { name: string }> {
-  if (isContentId(from)) {
-    const { bundle, digest, operations, proved } = await (await resolverFor(registry)).resolve(from);
-    return { bundle, digest, verified: { operations, proved }, name: UNNAMED };
-  }
+  if (isContentId(from)) return { ...(await (await resolverFor(registry)).resolve(from)), name: UNNAMED };
   if (registry !== undefined) {
     const problem = 'registry is only for a content id ("sha256:…"), and would not verify this source';
     throw new PeerwardError('ERR_OPTIONS', `host.load: ${problem}; leave it out`);
@@ -96,8 +94,9 @@ export async function resolveSource(
   if (isRecord(from) && 'bundle' in from) {
     return { ...readBuilt(from), name: UNNAMED };
   }
-  const built = await buildPeer(from, options);
+  const built = await buildPeer(from, { root, modules });
   const name = nameOf(from);
-  for (const warning of warningsThatApply(built.warnings, hasFetch)) emitWarning(`${name}: ${warning}`);
+  for (const warning of warningsThatApply(built.warnings, 'fetch' in globals))
+    emitWarning(`${name}: ${warning}`);
   return { ...built, name };
 }

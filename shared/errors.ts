@@ -3,26 +3,10 @@
  * @module
  */
 import { boundReason } from './reason.js';
-import type { LogEntry, Receipt } from './receipt.js';
+import type { ErrorCode, LogEntry, Receipt } from './receipt.js';
 import type { FailureCode } from './wire/messages.js';
 
-export type ErrorCode =
-  | 'ERR_OPTIONS'
-  | 'ERR_LOAD'
-  | 'ERR_PROTOCOL'
-  | 'ERR_NO_OPERATION'
-  | 'ERR_DENIED'
-  | 'ERR_THROWN'
-  | 'ERR_VALUE'
-  | 'ERR_CONTRACT'
-  | 'ERR_TIMEOUT'
-  | 'ERR_MEMORY'
-  | 'ERR_STACK'
-  | 'ERR_LIMIT'
-  | 'ERR_BUSY'
-  | 'ERR_ABORTED'
-  | 'ERR_CLOSED'
-  | 'ERR_CRASHED';
+export type { ErrorCode };
 
 /** The protocol's name for a refusal. */
 export type ProtocolErrorKind =

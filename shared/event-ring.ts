@@ -7,6 +7,7 @@
  * @module
  */
 import { Buffer } from 'node:buffer';
+import { DIGEST_LENGTH } from './digest.js';
 import type { RunEvent } from './worker-messages.js';
 
 /** A command that was not started, as when the parking budget is spent. The host queues it again. */
@@ -47,7 +48,7 @@ const HEADER_BYTES = 8;
 
 /**
  * A record is four doubles and a text. The text is an event as JSON, unless `run` is set: then it is the
- * response of a call that succeeded, which is by far the commonest event and so is spared the escaping.
+ * two digests and the output of a call that succeeded, which is by far the commonest event and so is spared the escaping.
  */
 const Field = { textBytes: 0, run: 1, cpuMs: 2, ticket: 3 } as const;
 const FIELD_BYTES = Float64Array.BYTES_PER_ELEMENT;
@@ -65,9 +66,15 @@ function recordBytes(textBytes: number): number {
 }
 
 function payloadLength(event: ThreadEvent): number {
-  if (event.type === 'answered') return event.response.length;
+  if (event.type === 'answered') return event.output.length;
   if (event.type === 'grant') return event.input.length;
   return event.type === 'log' ? event.entry.message.length : 0;
+}
+
+function answerIn(text: string, run: number, cpuMs: number): RunEvent {
+  const requestDigest = text.slice(0, DIGEST_LENGTH);
+  const outputDigest = text.slice(DIGEST_LENGTH, 2 * DIGEST_LENGTH);
+  return { type: 'answered', run, cpuMs, requestDigest, outputDigest, output: text.slice(2 * DIGEST_LENGTH) };
 }
 
 export class EventWriter {
@@ -87,8 +94,13 @@ export class EventWriter {
   write(event: ThreadEvent, ticket: number = NO_TICKET): void {
     if (payloadLength(event) > MAX_RING_PAYLOAD) return this.announce(event, ticket);
     const isWritten =
-      event.type === 'answered' && !event.fault && !event.dropped
-        ? this.#append(event.response, event.run, event.cpuMs, ticket)
+      event.type === 'answered' && !event.dropped
+        ? this.#append(
+            event.requestDigest + event.outputDigest + event.output,
+            event.run,
+            event.cpuMs,
+            ticket,
+          )
         : this.#append(JSON.stringify(event), 0, 0, ticket);
     if (!isWritten) this.announce(event, ticket);
   }
@@ -163,7 +175,7 @@ export class EventReader {
     const run = this.#fields[record + Field.run] as number;
     const cpuMs = this.#fields[record + Field.cpuMs] as number;
     this.#take(
-      run === 0 ? (JSON.parse(text) as ThreadEvent) : { type: 'answered', run, cpuMs, response: text },
+      run === 0 ? (JSON.parse(text) as ThreadEvent) : answerIn(text, run, cpuMs),
       this.#fields[record + Field.ticket] as number,
     );
   }

@@ -35,7 +35,7 @@ export type HostMessage =
   | { type: 'drop'; run: number };
 
 export type ChildMessage =
-  | RunEvent
+  | Exclude<RunEvent, { type: 'running' | 'lost' }>
   | { type: 'ready' }
   /** The next `count` commands will not be started. */
   | { type: 'returned'; count: number }
@@ -45,9 +45,9 @@ export type ChildMessage =
 const LENGTH_BYTES = 4;
 
 const PAYLOAD_FIELDS = new Map([
-  ['call', 'request'],
+  ['call', 'input'],
   ['grant', 'input'],
-  ['answered', 'response'],
+  ['answered', 'output'],
 ]);
 
 function textsOf(message: HostMessage | ChildMessage): string[] {

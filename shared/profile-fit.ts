@@ -45,6 +45,15 @@ export function tooLarge(subject: string, text: string, side: Side, profile: Pro
   );
 }
 
+/** Throws unless a result fits the profile, alone and inside a response whose other fields take `envelopeBytes`. */
+export function checkResultFit(text: string, profile: ProfileName, envelopeBytes: number): void {
+  checkFit('the result', text, 'output', profile);
+  const room = profiles[profile].response - envelopeBytes;
+  // No character takes more than three bytes, escaped or not.
+  if (3 * text.length <= room || Buffer.byteLength(text) + countEscapes(text) <= room) return;
+  throw tooLarge('the result', text, 'output', profile);
+}
+
 /** Throws unless the text of a value is within the profile's ceiling for its side. */
 export function checkFit(subject: string, text: string, side: Side, profile: ProfileName): void {
   if (!fitsIn(text, profiles[profile][side])) throw tooLarge(subject, text, side, profile);

@@ -2,7 +2,24 @@
  * What a call leaves behind: its receipt and its log entries. Both are plain JSON.
  * @module
  */
-import type { ErrorCode } from './errors.js';
+
+export type ErrorCode =
+  | 'ERR_OPTIONS'
+  | 'ERR_LOAD'
+  | 'ERR_PROTOCOL'
+  | 'ERR_NO_OPERATION'
+  | 'ERR_DENIED'
+  | 'ERR_THROWN'
+  | 'ERR_VALUE'
+  | 'ERR_CONTRACT'
+  | 'ERR_TIMEOUT'
+  | 'ERR_MEMORY'
+  | 'ERR_STACK'
+  | 'ERR_LIMIT'
+  | 'ERR_BUSY'
+  | 'ERR_ABORTED'
+  | 'ERR_CLOSED'
+  | 'ERR_CRASHED';
 
 export const ISOLATIONS = ['thread', 'process'] as const;
 

@@ -53,9 +53,12 @@ type PackedCall = [
   budgetMs: number,
   now: number,
   seed: string,
-  request: string,
+  operation: string,
+  input: string,
+  requestDigest: string,
   profile: ProfileName,
-  nested: boolean,
+  envelopeBytes: number,
+  isUrgent: boolean,
   timeOrigin: number | undefined,
   deadline: number | undefined,
 ];
@@ -70,17 +73,76 @@ export type Batch = [number: number, messages: Packed[]];
 
 export function pack(message: ThreadMessage): Packed {
   if (message.type !== 'command' || message.command.type !== 'call') return message;
-  const { run, peer, budgetMs, now, seed, request, profile, nested, timeOrigin, deadline } = message.command;
-  return [message.previous, run, peer, budgetMs, now, seed, request, profile, nested, timeOrigin, deadline];
+  const {
+    run,
+    peer,
+    budgetMs,
+    now,
+    seed,
+    operation,
+    input,
+    requestDigest,
+    profile,
+    envelopeBytes,
+    isUrgent,
+    timeOrigin,
+    deadline,
+  } = message.command;
+  return [
+    message.previous,
+    run,
+    peer,
+    budgetMs,
+    now,
+    seed,
+    operation,
+    input,
+    requestDigest,
+    profile,
+    envelopeBytes,
+    isUrgent,
+    timeOrigin,
+    deadline,
+  ];
 }
 
 export function unpack(packed: Packed): ThreadMessage {
   if (!Array.isArray(packed)) return packed;
-  const [previous, run, peer, budgetMs, now, seed, request, profile, nested, timeOrigin, deadline] = packed;
+  const [
+    previous,
+    run,
+    peer,
+    budgetMs,
+    now,
+    seed,
+    operation,
+    input,
+    requestDigest,
+    profile,
+    envelopeBytes,
+    isUrgent,
+    timeOrigin,
+    deadline,
+  ] = packed;
   return {
     type: 'command',
     previous,
-    command: { type: 'call', run, peer, budgetMs, now, seed, request, profile, nested, timeOrigin, deadline },
+    command: {
+      type: 'call',
+      run,
+      peer,
+      budgetMs,
+      now,
+      seed,
+      operation,
+      input,
+      requestDigest,
+      profile,
+      envelopeBytes,
+      isUrgent,
+      timeOrigin,
+      deadline,
+    },
   };
 }
 

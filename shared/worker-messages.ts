@@ -7,9 +7,8 @@
  * @module
  */
 import type { ProvedOperation } from './contract-texts.js';
-import type { ErrorCode } from './errors.js';
 import type { SizeLimits } from './limits.js';
-import type { Dropped, LogEntry, ProfileName } from './receipt.js';
+import type { Dropped, ErrorCode, LogEntry, ProfileName } from './receipt.js';
 
 /** A turn this long keeps others waiting. It is timed by the host, and what stands behind it may go elsewhere. */
 export const LONG_TURN_MS = 10;
@@ -63,8 +62,8 @@ export interface PeerSpec {
   code: string;
   /** Grant names; a dot separates a group from its member. */
   grants: string[];
-  /** The grant that the global `fetch` uses. Without one there is no such global. */
-  fetchGrant?: string | undefined;
+  /** Globals that exist only with a grant, such as `fetch`, each with the name of the grant that it uses. */
+  globals: Record<string, string | undefined>;
   limits: SizeLimits;
   /** The top level says more of each contract than its grants: what a caller needs, or all its terms and texts. */
   describes?: 'inputs' | 'terms';
@@ -90,11 +89,16 @@ export interface LoadCommand extends Turn {
 
 export interface CallCommand extends Turn, CallStart {
   type: 'call';
-  /** A canonical request of the wire protocol. */
-  request: string;
+  operation: string;
+  /** The text of a value. */
+  input: string;
+  /** Names the request. The answer must repeat it. */
+  requestDigest: string;
   profile: ProfileName;
-  /** Made from a grant: a waiting call depends on it, so it may start when others must queue. */
-  nested: boolean;
+  /** How much of the profile's ceiling on a response is taken by the fields around the output. */
+  envelopeBytes: number;
+  /** Others depend on it, or it is being rebuilt, so it may start when new calls must queue. */
+  isUrgent: boolean;
 }
 
 export interface ResumeCommand extends Turn {
@@ -104,7 +108,7 @@ export interface ResumeCommand extends Turn {
 
 export type Command = LoadCommand | CallCommand | ResumeCommand;
 
-/** Why a run failed, in more detail than a response has room for. */
+/** Why a run failed. */
 export interface Fault {
   code: ErrorCode;
   message: string;
@@ -136,18 +140,30 @@ export type ClosingEvent = { run: number; cpuMs: number } &
     | { type: 'waiting'; timerAt?: number | undefined; hasReturned?: true | undefined }
     /** `operations` is a JSON list of names or descriptions, written inside the sandbox. */
     | { type: 'loaded'; operations: string }
-    | { type: 'answered'; response: string; fault?: Fault | undefined; dropped?: Dropped | undefined }
-    /** The run ended with no response: a top level failed, or the worker was lost. */
+    /** A call succeeded. The two digests bind the answer to its request and its output. */
+    | {
+        type: 'answered';
+        requestDigest: string;
+        outputDigest: string;
+        output: string;
+        dropped?: Dropped | undefined;
+      }
     | { type: 'failed'; fault: Fault }
+    /** From the pool: the run's worker is gone, through no fault of the run. `fate` follows "the call's worker". */
+    | { type: 'lost'; fate: string }
   );
 
-export interface GrantEvent {
+export interface GrantRequest {
+  name: string;
+  /** The text of a value. */
+  input: string;
+}
+
+export interface GrantEvent extends GrantRequest {
   type: 'grant';
   run: number;
   /** Counts the run's uses of grants, from 0. */
   grant: number;
-  name: string;
-  input: string;
 }
 
 export type RunEvent =
@@ -166,7 +182,7 @@ export function deliveryLength(delivery: Arrival): number {
 
 /** How much text a command carries, in characters. */
 export function payloadLength(command: Command): number {
-  if (command.type === 'call') return command.request.length;
+  if (command.type === 'call') return command.input.length;
   if (command.type === 'load') return command.spec.code.length;
   return command.deliveries.reduce((sum, each) => sum + deliveryLength(each), 0);
 }

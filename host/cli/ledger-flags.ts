@@ -7,7 +7,7 @@ import { resolve } from 'node:path';
 import { Option, type Command } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
 import { aString } from '../../shared/options.js';
-import { RECORD_MODES, type RecordMode } from '../receipts/replay/recording.js';
+import { RECORD_MODES, type RecordMode } from '../core/seams/journal.js';
 import { isInside } from '../bundle/paths.js';
 import { CONFIG_NAMES } from '../config/file-names.js';
 import type { Config } from '../config/types.js';

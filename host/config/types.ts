@@ -4,7 +4,7 @@
  */
 import type { Limits } from '../../shared/limits.js';
 import type { Isolation, ProfileName } from '../../shared/receipt.js';
-import type { RecordMode } from '../receipts/replay/recording.js';
+import type { RecordMode } from '../core/seams/journal.js';
 import type { SourceLocation } from '../support/source-location.js';
 import type { Host, Peer } from '../core/api/types.js';
 import type { FieldPath } from '../support/documents/problems.js';

@@ -1,12 +1,18 @@
 /**
- * The pool that runs each kind of isolation on this machine.
+ * The pools that run peers on this machine.
  * @module
  */
 import type { Isolation } from '../../shared/receipt.js';
-import type { Pool, WorkSource } from '../core/seams/pool.js';
+import { Dispatcher } from '../core/scheduling/dispatcher.js';
+import type { Pool } from '../core/seams/pool.js';
 import { ProcessPool } from './process/process-pool.js';
 import { ThreadPool } from './thread/thread-pool.js';
 
-export function createLocalPool(isolation: Isolation, workers: number | undefined): Pool<WorkSource> {
+export function createLocalPool(isolation: Isolation, workers: number | undefined): Pool {
   return isolation === 'process' ? new ProcessPool(workers) : new ThreadPool(workers);
+}
+
+/** One thread, for peers that run with no host. Close its `pool` when done. */
+export function openOfflineThread(): Dispatcher {
+  return new Dispatcher(new ThreadPool(1));
 }

@@ -5,7 +5,7 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
 import { aBoolean, checkOptions, type Rules } from '../../shared/options.js';
-import type { RecordMode } from './replay/recording.js';
+import type { RecordMode } from '../core/seams/journal.js';
 import { checkRequired } from '../../shared/wire/arguments.js';
 import { withJournal } from '../core/seams/journal.js';
 import { aFolder, LOAD_RULES } from '../core/api/option-rules.js';

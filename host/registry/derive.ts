@@ -6,14 +6,13 @@
 import { canonicalJson } from '../support/canonical-json.js';
 import { digestOf } from '../../shared/digest.js';
 import { messageOf } from '../../shared/errors.js';
-import type { ScriptedWorker } from '../scripted/worker.js';
+import type { Dispatcher } from '../core/scheduling/dispatcher.js';
 import { readInterface, type OperationTerms } from './interface.js';
 import { hashesOf, TARGET, TOOLCHAIN, type Artifacts, type Manifest } from './manifest.js';
 import { KERNEL_ID } from './proof/index.js';
 import { checkProofs, proveAll, writeCertificate, type Verdict } from './proofs.js';
 import { isAboutTheInput, refusal, REFUSED } from './refusal.js';
 import { runTests, type Code } from './run-tests.js';
-import { FROZEN_START } from './sandbox.js';
 
 export interface Derived {
   cid: string;
@@ -34,9 +33,9 @@ export interface Claims {
 
 type Interface = Pick<Manifest, 'capabilities' | 'contractCount' | 'contractSignature' | 'kernel'>;
 
-async function readOperations(worker: ScriptedWorker, component: string): Promise<OperationTerms[]> {
+async function readOperations(worker: Dispatcher, component: string): Promise<OperationTerms[]> {
   try {
-    return await readInterface(worker, component, FROZEN_START);
+    return await readInterface(worker, component);
   } catch (cause) {
     if (!isAboutTheInput(cause)) throw cause;
     throw refusal(REFUSED.proof, `the component's interface cannot be read: ${cause.message}`, cause);
@@ -92,7 +91,7 @@ function differs(claimed: string | undefined, fresh: string): boolean {
   return claimed !== undefined && claimed !== fresh;
 }
 
-export async function derive(worker: ScriptedWorker, code: Code, claims: Claims): Promise<Derived> {
+export async function derive(worker: Dispatcher, code: Code, claims: Claims): Promise<Derived> {
   const operations = await readOperations(worker, code.component);
   const face = interfaceOf(operations);
   if (claims.manifest) checkInterface(face, claims.manifest);

@@ -3,19 +3,16 @@
  * The answer is written in the sandbox, so each field is checked.
  * @module
  */
-import { splitBundle } from '../../shared/bundle-format.js';
 import type { ContractTexts, SchemaEffect } from '../../shared/contract-texts.js';
-import { digestOf } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { isRecord, quote } from '../../shared/options.js';
 import { boundReason } from '../../shared/reason.js';
-import type { Fault, RunStart } from '../../shared/worker-messages.js';
+import type { Fault } from '../../shared/worker-messages.js';
 import { fitsSchemaLimits, MAX_DESCRIPTION_BYTES, SCHEMA_LIMITS } from '../core/api/descriptions.js';
 import { readOperations } from '../core/loading/operations.js';
 import { detailOf } from '../core/call/thrown.js';
-import { ScriptedPeer } from '../scripted/scripted-peer.js';
-import { timersOnly } from '../scripted/timers-only.js';
-import type { ScriptedWorker } from '../scripted/worker.js';
+import type { Dispatcher } from '../core/scheduling/dispatcher.js';
+import { FrozenPeer } from './sandbox.js';
 
 export type JsonValue = string | number | boolean | null | JsonValue[] | { [key: string]: JsonValue };
 
@@ -40,10 +37,7 @@ type Said = Record<string, unknown>;
 
 /** Well above a host's defaults, since this load also keeps the source and makes JSON Schemas. */
 const SIZE_LIMITS = { memoryMb: 256, grantCalls: 0, logBytes: 0 };
-const TIME_LIMITS = { timeoutMs: 10_000, cpuMs: 10_000 };
-
-/** So that a top level may name the global, as it may under a host that grants it. It cannot use it. */
-const FETCH_GRANT = 'fetch';
+const MAX_LOAD_MS = 10_000;
 
 const EFFECTS: Record<Exclude<SchemaEffect, 'none'>, { deed: string; mend: string }> = {
   transforms: { deed: 'transforms its value', mend: 'do that in run, and let the schema only check' },
@@ -124,28 +118,9 @@ function readTerms(listed: unknown[]): OperationTerms[] {
 }
 
 /** Sorted by name, in UTF-16 code units. Throws `ERR_LOAD` if the top level fails. */
-export async function readInterface(
-  worker: ScriptedWorker,
-  bundle: string,
-  start: RunStart,
-): Promise<OperationTerms[]> {
-  const peer = new ScriptedPeer(
-    worker,
-    {
-      digest: digestOf(bundle),
-      code: splitBundle(bundle).code,
-      grants: [FETCH_GRANT],
-      fetchGrant: FETCH_GRANT,
-      limits: SIZE_LIMITS,
-      describes: 'terms',
-    },
-    start,
-  );
-  try {
-    const { fault } = await peer.load(timersOnly(), TIME_LIMITS);
-    if (fault) throw loadError(fault);
-    return readTerms(peer.operations);
-  } finally {
-    peer.forget();
-  }
+export async function readInterface(worker: Dispatcher, bundle: string): Promise<OperationTerms[]> {
+  using peer = new FrozenPeer(worker, bundle, { limits: SIZE_LIMITS, describes: 'terms' });
+  const { fault } = await peer.runTopLevel(MAX_LOAD_MS);
+  if (fault) throw loadError(fault);
+  return readTerms(peer.operations);
 }

@@ -6,7 +6,7 @@ import { canonicalJson } from '../support/canonical-json.js';
 import { isRecord, quote } from '../../shared/options.js';
 import { boundReason } from '../../shared/reason.js';
 import { detailOf } from '../core/call/thrown.js';
-import type { ScriptedWorker } from '../scripted/worker.js';
+import type { Dispatcher } from '../core/scheduling/dispatcher.js';
 import { deadClauseIn } from './dead-clause.js';
 import type { ContractTerms, OperationTerms } from './interface.js';
 import { parseCanonical } from './manifest.js';
@@ -25,16 +25,11 @@ const SCHEMA_BREACH = / at (input|output)\S*$/;
 
 type Stop = 'ensures' | 'input' | 'output' | undefined;
 
-async function whatStops(
-  worker: ScriptedWorker,
-  component: string,
-  name: string,
-  input: string,
-): Promise<Stop> {
+async function whatStops(worker: Dispatcher, component: string, name: string, input: string): Promise<Stop> {
   using peer = new FrozenPeer(worker, component);
-  await peer.load();
+  await peer.runTopLevel();
   if (!peer.has(name)) return undefined;
-  const { fault } = await peer.call(name, input);
+  const { fault } = await peer.runOperation(name, input);
   if (fault?.code !== 'ERR_CONTRACT') return undefined;
   const message = String(detailOf(fault)?.message);
   return ENSURES_BREACH.test(message) ? 'ensures' : (SCHEMA_BREACH.exec(message)?.[1] as Stop);
@@ -58,7 +53,7 @@ function unlessStripped(verdict: Verdict, { texts, outputSchema }: ContractTerms
 }
 
 async function verdictOf(
-  worker: ScriptedWorker,
+  worker: Dispatcher,
   component: string,
   { name, contract }: OperationTerms,
 ): Promise<Verdict | undefined> {
@@ -83,7 +78,7 @@ async function verdictOf(
 
 /** By name, for each operation that has an `ensures`. */
 export async function proveAll(
-  worker: ScriptedWorker,
+  worker: Dispatcher,
   component: string,
   operations: OperationTerms[],
 ): Promise<Map<string, Verdict>> {

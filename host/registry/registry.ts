@@ -2,13 +2,15 @@
  * A registry's three operations. Nothing is remembered between them but the warm sandbox.
  * @module
  */
+import { PeerwardError } from '../../shared/errors.js';
 import { messageOf, type RegistryErrorKind } from '../../shared/errors.js';
 import { aPlace } from '../../shared/options.js';
 import { buildComponent } from '../bundle/component.js';
 import { toPath } from '../bundle/paths.js';
 import { readBundle } from '../bundle/stored.js';
 import { emitWarning } from '../support/process-warning.js';
-import { withResolver, type Resolved, type Resolver } from '../core/seams/resolver.js';
+import { nameIn, type OperationTable } from '../core/loading/operations.js';
+import { withResolver, type Bundled, type Resolver } from '../core/seams/resolver.js';
 import { derive, type Derived } from './derive.js';
 import type { Manifest } from './manifest.js';
 import { isAboutTheInput, refusal, REFUSED, refusingAs } from './refusal.js';
@@ -65,14 +67,30 @@ function warningsOf({ cid, files }: Derived): string[] {
   return [`${cid}: ${UNTESTED}; publish it again with tests that do`];
 }
 
-function loadableOf({ files, manifest, operations, verdicts }: Derived): Resolved {
+function loadableOf({ files, manifest, operations, verdicts }: Derived): Bundled {
   const proved = operations.flatMap(({ name, contract }) => {
     const verdict = verdicts.get(name);
     return contract && verdict?.level === 'proved'
       ? { name, texts: contract.texts, fields: verdict.fields }
       : [];
   });
-  return { bundle: files.component, digest: manifest.artifacts.component, operations, proved };
+
+  // A top level may go by chance or the date, so all that counts of its list is which operations are there to call.
+  function readOperations(listed: unknown[]): OperationTable {
+    const present = new Set([...listed, ...proved].map(nameIn));
+    const missing = operations.find(({ name }) => !present.has(name));
+    if (missing) {
+      const problem = `the module exported ${quote(missing.name)} when it was published, and does not now`;
+      throw new PeerwardError('ERR_LOAD', `${problem}; its exports must not depend on chance or the date`);
+    }
+    // With no contract an operation may use no grant.
+    return new Map(operations.map(({ name, contract }) => [name, new Set(contract?.grants)]));
+  }
+  return {
+    bundle: files.component,
+    digest: manifest.artifacts.component,
+    verified: { spec: { proved }, readOperations },
+  };
 }
 
 function matches(manifest: Manifest, { capability = [], contractSignature }: DiscoverFilter): boolean {
@@ -99,7 +117,7 @@ class Verifier implements Resolver {
     return { ...this.entryOf(created ? derived : await this.#verify(derived.cid)), created, warnings };
   }
 
-  async resolve(cid: string): Promise<Resolved> {
+  async resolve(cid: string): Promise<Bundled> {
     return loadableOf(await this.verifyAsked(cid, {}));
   }
 

@@ -7,12 +7,12 @@ import { BUNDLE_FILE_NAME, splitBundle, TEST_PREFIX, TESTS_FILE_NAME } from '../
 import type { PeerwardError } from '../../shared/errors.js';
 import { OUT_OF_TIME, tooManyGrantCalls } from '../../shared/faults.js';
 import { quote } from '../../shared/options.js';
-import type { Conduct } from '../receipts/replay/recording.js';
+import type { RunReport } from '../core/call/offline-peer.js';
 import { setLocation } from '../support/source-location.js';
 import { isId } from '../../shared/wire/fields.js';
 import { createStackMapper } from '../bundle/stack.js';
 import { detailOf } from '../core/call/thrown.js';
-import type { ScriptedWorker } from '../scripted/worker.js';
+import type { Dispatcher } from '../core/scheduling/dispatcher.js';
 import type { Artifacts } from './manifest.js';
 import { refusal, REFUSED } from './refusal.js';
 import { FrozenPeer, MAX_RUN_MS } from './sandbox.js';
@@ -27,7 +27,7 @@ const MAX_TOTAL_MS = 60_000;
 const MAX_FRAMES = 20;
 
 /** What was thrown, with the frames of both bundles at their authors' lines. */
-function thrownBy({ fault }: Conduct, code: Code): Error | undefined {
+function thrownBy({ fault }: RunReport, code: Code): Error | undefined {
   const detail = fault && detailOf(fault);
   if (!detail) return undefined;
   const [name, message, stack] = [detail.name, detail.message, detail.stack].map((field) =>
@@ -48,7 +48,7 @@ function thrownBy({ fault }: Conduct, code: Code): Error | undefined {
   return error;
 }
 
-function whyFailed({ fault }: Conduct, thrown: Error | undefined): string {
+function whyFailed({ fault }: RunReport, thrown: Error | undefined): string {
   if (!fault) return 'it returned false';
   if (fault.message === OUT_OF_TIME.message) return `it ran for more than ${MAX_RUN_MS} ms`;
   if (fault.code === 'ERR_MEMORY') return 'it ran out of memory';
@@ -57,10 +57,10 @@ function whyFailed({ fault }: Conduct, thrown: Error | undefined): string {
   return fault.message || String(thrown);
 }
 
-function failure(subject: string, conduct: Conduct, code: Code): PeerwardError {
-  const thrown = thrownBy(conduct, code);
-  const error = refusal(REFUSED.tests, `${subject}: ${whyFailed(conduct, thrown)}`, thrown);
-  error.logs = conduct.logs;
+function failure(subject: string, report: RunReport, code: Code): PeerwardError {
+  const thrown = thrownBy(report, code);
+  const error = refusal(REFUSED.tests, `${subject}: ${whyFailed(report, thrown)}`, thrown);
+  error.logs = report.logs;
   return error;
 }
 
@@ -81,9 +81,9 @@ function namesOf(operations: unknown[]): string[] {
 }
 
 /** Resolves to the tests' names, sorted, if all pass. */
-export async function runTests(worker: ScriptedWorker, code: Code): Promise<string[]> {
+export async function runTests(worker: Dispatcher, code: Code): Promise<string[]> {
   using peer = new FrozenPeer(worker, code.component, { tests: splitBundle(code.tests).code });
-  const topLevel = await peer.load();
+  const topLevel = await peer.runTopLevel();
   if (topLevel.fault) throw failure('the tests failed to load', topLevel, code);
   const names = namesOf(peer.operations);
   const deadline = performance.now() + MAX_TOTAL_MS;
@@ -94,8 +94,8 @@ export async function runTests(worker: ScriptedWorker, code: Code): Promise<stri
         `the tests take more than ${MAX_TOTAL_MS / 1000} s in all; make them shorter`,
       );
     }
-    const conduct = await peer.call(name);
-    if (conduct.output !== 'true') throw failure(`the test ${quote(name)} failed`, conduct, code);
+    const report = await peer.runOperation(name);
+    if (report.output !== 'true') throw failure(`the test ${quote(name)} failed`, report, code);
   }
   return names;
 }

@@ -40,6 +40,8 @@ export class UnfinishedWork {
   readonly #uses = new Map<number, Work>();
   readonly #timers = new Map<number, Work>();
   #stretch: Stretch = { id: -1, hasSettledRace: false };
+  /** The callback of a timer that was left behind. A timer that it sets is the next beat of an interval. */
+  #ofLeftoverTimer: Stretch | undefined;
 
   constructor(bridge: Bridge) {
     this.#bridge = bridge;
@@ -62,6 +64,7 @@ export class UnfinishedWork {
 
   /** Before the return, only a sleep counts. Any other timer may be a watchdog that the peer never clears. */
   timeoutSet(id: number, callback: object, dueAt: number, stretch: Stretch): void {
+    if (stretch === this.#ofLeftoverTimer) return;
     if (this.hasReturned) this.#timers.set(id, { stretch });
     else if (this.#bridge.isResolveFunction(callback)) this.#timers.set(id, { stretch, dueAt });
   }
@@ -72,8 +75,9 @@ export class UnfinishedWork {
 
   /** Before the return, a timer that fires is taken for a timeout on every use that is still unanswered. */
   timeoutFired(id: number): void {
-    this.#timers.delete(id);
+    const wasAwaited = this.#timers.delete(id);
     if (!this.hasReturned) this.#uses.clear();
+    else if (!wasAwaited) this.#ofLeftoverTimer = this.start();
   }
 
   remains(deadline: number): boolean {

@@ -7,10 +7,15 @@ import { setImmediate } from 'node:timers';
 import type { BundleMain } from '../../shared/bundle-format.js';
 import type { HostMessage } from '../../shared/process-channel.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
-import { LONG_TURN_MS, type Delivery, type PeerSpec, type CallStart } from '../../shared/worker-messages.js';
+import {
+  LONG_TURN_MS,
+  type Delivery,
+  type PeerSpec,
+  type CallCommand,
+  type CallStart,
+} from '../../shared/worker-messages.js';
 import { fromTexts } from '../guest/contract/proved.js';
 import type { Operation, Operations } from '../guest/operations.js';
-import { readCall, type ReceivedCall } from '../runtime/received-call.js';
 import { RunMonitor } from '../runtime/run-monitor.js';
 import { send } from './output.js';
 import { evaluateProved } from './realm/proved-scope.js';
@@ -92,8 +97,7 @@ export class CommandRunner {
       run = this.#runs.find(command.run) as RunEntry;
       yield* this.#deliver(run, command.deliveries);
     } else if (command.type === 'call') {
-      const call = readCall(command);
-      yield* this.#call((run = this.#open(command.run, command, call)), call);
+      yield* this.#call((run = this.#open(command.run, command)), command);
     } else {
       this.#spec.topLevel.now = command.now;
       yield* this.#load((run = this.#open(command.run, this.#spec.topLevel)));
@@ -101,8 +105,8 @@ export class CommandRunner {
     this.#closeTurn(run);
   }
 
-  #open(id: number, start: CallStart, call?: ReceivedCall): RunEntry {
-    return this.#runs.open(new RunMonitor(id, this.#spec, start, send, call), (fault) =>
+  #open(id: number, start: CallStart): RunEntry {
+    return this.#runs.open(new RunMonitor(id, this.#spec, start, send), (fault) =>
       send({ type: 'stopped', run: id, cpuMs: performance.now() - this.#turnStartedAt, fault }),
     );
   }
@@ -115,7 +119,7 @@ export class CommandRunner {
     yield;
   }
 
-  *#call(run: RunEntry, { operation, input }: ReceivedCall): Steps {
+  *#call(run: RunEntry, { operation, input }: CallCommand): Steps {
     const found = this.#operations?.[operation];
     const proved = this.#proved.get(operation);
     const isPlain = !mayHoldBytes(input);

@@ -3,16 +3,17 @@
  * it ended. Both kinds of isolation use it. Whatever arrives through the bridge is the peer's to choose.
  * @module
  */
-import { PeerwardError, type ErrorCode } from '../../shared/errors.js';
+import { digestOf } from '../../shared/digest.js';
+import type { ErrorCode, PeerwardError } from '../../shared/errors.js';
 import { OUT_OF_STACK, outOfMemory, tooManyGrantCalls } from '../../shared/faults.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import { LogBudget } from '../../shared/log-budget.js';
-import { failureResponse, successResponse, type ResponseTarget } from '../../shared/observation.js';
-import { checkFit, tooLarge } from '../../shared/profile-fit.js';
+import { checkResultFit, tooLarge } from '../../shared/profile-fit.js';
 import type { Dropped, LogEntry, ProfileName } from '../../shared/receipt.js';
 import { fitsIn } from '../../shared/wire/fields.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import type {
+  CallCommand,
   CallStart,
   ClosingEvent,
   Delivery,
@@ -20,7 +21,6 @@ import type {
   PeerSpec,
   RunEvent,
 } from '../../shared/worker-messages.js';
-import type { ReceivedCall } from './received-call.js';
 import { SeededRandom } from './seeded-random.js';
 
 /** Longest description of a throw that is passed on; the harness writes far less unless it was tampered with. */
@@ -33,9 +33,11 @@ export class Stop extends Error {
   }
 }
 
-export function faultOf(error: PeerwardError): Fault {
+function faultOf(error: PeerwardError): Fault {
   return { code: error.code, message: error.message };
 }
+
+type Emit = (event: Extract<RunEvent, { type: 'grant' | 'log' }>) => void;
 
 /** How a proved operation's texts ended the call: with one of the two. */
 interface Ending {
@@ -49,11 +51,11 @@ export class RunMonitor {
   hasStartedWork = false;
   /** In a thread, numbers the synchronous stretches of the peer's code. */
   stretch = 0;
-  readonly #emit: (event: RunEvent) => void;
+  readonly #emit: Emit;
   readonly #logBudget: LogBudget;
   readonly #profile: ProfileName;
   /** Absent for a top level. */
-  readonly #target: ResponseTarget | undefined;
+  readonly #request: Pick<CallCommand, 'requestDigest' | 'envelopeBytes'> | undefined;
   /** The size of each unanswered grant's argument, which the host is holding for this run. */
   readonly #pendingGrants = new Map<number, number>();
   #pendingLength = 0;
@@ -72,9 +74,8 @@ export class RunMonitor {
   constructor(
     readonly id: number,
     readonly spec: PeerSpec,
-    start: CallStart,
-    emit: (event: RunEvent) => void,
-    call?: ReceivedCall,
+    start: CallStart | CallCommand,
+    emit: Emit,
   ) {
     this.random = new SeededRandom(start.seed);
     this.#clock = start.now;
@@ -82,12 +83,14 @@ export class RunMonitor {
     this.#deadline = start.deadline;
     this.#emit = emit;
     this.#logBudget = new LogBudget(spec.limits.logBytes);
+    const call = 'requestDigest' in start ? start : undefined;
     this.#profile = call?.profile ?? 'ordinary';
-    this.#target = call?.target;
+    // Not the command itself, whose input would then be held for as long as the call waits.
+    this.#request = call && { requestDigest: call.requestDigest, envelopeBytes: call.envelopeBytes };
   }
 
   get isTopLevel(): boolean {
-    return this.#target === undefined;
+    return this.#request === undefined;
   }
 
   get hasReturned(): boolean {
@@ -212,33 +215,20 @@ export class RunMonitor {
   }
 
   /** The event that closes the current turn. `timerAt` is when the run's next timer is due. */
-  closingEvent(cpuMs: number, timerAt?: number): ClosingEvent {
+  closingEvent(cpuMs: number, timerAt?: number): Exclude<ClosingEvent, { type: 'lost' }> {
     const run = this.id;
     const output = this.#output;
-    if (this.#fault) {
-      const fault = this.#fault;
-      if (!this.#target) return { type: 'failed', run, cpuMs, fault };
-      return { type: 'answered', run, cpuMs, fault, response: failureResponse(this.#target, fault.code) };
-    }
+    if (this.#fault) return { type: 'failed', run, cpuMs, fault: this.#fault };
     if (output === undefined) return { type: 'waiting', run, cpuMs, timerAt };
     if (!this.#isFinished) return { type: 'waiting', run, cpuMs, timerAt, hasReturned: true };
-    if (!this.#target) return { type: 'loaded', run, cpuMs, operations: output };
+    if (!this.#request) return { type: 'loaded', run, cpuMs, operations: output };
+    const { requestDigest, envelopeBytes } = this.#request;
     try {
-      const response = this.#respond(this.#target, output);
-      return { type: 'answered', run, cpuMs, response, dropped: this.#dropped };
+      checkResultFit(output, this.#profile, envelopeBytes);
     } catch (error) {
-      if (!(error instanceof PeerwardError)) throw error;
-      this.stop(faultOf(error));
-      return this.closingEvent(cpuMs);
+      return { type: 'failed', run, cpuMs, fault: faultOf(error as PeerwardError) };
     }
-  }
-
-  #respond(target: ResponseTarget, output: string): string {
-    checkFit('the result', output, 'output', this.#profile);
-    const response = successResponse(target, output);
-    if (!fitsIn(response, profiles[this.#profile].response)) {
-      throw tooLarge('the result', output, 'output', this.#profile);
-    }
-    return response;
+    const outputDigest = digestOf(output);
+    return { type: 'answered', run, cpuMs, requestDigest, outputDigest, output, dropped: this.#dropped };
   }
 }

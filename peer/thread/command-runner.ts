@@ -15,7 +15,6 @@ import type {
   ResumeCommand,
   RunEvent,
 } from '../../shared/worker-messages.js';
-import { readCall } from '../runtime/received-call.js';
 import { RunMonitor } from '../runtime/run-monitor.js';
 import type { HeapImage } from './engine/heap-image.js';
 import type { Allowance, Steps } from './vm-timeout.js';
@@ -123,22 +122,21 @@ export class CommandRunner {
 
   *#call(command: CallCommand): Steps {
     this.#parking.vacate(this.sandbox);
-    if (!command.nested && this.#parking.isOverBudget) {
+    if (!command.isUrgent && this.#parking.isOverBudget) {
       return this.#close({ type: 'deferred', run: command.run });
     }
     const spec = this.#specs.get(command.peer) as PeerSpec;
-    const call = readCall(command);
-    const run = new RunMonitor(command.run, spec, command, this.#emit, call);
+    const run = new RunMonitor(command.run, spec, command, this.#emit);
     const origin = this.#snapshots.get(spec.id) ?? (yield* this.#rebuild(run));
     if (!origin) return this.#close(run.closingEvent(0));
-    const proved = spec.proved?.find(({ name }) => name === call.operation);
+    const proved = spec.proved?.find(({ name }) => name === command.operation);
     if (proved) {
       return yield* this.#turn({ run, origin }, command, (limits) =>
-        this.sandbox.callProved(run, proved, call.input, origin, limits),
+        this.sandbox.callProved(run, proved, command.input, origin, limits),
       );
     }
     this.sandbox.restore(origin, spec.limits.memoryMb);
-    yield* this.#turn({ run, origin }, command, (limits) => this.sandbox.call(run, call, limits));
+    yield* this.#turn({ run, origin }, command, (limits) => this.sandbox.call(run, command, limits));
   }
 
   *#resume(command: ResumeCommand): Steps {

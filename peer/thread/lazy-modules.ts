@@ -20,8 +20,8 @@ export function moduleBytecode(script: LazyModuleName): Uint8Array {
 }
 
 /** The scripts worth putting in a bundle's snapshot. Any other is loaded by each call that touches it. */
-export function modulesToPreload({ code, limits, fetchGrant }: PeerSpec): LazyModuleName[] {
+export function modulesToPreload({ code, limits, globals }: PeerSpec): LazyModuleName[] {
   if (limits.memoryMb < MIN_PRELOAD_MB) return [];
-  const offered = SCRIPTS.filter(({ name }) => name !== 'fetch' || fetchGrant !== undefined);
+  const offered = SCRIPTS.filter(({ name }) => name !== 'fetch' || globals.fetch !== undefined);
   return offered.filter(({ mention }) => mention.test(code)).map(({ name }) => name);
 }

@@ -9,8 +9,7 @@ import { messageOf } from '../../shared/errors.js';
 import { OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
-import type { Delivery, Fault, PeerSpec, ThrownDetail } from '../../shared/worker-messages.js';
-import type { ReceivedCall } from '../runtime/received-call.js';
+import type { CallCommand, Delivery, Fault, PeerSpec, ThrownDetail } from '../../shared/worker-messages.js';
 import { Stop, type RunMonitor } from '../runtime/run-monitor.js';
 import { Engine } from './engine/engine.js';
 import { GuestThrow } from './engine/guest-values.js';
@@ -91,7 +90,7 @@ export class Sandbox {
   load(run: RunMonitor, bytecode: Uint8Array, limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
-      if (run.spec.fetchGrant !== undefined) this.#harness.enter('offerFetch', run.spec.fetchGrant);
+      if (run.spec.globals.fetch !== undefined) this.#harness.enter('offerFetch', run.spec.globals.fetch);
       const main = this.#engine.evaluate(bytecode);
       const { describes, tests } = run.spec;
       const testsMain =
@@ -101,7 +100,7 @@ export class Sandbox {
     });
   }
 
-  call(run: RunMonitor, { operation, input }: ReceivedCall, limits: TurnLimits): number | undefined {
+  call(run: RunMonitor, { operation, input }: CallCommand, limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
       this.#harness.enter('call', operation, input, !mayHoldBytes(input));

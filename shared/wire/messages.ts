@@ -92,8 +92,5 @@ export type WireResponseInit = Init<WireResponse>;
 /** A valid request with its canonical encoding and its request digest. */
 export interface BoundRequest {
   request: WireRequest;
-  readonly text: string;
-  /** The length of `text` or of its UTF-8, for the bounds on a queue. */
-  size: number;
   digest: string;
 }

@@ -14,31 +14,6 @@ import { protocolError, refusingAs } from './refusal.js';
 import { bind, readRequest } from './request.js';
 import { type Scope, scopeFrom, type SessionOptions } from './scope.js';
 
-/** Text that waits in a queue is copied by each collection of young objects, and bytes are not. */
-const KEPT_AS_BYTES_FROM = 16 * 1024;
-
-class LargeRequest implements BoundRequest {
-  readonly digest: string;
-  readonly size: number;
-  readonly #plaintext: Uint8Array;
-  readonly #profile: Profile;
-
-  constructor(
-    readonly request: WireRequest,
-    plaintext: Uint8Array,
-    profile: Profile,
-  ) {
-    this.digest = digestOf(plaintext);
-    this.size = plaintext.length;
-    this.#plaintext = plaintext;
-    this.#profile = profile;
-  }
-
-  get text(): string {
-    return textOf(this.#plaintext, 'request', this.#profile);
-  }
-}
-
 function fieldOutOfScope({ session_id, invocation }: WireRequest, scope: Scope): string | undefined {
   const { engine, operation, policy_admission } = scope.admitted;
   if (session_id !== scope.sessionId) return 'session_id';
@@ -102,8 +77,7 @@ export class PeerSession {
   #read(plaintext: Uint8Array, now: number | bigint | undefined): BoundRequest {
     const text = textOf(plaintext, 'request', this.profile);
     const { message: request, isCanonical } = readRequest(text, now, this.profile);
-    if (!isCanonical) return bind(request, this.profile);
-    if (plaintext.length >= KEPT_AS_BYTES_FROM) return new LargeRequest(request, plaintext, this.profile);
-    return { request, text, size: text.length, digest: digestOf(plaintext) };
+    // Without its text, which would be a second copy of the input for as long as the call lasts.
+    return { request, digest: isCanonical ? digestOf(plaintext) : bind(request, this.profile).digest };
   }
 }

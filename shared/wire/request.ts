@@ -51,7 +51,7 @@ export function requestFrom(value: unknown, profile: Profile): WireRequest {
   return request;
 }
 
-export function bind(request: WireRequest, profile: Profile): BoundRequest {
+export function bind(request: WireRequest, profile: Profile): BoundRequest & { text: string } {
   const text = encode(request, requestFormat, profile);
-  return { request, text, size: text.length, digest: digestOf(text) };
+  return { request, text, digest: digestOf(text) };
 }

@@ -3,13 +3,12 @@
  * @module
  */
 import { canonicalResponse } from './canonical.js';
-import { fitsIn } from './fields.js';
-import { aboveCeiling, checkContent, encode, type Format, parse } from './message-text.js';
+import { checkContent, type Format } from './message-text.js';
 import type { BoundRequest, WireResponse } from './messages.js';
 import { recognisePlainSuccess } from './plain-success.js';
 import type { Profile } from './profiles.js';
 import { responseRecord } from './records.js';
-import { Refusal, refusingAs } from './refusal.js';
+import { Refusal } from './refusal.js';
 
 /** All that a response is judged against. It holds no payload, so it is cheap to keep while waiting. */
 export interface Binding {
@@ -44,20 +43,4 @@ export function checkAnswers(response: WireResponse, binding: Binding, profile: 
     throw new Refusal("source_lineage names a source that is not among the request's source_refs");
   }
   if (output !== undefined) checkContent('output', output, observation.output_digest, profile);
-}
-
-/** Judges an untrusted worker's text by every rule but the clock. The text returned is canonical. */
-export function checkResponse(
-  text: string,
-  bound: BoundRequest,
-  profile: Profile,
-): { response: WireResponse; text: string } {
-  return refusingAs('InvalidResponse', () => {
-    if (typeof text !== 'string') throw new Refusal('it is not text');
-    if (!fitsIn(text, profile.response)) throw aboveCeiling('its size', profile, 'response');
-    if (!text.isWellFormed()) throw new Refusal('it has a lone surrogate');
-    const { message: response, isCanonical } = parse(text, responseFormat);
-    checkAnswers(response, bindingOf(bound), profile);
-    return { response, text: isCanonical ? text : encode(response, responseFormat, profile) };
-  });
 }

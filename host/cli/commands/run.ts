@@ -10,7 +10,7 @@ import { anInteger, quote, suggest } from '../../../shared/options.js';
 import { ISOLATIONS } from '../../../shared/receipt.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { loadGrants } from '../../config/grants-module.js';
-import { fetchGrantIn, grantTableOf } from '../../core/loading/grant-table.js';
+import { globalsIn, grantTableOf } from '../../core/loading/grant-table.js';
 import { HOST_RULES, LIMIT_RULES, LOAD_RULES } from '../../core/api/option-rules.js';
 import { createHost } from '../../index.js';
 import type { Grants, Host, Isolation, Limits, Peer, ProfileName, RunOptions } from '../../index.js';
@@ -104,7 +104,7 @@ async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise
 
   // `host.run` would compile the script again for each line.
   const { bundle, warnings } = await buildScript(target.script, { modules });
-  warningsThatApply(warnings, fetchGrantIn(grantTableOf(grants)) !== undefined).forEach(warn);
+  warningsThatApply(warnings, 'fetch' in globalsIn(grantTableOf(grants))).forEach(warn);
   const script = await host.load({ bundle }, { ...options, name: 'script' });
   return (input) => script.call(SCRIPT_OPERATION, input, { tags });
 }

@@ -3,7 +3,7 @@
  * @module
  */
 import { z } from 'zod';
-import { RECORD_MODES, type RecordMode } from '../../receipts/replay/recording.js';
+import { RECORD_MODES, type RecordMode } from '../../core/seams/journal.js';
 import { inAnyCase } from '../../support/documents/schemas.js';
 import type { LedgerConfig } from '../types.js';
 import { aPath, aSecret } from './fields.js';

@@ -66,9 +66,9 @@ export async function describeOperations(peer: unknown): Promise<OperationDescri
   const twin = loaded.loadAgain();
   twin.spec.describes = 'inputs';
   try {
-    const said = (await runTopLevel(twin, twin.timeLimits())).filter(isRecord);
+    const said = (await runTopLevel(twin, twin.policy.timeLimits())).filter(isRecord);
     const byName = new Map(said.map((entry) => [entry.name, entry]));
-    return loaded.operations.map((name) => readDescription(name, byName.get(name)));
+    return loaded.policy.operations.map((name) => readDescription(name, byName.get(name)));
   } finally {
     await twin.close();
   }

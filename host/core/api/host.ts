@@ -8,20 +8,21 @@ import { PeerwardError } from '../../../shared/errors.js';
 import type { Limits } from '../../../shared/limits.js';
 import { checkOptions } from '../../../shared/options.js';
 import type { Isolation } from '../../../shared/receipt.js';
+import type { PeerSpec } from '../../../shared/worker-messages.js';
 import { REDACTION_RULES, Redactor } from '../../support/redaction/redactor.js';
 import { abortError, unlessAborted } from '../call/abort-watch.js';
 import { Backlog } from '../scheduling/backlog.js';
-import type { CallInput } from '../call/call.js';
+import { startCall } from '../call/call.js';
 import { closeDeadlineError, closeWithin } from './close-deadline.js';
 import { Dispatcher } from '../scheduling/dispatcher.js';
-import { fetchGrantIn, grantTableOf, traitsIn } from '../loading/grant-table.js';
+import { globalsIn, grantTableOf, traitsIn } from '../loading/grant-table.js';
 import { journalOf } from '../seams/journal.js';
 import { LoadedPeer, type HostState, type PeerSettings } from '../loading/loaded-peer.js';
 import { nestingDepth } from '../call/nesting.js';
 import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
-import { PeerHandle, startCall } from './peer-handle.js';
+import { PeerHandle } from './peer-handle.js';
 import type { Pool } from '../seams/pool.js';
-import type { Verified } from '../seams/resolver.js';
+import type { Bundled } from '../seams/resolver.js';
 import { admitScript } from './script-admission.js';
 import type { StackMapper } from '../call/thrown.js';
 import { runTopLevel } from '../call/top-level.js';
@@ -36,20 +37,14 @@ import type {
   RunOptions,
 } from './types.js';
 
-export interface Bundled {
-  bundle: string;
-  digest: string;
-  /** Present if it came from a registry. */
-  verified?: Verified | undefined;
-}
-
 export interface HostParts {
   createPool(isolation: Isolation, workers: number | undefined): Pool;
   guards(): Guards;
   /** Finds or builds the bundle, with the name that its peer gets by default. */
   resolve(
     from: LoadSource,
-    options: Pick<LoadOptions, 'root' | 'modules' | 'registry'> & { hasFetch: boolean },
+    options: LoadOptions,
+    globals: PeerSpec['globals'],
   ): Promise<Bundled & { name: string }>;
   /** A script's text as a bundle, without a build. It can run only if the script is plain JavaScript. */
   wrapScript(script: string): Bundled & { needsBuild: boolean };
@@ -59,8 +54,6 @@ export interface HostParts {
 
 /** A script's top level only defines it, which is warming up, and must not fail under a tiny limit. */
 const SCRIPT_SET_UP = { timeoutMs: 1000, cpuMs: 1000 };
-
-type Settings = Omit<PeerSettings, keyof Bundled | 'mapStack'>;
 
 function closedError(): PeerwardError {
   return new PeerwardError('ERR_CLOSED', 'the host is closed; create another');
@@ -88,7 +81,8 @@ export class HostCore {
     this.#options = { ...options };
     this.#limits = mergeLimits({}, options.limits, 'createHost');
     this.#state = {
-      hooks: { admit, onReceipt },
+      admit,
+      onReceipt,
       journal: journalOf(options.ledger),
       redactor: new Redactor(redact),
       backlog: new Backlog(maxQueue),
@@ -172,12 +166,7 @@ export class HostCore {
   async #load(from: LoadSource, options: LoadOptions): Promise<PeerHandle> {
     checkOptions(options, LOAD_RULES, 'host.load');
     const settings = this.#settingsFor(options, 'host.load');
-    const resolving = this.#parts.resolve(from, {
-      root: options.root,
-      modules: options.modules,
-      registry: options.registry,
-      hasFetch: fetchGrantIn(settings.grants) !== undefined,
-    });
+    const resolving = this.#parts.resolve(from, options, globalsIn(settings.grants));
     const { name, ...bundled } = await this.#unlessOverdue(resolving);
     if (options.digest !== undefined && options.digest !== bundled.digest) {
       throw new PeerwardError(
@@ -208,8 +197,8 @@ export class HostCore {
 
     const wrapped = this.#parts.wrapScript(script);
     const callOptions = { signal, context, tags };
-    const callInput: CallInput = this.#state.hooks.admit
-      ? { admitted: await admitScript(this.#peerOf(wrapped, settings), input, callOptions) }
+    const callInput = this.#state.admit
+      ? await admitScript(this.#peerOf(wrapped, settings), { value: input }, callOptions)
       : { value: input };
 
     const opening = this.#openScript(script, wrapped, settings, options);
@@ -226,7 +215,7 @@ export class HostCore {
   async #openScript(
     script: string,
     wrapped: Bundled & { needsBuild: boolean },
-    settings: Settings,
+    settings: PeerSettings,
     { modules }: RunOptions,
   ): Promise<LoadedPeer> {
     try {
@@ -239,21 +228,21 @@ export class HostCore {
     return this.#open(built, settings, true);
   }
 
-  #peerOf({ bundle, digest, verified }: Bundled, settings: Settings): LoadedPeer {
+  #peerOf({ bundle, digest, verified }: Bundled, settings: PeerSettings): LoadedPeer {
     if (this.#overdue.signal.aborted) throw closeDeadlineError();
     const mapStack = this.#parts.createStackMapper(bundle);
-    return new LoadedPeer(this.#state, { ...settings, bundle, digest, verified, mapStack });
+    return new LoadedPeer(this.#state, { bundle, digest, verified, mapStack }, settings);
   }
 
-  async #open(bundled: Bundled, settings: Settings, isScript = false): Promise<LoadedPeer> {
+  async #open(bundled: Bundled, settings: PeerSettings, isScript = false): Promise<LoadedPeer> {
     for (const traits of traitsIn(settings.grants)) {
       if (traits.prepare) await this.#unlessOverdue(traits.prepare());
     }
     const peer = this.#peerOf(bundled, settings);
     try {
-      await peer.mapStack.prepare();
+      await peer.code.mapStack.prepare();
       if (this.#overdue.signal.aborted) throw closeDeadlineError();
-      peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.timeLimits()));
+      peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.policy.timeLimits()));
       return peer;
     } catch (error) {
       await peer.close();
@@ -266,7 +255,7 @@ export class HostCore {
     return this.#closed !== undefined && nestingDepth() === 0;
   }
 
-  #settingsFor(options: LoadOptions | RunOptions, subject: string): Omit<Settings, 'name' | 'profile'> {
+  #settingsFor(options: LoadOptions | RunOptions, subject: string): Omit<PeerSettings, 'name' | 'profile'> {
     if (this.#isRefusing) throw closedError();
     const { journal } = this.#state;
     const { isolation = 'thread', record = journal?.record ?? 'none' } = options;

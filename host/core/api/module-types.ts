@@ -1,8 +1,24 @@
 /**
- * Reads a peer's operations and grants off the type of its module.
+ * Reads a peer's operations and grants off the type of its module, and says what a grant is given.
  * @module
  */
-import type { GrantContext } from './types.js';
+
+export interface PeerIdentity {
+  readonly name: string;
+  /** `sha256:` and the hash of its bundle. */
+  readonly digest: string;
+}
+
+/** A grant's second parameter. */
+export interface GrantContext<Context = unknown> {
+  /** Fires when the call fails, is aborted, or ends without waiting for its grants. */
+  readonly signal: AbortSignal;
+  /** The call's `context` option. The peer never sees it. */
+  readonly context: Context;
+  /** The `id` of the call's receipt. */
+  readonly callId: string;
+  readonly peer: PeerIdentity;
+}
 
 type AnyFunction = (...inputs: never[]) => unknown;
 

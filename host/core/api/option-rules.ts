@@ -19,7 +19,7 @@ import {
 } from '../../../shared/options.js';
 import { packageNames } from '../../support/package-names.js';
 import { ISOLATIONS, type Isolation } from '../../../shared/receipt.js';
-import { RECORD_MODES } from '../../receipts/replay/recording.js';
+import { RECORD_MODES } from '../seams/journal.js';
 import { isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { journalOf } from '../seams/journal.js';

@@ -5,36 +5,23 @@
 import type { IntelligenceModule } from '../../../shared/intelligence.js';
 import type { Limits } from '../../../shared/limits.js';
 import type { Isolation, LogEntry, ProfileName, Receipt } from '../../../shared/receipt.js';
-import type { RecordMode } from '../../receipts/replay/recording.js';
+import type { RecordMode } from '../seams/journal.js';
 import type { RedactionPolicy } from '../../support/redaction/redactor.js';
 import type { InvocationInit } from '../../../shared/wire/messages.js';
 import type {
+  GrantContext,
   GrantsFor,
   HostOf,
   InputOf,
   Operations,
   OutputOf,
+  PeerIdentity,
   Sendable,
   SourceOf,
   UntypedModule,
 } from './module-types.js';
 
-export interface PeerIdentity {
-  readonly name: string;
-  /** `sha256:` and the hash of its bundle. */
-  readonly digest: string;
-}
-
-/** A grant's second parameter. */
-export interface GrantContext<Context = unknown> {
-  /** Fires when the call fails, is aborted, or ends without waiting for its grants. */
-  readonly signal: AbortSignal;
-  /** The call's `context` option. The peer never sees it. */
-  readonly context: Context;
-  /** The `id` of the call's receipt. */
-  readonly callId: string;
-  readonly peer: PeerIdentity;
-}
+export type { GrantContext, PeerIdentity };
 
 /** Written as a method, so that a grant may declare the input that it expects. */
 export type Grant<Context = unknown> = {

@@ -1,3 +1,7 @@
+/**
+ * Asks the application's `admit` about a call.
+ * @module
+ */
 import { PeerwardError } from '../../../shared/errors.js';
 import type { Admission, Admit } from '../api/types.js';
 
@@ -11,7 +15,7 @@ function refuseAfterThrow(cause: unknown): never {
 }
 
 /** Fails with `ERR_DENIED` unless `admit` says `true`. It returns a promise only if `admit` does. */
-export function askAdmit(admit: Admit, admission: Admission): Promise<void> | undefined {
+export function askAdmit(admit: Admit, admission: Admission): Promise<void> | void {
   let verdict: unknown;
   try {
     verdict = admit(admission);
@@ -22,5 +26,4 @@ export function askAdmit(admit: Admit, admission: Admission): Promise<void> | un
     refuseAfterThrow(cause);
   }
   requireYes(verdict);
-  return undefined;
 }

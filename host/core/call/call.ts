@@ -1,107 +1,136 @@
 /**
- * One call, through either door: admission, its request, the check of the worker's observation, and the
- * receipt. Nobody sees an output that has not passed that check.
+ * One call, through either door: its admission, its command, the check of the worker's answer, and its receipt.
+ * Nobody sees an output that has not passed that check.
  * @module
  */
 import { AsyncResource } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
+import { tracingChannel } from 'node:diagnostics_channel';
 import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
-import { wireCodeOf } from '../../../shared/observation.js';
 import { checkFit } from '../../../shared/profile-fit.js';
 import type { Dropped, ProfileName, Receipt } from '../../../shared/receipt.js';
-import type { BoundRequest } from '../../../shared/wire/messages.js';
+import { fitsIn, isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
-import { checkResponse } from '../../../shared/wire/response.js';
-import type { Command, Delivery, Fault, GrantEvent } from '../../../shared/worker-messages.js';
+import type { CallStart, Command, Fault, GrantEvent } from '../../../shared/worker-messages.js';
+import type { CallOptions, CallResult, CallTrace } from '../api/types.js';
+import { CALL_ENVELOPE_BYTES, requestDigestOf } from '../frame-door/request-digest.js';
+import type { LoadedPeer } from '../loading/loaded-peer.js';
+import type { Slices } from '../scheduling/paced-steps.js';
+import { MAX_RECORDED_LENGTH, type CallHistory } from '../seams/journal.js';
 import { abortError, unwatchSignal, watchSignal } from './abort-watch.js';
 import { askAdmit } from './admission.js';
-import type { StartTime } from './deliveries.js';
-import { GrantUses } from './grant-uses.js';
-import { encodeHostValue } from './host-value.js';
-import type { LoadedPeer } from '../loading/loaded-peer.js';
+import { encodeHostValue, GrantUses } from './grant-uses.js';
+import { LIVE_LOG_ROOM, LiveRun } from './live-run.js';
+import { brokenWorker, type Outcome } from './machine/events.js';
+import type { LogRoom } from './machine/run-log.js';
 import { checkNesting, nestingDepth } from './nesting.js';
-import { ownRequest } from './own-request.js';
-import { isoTime, roundMs } from './receipt-times.js';
-import { Recorder } from './recorder.js';
-import { brokenWorker, Run, type FinalEvent } from './driver.js';
-import { drawSeed } from './seeds.js';
-import { decodeThen, type Slices } from './sliced-decoding.js';
-import { errorFor, withLocationOf } from './thrown.js';
-import type { CallOptions, CallResult } from '../api/types.js';
+import { decodeThen } from './sliced-decoding.js';
+import { withLocationOf } from './thrown.js';
 
-/** A script's input, as `admit` was asked about it before the script was built. */
-export interface Admitted {
-  text: string;
-  /** How long `admit` took, which counts against the timeout. */
-  waitedMs: number;
+/** What a frame's request says, besides its input. */
+export interface Frame {
+  inputDigest: string;
+  requestDigest: string;
+  policyRef: string;
+  lease: string | undefined;
+  /** In Unix milliseconds. */
+  deadline: number;
+  envelopeBytes: number;
+  /** Gives the response, which is then the call's value. */
+  respond(output: string, outputDigest: string): string;
 }
 
-/** A value from `peer.call()`, the request from an accepted frame, or an input that has been admitted. */
-export type CallInput = { value: unknown } | { frame: BoundRequest } | { admitted: Admitted };
+/** A value, or its text: that of a frame, or of a script's input that `admit` took `admittedAfterMs` to agree to. */
+export type CallInput = { value: unknown } | { text: string; frame?: Frame; admittedAfterMs?: number };
 
 export interface Settlement {
-  /** A frame's `value` is the text of its checked response. */
   resolve(result: CallResult<unknown>): void;
   reject(error: PeerwardError): void;
+}
+
+const NO_LOG: LogRoom = { maxLength: 0 };
+const RECORDED_LOG: LogRoom = { maxLength: MAX_RECORDED_LENGTH };
+
+function logRoomFor({ policy }: LoadedPeer): LogRoom {
+  if (policy.record !== 'none') return RECORDED_LOG;
+  return policy.isolation === 'thread' ? LIVE_LOG_ROOM : NO_LOG;
+}
+
+let lastUnixMs = NaN;
+let lastIsoTime = '';
+
+/** Calls come many to the millisecond, so the last answer is kept. */
+function isoTime(unixMs: number): string {
+  if (unixMs !== lastUnixMs) lastIsoTime = new Date((lastUnixMs = unixMs)).toISOString();
+  return lastIsoTime;
+}
+
+/** To the microsecond. */
+function roundMs(ms: number): number {
+  return Math.round(ms * 1000) / 1000;
 }
 
 function countOf(reported: unknown): number {
   return Number.isSafeInteger(reported) ? Math.max(0, reported as number) : 0;
 }
 
-export class Call extends Run {
+export class Call extends LiveRun {
   readonly callId: string = randomUUID();
   readonly depth = nestingDepth();
-  readonly isUrgent = this.depth > 0;
-  readonly operation: string;
   readonly profile: ProfileName;
   readonly context: unknown;
-  /** The text of a value's input. A frame's is already in its request. */
   input = '';
   inputDigest = '';
   readonly #signal: AbortSignal | undefined;
   readonly #tags: Record<string, string>;
-  readonly #frame: BoundRequest | undefined;
+  readonly #frame: Frame | undefined;
   readonly #settlement: Settlement;
   readonly #madeAt = performance.now();
   readonly #madeAtUnixMs = Date.now();
   /** The caller's async context, for grants and `onReceipt`. */
   readonly #scope: AsyncResource | undefined;
-  #request: BoundRequest | undefined;
+  #requestDigest: string | undefined;
   #grantUses: GrantUses | undefined;
-  #recorder: Recorder | undefined;
-  #dropped: Dropped | undefined;
+  #ending: CallHistory['ending'] | undefined;
+  #result: { value: unknown; outputDigest: string; dropped: Dropped | undefined } | undefined;
 
   constructor(
     peer: LoadedPeer,
-    operation: string,
+    readonly operation: string,
     input: CallInput,
     options: CallOptions,
     settlement: Settlement,
   ) {
     const frame = 'frame' in input ? input.frame : undefined;
-    super(peer, peer.timeLimits(options.timeoutMs, frame && Number(frame.request.deadline_unix_ms)));
-    this.operation = operation;
-    this.profile = peer.profileOf(operation);
+    const endsAt = frame && performance.now() + frame.deadline - Date.now();
+    super(peer, peer.policy.timeLimits(options.timeoutMs, endsAt), logRoomFor(peer));
+    this.profile = peer.policy.profileOf(operation);
     this.context = options.context;
     this.#signal = options.signal;
     this.#tags = { ...options.tags };
     this.#frame = frame;
     this.#settlement = settlement;
-    if (peer.grants.size > 0 || peer.hooks.onReceipt) this.#scope = new AsyncResource('peerward.call');
+    if (peer.policy.grants.size > 0 || peer.host.onReceipt) this.#scope = new AsyncResource('peerward.call');
+    peer.called();
+  }
+
+  get isUrgent(): boolean {
+    return this.depth > 0 || this.machine.workersLost > 0;
   }
 
   begin(input: CallInput): void {
     try {
-      this.#readInput(input);
+      this.input = 'value' in input ? encodeHostValue(input.value, 'input') : input.text;
+      this.inputDigest = this.#frame?.inputDigest ?? digestOf(this.input);
+      if (!this.#frame) checkFit('the input', this.input, 'input', this.profile);
       this.checkCallable();
-      this.peer.journal?.check();
+      this.peer.host.journal?.check();
       checkNesting(this.depth);
       if (this.#signal?.aborted) throw abortError(this.#signal);
-      this.reserve(this.#frame?.size ?? this.input.length);
+      this.reserve(this.input.length);
       if (this.#signal) watchSignal(this.#signal, this);
-      if ('admitted' in input) this.#resumeAdmitted(input.admitted);
+      if ('admittedAfterMs' in input) this.send({ type: 'ready', waitedMs: input.admittedAfterMs });
       else this.#admit();
     } catch (error) {
       this.fail(error as PeerwardError);
@@ -109,63 +138,41 @@ export class Call extends Run {
   }
 
   protected checkCallable(): void {
-    this.peer.checkCallable(this.operation, this.isUrgent);
+    this.peer.checkCallable(this.operation, this.depth > 0);
   }
 
   /** Goes on once `admit` has agreed. */
   protected proceed(): void {
-    this.enqueue();
-  }
-
-  /** Ends it as if it had never been made, with no receipt. */
-  protected withdraw(): void {
-    this.end();
-    if (this.#signal) unwatchSignal(this.#signal, this);
-    this.peer.withdrawn();
-  }
-
-  #resumeAdmitted({ waitedMs }: Admitted): void {
-    this.clock.chargeWait(waitedMs);
-    this.enqueue();
-  }
-
-  #readInput(input: CallInput): void {
-    if ('frame' in input) {
-      this.inputDigest = input.frame.request.invocation.input_digest;
-      return;
-    }
-    this.input = 'admitted' in input ? input.admitted.text : encodeHostValue(input.value, 'input');
-    this.inputDigest = digestOf(this.input);
-    checkFit('the input', this.input, 'input', this.profile);
+    this.send({ type: 'ready' });
   }
 
   #admit(): void {
-    const { admit } = this.peer.hooks;
-    const verdict =
-      admit &&
-      askAdmit(admit, {
-        peer: this.peer.identity,
-        operation: this.operation,
-        inputDigest: this.inputDigest,
-        context: this.context,
-        tags: { ...this.#tags },
-        lease: this.#frame?.request.lease_b64 ?? undefined,
-      });
-    const proceed = (): void => void (this.hasEnded || this.proceed());
-    if (!verdict) return proceed();
-    if (!this.hasEnded) this.wait();
-    verdict.then(proceed, (error: PeerwardError) => this.fail(error));
+    const { host, identity } = this.peer;
+    if (!host.admit) return this.proceed();
+    const { operation, inputDigest, context } = this;
+    const admission = {
+      peer: identity,
+      operation,
+      inputDigest,
+      context,
+      tags: { ...this.#tags },
+      lease: this.#frame?.lease,
+    };
+    const verdict = askAdmit(host.admit, admission);
+    if (!verdict) return this.proceed();
+    this.send({ type: 'admitting' });
+    verdict.then(
+      () => this.proceed(),
+      (error: PeerwardError) => this.fail(error),
+    );
   }
 
-  protected startCommand({ unixMs: now, monotonicMs }: StartTime, budgetMs: number): Command {
-    this.peer.journal?.check();
-    this.#request ??= this.#frame ?? ownRequest(this.peer, this, now, this.clock.limits.timeoutMs);
-    const seed = drawSeed();
-    const timeOrigin = now - Math.floor(monotonicMs - this.peer.loadedAt);
-    const deadline = now + Math.floor(Math.min(this.clock.timeLeftMs, this.clock.untilDeadlineMs));
-    if (this.peer.record !== 'none') {
-      this.#recorder = new Recorder({ seed, now, timeOrigin, deadline, input: this.#inputText() });
-    }
+  protected startCommand({ seed, now, timeOrigin, deadline }: CallStart, budgetMs: number): Command {
+    const { host, identity, policy } = this.peer;
+    host.journal?.check();
+    this.#requestDigest ??=
+      this.#frame?.requestDigest ??
+      requestDigestOf(this, identity.digest, policy.ref, now, this.machine.time.limits.timeoutMs);
     return {
       type: 'call',
       run: this.id,
@@ -175,131 +182,119 @@ export class Call extends Run {
       now,
       timeOrigin,
       deadline,
-      request: this.#request.text,
+      operation: this.operation,
+      input: this.input,
+      requestDigest: this.#requestDigest,
       profile: this.profile,
-      nested: this.isUrgent,
+      envelopeBytes: this.#frame?.envelopeBytes ?? CALL_ENVELOPE_BYTES,
+      isUrgent: this.isUrgent,
     };
   }
 
-  /** A frame's request has let go of its own copy. */
-  #inputText(): string {
-    return this.#frame ? (JSON.parse(this.#frame.text) as { input: string }).input : this.input;
-  }
-
-  protected override delivered(deliveries: Delivery[]): void {
-    this.#recorder?.delivered(deliveries);
-  }
-
-  protected override awaitsTimer(dueAt: number): void {
-    this.#recorder?.awaitsTimer(dueAt);
-  }
-
-  protected override describeWait(): string | undefined {
+  protected override awaitedGrant(): string | undefined {
     const grant = this.#grantUses?.firstUnanswered;
-    if (grant !== undefined) return `host.${grant}`;
-    return this.lane ? undefined : 'admit';
+    return grant && `host.${grant}`;
   }
 
-  protected useGrant(event: GrantEvent): Slices | undefined {
-    this.#recorder?.asked(event);
+  protected requestGrant(request: GrantEvent): void {
+    this.grantMemory.claim(request.input.length);
+    this.pace(request.input.length, () => this.#useGrant(request));
+  }
+
+  #useGrant(request: GrantEvent): Slices | undefined {
+    this.grantMemory.release(request.input.length);
     const uses = (this.#grantUses ??= new GrantUses(this.peer, this));
-    uses.check(event);
-    return decodeThen(event.input, `the argument of host.${event.name}`, (argument) => {
-      if (this.#scope) this.#scope.runInAsyncScope(() => uses.start(event, argument));
-      else uses.start(event, argument);
+    uses.check(request);
+    return decodeThen(request.input, `the argument of host.${request.name}`, (argument) => {
+      this.#inCallersScope(() => uses.start(request, argument));
     });
   }
 
-  protected finish(event: FinalEvent): Slices | undefined {
-    if (event.type === 'failed') throw this.#errorFor(event.fault);
-    if (event.type !== 'answered' || !this.#request) throw brokenWorker('answered out of turn');
-    const { response, text } = checkResponse(event.response, this.#request, profiles[this.profile]);
-    const { status, failure, output_digest: outputDigest } = response.observation;
-    if (this.clock.untilDeadlineMs <= 0) throw this.clock.timeoutError();
-    if (status !== 'succeeded') {
-      const { fault } = event;
-      if (!fault || wireCodeOf(fault.code) !== failure?.code)
-        throw brokenWorker('failed without a fitting reason');
-      throw this.#errorFor(fault);
+  protected readOutcome(outcome: Outcome): Slices | undefined {
+    if (outcome.type === 'failed') throw this.#callError(outcome.fault);
+    if (outcome.type !== 'answered') throw brokenWorker('answered out of turn');
+    const { output, outputDigest } = outcome;
+    if (outcome.requestDigest !== this.#requestDigest) throw brokenWorker('answered another request');
+    if (!fitsIn(output, profiles[this.profile].output)) throw brokenWorker('sent a result that is too large');
+    if (!output.isWellFormed() || digestOf(output) !== outputDigest) {
+      throw brokenWorker('sent a result that does not have its digest');
     }
 
-    const output = response.output ?? '';
     const succeed = ({ value }: { value: unknown }): undefined => {
-      this.#noteDropped(event.dropped);
-      this.end();
-      if (this.#recorder) this.#recorder.ending = { output };
-      this.#conclude(this.#receipt(undefined, outputDigest ?? undefined), undefined, value);
+      this.#ending = { output };
+      this.#result = { value, outputDigest, dropped: this.#countDropped(outcome.dropped) };
+      this.send({ type: 'ended' });
     };
-    return this.#frame ? succeed({ value: text }) : decodeThen(output, 'result', succeed);
-  }
-
-  protected rejected(error: PeerwardError): void {
-    this.#conclude(this.#receipt(error, undefined), error);
+    if (this.#frame) return succeed({ value: this.#frame.respond(output, outputDigest) });
+    return decodeThen(output, 'result', succeed);
   }
 
   /** Only the worker knows which answers the peer took, but the host knows which were never given. */
-  #noteDropped(reported: Dropped | undefined): void {
+  #countDropped(reported: Dropped | undefined): Dropped | undefined {
     const uses = this.#grantUses;
-    if (!reported && !uses?.unanswered) return;
     const timers = countOf(reported?.timers);
     const untaken = Math.min(countOf(reported?.grants), uses?.records.length ?? 0);
     const grants = Math.max(untaken, uses?.unanswered ?? 0);
-    if (timers > 0 || grants > 0) this.#dropped = { timers, grants };
+    return timers > 0 || grants > 0 ? { timers, grants } : undefined;
   }
 
-  #errorFor(fault: Fault): PeerwardError {
-    if (this.#recorder) this.#recorder.ending = { fault };
-    const uses = this.#grantUses;
-    const error = errorFor(fault, {
-      mapStack: this.peer.mapStack,
-      redactor: this.peer.redactor,
-      clock: this.clock,
-      grantErrors: uses?.errors,
-    });
+  #callError(fault: Fault): PeerwardError {
+    this.#ending = { fault };
+    const error = this.errorFor(fault, this.#grantUses?.errors);
     const origin = (error.cause as Error | undefined)?.cause;
-    if (!(origin instanceof PeerwardError) || !uses?.refusals.has(origin)) return error;
+    if (!(origin instanceof PeerwardError) || !this.#grantUses?.refusals.has(origin)) return error;
     return withLocationOf(
       new PeerwardError(origin.code, origin.message, { cause: error.cause }),
       error.cause,
     );
   }
 
-  /** Lets go of all that the call holds, and settles it once the journal has its receipt. */
-  #conclude(receipt: Receipt, error: PeerwardError | undefined, value?: unknown): void {
+  /** Lets go of all that the call holds, and tells the caller once the journal has the receipt. */
+  protected settle(error: PeerwardError | undefined): void {
     if (this.#signal) unwatchSignal(this.#signal, this);
+    const { host, code } = this.peer;
+    if (!error && !this.#result) return this.peer.settled(undefined);
+    const receipt = this.#receipt(error);
+    const logs = this.peer.redactLogs(this.machine.progress.logs);
     this.#grantUses?.end(error);
-    const { peer } = this;
-    const isRecorded = error !== undefined || peer.record === 'all';
-    const recording = isRecorded
-      ? this.#recorder?.finish(peer, receipt, this.clock.limits, this.logs)
-      : undefined;
+    const stored = host.journal?.write({ receipt, bundle: code.bundle, history: this.#history(error) });
+    const value = this.#result?.value;
     this.input = '';
-    this.#request = this.#recorder = undefined;
-    const stored = peer.journal?.write({ receipt, bundle: peer.bundle, recording });
-    if (!stored) return this.#settle(receipt, error, value);
-    stored.then(
-      () => this.#settle(receipt, error, value),
-      (failure: PeerwardError) => this.#settle(receipt, Object.assign(failure, { logs: this.shownLogs() })),
-    );
+    this.#ending = this.#result = undefined;
+
+    const report = (failure: PeerwardError | undefined): void => {
+      this.#inCallersScope(() => this.peer.settled(receipt));
+      if (failure) this.#settlement.reject(Object.assign(failure, { logs, receipt }));
+      else this.#settlement.resolve({ value, logs, receipt });
+    };
+    if (stored) stored.then(() => report(error), report);
+    else report(error);
   }
 
-  #settle(receipt: Receipt, error: PeerwardError | undefined, value?: unknown): void {
-    if (error) error.receipt = receipt;
-    if (this.#scope) this.#scope.runInAsyncScope(() => this.peer.concluded(receipt));
-    else this.peer.concluded(receipt);
-    if (error) this.#settlement.reject(error);
-    else this.#settlement.resolve({ value, logs: this.shownLogs(), receipt });
+  #inCallersScope(work: () => void): void {
+    if (this.#scope) this.#scope.runInAsyncScope(work);
+    else work();
   }
 
-  #receipt(error: PeerwardError | undefined, outputDigest: string | undefined): Receipt {
-    const now = performance.now();
-    const startedAt = Math.max(this.#madeAt, this.startedAt ?? now);
+  #history(error: PeerwardError | undefined): CallHistory | undefined {
+    const { policy, spec } = this.peer;
+    const { start, time, progress } = this.machine;
+    const isRecorded = policy.record === 'all' || (policy.record === 'failures' && error !== undefined);
+    if (!isRecorded || !start || !this.#requestDigest) return undefined;
+    const { log, logs } = progress;
+    return { spec, limits: time.limits, start, input: this.input, log, logs, ending: this.#ending ?? {} };
+  }
+
+  #receipt(error: PeerwardError | undefined): Receipt {
+    const { identity, policy } = this.peer;
+    const { now, cpuMs } = this.machine.time;
+    const startedAt = Math.max(this.#madeAt, this.machine.startedAt ?? now);
     const receipt: Receipt = {
       id: this.callId,
-      peer: this.peer.identity.digest,
-      name: this.peer.identity.name,
+      peer: identity.digest,
+      name: identity.name,
       operation: this.operation,
-      isolation: this.peer.isolation,
+      isolation: policy.isolation,
       profile: this.profile,
       tags: this.#tags,
       status: error ? 'failed' : 'succeeded',
@@ -307,16 +302,48 @@ export class Call extends Run {
       startedAt: isoTime(this.#madeAtUnixMs),
       queueMs: roundMs(startedAt - this.#madeAt),
       runMs: roundMs(now - startedAt),
-      cpuMs: roundMs(Math.min(this.clock.cpuMs, now - startedAt)),
+      cpuMs: roundMs(Math.min(cpuMs, now - startedAt)),
     };
     if (error) receipt.errorCode = error.code;
-    if (this.#dropped) receipt.dropped = this.#dropped;
+    if (this.#result?.dropped) receipt.dropped = this.#result.dropped;
     if (this.inputDigest) receipt.inputDigest = this.inputDigest;
-    if (outputDigest) receipt.outputDigest = outputDigest;
-    if (this.#request) {
-      receipt.requestDigest = this.#request.digest;
-      receipt.policyRef = this.#request.request.invocation.policy_admission.policy_ref;
+    if (this.#result) receipt.outputDigest = this.#result.outputDigest;
+    if (this.#requestDigest) {
+      receipt.requestDigest = this.#requestDigest;
+      receipt.policyRef = this.#frame?.policyRef ?? policy.ref;
     }
     return receipt;
   }
+}
+
+const callChannel = tracingChannel<unknown, CallTrace>('peerward.call');
+
+/** Publishes a call on the tracing channel. */
+export function traceCall<Result>(
+  peer: LoadedPeer,
+  operation: string,
+  options: CallOptions,
+  call: () => Promise<Result>,
+): Promise<Result> {
+  if (!callChannel.hasSubscribers) return call();
+  return callChannel.tracePromise(call, { peer: peer.identity, operation, tags: { ...options.tags } });
+}
+
+export function startCall(
+  peer: LoadedPeer,
+  operation: string,
+  input: CallInput,
+  options: CallOptions,
+): Promise<CallResult<unknown>> {
+  const begin = (): Promise<CallResult<unknown>> =>
+    new Promise((resolve, reject) =>
+      new Call(peer, operation, input, options, { resolve, reject }).begin(input),
+    );
+  return traceCall(peer, operation, options, begin);
+}
+
+/** What a caller gave as an operation's name, in a form that a message and a receipt can hold. */
+export function operationName(operation: unknown): string {
+  if (isId(operation)) return operation;
+  return operation === undefined ? '(missing)' : '(invalid)';
 }

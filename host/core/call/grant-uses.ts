@@ -9,14 +9,15 @@ import { tooManyGrantCalls } from '../../../shared/faults.js';
 import { quote } from '../../../shared/options.js';
 import { checkFit } from '../../../shared/profile-fit.js';
 import type { GrantUse, ProfileName } from '../../../shared/receipt.js';
+import { encodeValue } from '../../../shared/values/encode.js';
+import { nodeBase64 } from '../../../shared/values/node-base64.js';
 import type { Arrival, GrantEvent } from '../../../shared/worker-messages.js';
 import { failureOf } from './grant-failure.js';
 import type { GrantMemory } from './grant-memory.js';
 import type { GrantFunction } from '../loading/grant-table.js';
-import { encodeHostValue } from './host-value.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { runAsGrantOf, type Parent } from './nesting.js';
-import { brokenWorker } from './driver.js';
+import { brokenWorker } from './machine/events.js';
 import type { Decoded } from './sliced-decoding.js';
 import type { GrantContext } from '../api/types.js';
 
@@ -44,6 +45,18 @@ export interface GrantCaller {
   readonly grantMemory: GrantMemory;
   deliver(arrival: Arrival): void;
   fail(error: PeerwardError): void;
+}
+
+/** Encodes a value of the application's. If its own `toJSON` or getter throws, that is `ERR_VALUE` too. */
+export function encodeHostValue(value: unknown, subject: string): string {
+  try {
+    return encodeValue(value, subject, nodeBase64);
+  } catch (cause) {
+    if (cause instanceof PeerwardError) throw cause;
+    throw new PeerwardError('ERR_VALUE', `${subject} could not be turned into JSON; see the cause`, {
+      cause,
+    });
+  }
 }
 
 function isUnanswered(record: GrantUse): boolean {
@@ -82,13 +95,13 @@ export class GrantUses {
     const { grantCalls } = this.#peer.spec.limits;
     if (this.records.length >= grantCalls)
       throw new PeerwardError('ERR_LIMIT', tooManyGrantCalls(grantCalls).message);
-    if (!this.#peer.grants.has(name)) throw brokenWorker('asked for something that was not granted');
+    if (!this.#peer.policy.grants.has(name)) throw brokenWorker('asked for something that was not granted');
     checkFit(`the argument of host.${name}`, input, 'output', this.#caller.profile);
   }
 
   /** Runs the grant of a request that has passed `check`. Throws if the call has no memory for its argument. */
   start({ grant, name, input }: GrantEvent, { value: argument, objects }: Decoded): void {
-    const granted = this.#peer.grants.get(name) as GrantFunction;
+    const granted = this.#peer.policy.grants.get(name) as GrantFunction;
     const argumentBytes = input.length + objects * OBJECT_BYTES;
     this.#caller.grantMemory.claim(argumentBytes);
 
@@ -96,7 +109,7 @@ export class GrantUses {
     this.records.push(record);
     this.#unanswered++;
     const use = { grant, record, argumentBytes };
-    if (!this.#peer.mayUse(this.#caller.operation, name)) return this.#deny(use);
+    if (!this.#peer.policy.mayUse(this.#caller.operation, name)) return this.#deny(use);
     const answer = (value: unknown): void => this.#answer(use, value);
     const fail = (thrown: unknown): void => this.#fail(use, thrown);
     try {
@@ -171,7 +184,7 @@ export class GrantUses {
   #refuseResult(use: Use, { code, message, cause }: PeerwardError): void {
     // The message may quote keys of the result.
     const refusal = new PeerwardError(code, this.#peer.redactor.redact(message), cause ? { cause } : {});
-    if (this.#peer.grants.get(use.record.name)?.isReader) {
+    if (this.#peer.policy.grants.get(use.record.name)?.isReader) {
       this.refusals.add(refusal);
       return this.#fail(use, refusal);
     }

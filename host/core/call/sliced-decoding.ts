@@ -9,6 +9,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { decodePlainValue, isEscapedKey, revive, type Walk } from '../../../shared/values/decode.js';
 import { MAX_VALUE_DEPTH, tooDeep } from '../../../shared/values/format.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
+import type { Slices } from '../scheduling/paced-steps.js';
 
 /** In characters. The slowest text of this length takes about 20 ms. */
 export const SLICE_LENGTH = 128 * 1024;
@@ -18,9 +19,6 @@ const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 
 
 const BLANK = /^[ \t\r\n]*$/;
 const STARTS_CONTAINER = /^[ \t\r\n]*[[{]/;
-
-/** Work that is not done yet. Each `next()` does one more slice of it. */
-export type Slices = Iterator<void, void>;
 
 export interface Decoded {
   value: unknown;

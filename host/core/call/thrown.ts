@@ -16,7 +16,7 @@ import { decodeValue } from '../../../shared/values/decode.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
 import { isId } from '../../../shared/wire/fields.js';
 import { MAX_CAUSES, type Fault } from '../../../shared/worker-messages.js';
-import type { RunClock } from './run-clock.js';
+import type { TimeBudget } from './machine/time-budget.js';
 
 /** Rewrites a stack's frames from the bundle to the author's files. */
 export interface StackMapper {
@@ -28,7 +28,7 @@ export interface StackMapper {
 export interface FaultContext {
   mapStack: StackMapper;
   redactor: Redactor;
-  clock: RunClock;
+  time: TimeBudget;
   /** What each use of a grant that failed had thrown. */
   grantErrors?: ReadonlyMap<number, unknown> | undefined;
 }
@@ -151,7 +151,7 @@ export function errorFor(fault: Fault, context: FaultContext): PeerwardError {
   const detail = detailOf(fault);
   const allowance = { text: SHARED_TEXT_LENGTH, data: SHARED_DATA_LENGTH };
   const cause = detail && rebuild(detail, context, allowance, MAX_CAUSES);
-  if (fault.message === OUT_OF_TIME.message) return withLocationOf(context.clock.timeoutError(cause), cause);
+  if (fault.message === OUT_OF_TIME.message) return withLocationOf(context.time.timeoutError(cause), cause);
 
   const code = WORKER_CODES.includes(fault.code) ? fault.code : 'ERR_CRASHED';
   const { redactor } = context;

@@ -1,81 +1,87 @@
 /**
- * The first run of a module's top level. What it depended on is recorded in the peer's spec, so that any
+ * The first run of a module's top level. What it depended on is kept in the peer's spec, so that any
  * worker can later arrive at the same snapshot without the host.
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
+import type { CallStart, Command, Fault, PeerSpec } from '../../../shared/worker-messages.js';
 import { locationOf } from '../../support/source-location.js';
-import type { Command, Delivery, Fault } from '../../../shared/worker-messages.js';
-import type { StartTime } from './deliveries.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
-import type { TimeLimits } from './run-clock.js';
-import { brokenWorker, Run, type FinalEvent } from './driver.js';
-import { errorFor, withLocationOf } from './thrown.js';
+import { LiveRun } from './live-run.js';
+import { brokenWorker, type Outcome } from './machine/events.js';
+import type { RunMachine } from './machine/machine.js';
+import type { TimeLimits } from './machine/time-budget.js';
+import { withLocationOf } from './thrown.js';
 
 /** Of the list of a module's operations and their grants, in characters. The host reads it in one go. */
 const MAX_LIST_LENGTH = BYTES_PER_MB;
 
-class TopLevel extends Run {
+/** Only timers add to a top level's log, so its time limit bounds it. */
+export const UNBOUNDED_LOG = { maxLength: Infinity };
+
+/** Completes the spec of a peer whose top level has succeeded. */
+export function keepTopLevel({ topLevel }: PeerSpec, { progress, time }: RunMachine): void {
+  topLevel.deliveries = progress.log.turns.flat();
+  topLevel.cpuMs = time.cpuMs;
+}
+
+class TopLevel extends LiveRun {
   readonly isUrgent = true;
-  readonly #resolve: (operations: unknown[]) => void;
-  protected readonly rejected: (error: PeerwardError) => void;
+  #operations: unknown[] = [];
 
   constructor(
     peer: LoadedPeer,
     limits: TimeLimits,
-    resolve: (operations: unknown[]) => void,
-    reject: (error: PeerwardError) => void,
+    readonly resolve: (operations: unknown[]) => void,
+    readonly reject: (error: PeerwardError) => void,
   ) {
-    super(peer, limits);
-    this.#resolve = resolve;
-    this.rejected = reject;
+    super(peer, limits, UNBOUNDED_LOG);
   }
 
   begin(): void {
     try {
       this.reserve(this.peer.spec.code.length);
-      this.enqueue();
+      this.send({ type: 'ready' });
     } catch (error) {
       this.fail(error as PeerwardError);
     }
   }
 
-  protected startCommand(start: StartTime, budgetMs: number): Command {
-    const { spec } = this.peer;
-    spec.topLevel.now = start.unixMs;
-    this.peer.loadedAt = start.monotonicMs;
+  protected startCommand({ seed, now }: CallStart, budgetMs: number): Command {
+    const { spec, code } = this.peer;
+    // A worker may have been told the seed before the command was put back.
+    spec.topLevel.seed ||= seed;
+    if (spec.topLevel.now !== now) code.loadedAt = this.machine.time.now;
+    spec.topLevel.now = now;
     return { type: 'load', run: this.id, peer: spec.id, budgetMs, spec };
   }
 
-  protected useGrant(): never {
+  protected requestGrant(): never {
     throw brokenWorker('asked for a grant at the top level');
   }
 
-  protected override rewind(): void {
-    this.peer.spec.topLevel.deliveries = [];
-  }
-
-  protected override delivered(deliveries: Delivery[]): void {
-    for (const delivery of deliveries) this.peer.spec.topLevel.deliveries.push(delivery);
-  }
-
-  protected finish(event: FinalEvent): undefined {
-    if (event.type === 'failed') throw this.#errorFor(event.fault);
-    if (event.type !== 'loaded') throw brokenWorker('answered out of turn');
-    if (!this.peer.spec.describes && event.operations.length > MAX_LIST_LENGTH) {
+  protected readOutcome(outcome: Outcome): undefined {
+    if (outcome.type === 'failed') throw this.#loadError(outcome.fault);
+    if (outcome.type !== 'loaded') throw brokenWorker('answered out of turn');
+    if (!this.peer.spec.describes && outcome.operations.length > MAX_LIST_LENGTH) {
       const problem = "the names of the module's functions and their grants take more than 1 MiB";
       throw new PeerwardError('ERR_LOAD', `${problem}; export fewer`);
     }
-    const operations: unknown = JSON.parse(event.operations);
-    this.peer.spec.topLevel.cpuMs = this.clock.cpuMs;
-    this.end();
-    this.#resolve(Array.isArray(operations) ? operations : []);
+    const operations: unknown = JSON.parse(outcome.operations);
+    if (Array.isArray(operations)) this.#operations = operations;
+    keepTopLevel(this.peer.spec, this.machine);
+    this.send({ type: 'ended' });
   }
 
-  #errorFor(fault: Fault): PeerwardError {
-    const { mapStack, redactor } = this.peer;
-    const error = errorFor(fault, { mapStack, redactor, clock: this.clock });
+  protected settle(error: PeerwardError | undefined): void {
+    if (!error) return this.resolve(this.#operations);
+    error.logs = this.peer.redactLogs(this.machine.progress.logs);
+    this.reject(error);
+  }
+
+  #loadError(fault: Fault): PeerwardError {
+    const error = this.errorFor(fault);
     if (error.code !== 'ERR_THROWN') return error;
     const location = locationOf(error);
     const place = location ? `${location.file}:${location.line}:${location.column}` : 'the top level';

@@ -6,6 +6,7 @@
 import { PeerwardError } from '../../../shared/errors.js';
 import { isRecord, quote } from '../../../shared/options.js';
 import { isId } from '../../../shared/wire/fields.js';
+import type { PeerSpec } from '../../../shared/worker-messages.js';
 import { traitsOf, type GrantTraits } from '../seams/grant-traits.js';
 import type { GrantContext } from '../api/types.js';
 
@@ -70,7 +71,12 @@ export function traitsIn(table: GrantTable): GrantTraits[] {
   return [...new Set([...table.values()].flatMap(({ traits }) => traits ?? []))];
 }
 
-/** The grant behind the global `fetch`. Of several, the one that is named so, or else the first. */
-export function fetchGrantIn(table: GrantTable): string | undefined {
-  return ['fetch', ...table.keys()].find((name) => table.get(name)?.traits?.global === 'fetch');
+/** The globals that the table's grants provide, each with its grant. Of several, the one with the global's name, or else the first. */
+export function globalsIn(table: GrantTable): PeerSpec['globals'] {
+  const globals: PeerSpec['globals'] = {};
+  for (const [name, { traits }] of table) {
+    const global = traits?.global;
+    if (global !== undefined && (name === global || !(global in globals))) globals[global] = name;
+  }
+  return globals;
 }

@@ -6,7 +6,6 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { isRecord, quote } from '../../../shared/options.js';
 import { isId } from '../../../shared/wire/fields.js';
 import type { GrantTable } from './grant-table.js';
-import type { Verified } from '../seams/resolver.js';
 
 /** By name, the grants and groups that each declares. One that declares nothing may use all. */
 export type OperationTable = ReadonlyMap<string, ReadonlySet<string> | undefined>;
@@ -47,17 +46,6 @@ export function readOperations(listed: unknown[]): OperationTable {
     );
   }
   return operations;
-}
-
-/** A top level may go by chance or the date, so all that counts of its list is which operations are there to call. */
-export function verifiedOperations({ operations, proved }: Verified, listed: unknown[]): OperationTable {
-  const present = new Set([...listed, ...proved].map(nameIn));
-  const missing = operations.find(({ name }) => !present.has(name));
-  if (missing) {
-    const problem = `the module exported ${quote(missing.name)} when it was published, and does not now`;
-    throw new PeerwardError('ERR_LOAD', `${problem}; its exports must not depend on chance or the date`);
-  }
-  return new Map(operations.map(({ name, contract }) => [name, new Set(contract?.grants)]));
 }
 
 /** A grant's own name, and those of the groups that it is in. */

@@ -1,56 +1,142 @@
 /**
- * The host's side of one pool: its queue, and the runs that events belong to.
+ * Feeds one pool. It tracks the pool's peers, its runs and its queue, hands each event to the run that it belongs to,
+ * and stops a turn that outlasts its budget. A host, a NATS worker and an offline thread each use one.
  * @module
  */
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import type { PeerwardError } from '../../../shared/errors.js';
-import { isClosing, type Command, type RunEvent } from '../../../shared/worker-messages.js';
-import { poolRefusals, type Lane, type Origin, type Pool, type RemoteWorkSource } from '../seams/pool.js';
-import { RunTable } from './run-table.js';
-import type { Run } from '../call/driver.js';
+import { OUT_OF_TIME } from '../../../shared/faults.js';
+import {
+  isClosing,
+  LONG_TURN_MS,
+  type Command,
+  type PeerSpec,
+  type RunEvent,
+} from '../../../shared/worker-messages.js';
+import { poolRefusals, type Lane, type Origin, type Pool, type WorkSource } from '../seams/pool.js';
+import { FairQueue, type Queued } from './queue.js';
 
-export class Dispatcher extends RunTable<Run> implements RemoteWorkSource {
-  constructor(pool: Pool) {
-    super(pool);
+/** How far past its budget a turn may be before it is ended without the worker's word. */
+const LATE_AFTER_MS = 45;
+
+/** A run, as a dispatcher sees it. */
+export interface Scheduled extends Queued {
+  readonly id: number;
+  /** That of its latest turn. */
+  readonly command: Command | undefined;
+  /** Gives the run to a lane. It then has a `command`, unless it has ended instead. */
+  dispatch(lane: Lane): void;
+  /** The lane did not start the command, so the run must queue itself again. */
+  putBack(): void;
+  handle(event: RunEvent): void;
+  /** These two are needed only where the pool's workers are on other machines. */
+  readonly origin?: Origin;
+  refuse?(error: PeerwardError): void;
+}
+
+export class Dispatcher implements WorkSource {
+  readonly #queue = new FairQueue<Scheduled>();
+  readonly #runs = new Map<number, Scheduled>();
+  readonly #specs = new Map<number, PeerSpec>();
+  /** By run, for turns that the pool has reported as running. */
+  readonly #longTurns = new Map<number, { since: number; timer: NodeJS.Timeout }>();
+
+  constructor(readonly pool: Pool) {
     pool.open(this);
   }
 
+  get hasWork(): boolean {
+    return this.#runs.size > 0 && !this.#queue.isEmpty;
+  }
+
+  addPeer(spec: PeerSpec): void {
+    this.#specs.set(spec.id, spec);
+  }
+
+  removePeer(peer: number): void {
+    this.#specs.delete(peer);
+    this.#queue.forget(peer);
+    this.pool.forget(peer);
+  }
+
+  specOf(peer: number): PeerSpec | undefined {
+    return this.#specs.get(peer);
+  }
+
+  originOf(run: number): Origin {
+    return this.#runs.get(run)?.origin as Origin;
+  }
+
+  /** Queues a run for its next turn. */
+  enqueue(run: Scheduled, isFirstInLine = false): void {
+    this.#runs.set(run.id, run);
+    this.#queue.add(run, isFirstInLine);
+    this.pool.wake(run.peerId);
+  }
+
+  /** From now on the run's events are dropped, so nothing that it started has any effect. */
+  release(run: Scheduled): void {
+    this.#runs.delete(run.id);
+    const since = this.#stopTiming(run);
+    if (since !== undefined) this.#noteTurn(run, performance.now() - since);
+  }
+
   take(lane: Lane): Command | undefined {
-    for (let run = this.queue.take(lane); run; run = this.queue.take(lane)) {
-      const command = run.dispatch(lane);
-      if (command) return command;
+    for (let run = this.#queue.take(lane); run; run = this.#queue.take(lane)) {
+      run.dispatch(lane);
+      if (run.command) return run.command;
     }
     return undefined;
   }
 
   putBack(commands: readonly Command[]): void {
-    for (const command of commands.toReversed()) {
-      const run = this.runs.get(command.run);
-      if (!run) continue;
-      run.undispatch();
-      this.requeue(run);
-    }
+    for (const command of commands.toReversed()) this.#runs.get(command.run)?.putBack();
   }
 
-  /** Events of a run that has ended are dropped here, so nothing that it started has any effect. */
   emit(event: RunEvent): boolean {
-    const run = this.runs.get(event.run);
+    const run = this.#runs.get(event.run);
     if (!run) return false;
-    if (isClosing(event)) this.noteTurn(run.peerId, event.cpuMs);
+    if (event.type === 'running') this.#timeTurn(run);
+    if (isClosing(event)) {
+      this.#stopTiming(run);
+      this.#noteTurn(run, event.cpuMs);
+    }
     run.handle(event);
-    return !run.hasEnded;
-  }
-
-  originOf(run: number): Origin {
-    return this.runs.get(run)!.peer;
-  }
-
-  restart(id: number, fate?: string): void {
-    const run = this.runs.get(id);
-    if (run?.restart(fate)) this.requeue(run);
+    return this.#runs.has(run.id);
   }
 
   refuse(run: number, error: PeerwardError): void {
     poolRefusals.add(error);
-    this.runs.get(run)?.fail(error);
+    this.#runs.get(run)?.refuse?.(error);
+  }
+
+  #timeTurn(run: Scheduled): void {
+    const { id, lane, command } = run;
+    if (!lane || !command || this.#longTurns.has(id)) return;
+    const since = performance.now();
+    const stop = (): void => {
+      if (this.#longTurns.get(id)?.timer !== timer) return;
+      this.emit({ type: 'failed', run: id, cpuMs: performance.now() - since, fault: OUT_OF_TIME });
+      lane.cancel(id);
+    };
+    // After the event loop's next poll: if the application was busy, an answer that came in time is still unread.
+    const timer = setTimeout(
+      () => setImmediate(stop),
+      Math.ceil(command.budgetMs + (lane.lateAfterMs ?? LATE_AFTER_MS)),
+    );
+    this.#longTurns.set(id, { since, timer });
+  }
+
+  /** Gives the time at which the run's long turn began, if it was in one. */
+  #stopTiming({ id }: Scheduled): number | undefined {
+    const turn = this.#longTurns.size > 0 ? this.#longTurns.get(id) : undefined;
+    if (!turn) return undefined;
+    clearTimeout(turn.timer);
+    this.#longTurns.delete(id);
+    return turn.since;
+  }
+
+  #noteTurn({ peerId }: Scheduled, ms: number): void {
+    if (ms >= LONG_TURN_MS) this.#queue.lowerPriority(peerId, ms);
   }
 }

@@ -1,5 +1,5 @@
 /**
- * Spreads work over turns of the event loop. Opening a frame or decoding a value takes time in proportion to
+ * Spreads work over iterations of the event loop. Opening a frame or decoding a value takes time in proportion to
  * its size, so without this a burst of large ones would stall the application.
  * @module
  */
@@ -7,11 +7,11 @@ import { setImmediate } from 'node:timers';
 import Denque from 'denque';
 
 /** One large frame or value, or about three milliseconds of the smallest frames. */
-const BYTES_PER_TURN = 64 * 1024;
+const BYTES_PER_ITERATION = 64 * 1024;
 
 interface Task {
   bytes: number;
-  /** Returns true if it has more to do, and must keep its place for another turn. */
+  /** Returns true if it has more to do, and must keep its place for another iteration. */
   run(): boolean | void;
 }
 
@@ -20,19 +20,19 @@ export interface Total {
   bytes: number;
 }
 
-// There is one event loop, so there is one allowance, which pacers take in turn.
+// There is one event loop, so there is one allowance, which pacers share round robin.
 const waiting = new Set<Pacer>();
 let spentBytes = 0;
 
 function spend(bytes: number): void {
-  if (spentBytes === 0) setImmediate(beginTurn);
+  if (spentBytes === 0) setImmediate(beginIteration);
   spentBytes += Math.max(bytes, 1);
 }
 
-function beginTurn(): void {
+function beginIteration(): void {
   spentBytes = 0;
   for (const pacer of waiting) {
-    if (spentBytes >= BYTES_PER_TURN) return;
+    if (spentBytes >= BYTES_PER_ITERATION) return;
     pacer.releaseOne();
   }
 }
@@ -45,7 +45,7 @@ export class Pacer {
 
   /** Says whether a task may run now, and if so counts it. */
   admits(bytes: number): boolean {
-    if (spentBytes >= BYTES_PER_TURN || waiting.has(this)) return false;
+    if (spentBytes >= BYTES_PER_ITERATION || waiting.has(this)) return false;
     spend(bytes);
     return true;
   }

@@ -1,5 +1,5 @@
 /**
- * Runs that are ready for a worker. Each peer has its own line, and lines are served in turn.
+ * Runs that are ready for a worker. Each peer has its own line, and lines are served round robin.
  * @module
  */
 import Denque from 'denque';
@@ -11,15 +11,19 @@ export interface Queued {
   readonly lane: Lane | undefined;
   /** A top level, or a call made from a grant: other work depends on it. */
   readonly isUrgent: boolean;
-  /** An ended run is not looked for; it is dropped when it reaches the front. */
-  readonly hasEnded: boolean;
+  /** A run that has ended or lost its lane is not looked for. Its entry is dropped when it reaches the front. */
+  readonly isQueued: boolean;
   /** Set while its peer may start no new call. Whoever clears it wakes the pool. */
   readonly mustWait?: boolean;
 }
 
-function shiftLive<Run extends Queued>(runs: Denque<Run> | undefined): Run | undefined {
+function isStale(run: Queued, lane: Lane | undefined): boolean {
+  return !run.isQueued || run.lane !== lane;
+}
+
+function shiftLive<Run extends Queued>(runs: Denque<Run> | undefined, lane?: Lane): Run | undefined {
   let run = runs?.shift();
-  while (run?.hasEnded) run = runs?.shift();
+  while (run && isStale(run, lane)) run = runs?.shift();
   return run;
 }
 
@@ -56,10 +60,10 @@ class Line<Run extends Queued> {
 
   #takeStarted(lane: Lane): Run | undefined {
     if (this.started.size === 0) return undefined;
-    const run = shiftLive(this.started.get(lane));
+    const run = shiftLive(this.started.get(lane), lane);
     // Other lanes too: one that has died never comes back for its runs.
     for (const [owner, runs] of this.started) {
-      while (runs.peekFront()?.hasEnded) runs.shift();
+      while (!runs.isEmpty() && isStale(runs.peekFront() as Run, owner)) runs.shift();
       if (runs.isEmpty()) this.started.delete(owner);
     }
     return run;
@@ -68,7 +72,7 @@ class Line<Run extends Queued> {
 
 export class FairQueue<Run extends Queued> {
   readonly #lines = new Map<number, Line<Run>>();
-  readonly #turns = new Denque<Line<Run>>();
+  readonly #rotation = new Denque<Line<Run>>();
   /** Until when each peer that held a worker for long lets the others go first. */
   readonly #yielding = new Map<number, number>();
 
@@ -76,16 +80,14 @@ export class FairQueue<Run extends Queued> {
     return this.#lines.size === 0;
   }
 
-  push(run: Run): void {
-    this.#lineOf(run.peerId).placeFor(run).push(run);
+  add(run: Run, isFirstInLine: boolean): void {
+    const place = this.#lineOf(run.peerId).placeFor(run);
+    if (isFirstInLine) place.unshift(run);
+    else place.push(run);
   }
 
-  unshift(run: Run): void {
-    this.#lineOf(run.peerId).placeFor(run).unshift(run);
-  }
-
-  /** A peer that has just held a worker for `ms` stands back for as long again, if others are waiting. */
-  standBack(peerId: number, ms: number): void {
+  /** After holding a worker for `ms`, a peer goes behind all others for the next `ms`. */
+  lowerPriority(peerId: number, ms: number): void {
     this.#yielding.set(peerId, performance.now() + ms);
   }
 
@@ -96,30 +98,30 @@ export class FairQueue<Run extends Queued> {
 
   take(lane: Lane): Run | undefined {
     if (lane.peer !== undefined) return this.#takeOwn(lane, lane.peer);
-    if (this.#yielding.size === 0) return this.#takeInTurn(lane, false);
-    return this.#takeInTurn(lane, true) ?? this.#takeInTurn(lane, false);
+    if (this.#yielding.size === 0) return this.#takeNext(lane, false);
+    return this.#takeNext(lane, true) ?? this.#takeNext(lane, false);
   }
 
   #takeOwn(lane: Lane, peerId: number): Run | undefined {
     const line = this.#lines.get(peerId);
     const run = line?.take(lane);
     if (line?.isEmpty) this.#lines.delete(peerId);
-    // Such lanes never go round the turns, which is where finished lines otherwise leave them.
-    if (this.#turns.length > 2 * this.#lines.size + 16) this.#dropStaleTurns();
+    // Such lanes never go through the rotation, which is where finished lines are otherwise removed from it.
+    if (this.#rotation.length > 2 * this.#lines.size + 16) this.#dropStaleLines();
     return run;
   }
 
-  #takeInTurn(lane: Lane, skipsYielding: boolean): Run | undefined {
-    for (let index = 0; index < this.#turns.length; index++) {
-      const line = this.#turns.peekAt(index) as Line<Run>;
+  #takeNext(lane: Lane, skipsYielding: boolean): Run | undefined {
+    for (let index = 0; index < this.#rotation.length; index++) {
+      const line = this.#rotation.peekAt(index) as Line<Run>;
       const isCurrent = this.#isCurrent(line);
       if (isCurrent && skipsYielding && this.#isYielding(line.peerId)) continue;
       const run = isCurrent ? line.take(lane) : undefined;
       if (isCurrent && !run && !line.isEmpty) continue;
 
-      this.#turns.removeOne(index--);
+      this.#rotation.removeOne(index--);
       if (isCurrent && line.isEmpty) this.#lines.delete(line.peerId);
-      else if (isCurrent) this.#turns.push(line);
+      else if (isCurrent) this.#rotation.push(line);
       if (run) return run;
     }
     return undefined;
@@ -129,9 +131,9 @@ export class FairQueue<Run extends Queued> {
     return this.#lines.get(line.peerId) === line;
   }
 
-  #dropStaleTurns(): void {
-    this.#turns.clear();
-    for (const line of this.#lines.values()) this.#turns.push(line);
+  #dropStaleLines(): void {
+    this.#rotation.clear();
+    for (const line of this.#lines.values()) this.#rotation.push(line);
   }
 
   #isYielding(peerId: number): boolean {
@@ -146,7 +148,7 @@ export class FairQueue<Run extends Queued> {
     let line = this.#lines.get(peerId);
     if (!line) {
       this.#lines.set(peerId, (line = new Line(peerId)));
-      this.#turns.push(line);
+      this.#rotation.push(line);
     }
     return line;
   }

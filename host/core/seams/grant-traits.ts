@@ -23,7 +23,7 @@ export interface GrantTraits {
   /** Its functions that change nothing. The peer may catch a refusal of their results, since a retry is harmless. */
   readers?: readonly object[];
   /** The peer gets a global of this name, which uses the grant. */
-  global?: 'fetch';
+  global?: string;
 }
 
 const traitsByFunction = new WeakMap<object, GrantTraits>();

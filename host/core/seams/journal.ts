@@ -2,13 +2,37 @@
  * The seam between the host and whatever keeps its receipts.
  * @module
  */
-import type { Receipt } from '../../../shared/receipt.js';
-import type { Recording, RecordMode } from '../../receipts/replay/recording.js';
+import type { LogEntry, Receipt } from '../../../shared/receipt.js';
+import type { CallStart, Fault, PeerSpec } from '../../../shared/worker-messages.js';
+import type { RunLog } from '../call/machine/run-log.js';
+import type { TimeLimits } from '../call/machine/time-budget.js';
+
+export const RECORD_MODES = ['none', 'failures', 'all'] as const;
+
+/** Which calls are recorded. */
+export type RecordMode = (typeof RECORD_MODES)[number];
+
+/** Of a recorded call's input, logs, and grants' arguments and answers together. The host holds them until the call ends. */
+export const MAX_RECORDED_LENGTH = 128 * 1024 * 1024;
+
+/** All that a call depended on, and all that it did. */
+export interface CallHistory {
+  spec: PeerSpec;
+  limits: TimeLimits;
+  start: CallStart;
+  input: string;
+  log: RunLog;
+  /** Before redaction. */
+  logs: LogEntry[];
+  /** It has neither if the host ended the call. */
+  ending: { output?: string; fault?: Fault };
+}
 
 export interface JournalEntry {
   receipt: Receipt;
   bundle: string;
-  recording: Recording | undefined;
+  /** Present if the call is to be recorded. */
+  history: CallHistory | undefined;
 }
 
 export interface Journal {

@@ -2,38 +2,36 @@
  * The seam between the host and whatever turns a content id into verified code.
  * @module
  */
-import type { ProvedOperation } from '../../../shared/contract-texts.js';
-
-/** With no contract it may use no grant. */
-export interface VerifiedOperation {
-  name: string;
-  contract?: { grants: readonly string[] } | undefined;
-}
+import type { PeerSpec } from '../../../shared/worker-messages.js';
+import type { OperationTable } from '../loading/operations.js';
 
 /** What was found true of a bundle. It outranks whatever the top level says at a later load. */
 export interface Verified {
-  operations: readonly VerifiedOperation[];
-  proved: ProvedOperation[];
+  /** Fields for the worker, which the core passes on unread. */
+  spec: Partial<PeerSpec>;
+  /** Gives the operations, in place of what the top level has listed. */
+  readOperations: (listed: unknown[]) => OperationTable;
 }
 
-export interface Resolved extends Verified {
+export interface Bundled {
   bundle: string;
   digest: string;
+  verified?: Verified | undefined;
 }
 
 export interface Resolver {
   /** Rejects unless the entry passes every check now. */
-  resolve(cid: string): Promise<Resolved>;
+  resolve(cid: string): Promise<Bundled>;
 }
 
 const resolvers = new WeakMap<object, Resolver>();
 
-/** Makes `registry` a value for the `registry` option, and shows its user nothing of the seam. */
-export function withResolver<Registry extends object>(registry: Registry, resolver: Resolver): Registry {
-  resolvers.set(registry, resolver);
-  return registry;
+/** Makes `owner` a value that `host.load` can resolve a content id with, and shows its user nothing of the seam. */
+export function withResolver<Owner extends object>(owner: Owner, resolver: Resolver): Owner {
+  resolvers.set(owner, resolver);
+  return owner;
 }
 
-export function resolverOf(registry: unknown): Resolver | undefined {
-  return resolvers.get(registry as object);
+export function resolverOf(owner: unknown): Resolver | undefined {
+  return resolvers.get(owner as object);
 }

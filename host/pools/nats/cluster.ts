@@ -10,7 +10,7 @@ import { profiles } from '../../../shared/wire/profiles.js';
 import { packer } from './messages.js';
 
 /** Another version has other subjects and keys, so the two never meet. */
-const LABEL = 'peerward nats 1';
+const LABEL = 'peerward nats 2';
 
 const CLUSTER_ID_BYTES = 8;
 

@@ -39,7 +39,7 @@ export const packer = new Packr({ useRecords: false, variableMapSize: true });
 
 function hasFreeText(message: ToWorker | ToHost): boolean {
   if (message.type === 'resume') return message.deliveries.some(({ kind }) => kind === 'failure');
-  return message.type === 'log' || ('fault' in message && message.fault !== undefined);
+  return message.type === 'log' || message.type === 'failed';
 }
 
 /** Free text goes as JSON: it may hold a lone surrogate, which UTF-8 would lose. */

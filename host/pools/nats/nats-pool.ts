@@ -6,7 +6,7 @@ import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import TinyQueue from 'tinyqueue';
 import { PeerwardError } from '../../../shared/errors.js';
 import { LONG_TURN_MS } from '../../../shared/worker-messages.js';
-import { NO_LANE, takeAll, type Pool, type PoolStats, type RemoteWorkSource } from '../../core/seams/pool.js';
+import { NO_LANE, takeAll, type Pool, type PoolStats, type WorkSource } from '../../core/seams/pool.js';
 import type { ChannelEnds } from './channel.js';
 import type { NatsPoolOptions } from './options.js';
 import { RemoteLane } from './remote-lane.js';
@@ -18,7 +18,7 @@ const DEFAULT_WAIT_MS = 10_000;
 export class NatsPool implements Pool, WorkerListOwner {
   readonly #workerList: WorkerList;
   readonly #waitMs: number;
-  #source!: RemoteWorkSource;
+  #source!: WorkSource;
   #ticker: NodeJS.Timeout | undefined;
   #watcher: NodeJS.Timeout | undefined;
   #ticks = 0;
@@ -31,7 +31,7 @@ export class NatsPool implements Pool, WorkerListOwner {
     this.#waitMs = options.waitMs ?? DEFAULT_WAIT_MS;
   }
 
-  open(source: RemoteWorkSource): void {
+  open(source: WorkSource): void {
     if (this.#ticker) {
       throw new PeerwardError('ERR_OPTIONS', 'a pool serves one host; call natsPool() for each');
     }

@@ -5,25 +5,20 @@
 import {
   isClosing,
   LONG_TURN_MS,
-  payloadLength,
   type Command,
   type PeerSpec,
   type RunEvent,
 } from '../../../shared/worker-messages.js';
-import { meanTurnAfter, takeAll, type Lane, type RemoteWorkSource } from '../../core/seams/pool.js';
+import type { Lane, WorkSource } from '../../core/seams/pool.js';
+import { SendWindow } from '../send-window.js';
 import { Channel, type ChannelEnds } from './channel.js';
 import { DefinedPeers } from './defined-peers.js';
 import type { ToHost, ToWorker } from './messages.js';
 import { TICK_MS, Ticks } from './timeouts.js';
 
-/** Each slot is sent about this much work ahead, so that it need not wait for the network between short turns. */
-const WORK_AHEAD_MS = 8;
-const MAX_AHEAD_FOR_EACH_SLOT = 64;
-const MAX_LENGTH_AHEAD = 1024 * 1024;
+const WINDOW = { minCommands: 1, workAheadMs: 8, maxLength: 1024 * 1024, firstTurnMs: LONG_TURN_MS };
 
-interface Sent {
-  peer: number;
-  length: number;
+interface Notes {
   at: number;
   /** As far as the host has heard, its run has not started, so another worker could take it. */
   isMovable: boolean;
@@ -33,17 +28,13 @@ export class RemoteLane implements Lane {
   /** The worker stops a late turn itself. The host's own timer must not fire before a dead one is noticed. */
   readonly lateAfterMs = (Ticks.outage + 2 * Ticks.workerGone) * TICK_MS;
   readonly channel: Channel<ToWorker, ToHost>;
-  readonly #source: RemoteWorkSource;
+  readonly #source: WorkSource;
   readonly #onChange: () => void;
   readonly #peers = new DefinedPeers();
   /** Those that have been sent here and have not ended. */
   readonly #runs = new Set<number>();
-  /** Commands with no closing event yet, by run, oldest first. */
-  readonly #sent = new Map<number, Sent>();
-  #sentLength = 0;
+  readonly #window: SendWindow<Notes>;
   #freeSlots: number;
-  #meanTurnMs = LONG_TURN_MS;
-  #isStalled = false;
   #isRecalling = false;
   #isDraining = false;
   #parting: string | undefined;
@@ -51,10 +42,11 @@ export class RemoteLane implements Lane {
   constructor(
     readonly slots: number,
     ends: ChannelEnds,
-    source: RemoteWorkSource,
+    source: WorkSource,
     onChange: () => void,
   ) {
     this.channel = new Channel(ends, 'request', (message) => this.#hear(message));
+    this.#window = new SendWindow({ ...WINDOW, slots });
     this.#source = source;
     this.#onChange = onChange;
     this.#freeSlots = slots;
@@ -62,7 +54,7 @@ export class RemoteLane implements Lane {
 
   /** Commands for each slot, with those of other hosts. */
   get load(): number {
-    return (this.#sent.size + this.slots - this.#freeSlots) / this.slots;
+    return (this.#window.sent.length + this.slots - this.#freeSlots) / this.slots;
   }
 
   get isIdle(): boolean {
@@ -74,7 +66,7 @@ export class RemoteLane implements Lane {
   }
 
   get hasTurns(): boolean {
-    return this.#sent.size > 0;
+    return this.#window.sent.length > 0;
   }
 
   get isUsable(): boolean {
@@ -83,10 +75,7 @@ export class RemoteLane implements Lane {
 
   /** Each host may fill every slot once, whatever others do, so that none starves. */
   get takesNewCalls(): boolean {
-    const ahead = this.#sent.size / this.slots;
-    if (!this.isUsable || ahead < 1) return this.isUsable;
-    if (this.#isStalled || this.#sentLength >= MAX_LENGTH_AHEAD) return false;
-    return ahead < MAX_AHEAD_FOR_EACH_SLOT && ahead * this.#meanTurnMs < WORK_AHEAD_MS;
+    return this.isUsable && this.#window.hasRoom;
   }
 
   /** Why the session is over, if it is. */
@@ -98,26 +87,18 @@ export class RemoteLane implements Lane {
   /** A peer's process runs one turn at a time, and cannot give back a call that waits behind a long one. */
   isBusyWith(peer: number): boolean {
     if (this.#peers.isolationOf(peer) !== 'process') return false;
-    for (const sent of this.#sent.values()) if (sent.peer === peer) return true;
-    return false;
+    return this.#window.sent.some(({ command }) => command.peer === peer);
   }
 
   /** Whether a call may have been waiting there behind a long turn. */
   isHoldingUp(now: number): boolean {
-    for (const { isMovable, at } of this.#sent.values()) if (isMovable) return now - at >= LONG_TURN_MS;
-    return false;
+    const oldest = this.#window.sent.find(({ isMovable }) => isMovable);
+    return oldest !== undefined && now - oldest.at >= LONG_TURN_MS;
   }
 
   add(command: Command, now: number): void {
-    const length = payloadLength(command);
     this.#runs.add(command.run);
-    this.#sent.set(command.run, {
-      peer: command.peer,
-      length,
-      at: now,
-      isMovable: command.type !== 'resume',
-    });
-    this.#sentLength += length;
+    this.#window.add({ command, at: now, isMovable: command.type !== 'resume' });
     if (command.type === 'load') {
       const { spec, ...load } = command;
       this.#define(spec, command.run, false);
@@ -137,7 +118,7 @@ export class RemoteLane implements Lane {
 
   cancel(run: number): void {
     if (!this.#runs.delete(run)) return;
-    this.#settle(run);
+    this.#window.remove(this.#window.indexOf(run), 1);
     this.channel.send({ type: 'cancel', run });
     this.#onChange();
   }
@@ -151,30 +132,16 @@ export class RemoteLane implements Lane {
     this.#parting = fate;
     this.channel.send({ type: 'bye' });
     this.channel.flush();
-    // Its runs that are queued for their next turn must leave the queue before they can start anew.
-    const taken = [...takeAll(this.#source, this)];
-    this.#source.putBack(taken.filter(({ run }) => !this.#runs.has(run)));
-    this.#restart([...this.#runs], fate);
+    this.#window.remove(0);
+    const runs = [...this.#runs];
+    this.#runs.clear();
+    for (const run of runs.toReversed()) this.#source.emit({ type: 'lost', run, cpuMs: 0, fate });
   }
 
   #define(spec: PeerSpec, run: number, hasLoaded: boolean): void {
     const origin = this.#source.originOf(run);
     this.#peers.set(spec, origin, hasLoaded);
     this.channel.send({ type: 'define', spec: { ...spec, code: '' }, isolation: origin.isolation });
-  }
-
-  #settle(run: number): void {
-    this.#sentLength -= this.#sent.get(run)?.length ?? 0;
-    this.#sent.delete(run);
-  }
-
-  /** Not `putBack`, which would believe a worker that had begun one, and repeat a grant's effect. */
-  #restart(runs: number[], fate?: string): void {
-    for (const run of runs.toReversed()) {
-      this.#runs.delete(run);
-      this.#settle(run);
-      this.#source.restart(run, fate);
-    }
   }
 
   #hear(message: ToHost): void {
@@ -201,26 +168,30 @@ export class RemoteLane implements Lane {
 
   #takeBack(runs: number[]): void {
     this.#isRecalling = false;
-    this.#isStalled ||= runs.length > 0;
-    this.#restart([...new Set(runs)].filter((run) => this.#sent.get(run)?.isMovable));
+    this.#window.isStalled ||= runs.length > 0;
+    const commands = runs.flatMap((run) => {
+      const index = this.#window.indexOf(run);
+      return this.#window.sent[index]?.isMovable ? this.#window.remove(index, 1) : [];
+    });
+    for (const { run } of commands) this.#runs.delete(run);
+    this.#source.putBack(commands);
   }
 
   #pass(event: RunEvent): void {
-    const sent = this.#sent.get(event.run);
+    const index = this.#window.indexOf(event.run);
+    const sent = this.#window.sent[index];
     if (sent) sent.isMovable = false;
     if (event.type === 'running') this.#stall();
     if (isClosing(event)) {
-      this.#settle(event.run);
-      this.#isStalled = false;
-      this.#meanTurnMs = meanTurnAfter(this.#meanTurnMs, event.cpuMs || 0);
+      this.#window.close(index, event.cpuMs || 0);
       if (event.type !== 'waiting') this.#runs.delete(event.run);
     }
     this.#source.emit(event);
   }
 
-  /** What was sent ahead of a long turn goes back to the host's queue, where peers are served in turn. */
+  /** What was sent ahead of a long turn goes back to the host's queue, where peers are served round robin. */
   #stall(): void {
-    this.#isStalled = true;
-    if (this.#sent.size > this.slots) this.recall();
+    this.#window.isStalled = true;
+    if (this.#window.sent.length > this.slots) this.recall();
   }
 }

@@ -28,7 +28,7 @@ function aRecordOf(shape: Shape): Check {
 const aFault = aRecordOf({ code: aText, message: aText, thrown: optional(aText) });
 const closing = { run: aCount, cpuMs: aTime };
 
-const SHAPES: Record<Exclude<ChildMessage['type'], 'running'>, Shape> = {
+const SHAPES: Record<ChildMessage['type'], Shape> = {
   ready: {},
   returned: { count: aCount },
   stopped: { ...closing, fault: aFault },
@@ -39,8 +39,9 @@ const SHAPES: Record<Exclude<ChildMessage['type'], 'running'>, Shape> = {
   loaded: { ...closing, operations: aText },
   answered: {
     ...closing,
-    response: aText,
-    fault: optional(aFault),
+    requestDigest: aText,
+    outputDigest: aText,
+    output: aText,
     dropped: optional(aRecordOf({ timers: aCount, grants: aCount })),
   },
   failed: { ...closing, fault: aFault },

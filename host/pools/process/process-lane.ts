@@ -15,11 +15,12 @@ import {
   type PeerSpec,
 } from '../../../shared/worker-messages.js';
 import type { Lane, WorkSource } from '../../core/seams/pool.js';
+import { SendWindow } from '../send-window.js';
 import { Child, type ChildListener, type Death } from './child.js';
 import { crashed, limitPassed, startFault } from './exit-faults.js';
 
-const MAX_COMMANDS_AHEAD = 64;
-const MAX_LENGTH_AHEAD = 512 * 1024;
+/** A child gives its batch back after a long turn, so the batch need not be short. */
+const WINDOW = { slots: 1, minCommands: 1, workAheadMs: Infinity, maxLength: 512 * 1024, firstTurnMs: 0 };
 
 /** A turn whose run has ended may last this long, since a kill would cost the peer's other calls. */
 const KILL_AFTER_MS = 50;
@@ -37,9 +38,7 @@ function startAllowanceMs({ code, topLevel }: PeerSpec): number {
   return 30_000 + code.length / 200 + 10 * topLevel.cpuMs;
 }
 
-interface Sent {
-  command: Command;
-  length: number;
+interface Notes {
   isTimed?: boolean;
   isCancelled?: boolean;
 }
@@ -59,14 +58,11 @@ export class ProcessLane implements Lane, ChildListener {
   #spec!: PeerSpec;
   #child: Child | undefined;
   #isReady = false;
-  /** Commands with no closing event yet. */
-  #sent: Sent[] = [];
-  #sentLength = 0;
+  readonly #window = new SendWindow<Notes>(WINDOW);
   /** Runs that have begun in the child and not ended. */
   readonly #started = new Set<number>();
   /** When the child began to start, or could begin the oldest command. */
   #since = 0;
-  #wasTurnLong = false;
   #mayReturn = false;
   #isLate = false;
 
@@ -78,7 +74,7 @@ export class ProcessLane implements Lane, ChildListener {
   }
 
   get isIdle(): boolean {
-    return this.#sent.length === 0;
+    return this.#window.sent.length === 0;
   }
 
   /** Whether its process could end without any call noticing. */
@@ -91,19 +87,14 @@ export class ProcessLane implements Lane, ChildListener {
   }
 
   get hasRoom(): boolean {
-    const [oldest] = this.#sent;
-    if (this.isDying || !oldest) return !this.isDying;
-    if (!this.#isReady || this.#wasTurnLong || oldest.isTimed) return false;
-    return this.#sent.length < MAX_COMMANDS_AHEAD && this.#sentLength < MAX_LENGTH_AHEAD;
+    return !this.isDying && (this.#isReady ? this.#window.hasRoom : this.isIdle);
   }
 
   /** The first command starts the process. */
   add(command: Command): void {
     const child = (this.#child ??= this.#start(command));
     if (this.isIdle && this.#isReady) this.#since = performance.now();
-    const length = payloadLength(command);
-    this.#sent.push({ command, length });
-    this.#sentLength += length;
+    this.#window.add({ command });
     if (command.type === 'call') child.expect(profiles[command.profile].response);
     if (command.type !== 'load') child.send(command);
     else child.send({ type: 'load', run: command.run, now: command.spec.topLevel.now });
@@ -116,7 +107,7 @@ export class ProcessLane implements Lane, ChildListener {
 
   cancel(run: number): void {
     this.#started.delete(run);
-    for (const sent of this.#sent) if (sent.command.run === run) sent.isCancelled = true;
+    for (const sent of this.#window.sent) if (sent.command.run === run) sent.isCancelled = true;
     this.#child?.send({ type: 'drop', run });
     this.flush();
     this.#owner.schedule();
@@ -124,7 +115,7 @@ export class ProcessLane implements Lane, ChildListener {
 
   /** Called every few milliseconds while there is work: looks after a child that is taking its time. */
   watch(now: number): void {
-    const [oldest] = this.#sent;
+    const [oldest] = this.#window.sent;
     if (!oldest || this.isDying) return;
     if (now - this.#since >= LONG_TURN_MS) this.#child?.checkMemory();
     if (!this.#isReady) {
@@ -132,10 +123,10 @@ export class ProcessLane implements Lane, ChildListener {
       if (this.#isLate) this.#child?.kill();
       return;
     }
-    const turnMs = now - this.#since - oldest.length / LENGTH_PER_MS;
+    const turnMs = now - this.#since - payloadLength(oldest.command) / LENGTH_PER_MS;
     if (oldest.isCancelled && turnMs >= KILL_AFTER_MS) return this.#child?.kill();
     if (oldest.isTimed || turnMs < LONG_TURN_MS) return;
-    oldest.isTimed = true;
+    oldest.isTimed = this.#window.isStalled = true;
     this.#owner.source.emit({ type: 'running', run: oldest.command.run });
   }
 
@@ -155,7 +146,7 @@ export class ProcessLane implements Lane, ChildListener {
     if (message.type === 'returned') return this.#takeBack(message.count);
     if (message.type !== 'stopped' && isClosing(message)) return this.#closeTurn(message);
 
-    const [oldest] = this.#sent;
+    const [oldest] = this.#window.sent;
     if (oldest?.command.run === message.run && !oldest.isCancelled) this.#started.add(message.run);
     // A run of another peer's, or one that has just been cancelled.
     if (!this.#started.has(message.run)) return;
@@ -167,8 +158,8 @@ export class ProcessLane implements Lane, ChildListener {
   died(death: Death): void {
     const { source } = this.#owner;
     const limit = limitPassed(death, this.#spec.limits.memoryMb);
-    const [oldest] = this.#sent;
-    const commands = this.#sent.splice(0).map((sent) => sent.command);
+    const [oldest] = this.#window.sent;
+    const commands = this.#window.remove(0);
     if (!this.#isReady) {
       source.putBack(commands);
       return this.#owner.remove(this, this.#isLate ? TOO_SLOW_TO_START : (limit ?? startFault(death)));
@@ -198,18 +189,16 @@ export class ProcessLane implements Lane, ChildListener {
     return new Child({ type: 'define', spec, rebuilds: command.type !== 'load' }, this);
   }
 
-  #shift(count: number): Command[] {
-    const taken = this.#sent.splice(0, count);
-    for (const sent of taken) this.#sentLength -= sent.length;
+  #noteServed(): void {
     this.#since = performance.now();
     this.#owner.served(this);
-    return taken.map((sent) => sent.command);
   }
 
   #closeTurn(event: ClosingEvent): void {
-    if (this.#sent[0]?.command.run !== event.run) throw new Error('it answered out of turn');
-    this.#shift(1);
-    this.#mayReturn = this.#wasTurnLong = event.cpuMs >= LONG_TURN_MS;
+    if (this.#window.sent[0]?.command.run !== event.run) throw new Error('it answered out of turn');
+    this.#window.close(0, event.cpuMs);
+    this.#mayReturn = this.#window.isStalled = event.cpuMs >= LONG_TURN_MS;
+    this.#noteServed();
     const isGoing = this.#owner.source.emit(event);
     if (isGoing && event.type === 'waiting') this.#started.add(event.run);
     else this.#started.delete(event.run);
@@ -217,9 +206,10 @@ export class ProcessLane implements Lane, ChildListener {
 
   /** A child may give back a cancelled command, or its batch after a long turn. */
   #takeBack(count: number): void {
-    const isAllowed = this.#mayReturn || (count === 1 && this.#sent[0]?.isCancelled);
-    if (!isAllowed || count === 0 || count > this.#sent.length) throw new Error('it refused its work');
+    const isAllowed = this.#mayReturn || (count === 1 && this.#window.sent[0]?.isCancelled);
+    if (!isAllowed || count === 0 || count > this.#window.sent.length) throw new Error('it refused its work');
     this.#mayReturn = false;
-    this.#owner.source.putBack(this.#shift(count));
+    this.#owner.source.putBack(this.#window.remove(0, count));
+    this.#noteServed();
   }
 }

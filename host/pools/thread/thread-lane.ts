@@ -14,29 +14,20 @@ import {
   ticketAfter,
   type Batch,
   type ThreadMessage,
-  type Ticketed,
 } from '../../../shared/thread-channel.js';
-import {
-  isClosing,
-  LONG_TURN_MS,
-  payloadLength,
-  type Command,
-  type Fault,
-} from '../../../shared/worker-messages.js';
-import { meanTurnAfter, type Lane, type WorkSource } from '../../core/seams/pool.js';
+import { isClosing, LONG_TURN_MS, type Command } from '../../../shared/worker-messages.js';
+import type { Lane, WorkSource } from '../../core/seams/pool.js';
+import { SendWindow } from '../send-window.js';
 import { Thread } from './thread.js';
 
-/** A thread is sent about this much work ahead, so that it need not wait for the host between turns. */
-const WORK_AHEAD_MS = 4;
-const MAX_COMMANDS_AHEAD = 64;
-const MAX_LENGTH_AHEAD = 96 * 1024;
+const WINDOW = { slots: 1, minCommands: 2, workAheadMs: 4, maxLength: 96 * 1024, firstTurnMs: 0.1 };
 
 /** A turn this far past its budget has outlived the thread's own two ways of stopping it. */
 const GIVE_UP_AFTER_MS = 1000;
 
-interface Sent {
-  message: Ticketed;
-  length: number;
+interface Notes {
+  /** The ticket sent before this command's. */
+  previous: number;
   sentAt: number;
   /** When the host first saw that its turn was under way. */
   runningSince?: number;
@@ -56,8 +47,8 @@ export class ThreadLane implements Lane {
   readonly #owner: LaneOwner;
   readonly #thread: Thread;
   readonly #events: EventReader;
-  /** Commands with no closing event yet, in the order in which the thread takes them. */
-  readonly #sent: Sent[] = [];
+  /** The thread takes its commands in order. */
+  readonly #window = new SendWindow<Notes>(WINDOW);
   readonly #waitingRuns = new Set<number>();
   readonly #definedPeers = new Set<number>();
   readonly #loadedPeers = new Set<number>();
@@ -66,9 +57,6 @@ export class ThreadLane implements Lane {
   readonly #unconfirmed: Batch[] = [];
   #lastBatch = 0;
   #lastTicket = 0;
-  #sentLength = 0;
-  #meanTurnMs = 0.1;
-  #isStalled = false;
   #isGone = false;
 
   constructor(
@@ -93,11 +81,11 @@ export class ThreadLane implements Lane {
   }
 
   get load(): number {
-    return this.#sent.length;
+    return this.#window.sent.length;
   }
 
   get isIdle(): boolean {
-    return this.#sent.length === 0;
+    return this.#window.sent.length === 0;
   }
 
   get takesNewCalls(): boolean {
@@ -105,21 +93,16 @@ export class ThreadLane implements Lane {
   }
 
   get hasRoom(): boolean {
-    const count = this.#sent.length;
-    if (!this.isReady || count === 0) return this.isReady;
-    if (this.#isStalled || count >= MAX_COMMANDS_AHEAD || this.#meanTurnMs > LONG_TURN_MS) return false;
-    return count === 1 || (count * this.#meanTurnMs < WORK_AHEAD_MS && this.#sentLength < MAX_LENGTH_AHEAD);
+    return this.isReady && this.#window.hasRoom;
   }
 
   add(command: Command, now: number): void {
     if (command.type === 'load') this.#loadedPeers.add(command.peer);
     if (command.type === 'call' && !this.#definedPeers.has(command.peer)) this.#define(command.peer);
-    const message: Ticketed = { type: 'command', previous: this.#lastTicket, command };
-    const length = payloadLength(command);
-    this.#lastTicket = ticketAfter(this.#lastTicket);
-    this.#batch.push(message);
-    this.#sent.push({ message, length, sentAt: now });
-    this.#sentLength += length;
+    const previous = this.#lastTicket;
+    this.#lastTicket = ticketAfter(previous);
+    this.#batch.push({ type: 'command', previous, command });
+    this.#window.add({ command, previous, sentAt: now });
   }
 
   flush(): void {
@@ -134,9 +117,9 @@ export class ThreadLane implements Lane {
 
   cancel(run: number): void {
     if (this.#isGone) return;
-    if (this.#sent.some((sent) => sent.message.command.run === run)) this.#takeBack();
+    if (this.#window.indexOf(run) !== -1) this.#takeBack();
     // Of the commands that have started, only the last can still be running.
-    const last = this.#sent.at(-1)?.message;
+    const last = this.#window.sent.at(-1);
     if (last?.command.run === run)
       Atomics.store(this.#thread.control, Control.aborted, ticketAfter(last.previous));
     this.#waitingRuns.delete(run);
@@ -151,15 +134,16 @@ export class ThreadLane implements Lane {
 
   /** Called every few milliseconds while there is work: looks after a thread that is taking its time. */
   watch(now: number): void {
-    if (!this.#sent[0] || now - this.#sent[0].sentAt < LONG_TURN_MS) return;
+    const { sent } = this.#window;
+    if (!sent[0] || now - sent[0].sentAt < LONG_TURN_MS) return;
     this.#catchUp();
-    const oldest = this.#sent[0] as Sent | undefined;
+    const oldest = sent.at(0);
     if (!oldest || now - oldest.sentAt < LONG_TURN_MS) return;
-    const { command, previous } = oldest.message;
+    const { command, previous } = oldest;
     // Until the thread has taken up its first command it is not slow, only still reading the batch.
     if (Atomics.load(this.#thread.control, Control.claimed) === previous) return;
     this.#takeBack();
-    this.#isStalled = this.#sent.length > 0;
+    this.#window.isStalled = sent.length > 0;
 
     if (Atomics.load(this.#thread.control, Control.running) !== ticketAfter(previous)) return;
     if (oldest.runningSince === undefined) {
@@ -215,15 +199,15 @@ export class ThreadLane implements Lane {
     if (event.type !== 'deferred' && !isClosing(event)) return void source.emit(event);
 
     // After a timeout the thread closes a command again if it cannot tell whether it had done so.
-    const [sent] = this.#sent;
-    if (!sent || ticketAfter(sent.message.previous) !== ticket) return;
-    this.#sent.shift();
-    this.#sentLength -= sent.length;
-    this.#isStalled = false;
+    const [sent] = this.#window.sent;
+    if (!sent || ticketAfter(sent.previous) !== ticket) return;
     this.#owner.schedule();
-    if (event.type === 'deferred') return source.putBack([sent.message.command]);
+    if (event.type === 'deferred') {
+      this.#window.isStalled = false;
+      return source.putBack(this.#window.remove(0, 1));
+    }
 
-    this.#meanTurnMs = meanTurnAfter(this.#meanTurnMs, event.cpuMs);
+    this.#window.close(0, event.cpuMs);
     if (event.type === 'waiting') this.#waitingRuns.add(event.run);
     else if (this.#waitingRuns.size > 0) this.#waitingRuns.delete(event.run);
     if (!source.emit(event) && event.type === 'waiting') this.#waitingRuns.delete(event.run);
@@ -232,11 +216,8 @@ export class ThreadLane implements Lane {
   /** Returns to the queue every command that the thread has not started. */
   #takeBack(): void {
     const claimed = Atomics.exchange(this.#thread.control, Control.claimed, this.#lastTicket);
-    const first = this.#sent.findIndex((sent) => sent.message.previous === claimed);
-    if (first === -1) return;
-    const unstarted = this.#sent.splice(first);
-    for (const sent of unstarted) this.#sentLength -= sent.length;
-    this.#owner.source.putBack(unstarted.map((sent) => sent.message.command));
+    const first = this.#window.sent.findIndex((sent) => sent.previous === claimed);
+    this.#owner.source.putBack(this.#window.remove(first));
   }
 
   #lose(fate: string, startError?: unknown): void {
@@ -248,10 +229,9 @@ export class ThreadLane implements Lane {
 
     const { lastError } = this.#thread;
     const detail = lastError === undefined ? '' : `: ${messageOf(lastError)}`;
-    const fault: Fault = { code: 'ERR_CRASHED', message: `the call's worker ${fate}${detail}` };
-    const started = this.#sent.splice(0).map((sent) => sent.message.command.run);
+    const started = this.#window.remove(0).map(({ run }) => run);
     for (const run of new Set([...started, ...this.#waitingRuns])) {
-      this.#owner.source.emit({ type: 'failed', run, cpuMs: 0, fault });
+      this.#owner.source.emit({ type: 'lost', run, cpuMs: 0, fate: fate + detail });
     }
   }
 }

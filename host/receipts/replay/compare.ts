@@ -5,7 +5,8 @@
 import { isRecord } from '../../../shared/options.js';
 import { boundReason } from '../../../shared/reason.js';
 import type { LogEntry } from '../../../shared/receipt.js';
-import type { Conduct, GrantCall } from './recording.js';
+import type { GrantRequest } from '../../../shared/worker-messages.js';
+import type { RunReport } from '../../core/call/offline-peer.js';
 import { Redactor } from '../../support/redaction/redactor.js';
 import { detailOf } from '../../core/call/thrown.js';
 
@@ -23,7 +24,7 @@ const EXCERPT_BYTES = 240;
 
 const redactor = new Redactor();
 
-export function showGrantCall({ name, input }: GrantCall): string {
+export function showGrantCall({ name, input }: GrantRequest): string {
   return `host.${name}(${input})`;
 }
 
@@ -41,7 +42,7 @@ function showThrown(detail: unknown, causesLeft = 8): string {
 }
 
 /** Nothing, for a run that did not end. */
-export function showResult({ output, errorCode, fault }: Conduct): string | undefined {
+export function showResult({ output, errorCode, fault }: RunReport): string | undefined {
   if (errorCode === undefined) return output === '' ? 'undefined' : output;
   if (!fault) return errorCode;
   return `${fault.code}: ${fault.message || showThrown(detailOf(fault))}`;
@@ -71,7 +72,7 @@ function firstDifference(place: 'grants' | 'logs', recorded: string[], replayed:
   return index === -1 ? [] : [{ in: place, index, ...excerpts(recorded[index], replayed[index]) }];
 }
 
-export function compare(recorded: Conduct, replayed: Conduct): Difference[] {
+export function compare(recorded: RunReport, replayed: RunReport): Difference[] {
   const [before, after] = [showResult(recorded), showResult(replayed)];
   return [
     ...firstDifference(

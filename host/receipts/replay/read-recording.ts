@@ -9,7 +9,7 @@ import { digestOf, isDigest } from '../../../shared/digest.js';
 import { messageOf, PeerwardError, type ErrorCode } from '../../../shared/errors.js';
 import type { Rule } from '../../../shared/options.js';
 import { ISOLATIONS, LOG_LEVELS, type ProfileName, type Receipt } from '../../../shared/receipt.js';
-import { MAX_RECORDED_LENGTH, type Recording } from './recording.js';
+import { MAX_RECORDED_LENGTH } from '../../core/seams/journal.js';
 import { isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { LIMIT_RULES } from '../../core/api/option-rules.js';
@@ -18,7 +18,7 @@ import { findReceipt, readerOf, readStoredBundle } from '../query.js';
 import { readIfPresent } from '../store/attachments.js';
 import { packer } from '../store/format.js';
 import type { Layout } from '../store/layout.js';
-import { RECORDING_MARK, RECORDING_VERSION, withBundle } from './recording-file.js';
+import { RECORDING_MARK, RECORDING_VERSION, withBundle, type Recording } from './recording.js';
 
 /** Three bytes for each character, and room for the output and the bundle. */
 const MAX_FILE_BYTES = 4 * MAX_RECORDED_LENGTH;

@@ -1,41 +1,26 @@
 /**
- * All that one call depended on, and all that it did. Values are their JSON text.
+ * A recording: all that one call depended on, and all that it did. Values are their JSON text.
+ * It is stored, in version 2, as a line that names the format and then a MessagePack map.
  * @module
  */
 import type { ProvedOperation } from '../../../shared/contract-texts.js';
-import type { ErrorCode } from '../../../shared/errors.js';
 import type { SizeLimits } from '../../../shared/limits.js';
-import type { Isolation, LogEntry, ProfileName } from '../../../shared/receipt.js';
-import type { CallStart, Delivery, Fault, RunStart } from '../../../shared/worker-messages.js';
+import { overlay } from '../../../shared/options.js';
+import type { Isolation, ProfileName, Receipt } from '../../../shared/receipt.js';
+import type { CallStart, Delivery, RunStart } from '../../../shared/worker-messages.js';
+import { ENTRY_LENGTH } from '../../core/call/machine/run-log.js';
+import type { RunReport } from '../../core/call/offline-peer.js';
+import { MAX_RECORDED_LENGTH, type CallHistory } from '../../core/seams/journal.js';
+import { emitWarning } from '../../support/process-warning.js';
+import { packer } from '../store/format.js';
 
-export const RECORD_MODES = ['none', 'failures', 'all'] as const;
-
-/** Which calls are recorded. */
-export type RecordMode = (typeof RECORD_MODES)[number];
+export const RECORDING_VERSION = 2;
+export const RECORDING_MARK = 'peerward recording';
 
 /** Changes with the engine's binary, and with anything in the guest's environment that a peer could notice. */
 export const THREAD_ENGINE = 'quickjs-wasi 3.7.1, environment 1';
 
-/** Of input, logs, and grants' arguments and answers together. The host holds them until the call ends. */
-export const MAX_RECORDED_LENGTH = 128 * 1024 * 1024;
-
-export interface GrantCall {
-  name: string;
-  input: string;
-}
-
-/** What a run did. It has an `output` or an `errorCode`. */
-export interface Conduct {
-  grantCalls: GrantCall[];
-  /** Before redaction. */
-  logs: LogEntry[];
-  output?: string | undefined;
-  errorCode?: ErrorCode | undefined;
-  /** The worker's account, if it was the worker that ended the run. */
-  fault?: Fault | undefined;
-}
-
-export interface Recording extends CallStart, Conduct {
+export interface Recording extends CallStart, RunReport {
   /** The receipt's. */
   id: string;
   engine: string;
@@ -55,4 +40,62 @@ export interface Recording extends CallStart, Conduct {
   turns: Delivery[][];
   /** Each time at which the peer had asked to be woken. */
   timers: number[];
+}
+
+// Free text goes as JSON: it may hold a lone surrogate, which UTF-8 would lose.
+
+function packDelivery(delivery: Delivery): object {
+  return delivery.kind === 'failure' ? { ...delivery, failure: JSON.stringify(delivery.failure) } : delivery;
+}
+
+/** Gives nothing, with a warning, if the call passed the limit on a recording's size. */
+export function packRecording(receipt: Receipt, history: CallHistory): Buffer | undefined {
+  const { id, isolation, peer, name, operation, profile, errorCode } = receipt;
+  const { spec, limits, start, input, log, logs, ending } = history;
+  const length = logs.reduce(
+    (sum, { message }) => sum + ENTRY_LENGTH + message.length,
+    input.length + log.length,
+  );
+  if (!log.isWhole || length > MAX_RECORDED_LENGTH) {
+    emitWarning(
+      `the call ${id} has no recording: it took in and gave out more than ${MAX_RECORDED_LENGTH} characters`,
+    );
+    return undefined;
+  }
+  const { seed, now, deliveries } = spec.topLevel;
+  const fields: Record<keyof Recording, unknown> = {
+    id,
+    engine: isolation === 'thread' ? THREAD_ENGINE : `V8 ${process.versions.v8}`,
+    isolation,
+    peer,
+    name,
+    operation,
+    profile,
+    grants: spec.grants,
+    fetchGrant: spec.globals.fetch,
+    proved: spec.proved && JSON.stringify(spec.proved),
+    limits: { timeoutMs: limits.timeoutMs, cpuMs: limits.cpuMs, ...spec.limits },
+    topLevel: { seed, now, deliveries },
+    seed: start.seed,
+    now: start.now,
+    timeOrigin: start.timeOrigin,
+    deadline: start.deadline,
+    input,
+    grantCalls: log.requests,
+    turns: log.turns.map((turn) => turn.map(packDelivery)),
+    timers: [...log.timers],
+    logs: JSON.stringify(logs),
+    output: ending.output,
+    fault: ending.fault && JSON.stringify(ending.fault),
+    errorCode,
+  };
+  return Buffer.concat([
+    Buffer.from(`${RECORDING_MARK} ${RECORDING_VERSION}\n`),
+    packer.pack(overlay({}, fields)),
+  ]);
+}
+
+/** For a bug report: the recording as it is stored, and then its bundle as a second MessagePack value. */
+export function withBundle(recording: Buffer, bundle: string): Buffer {
+  return Buffer.concat([recording, packer.pack(bundle)]);
 }

@@ -42,7 +42,10 @@ async function replayerFor({ with: from, root, modules }: NewCode): Promise<Repl
     return new Replayer({ ...(await buildScript(from.script, { modules })), isScript: true });
   }
   // Whether it has fetch is each recording's to say.
-  return new Replayer({ ...(await resolveSource(from, { root, modules, hasFetch: true })), isScript: false });
+  return new Replayer({
+    ...(await resolveSource(from, { root, modules }, { fetch: 'fetch' })),
+    isScript: false,
+  });
 }
 
 async function findCall(id: string, ledger: string | URL): Promise<RecordedCall> {

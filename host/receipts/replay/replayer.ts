@@ -6,16 +6,16 @@ import { LRUCache } from 'lru-cache';
 import { splitBundle } from '../../../shared/bundle-format.js';
 import { PeerwardError, type ErrorCode } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
-import { THREAD_ENGINE, type Conduct, type Recording } from './recording.js';
+import { THREAD_ENGINE, type Recording } from './recording.js';
 import { isId } from '../../../shared/wire/fields.js';
-import type { Bundled } from '../../core/api/host.js';
+import type { Bundled } from '../../core/seams/resolver.js';
 import { scriptIn } from '../../bundle/layout.js';
 import { detailOf } from '../../core/call/thrown.js';
-import { ScriptedPeer } from '../../scripted/scripted-peer.js';
-import { ScriptedWorker } from '../../scripted/worker.js';
+import { OfflinePeer, type RunReport } from '../../core/call/offline-peer.js';
+import { openOfflineThread } from '../../pools/local-pool.js';
 import { compare, excerpt, showGrantCall, showResult, type Difference } from './compare.js';
 import type { RecordedCall } from './read-recording.js';
-import { RecordedScript } from './recorded-script.js';
+import { RecordedAnswers } from './recorded-answers.js';
 
 export interface ReplayResult {
   /** The receipt's. */
@@ -53,37 +53,41 @@ function whyInexact({ isolation, errorCode, fault }: Recording): string | undefi
   return ENDED_FROM_OUTSIDE[errorCode] ?? (fault ? undefined : `the host ended it, with ${errorCode}`);
 }
 
-function missingGrantOf({ fault }: Conduct): string | undefined {
+function missingGrantOf({ fault }: RunReport): string | undefined {
   const name = fault && detailOf(fault)?.missingGrant;
   return isId(name) ? name : undefined;
 }
 
-function whyUnrecorded(recording: Recording, conduct: Conduct, script: RecordedScript): string | undefined {
-  const missing = missingGrantOf(conduct);
+function whyUnrecorded(
+  recording: Recording,
+  report: RunReport,
+  answers: RecordedAnswers,
+): string | undefined {
+  const missing = missingGrantOf(report);
   if (missing !== undefined && missing !== missingGrantOf(recording)) {
     return `it uses host.${missing}, which the recorded peer did not have`;
   }
-  const stoppedAt = script.unrecorded ?? (showResult(conduct) === undefined ? script.unanswered : undefined);
+  const stoppedAt = answers.unrecorded ?? (showResult(report) === undefined ? answers.unanswered : undefined);
   return stoppedAt && `it asks ${excerpt(showGrantCall(stoppedAt))}, whose answer was not recorded`;
 }
 
 function judge(
   recording: Recording,
-  conduct: Conduct,
-  script: RecordedScript,
+  report: RunReport,
+  answers: RecordedAnswers,
   isNewCode: boolean,
 ): Pick<ReplayResult, 'verdict' | 'reason' | 'differences'> {
-  const differences = compare(recording, conduct);
+  const differences = compare(recording, report);
   const inexact = whyInexact(recording);
   if (inexact) return { verdict: 'inexact', reason: inexact, differences };
-  if (!isNewCode && conduct.errorCode === 'ERR_TIMEOUT') {
+  if (!isNewCode && report.errorCode === 'ERR_TIMEOUT') {
     return {
       verdict: 'inexact',
       reason: 'the replay timed out; try on a faster or quieter machine',
       differences,
     };
   }
-  const unrecorded = isNewCode ? whyUnrecorded(recording, conduct, script) : undefined;
+  const unrecorded = isNewCode ? whyUnrecorded(recording, report, answers) : undefined;
   if (unrecorded) return { verdict: 'unrecorded', reason: unrecorded, differences };
   return { verdict: differences.length === 0 ? 'same' : 'different', differences };
 }
@@ -94,10 +98,10 @@ function noticesOf({ engine, isolation }: Recording): string[] {
 }
 
 export class Replayer {
-  readonly #worker = new ScriptedWorker();
-  readonly #loads = new LRUCache<string, { peer: ScriptedPeer; topLevel: Conduct }>({
+  readonly #thread = openOfflineThread();
+  readonly #loads = new LRUCache<string, { peer: OfflinePeer; topLevel: RunReport }>({
     max: LOADS_KEPT,
-    dispose: ({ peer }) => peer.forget(),
+    dispose: ({ peer }) => peer[Symbol.dispose](),
   });
 
   /** With `newCode`, that bundle runs in place of each recorded one. */
@@ -108,28 +112,30 @@ export class Replayer {
       const advice = 'give the new one as --with-script <file>, or in code as { script }';
       throw new PeerwardError('ERR_OPTIONS', `the call ${recording.id} ran a script; ${advice}`);
     }
-    const script = new RecordedScript(recording, recording.limits.timeoutMs);
-    const conduct = await this.#run(recording, bundle, script);
+    const answers = new RecordedAnswers(recording, recording.limits.timeoutMs);
+    const report = await this.#run(recording, bundle, answers);
     const { id, name, operation } = recording;
-    const result = showResult(conduct);
+    const result = showResult(report);
     return {
       id,
       name,
       operation,
-      ...judge(recording, conduct, script, this.newCode !== undefined),
+      ...judge(recording, report, answers, this.newCode !== undefined),
       ...(result !== undefined && { result: excerpt(result) }),
       notices: noticesOf(recording),
     };
   }
 
   [Symbol.asyncDispose](): Promise<void> {
-    return this.#worker[Symbol.asyncDispose]();
+    return this.#thread.pool.close();
   }
 
-  async #run(recording: Recording, bundle: string, script: RecordedScript): Promise<Conduct> {
+  async #run(recording: Recording, bundle: string, answers: RecordedAnswers): Promise<RunReport> {
     const { peer, topLevel } = await this.#load(recording, bundle);
     if (topLevel.fault) return { ...topLevel, logs: [] };
-    if (peer.has(recording.operation)) return peer.call(recording, script, recording.limits);
+    const proved = this.newCode ? this.newCode.verified?.spec.proved : recording.proved;
+    const isProved = proved?.some(({ name }) => name === recording.operation);
+    if (isProved || peer.has(recording.operation)) return peer.call(recording, answers, recording.limits);
     const fault = { code: 'ERR_NO_OPERATION', message: `there is no ${quote(recording.operation)}` } as const;
     return { grantCalls: [], logs: [], errorCode: fault.code, fault };
   }
@@ -137,20 +143,27 @@ export class Replayer {
   async #load(
     recording: Recording,
     recordedBundle: string,
-  ): Promise<{ peer: ScriptedPeer; topLevel: Conduct }> {
+  ): Promise<{ peer: OfflinePeer; topLevel: RunReport }> {
     const { topLevel: start, grants, fetchGrant } = recording;
     // Each load has a seed of its own.
     let load = this.#loads.get(start.seed);
     if (load) return load;
     const { bundle, digest } = this.newCode ?? { bundle: recordedBundle, digest: recording.peer };
     const { timeoutMs, cpuMs, ...limits } = recording.limits;
-    const proved = this.newCode ? this.newCode.verified?.proved : recording.proved;
-    const spec = { digest, code: splitBundle(bundle).code, grants, fetchGrant, proved, limits };
-    const peer = new ScriptedPeer(this.#worker, spec, start);
+    const proved = this.newCode ? this.newCode.verified?.spec.proved : recording.proved;
+    const spec = {
+      digest,
+      code: splitBundle(bundle).code,
+      grants,
+      globals: { fetch: fetchGrant },
+      proved,
+      limits,
+    };
+    const peer = new OfflinePeer(this.#thread, spec, start);
     const loadMs = Math.max(timeoutMs, cpuMs, MIN_LOAD_MS);
     const turns = start.deliveries.map((delivery) => [delivery]);
-    const script = new RecordedScript({ now: start.now, turns, grantCalls: [] }, loadMs);
-    load = { peer, topLevel: await peer.load(script, { timeoutMs: loadMs, cpuMs: loadMs }) };
+    const answers = new RecordedAnswers({ now: start.now, turns, grantCalls: [] }, loadMs);
+    load = { peer, topLevel: await peer.load(answers, { timeoutMs: loadMs, cpuMs: loadMs }) };
     this.#loads.set(start.seed, load);
     return load;
   }

@@ -7,9 +7,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { digestOf } from '../../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
-import type { RecordMode } from '../replay/recording.js';
+import type { RecordMode } from '../../core/seams/journal.js';
 import type { Journal, JournalEntry } from '../../core/seams/journal.js';
-import { packRecording } from '../replay/recording-file.js';
+import { packRecording } from '../replay/recording.js';
 import type { Appender } from './appender.js';
 import type { Attachments, AttachmentStore } from './attachments.js';
 import { packReceipt } from './format.js';
@@ -145,13 +145,13 @@ export class Writer implements Journal {
       );
   }
 
-  #add({ receipt, bundle, recording }: JournalEntry): PendingGroup {
+  #add({ receipt, bundle, history }: JournalEntry): PendingGroup {
     if (!this.#open || this.#open.bytes >= MAX_GROUP_BYTES)
       this.#groups.push((this.#open = new PendingGroup()));
     const group = this.#open;
     let bytes = 0;
-    if (recording) {
-      const packed = packRecording(recording);
+    const packed = history && packRecording(receipt, history);
+    if (packed) {
       receipt.recordingDigest = digestOf(packed);
       group.recordings.set(this.#attachments.layout.recording(receipt), packed);
       bytes += packed.length;

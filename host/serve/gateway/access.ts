@@ -91,7 +91,7 @@ export class Access {
   /** Only a client that may call all of a peer's operations is told that one does not exist. */
   mayCallAll({ client, peer }: Route): boolean {
     const allowed = this.#clients.get(client)?.operations.get(peer);
-    return allowed !== undefined && allowed.size === this.#peers.get(peer)?.operations.length;
+    return allowed !== undefined && allowed.size === this.#peers.get(peer)?.policy.operations.length;
   }
 
   #expand(patterns: readonly string[], where: string): Permissions['operations'] {
@@ -100,7 +100,7 @@ export class Access {
       const [name = '', ...rest] = pattern.split('.');
       const operation = rest.join('.');
       if (!operation) throw refusal(where, `${quote(pattern)} must be "<peer>.<operation>" or "<peer>.*"`);
-      const offered = this.#peers.get(name)?.operations;
+      const offered = this.#peers.get(name)?.policy.operations;
       if (!offered) {
         throw refusal(where, `there is no peer ${quote(name)}; ${suggest(name, [...this.#peers.keys()])}`);
       }

@@ -13,7 +13,7 @@ import type { BoundRequest } from '../../../shared/wire/messages.js';
 import type { PeerSession } from '../../../shared/wire/peer-session.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import type { LoadedPeer } from '../../core/loading/loaded-peer.js';
-import { type AnswerOptions, answerRequest } from '../../core/api/peer-handle.js';
+import { type AnswerOptions, answerRequest } from '../../core/frame-door/frame-session.js';
 import type { Access, Route } from './access.js';
 import type { SettledLimits } from './limits.js';
 import type { GatewayLog, Note } from './log.js';
@@ -147,7 +147,7 @@ export class Connection implements Holder {
     const peer = access.peerFor(this.route);
     if (!peer || !access.keyOf(this.route.client)?.equals(this.#key)) {
       this.#withdraw('its client, key or permission is gone');
-    } else if (profiles[peer.profileOf(this.route.operation)] !== this.#session.profile) {
+    } else if (profiles[peer.policy.profileOf(this.route.operation)] !== this.#session.profile) {
       this.#withdraw('the profile of its operation has changed');
     } else {
       this.#peer = peer;

@@ -30,7 +30,7 @@ export class PendingHandshakes {
       const peer = access.peerFor(route);
       if (!peer) return access.mayCallAll(route) ? 'no_operation' : 'not_allowed';
       return {
-        profile: peer.profileOf(route.operation),
+        profile: peer.policy.profileOf(route.operation),
         // Not the peer's own, which a reload may change in the middle of a session.
         policyRef: 'policy:gateway',
         maxCalls: limits.inFlight,

@@ -33,7 +33,7 @@ async function within<Result>(ms: number, message: string, work: Promise<Result>
 
 async function respond(inbox: Inbox, bootstrap: Bootstrap, offer: Offer): Promise<Uint8Array> {
   const { key, session_id: sessionId, invocation: admitted } = bootstrap;
-  const profileName = PeerHandle.loadedOf(offer.peer)?.profileOf(admitted.operation.capability_id);
+  const profileName = PeerHandle.loadedOf(offer.peer)?.policy.profileOf(admitted.operation.capability_id);
   const profile = profiles[profileName ?? 'ordinary'];
   const frame = await inbox.frame(profile);
 

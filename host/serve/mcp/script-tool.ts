@@ -4,7 +4,7 @@
  */
 import { ABSENT_GLOBALS } from '../../support/absent-globals.js';
 import { PeerwardError } from '../../../shared/errors.js';
-import { fetchGrantIn, grantTableOf } from '../../core/loading/grant-table.js';
+import { globalsIn, grantTableOf } from '../../core/loading/grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from '../../core/api/option-rules.js';
 import type { Host, RunOptions } from '../../core/api/types.js';
 import { inputFrom, refuseOtherArguments } from './arguments.js';
@@ -30,7 +30,7 @@ const INTRODUCTION = [
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 
 function describeEnvironment({ grants }: ScriptSettings): string {
-  const hasFetch = fetchGrantIn(grantTableOf(grants)) !== undefined;
+  const hasFetch = 'fetch' in globalsIn(grantTableOf(grants));
   const absent = [...ABSENT_GLOBALS.keys()].filter((name) => name !== 'fetch' || !hasFetch);
   return [
     'It has standard JavaScript, console, timers, URL, TextEncoder, TextDecoder, atob, btoa, structuredClone,',

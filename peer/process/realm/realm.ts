@@ -80,7 +80,7 @@ export function createRealm(runs: Runs): Realm {
   addGlobals(scope, { ...ofRun, ...web, self: scope });
 
   return {
-    compile({ code, fetchGrant }) {
+    compile({ code, globals: { fetch: fetchGrant } }) {
       if (fetchGrant !== undefined) addGlobals(scope, harden(fetchFor(fetchGrant, runs, web)));
       bundle = new EscapedSource(code);
       runs.resolveFunctions = new ResolveFunctions(code);

@@ -4,19 +4,9 @@ import { failure, testHost } from '../../support/hosts.js';
 
 const digestOf = (text) => `sha256:${hash('sha256', text)}`;
 
-function honestResponse(requestText) {
-  const { protocol_version, invocation } = JSON.parse(requestText);
+function honestAnswer({ requestDigest }) {
   const output = '"the answer"';
-  const observation = {
-    schema_version: 1,
-    invocation_id: invocation.invocation_id,
-    status: 'succeeded',
-    output_ref: 'output',
-    output_digest: digestOf(output),
-    source_lineage: [invocation.input_ref],
-    measurements: [],
-  };
-  return { protocol_version, request_digest: digestOf(requestText), observation, output };
+  return { requestDigest, outputDigest: digestOf(output), output };
 }
 
 /** A pool whose one worker does whatever `behave` says with each call. */
@@ -29,9 +19,8 @@ function poolOf(behave) {
     const emit = (event) => source.emit(JSON.parse(JSON.stringify({ run: command.run, ...event })));
     if (command?.type === 'load') emit({ type: 'loaded', cpuMs: 0, operations: '["get"]' });
     if (command?.type !== 'call') return;
-    const response = honestResponse(command.request);
-    const answer = (extra = {}) =>
-      emit({ type: 'answered', cpuMs: 1, response: JSON.stringify(response), ...extra });
+    const response = honestAnswer(command);
+    const answer = (extra = {}) => emit({ type: 'answered', cpuMs: 1, ...response, ...extra });
     behave({ response, answer, emit });
   }
   return {
@@ -67,12 +56,16 @@ test('a long turn is counted from its start, and not from when the host heard of
   expect((await outcome).receipt.cpuMs).toBe(20);
 });
 
+const withOutput = (output) => (response) =>
+  Object.assign(response, { output, outputDigest: digestOf(output) });
+
 test.each([
-  ['a wrong request digest', (response) => (response.request_digest = digestOf('another'))],
+  ['a wrong request digest', (response) => (response.requestDigest = digestOf('another'))],
+  ['no request digest', (response) => delete response.requestDigest],
   ['a wrong output digest', (response) => (response.output = '"the forgery"')],
-  ['foreign lineage', (response) => response.observation.source_lineage.push('elsewhere')],
-  ['a receipt of its own', (response) => (response.observation.receipt_link = { receipt_ref: 'mine' })],
-  ["another call's id", (response) => (response.observation.invocation_id = 'another')],
+  ['an output that is not text', (response) => (response.output = ['"the answer"'])],
+  ['a lone surrogate, which has the digest of another text', withOutput('"the forgery\ud800"')],
+  ['too large an output', withOutput(`"${'x'.repeat(2 ** 20)}"`)],
 ])('a response with %s is refused', async (_, lie) => {
   const { outcome } = await callWith(({ response, answer }) => {
     lie(response);
@@ -82,6 +75,34 @@ test.each([
   expect(error.receipt).toMatchObject({ status: 'failed', errorCode: 'ERR_PROTOCOL' });
   expect(error.receipt.outputDigest).toBeUndefined();
   expect(error.message).not.toMatch(/the (answer|forgery)/);
+});
+
+test("one call's answer does not do for another call with the same input", async () => {
+  let first;
+  const host = testHost({ pool: poolOf(({ response, answer }) => answer((first ??= response))) });
+  const peer = await host.load({ source: 'export function get() {}' });
+  await peer.call('get');
+  await failure(peer.call('get'), 'ERR_PROTOCOL');
+});
+
+test('a worker cannot attach a receipt of its own', async () => {
+  const { outcome, receipts } = await callWith(({ answer }) =>
+    answer({ receipt: { id: 'mine' }, dropped: { grants: 7 } }),
+  );
+  const { receipt } = await outcome;
+  expect([receipt.id === 'mine', receipt.dropped, receipts]).toEqual([false, undefined, [receipt]]);
+});
+
+test('a rebuilt call that asks a grant for something else fails, and the grant does not run', async () => {
+  const paid = [];
+  let attempt = 0;
+  function payThenDie({ emit }) {
+    emit({ type: 'grant', grant: 0, name: 'pay', input: String(++attempt) });
+    emit({ type: 'lost', cpuMs: 0, fate: 'died' });
+  }
+  const { outcome } = await callWith(payThenDie, { pay: (cents) => paid.push(cents) });
+  expect((await failure(outcome, 'ERR_CRASHED')).message).toContain('did not repeat');
+  expect(paid).toEqual([1]);
 });
 
 test('a late answer is dropped, after the host has written the failure itself', async () => {

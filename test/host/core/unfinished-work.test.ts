@@ -85,6 +85,12 @@ describe.each(ISOLATIONS)('when a call ends in a %s', (isolation) => {
   test.each([
     ['an interval', 'setInterval(() => host.save(1), 1); host.get().then(() => host.get())', 1, 0],
     ['an interval set after the return', 'host.get().then(() => setInterval(() => {}, 1))', 1, 0],
+    [
+      'a timer that sets itself again',
+      'const beat = () => setTimeout(beat, 1); beat(); host.get().then(host.get).then(host.get)',
+      1,
+      0,
+    ],
     ['a watchdog', 'setTimeout(() => { throw new Error("too slow") }, 40_000)', 1, 0],
     ['a bound function', 'setTimeout(function (_) {}.bind(null), 40_000)', 1, 0],
     ['a sleep that cannot end in time', 'new Promise((r) => setTimeout(r, 60_000))', 1, 0],

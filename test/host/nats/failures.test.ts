@@ -14,22 +14,25 @@ function runUnclosedHost({ servers, key }) {
 }
 
 test.each(ISOLATIONS)(
-  'when a worker is killed, a call in a %s runs elsewhere unless it has used a grant',
+  'when a worker is killed, a call in a %s goes on elsewhere, unless it shares state and has used a grant',
   async (isolation) => {
     const { cluster, workers } = await clusterWith(1);
     const receipts = [];
     const host = hostOn(cluster, {}, { onReceipt: (receipt) => receipts.push(receipt) });
-    const ask = vi.fn(() => new Promise(() => {}));
+    const answered = gate();
+    const ask = vi.fn(() => answered.opened);
     const peer = await host.load(PEER, { grants: { ask }, isolation });
     const napping = peer.call('nap', 1500);
-    const asking = failure(peer.call('ask'), 'ERR_CRASHED');
+    const asking = peer.call('ask').catch((error) => error);
     await until(() => ask.mock.calls.length > 0);
     await workers[0].stop();
+    answered.open('once');
     const unsent = peer.call('echo', 1);
     await cluster.startWorker();
     expect(await napping).toMatchObject({ value: 'rested', logs: [{ message: 'begun' }] });
     expect((await unsent).value).toBe(1);
-    expect((await asking).message).toContain('stopped answering');
+    const crashed = { code: 'ERR_CRASHED', message: expect.stringContaining('stopped answering') };
+    expect(await asking).toMatchObject(isolation === 'thread' ? { value: 'once' } : crashed);
     expect([ask.mock.calls.length, receipts.length]).toEqual([1, 3]);
   },
 );
@@ -138,7 +141,9 @@ test('with no worker, another key or no broker, calls are refused by name, and t
 
 test('a call that has used a grant fails when the broker stays away', async () => {
   const { cluster } = await clusterWith(1);
-  const peer = await hostOn(cluster).load(PEER, { grants: { ask: () => cluster.killBroker() } });
+  const peer = await hostOn(cluster, { waitMs: 1500 }).load(PEER, {
+    grants: { ask: () => cluster.killBroker() },
+  });
   expect((await failure(peer.call('ask'), 'ERR_CRASHED')).message).toContain('broker');
 });
 

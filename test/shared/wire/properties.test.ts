@@ -17,7 +17,7 @@ import { parseQuickly, parseStrictly } from '../../../shared/wire/message-text.j
 import { recognisePlainRequest } from '../../../shared/wire/plain-request.js';
 import { recognisePlainSuccess } from '../../../shared/wire/plain-success.js';
 import { requestFormat } from '../../../shared/wire/request.js';
-import { checkResponse, responseFormat } from '../../../shared/wire/response.js';
+import { responseFormat } from '../../../shared/wire/response.js';
 import { damage, exchanges, requests, SECRET, styles, write } from './arbitraries.js';
 import {
   aRequest,
@@ -33,7 +33,6 @@ import {
 } from './support.js';
 
 const responseText = (response, style) => write({ ...response, output: response.output ?? null }, style);
-const boundOf = (request) => ({ request, text: write(request), digest: digestOf(write(request)) });
 
 test('a request in any spelling decodes to itself, and has one encoding and digest', () => {
   fc.assert(
@@ -56,7 +55,6 @@ test('a response in any spelling decodes to itself, and has one encoding', () =>
       const canonical = responseText(response);
       expect(decodeResponse(toBytes(text), request, { now })).toEqual(response);
       expect(toText(encodeResponse(response, request))).toBe(canonical);
-      expect(checkResponse(text, boundOf(request), profiles.ordinary)).toEqual({ response, text: canonical });
     }),
   );
 });
@@ -151,7 +149,6 @@ test('every error from every parser has a message of at most 256 bytes, and no p
           check(() => acceptSession(scope).accept(frame, { now }));
           check(() => openSession(scope).receive(frame, { now }));
         }
-        check(() => checkResponse(answer, boundOf(request), profiles.ordinary));
         check(() => encodeRequest({ ...request, ...stray }));
         check(() => encodeResponse({ ...response, request_digest: request.input }, request));
         check(() => acceptSession({ ...scope, admitted: stray }));
@@ -159,14 +156,4 @@ test('every error from every parser has a message of at most 256 bytes, and no p
     ),
   );
   expect(kinds.size).toBeGreaterThanOrEqual(7);
-});
-
-test("a worker's text cannot pair a raw surrogate with an escaped one, or be other than text", () => {
-  const request = aRequest();
-  const text = JSON.stringify(aResponse(request, '😀'));
-  const check = (text) => checkResponse(text, boundOf(request), profiles.ordinary);
-  expect(check(text).response.output).toBe('😀');
-  for (const bad of [text.replace('\ude00', '\\ude00'), undefined, toBytes(text), text.padEnd(2 ** 20 + 1)]) {
-    expect(() => check(bad)).toThrow(refusal('InvalidResponse'));
-  }
 });

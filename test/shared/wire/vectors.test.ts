@@ -12,7 +12,6 @@ import {
   sealFrame,
 } from 'peerward/wire';
 import { describe, expect, test } from 'vitest';
-import { checkResponse } from '../../../shared/wire/response.js';
 import {
   attempt,
   fromBase64,
@@ -73,23 +72,17 @@ describe('responses', () => {
   }
 
   test.each(accepted)('accepts $name', (vector) => {
-    const { bytes, request, bound, profile } = load(vector);
+    const { bytes, request, profile } = load(vector);
     const canonical = toText(fromBase64(vector.canonical_b64));
     const response = decodeResponse(bytes, request, { now: vector.now_unix_ms, profile });
     expect(response.request_digest).toBe(vector.digest);
     expect(toText(encodeResponse(response, request, { profile }))).toBe(canonical);
-    expect(checkResponse(toText(bytes), bound, profile)).toEqual({ response, text: canonical });
   });
 
   test.each(refused)('refuses $name', (vector) => {
-    const { bytes, request, bound, profile, deadline } = load(vector);
+    const { bytes, request, profile } = load(vector);
     const decodeAt = (now) => decodeResponse(bytes, request, { now, profile });
     expect(() => decodeAt(vector.now_unix_ms)).toThrow(refusal('InvalidResponse'));
-
-    // The host's check of a worker has no clock, and is given text where the wire has bytes.
-    const asText = toText(bytes);
-    const inTime = attempt(() => decodeResponse(toBytes(asText), request, { now: deadline - 1, profile }));
-    expect(attempt(() => checkResponse(asText, bound, profile)).error?.kind).toBe(inTime.error?.kind);
   });
 });
 

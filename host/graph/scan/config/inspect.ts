@@ -10,7 +10,7 @@ import type { PeerConfig } from '../../../config/types.js';
 import { readInterface } from '../../../registry/interface.js';
 import { isAboutTheInput } from '../../../registry/refusal.js';
 import { openRegistry } from '../../../registry/registry.js';
-import { FROZEN_START, Sandbox } from '../../../registry/sandbox.js';
+import { Sandbox } from '../../../registry/sandbox.js';
 import { buildPeer, BUILT_IN_PEERS } from '../../../sources.js';
 import { Unreadable, type Folder } from '../folder.js';
 
@@ -64,7 +64,7 @@ export async function inspectPeer(
 ): Promise<InspectedOperation[]> {
   if (isDigest(peer.from)) return resolveEntry(folder, registry!, peer.from);
   const bundle = await bundleOf(folder, peer);
-  const terms = sandbox.use((worker) => readInterface(worker, bundle, FROZEN_START));
+  const terms = sandbox.use((worker) => readInterface(worker, bundle));
   return (await orElse('fails to load with no grants; see "peerward run"', terms)).map(
     ({ name, contract }) => ({
       name,

@@ -5,16 +5,17 @@
 import { splitBundle } from '../../../../shared/bundle-format.js';
 import { digestOf } from '../../../../shared/digest.js';
 import { isClosing, type Command, type PeerSpec, type RunEvent } from '../../../../shared/worker-messages.js';
+import type { Dispatcher } from '../../../core/scheduling/dispatcher.js';
 import { Channel, type ChannelEnds } from '../channel.js';
 import type { RemoteCommand, ToHost, ToWorker } from '../messages.js';
-import type { LocalRun, LocalWork } from './local-work.js';
+import { Relay } from './relay.js';
 import type { WorkerState } from './worker-state.js';
 
 interface Peer {
   spec: PeerSpec;
-  work: LocalWork;
+  dispatcher: Dispatcher;
   /** Runs that wait for its bundle. Absent once that is here. */
-  held: LocalRun[] | undefined;
+  held: Relay[] | undefined;
 }
 
 export class HostSession {
@@ -24,7 +25,7 @@ export class HostSession {
   readonly #workerState: WorkerState;
   /** These three go by the host's ids. */
   readonly #peers = new Map<number, Peer>();
-  readonly #runs = new Map<number, { run: LocalRun; work: LocalWork }>();
+  readonly #runs = new Map<number, Relay>();
   readonly #inTurn = new Set<number>();
   readonly #awaitingBundle = new Map<string, Set<Peer>>();
   #announcedSlots: number | undefined;
@@ -70,11 +71,11 @@ export class HostSession {
     const code = this.#workerState.bundles.get(digest);
     const peer: Peer = {
       spec: { ...spec, id: this.#workerState.newId(), code: code ?? '' },
-      work: this.#workerState.workFor(isolation),
+      dispatcher: this.#workerState.dispatcherFor(isolation),
       held: code === undefined ? [] : undefined,
     };
     this.#peers.set(spec.id, peer);
-    peer.work.addPeer(peer.spec);
+    peer.dispatcher.addPeer(peer.spec);
     if (code !== undefined) return;
     const awaiting = this.#awaitingBundle.get(digest) ?? new Set();
     if (awaiting.size === 0) this.channel.send({ type: 'want', digest });
@@ -91,7 +92,7 @@ export class HostSession {
     this.#awaitingBundle.delete(digest);
     for (const peer of peers) {
       peer.spec.code = code;
-      for (const run of peer.held ?? []) if (!run.hasEnded) peer.work.enqueue(run);
+      for (const relay of peer.held ?? []) relay.enqueue();
       peer.held = undefined;
     }
   }
@@ -100,25 +101,17 @@ export class HostSession {
     const known = this.#runs.get(sent.run);
     // Its last event crossed this command on the way.
     if (sent.type === 'resume' && !known) return;
-    const { spec, work, held } = this.#peers.get(sent.peer)!;
-    const ids = { run: known?.run.id ?? this.#workerState.newId(), peer: spec.id };
+    const { spec, dispatcher, held } = this.#peers.get(sent.peer)!;
+    const ids = { run: known?.id ?? this.#workerState.newId(), peer: spec.id };
     const command: Command = sent.type === 'load' ? { ...sent, ...ids, spec } : { ...sent, ...ids };
-    const run: LocalRun = known?.run ?? {
-      id: ids.run,
-      peerId: spec.id,
-      lane: undefined,
-      isUrgent: sent.type === 'load' || (sent.type === 'call' && sent.nested),
-      hasEnded: false,
-      command,
-      onEvent: (event) => this.#pass(sent.run, event),
-    };
-    run.command = command;
-    this.#runs.set(sent.run, { run, work });
+    const relay = known ?? new Relay(command, dispatcher, (event) => this.#pass(sent.run, event));
+    relay.command = command;
+    this.#runs.set(sent.run, relay);
     if (this.#inTurn.has(sent.run)) throw new Error('a run was given two turns at once');
     this.#inTurn.add(sent.run);
     this.#workerState.countTurns(1);
-    if (held) held.push(run);
-    else work.enqueue(run);
+    if (held) held.push(relay);
+    else relay.enqueue();
   }
 
   #pass(run: number, event: RunEvent): void {
@@ -137,11 +130,11 @@ export class HostSession {
     const known = this.#runs.get(id);
     this.#runs.delete(id);
     this.#closeTurn(id);
-    known?.work.cancel(known.run);
+    known?.cancel();
   }
 
   #giveBack(): void {
-    const isUnstarted = (id: number): boolean => this.#runs.get(id)?.run.lane === undefined;
+    const isUnstarted = (id: number): boolean => this.#runs.get(id)?.lane === undefined;
     const runs = this.#workerState.isFull ? [...this.#inTurn].filter(isUnstarted) : [];
     for (const run of runs) this.#cancel(run);
     // First, so that the host does not send them straight back.
@@ -155,6 +148,6 @@ export class HostSession {
     this.#peers.delete(id);
     const awaiting = this.#awaitingBundle.get(peer.spec.digest);
     if (awaiting?.delete(peer) && awaiting.size === 0) this.#awaitingBundle.delete(peer.spec.digest);
-    peer.work.removePeer(peer.spec.id);
+    peer.dispatcher.removePeer(peer.spec.id);
   }
 }

@@ -6,8 +6,8 @@ import { LRUCache } from 'lru-cache';
 import { BYTES_PER_MB } from '../../../../shared/limits.js';
 import type { Isolation } from '../../../../shared/receipt.js';
 import { PARKING_BUDGET_BYTES } from '../../../../shared/thread-channel.js';
+import { Dispatcher } from '../../../core/scheduling/dispatcher.js';
 import { createLocalPool } from '../../local-pool.js';
-import { LocalWork } from './local-work.js';
 
 const BUNDLE_CACHE_BYTES = 128 * BYTES_PER_MB;
 
@@ -18,7 +18,7 @@ export class WorkerState {
   /** Bundles' code, by digest. */
   readonly bundles = new LRUCache<string, string>({ maxSize: BUNDLE_CACHE_BYTES, sizeCalculation: sizeOf });
   isDraining = false;
-  readonly #work = new Map<Isolation, LocalWork>();
+  readonly #dispatchers = new Map<Isolation, Dispatcher>();
   readonly #onChange: () => void;
   /** Commands that are running, or waiting to. */
   #turns = 0;
@@ -38,7 +38,7 @@ export class WorkerState {
   }
 
   get #isOutOfParking(): boolean {
-    return (this.#work.get('thread')?.pool.stats().parkedBytes ?? 0) > PARKING_BUDGET_BYTES;
+    return (this.#dispatchers.get('thread')?.pool.stats().parkedBytes ?? 0) > PARKING_BUDGET_BYTES;
   }
 
   /** How many slots the other sessions leave to one that has `ownTurns`. */
@@ -51,13 +51,13 @@ export class WorkerState {
     this.#onChange();
   }
 
-  workFor(isolation: Isolation): LocalWork {
-    let work = this.#work.get(isolation);
-    if (!work) {
-      work = new LocalWork(createLocalPool(isolation, this.slots));
-      this.#work.set(isolation, work);
+  dispatcherFor(isolation: Isolation): Dispatcher {
+    let dispatcher = this.#dispatchers.get(isolation);
+    if (!dispatcher) {
+      dispatcher = new Dispatcher(createLocalPool(isolation, this.slots));
+      this.#dispatchers.set(isolation, dispatcher);
     }
-    return work;
+    return dispatcher;
   }
 
   /** For a peer or a run. */
@@ -66,6 +66,6 @@ export class WorkerState {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#work.values()].map(({ pool }) => pool.close()));
+    await Promise.all([...this.#dispatchers.values()].map(({ pool }) => pool.close()));
   }
 }

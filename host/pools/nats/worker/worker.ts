@@ -47,7 +47,7 @@ export class Worker {
 
   /** Rejects if the broker cannot be used now. From then on it reconnects for ever. */
   async start(): Promise<void> {
-    this.#workerState.workFor('thread');
+    this.#workerState.dispatcherFor('thread');
     await this.#broker.connect();
     await this.#broker.flush();
     const { problem } = this.#broker;

@@ -1,9 +1,12 @@
 import { once } from 'node:events';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildPeer } from 'peerward';
-import { expect, onTestFinished, test } from 'vitest';
+import { openLedger, replay } from 'peerward/receipts';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failure, gate, peerFile, testHost } from '../../../support/hosts.js';
+import { folderWith } from '../../cli/support.js';
+import { key } from '../../receipts/support.js';
 
 const MB = 1024 * 1024;
 const PATIENT = { timeoutMs: 50_000 };
@@ -25,22 +28,85 @@ async function loadInto(thread, file) {
   await once(thread, 'message');
 }
 
-test('when a thread dies, its started calls fail and the rest run on a new one', async () => {
-  const threads = watchThreads();
-  const asked = gate();
-  const answer = () => (asked.open(), gate().opened);
-  const peer = await testHost({ workers: 1 }).load(peerFile('everyday.js'), {
-    grants: { answer },
-    limits: PATIENT,
+/** What a thread's engine does from now on: `started` for each new one, and `compiled` for each top level. */
+async function watchEngine(thread) {
+  const events = [];
+  const channel = new BroadcastChannel(`engine of thread ${thread.threadId}`);
+  channel.onmessage = ({ data }) => events.push(data);
+  onTestFinished(() => channel.close());
+  await loadInto(thread, 'test/support/report-engine.js');
+  return events;
+}
+
+describe('when a thread dies', () => {
+  const source = `export async function pay(orders, host) {
+    const receipts = [];
+    for (const order of orders) {
+      const key = crypto.randomUUID();
+      console.log('paying', order);
+      receipts.push([key, await host.charge({ order, key, at: Date.now(), chance: Math.random() })]);
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    }
+    return receipts;
+  }`;
+
+  /** The grant kills the call's thread when it is asked to charge the order `kill`. */
+  async function setUp({ answer = ({ key }) => key, ...hostOptions } = {}) {
+    const threads = watchThreads();
+    const charged = [];
+    async function charge(request) {
+      charged.push(request.order);
+      if (request.order === 'kill') await threads.at(-1).terminate();
+      return answer(request);
+    }
+    const host = testHost({ workers: 1, limits: PATIENT, ...hostOptions });
+    return { host, charged, threads, peer: await host.load({ source }, { grants: { charge } }) };
+  }
+
+  test('a call goes on from its log, with no grant run and no line logged twice', async () => {
+    const { host, peer, charged, threads } = await setUp();
+    const orders = ['a', 'kill', 'b', 'kill', 'c'];
+    const { value, logs, receipt } = await peer.call('pay', orders);
+    expect([charged, threads.length, receipt.grants.length]).toEqual([orders, 3, 5]);
+    expect(logs.map(({ message }) => message)).toEqual(orders.map((order) => `paying ${order}`));
+    expect(value.filter(([key, echoed]) => key === echoed)).toHaveLength(5);
+    expect(host.stats()).toMatchObject({ succeeded: 1, failed: 0, queued: 0, running: 0 });
   });
-  const waiting = failure(peer.call('ask'), 'ERR_CRASHED');
-  await asked.opened;
-  const spinning = failure(peer.call('spin'), 'ERR_CRASHED');
-  const queued = peer.call('echo', 'queued');
-  await sleep(300);
-  await threads[0].terminate();
-  await Promise.all([waiting, spinning]);
-  expect([(await queued).value, threads.length]).toEqual(['queued', 2]);
+
+  test('a rebuilt call is recorded once, and replays', async () => {
+    const dir = join(folderWith(), 'ledger');
+    const { peer } = await setUp({ ledger: await openLedger(dir, { key, record: 'all' }) });
+    const { receipt } = await peer.call('pay', ['a', 'kill', 'b']);
+    expect(await replay(receipt.id, { ledger: dir })).toMatchObject({ verdict: 'same' });
+  });
+
+  test('a call that loses three threads fails', async () => {
+    const { peer, charged } = await setUp();
+    const { message } = await failure(peer.call('pay', ['kill', 'kill', 'kill', 'a']), 'ERR_CRASHED');
+    expect([message, charged]).toEqual([expect.stringContaining('3 workers'), ['kill', 'kill', 'kill']]);
+  });
+
+  test('a call whose log has passed 16 MiB fails', async () => {
+    const { peer, charged } = await setUp({ answer: () => 'x'.repeat(MB - 100) });
+    const orders = [...Array(17).fill('a'), 'kill'];
+    expect((await failure(peer.call('pay', orders), 'ERR_CRASHED')).message).toContain('log was too large');
+    expect(charged).toEqual(orders);
+  });
+
+  test('a call that was in mid-turn runs again, and so do those queued behind it', async () => {
+    const threads = watchThreads();
+    let uses = 0;
+    const kill = () => (uses++, threads[0].terminate());
+    const busy =
+      'export async function work(_, host) { host.kill(); for (let i = 0; i < 1e7; i++); return "done" }';
+    const host = testHost({ workers: 1, limits: PATIENT });
+    const [worker, other] = [
+      await host.load({ source: busy }, { grants: { kill } }),
+      await host.load(peerFile('everyday.js')),
+    ];
+    const results = await Promise.all([worker.call('work'), other.call('echo', 'queued')]);
+    expect([results.map(({ value }) => value), uses, threads.length]).toEqual([['done', 'queued'], 1, 2]);
+  });
 });
 
 test('a built-in that overruns is stopped without losing the thread', async () => {
@@ -50,13 +116,20 @@ test('a built-in that overruns is stopped without losing the thread', async () =
   expect([(await peer.call('ok')).value, threads.length]).toEqual(['ok', 1]);
 });
 
-test('a thread that does not stop by itself is replaced', async () => {
+test('a thread that does not stop by itself is replaced, and only the call to blame fails', async () => {
   const threads = watchThreads();
-  const peer = await testHost({ workers: 1 }).load(peerFile('time-hogs.js'));
+  const host = testHost({ workers: 1, limits: PATIENT });
+  const peer = await host.load(peerFile('time-hogs.js'));
+  const [asked, answered] = [gate(), gate()];
+  const answer = () => (asked.open(), answered.opened);
+  const waiting = (await host.load(peerFile('everyday.js'), { grants: { answer } })).call('ask');
+  await asked.opened;
   await loadInto(threads[0], 'test/support/no-vm-timeout.js');
 
   await failure(peer.call('search', null, { timeoutMs: 200 }), 'ERR_TIMEOUT');
   expect([(await peer.call('ok')).value, threads.length]).toEqual(['ok', 2]);
+  answered.open('kept');
+  expect((await waiting).value).toBe('kept');
 });
 
 test('wherever the timeout stops a thread, no call is lost or mixed up, and no grant runs twice', async () => {
@@ -112,7 +185,7 @@ test('parked calls stay within the budget, and calls from their grants still run
   const peer = await host.load(peerFile('stateful.js'), { grants: { wait } });
   const calls = Array.from({ length: 40 }, () => peer.call('hold', { secret: 7, megabytes: 20 }));
   while (host.stats().parkedBytes <= 256 * MB) await sleep(20);
-  await sleep(500);
+  await expect.poll(() => host.stats().queued + waiting).toBe(40);
   // Each of the two workers may park one call after the other has spent the budget.
   expect(host.stats().parkedBytes).toBeLessThan((256 + 3 * 21) * MB);
   expect(host.stats().queued).toBe(40 - waiting);
@@ -122,19 +195,25 @@ test('parked calls stay within the budget, and calls from their grants still run
 });
 
 test('a snapshot that was evicted is rebuilt, and is the same', async () => {
+  const threads = watchThreads();
   const host = testHost({ workers: 1, limits: { ...PATIENT, memoryMb: 128 } });
   const peer = await host.load(peerFile('stateful.js'));
   const first = await peer.call('topLevel');
   const source = 'const ballast = new Uint8Array(1e8).fill(1); export const size = () => ballast.length';
+  const events = await watchEngine(threads[0]);
+  await peer.call('topLevel');
   for (let count = 0; count < 3; count++) await host.load({ source });
   expect(await peer.call('topLevel')).toMatchObject({ value: first.value, logs: [] });
+  // Three loads, and then the evicted peer's top level once more.
+  await expect.poll(() => events).toEqual(Array(4).fill('compiled'));
 });
 
 test('a waiting call outlives the renewal of an engine that had grown', async () => {
-  const wait = () => sleep(1200);
-  const peer = await testHost({ workers: 1, limits: PATIENT }).load(peerFile('stateful.js'), {
-    grants: { wait },
-  });
+  const threads = watchThreads();
+  const wait = () => vi.waitUntil(() => events.includes('started') && host.stats().parkedBytes > 0, 30_000);
+  const host = testHost({ workers: 1, limits: PATIENT });
+  const peer = await host.load(peerFile('stateful.js'), { grants: { wait } });
+  const events = await watchEngine(threads[0]);
   expect((await peer.call('hold', { secret: 9, megabytes: 50 })).value).toEqual({ count: 9, isIntact: true });
   expect((await peer.call('plant')).value).toBe(1);
 });

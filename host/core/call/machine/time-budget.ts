@@ -1,50 +1,47 @@
 /**
- * A run's time: what has been charged to it, and what its limits leave.
+ * The time that has been charged to a run, and what its limits leave.
  *
  * Turns are charged, and so is waiting for a grant or a timer. Waiting for a worker is not.
  * @module
  */
-import { PeerwardError } from '../../../shared/errors.js';
+import { PeerwardError } from '../../../../shared/errors.js';
 
 export interface TimeLimits {
   timeoutMs: number;
   cpuMs: number;
-  /** A frame's own deadline, in Unix milliseconds. */
-  deadline?: number | undefined;
+  /** A frame's own deadline, on the monotonic clock. */
+  endsAt?: number | undefined;
 }
 
-export class RunClock {
+export class TimeBudget {
   /** Time spent in turns. */
   cpuMs = 0;
-  #waitedMs = 0;
+  waitedMs = 0;
+  /** The monotonic clock, as of the latest event. */
+  now = 0;
 
   constructor(readonly limits: TimeLimits) {}
 
   /** How long the run may go on waiting. */
   get timeLeftMs(): number {
-    return this.limits.timeoutMs - this.cpuMs - this.#waitedMs;
+    return Math.min(this.#timeoutLeftMs, this.untilDeadlineMs);
   }
 
   /** How long its next turn may last. */
-  get budgetMs(): number {
-    return Math.min(this.timeLeftMs, this.#cpuLeftMs, this.untilDeadlineMs);
+  get turnMs(): number {
+    return Math.min(this.timeLeftMs, this.#cpuLeftMs);
   }
 
   get untilDeadlineMs(): number {
-    const { deadline } = this.limits;
-    return deadline === undefined ? Infinity : deadline - Date.now();
+    return (this.limits.endsAt ?? Infinity) - this.now;
+  }
+
+  get #timeoutLeftMs(): number {
+    return this.limits.timeoutMs - this.cpuMs - this.waitedMs;
   }
 
   get #cpuLeftMs(): number {
     return this.limits.cpuMs - this.cpuMs;
-  }
-
-  reset(): void {
-    this.cpuMs = this.#waitedMs = 0;
-  }
-
-  chargeWait(ms: number): void {
-    this.#waitedMs += ms;
   }
 
   /** Names the limit that is nearest to being spent. */
@@ -54,9 +51,9 @@ export class RunClock {
     let message = `the peer took longer than ${timeoutMs} ms; make it faster, or raise limits.timeoutMs`;
     if (awaited)
       message = `the call was still waiting for ${awaited} after ${timeoutMs} ms; if that is not too long, raise limits.timeoutMs`;
-    if (this.untilDeadlineMs < Math.min(this.timeLeftMs, this.#cpuLeftMs)) {
+    if (this.untilDeadlineMs < Math.min(this.#timeoutLeftMs, this.#cpuLeftMs)) {
       message = "the request's deadline passed; give it a later one";
-    } else if (this.#cpuLeftMs < this.timeLeftMs) {
+    } else if (this.#cpuLeftMs < this.#timeoutLeftMs) {
       message = `the peer ran for more than ${cpuMs} ms of its own time; make it faster, or raise limits.cpuMs`;
     }
     return new PeerwardError('ERR_TIMEOUT', message, options);

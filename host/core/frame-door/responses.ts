@@ -1,11 +1,12 @@
 /**
- * Writes the response to a request: a worker does so for its answer, and the host for a failure of its own.
+ * Writes the response to a frame's request.
  * @module
  */
-import { digestOf } from './digest.js';
-import type { ErrorCode } from './errors.js';
-import { canonicalResponse } from './wire/canonical.js';
-import { PROTOCOL_VERSION, type FailureCode } from './wire/messages.js';
+import { Buffer } from 'node:buffer';
+import { digestOf } from '../../../shared/digest.js';
+import type { ErrorCode } from '../../../shared/errors.js';
+import { canonicalResponse, quote } from '../../../shared/wire/canonical.js';
+import { PROTOCOL_VERSION, type FailureCode } from '../../../shared/wire/messages.js';
 
 /** The parts of a request that its response repeats. */
 export interface ResponseTarget {
@@ -24,12 +25,7 @@ const WIRE_CODES: Partial<Record<ErrorCode, FailureCode>> = {
   ERR_BUSY: 'resource_limit',
 };
 
-export function wireCodeOf(code: ErrorCode): FailureCode {
-  return WIRE_CODES[code] ?? 'internal';
-}
-
-export function successResponse(target: ResponseTarget, output: string): string {
-  const outputDigest = digestOf(output);
+export function successResponse(target: ResponseTarget, output: string, outputDigest: string): string {
   return canonicalResponse({
     protocol_version: PROTOCOL_VERSION,
     request_digest: target.requestDigest,
@@ -46,6 +42,19 @@ export function successResponse(target: ResponseTarget, output: string): string 
   });
 }
 
+const ANY_DIGEST = digestOf('');
+const EMPTY_RESPONSE = successResponse(
+  { requestDigest: ANY_DIGEST, invocationId: '', inputRef: '' },
+  '',
+  ANY_DIGEST,
+);
+
+/** The size of a successful response, without its output. */
+export function envelopeBytesOf({ invocationId, inputRef }: Omit<ResponseTarget, 'requestDigest'>): number {
+  const namesBytes = Buffer.byteLength(quote(invocationId + inputRef)) - quote('').length;
+  return EMPTY_RESPONSE.length + namesBytes;
+}
+
 export function failureResponse(target: ResponseTarget, code: ErrorCode): string {
   return canonicalResponse({
     protocol_version: PROTOCOL_VERSION,
@@ -57,7 +66,7 @@ export function failureResponse(target: ResponseTarget, code: ErrorCode): string
       source_lineage: [target.inputRef],
       measurements: [],
       // Only a call that never started is sure to have had no effect.
-      failure: { code: wireCodeOf(code), retryable_by_host: code === 'ERR_BUSY' },
+      failure: { code: WIRE_CODES[code] ?? 'internal', retryable_by_host: code === 'ERR_BUSY' },
     },
   });
 }

@@ -1,6 +1,6 @@
 /**
- * The request that `peer.call()` makes for itself. It holds the input, a source ref names the code, and its
- * policy ref the grants and limits, so the request's digest binds all four.
+ * The digest of the request that a call would have been, had it come as a frame. That request holds the input, a source
+ * ref names the code, and its policy ref the grants and limits, so the digest binds all four.
  * @module
  */
 import { digestOf } from '../../../shared/digest.js';
@@ -8,12 +8,12 @@ import { tooLarge } from '../../../shared/profile-fit.js';
 import type { ProfileName } from '../../../shared/receipt.js';
 import { canonicalRequest } from '../../../shared/wire/canonical.js';
 import { fitsIn } from '../../../shared/wire/fields.js';
-import { PROTOCOL_VERSION, type BoundRequest, type WireRequest } from '../../../shared/wire/messages.js';
+import { PROTOCOL_VERSION } from '../../../shared/wire/messages.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';
-import type { LoadedPeer } from '../loading/loaded-peer.js';
+import { envelopeBytesOf } from './responses.js';
 
-// Short, since every byte is written, hashed and copied on each call. The invocation's id is the call's.
+// Short, since every byte is written and hashed on each call. The invocation's id is the call's.
 const SESSION_ID = 'call';
 const REQUEST_ID = '1';
 const INPUT_REF = 'input';
@@ -21,7 +21,15 @@ const INPUT_REF = 'input';
 const ENGINE = { engine_id: 'peerward', engine_version: '1.0.0' };
 const OPERATION_VERSION = '1.0.0';
 
-export interface OwnCall {
+const UUID_LENGTH = 36;
+
+/** Of the response to such a request. A result must fit the same ceiling through either door. */
+export const CALL_ENVELOPE_BYTES = envelopeBytesOf({
+  invocationId: '0'.repeat(UUID_LENGTH),
+  inputRef: INPUT_REF,
+});
+
+export interface CallFields {
   readonly callId: string;
   readonly operation: string;
   readonly profile: ProfileName;
@@ -29,13 +37,14 @@ export interface OwnCall {
   readonly inputDigest: string;
 }
 
-export function ownRequest(
-  peer: Pick<LoadedPeer, 'sourceRef' | 'admission'>,
-  call: OwnCall,
+export function requestDigestOf(
+  call: CallFields,
+  peerDigest: string,
+  policyRef: string,
   now: number,
   timeoutMs: number,
-): BoundRequest {
-  const request: WireRequest = {
+): string {
+  const text = canonicalRequest({
     protocol_version: PROTOCOL_VERSION,
     session_id: SESSION_ID,
     request_id: REQUEST_ID,
@@ -49,13 +58,12 @@ export function ownRequest(
       operation: { capability_id: call.operation, capability_version: OPERATION_VERSION },
       input_ref: INPUT_REF,
       input_digest: call.inputDigest,
-      source_refs: [INPUT_REF, peer.sourceRef],
-      policy_admission: peer.admission,
+      source_refs: [INPUT_REF, `peer:${peerDigest}`],
+      policy_admission: { policy_ref: policyRef, decision: 'admitted' },
     },
     input: call.input,
-  };
-  const text = canonicalRequest(request);
+  });
   if (!fitsIn(text, profiles[call.profile].request))
     throw tooLarge('the input', call.input, 'input', call.profile);
-  return { request, text, size: text.length, digest: digestOf(text) };
+  return digestOf(text);
 }

@@ -1,25 +1,27 @@
 /**
  * The costly steps of one run, taken in order at the pace that the event loop allows: starting each grant that
- * its worker asked for, and reading the worker's last word.
+ * its worker asked for, and reading the outcome.
  * @module
  */
 import Denque from 'denque';
-import type { LoadedPeer } from '../loading/loaded-peer.js';
-import type { Slices } from './sliced-decoding.js';
+import type { PeerTraffic } from './peer-traffic.js';
+
+/** Work that is not done yet. Each `next()` does one more slice of it. */
+export type Slices = Iterator<void, void>;
 
 /** Does its work, or returns the slices that will. */
 export type Step = () => Slices | undefined;
 
 export class PacedSteps {
-  readonly #peer: LoadedPeer;
+  readonly #traffic: PeerTraffic;
   readonly #onThrow: (error: unknown) => void;
   /** Kept here and not in the pacer, so that they are freed as soon as the run ends. */
   readonly #held = new Denque<Step>();
   /** Of the step that is under way. */
   #slices: Slices | undefined;
 
-  constructor(peer: LoadedPeer, onThrow: (error: unknown) => void) {
-    this.#peer = peer;
+  constructor(traffic: PeerTraffic, onThrow: (error: unknown) => void) {
+    this.#traffic = traffic;
     this.#onThrow = onThrow;
   }
 
@@ -29,9 +31,9 @@ export class PacedSteps {
 
   /** `bytes` stands for the time that the step will take. */
   add(bytes: number, step: Step): void {
-    const pacer = this.#peer.decodingPacer;
+    const pacer = this.#traffic.decodingPacer;
     this.#held.push(step);
-    if (!pacer.admits(bytes) || this.#advance()) pacer.hold({ bytes, run: this.#advanceInTurn });
+    if (!pacer.admits(bytes) || this.#advance()) pacer.hold({ bytes, run: this.#advanceLater });
   }
 
   clear(): void {
@@ -50,10 +52,10 @@ export class PacedSteps {
     return this.#slices !== undefined;
   }
 
-  readonly #advanceInTurn = (): boolean => {
+  readonly #advanceLater = (): boolean => {
     const hasMore = this.#advance();
-    const peer = this.#peer;
-    if (!hasMore && !peer.isBackedUp) peer.dispatcher.pool.wake(peer.spec.id);
+    const { isBackedUp, dispatcher, peerId } = this.#traffic;
+    if (!hasMore && !isBackedUp) dispatcher.pool.wake(peerId);
     return hasMore;
   };
 }

@@ -6,9 +6,9 @@
 import Denque from 'denque';
 import TinyQueue from 'tinyqueue';
 import { OUT_OF_TIME } from '../../../shared/faults.js';
-import type { GrantCall, Recording } from './recording.js';
-import type { Delivery, Fault } from '../../../shared/worker-messages.js';
-import type { Script } from '../../scripted/scripted-peer.js';
+import type { Recording } from './recording.js';
+import type { Delivery, Fault, GrantEvent, GrantRequest } from '../../../shared/worker-messages.js';
+import type { AnswerSource } from '../../core/call/offline-peer.js';
 
 /** A recorded delivery, with its turn and its place among all. */
 interface Step {
@@ -22,15 +22,15 @@ type Recorded = Pick<Recording, 'now' | 'turns' | 'grantCalls'> & {
   timers?: number[];
 };
 
-function keyOf({ name, input }: GrantCall): string {
+function keyOf({ name, input }: GrantRequest): string {
   return `${name}\n${input}`;
 }
 
-export class RecordedScript implements Script {
+export class RecordedAnswers implements AnswerSource {
   /** The first question that the recording does not hold. */
-  unrecorded: GrantCall | undefined;
+  unrecorded: GrantRequest | undefined;
   /** The first that it holds with no answer, since the call ended first. */
-  unanswered: GrantCall | undefined;
+  unanswered: GrantRequest | undefined;
   readonly #questions = new Map<string, Denque<number>>();
   readonly #answers = new Map<number, Step>();
   readonly #wakings = new Denque<Step>();
@@ -58,7 +58,7 @@ export class RecordedScript implements Script {
     this.#waitLeftMs = timeoutMs;
   }
 
-  asked(grant: number, { name, input }: GrantCall): void {
+  asked({ grant, name, input }: GrantEvent): void {
     const recorded = this.#questions.get(keyOf({ name, input }))?.shift();
     const step = recorded === undefined ? undefined : this.#answers.get(recorded);
     if (step) this.#due.push({ ...step, delivery: { ...step.delivery, grant } as Delivery });

@@ -1,0 +1,65 @@
+/**
+ * What goes into a run's state machine, and what comes out of it.
+ * @module
+ */
+import { PeerwardError } from '../../../../shared/errors.js';
+import type {
+  Arrival,
+  CallStart,
+  ClosingEvent,
+  Delivery,
+  GrantEvent,
+  RunEvent,
+} from '../../../../shared/worker-messages.js';
+
+/** The time at which an event happens. The machine has no clock of its own. */
+export interface Now {
+  monotonicMs: number;
+  unixMs: number;
+}
+
+/** A worker's last message about a run. */
+export type Outcome = Extract<ClosingEvent, { type: 'loaded' | 'answered' | 'failed' }>;
+
+export type MachineEvent =
+  | RunEvent
+  /** `admit` has returned a promise. The wait counts against the timeout. */
+  | { type: 'admitting' }
+  /** The run may start. `waitedMs` is time that it spent waiting before it had a machine. */
+  | { type: 'ready'; waitedMs?: number | undefined }
+  /** A worker has room for the run's next turn. */
+  | { type: 'dispatched'; isWorkerIdle: boolean }
+  /** That worker never started the turn. */
+  | { type: 'put-back' }
+  /** The pool has no worker to give it. */
+  | { type: 'refused'; error: PeerwardError }
+  /** A grant has answered. */
+  | { type: 'arrived'; arrival: Arrival }
+  /** The deliveries of one turn, with their times, from a recording or a simulated clock. */
+  | { type: 'supplied'; deliveries: Delivery[] }
+  | { type: 'timer-fired' }
+  /** `awaited` names the grant that the run is waiting for, if there is one. */
+  | { type: 'limit-reached'; awaited: string | undefined }
+  /** The outcome has been read or, with an error, something outside has ended the run. */
+  | { type: 'ended'; error?: PeerwardError | undefined };
+
+export type Effect =
+  | { type: 'queue'; isFirstInLine: boolean }
+  | { type: 'send-start'; start: CallStart; budgetMs: number }
+  | { type: 'send-resume'; deliveries: Delivery[]; budgetMs: number }
+  /** No worker holds the run any more. */
+  | { type: 'leave-worker' }
+  | { type: 'use-grant'; request: GrantEvent }
+  /** The peer has taken these, so the host need not hold them for it. */
+  | { type: 'release'; deliveries: Delivery[] }
+  /** Each replaces the earlier timeout of its kind. `Infinity` only clears it. */
+  | { type: 'set-timer' | 'set-limit'; ms: number }
+  /** `timeLeftMs` bounds the wait for grants that were requested and have not started. */
+  | { type: 'read-outcome'; outcome: Outcome; timeLeftMs: number }
+  /** Comes exactly once, and is the last effect. */
+  | { type: 'settle'; error: PeerwardError | undefined };
+
+export function brokenWorker(deed: string, cause?: unknown): PeerwardError {
+  const options = { kind: 'InvalidResponse', ...(cause === undefined ? {} : { cause }) } as const;
+  return new PeerwardError('ERR_PROTOCOL', `the worker ${deed}`, options);
+}

@@ -1,0 +1,66 @@
+/**
+ * What has arrived for a run and not yet been taken by a turn: grants' answers and its timer, in order.
+ * Each arrival moves the peer's clock by the time that has really passed, whatever is done to the system clock.
+ * @module
+ */
+import { deliveryLength, type Arrival, type Delivery } from '../../../../shared/worker-messages.js';
+import type { Now } from './events.js';
+
+/** Answers for one turn, in characters. Any number may arrive at once, and a command has to fit in a message. */
+const MAX_TURN_LENGTH = 8 * 1024 * 1024;
+
+export class Inbox {
+  /** The peer's clock as of its last turn. */
+  peerNow: number;
+  readonly #startedAt: Now;
+  /** They stay here until a turn has taken them, since a command may be put back, and a worker may be lost. */
+  readonly #queued: Delivery[] = [];
+  #sentCount = 0;
+  /** It never shrinks, so `Date` never goes back within a run. */
+  #clockStep = 0;
+
+  constructor(startedAt: Now) {
+    this.#startedAt = startedAt;
+    this.peerNow = startedAt.unixMs;
+  }
+
+  get isEmpty(): boolean {
+    return this.#queued.length === 0;
+  }
+
+  get hasUnsent(): boolean {
+    return this.#queued.length > this.#sentCount;
+  }
+
+  add(arrival: Arrival, { monotonicMs, unixMs }: Now, timeLeftMs: number, notBefore = 0): void {
+    const elapsedMs = Math.floor(monotonicMs - this.#startedAt.monotonicMs);
+    const now = Math.max(
+      this.#queued.at(-1)?.now ?? this.peerNow,
+      notBefore,
+      this.#startedAt.unixMs + elapsedMs,
+    );
+    const clockStep = (this.#clockStep = Math.max(this.#clockStep, unixMs - now));
+    this.#queued.push({ ...arrival, now, clockStep, deadline: now + Math.max(0, Math.floor(timeLeftMs)) });
+  }
+
+  /** For deliveries that have their times already. */
+  addTimed(deliveries: Delivery[]): void {
+    for (const delivery of deliveries) this.#queued.push(delivery);
+  }
+
+  /** The deliveries for the next turn: the first, and as many more as fit. */
+  send(): Delivery[] {
+    let length = 0;
+    const firstLeft = this.#queued.findIndex((each) => (length += deliveryLength(each)) > MAX_TURN_LENGTH);
+    this.#sentCount = firstLeft === -1 ? this.#queued.length : Math.max(1, firstLeft);
+    return this.#queued.slice(0, this.#sentCount);
+  }
+
+  /** Removes and returns those that were sent, once their turn has closed. */
+  confirm(): Delivery[] {
+    const taken = this.#queued.splice(0, this.#sentCount);
+    this.#sentCount = 0;
+    this.peerNow = taken.at(-1)?.now ?? this.peerNow;
+    return taken;
+  }
+}

@@ -1,0 +1,109 @@
+/**
+ * How far a run has got, and how far its current worker has. The two differ after a worker is lost: the next one
+ * repeats the run from its log, and whatever it says a second time is checked and then ignored.
+ * @module
+ */
+import { PeerwardError } from '../../../../shared/errors.js';
+import { LogBudget } from '../../../../shared/log-budget.js';
+import { LOG_LEVELS, type LogEntry } from '../../../../shared/receipt.js';
+import type { Delivery, GrantEvent } from '../../../../shared/worker-messages.js';
+import { brokenWorker } from './events.js';
+import { ENTRY_LENGTH, RunLog, type LogRoom } from './run-log.js';
+
+interface Counts {
+  turns: number;
+  requests: number;
+  logs: number;
+}
+
+function diverged(): PeerwardError {
+  const problem = "the call's worker was lost, and on another the call did not repeat what it had done";
+  return new PeerwardError('ERR_CRASHED', `${problem}; no grant was run again`);
+}
+
+export class Progress {
+  /** The peer's console output, as it wrote it. */
+  readonly logs: LogEntry[] = [];
+  logsLength = 0;
+  readonly #room: LogRoom;
+  readonly #logBytes: number;
+  readonly #ofRun: Counts = { turns: 0, requests: 0, logs: 0 };
+  #ofWorker: Counts = { turns: 0, requests: 0, logs: 0 };
+  #log: RunLog | undefined;
+  #logBudget: LogBudget | undefined;
+
+  constructor(room: LogRoom, logBytes: number) {
+    this.#room = room;
+    this.#logBytes = logBytes;
+  }
+
+  /** Made on first use, so a call that never waits does not pay for it. */
+  get log(): RunLog {
+    return (this.#log ??= new RunLog(this.#room));
+  }
+
+  get hasClosedTurn(): boolean {
+    return this.#ofRun.turns > 0;
+  }
+
+  get hasRequestedGrant(): boolean {
+    return this.#ofRun.requests > 0;
+  }
+
+  get isWorkerNew(): boolean {
+    return this.#ofWorker.turns === 0;
+  }
+
+  get hasWorkerRequestedGrant(): boolean {
+    return this.#ofWorker.requests > 0;
+  }
+
+  /** Whether the worker's next turn is one that an earlier worker finished. */
+  get isRepeating(): boolean {
+    return this.#ofWorker.turns < this.#ofRun.turns;
+  }
+
+  /** For a worker that is repeating, and is not new. */
+  get deliveriesToRepeat(): Delivery[] {
+    return this.log.turns[this.#ofWorker.turns - 1] as Delivery[];
+  }
+
+  changeWorker(): void {
+    this.#ofWorker = { turns: 0, requests: 0, logs: 0 };
+  }
+
+  /** A worker cuts logs itself, with a mark. This holds one that does not to twice the limit. */
+  addLog({ level, message }: LogEntry): void {
+    if (this.#ofWorker.logs++ < this.#ofRun.logs) return;
+    this.#ofRun.logs++;
+    const kept = (this.#logBudget ??= new LogBudget(2 * this.#logBytes)).fit(message);
+    if (kept === undefined) return;
+    this.logs.push({ level: LOG_LEVELS.includes(level) ? level : 'log', message: kept });
+    this.logsLength += ENTRY_LENGTH + kept.length;
+  }
+
+  /** Says whether the request is new, and so must be carried out. Throws if it is out of order, or differs from the log. */
+  addRequest(request: GrantEvent): boolean {
+    if (request.grant !== this.#ofWorker.requests++)
+      throw brokenWorker('repeated or skipped a request for a grant');
+    if (request.grant < this.#ofRun.requests) {
+      const logged = this.log.requests[request.grant];
+      if (logged?.name !== request.name || logged.input !== request.input) throw diverged();
+      return false;
+    }
+    if (this.isRepeating) throw diverged();
+    this.#ofRun.requests++;
+    this.log.addRequest(request);
+    return true;
+  }
+
+  /** Counts a turn that did not fail. Throws if the worker has done less than the run had. */
+  addTurn(isLast: boolean): void {
+    if (this.isRepeating ? isLast : this.#ofWorker.requests < this.#ofRun.requests) throw diverged();
+    this.#ofRun.turns = Math.max(this.#ofRun.turns, ++this.#ofWorker.turns);
+  }
+
+  release(): void {
+    this.#log?.release();
+  }
+}
