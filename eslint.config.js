@@ -8,6 +8,8 @@ function layer(files, regex, message) {
   return { files, rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] } };
 }
 
+const FEATURES = '/(bundle|cli|config|grants|graph|pools|receipts|registry|serve)/';
+
 export default defineConfig(
   { ignores: ['**/dist', 'test/samples'] },
   js.configs.recommended,
@@ -36,7 +38,27 @@ export default defineConfig(
     '^\\.\\./(?!model/|\\.\\./support/|\\.\\./\\.\\./shared/)',
     'The model and search import only shared/ and support/.',
   ),
-  layer(['host/core/**'], '^\\.\\./\\.\\./(?!support/|\\.\\./shared/)', 'core/ knows no feature.'),
+  layer(['host/core/**'], FEATURES, 'core/ knows no feature.'),
+  layer(['host/support/**'], `${FEATURES}|/core/`, 'support/ imports only shared/.'),
+  layer(
+    ['host/core/call/machine/**'],
+    '^(?!\\./|(\\.\\./){4}shared/)',
+    'The state machine imports only itself and shared/.',
+  ),
+  {
+    files: ['host/core/call/machine/**'],
+    rules: {
+      'no-restricted-globals': [
+        'error',
+        'Date',
+        'performance',
+        'process',
+        'setImmediate',
+        'setInterval',
+        'setTimeout',
+      ],
+    },
+  },
   layer(
     ['host/registry/proof/kernel/**'],
     '^(?!acorn$|\\./[\\w-]+\\.js$)',

@@ -2,9 +2,8 @@
  * A registry's three operations. Nothing is remembered between them but the warm sandbox.
  * @module
  */
-import { PeerwardError } from '../../shared/errors.js';
-import { messageOf, type RegistryErrorKind } from '../../shared/errors.js';
-import { aPlace } from '../../shared/options.js';
+import { messageOf, PeerwardError, type RegistryErrorKind } from '../../shared/errors.js';
+import { aPlace, quote } from '../../shared/options.js';
 import { buildComponent } from '../bundle/component.js';
 import { toPath } from '../bundle/paths.js';
 import { readBundle } from '../bundle/stored.js';

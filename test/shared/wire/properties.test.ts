@@ -9,7 +9,6 @@ import {
   frameLength,
   openFrame,
   openSession,
-  profiles,
   sealFrame,
 } from 'peerward/wire';
 import { describe, expect, test } from 'vitest';
@@ -19,18 +18,7 @@ import { recognisePlainSuccess } from '../../../shared/wire/plain-success.js';
 import { requestFormat } from '../../../shared/wire/request.js';
 import { responseFormat } from '../../../shared/wire/response.js';
 import { damage, exchanges, requests, SECRET, styles, write } from './arbitraries.js';
-import {
-  aRequest,
-  aResponse,
-  attempt,
-  digestOf,
-  key,
-  now,
-  refusal,
-  scope,
-  toBytes,
-  toText,
-} from './support.js';
+import { aRequest, aResponse, attempt, digestOf, key, now, scope, toBytes, toText } from './support.js';
 
 const responseText = (response, style) => write({ ...response, output: response.output ?? null }, style);
 

@@ -66,9 +66,7 @@ describe('responses', () => {
     const requestBytes = fromBase64(vector.request_b64);
     const deadline = JSON.parse(toText(requestBytes)).deadline_unix_ms;
     const request = decodeRequest(requestBytes, { now: deadline - 1, profile });
-    const text = toText(encodeRequest(request, { profile }));
-    const bound = { request, text, digest: requestDigest(request, { profile }) };
-    return { bytes: fromBase64(vector.bytes_b64), request, bound, profile, deadline };
+    return { bytes: fromBase64(vector.bytes_b64), request, profile };
   }
 
   test.each(accepted)('accepts $name', (vector) => {
