@@ -5,21 +5,19 @@
 import { messageOf } from '../../shared/errors.js';
 import { compile } from './compiler/compile.js';
 import { stopService, withinLimits } from './compiler/service.js';
-import type { BuilderMessage, BuildJob } from './job.js';
+import type { BuilderReply, BuildJob } from './job.js';
 
 // However this process ends, esbuild's ends with it.
 process.on('exit', stopService);
 process.on('disconnect', () => process.exit());
 process.on('SIGTERM', () => process.exit());
 
-function send(message: BuilderMessage): void {
-  process.send?.(message);
+export default async function build(job: BuildJob): Promise<BuilderReply> {
+  try {
+    return await withinLimits(() => compile(job));
+  } catch (error) {
+    // The next build starts esbuild again.
+    stopService();
+    return { noEsbuild: messageOf(error) };
+  }
 }
-
-process.on('message', (job: BuildJob) => {
-  withinLimits(() => compile(job)).then(
-    (outcome) => send({ type: 'built', outcome }),
-    (error: unknown) => send({ type: 'no-esbuild', reason: messageOf(error) }),
-  );
-});
-send({ type: 'started' });

@@ -1,12 +1,15 @@
 /**
- * The builder processes. Each runs one build at a time, so a build that kills its process fails alone.
+ * The pool of builder processes. Each runs one build at a time, so a build that kills its process fails alone.
+ * Tinypool queues the builds. This file adds what tinypool lacks: recovery from a failed start or a crash.
  * @module
  */
-import { fork, type ChildProcess } from 'node:child_process';
-import type { Socket } from 'node:net';
-import { PeerwardError } from '../../shared/errors.js';
+import type { ChildProcess } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import type { Tinypool, TinypoolChannel } from 'tinypool';
+import { messageOf, PeerwardError } from '../../shared/errors.js';
+import { lazily, loadPackage } from '../support/lazy-load.js';
 import { checkCanStart, explainStartFailure } from '../support/start-failure.js';
-import type { BuilderMessage, BuildJob, BuildOutcome } from './job.js';
+import type { BuilderReply, BuildJob, BuildOutcome } from './job.js';
 import { MAX_BUILD_MEMORY_MIB, MAX_BUILD_MS } from './limits.js';
 
 /** With two, one slow build does not hold up the rest. The second starts only while the first is busy. */
@@ -14,8 +17,8 @@ const BUILDER_COUNT = 2;
 
 const IDLE_MS = 3000;
 
-/** A builder stops its own build at the time limit. This much later it is taken to be stuck, and killed. */
-const GRACE_MS = 10_000;
+/** A builder stops its own build at the time limit. One that is silent for this long is stuck, and is killed. */
+const STUCK_MS = MAX_BUILD_MS + 10_000;
 
 /** Node says why it crashed within this much of standard error, in a line that looks like this. */
 const KEPT_STDERR_LENGTH = 8192;
@@ -25,6 +28,15 @@ const CRASH_REASON = /^(?:\w*Error\b|FATAL ERROR).*/m;
 const INHERITED_VARIABLES = ['PATH', 'SystemRoot', 'ESBUILD_BINARY_PATH'];
 
 const ESBUILD_ADVICE = 'reinstall esbuild with its optional dependencies, and check ESBUILD_BINARY_PATH';
+
+const QUEUE_AGAIN = Symbol('queue again');
+
+const loadTinypool = lazily(() => loadPackage<{ Tinypool: typeof Tinypool }>('tinypool'));
+
+let pool: Tinypool | undefined;
+
+/** Aborting one of these takes its build out of tinypool's queue. */
+const waiting = new Set<AbortController>();
 
 function environment(): Record<string, string> {
   const variables: Record<string, string> = {
@@ -44,108 +56,108 @@ function startError(subject: string, cause: unknown, advice?: string): PeerwardE
   return new PeerwardError('ERR_LOAD', message, { cause });
 }
 
-/** One process, from its start to its end. It keeps Node alive only during a build. */
-class Builder {
-  isGone = false;
-  readonly #child: ChildProcess;
-  #hasStarted = false;
-  #stderr = '';
-  #build: { resolve(outcome: BuildOutcome): void; reject(error: PeerwardError): void } | undefined;
-  /** The time limit of the build, or between builds the idle time. */
-  #timer: NodeJS.Timeout | undefined;
+/** Watches a builder that is about to be spawned for `build`. These listeners run before tinypool's. */
+function supervise(child: ChildProcess, owner: Tinypool, build: AbortController): void {
+  let stderr = '';
+  let hasStarted = false;
+  const exitError = (): Error =>
+    new Error(CRASH_REASON.exec(stderr)?.[0] ?? child.signalCode ?? `exit code ${child.exitCode}`);
+  function failStart(cause: Error): void {
+    // The other builds go on waiting, if there is a builder to wait for.
+    for (const other of waiting) if (other === build || owner.threads.length === 0) other.abort(cause);
+  }
 
-  constructor() {
-    const file = new URL('./build-worker.js', import.meta.url);
-    checkCanStart(file);
-    const child = (this.#child = fork(file, {
-      execArgv: [`--max-old-space-size=${MAX_BUILD_MEMORY_MIB}`],
-      env: environment(),
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-      serialization: 'advanced',
-    }));
-    child.on('error', (error) => this.#lose(error));
-    // It could not be spawned, and has no streams. The `error` event follows.
-    if (child.pid === undefined) return;
-    child.on('message', (message: BuilderMessage) => this.#hear(message));
-    child.on('close', (code, signal) => {
-      const reason = CRASH_REASON.exec(this.#stderr)?.[0] ?? signal ?? `exit code ${code}`;
-      this.#lose(new Error(reason));
+  // A process that could not be spawned has no `send` and never exits. Tinypool needs both to clean up.
+  child.send = () => false;
+  child.once('error', (error) => {
+    if (child.pid !== undefined) return;
+    child.emit('exit');
+    failStart(error);
+  });
+  child.once('spawn', () => {
+    // Tinypool pipes both streams to the application's.
+    child.stdout?.unpipe().resume();
+    child.stderr?.unpipe().resume();
+    child.stderr?.on('data', (chunk: Buffer) => {
+      if (stderr.length < KEPT_STDERR_LENGTH) stderr += chunk.toString();
     });
-    const stderr = child.stderr as Socket;
-    stderr.on('data', (chunk: Buffer) => {
-      if (this.#stderr.length < KEPT_STDERR_LENGTH) this.#stderr += chunk.toString();
+    const timer = setTimeout(() => child.kill('SIGKILL'), STUCK_MS);
+    child.once('message', () => {
+      hasStarted = child.exitCode === null && child.signalCode === null;
+      if (hasStarted) clearTimeout(timer);
     });
-    child.unref();
-    child.channel?.unref();
-    stderr.unref();
-  }
-
-  run(job: BuildJob): Promise<BuildOutcome> {
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#lose(new Error('it did not answer')), MAX_BUILD_MS + GRACE_MS);
-    return new Promise((resolve, reject) => {
-      this.#build = { resolve, reject };
-      // A send fails only if the process has ended, and its `close` event says why.
-      if (this.#child.connected) this.#child.send(job, () => undefined);
+    child.once('close', () => {
+      clearTimeout(timer);
+      if (!hasStarted) failStart(exitError());
     });
-  }
-
-  #hear(message: BuilderMessage): void {
-    if (message.type === 'started') {
-      this.#hasStarted = true;
-    } else if (message.type === 'no-esbuild') {
-      this.#build?.reject(startError('esbuild', new Error(message.reason), ESBUILD_ADVICE));
-      this.#stop('SIGTERM');
-    } else {
-      this.#build?.resolve(message.outcome);
-      this.#build = undefined;
-      clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.#stop('SIGTERM'), IDLE_MS).unref();
-    }
-  }
-
-  #lose(cause: Error): void {
-    const error = this.#hasStarted
-      ? new PeerwardError('ERR_LOAD', `The builder process died or hung; try again: ${cause.message}`, {
-          cause,
-        })
-      : startError('The builder process', cause);
-    this.#build?.reject(error);
-    this.#stop('SIGKILL');
-  }
-
-  #stop(signal: NodeJS.Signals): void {
-    if (this.isGone) return;
-    this.isGone = true;
-    clearTimeout(this.#timer);
-    if (this.#child.pid !== undefined) this.#child.kill(signal);
-  }
+  });
+  child.once('exit', () => {
+    if (!hasStarted) return;
+    // Tinypool fails the running build with this error. It starts a new builder only when a build is added.
+    child.emit('error', exitError());
+    for (const other of waiting) other.abort(QUEUE_AGAIN);
+  });
 }
 
-/** The place of one builder. It is empty until a build needs it. */
-interface Slot {
-  builder?: Builder;
-}
-
-const free = Array.from({ length: BUILDER_COUNT }, (): Slot => ({}));
-const waiting: ((slot: Slot) => void)[] = [];
-
-function builderIn(slot: Slot): Builder {
-  if (slot.builder !== undefined && !slot.builder.isGone) return slot.builder;
+function enqueue(
+  Pool: typeof Tinypool,
+  job: BuildJob,
+  build: AbortController,
+  channel: TinypoolChannel,
+): Promise<BuilderReply> {
+  const file = new URL('./build-worker.js', import.meta.url);
+  // Each error that the pool emits has been handled by `supervise`.
+  const owner = (pool ??= new Pool({
+    filename: file.href,
+    // Tells the builders from other processes in the output of `ps`.
+    argv: [file.href],
+    execArgv: [`--max-old-space-size=${MAX_BUILD_MEMORY_MIB}`],
+    runtime: 'child_process',
+    serialization: 'advanced',
+    minThreads: 0,
+    maxThreads: BUILDER_COUNT,
+    idleTimeout: IDLE_MS,
+  }).on('error', () => undefined));
+  owner.options.env = environment();
+  // Node announces each new process here. Tinypool shows a process too late to handle a failed spawn.
+  const onProcess = (message: unknown): void =>
+    supervise((message as { process: ChildProcess }).process, owner, build);
+  subscribe('child_process', onProcess);
   try {
-    return (slot.builder = new Builder());
-  } catch (cause) {
-    throw startError('The builder process', cause);
+    if (owner.threads.length === 0) checkCanStart(file);
+    return owner.run(job, { signal: build.signal, channel }) as Promise<BuilderReply>;
+  } catch (error) {
+    // When `fork` throws, the pool loses a builder's place for good. It finishes its builds, and is replaced.
+    pool = undefined;
+    throw error;
+  } finally {
+    unsubscribe('child_process', onProcess);
   }
 }
 
 export async function runJob(job: BuildJob): Promise<BuildOutcome> {
-  const slot = free.pop() ?? (await new Promise<Slot>((resolve) => waiting.push(resolve)));
+  const { Tinypool } = await loadTinypool();
+  const build = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  let reply: BuilderReply;
+  // Tinypool connects a build's channel when a builder takes the build, so time in the queue does not count.
+  const onTaken = (): void => {
+    waiting.delete(build);
+    timer = setTimeout(() => build.abort(new Error('it did not answer')), STUCK_MS);
+  };
+  waiting.add(build);
   try {
-    return await builderIn(slot).run(job);
+    reply = await enqueue(Tinypool, job, build, { onMessage: onTaken });
+  } catch (error) {
+    const cause: unknown = build.signal.reason ?? error;
+    if (cause === QUEUE_AGAIN) return runJob(job);
+    if (waiting.has(build)) throw startError('The builder process', cause);
+    const message = `The builder process died or hung; try again: ${messageOf(cause)}`;
+    throw new PeerwardError('ERR_LOAD', message, { cause });
   } finally {
-    const next = waiting.shift();
-    if (next === undefined) free.push(slot);
-    else next(slot);
+    waiting.delete(build);
+    clearTimeout(timer);
   }
+  if ('noEsbuild' in reply) throw startError('esbuild', new Error(reply.noEsbuild), ESBUILD_ADVICE);
+  return reply;
 }

@@ -30,11 +30,8 @@ export interface Problem {
 export type BuildOutcome =
   { bundle: string; warnings: string[]; files: BuiltFile[] } | { problems: Problem[] };
 
-export type BuilderMessage =
-  | { type: 'started' }
-  | { type: 'built'; outcome: BuildOutcome }
-  /** esbuild's own process could not start. */
-  | { type: 'no-esbuild'; reason: string };
+/** `noEsbuild` says why esbuild's own process could not start. */
+export type BuilderReply = BuildOutcome | { noEsbuild: string };
 
 export function describeProblem({ text, location }: Problem): string {
   return location === undefined ? text : `${location.file}:${location.line}:${location.column}: ${text}`;

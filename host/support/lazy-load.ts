@@ -23,12 +23,14 @@ export function lazily<Result>(load: () => Promise<Result>): () => Promise<Resul
     }));
 }
 
-/** Loads an installed CommonJS package with `require`, which forgets a file that failed. */
+/** Loads an installed package with `require`, which forgets a file that failed. */
 export function loadPackage<Exports>(name: string): Promise<Exports> {
   try {
     checkCanLoad(new URL(import.meta.url));
     return Promise.resolve(createRequire(import.meta.url)(name) as Exports);
   } catch (cause) {
+    // Jest's `require`, and Node's before 22.12, cannot load an ES module.
+    if ((cause as NodeJS.ErrnoException).code === 'ERR_REQUIRE_ESM') return import(name) as Promise<Exports>;
     return Promise.reject(loadFailure(`the package ${name}`, cause));
   }
 }

@@ -1,5 +1,6 @@
 // Usage: application.js <task> <fault>. Does the task during the fault and again after it, and prints both outcomes.
-// The fault is a number of file descriptors to leave free, or a file to hide or, after a colon, to overwrite.
+// The fault is a number of file descriptors to leave free, or a file to hide or, after a colon, to overwrite,
+// or `node=` and a path to take for Node's own.
 import { generateKeyPairSync } from 'node:crypto';
 import { closeSync, mkdtempSync, openSync, renameSync, writeFileSync } from 'node:fs';
 import { buildPeer, createHost } from 'peerward';
@@ -55,6 +56,17 @@ function replaceFile(file, text) {
   return () => renameSync(`${file}.kept`, file);
 }
 
+function replaceNode(path) {
+  const { execPath } = process;
+  process.execPath = path;
+  return () => (process.execPath = execPath);
+}
+
+function causeFault() {
+  if (fault.startsWith('node=')) return replaceNode(fault.slice('node='.length));
+  return /^\d+$/.test(fault) ? useUpDescriptors(Number(fault)) : replaceFile(...fault.split(':'));
+}
+
 const task = await TASKS[taskName]();
 const attempt = () =>
   task().then(
@@ -62,7 +74,7 @@ const attempt = () =>
     (error) => `${error.name} ${error.code} ${error.message}`,
   );
 
-const mend = /^\d+$/.test(fault) ? useUpDescriptors(Number(fault)) : replaceFile(...fault.split(':'));
+const mend = causeFault();
 const during = await Promise.all([attempt(), attempt(), attempt()]);
 mend();
 const after = await attempt();

@@ -66,6 +66,21 @@ describe('one clear error, and the next try works,', () => {
   });
 
   test.each([
+    ['emits an error', 'node=missing', 'ENOENT'],
+    ['throws', 'node=application.mjs/node', 'ENOTDIR'],
+  ])("when a builder's spawn %s", async (_, fault, code) => {
+    const outcomes = await run(project(), application('build', fault));
+    const during = oneError(`ERR_LOAD The builder process could not start .*${code}`);
+    expect(outcomes).toEqual({ during, after: 'ok' });
+  });
+
+  test('when builders print and exit while they start', async () => {
+    const fault = `${DIST}/build-worker.js:console.log(1); console.error(2); process.exit(3)`;
+    const during = oneError('ERR_LOAD The builder process could not start .*exit code 3');
+    expect(await run(project(), application('build', fault))).toEqual({ during, after: 'ok' });
+  });
+
+  test.each([
     ['is no program', 'esbuild:#!/no/such/shell'],
     ['exits at once', 'esbuild:#!/bin/false'],
   ])("when esbuild's binary %s", async (_, fault) => {
