@@ -3,15 +3,15 @@
  * beside itself, and Node reads a few files at start-up rather than one for each module.
  * @module
  */
-import { cp, readFile, rm, writeFile } from 'node:fs/promises';
+import { cp, rm, writeFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 import type * as peerward from '../host/index.js';
 import { configJsonSchema } from './config-schema.js';
 import { lazyEntriesPlugin } from './lazy-entries.js';
-import { noticesFor } from './notices.js';
-import { buildGuestCode, GUEST_ENTRIES } from './quickjs-bytecode.js';
-import { buildReportPage, REPORT_ENTRY } from './report-page.js';
+import { billOfMaterials, noticesFor, packagesIn } from './notices.js';
+import { buildGuestCode } from './quickjs-bytecode.js';
+import { buildReportPage } from './report-page.js';
 
 /** These share code, and so their one error class. */
 const HOST_ENTRIES = {
@@ -35,9 +35,17 @@ const WORKER_ENTRIES = {
 const PROCESS_WORKER = 'peer/process/main.ts';
 const INTELLIGENCE = 'peer/intelligence/index.ts';
 
-// Small helpers are development dependencies and are copied in, since each file that Node reads slows a start.
-const manifest = JSON.parse(await readFile('package.json', 'utf8')) as Record<string, object>;
-const external = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+/** Leaves every package to be loaded from `node_modules`, and drops the imports of those that an entry never uses. */
+const installedPackages: Plugin = {
+  name: 'installed-packages',
+  setup(builder) {
+    builder.onResolve({ filter: /^[@a-z]/ }, ({ path, kind }) => {
+      if (kind === 'entry-point') return undefined;
+      // Only a bundler can read the ES modules of jsonc-parser.
+      return { path: path.replace(/^jsonc-parser\/.*/, 'jsonc-parser'), external: true, sideEffects: false };
+    });
+  },
+};
 
 await rm('dist', { recursive: true, force: true });
 const forNode = {
@@ -46,23 +54,23 @@ const forNode = {
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  external,
 } as const;
 await build({
   ...forNode,
   entryPoints: { ...HOST_ENTRIES, ...LAZY_ENTRIES },
   splitting: true,
-  plugins: [await lazyEntriesPlugin(Object.values(LAZY_ENTRIES), HOST_ENTRIES.index, external)],
+  plugins: [await lazyEntriesPlugin(Object.values(LAZY_ENTRIES), HOST_ENTRIES.index), installedPackages],
 });
-await build({ ...forNode, entryPoints: WORKER_ENTRIES });
-await buildGuestCode('dist/guest');
-// One file, which is all that a peer's process may read. CommonJS, because Node starts that sooner.
-await build({
+await build({ ...forNode, entryPoints: WORKER_ENTRIES, plugins: [installedPackages] });
+const guestPackages = await buildGuestCode('dist/guest');
+// A peer's process may read only this file and `ses`. It is CommonJS, because Node starts that sooner.
+const processWorker = await build({
   entryPoints: [PROCESS_WORKER],
   outfile: 'dist/process-worker.cjs',
   bundle: true,
   platform: 'node',
   target: 'node20',
+  metafile: true,
   // A peer sees the names of the constructors that are defined in it.
   keepNames: true,
   banner: { js: "'use strict';" },
@@ -70,7 +78,7 @@ await build({
   footer: { js: '//# sourceURL=peerward' },
 });
 await writeFile('dist/config.schema.json', configJsonSchema());
-await buildReportPage('dist/report');
+const reportPackages = await buildReportPage('dist/report');
 await cp('templates', 'dist/templates', { recursive: true });
 
 const { buildPeer } = (await import(pathToFileURL('dist/index.js').href)) as typeof peerward;
@@ -80,5 +88,13 @@ const intelligence = await buildPeer(INTELLIGENCE, {
 });
 await writeFile('dist/intelligence.peer', intelligence.bundle);
 
-const entries = [...Object.values({ ...HOST_ENTRIES, ...WORKER_ENTRIES }), PROCESS_WORKER, INTELLIGENCE];
-await writeFile('dist/NOTICES.txt', await noticesFor([...entries, ...GUEST_ENTRIES, REPORT_ENTRY], external));
+// `buildPeer` gives no metafile, so esbuild reads the same sources once more.
+const { metafile } = await build({ entryPoints: [INTELLIGENCE], bundle: true, write: false, metafile: true });
+const builtIn = {
+  'dist/guest/': guestPackages,
+  'dist/intelligence.peer': packagesIn(metafile),
+  'dist/process-worker.cjs': packagesIn(processWorker.metafile),
+  'dist/report/': reportPackages,
+};
+await writeFile('dist/NOTICES.txt', noticesFor(Object.values(builtIn).flat()));
+await writeFile('dist/bom.cdx.json', billOfMaterials(builtIn));

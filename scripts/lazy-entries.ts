@@ -1,6 +1,7 @@
 /**
  * Builds each lazy entry as one file, which shares code only with the main entry. Then a failed import of it
  * leaves no other file marked as failed in Node's cache, and `host/support/lazy-load.ts` can try it again.
+ * For the same reason, a lazy entry's imports of packages go through `loadPackage`.
  * @module
  */
 import { readFile } from 'node:fs/promises';
@@ -11,13 +12,13 @@ import { build, type Plugin } from 'esbuild';
 const ASKING_ESBUILD = 'asking esbuild';
 
 /** The files whose code is loaded when `entry` is imported. */
-async function filesLoadedBy(entry: string, external: string[]): Promise<Set<string>> {
+async function filesLoadedBy(entry: string): Promise<Set<string>> {
   const { metafile } = await build({
     entryPoints: [entry],
     bundle: true,
     format: 'esm',
     platform: 'node',
-    external,
+    packages: 'external',
     write: false,
     metafile: true,
   });
@@ -25,13 +26,20 @@ async function filesLoadedBy(entry: string, external: string[]): Promise<Set<str
   return new Set(files.map((file) => resolve(file)));
 }
 
+/** The text of a module that has the same exports as the package. */
+async function moduleThatLoads(name: string): Promise<string> {
+  const names = Object.keys((await import(name)) as object).filter((key) => /^(?!default$)\w+$/.test(key));
+  return [
+    `import { loadPackage } from './host/support/lazy-load.js';`,
+    `const loaded = await loadPackage('${name}');`,
+    `export const { ${names.join(', ')} } = loaded;`,
+    'export default loaded.default ?? loaded;',
+  ].join('\n');
+}
+
 /** esbuild treats a path with a suffix as a separate module, so each lazy entry gets its own copy of what it needs. */
-export async function lazyEntriesPlugin(
-  lazyEntries: string[],
-  mainEntry: string,
-  external: string[],
-): Promise<Plugin> {
-  const loaded = await filesLoadedBy(mainEntry, external);
+export async function lazyEntriesPlugin(lazyEntries: string[], mainEntry: string): Promise<Plugin> {
+  const loaded = await filesLoadedBy(mainEntry);
   const suffixes = new Map(lazyEntries.map((entry, index) => [resolve(entry), `?lazy${index}`]));
   return {
     name: 'lazy-entries',
@@ -42,11 +50,14 @@ export async function lazyEntriesPlugin(
           kind === 'entry-point' ? suffixes.get(resolve(path)) : (pluginData as string | undefined);
         if (suffix === undefined) return undefined;
         const found = await builder.resolve(path, { kind, resolveDir, pluginData: ASKING_ESBUILD });
-        if (found.external && !path.startsWith('node:'))
-          return { errors: [{ text: `A lazy entry must load ${path} with loadPackage` }] };
+        if (found.external && !path.startsWith('node:')) return { path, namespace: 'package' };
         if (found.external || found.errors.length > 0 || loaded.has(found.path)) return undefined;
         return { path: found.path, sideEffects: found.sideEffects, suffix };
       });
+      builder.onLoad({ filter: /^/, namespace: 'package' }, async ({ path }) => ({
+        contents: await moduleThatLoads(path),
+        resolveDir: resolve(),
+      }));
       builder.onLoad({ filter: /^/ }, async ({ path, suffix }) => {
         if (suffix === '') return undefined;
         const contents = await readFile(path);

@@ -9,13 +9,12 @@ import { build, type BuildOptions } from 'esbuild';
 import { LAZY_MODULES } from '../peer/guest/quickjs/lazy-modules.js';
 import { compileEngine } from '../peer/thread/engine/binary.js';
 import { Engine } from '../peer/thread/engine/engine.js';
+import { packagesIn } from './notices.js';
 
 const HARNESS_ENTRY = { harness: 'peer/guest/quickjs/main.ts' };
 const LAZY_MODULE_ENTRIES = Object.fromEntries(
   LAZY_MODULES.map((name) => [name, `peer/guest/globals/${name === 'format' ? 'console' : name}/${name}.ts`]),
 );
-
-export const GUEST_ENTRIES = Object.values({ ...HARNESS_ENTRY, ...LAZY_MODULE_ENTRIES });
 
 const FORMS: BuildOptions[] = [
   { entryPoints: HARNESS_ENTRY, format: 'iife' },
@@ -28,7 +27,8 @@ const FORMS: BuildOptions[] = [
   },
 ];
 
-export async function buildGuestCode(outdir: string): Promise<void> {
+/** Returns the folders of the packages that it built in. */
+export async function buildGuestCode(outdir: string): Promise<string[]> {
   const engine = await Engine.start(compileEngine(), {
     interrupt: () => undefined,
     clock: () => 0,
@@ -37,11 +37,13 @@ export async function buildGuestCode(outdir: string): Promise<void> {
     },
   });
   await mkdir(outdir, { recursive: true });
+  const packages: string[] = [];
   for (const form of FORMS) {
-    const { outputFiles } = await build({
+    const { outputFiles, metafile } = await build({
       ...form,
       outdir,
       write: false,
+      metafile: true,
       bundle: true,
       target: 'es2023',
       minifyWhitespace: true,
@@ -50,5 +52,7 @@ export async function buildGuestCode(outdir: string): Promise<void> {
     for (const { path, text } of outputFiles) {
       await writeFile(path.replace(/\.js$/, '.bytecode'), engine.compile(text, 'peerward'));
     }
+    packages.push(...packagesIn(metafile));
   }
+  return packages;
 }

@@ -7,11 +7,10 @@ import { createRequire } from 'node:module';
 import { PeerwardError } from '../../shared/errors.js';
 import { checkCanLoad, explainStartFailure } from './start-failure.js';
 
-function loadFailure(subject: string, cause: unknown): PeerwardError {
-  return new PeerwardError('ERR_LOAD', `${subject} could not be loaded ${explainStartFailure(cause)}`, {
-    cause,
-  });
-}
+/** What `require` throws for a package that only `import` can load. Under Jest, that is every ES module. */
+const NEEDS_IMPORT = ['ERR_REQUIRE_ESM', 'ERR_PACKAGE_PATH_NOT_EXPORTED'];
+
+let failedLoads = 0;
 
 /** Calls `load` once and keeps its result. After a failure, the next use calls it again. */
 export function lazily<Result>(load: () => Promise<Result>): () => Promise<Result> {
@@ -23,32 +22,36 @@ export function lazily<Result>(load: () => Promise<Result>): () => Promise<Resul
     }));
 }
 
-/** Loads an installed package with `require`, which forgets a file that failed. */
-export function loadPackage<Exports>(name: string): Promise<Exports> {
+async function loadChecked<Exports>(subject: string, file: string, load: () => unknown): Promise<Exports> {
   try {
-    checkCanLoad(new URL(import.meta.url));
-    return Promise.resolve(createRequire(import.meta.url)(name) as Exports);
+    checkCanLoad(new URL(file, import.meta.url));
+    return (await load()) as Exports;
   } catch (cause) {
-    // Jest's `require`, and Node's before 22.12, cannot load an ES module.
-    if ((cause as NodeJS.ErrnoException).code === 'ERR_REQUIRE_ESM') return import(name) as Promise<Exports>;
-    return Promise.reject(loadFailure(`the package ${name}`, cause));
+    failedLoads += 1;
+    const message = `${subject} could not be loaded ${explainStartFailure(cause)}`;
+    throw new PeerwardError('ERR_LOAD', message, { cause });
   }
 }
 
-let failedImports = 0;
+/** A new query in its URL makes Node read a file again, though not the files that it imports. */
+function importAgain(specifier: string): Promise<unknown> {
+  return import(failedLoads === 0 ? specifier : `${import.meta.resolve(specifier)}?retry=${failedLoads}`);
+}
 
-/**
- * Imports one of the `LAZY_ENTRIES` of `scripts/build.ts`. Each is a single file that imports only what is loaded
- * already, so a new query in its URL is enough to make Node read it again.
- */
-export async function importLazyEntry<Exports>(name: string): Promise<Exports> {
-  try {
-    const url = new URL(`./${name}.js`, import.meta.url);
-    checkCanLoad(url);
-    if (failedImports > 0) url.search = `retry=${failedImports}`;
-    return (await import(url.href)) as Exports;
-  } catch (cause) {
-    failedImports += 1;
-    throw loadFailure(`peerward's ${name}`, cause);
-  }
+/** Loads an installed package. It prefers `require`, which forgets a file that failed. */
+export function loadPackage<Exports>(name: string): Promise<Exports> {
+  return loadChecked(`the package ${name}`, '', () => {
+    try {
+      return createRequire(import.meta.url)(name);
+    } catch (error) {
+      if (NEEDS_IMPORT.includes((error as { code: string }).code)) return importAgain(name);
+      throw error;
+    }
+  });
+}
+
+/** Imports one of the `LAZY_ENTRIES` of `scripts/build.ts`. Each imports only what is loaded already. */
+export function importLazyEntry<Exports>(name: string): Promise<Exports> {
+  const file = `./${name}.js`;
+  return loadChecked(`peerward's ${name}`, file, () => importAgain(file));
 }

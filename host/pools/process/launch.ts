@@ -2,15 +2,18 @@
  * The command line that starts a peer's process.
  * @module
  */
+import { realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import { exactEnvironment } from '../../support/child-environment.js';
+import { checkCanLoad } from '../../support/start-failure.js';
 
 /** The only variable in a child's environment. */
 export const CHILD_ENVIRONMENT = exactEnvironment({ TZ: 'UTC' });
 
 /** Of V8's heap, what Node, `ses` and the worker's own code take. */
-const OWN_HEAP_MB = 10;
+const OWN_HEAP_MB = 11;
 
 /** Beyond the heap: the compiler's and the collector's working memory, and messages on their way. */
 const WORKING_MB = 24;
@@ -38,6 +41,16 @@ function workerFile(): string {
   return fileURLToPath(new URL('./process-worker.cjs', import.meta.url));
 }
 
+function sesFile(): string {
+  try {
+    checkCanLoad(new URL(import.meta.url));
+    return realpathSync(createRequire(import.meta.url).resolve('ses'));
+  } catch {
+    // The child fails to read this, and is reported like any other that cannot start.
+    return fileURLToPath(new URL('./node_modules/ses', import.meta.url));
+  }
+}
+
 function semiSpaceMb(memoryMb: number): number {
   return Math.min(2 ** Math.max(0, Math.floor(Math.log2(memoryMb / 16))), MAX_SEMI_SPACE_MB);
 }
@@ -47,7 +60,8 @@ export function nodeCommand(memoryMb: number, readable: string[] = []): CommandL
   return [
     process.execPath,
     isStable ? '--permission' : '--experimental-permission',
-    ...[workerFile(), ...readable].map((file) => `--allow-fs-read=${file}`),
+    // The child runs the last of these as `ses`.
+    ...[workerFile(), ...readable, sesFile()].map((file) => `--allow-fs-read=${file}`),
     // Otherwise Node would read each folder above the file, to resolve links.
     '--preserve-symlinks-main',
     '--no-warnings',

@@ -6,7 +6,7 @@
 // These two must load before `ses` does.
 import { restoreFreeze } from './quick-freeze.js';
 import { watchAllocations } from './allocations.js';
-import 'ses';
+import './load-ses.js';
 import { inspect } from 'node:util';
 import { BUNDLE_FILE_NAME, type BundleMain } from '../../../shared/bundle-format.js';
 import { PeerwardError } from '../../../shared/errors.js';

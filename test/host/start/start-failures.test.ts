@@ -1,6 +1,6 @@
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -16,12 +16,15 @@ const CID = readdirSync(SAMPLE_STORE)
   .find((name) => name.startsWith('sha256-'))
   .replace('-', ':');
 
-/** A project with its own copy of peerward, which a test may damage. */
-function project(files = {}) {
+/** A project with its own copy of peerward and of the package `copied`, which a test may damage. */
+function project(files = {}, copied?: string) {
   const folder = folderWith(files);
   mkdirSync(join(folder, 'node_modules'), { recursive: true });
-  for (const name of readdirSync('node_modules'))
-    symlinkSync(resolve('node_modules', name), join(folder, 'node_modules', name));
+  for (const name of readdirSync('node_modules')) {
+    const target = join(folder, 'node_modules', name);
+    if (name === copied) cpSync(join('node_modules', name), target, { recursive: true });
+    else symlinkSync(resolve('node_modules', name), target);
+  }
   for (const name of ['dist', 'package.json'])
     cpSync(name, join(folder, 'node_modules/peerward', name), { recursive: true });
   cpSync(new URL('application.js', import.meta.url), join(folder, 'application.mjs'));
@@ -50,6 +53,17 @@ describe('one clear error, and the next try works,', () => {
     ['contentId', 'registry-resolver.js:)', 'ERR_LOAD .* could not be loaded .*Unexpected token'],
   ])('for the task %s with a fault in %s', async (task, fault, words) => {
     const outcomes = await run(project(), application(task, `${DIST}/${fault}`));
+    expect(outcomes).toEqual({ during: oneError(words), after: 'ok' });
+  });
+
+  test.each([
+    ['process', 'ses/dist/ses.cjs', "ERR_CRASHED the peer's process could not start .*ENOENT.*ses"],
+    ['build', 'tinypool/dist/index.js', 'ERR_LOAD the package tinypool could not be loaded'],
+    ['contentId', 'acorn/dist/acorn.js', 'ERR_LOAD .*the package acorn could not be loaded'],
+    ['contentId', 'canonicalize/lib/canonicalize.js:)', 'ERR_LOAD .*canonicalize could not be loaded'],
+  ])('for the task %s with a fault in the installed %s', async (task, fault, words) => {
+    const folder = project({}, fault.split('/')[0]);
+    const outcomes = await run(folder, application(task, `node_modules/${fault}`));
     expect(outcomes).toEqual({ during: oneError(words), after: 'ok' });
   });
 
@@ -110,6 +124,14 @@ test.each([
 ])('a thread that %s while starting fails each call, and the host closes', async (_, text, words) => {
   const { during } = await run(project(), application('thread', `${DIST}/thread-worker.js:${text}`));
   expect(during).toEqual(oneError(`ERR_CRASHED a sandbox thread could not start .*${words}`));
+});
+
+test("a peer's process may read the real file of a linked ses, and no other file of a package", async () => {
+  const files = ['ses/dist/ses.cjs', 'ses/dist/ses.mjs', 'ses/package.json', 'acorn/package.json'];
+  const paths = JSON.stringify(files.map((file) => realpathSync(`node_modules/${file}`)));
+  const worker = `throw new Error(${paths}.map((path) => process.permission.has('fs.read', path)))`;
+  const { during } = await run(project(), application('process', `${DIST}/process-worker.cjs:${worker}`));
+  expect(during).toEqual(oneError('ERR_CRASHED .*Error: true,false,false,false$'));
 });
 
 test("under Yarn Plug'n'Play, the first call and the first build say what to set", () => {
