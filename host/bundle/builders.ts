@@ -5,17 +5,13 @@
  */
 import type { ChildProcess } from 'node:child_process';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
-import type { Tinypool, TinypoolChannel } from 'tinypool';
-import { messageOf, PeerwardError } from '../../shared/errors.js';
+import { types } from 'node:util';
+import type { Tinypool } from 'tinypool';
+import { PeerwardError } from '../../shared/errors.js';
 import { lazily, loadPackage } from '../support/lazy-load.js';
 import { checkCanStart, explainStartFailure } from '../support/start-failure.js';
-import type { BuilderReply, BuildJob, BuildOutcome } from './job.js';
+import type { BuildJob, BuildOutcome } from './job.js';
 import { MAX_BUILD_MEMORY_MIB, MAX_BUILD_MS } from './limits.js';
-
-/** With two, one slow build does not hold up the rest. The second starts only while the first is busy. */
-const BUILDER_COUNT = 2;
-
-const IDLE_MS = 3000;
 
 /** A builder stops its own build at the time limit. One that is silent for this long is stuck, and is killed. */
 const STUCK_MS = MAX_BUILD_MS + 10_000;
@@ -23,9 +19,6 @@ const STUCK_MS = MAX_BUILD_MS + 10_000;
 /** Node says why it crashed within this much of standard error, in a line that looks like this. */
 const KEPT_STDERR_LENGTH = 8192;
 const CRASH_REASON = /^(?:\w*Error\b|FATAL ERROR).*/m;
-
-/** What esbuild and the memory watch need to find their programs. `NODE_OPTIONS` must stay out. */
-const INHERITED_VARIABLES = ['PATH', 'SystemRoot', 'ESBUILD_BINARY_PATH'];
 
 const ESBUILD_ADVICE = 'reinstall esbuild with its optional dependencies, and check ESBUILD_BINARY_PATH';
 
@@ -38,17 +31,12 @@ let pool: Tinypool | undefined;
 /** Aborting one of these takes its build out of tinypool's queue. */
 const waiting = new Set<AbortController>();
 
-function environment(): Record<string, string> {
-  const variables: Record<string, string> = {
-    // Makes Go collect garbage before it counts against the limit.
-    GOMEMLIMIT: `${MAX_BUILD_MEMORY_MIB * 0.75}MiB`,
-    PIDUSAGE_SILENT: '1',
-  };
-  for (const name of INHERITED_VARIABLES) {
-    const value = process.env[name];
-    if (value !== undefined) variables[name] = value;
-  }
-  return variables;
+/** What esbuild and the memory watch need. `NODE_OPTIONS` must stay out. Node skips a variable that is not set. */
+function environment(): NodeJS.ProcessEnv {
+  const { PATH, SystemRoot, ESBUILD_BINARY_PATH } = process.env;
+  // Makes Go collect garbage before it counts against the limit.
+  const GOMEMLIMIT = `${MAX_BUILD_MEMORY_MIB * 0.75}MiB`;
+  return { PATH, SystemRoot, ESBUILD_BINARY_PATH, GOMEMLIMIT, PIDUSAGE_SILENT: '1' };
 }
 
 function startError(subject: string, cause: unknown, advice?: string): PeerwardError {
@@ -99,12 +87,7 @@ function supervise(child: ChildProcess, owner: Tinypool, build: AbortController)
   });
 }
 
-function enqueue(
-  Pool: typeof Tinypool,
-  job: BuildJob,
-  build: AbortController,
-  channel: TinypoolChannel,
-): Promise<BuilderReply> {
+function enqueue(Pool: typeof Tinypool, job: BuildJob, build: AbortController, onTaken: () => void): unknown {
   const file = new URL('./build-worker.js', import.meta.url);
   // Each error that the pool emits has been handled by `supervise`.
   const owner = (pool ??= new Pool({
@@ -115,17 +98,19 @@ function enqueue(
     runtime: 'child_process',
     serialization: 'advanced',
     minThreads: 0,
-    maxThreads: BUILDER_COUNT,
-    idleTimeout: IDLE_MS,
+    // With two, one slow build does not hold up the rest. The second starts only while the first is busy.
+    maxThreads: 2,
+    idleTimeout: 3000,
   }).on('error', () => undefined));
-  owner.options.env = environment();
+  owner.options.env = environment() as Record<string, string>;
   // Node announces each new process here. Tinypool shows a process too late to handle a failed spawn.
   const onProcess = (message: unknown): void =>
     supervise((message as { process: ChildProcess }).process, owner, build);
   subscribe('child_process', onProcess);
   try {
     if (owner.threads.length === 0) checkCanStart(file);
-    return owner.run(job, { signal: build.signal, channel }) as Promise<BuilderReply>;
+    // Tinypool connects a build's channel at the moment it gives the build to a builder.
+    return owner.run(job, { signal: build.signal, channel: { onMessage: onTaken } });
   } catch (error) {
     // When `fork` throws, the pool loses a builder's place for good. It finishes its builds, and is replaced.
     pool = undefined;
@@ -139,25 +124,23 @@ export async function runJob(job: BuildJob): Promise<BuildOutcome> {
   const { Tinypool } = await loadTinypool();
   const build = new AbortController();
   let timer: NodeJS.Timeout | undefined;
-  let reply: BuilderReply;
-  // Tinypool connects a build's channel when a builder takes the build, so time in the queue does not count.
-  const onTaken = (): void => {
-    waiting.delete(build);
-    timer = setTimeout(() => build.abort(new Error('it did not answer')), STUCK_MS);
-  };
   waiting.add(build);
   try {
-    reply = await enqueue(Tinypool, job, build, { onMessage: onTaken });
+    return (await enqueue(Tinypool, job, build, () => {
+      waiting.delete(build);
+      timer = setTimeout(() => build.abort(new Error('it did not answer')), STUCK_MS);
+    })) as BuildOutcome;
   } catch (error) {
     const cause: unknown = build.signal.reason ?? error;
     if (cause === QUEUE_AGAIN) return runJob(job);
     if (waiting.has(build)) throw startError('The builder process', cause);
-    const message = `The builder process died or hung; try again: ${messageOf(cause)}`;
+    // A builder throws only if esbuild cannot start. Tinypool passes that error on as a plain object.
+    if (!types.isNativeError(cause))
+      throw startError('esbuild', new Error((cause as Error).message), ESBUILD_ADVICE);
+    const message = `The builder process died or hung; try again: ${cause.message}`;
     throw new PeerwardError('ERR_LOAD', message, { cause });
   } finally {
     waiting.delete(build);
     clearTimeout(timer);
   }
-  if ('noEsbuild' in reply) throw startError('esbuild', new Error(reply.noEsbuild), ESBUILD_ADVICE);
-  return reply;
 }

@@ -30,9 +30,6 @@ export interface Problem {
 export type BuildOutcome =
   { bundle: string; warnings: string[]; files: BuiltFile[] } | { problems: Problem[] };
 
-/** `noEsbuild` says why esbuild's own process could not start. */
-export type BuilderReply = BuildOutcome | { noEsbuild: string };
-
 export function describeProblem({ text, location }: Problem): string {
   return location === undefined ? text : `${location.file}:${location.line}:${location.column}: ${text}`;
 }

@@ -47,24 +47,6 @@ export function stopService(): void {
   void stop();
 }
 
-/** Reports the process's resident memory, in MiB, until the function that it returns is called. */
-function watchMemory(pid: number, report: (mebibytes: number) => void): () => void {
-  let isWatching = true;
-  let timer = setTimeout(look, WATCH_INTERVAL_MS);
-  function look(): void {
-    pidusage(pid, (error, usage) => {
-      if (!isWatching) return;
-      timer = setTimeout(look, WATCH_INTERVAL_MS);
-      // A look fails when the process has just ended, which its `exit` event reports.
-      if (!error && usage !== undefined) report(usage.memory / MIB);
-    });
-  }
-  return () => {
-    isWatching = false;
-    clearTimeout(timer);
-  };
-}
-
 function failToStart(): never {
   throw new Error('its process ended or did not answer');
 }
@@ -92,11 +74,15 @@ export async function withinLimits(build: () => Promise<BuildOutcome>): Promise<
   });
 
   const timer = setTimeout(() => abandon(TOO_SLOW), MAX_BUILD_MS);
-  const endWatch = watchMemory(child.pid ?? NaN, (used) => {
+  const watch = setTimeout(() => pidusage(child.pid ?? NaN, checkMemory), WATCH_INTERVAL_MS);
+  // A look fails when the process has just ended, which its `exit` event reports.
+  function checkMemory(error: Error | null, usage?: { memory: number }): void {
+    const used = error ? 0 : (usage?.memory ?? 0) / MIB;
     if (used > MAX_BUILD_MEMORY_MIB) abandon(TOO_BIG);
     // What a large build leaves behind must not count against the next.
     if (used > MAX_BUILD_MEMORY_MIB / 2) isSpent = true;
-  });
+    watch.refresh();
+  }
   const onExit = (): void => abandon(CRASHED);
   child.once('exit', onExit);
   try {
@@ -109,8 +95,8 @@ export async function withinLimits(build: () => Promise<BuildOutcome>): Promise<
     return await abandoned;
   } finally {
     clearTimeout(timer);
-    endWatch();
+    clearTimeout(watch);
     child.off('exit', onExit);
-    if (isSpent) stopService();
+    if (isSpent || !hasAnswered) stopService();
   }
 }
