@@ -13,7 +13,7 @@ import { checkCanLoad } from '../../support/start-failure.js';
 export const CHILD_ENVIRONMENT = exactEnvironment({ TZ: 'UTC' });
 
 /** Of V8's heap, what Node, `ses` and the worker's own code take. */
-const OWN_HEAP_MB = 11;
+const OWN_HEAP_MB = 10;
 
 /** Beyond the heap: the compiler's and the collector's working memory, and messages on their way. */
 const WORKING_MB = 24;

@@ -32,7 +32,9 @@ function project(files = {}, copied?: string) {
 }
 
 async function run(cwd: string, [program, ...args]: string[], variables = {}) {
-  const env = { ...process.env, CID, STORE: resolve(SAMPLE_STORE), ...variables };
+  // Node 24 warns when it has no free descriptor with which to read extra certificates.
+  const inherited = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+  const env = { ...inherited, CID, STORE: resolve(SAMPLE_STORE), ...variables };
   const { stdout, stderr } = await promisify(execFile)(program, args, { cwd, env, timeout: 25_000 });
   expect(stderr).toBe('');
   return JSON.parse(stdout);
