@@ -1,5 +1,5 @@
 /**
- * A peer's process. It is built into one file with `ses`, since that file is all that it may read.
+ * A peer's process. It is built into one file, since it may read only that file and the installed `ses`.
  * @module
  */
 import { FrameReader, PROBE_ARGUMENT, type HostMessage } from '../../shared/process-channel.js';

@@ -1,5 +1,4 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { build } from 'esbuild';
@@ -10,7 +9,7 @@ const SCHEMAS = 'node_modules/@cyclonedx/cyclonedx-library/res/schema';
 
 const read = (file: string) => readFileSync(file, 'utf8');
 const readJson = (file: string) => JSON.parse(read(file));
-const bom = createRequire(import.meta.url)('peerward/bom.cdx.json');
+const bom = JSON.parse(readFileSync('dist/bom.cdx.json', 'utf8'));
 const nodeFiles = readdirSync('dist')
   .filter((name) => name.endsWith('.js'))
   .map((name) => `dist/${name}`);
