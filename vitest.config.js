@@ -1,12 +1,12 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { sep } from 'node:path';
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-/** What every pool must pass: each file that tests both threads and processes. */
-const POOL_SUITE = readdirSync('test', { recursive: true })
-  .map((file) => `test/${file.replaceAll(sep, '/')}`)
-  .filter((file) => file.endsWith('.test.ts') && !file.startsWith('test/host/nats/'))
-  .filter((file) => /ISOLATIONS[^]*(testHost|pools)/.test(readFileSync(file, 'utf8')));
+/** What depends on how a pool carries, stops and frees a call. These run over NATS too. */
+const POOL_SUITE = [
+  'test/containment/limits.test.ts',
+  'test/host/core/{call,clock,closing,grant-outcomes,life-cycle,values}.test.ts',
+  'test/peer/guest/contract-proved.test.ts',
+];
 
 export default defineConfig({
   test: {
@@ -21,6 +21,8 @@ export default defineConfig({
         },
       },
     ],
+    // One more than the cores, since some tests spend their time waiting for another process.
+    maxWorkers: availableParallelism() + 1,
     // Tests start real workers and processes, often on a machine with two cores.
     testTimeout: 60_000,
     hookTimeout: 60_000,

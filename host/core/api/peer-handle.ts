@@ -5,7 +5,7 @@
 import type { PeerwardError } from '../../../shared/errors.js';
 import { checkOptions } from '../../../shared/options.js';
 import { operationName, startCall } from '../call/call.js';
-import { FrameSession } from '../frame-door/frame-session.js';
+import { FrameDoor } from '../frame-door/frame-door.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { closeWithin } from './close-deadline.js';
 import { ACCEPT_RULES, CALL_RULES } from './option-rules.js';
@@ -45,7 +45,7 @@ export class PeerHandle {
 
   accept(options: AcceptOptions): Session {
     checkOptions(options, ACCEPT_RULES, 'peer.accept');
-    return new FrameSession(this.#peer, options);
+    return new FrameDoor(this.#peer, options);
   }
 
   close(options?: CloseOptions): Promise<void> {

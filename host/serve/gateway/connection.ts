@@ -13,7 +13,7 @@ import type { BoundRequest } from '../../../shared/wire/messages.js';
 import type { PeerSession } from '../../../shared/wire/peer-session.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import type { LoadedPeer } from '../../core/loading/loaded-peer.js';
-import { type AnswerOptions, answerRequest } from '../../core/frame-door/frame-session.js';
+import { type AnswerOptions, answerRequest } from '../../core/frame-door/frame-door.js';
 import type { Access, Route } from './access.js';
 import type { SettledLimits } from './limits.js';
 import type { GatewayLog, Note } from './log.js';

@@ -75,7 +75,7 @@ describe.each(ISOLATIONS)('when a call ends in a %s', (isolation) => {
   test('unfinished work is held to the same limits', async () => {
     const short = { limits: { timeoutMs: 300, grantCalls: 3 } };
     const { message, receipt } = await failure(run('host.never(); return 1', short), 'ERR_TIMEOUT');
-    expect(message).toMatch(/host\.never, left unfinished at its return/);
+    expect(message).toMatch(/did not await was still waiting for host\.never/);
     expect([receipt.outputDigest, receipt.dropped]).toEqual([undefined, undefined]);
     await failure(run('host.get().then(() => { for (;;); }); return 1', short), 'ERR_TIMEOUT');
     const endless = '(async () => { for (;;) await host.get() })(); return 1';

@@ -1,17 +1,13 @@
-import { spawnSync } from 'node:child_process';
 import { chmodSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { processGrant } from 'peerward/grants';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { findProgram } from '../../../host/support/files/find-program.js';
 import { failure } from '../../support/hosts.js';
-import { needs } from '../../support/requirements.js';
+import { bubblewrapWorks, needs } from '../../support/requirements.js';
 import { folderWith } from '../cli/support.js';
 
-const works = (...options) =>
-  spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', ...options, 'true']).status === 0;
-
-beforeEach((context) => needs(context, works(), 'bubblewrap'));
+beforeEach((context) => needs(context, bubblewrapWorks(), 'bubblewrap'));
 afterEach(() => vi.unstubAllEnvs());
 
 function sh(script) {
@@ -25,7 +21,7 @@ test.for([
   ['/tmp', 256],
   ['/dev/shm', 64],
 ] as const)('%s holds %i MB', async ([folder, megabytes], context) => {
-  needs(context, works('--size', '4096', '--tmpfs', '/tmp'), 'bubblewrap 0.7');
+  needs(context, bubblewrapWorks('--size', '4096', '--tmpfs', '/tmp'), 'bubblewrap 0.7');
   const { stdout, stderr } = await sh(`${write(megabytes + 8, `${folder}/large`)}; wc -c < ${folder}/large`);
   expect(stderr).toContain('No space left');
   expect(Number(stdout)).toBe(megabytes * 2 ** 20);

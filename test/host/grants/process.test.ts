@@ -7,10 +7,10 @@ import { join } from 'node:path';
 import { processGrant, reachOf } from 'peerward/grants';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failure, ISOLATIONS, testHost } from '../../support/hosts.js';
-import { needs } from '../../support/requirements.js';
+import { bubblewrapWorks, needs } from '../../support/requirements.js';
 import { folderWith, peerward } from '../cli/support.js';
 
-const hasBubblewrap = spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', 'true']).status === 0;
+const hasBubblewrap = bubblewrapWorks();
 const SECRET = 'correct-horse-battery';
 const PATIENCE = { timeout: 10_000 };
 

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { processGrant, workspaceGrant } from 'peerward/grants';
 import { expect, test, vi } from 'vitest';
 import { testHost } from '../../support/hosts.js';
-import { needs } from '../../support/requirements.js';
+import { bubblewrapWorks, needs } from '../../support/requirements.js';
 import { folderWith } from '../cli/support.js';
 
 test('the workspace waits for a command that could swap its links', async (context) => {
-  needs(context, spawnSync('bwrap', ['--version']).status === 0, 'bubblewrap');
+  needs(context, bubblewrapWorks(), 'bubblewrap');
   const root = folderWith({ 'inner/state': 'before' });
   const script = 'touch begun; until [ -e go ]; do sleep 0.05; done; printf after > inner/state';
   const running = processGrant({ root, write: true, allow: ['sh'] }).run({

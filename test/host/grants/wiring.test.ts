@@ -1,15 +1,15 @@
-import { execFile, spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { needs } from '../../support/requirements.js';
+import { bubblewrapWorks, needs } from '../../support/requirements.js';
 import { folderWith, peerward } from '../cli/support.js';
 import { connect, projectWith } from '../serve/mcp/support.js';
 
-const canConfine = spawnSync('bwrap', ['--ro-bind', '/', '/', '--unshare-all', 'true']).status === 0;
+const canConfine = bubblewrapWorks();
 
 const PATCH = JSON.stringify('--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-old\n+new\n');
 

@@ -87,7 +87,7 @@ test('a worker that the server drops as a slow consumer still gets what was sent
 test('more answers than fit in one message may arrive at once', async () => {
   const { cluster } = await clusterWith(1);
   const answer = 'x'.repeat(1_000_000);
-  const peer = await hostOn(cluster).load(PEER, { grants: { ask: () => answer } });
+  const peer = await hostOn(cluster).load(PEER, { grants: { ask: () => answer }, limits: { memoryMb: 512 } });
   expect((await peer.call('gather', 300)).value).toBe(300);
 });
 

@@ -296,10 +296,7 @@ export class RunMachine {
     this.#chargeWait();
     if (this.state === 'admitting') return this.time.timeoutError(undefined, 'admit');
     if (this.state !== 'waiting') return this.time.timeoutError();
-    const awaited = this.#hasReturned
-      ? `${grant ?? 'a timer'}, left unfinished at its return,`
-      : (grant ?? 'a timer or a promise');
-    return this.time.timeoutError(undefined, awaited);
+    return this.time.timeoutError(undefined, grant ?? 'a timer or a promise', this.#hasReturned);
   }
 
   #end(error: PeerwardError | undefined): void {

@@ -45,12 +45,14 @@ export class TimeBudget {
   }
 
   /** Names the limit that is nearest to being spent. */
-  timeoutError(cause?: unknown, awaited?: string): PeerwardError {
+  timeoutError(cause?: unknown, awaited?: string, hasReturned = false): PeerwardError {
     const { timeoutMs, cpuMs } = this.limits;
     const options = cause === undefined ? {} : { cause };
     let message = `the peer took longer than ${timeoutMs} ms; make it faster, or raise limits.timeoutMs`;
     if (awaited)
       message = `the call was still waiting for ${awaited} after ${timeoutMs} ms; if that is not too long, raise limits.timeoutMs`;
+    if (hasReturned)
+      message = `the operation returned, but work that it did not await was still waiting for ${awaited} after ${timeoutMs} ms; stop that work before returning, or raise limits.timeoutMs`;
     if (this.untilDeadlineMs < Math.min(this.#timeoutLeftMs, this.#cpuLeftMs)) {
       message = "the request's deadline passed; give it a later one";
     } else if (this.#cpuLeftMs < this.#timeoutLeftMs) {

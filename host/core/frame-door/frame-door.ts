@@ -60,7 +60,7 @@ export async function answerRequest(
   return session.seal(response);
 }
 
-export class FrameSession implements Session {
+export class FrameDoor implements Session {
   readonly #peer: LoadedPeer;
   readonly #session: PeerSession;
   readonly #options: CallOptions;
