@@ -22,7 +22,7 @@ export default defineConfig({
       },
     ],
     // One more than the cores, since some tests spend their time waiting for another process.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     // Tests start real workers and processes, often on a machine with two cores.
     testTimeout: 60_000,
     hookTimeout: 60_000,

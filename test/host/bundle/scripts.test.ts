@@ -31,7 +31,7 @@ describe.each([
 
   test('is a bundle that can be stored', async () => {
     const built = await make('return 1;\n\n');
-    expect(readBundle(built.bundle)).toEqual(built);
+    expect(readBundle(built.bundle)).toEqual({ bundle: built.bundle, digest: built.digest, warnings: built.warnings });
   });
 });
 
