@@ -8,12 +8,28 @@ import type { RecordMode } from '../core/seams/journal.js';
 import type { SourceLocation } from '../support/source-location.js';
 import type { Host, Peer } from '../core/api/types.js';
 import type { FieldPath } from '../support/documents/problems.js';
-import type { GrantsConfig } from './grants-types.js';
 
 export type { FieldPath };
 
 /** Where a secret is kept. Its value never stands in the config. */
 export type SecretReference = { env: string } | { file: string };
+
+/** What the user says that a grant of their own reaches. Nothing enforces it. */
+export interface ReachConfig {
+  hosts?: string[];
+  folders?: string[];
+  commands?: string[];
+  secrets?: SecretReference[];
+}
+
+export interface GrantsConfig {
+  /** A module of the user's, whose named exports are grants. */
+  module?: string;
+  /** By the name of a grant or group in `module`. Only the capability graph reads it. */
+  reach?: Record<string, ReachConfig>;
+  /** The section of each built-in grant, which that grant's descriptor reads. */
+  [builtIn: string]: unknown;
+}
 
 export interface PeerConfig {
   /** An absolute path, a built-in peer's name, or a content id. */

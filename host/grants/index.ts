@@ -2,7 +2,8 @@
  * The `peerward/grants` entry: grants for the network, files and commands, each confined.
  * @module
  */
-export { reachOf } from './reach.js';
+import { traitsOf, type Reach } from '../core/seams/grant-traits.js';
+
 export { applyPatch } from './workspace/apply-patch.js';
 export { workspaceGrant } from './workspace/grant.js';
 export type { WorkspaceGrantOptions, WorkspaceLimits } from './workspace/options.js';
@@ -14,9 +15,14 @@ export type {
   TouchedFile,
   WorkspaceGrant,
 } from './workspace/types.js';
-export type { Reach } from '../core/seams/grant-traits.js';
+export type { Reach };
 export { processGrant, type CommandResult, type ProcessGrant } from './command/grant.js';
 export type { CommandAllowance, ProcessGrantOptions } from './command/options.js';
 export type { CommandRequest } from './command/request.js';
-export { fetchGrant, type FetchGrant } from './fetch/fetch-grant.js';
+export { fetchGrant, type FetchGrant } from './fetch/grant.js';
 export type { FetchAllowance, FetchGrantOptions, FetchHeader } from './fetch/options.js';
+
+/** What a built-in grant can reach. For any other grant it returns `undefined`. */
+export function reachOf(grant: object): Reach | undefined {
+  return structuredClone(traitsOf(grant)?.reach);
+}

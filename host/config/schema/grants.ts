@@ -1,112 +1,72 @@
 /**
- * The `grants` of a peer or of scripts. The grants themselves judge the values when they are made.
+ * The `grants` of a peer or of scripts. This checks types alone: each grant checks its values when it is made.
  * @module
  */
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type {
-  FetchConfig,
-  GrantsConfig,
-  ProcessConfig,
-  ReachConfig,
-  WorkspaceConfig,
-} from '../grants-types.js';
+import { BUILT_IN_GRANTS } from '../../grants/built-in.js';
+import type { ConfigField, OptionTable } from '../../grants/options.js';
+import type { GrantsConfig, ReachConfig } from '../types.js';
 import { aPath, aSecret, someText } from './fields.js';
 
-function someTexts(description: string): z.ZodOptional<z.ZodArray<z.ZodString>> {
-  return z.array(someText).describe(description).optional();
+function objectSchema(folder: string, options: OptionTable): z.ZodObject {
+  const shape: Record<string, z.ZodType> = {};
+  for (const [name, option] of Object.entries(options)) {
+    if (!option.config) continue;
+    const schema = fieldSchema(folder, option.config);
+    shape[option.config.renamedTo ?? name] = 'default' in option ? schema.optional() : schema;
+  }
+  return z.strictObject(shape);
 }
 
-function aNumber(description: string): z.ZodOptional<z.ZodInt> {
-  return z.int().describe(description).optional();
-}
-
-function aSwitch(description: string): z.ZodOptional<z.ZodBoolean> {
-  return z.boolean().describe(description).optional();
-}
-
-/** A list in which text stands for a mapping with `field` alone. A union would blur the mapping's errors. */
-function entries<Entry>(field: string, entry: z.ZodType<Entry>, description: string): z.ZodType<Entry[]> {
-  const either = z
+/**
+ * Text is checked as an object with the first field alone, since a union would blur the object's errors. Such an
+ * object comes out as text, which a grant may read more freely: an origin given as text may have a path.
+ */
+function entrySchema(entry: z.ZodObject): z.ZodType {
+  const first = Object.keys(entry.shape)[0]!;
+  return z
     .unknown()
     .meta({ anyOf: [{ type: 'string' }, z.toJSONSchema(entry, { io: 'input' })] })
-    .transform((written) => (typeof written === 'string' ? { [field]: written } : written))
-    .pipe(entry);
-  return z.array(either).min(1).describe(description);
+    .transform((written) => (typeof written === 'string' ? { [first]: written } : written))
+    .pipe(entry)
+    .transform((fields) => (Object.keys(fields).length === 1 ? fields[first] : fields));
 }
 
-/** Only as text may an entry have a path. */
-function asTextIfBare<Entry extends { origin: string }>(entry: Entry): Entry | string {
-  return Object.keys(entry).length === 1 ? entry.origin : entry;
-}
-
-function fetchSection(folder: string): z.ZodType<FetchConfig> {
-  const rule = z.strictObject({
-    origin: someText,
-    methods: someTexts('Default: all.'),
-    paths: someTexts('Path prefixes. Default: all.'),
-  });
-  const header = z.strictObject({
-    origin: someText.describe('The one origin that gets it.'),
-    name: someText,
-    secret: aSecret(folder, "Where the header's value is."),
-    prefix: z.string().describe('Text before the secret, such as "Bearer ".').optional(),
-  });
-  return z
-    .strictObject({
-      allow: entries('origin', rule, 'The origins that may be fetched.').transform((all) =>
-        all.map(asTextIfBare),
-      ),
-      headers: z.array(header).describe('Secret headers, which the peer never sees.').optional(),
-      allowAddresses: someTexts('Private addresses or ranges that a listed name may resolve to.'),
-      maxBytes: aNumber('The largest response, once decompressed.'),
-      timeoutMs: aNumber('Milliseconds for a request, with its redirects and its body.'),
-      maxRedirects: aNumber('Redirects to follow.'),
-    })
-    .describe('Gives the code a global fetch.');
-}
-
-function workspaceSection(folder: string): z.ZodType<WorkspaceConfig> {
-  return z
-    .strictObject({
-      root: aPath(folder, 'The folder that the code may read.'),
-      write: aSwitch('Whether it may apply patches. Default false.'),
-      limits: z.record(someText, z.int()).describe('See docs/workspace.md.').optional(),
-    })
-    .describe('Gives the code host.workspace.');
-}
-
-function processSection(folder: string): z.ZodType<ProcessConfig> {
-  const rule = z.strictObject({
-    command: someText,
-    args: z.array(z.string()).describe('Each argument must match one; * is a wildcard.').optional(),
-  });
-  const located = <Rule extends { command: string }>({ ...entry }: Rule): Rule =>
-    entry.command.includes('/') ? { ...entry, command: resolve(folder, entry.command) } : entry;
-  return z
-    .strictObject({
-      allow: entries('command', rule, 'The programs that may be run.').transform((all) => all.map(located)),
-      root: aPath(folder, 'The folder that a command sees.'),
-      write: aSwitch('Whether a command may change the root. Default false.'),
-      egress: someTexts('Hosts that a command may ask for. Default: no network.'),
-      env: z.record(someText, z.string()).describe('Environment variables that are not secret.').optional(),
-      secrets: z
-        .record(someText, aSecret(folder, "Where the variable's value is."))
-        .describe('Environment variables whose values are redacted.')
-        .optional(),
-      readOnly: z.array(aPath(folder, 'A folder.')).describe('More folders that a tool needs.').optional(),
-      timeoutMs: aNumber('The longest that a command may run.'),
-      maxProcesses: aNumber('Commands that may run at once.'),
-      confine: aSwitch('false runs commands without bubblewrap, with your own rights.'),
-    })
-    .describe('Gives the code host.process.');
+function fieldSchema(folder: string, field: ConfigField): z.ZodType {
+  const { description = '' } = field;
+  const described = (schema: z.ZodType): z.ZodType => (description ? schema.describe(description) : schema);
+  switch (field.type) {
+    case 'text':
+      return described(someText);
+    case 'textOrEmpty':
+      return described(z.string());
+    case 'integer':
+      return described(z.int());
+    case 'boolean':
+      return described(z.boolean());
+    case 'path':
+      return aPath(folder, description);
+    case 'program':
+      return described(someText.transform((name) => (name.includes('/') ? resolve(folder, name) : name)));
+    case 'secret':
+      return aSecret(folder, description);
+    case 'list':
+      return described(z.array(fieldSchema(folder, field.of)));
+    case 'map':
+      return described(z.record(someText, fieldSchema(folder, field.of)));
+    case 'object':
+      return described(objectSchema(folder, field.fields));
+    case 'entries':
+      return described(z.array(entrySchema(objectSchema(folder, field.fields))).min(1));
+  }
 }
 
 function reachSection(folder: string): z.ZodType<Record<string, ReachConfig>> {
   const reach = z.strictObject({
-    hosts: someTexts('Origins or hosts that it connects to, or * for any.'),
+    hosts: z.array(someText).describe('Origins or hosts that it connects to, or * for any.').optional(),
     folders: z.array(aPath(folder, 'A folder.')).describe('Folders that it reads or writes.').optional(),
-    commands: someTexts('Programs that it runs, or * for any.'),
+    commands: z.array(someText).describe('Programs that it runs, or * for any.').optional(),
     secrets: z.array(aSecret(folder, 'Where a secret is.')).describe('Secrets that it uses.').optional(),
   });
   return z
@@ -116,13 +76,15 @@ function reachSection(folder: string): z.ZodType<Record<string, ReachConfig>> {
 
 export function someGrants(folder: string): z.ZodType<GrantsConfig> {
   const module = 'A JavaScript file of yours, run outside the sandbox. Each named export is a grant.';
+  const builtIn = BUILT_IN_GRANTS.map(
+    ({ name, options, description }) =>
+      [name, objectSchema(folder, options).describe(description).optional()] as const,
+  );
   return z
     .strictObject({
       module: aPath(folder, module).optional(),
       reach: reachSection(folder).optional(),
-      fetch: fetchSection(folder).optional(),
-      workspace: workspaceSection(folder).optional(),
-      process: processSection(folder).optional(),
+      ...Object.fromEntries(builtIn),
     })
     .refine(({ module, reach }) => reach === undefined || module !== undefined, {
       path: ['reach'],

@@ -5,7 +5,7 @@
 import { withTraits } from '../../core/seams/grant-traits.js';
 import { redactorOf } from '../../core/loading/redactors.js';
 import type { GrantContext } from '../../core/api/types.js';
-import { readOptions, type ProcessGrantOptions } from './options.js';
+import { readSettings, type ProcessGrantOptions } from './options.js';
 import { present } from './output.js';
 import type { CommandRequest } from './request.js';
 import { Runner } from './runner.js';
@@ -27,7 +27,7 @@ export type ProcessGrant = {
 
 /** Lets a peer run the listed programs in `root`, with no shell, confined by bubblewrap. */
 export function processGrant(options: ProcessGrantOptions): ProcessGrant {
-  const settings = readOptions(options);
+  const settings = readSettings(options);
   const runner = new Runner(settings);
   const secrets = Object.values(settings.secrets).filter((value) => value !== '');
 

@@ -1,20 +1,11 @@
 /**
- * The options of `processGrant`, and their defaults.
+ * The options of the command grant, with their rules, defaults and config fields.
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';
-import {
-  aBoolean,
-  aListOf,
-  anInteger,
-  anything,
-  isRecord,
-  quote,
-  type Rule,
-  type Rules,
-} from '../../../shared/options.js';
+import { aListOf, anInteger, anything, isRecord, quote, type Rule } from '../../../shared/options.js';
 import { aRoot } from '../confined-path.js';
-import { readEnvelope } from '../envelope.js';
+import { booleanOption, integerOption, readOptions, textList, type OptionTable } from '../options.js';
 
 export interface CommandAllowance {
   /** A name on the host's PATH, or a path. The peer gives the same text. */
@@ -44,9 +35,9 @@ export interface ProcessGrantOptions {
   confine?: boolean | undefined;
 }
 
-export type Settings = {
-  [Name in Exclude<keyof ProcessGrantOptions, 'allow'>]-?: NonNullable<ProcessGrantOptions[Name]>;
-} & { allow: CommandAllowance[] };
+export interface Settings extends Required<ProcessGrantOptions> {
+  allow: CommandAllowance[];
+}
 
 /** Most entries in each list of the options. */
 export const MAX_ENTRIES = 256;
@@ -84,19 +75,61 @@ const someVariables: Rule = {
   expected: `an object of at most ${MAX_ENTRIES} variables, each named like MY_NAME and set to a string of up to ${MAX_VARIABLE_LENGTH} characters`,
 };
 
-const ALLOWANCE_RULES: Rules<CommandAllowance> = { command: aName, args: aListOf(aSystemText, MAX_ENTRIES) };
+const ALLOWANCE_OPTIONS: OptionTable<CommandAllowance> = {
+  command: { ...aName, config: { type: 'program' } },
+  args: {
+    ...aListOf(aSystemText, MAX_ENTRIES),
+    default: undefined,
+    config: {
+      type: 'list',
+      of: { type: 'textOrEmpty' },
+      description: 'Each argument must match one; * is a wildcard.',
+    },
+  },
+};
 
-export const PROCESS_RULES: Rules<ProcessGrantOptions> = {
-  allow: aListOf({ ...anything, expected: 'a command or { command, args }' }, MAX_ENTRIES),
-  root: aRoot,
-  write: aBoolean,
-  egress: aListOf(aHost, MAX_ENTRIES),
-  env: someVariables,
-  secrets: someVariables,
-  readOnly: aListOf(aName, MAX_ENTRIES),
-  timeoutMs: aDuration,
-  maxProcesses: anInteger(1, 1024),
-  confine: aBoolean,
+export const COMMAND_OPTIONS: OptionTable<Required<ProcessGrantOptions>> = {
+  allow: {
+    ...aListOf({ ...anything, expected: 'a command or { command, args }' }, MAX_ENTRIES),
+    config: { type: 'entries', fields: ALLOWANCE_OPTIONS, description: 'The programs that may be run.' },
+  },
+  root: { ...aRoot, config: { type: 'path', description: 'The folder that a command sees.' } },
+  write: booleanOption(false, 'Whether a command may change the root. Default false.'),
+  egress: {
+    ...aListOf(aHost, MAX_ENTRIES),
+    default: [],
+    config: textList('Hosts that a command may ask for. Default: no network.'),
+  },
+  env: {
+    ...someVariables,
+    default: {},
+    config: {
+      type: 'map',
+      of: { type: 'textOrEmpty' },
+      description: 'Environment variables that are not secret.',
+    },
+  },
+  secrets: {
+    ...someVariables,
+    default: {},
+    config: {
+      type: 'map',
+      of: { type: 'secret', description: "Where the variable's value is." },
+      description: 'Environment variables whose values are redacted.',
+    },
+  },
+  readOnly: {
+    ...aListOf(aName, MAX_ENTRIES),
+    default: [],
+    config: {
+      type: 'list',
+      of: { type: 'path', description: 'A folder.' },
+      description: 'More folders that a tool needs.',
+    },
+  },
+  timeoutMs: integerOption(aDuration, 60_000, 'The longest that a command may run.'),
+  maxProcesses: integerOption(anInteger(1, 1024), 8, 'Commands that may run at once.'),
+  confine: booleanOption(true, 'false runs commands without bubblewrap, with your own rights.'),
 };
 
 export function cannotApply(problem: string, cause?: unknown): PeerwardError {
@@ -105,32 +138,22 @@ export function cannotApply(problem: string, cause?: unknown): PeerwardError {
 
 function readAllowance(entry: unknown, index: number): CommandAllowance {
   const given = typeof entry === 'string' ? { command: entry } : entry;
-  const { command, args } = readEnvelope(
-    given,
-    ALLOWANCE_RULES,
-    ['command'],
-    `processGrant: allow[${index}]`,
-  );
+  const { command, args } = readOptions(given, ALLOWANCE_OPTIONS, `processGrant: allow[${index}]`);
   return { command, args: args && [...args] };
 }
 
 /** A copy, so that a later change to the options cannot widen the grant past its stated reach. */
-export function readOptions(given: unknown): Settings {
-  const options = readEnvelope(given, PROCESS_RULES, ['allow', 'root'], 'processGrant');
-  const { root, write = false, timeoutMs = 60_000, maxProcesses = 8, confine = true } = options;
-  const { egress = [], env = {}, secrets = {}, readOnly = [] } = options;
+export function readSettings(given: unknown): Settings {
+  const options = readOptions(given, COMMAND_OPTIONS, 'processGrant');
+  const { allow, egress, env, secrets, readOnly } = options;
   const twice = Object.keys(secrets).find((name) => Object.hasOwn(env, name));
   if (twice) throw cannotApply(`${quote(twice)} is in both env and secrets; keep one`);
   return {
-    allow: options.allow.map(readAllowance),
-    root,
-    write,
+    ...options,
+    allow: allow.map(readAllowance),
     egress: egress.map((host) => host.toLowerCase()),
     env: { ...env },
     secrets: { ...secrets },
     readOnly: [...readOnly],
-    timeoutMs,
-    maxProcesses,
-    confine,
   };
 }

@@ -5,7 +5,7 @@
 import { PeerwardError } from '../../../shared/errors.js';
 import { aListOf, quote, suggest, type Rules } from '../../../shared/options.js';
 import { matcherOf } from '../../support/wildcard.js';
-import { readEnvelope } from '../envelope.js';
+import { readFields } from '../options.js';
 import { aDuration, aHost, aName, aSystemText, MAX_ENTRIES, type Settings } from './options.js';
 
 export interface CommandRequest {
@@ -63,7 +63,7 @@ export function readRequest(
   given: unknown,
   granted: Settings,
 ): { command: string; args: string[]; cwd: string; timeoutMs: number; hasNetwork: boolean } {
-  const request = readEnvelope(given, REQUEST_RULES, ['command'], 'run');
+  const request = readFields(given, REQUEST_RULES, ['command'], 'run');
   const { command, args = [], cwd = '.', timeout_ms: timeoutMs = granted.timeoutMs } = request;
   const { requested_egress_hosts: hosts = [] } = request;
   checkSizes(args);

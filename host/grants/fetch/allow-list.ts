@@ -4,8 +4,8 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
-import { readEnvelope } from '../envelope.js';
-import { ALLOWANCE_RULES, type FetchAllowance } from './options.js';
+import { readOptions } from '../options.js';
+import { ALLOWANCE_OPTIONS, type FetchAllowance } from './options.js';
 
 interface Entry {
   origin: string;
@@ -22,13 +22,18 @@ const DECODINGS = 3;
 /** Two dots as some server would still read them, or a byte that starts an overlong form of a dot or slash. */
 const STEP_UP = /[/\\]\s*\.\.[.\s]*(?:[/\\;?#\0]|$)|[\xc0\xc1]/;
 
-function badOption(subject: string, problem: string): PeerwardError {
+export function badOption(subject: string, problem: string): PeerwardError {
   return new PeerwardError('ERR_OPTIONS', `${subject} ${problem}`);
 }
 
+/** A bare host means https. */
+export function withScheme(typed: string): string {
+  return typed.includes('://') ? typed : `https://${typed.trim()}`;
+}
+
 /** Messages do not repeat the text, which may hold a password. */
-function readPlace(typed: string, subject: string): URL {
-  const text = typed.includes('://') ? typed : `https://${typed.trim()}`;
+function parseUrl(typed: string, subject: string): URL {
+  const text = withScheme(typed);
   const url = URL.canParse(text) && !typed.startsWith('/') ? new URL(text) : undefined;
   if (url?.protocol !== 'https:' && url?.protocol !== 'http:') {
     throw badOption(subject, 'must be an https or http origin, such as "https://api.example.com"');
@@ -42,7 +47,7 @@ function readPlace(typed: string, subject: string): URL {
 }
 
 export function readOrigin(typed: string, subject: string): string {
-  const url = readPlace(typed, subject);
+  const url = parseUrl(typed, subject);
   if (url.pathname !== EVERY_PATH) throw badOption(subject, `must have no path; write ${quote(url.origin)}`);
   return url.origin;
 }
@@ -53,10 +58,10 @@ function withSlash(path: string): string {
 
 function readEntry(given: string | FetchAllowance, subject: string): Entry {
   if (typeof given === 'string') {
-    const { origin, pathname } = readPlace(given, subject);
+    const { origin, pathname } = parseUrl(given, subject);
     return { origin, methods: undefined, prefixes: [withSlash(pathname)] };
   }
-  const allowance = readEnvelope<FetchAllowance>(given, ALLOWANCE_RULES, ['origin'], subject);
+  const allowance = readOptions(given, ALLOWANCE_OPTIONS, subject);
   const { methods, paths = [EVERY_PATH] } = allowance;
   if (methods?.length === 0 || paths.length === 0) {
     throw badOption(subject, 'has an empty list, and so allows nothing; leave the list out to allow all');
@@ -64,7 +69,7 @@ function readEntry(given: string | FetchAllowance, subject: string): Entry {
   const origin = readOrigin(allowance.origin, `${subject}.origin`);
   const prefixes = paths.map((path, index) => {
     if (!path.startsWith('/')) throw badOption(`${subject}.paths[${index}]`, 'must start with a slash');
-    return withSlash(readPlace(origin + path, `${subject}.paths[${index}]`).pathname);
+    return withSlash(parseUrl(origin + path, `${subject}.paths[${index}]`).pathname);
   });
   return { origin, methods: methods?.map((method) => method.toUpperCase()), prefixes };
 }

@@ -7,9 +7,9 @@ import { PeerwardError } from '../../../shared/errors.js';
 import type { HeaderPair } from '../../../shared/fetch-messages.js';
 import { quote } from '../../../shared/options.js';
 import { escapeRegExp, spellingsOf } from '../../support/redaction/literals.js';
-import { readEnvelope } from '../envelope.js';
-import { readOrigin } from './allow-list.js';
-import { HEADER_RULES, type FetchHeader } from './options.js';
+import { readOptions } from '../options.js';
+import { badOption, readOrigin } from './allow-list.js';
+import { HEADER_OPTIONS, type FetchHeader } from './options.js';
 import { isOfConnection } from './request.js';
 import type { Incoming } from './response.js';
 
@@ -30,16 +30,16 @@ const GENERATED_HEADERS = ['connection', 'content-length', 'date', 'keep-alive']
 const SCHEME = /^[A-Za-z]+ +/;
 
 function readHeader(given: FetchHeader, subject: string, origins: readonly string[]): FetchHeader {
-  const refuse = (problem: string): PeerwardError =>
-    new PeerwardError('ERR_OPTIONS', `${subject} ${problem}`);
   // A value that was read from a file ends in a line break.
   const trimmed = typeof given.value === 'string' ? { ...given, value: given.value.trim() } : given;
-  const header = readEnvelope<FetchHeader>(trimmed, HEADER_RULES, ['origin', 'name', 'value'], subject);
+  const header = readOptions(trimmed, HEADER_OPTIONS, subject);
   const origin = readOrigin(header.origin, `${subject}.origin`);
   const name = header.name.toLowerCase();
-  if (!origins.includes(origin)) throw refuse(`is for ${quote(origin)}, which is not in allow; add it there`);
-  if (isOfConnection(name)) throw refuse(`names ${quote(name)}, which the HTTP client sets itself`);
-  if (header.value === '') throw refuse('has an empty value; see that its secret is set');
+  if (!origins.includes(origin))
+    throw badOption(subject, `is for ${quote(origin)}, which is not in allow; add it there`);
+  if (isOfConnection(name))
+    throw badOption(subject, `names ${quote(name)}, which the HTTP client sets itself`);
+  if (header.value === '') throw badOption(subject, 'has an empty value; see that its secret is set');
   return { ...header, origin, name, secretName: header.secretName ?? header.name };
 }
 
@@ -68,7 +68,7 @@ export class AttachedHeaders {
       const subject = `fetchGrant: headers[${index}]`;
       const header = readHeader(each, subject, origins);
       const place = `${quote(header.name)} for ${header.origin}`;
-      if (places.has(place)) throw new PeerwardError('ERR_OPTIONS', `${subject} repeats ${place}; keep one`);
+      if (places.has(place)) throw badOption(subject, `repeats ${place}; keep one`);
       places.add(place);
       return header;
     });

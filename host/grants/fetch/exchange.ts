@@ -11,9 +11,10 @@ import type { AttachedHeaders } from './attached-headers.js';
 import type { Send } from './client.js';
 import { readUrl, type Outgoing } from './request.js';
 
-export interface Terms {
+interface ExchangeSettings {
   allowList: AllowList;
   attached: AttachedHeaders;
+  send: Send;
   maxBytes: number;
   maxRedirects: number;
 }
@@ -54,11 +55,9 @@ async function readBody(body: AsyncIterable<Buffer>, maxBytes: number): Promise<
 /** If this fails the caller aborts `signal`, which frees a body that was left unread. */
 export async function exchange(
   first: Outgoing,
-  terms: Terms,
-  send: Send,
+  { allowList, attached, send, maxBytes, maxRedirects }: ExchangeSettings,
   signal: AbortSignal,
 ): Promise<FetchAnswer> {
-  const { allowList, attached, maxBytes, maxRedirects } = terms;
   let request = first;
   for (let redirects = 0; ; redirects++) {
     const { url, method, redirect } = request;

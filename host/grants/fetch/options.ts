@@ -1,17 +1,10 @@
 /**
- * The options of `fetchGrant`, and their shapes. What the text in them means is read by `allow-list.ts`,
- * `addresses.ts` and `attached-headers.ts`.
+ * The options of `fetchGrant`, with their rules, defaults and config fields. The text in them is parsed by
+ * `allow-list.ts`, `addresses.ts` and `attached-headers.ts`.
  * @module
  */
-import {
-  aFunction,
-  aListOf,
-  anInteger,
-  aText,
-  isRecord,
-  type Rule,
-  type Rules,
-} from '../../../shared/options.js';
+import { aFunction, aListOf, anInteger, aText, isRecord, type Rule } from '../../../shared/options.js';
+import { integerOption, TEXT, textList, type OptionTable } from '../options.js';
 import { aHeaderValue, aToken, aUrl } from './request.js';
 
 export interface FetchAllowance {
@@ -49,15 +42,15 @@ export interface FetchGrantOptions {
 }
 
 /** As base64, with its headers, this fits the 1 MiB that the ordinary profile lets a grant return. */
-export const DEFAULT_MAX_BYTES = 700 * 1024;
-export const DEFAULT_TIMEOUT_MS = 30_000;
+const DEFAULT_MAX_BYTES = 700 * 1024;
 /** As many as a browser follows. */
-export const MOST_REDIRECTS = 20;
+const MOST_REDIRECTS = 20;
 
 /** As base64, no profile carries more than this to a peer. */
-const MOST_BYTES = 44 * 1024 * 1024;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-/** Of each list. Every request is compared with the entries for its origin. */
+const aSize = anInteger(1, 44 * 1024 * 1024);
+/** Up to the longest delay that a timer takes. */
+const aDuration = anInteger(1, 2 ** 31 - 1);
+/** Most entries in each list. Every request is compared with the entries for its origin. */
 const MOST_ENTRIES = 1024;
 const LONGEST_NAME = 256;
 
@@ -66,26 +59,54 @@ const anAllowance: Rule = {
   expected: 'an origin such as "https://api.example.com", or { origin, methods, paths }',
 };
 
-export const FETCH_RULES: Rules<FetchGrantOptions> = {
-  allow: aListOf(anAllowance, MOST_ENTRIES),
-  headers: aListOf({ accepts: isRecord, expected: '{ origin, name, value }' }, MOST_ENTRIES),
-  allowAddresses: aListOf(aText(LONGEST_NAME), MOST_ENTRIES),
-  maxBytes: anInteger(1, MOST_BYTES),
-  timeoutMs: anInteger(1, LONGEST_TIMER_MS),
-  maxRedirects: anInteger(0, MOST_REDIRECTS),
-  lookup: aFunction,
+export const ALLOWANCE_OPTIONS: OptionTable<FetchAllowance> = {
+  origin: { ...aUrl, config: TEXT },
+  methods: { ...aListOf(aToken, MOST_ENTRIES), default: undefined, config: textList('Default: all.') },
+  paths: {
+    ...aListOf(aUrl, MOST_ENTRIES),
+    default: undefined,
+    config: textList('Path prefixes. Default: all.'),
+  },
 };
 
-export const ALLOWANCE_RULES: Rules<FetchAllowance> = {
-  origin: aUrl,
-  methods: aListOf(aToken, MOST_ENTRIES),
-  paths: aListOf(aUrl, MOST_ENTRIES),
+export const HEADER_OPTIONS: OptionTable<FetchHeader> = {
+  origin: { ...aUrl, config: { type: 'text', description: 'The one origin that gets it.' } },
+  name: { ...aToken, config: TEXT },
+  value: {
+    ...aHeaderValue,
+    config: { type: 'secret', renamedTo: 'secret', description: "Where the header's value is." },
+  },
+  prefix: {
+    ...aHeaderValue,
+    default: '',
+    config: { type: 'textOrEmpty', description: 'Text before the secret, such as "Bearer ".' },
+  },
+  secretName: { ...aText(LONGEST_NAME), default: undefined },
 };
 
-export const HEADER_RULES: Rules<FetchHeader> = {
-  origin: aUrl,
-  name: aToken,
-  value: aHeaderValue,
-  prefix: aHeaderValue,
-  secretName: aText(LONGEST_NAME),
+type Settings = Required<Omit<FetchGrantOptions, 'lookup'>> & Pick<FetchGrantOptions, 'lookup'>;
+
+export const FETCH_OPTIONS: OptionTable<Settings> = {
+  allow: {
+    ...aListOf(anAllowance, MOST_ENTRIES),
+    config: { type: 'entries', fields: ALLOWANCE_OPTIONS, description: 'The origins that may be fetched.' },
+  },
+  headers: {
+    ...aListOf({ accepts: isRecord, expected: '{ origin, name, value }' }, MOST_ENTRIES),
+    default: [],
+    config: {
+      type: 'list',
+      of: { type: 'object', fields: HEADER_OPTIONS },
+      description: 'Secret headers, which the peer never sees.',
+    },
+  },
+  allowAddresses: {
+    ...aListOf(aText(LONGEST_NAME), MOST_ENTRIES),
+    default: [],
+    config: textList('Private addresses or ranges that a listed name may resolve to.'),
+  },
+  maxBytes: integerOption(aSize, DEFAULT_MAX_BYTES, 'The largest response, once decompressed.'),
+  timeoutMs: integerOption(aDuration, 30_000, 'Milliseconds for a request, with its redirects and its body.'),
+  maxRedirects: integerOption(anInteger(0, MOST_REDIRECTS), MOST_REDIRECTS, 'Redirects to follow.'),
+  lookup: { ...aFunction, default: undefined },
 };

@@ -10,7 +10,7 @@ import {
   type HeaderPair,
 } from '../../../shared/fetch-messages.js';
 import { aListOf, aText, oneOf, quote, type Rule, type Rules } from '../../../shared/options.js';
-import { readEnvelope } from '../envelope.js';
+import { readFields } from '../options.js';
 
 /** A request that is well formed, though perhaps not allowed. */
 export interface Outgoing {
@@ -121,7 +121,7 @@ function readHeaders(given: HeaderPair[]): HeaderPair[] {
 }
 
 export function readRequest(input: unknown): Outgoing {
-  const request = readEnvelope<FetchRequest>(input, REQUEST_RULES, ['url'], 'fetch');
+  const request = readFields<FetchRequest>(input, REQUEST_RULES, ['url'], 'fetch');
   const { url, headers = [], body, redirect = 'follow' } = request;
   const method = request.method?.toUpperCase() ?? 'GET';
   if (REFUSED_METHODS.includes(method)) {

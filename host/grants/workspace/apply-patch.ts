@@ -9,7 +9,7 @@ import { REDACTION_RULES } from '../../support/redaction/redactor.js';
 import { redactorOf } from '../../core/loading/redactors.js';
 import type { GrantContext } from '../../core/api/types.js';
 import { aRoot, realRoot } from '../confined-path.js';
-import { readEnvelope } from '../envelope.js';
+import { readFields } from '../options.js';
 import { parsePatch } from '../patch/parse.js';
 import { withFolderMutex } from '../folder-mutex.js';
 import { commit, recover } from './commit.js';
@@ -29,7 +29,7 @@ const PATCH_RULES: Rules<PatchRequest> = {
 };
 
 export function readPatchRequest(given: unknown, { patchBytes }: Limits): PatchRequest {
-  const request = readEnvelope(given, PATCH_RULES, ['patch'], 'patch');
+  const request = readFields(given, PATCH_RULES, ['patch'], 'patch');
   checkOptions(
     request.redaction_policy ?? {},
     { patterns: REDACTION_RULES.patterns },
@@ -78,7 +78,7 @@ export async function applyPatch(
   request: PatchRequest,
   options: { limits?: WorkspaceLimits; recover?: boolean } = {},
 ): Promise<PatchResult> {
-  readEnvelope({ root }, { root: aRoot }, ['root'], 'applyPatch');
+  readFields({ root }, { root: aRoot }, ['root'], 'applyPatch');
   checkOptions(options, { limits: aRecord, recover: aBoolean }, 'applyPatch');
   const limits = readLimits(options.limits ?? {}, 'applyPatch');
   const real = await realRoot(root);

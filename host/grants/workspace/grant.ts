@@ -7,12 +7,12 @@ import { aBoolean, type Rules } from '../../../shared/options.js';
 import { withTraits } from '../../core/seams/grant-traits.js';
 import type { GrantContext } from '../../core/api/types.js';
 import { aPathInRoot, confine, Root } from '../confined-path.js';
-import { readEnvelope } from '../envelope.js';
+import { readFields, readOptions } from '../options.js';
 import { withFolderMutex } from '../folder-mutex.js';
 import { patchRoot, readPatchRequest } from './apply-patch.js';
 import { recover } from './commit.js';
 import { listFolder } from './list.js';
-import { readOptions, type WorkspaceGrantOptions } from './options.js';
+import { readLimits, WORKSPACE_OPTIONS, type WorkspaceGrantOptions } from './options.js';
 import { refuseUnfinishedPatch } from './read-only.js';
 import { fileError, readTextFile } from './text-file.js';
 import type { ListRequest, WorkspaceGrant } from './types.js';
@@ -25,7 +25,8 @@ function withPath(request: unknown): unknown {
 }
 
 export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
-  const { write, limits, ...given } = readOptions(options);
+  const { write, ...given } = readOptions(options, WORKSPACE_OPTIONS, 'workspaceGrant');
+  const limits = readLimits(given.limits, 'workspaceGrant');
   const root = new Root(given.root);
 
   async function reading<Result>(
@@ -42,7 +43,7 @@ export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
 
   const grant: WorkspaceGrant = {
     async read(request, context) {
-      const { path } = readEnvelope(withPath(request), READ_RULES, ['path'], 'read');
+      const { path } = readFields(withPath(request), READ_RULES, ['path'], 'read');
       const file = await reading(context, async (real) =>
         readTextFile(await confine(real, path), path, limits.fileBytes),
       );
@@ -50,7 +51,7 @@ export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
       return file.bytes.toString();
     },
     async list(request = {}, context) {
-      const read = readEnvelope(withPath(request), LIST_RULES, [], 'list');
+      const read = readFields(withPath(request), LIST_RULES, [], 'list');
       return reading(context, (real) => listFolder(real, read, limits.listEntries));
     },
     async patch(request, context) {

@@ -2,9 +2,9 @@
  * The options of a workspace grant, and its limits.
  * @module
  */
-import { aBoolean, anInteger, aRecord, checkOptions, overlay, type Rules } from '../../../shared/options.js';
+import { anInteger, aRecord, checkOptions, overlay, type Rules } from '../../../shared/options.js';
 import { aRoot } from '../confined-path.js';
-import { readEnvelope } from '../envelope.js';
+import { booleanOption, type OptionTable } from '../options.js';
 
 export interface WorkspaceLimits {
   /** Largest patch, in UTF-8 bytes. Default 256 KiB. */
@@ -44,7 +44,7 @@ export const DEFAULT_LIMITS: Limits = {
   listEntries: 10_000,
 };
 
-export const WORKSPACE_LIMIT_RULES: Rules<WorkspaceLimits> = {
+const LIMIT_RULES: Rules<WorkspaceLimits> = {
   patchBytes: anInteger(1, 64 * MIB),
   files: anInteger(1, MAX_FILES),
   fileBytes: anInteger(1, MAX_FILE_BYTES),
@@ -52,14 +52,17 @@ export const WORKSPACE_LIMIT_RULES: Rules<WorkspaceLimits> = {
   listEntries: anInteger(1, 1_000_000),
 };
 
-const OPTION_RULES: Rules<WorkspaceGrantOptions> = { root: aRoot, write: aBoolean, limits: aRecord };
+export const WORKSPACE_OPTIONS: OptionTable<Required<WorkspaceGrantOptions>> = {
+  root: { ...aRoot, config: { type: 'path', description: 'The folder that the code may read.' } },
+  write: booleanOption(false, 'Whether it may apply patches. Default false.'),
+  limits: {
+    ...aRecord,
+    default: {},
+    config: { type: 'map', of: { type: 'integer' }, description: 'See docs/workspace.md.' },
+  },
+};
 
 export function readLimits(given: WorkspaceLimits, subject: string): Limits {
-  checkOptions(given, WORKSPACE_LIMIT_RULES, `${subject}: limits`);
+  checkOptions(given, LIMIT_RULES, `${subject}: limits`);
   return overlay(DEFAULT_LIMITS, given);
-}
-
-export function readOptions(given: unknown): { root: string | URL; write: boolean; limits: Limits } {
-  const { root, write = false, limits = {} } = readEnvelope(given, OPTION_RULES, ['root'], 'workspaceGrant');
-  return { root, write, limits: readLimits(limits, 'workspaceGrant') };
 }

@@ -5,9 +5,10 @@
 import { digestOf } from '../../../shared/digest.js';
 import { pastLimit, type Limits } from './limits.js';
 import { compareDiagnostics, compareEdges, compareNodes, comparePlaces, compareText } from './order.js';
-import { MAX_DIAGNOSTICS, MAX_LABELS, MAX_TEXT_LENGTH } from './schema.js';
+import { MAX_DIAGNOSTICS, MAX_LABELS } from './schema.js';
 import { sealSnapshot } from './snapshot.js';
 import {
+  MAX_TEXT_LENGTH,
   rankOf,
   type Diagnostic,
   type GraphEdge,

@@ -2,6 +2,8 @@
  * The ids of what can be reached, from the ways in which people write it.
  * @module
  */
+import { digestOf } from '../../../shared/digest.js';
+import { HIDDEN } from './types.js';
 
 export const HOST = 'asset:host/';
 export const FOLDER = 'asset:folder/';
@@ -15,6 +17,13 @@ export const EVERY_FILE = `${FOLDER}/`;
 
 /** What a program reaches that runs with all the user's rights. */
 export const EVERYTHING = [HOST + ANY, EVERY_FILE, SECRET + ANY];
+
+const HIDDEN_DIGITS = 32;
+
+/** Replaces text that may hold a secret, such as the path of a webhook, with a digest that can still be compared. */
+export function hideText(text: string): string {
+  return HIDDEN + digestOf(JSON.stringify(text)).slice(-HIDDEN_DIGITS);
+}
 
 const PLAIN_HOST = /^[\w.:[\]-]+$/;
 

@@ -5,6 +5,7 @@
 import { z } from 'zod';
 import {
   EDGE_STATES,
+  MAX_TEXT_LENGTH,
   NODE_KINDS,
   PERMIT_KINDS,
   type Diagnostic,
@@ -12,8 +13,6 @@ import {
   type GraphNode,
 } from './types.js';
 
-/** Of an id, a label, a path or a message, in characters. */
-export const MAX_TEXT_LENGTH = 1024;
 export const MAX_LABELS = 32;
 export const MAX_DIAGNOSTICS = 1000;
 

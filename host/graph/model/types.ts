@@ -40,6 +40,9 @@ export type EdgeState = (typeof EDGE_STATES)[number];
 /** From a control to the node that it protects. No path follows such an edge. */
 export const GUARDS = 'guards';
 
+/** Longest id, label, path or message, in characters. */
+export const MAX_TEXT_LENGTH = 1024;
+
 /** The file and line behind a fact. The path is from the scanned folder, with `/`. */
 export interface Place {
   file: string;

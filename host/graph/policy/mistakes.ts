@@ -5,6 +5,7 @@
  */
 import { distance } from 'fastest-levenshtein';
 import { quote, suggest } from '../../../shared/options.js';
+import { BUILT_IN_GRANTS } from '../../grants/built-in.js';
 import { kindOf, NODE_KINDS } from '../model/types.js';
 import { COMMAND, FOLDER, HOST, SECRET, TOOL, UNKNOWN } from '../model/ids.js';
 import type { Graph } from '../search/graph.js';
@@ -13,7 +14,7 @@ import { idMatcherOf } from '../search/selector.js';
 
 const ASSET_KINDS = [HOST, FOLDER, COMMAND];
 
-const BUILT_IN_GRANTS = ['fetch', 'workspace.read', 'workspace.list', 'workspace.patch', 'process.run'];
+const GRANT_NAMES = BUILT_IN_GRANTS.flatMap(({ functions }) => Object.keys(functions));
 
 /** Ids that are spelt right in any project. Only a selector for a whole kind matches one that ends in `*`. */
 const STANDARD_IDS = [
@@ -34,7 +35,7 @@ function namesStandardNode(graph: Graph, selector: string): boolean {
   const matches = idMatcherOf(selector);
   if (STANDARD_IDS.some(matches)) return true;
   const peers = ['@scripts', ...namesOf(graph, 'peer:')];
-  return peers.some((peer) => BUILT_IN_GRANTS.some((grant) => matches(`grant:${peer}.${grant}`)));
+  return peers.some((peer) => GRANT_NAMES.some((grant) => matches(`grant:${peer}.${grant}`)));
 }
 
 function namesOf({ snapshot }: Graph, start: string): string[] {

@@ -5,8 +5,7 @@
 import { PeerwardError } from '../../../shared/errors.js';
 import { aListOf, anInteger, aText, checkOptions, oneOf, type Rule } from '../../../shared/options.js';
 import type { Limits } from '../model/limits.js';
-import { MAX_TEXT_LENGTH } from '../model/schema.js';
-import { EDGE_STATES, type EdgeState, type Snapshot } from '../model/types.js';
+import { EDGE_STATES, MAX_TEXT_LENGTH, type EdgeState, type Snapshot } from '../model/types.js';
 import type { CheckResult } from '../policy/types.js';
 import { Graph } from '../search/graph.js';
 import { shortestPaths } from '../search/paths.js';

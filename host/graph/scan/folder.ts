@@ -3,6 +3,7 @@
  * refusal tells where the folder is or what lies outside it.
  * @module
  */
+import { realpathSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
@@ -40,6 +41,15 @@ export class Folder {
 
   mayRead(real: string): boolean {
     return !this.isConfined || isInside(this.root, real);
+  }
+
+  /** The real path, or `path` itself if it is missing or may not be read. */
+  followLinks(path: string): string {
+    try {
+      return this.mayRead(path) ? realpathSync.native(path) : path;
+    } catch {
+      return path;
+    }
   }
 
   async real(path: string): Promise<string> {

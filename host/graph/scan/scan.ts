@@ -4,7 +4,7 @@
  */
 import { GraphBuilder } from '../model/builder.js';
 import type { Limits } from '../model/limits.js';
-import type { EdgeState, Place, Snapshot } from '../model/types.js';
+import { GUARDS, type EdgeState, type Place, type Snapshot } from '../model/types.js';
 import { Unreadable, type Folder } from './folder.js';
 import { SECRET, UNKNOWN } from '../model/ids.js';
 import { inclusionsAmong } from '../model/inclusions.js';
@@ -43,6 +43,12 @@ export class Scan {
     if (kept === 'file')
       this.#secretFiles.set(id, (this.#secretFiles.get(id) ?? new Set([name])).add(realName));
     return id;
+  }
+
+  /** Adds a control, and the edges to the nodes that it protects. */
+  guard(control: string, ids: readonly string[], at: Place): void {
+    this.graph.node(control, {}, at);
+    for (const id of ids) this.link(control, GUARDS, id, 'declared', at);
   }
 
   opaque(id: string, at: Place): void {

@@ -6,8 +6,7 @@ import { posix } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote, suggest } from '../../../shared/options.js';
 import { matcherOf } from '../../support/wildcard.js';
-import { MAX_TEXT_LENGTH } from '../model/schema.js';
-import { NODE_KINDS } from '../model/types.js';
+import { MAX_TEXT_LENGTH, NODE_KINDS } from '../model/types.js';
 import { hostMatcherOf } from './host-selector.js';
 
 const FOLDER = 'asset:folder/';

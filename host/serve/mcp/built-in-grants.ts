@@ -3,32 +3,13 @@
  * @module
  */
 import type { GrantTraits } from '../../core/seams/grant-traits.js';
+import { BUILT_IN_GRANTS } from '../../grants/built-in.js';
 
-function describePatch({ reach }: GrantTraits): string {
-  const use = 'takes { patch, dry_run }, where patch is a unified diff or a "*** Begin Patch" text';
-  const mayWrite = reach.folders.some(({ write }) => write);
-  return `${use}. ${mayWrite ? 'All of it applies, or none' : 'Only dry runs are allowed'}.`;
-}
-
-function describeRun({ reach }: GrantTraits): string {
-  const result = 'gives { exit_code, signal, timed_out, stdout, stderr, truncated }';
-  const commands = `The commands are ${reach.commands.join(', ')}`;
-  return `takes { command, args, cwd, timeout_ms }, and ${result}. There is no shell. ${commands}.`;
-}
-
-/** `name` is the grant's full name. A member of a group is known by its last part. */
-export function describeBuiltIn(name: string, traits: GrantTraits): string | undefined {
-  if (traits.global === 'fetch') return `reaches only ${traits.reach.hosts.join(', ')}.`;
-  switch (name.split('.').at(-1)) {
-    case 'read':
-      return "takes { path }, relative to the workspace, and gives the file's text.";
-    case 'list':
-      return "takes { path, recursive }, both optional, and gives a folder's entries.";
-    case 'patch':
-      return describePatch(traits);
-    case 'run':
-      return describeRun(traits);
-    default:
-      return undefined;
+/** `name` is the grant's full name. A group may be granted under any name, so only the last part counts. */
+export function describeBuiltIn(name: string, { global, reach }: GrantTraits): string | undefined {
+  const member = `.${name.split('.').at(-1)}`;
+  for (const [known, describe] of BUILT_IN_GRANTS.flatMap(({ functions }) => Object.entries(functions))) {
+    if (global ? known === global : known.endsWith(member)) return describe(reach);
   }
+  return undefined;
 }

@@ -2,7 +2,6 @@
  * Names a config's fields and paths in a way that does not depend on where the folder is.
  * @module
  */
-import { existsSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, posix, resolve } from 'node:path';
 import { z } from 'zod';
 import { digestOf } from '../../../../shared/digest.js';
@@ -15,15 +14,12 @@ import type { Scan } from '../scan.js';
 const TERMS_DIGITS = 12;
 
 export class Fields {
-  readonly #written: unknown;
-
   private constructor(
     readonly scan: Scan,
     readonly config: Config,
-    written: unknown,
-  ) {
-    this.#written = written;
-  }
+    /** The document as the user wrote it. */
+    readonly written: unknown,
+  ) {}
 
   /** A read config has only absolute paths, and the way from here to `/var/data` would tell where here is. */
   static async of(scan: Scan, config: Config): Promise<Fields> {
@@ -45,7 +41,7 @@ export class Fields {
     return name.replace(/(?<=.)\/$/, '');
   }
 
-  /** As `pathName`, for an entry of `process.allow`. It always has a slash, unlike a name on the PATH. */
+  /** As `pathName`, for an entry of a list of commands. The name always has a slash, unlike a name on the PATH. */
   commandPath(entry: FieldPath, path: string): string {
     const field = typeof this.#writtenAt(entry) === 'string' ? entry : [...entry, 'command'];
     const name = this.pathName(field, path);
@@ -65,13 +61,13 @@ export class Fields {
   }
 
   #writtenAt(field: FieldPath): unknown {
-    return field.reduce((value, step) => (Object(value) as Record<string, unknown>)[step], this.#written);
+    return field.reduce((value, step) => (Object(value) as Record<string, unknown>)[step], this.written);
   }
 
   /** Its name in the folder, where a link or an absolute path leads there. */
   #realNameOf(path: string): string | undefined {
     const { folder } = this.scan;
-    const real = folder.mayRead(path) && existsSync(path) ? realpathSync(path) : path;
+    const real = folder.followLinks(path);
     return folder.mayRead(real) ? folder.nameOf(real) : undefined;
   }
 }

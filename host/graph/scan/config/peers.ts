@@ -8,7 +8,7 @@ import { quote } from '../../../../shared/options.js';
 import type { FieldPath } from '../../../config/types.js';
 import { covers } from '../../../core/loading/operations.js';
 import { BUILT_IN_PEERS } from '../../../sources.js';
-import { GUARDS, type Place } from '../../model/types.js';
+import type { Place } from '../../model/types.js';
 import { Unreadable } from '../folder.js';
 import { ANY } from '../../model/ids.js';
 import type { Fields } from './fields.js';
@@ -68,11 +68,8 @@ function addOperation(
 }
 
 function addControl(fields: Fields, control: string, field: FieldPath, peer: ScannedPeer): void {
-  const at = fields.at(field);
-  fields.scan.graph.node(`control:${control}`, {}, at);
-  for (const operation of peer.operations.keys()) {
-    fields.scan.link(`control:${control}`, GUARDS, operationId(peer.name, operation), 'declared', at);
-  }
+  const ids = [...peer.operations.keys()].map((operation) => operationId(peer.name, operation));
+  fields.scan.guard(`control:${control}`, ids, fields.at(field));
 }
 
 function addHostControls(fields: Fields, peer: ScannedPeer): void {

@@ -6,19 +6,13 @@ import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import type { FetchAnswer, FetchRequest } from '../../../shared/fetch-messages.js';
 import { withTraits } from '../../core/seams/grant-traits.js';
 import type { GrantContext } from '../../core/api/types.js';
-import { readEnvelope } from '../envelope.js';
+import { readOptions } from '../options.js';
 import { AddressPolicy } from './addresses.js';
 import { AllowList } from './allow-list.js';
 import { AttachedHeaders } from './attached-headers.js';
 import { createClient } from './client.js';
-import { exchange, type Terms } from './exchange.js';
-import {
-  DEFAULT_MAX_BYTES,
-  DEFAULT_TIMEOUT_MS,
-  FETCH_RULES,
-  MOST_REDIRECTS,
-  type FetchGrantOptions,
-} from './options.js';
+import { exchange } from './exchange.js';
+import { FETCH_OPTIONS, type FetchGrantOptions } from './options.js';
 import { readRequest } from './request.js';
 
 export type FetchGrant = (
@@ -38,21 +32,11 @@ function failureFor(cause: unknown, origin: string): Error {
 
 /** Gives a peer a global `fetch` that reaches the listed origins and no others. */
 export function fetchGrant(options: FetchGrantOptions): FetchGrant {
-  const {
-    allow,
-    headers = [],
-    allowAddresses = [],
-    maxBytes = DEFAULT_MAX_BYTES,
-    timeoutMs = DEFAULT_TIMEOUT_MS,
-    maxRedirects = MOST_REDIRECTS,
-    lookup,
-  } = readEnvelope<FetchGrantOptions>(options, FETCH_RULES, ['allow'], 'fetchGrant');
-  const allowList = new AllowList(allow);
-  const attached = new AttachedHeaders(headers, allowList.origins);
-  const addresses = new AddressPolicy(allowAddresses);
-  const terms: Terms = { allowList, attached, maxBytes, maxRedirects };
-
-  const send = createClient(addresses, lookup);
+  const settings = readOptions(options, FETCH_OPTIONS, 'fetchGrant');
+  const { timeoutMs, maxBytes, maxRedirects } = settings;
+  const allowList = new AllowList(settings.allow);
+  const attached = new AttachedHeaders(settings.headers, allowList.origins);
+  const send = createClient(new AddressPolicy(settings.allowAddresses), settings.lookup);
 
   const grant: FetchGrant = async (input, context) => {
     const request = readRequest(input);
@@ -63,7 +47,7 @@ export function fetchGrant(options: FetchGrantOptions): FetchGrant {
       own.abort(new PeerwardError('ERR_LIMIT', message));
     }, timeoutMs);
     try {
-      return await exchange(request, terms, send, signal);
+      return await exchange(request, { allowList, attached, send, maxBytes, maxRedirects }, signal);
     } catch (thrown) {
       signal.throwIfAborted();
       own.abort();

@@ -1,0 +1,77 @@
+/**
+ * The fetch grant in a config, on the command line, over MCP and in the capability graph.
+ * @module
+ */
+import type { FieldPath, SecretReference } from '../../config/types.js';
+import { MAX_DURATION_MS } from '../../core/api/option-rules.js';
+import { ANY, hideText, HOST, originId } from '../../graph/model/ids.js';
+import type { GrantDescriptor, GrantFacts } from '../descriptor.js';
+import { withScheme } from './allow-list.js';
+import { FETCH_OPTIONS, type FetchAllowance, type FetchGrantOptions } from './options.js';
+
+interface FetchSection extends Omit<FetchGrantOptions, 'headers' | 'lookup'> {
+  headers?: { origin: string; name: string; secret: SecretReference; prefix?: string }[];
+}
+
+function originOf(written: string): string {
+  return originId(withScheme(written)).slice(HOST.length);
+}
+
+/** One digest for each segment of the path, which also covers those before it. An empty list is every path. */
+function segmentsOf(url: string): string[] {
+  const path = URL.canParse(url) ? new URL(url).pathname : '/';
+  const digests: string[] = [];
+  for (const segment of path.replace(/\/$/, '').split('/').slice(1)) {
+    digests.push(hideText(`${digests.at(-1) ?? ''}/${segment}`));
+  }
+  return digests;
+}
+
+function addAllowance(facts: GrantFacts, entry: string | FetchAllowance, field: FieldPath): void {
+  const isText = typeof entry === 'string';
+  const origin = originOf(isText ? entry : entry.origin);
+  const urls = isText ? [withScheme(entry)] : (entry.paths ?? ['/']).map((path) => origin + path);
+  const methods = (isText ? undefined : entry.methods) ?? [ANY];
+  facts.edge('connects', HOST + origin, field);
+  for (const scope of urls.map(segmentsOf)) {
+    if (!facts.affords(methods.length * (1 + scope.length))) return;
+    for (const method of methods) facts.permit('request', `${method.toUpperCase()} ${origin}`, scope, field);
+  }
+}
+
+export const FETCH_GRANT: GrantDescriptor<FetchGrantOptions, FetchSection> = {
+  name: 'fetch',
+  description: 'Gives the code a global fetch.',
+  options: FETCH_OPTIONS,
+  functions: { fetch: ({ hosts }) => `reaches only ${hosts.join(', ')}.` },
+  flags: [
+    {
+      usage: '--allow-net <origins>',
+      description: 'let fetch reach these origins, hosts or URL prefixes',
+      takesCommas: true,
+    },
+  ],
+  create: async (options) => (await import('./grant.js')).fetchGrant(options),
+
+  async optionsFromConfig({ headers = [], ...options }, readSecret) {
+    const attached = headers.map(async ({ secret, ...header }, index) => {
+      const { name, value } = await readSecret(secret, ['headers', index, 'secret']);
+      return { ...header, value, secretName: name };
+    });
+    return { ...options, headers: await Promise.all(attached) };
+  },
+
+  // The call's own timeout ends a request.
+  optionsFromFlags: ({ allowNet }) => allowNet && { allow: allowNet, timeoutMs: MAX_DURATION_MS },
+
+  addToGraph({ allow, headers, allowAddresses }, facts) {
+    for (const [index, entry] of allow.entries()) addAllowance(facts, entry, ['allow', index]);
+    for (const [index, { origin, name, secret }] of headers.entries()) {
+      const id = facts.secretEdge('attaches', secret, ['headers', index, 'secret']);
+      facts.permit('header', `${name.toLowerCase()} for ${originOf(origin)}`, [id], ['headers', index]);
+    }
+    for (const [index, range] of allowAddresses.entries()) {
+      facts.permit('address', 'allowAddresses', [range.trim()], ['allowAddresses', index]);
+    }
+  },
+};
