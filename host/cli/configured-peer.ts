@@ -6,8 +6,7 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { overlay } from '../../shared/options.js';
-import { CONFIG_NAMES } from '../config/file-names.js';
-import type { ConfiguredHost, PeerConfig } from '../config/types.js';
+import { CONFIG_NAMES, type ConfiguredHost, type PeerConfig } from '../config/types.js';
 import type { Grants } from '../core/api/types.js';
 import { openLedgerByFlags, type WriterFlags } from './ledger-flags.js';
 

@@ -13,7 +13,7 @@ export function configError(config: Config, fieldPath: FieldPath, problem: strin
   return errorAt(config.locate(fieldPath, true), { path: fieldPath, problem });
 }
 
-/** Does what a field asks for. A failure keeps its code, logs and source line, and gains the field's place. */
+/** Runs `action`, and adds the field's place to its error. The error keeps its code, logs and source line. */
 export async function atField<Result>(
   config: Config,
   fieldPath: FieldPath,

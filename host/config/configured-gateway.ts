@@ -1,5 +1,5 @@
 /**
- * A gateway that serves a config file, and can move to what that file says now.
+ * A gateway that serves a config file, and can reload that file.
  * @module
  */
 import { emitWarning } from '../support/process-warning.js';
@@ -12,15 +12,15 @@ import { readConfig } from './read-config.js';
 import type { Config, ConfiguredHost } from './types.js';
 
 export interface ConfiguredGateway extends Pick<Gateway, 'address' | 'close'> {
-  /** One at a time. If it throws, nothing has changed. Resolves to what the file asks for in vain. */
+  /** Calls must not overlap. If it throws, nothing has changed. A new address is reported, and not applied. */
   reload(): Promise<{ ignoredListen?: string }>;
 }
 
-/** Throws to refuse a config, of which nothing has run yet. */
+/** Throws to refuse a config, before any of its code runs. */
 export type Vet = (config: Config) => Promise<void>;
 
 /** Loads the file's peers and hands them to `use`. If that fails, they are freed. */
-async function adopt<Result>(
+async function loadAndUse<Result>(
   path: string | undefined,
   vet: Vet | undefined,
   use: (options: ReturnType<typeof gatewayOptions>, opened: ConfiguredHost) => Result | Promise<Result>,
@@ -42,7 +42,7 @@ export async function serveConfig(
   log: ServeOptions['log'],
   vet?: Vet,
 ): Promise<ConfiguredGateway> {
-  const [first, gateway] = await adopt(path, vet, (options, { config }) => {
+  const [first, gateway] = await loadAndUse(path, vet, (options, { config }) => {
     return serve({ ...options, listen: listenOf(config), log });
   });
   const { file } = first.config;
@@ -52,8 +52,8 @@ export async function serveConfig(
   return {
     address: gateway.address,
     async reload() {
-      const [next] = await adopt(file, vet, (options) => gateway.update(options));
-      // Its calls go on, and the gateway waits for their replies.
+      const [next] = await loadAndUse(file, vet, (options) => gateway.update(options));
+      // The old host's calls go on, and the gateway waits for their replies.
       current.close().catch((error: Error) => emitWarning(error.message));
       current = next;
       const wanted = formatAddress(listenOf(next.config));

@@ -11,13 +11,9 @@ import { configError } from './config-error.js';
 import { readKey } from './secrets.js';
 import type { Config, ConfiguredHost } from './types.js';
 
-/** Where a gateway listens if its config does not say. */
-export function defaultListen(config: Config): Address {
-  return { socket: join(dirname(config.file), 'peerward.sock') };
-}
-
+/** The default is a socket beside the config. */
 export function listenOf(config: Config): Address {
-  return config.gateway?.listen ?? defaultListen(config);
+  return config.gateway?.listen ?? { socket: join(dirname(config.file), 'peerward.sock') };
 }
 
 /** Reads the keys, which is quick, so that a mistake in them is found before any peer is loaded. */

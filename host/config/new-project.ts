@@ -8,7 +8,7 @@ import { PeerwardError } from '../../shared/errors.js';
 import { quote } from '../../shared/options.js';
 import { createKeyFile } from '../support/files/key-file.js';
 import { createFile } from '../support/files/write-file.js';
-import { CONFIG_NAMES } from './file-names.js';
+import { CONFIG_NAMES } from './types.js';
 
 const TEMPLATES = new URL('./templates/init/', import.meta.url);
 

@@ -6,19 +6,19 @@ import { isDigest } from '../../shared/digest.js';
 import { quote, suggest } from '../../shared/options.js';
 import type { Grants, Host, HostOptions } from '../core/api/types.js';
 import { createHost } from '../index.js';
+import { natsPool } from '../pools/nats/index.js';
 import { clientOperationsOf, EVERY_OPERATION } from './client-operations.js';
 import { atField, configError } from './config-error.js';
 import { grantsOf } from './configured-grants.js';
 import { ledgerOf } from './configured-ledger.js';
-import { poolOf } from './configured-pool.js';
 import { loadAdmit } from './grants-module.js';
-import { readSecret } from './secrets.js';
+import { readKey, readSecret } from './secrets.js';
 import type { Config, ConfiguredHost, ConfiguredPeer } from './types.js';
 
-export interface OpenOptions extends Pick<HostOptions, 'onReceipt' | 'ledger'> {
+interface OpenOptions extends Pick<HostOptions, 'onReceipt' | 'ledger'> {
   /** The peers to load. Default: all. */
   only?: readonly string[] | undefined;
-  /** Laid over those of each peer, by name. */
+  /** Added to each peer's grants, replacing any of the same name. */
   grants?: Grants | undefined;
 }
 
@@ -49,7 +49,7 @@ async function loadPeer(
   return [name, { peer, exposed: [...new Set(expose ?? peer.operations)] }];
 }
 
-/** Of several failures it reports that of the first peer in the file, whichever came first in time. */
+/** If several peers fail, it reports the one that is first in the file, so the error does not depend on timing. */
 async function loadPeers(
   config: Config,
   host: Host,
@@ -87,6 +87,16 @@ async function redactionOf(config: Config): Promise<HostOptions['redact']> {
   const { secrets = [], patterns } = config.redact ?? {};
   const values = secrets.map((secret, index) => readSecret(config, ['redact', 'secrets', index], secret));
   return { secrets: await Promise.all(values), patterns };
+}
+
+async function poolOf(config: Config): Promise<object | undefined> {
+  const { nats } = config;
+  if (!nats) return undefined;
+  const secret = async (name: 'pass' | 'token' | 'creds'): Promise<string | undefined> =>
+    nats[name] && readSecret(config, ['nats', name], nats[name]);
+  const key = await readKey(config, ['nats', 'key'], nats.key);
+  const login = { pass: await secret('pass'), token: await secret('token'), creds: await secret('creds') };
+  return atField(config, ['nats'], () => natsPool({ ...nats, key, ...login }));
 }
 
 /** If anything fails, all that was loaded is freed first. */

@@ -10,9 +10,8 @@ import { quote, suggest } from '../../shared/options.js';
 import { MAX_PROBLEMS, type Problem } from '../support/documents/problems.js';
 import { readDocument } from '../support/documents/read-document.js';
 import { clientOperationsOf } from './client-operations.js';
-import { CONFIG_NAMES } from './file-names.js';
 import { CONFIG_VERSION, configSchema, type ConfigFields } from './schema/config.js';
-import type { Config } from './types.js';
+import { CONFIG_NAMES, type Config } from './types.js';
 
 export { configError } from './config-error.js';
 

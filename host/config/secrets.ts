@@ -33,7 +33,7 @@ async function fetchSecret(reference: SecretReference): Promise<string> {
   return secret;
 }
 
-/** The secret, without the white space around it. `fieldPath` is where `reference` stands. */
+/** The secret, without the white space around it. `fieldPath` leads to `reference` in the config. */
 export function readSecret(
   config: Config,
   fieldPath: FieldPath,

@@ -3,15 +3,17 @@
  * @module
  */
 import type { Limits } from '../../shared/limits.js';
-import type { Isolation, ProfileName } from '../../shared/receipt.js';
 import type { RecordMode } from '../core/seams/journal.js';
 import type { SourceLocation } from '../support/source-location.js';
-import type { Host, Peer } from '../core/api/types.js';
+import type { Host, LoadOptions, Peer } from '../core/api/types.js';
 import type { FieldPath } from '../support/documents/problems.js';
 
 export type { FieldPath };
 
-/** Where a secret is kept. Its value never stands in the config. */
+/** The names of the config file, when `--config` does not give one. */
+export const CONFIG_NAMES = ['peerward.yaml', 'peerward.yml', 'peerward.json'];
+
+/** Where a secret is kept. The config never holds its value. */
 export type SecretReference = { env: string } | { file: string };
 
 /** What the user says that a grant of their own reaches. Nothing enforces it. */
@@ -31,17 +33,14 @@ export interface GrantsConfig {
   [builtIn: string]: unknown;
 }
 
-export interface PeerConfig {
+type LoadSettings = Pick<LoadOptions, 'digest' | 'limits' | 'isolation' | 'profile' | 'record'>;
+
+export interface PeerConfig extends LoadSettings {
   /** An absolute path, a built-in peer's name, or a content id. */
   from: string;
-  digest?: string;
   root?: string;
   modules?: string[];
-  limits?: Limits;
-  isolation?: Isolation;
-  profile?: ProfileName | Record<string, ProfileName>;
   grants?: GrantsConfig;
-  record?: RecordMode;
   /** The operations that other programs may call. Default: all. */
   expose?: string[];
 }
@@ -55,7 +54,7 @@ export interface ScriptsConfig extends Pick<
   describe?: Record<string, string>;
 }
 
-export interface ClientConfig {
+interface ClientConfig {
   key: SecretReference;
   /** Each is `<peer>.<operation>` or `<peer>.*`. */
   operations: string[];

@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap } from 'node:util';
 import { PeerwardError } from '../../shared/errors.js';
 import { quote, type Rule } from '../../shared/options.js';
-import { isInside } from '../bundle/paths.js';
+import { isInside, routeFrom } from '../bundle/paths.js';
 
 /** Longest path, in UTF-8 bytes. Each of its parts costs a system call. */
 export const MAX_PATH_BYTES = 1024;
@@ -42,7 +42,7 @@ export function isReserved(name: string): boolean {
 
 /** A real path as the peer knows it. */
 export function pathFrom(root: string, real: string): string {
-  return relative(root, real).replaceAll(sep, '/') || '.';
+  return routeFrom(root, real) || '.';
 }
 
 /** What the system said, without the absolute path that Node's own message holds. */
@@ -69,22 +69,8 @@ export async function realRoot(root: string | URL): Promise<string> {
   throw refuse('is not a folder');
 }
 
-/** A grant's folder. It is resolved once, so that no link made later can move it. */
-export class Root {
-  readonly path: string;
-  #real: string | undefined;
-
-  constructor(root: string | URL) {
-    this.path = resolve(typeof root === 'string' ? root : fileURLToPath(root));
-  }
-
-  async real(): Promise<string> {
-    return (this.#real ??= await realRoot(this.path));
-  }
-
-  async check(): Promise<void> {
-    await realRoot(await this.real());
-  }
+export function absoluteRoot(root: string | URL): string {
+  return resolve(typeof root === 'string' ? root : fileURLToPath(root));
 }
 
 function denied(path: string, problem: string): PeerwardError {

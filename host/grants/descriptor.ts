@@ -12,7 +12,7 @@ import type { OptionTable } from './options.js';
 export type AllowFlags = Partial<Record<`allow${string}`, string[]>>;
 
 /** Reads the secret that `field` of the grant's section refers to. */
-export type SecretReader = (
+type SecretReader = (
   reference: SecretReference,
   field: FieldPath,
 ) => Promise<{ name: string; value: string }>;
@@ -42,7 +42,7 @@ export interface GrantDescriptor<Options = object, Section = object> {
   /** Its functions by full name. Each gives the words that tell a model how to use it. */
   functions: Record<string, (reach: Reach) => string>;
   flags: { usage: string; description: string; takesCommas?: boolean }[];
-  /** Loads the grant's code only when it is called, since every start of the command line reads descriptors. */
+  /** Imports `peerward/grants` only when it is called, since every start of the command line reads descriptors. */
   create(options: Options): Promise<Grants[string]>;
   optionsFromConfig(section: Section, readSecret: SecretReader): Options | Promise<Options>;
   /** Returns nothing if the flags do not ask for this grant. */

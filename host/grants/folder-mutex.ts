@@ -6,37 +6,37 @@
 import { isInside } from '../bundle/paths.js';
 
 /** Reads may run together, and so may commands. */
-export type Activity = 'read' | 'patch' | 'command';
+type Activity = 'read' | 'patch' | 'command';
 
-interface Turn {
+interface Entry {
   root: string;
   activity: Activity;
   ended: Promise<unknown>;
 }
 
-const turns = new Set<Turn>();
+const queue = new Set<Entry>();
 
-function conflicts(turn: Turn, root: string, activity: Activity): boolean {
-  if (activity === turn.activity && activity !== 'patch') return false;
-  return isInside(root, turn.root) || isInside(turn.root, root);
+function conflicts(entry: Entry, root: string, activity: Activity): boolean {
+  if (activity === entry.activity && activity !== 'patch') return false;
+  return isInside(root, entry.root) || isInside(entry.root, root);
 }
 
-/** Work whose `signal` has fired by the time that its turn comes is not begun. */
+/** Runs `work` after all earlier work that conflicts with it, unless `signal` has fired by then. */
 export function withFolderMutex<Result>(
   root: string,
   activity: Activity,
   signal: AbortSignal | undefined,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  const earlier = [...turns].filter((turn) => conflicts(turn, root, activity));
+  const earlier = [...queue].filter((entry) => conflicts(entry, root, activity));
   // A patch to this root has itself waited for all before it, which keeps the list short.
-  const lastPatch = earlier.findLastIndex((turn) => turn.activity === 'patch' && turn.root === root);
+  const lastPatch = earlier.findLastIndex((entry) => entry.activity === 'patch' && entry.root === root);
   const result = Promise.all(earlier.slice(Math.max(0, lastPatch)).map(({ ended }) => ended)).then(() => {
     signal?.throwIfAborted();
     return work();
   });
-  const leave = (): boolean => turns.delete(turn);
-  const turn: Turn = { root, activity, ended: result.then(leave, leave) };
-  turns.add(turn);
+  const leave = (): boolean => queue.delete(entry);
+  const entry: Entry = { root, activity, ended: result.then(leave, leave) };
+  queue.add(entry);
   return result;
 }

@@ -3,10 +3,10 @@
  * @module
  */
 import { PeerwardError } from '../../shared/errors.js';
-import { aBoolean, checkOptions, isRecord, type Rule, type Rules } from '../../shared/options.js';
+import { checkOptions, isRecord, type Rule, type Rules } from '../../shared/options.js';
 
 /** How an option is written in a config. It is plain data, so that the grants do not load zod. */
-export type ConfigField = { description?: string; renamedTo?: string } & (
+export type ConfigField = { description?: string; nameInConfig?: string } & (
   | { type: 'text' | 'textOrEmpty' | 'integer' | 'boolean' | 'path' | 'program' | 'secret' }
   | { type: 'list' | 'map'; of: ConfigField }
   // `entries` is a list of objects, in which text is short for an object with only the first field.
@@ -25,17 +25,21 @@ export type OptionTable<Options = Record<string, unknown>> = {
 };
 
 export const TEXT: ConfigField = { type: 'text' };
+export const ANY_TEXT: ConfigField = { type: 'textOrEmpty' };
 
-export function textList(description: string): ConfigField {
-  return { type: 'list', of: TEXT, description };
+export function listOf(item: ConfigField, description: string): ConfigField {
+  return { type: 'list', of: item, description };
 }
 
-export function integerOption(rule: Rule, value: number, description: string): Option<number> {
-  return { ...rule, default: value, config: { type: 'integer', description } };
+export function mapOf(value: ConfigField, description: string): ConfigField {
+  return { type: 'map', of: value, description };
 }
 
-export function booleanOption(value: boolean, description: string): Option<boolean> {
-  return { ...aBoolean, default: value, config: { type: 'boolean', description } };
+/** An option with a default. For a whole number or a boolean, `config` may be just the description. */
+export function optional<Value>(rule: Rule, value: Value, config?: ConfigField | string): Option<Value> {
+  if (typeof config !== 'string') return { ...rule, default: value, config };
+  const type = typeof value === 'boolean' ? 'boolean' : 'integer';
+  return { ...rule, default: value, config: { type, description: config } };
 }
 
 /** Throws `ERR_OPTIONS` for an unknown field, a wrong one, or a missing one among `required`. */

@@ -2,6 +2,7 @@
  * What can be asked of a snapshot, with its options checked.
  * @module
  */
+import { PeerwardError } from '../../shared/errors.js';
 import {
   aListOf,
   aRecord,
@@ -15,16 +16,16 @@ import {
 import { checkRequired } from '../../shared/wire/arguments.js';
 import { toDot, toMermaid } from './export/diagrams.js';
 import { toSarif } from './export/sarif.js';
-import { readLimits } from './model/limits.js';
+import { LEDGER } from './model/ids.js';
+import { readLimits, type LimitOptions } from './model/limits.js';
 import { snapshotText } from './model/snapshot.js';
-import { EXPORT_FORMATS, OPEN_STATES, type EdgeState, type Snapshot } from './model/types.js';
-import { BUILT_IN_POLICY } from './policy/built-in.js';
+import { EXPORT_FORMATS, isClosed, kindOf, OPEN_STATES, rankOf } from './model/types.js';
+import type { EdgeState, GraphNode, Snapshot } from './model/types.js';
 import { checkSnapshot, rulesOf } from './policy/check.js';
 import type { CheckResult, Policy } from './policy/types.js';
-import { renderReport } from './report/render.js';
+import { renderPage } from './report/render.js';
 import { diffSnapshots, type GraphDiff } from './search/diff.js';
 import { shortestPaths, type PathsAnswer } from './search/paths.js';
-import type { LimitOptions } from './snapshot-file.js';
 
 export interface PathsOptions extends LimitOptions {
   /** An id with `*` wildcards, or several. */
@@ -47,6 +48,8 @@ export interface DiffOptions extends LimitOptions {
 export interface ExportOptions extends CheckOptions {
   format: (typeof EXPORT_FORMATS)[number];
 }
+
+const BUILT_IN_POLICY: Policy = { builtIn: true, rules: [] };
 
 const aList = aListOf(aString, 64);
 
@@ -114,5 +117,21 @@ export async function exportGraph(snapshot: Snapshot, options: ExportOptions): P
   if (format === 'mermaid') return toMermaid(snapshot);
   const check = checkGraph(snapshot, { policy, limits });
   if (format === 'sarif') return toSarif(check, rulesOf(policy));
-  return renderReport(snapshot, check, readLimits(limits));
+  return (await renderPage(snapshot, check, readLimits(limits))).html;
+}
+
+/** The grants that are allowed, and that no receipt shows in use. The snapshot must have been made with a ledger. */
+export function unusedGrants({ nodes, edges }: Snapshot): GraphNode[] {
+  const uses = edges.filter(
+    ({ to, relation, state }) => relation === 'uses' && kindOf(to) === 'grant' && !isClosed(state),
+  );
+  const used = new Set(uses.filter(({ state }) => rankOf(state) >= rankOf('observed')).map(({ to }) => to));
+  if (used.size === 0 && !nodes.some(({ id }) => id === LEDGER)) {
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      'the snapshot has no receipts to judge by; scan with --ledger <dir>, of a ledger that verifies',
+    );
+  }
+  const allowed = new Set(uses.filter(({ state }) => state === 'allowed').map(({ to }) => to));
+  return nodes.filter(({ id }) => allowed.has(id) && !used.has(id));
 }

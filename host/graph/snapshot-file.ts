@@ -6,13 +6,9 @@ import { PeerwardError } from '../../shared/errors.js';
 import { showFile } from '../support/documents/problems.js';
 import { readText } from '../support/documents/read-text.js';
 import { replaceFile } from '../support/files/write-file.js';
-import { pastLimit, readLimits, type GraphLimits } from './model/limits.js';
+import { pastLimit, readLimits, type LimitOptions } from './model/limits.js';
 import { parseSnapshot, snapshotText } from './model/snapshot.js';
 import type { Snapshot } from './model/types.js';
-
-export interface LimitOptions {
-  limits?: GraphLimits | undefined;
-}
 
 /** Refuses unknown fields, dangling edges, duplicates and a wrong hash. */
 export async function readSnapshot(file: string, options: LimitOptions = {}): Promise<Snapshot> {

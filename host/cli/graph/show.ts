@@ -33,7 +33,7 @@ async function exportAs(file: string, flags: ExportFlags): Promise<void> {
 
 async function serve(file: string, flags: GraphFlags & { policy?: string; port?: number }): Promise<void> {
   const { checkGraph, readSnapshot } = await import('../../graph/index.js');
-  const { serveReport } = await import('../../graph/report/index.js');
+  const { serveReport } = await import('../../graph/report/serve.js');
   const { port = 0, limit: limits } = flags;
   const snapshot = await readSnapshot(file, { limits });
   const check = checkGraph(snapshot, { policy: await policyOf(flags), limits });

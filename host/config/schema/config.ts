@@ -5,10 +5,9 @@
 import { z } from 'zod';
 import { MAX_LITERALS, MAX_PATTERN_LENGTH } from '../../support/redaction/redactor.js';
 import { HOST_RULES } from '../../core/api/option-rules.js';
-import type { Config } from '../types.js';
-import { aCount, aPath, aSecret, someLimits, someText } from './fields.js';
+import type { Config, LedgerConfig } from '../types.js';
+import { aCount, aPath, aRecordMode, aSecret, someLimits, someText } from './fields.js';
 import { gatewaySection } from './gateway.js';
-import { ledgerSection } from './ledger.js';
 import { natsSection } from './nats.js';
 import { peersSection, scriptsSection } from './peers.js';
 
@@ -16,7 +15,18 @@ export const CONFIG_VERSION = 1;
 
 export type ConfigFields = Omit<Config, 'file' | 'lineOf' | 'locate'>;
 
-/** What it gives has absolute paths, resolved from `folder`. */
+function ledgerSection(folder: string): z.ZodType<LedgerConfig> {
+  return z
+    .strictObject({
+      dir: aPath(folder, "The ledger's folder."),
+      key: aSecret(folder, 'Where the key is that "peerward keygen --signing" made.'),
+      record: aRecordMode('Which calls are recorded for replay, payloads and all. Default: none.'),
+      awaitFlush: z.boolean().describe('false answers a call before its receipt is on disk.').optional(),
+    })
+    .describe('Keeps a signed receipt of every call.');
+}
+
+/** The schema's output has absolute paths, resolved from `folder`. */
 export function configSchema(folder: string): z.ZodType<ConfigFields> {
   const admit = z.strictObject({ module: aPath(folder, 'A JavaScript file of yours that exports admit.') });
   const redact = z.strictObject({

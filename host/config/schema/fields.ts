@@ -7,11 +7,12 @@ import { z } from 'zod';
 import type { Limits } from '../../../shared/limits.js';
 import type { Rule } from '../../../shared/options.js';
 import { LIMIT_RULES } from '../../core/api/option-rules.js';
+import { RECORD_MODES, type RecordMode } from '../../core/seams/journal.js';
 import { looksSecret } from '../../support/documents/mask-secrets.js';
-import { byRule } from '../../support/documents/schemas.js';
+import { byRule, inAnyCase } from '../../support/documents/schemas.js';
 import type { SecretReference } from '../types.js';
 
-/** No dot, which ends it in `<peer>.<operation>`, and short, since it starts the name of an MCP tool. */
+/** A name has no dot, because of `<peer>.<operation>`. It is short, because it starts the name of an MCP tool. */
 export const NAME_PATTERN = '[A-Za-z0-9][A-Za-z0-9_-]{0,47}';
 
 const NOT_INLINE = 'a secret never stands in the config; write { env: NAME } or { file: ./path }, with no $';
@@ -28,6 +29,10 @@ export function aPath(folder: string, description: string): z.ZodType<string> {
 
 export function aCount(rule: Rule, description: string): z.ZodOptional<z.ZodType<number>> {
   return byRule<number>(rule, description, { type: 'integer', minimum: 0 }).optional();
+}
+
+export function aRecordMode(description: string): z.ZodOptional<z.ZodType<RecordMode>> {
+  return inAnyCase(z.enum(RECORD_MODES).describe(description)).optional();
 }
 
 export function someLimits(description: string): z.ZodOptional<z.ZodType<Limits>> {

@@ -14,7 +14,7 @@ function objectSchema(folder: string, options: OptionTable): z.ZodObject {
   for (const [name, option] of Object.entries(options)) {
     if (!option.config) continue;
     const schema = fieldSchema(folder, option.config);
-    shape[option.config.renamedTo ?? name] = 'default' in option ? schema.optional() : schema;
+    shape[option.config.nameInConfig ?? name] = 'default' in option ? schema.optional() : schema;
   }
   return z.strictObject(shape);
 }

@@ -11,21 +11,20 @@ import { LOAD_RULES } from '../../core/api/option-rules.js';
 import { byRule, inAnyCase } from '../../support/documents/schemas.js';
 import { BUILT_IN_PEERS } from '../../sources.js';
 import type { PeerConfig, ScriptsConfig } from '../types.js';
-import { aName, aPath, someLimits, someText } from './fields.js';
+import { aName, aPath, aRecordMode, someLimits, someText } from './fields.js';
 import { someGrants } from './grants.js';
-import { aRecordMode } from './ledger.js';
 
 /** One letter before a colon is a drive. */
 const SCHEME = /^[a-z][a-z\d+.-]+:/i;
 
 const PROFILE_NAME = { type: 'string', enum: Object.keys(profiles) };
 
-function isName(from: string): boolean {
+function isPeerId(from: string): boolean {
   return BUILT_IN_PEERS.includes(from) || isDigest(from);
 }
 
-function flawOfSource(from: string): string | undefined {
-  if (isName(from) || !SCHEME.test(from)) return undefined;
+function problemWithSource(from: string): string | undefined {
+  if (isPeerId(from) || !SCHEME.test(from)) return undefined;
   if (!/^sha256:/i.test(from)) return `must be a path, a content id, or ${BUILT_IN_PEERS.join(', ')}`;
   return 'a content id is "sha256:" and 64 hexadecimal digits, in lower case';
 }
@@ -35,8 +34,10 @@ function aSource(folder: string): z.ZodType<string> {
     .describe(
       `A source file or a built bundle, relative to this file; a content id; or ${BUILT_IN_PEERS.join(', ')}.`,
     )
-    .refine((from) => flawOfSource(from) === undefined, { error: ({ input }) => flawOfSource(String(input)) })
-    .transform((from) => (isName(from) ? from : resolve(folder, from)));
+    .refine((from) => problemWithSource(from) === undefined, {
+      error: ({ input }) => problemWithSource(String(input)),
+    })
+    .transform((from) => (isPeerId(from) ? from : resolve(folder, from)));
 }
 
 /** What both a peer and a script have. */

@@ -49,7 +49,7 @@ export const COMMAND_GRANT: GrantDescriptor<ProcessGrantOptions, CommandSection>
       takesCommas: true,
     },
   ],
-  create: async (options) => (await import('./grant.js')).processGrant(options),
+  create: async (options) => (await import('../index.js')).processGrant(options),
 
   async optionsFromConfig({ secrets = {}, ...options }, readSecret) {
     const values = Object.entries(secrets).map(async ([name, secret]) => {

@@ -3,9 +3,17 @@
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';
-import { aListOf, anInteger, anything, isRecord, quote, type Rule } from '../../../shared/options.js';
+import {
+  aBoolean,
+  aListOf,
+  anInteger,
+  anything,
+  isRecord,
+  quote,
+  type Rule,
+} from '../../../shared/options.js';
 import { aRoot } from '../confined-path.js';
-import { booleanOption, integerOption, readOptions, textList, type OptionTable } from '../options.js';
+import { ANY_TEXT, listOf, mapOf, optional, readOptions, TEXT, type OptionTable } from '../options.js';
 
 export interface CommandAllowance {
   /** A name on the host's PATH, or a path. The peer gives the same text. */
@@ -31,7 +39,7 @@ export interface ProcessGrantOptions {
   timeoutMs?: number | undefined;
   /** How many commands may run at once. Default 8. */
   maxProcesses?: number | undefined;
-  /** With false, commands run without bubblewrap, and have all that the host's user has. */
+  /** With false, commands run without bubblewrap, and have all the rights of the host's user. */
   confine?: boolean | undefined;
 }
 
@@ -40,12 +48,12 @@ export interface Settings extends Required<ProcessGrantOptions> {
 }
 
 /** Most entries in each list of the options. */
-export const MAX_ENTRIES = 256;
+const MAX_ENTRIES = 256;
 
-/** What the redactor takes, and half of what Linux does. */
+/** The longest secret that the redactor accepts, and half of Linux's limit for a variable. */
 const MAX_VARIABLE_LENGTH = 64 * 1024;
 
-/** The system ends a text at NUL, and UTF-8 has no lone surrogate: either would change it after its check. */
+/** The system cuts text at a NUL and replaces a lone surrogate, so either would change it after the check. */
 export const aSystemText: Rule = {
   accepts: (value) => typeof value === 'string' && !value.includes('\0') && value.isWellFormed(),
   expected: 'well-formed text without NUL',
@@ -56,10 +64,12 @@ export const aName: Rule = {
   expected: 'a name or a path',
 };
 
-export const aHost: Rule = {
+const aHost: Rule = {
   accepts: (value) => typeof value === 'string' && /^[\w.:[\]-]{1,260}$/.test(value),
   expected: 'a host such as "api.example.com"',
 };
+
+export const someHosts = aListOf(aHost, MAX_ENTRIES);
 
 /** Up to one day. */
 export const aDuration = anInteger(1, 86_400_000);
@@ -77,15 +87,11 @@ const someVariables: Rule = {
 
 const ALLOWANCE_OPTIONS: OptionTable<CommandAllowance> = {
   command: { ...aName, config: { type: 'program' } },
-  args: {
-    ...aListOf(aSystemText, MAX_ENTRIES),
-    default: undefined,
-    config: {
-      type: 'list',
-      of: { type: 'textOrEmpty' },
-      description: 'Each argument must match one; * is a wildcard.',
-    },
-  },
+  args: optional(
+    aListOf(aSystemText, MAX_ENTRIES),
+    undefined,
+    listOf(ANY_TEXT, 'Each argument must match one; * is a wildcard.'),
+  ),
 };
 
 export const COMMAND_OPTIONS: OptionTable<Required<ProcessGrantOptions>> = {
@@ -94,42 +100,25 @@ export const COMMAND_OPTIONS: OptionTable<Required<ProcessGrantOptions>> = {
     config: { type: 'entries', fields: ALLOWANCE_OPTIONS, description: 'The programs that may be run.' },
   },
   root: { ...aRoot, config: { type: 'path', description: 'The folder that a command sees.' } },
-  write: booleanOption(false, 'Whether a command may change the root. Default false.'),
-  egress: {
-    ...aListOf(aHost, MAX_ENTRIES),
-    default: [],
-    config: textList('Hosts that a command may ask for. Default: no network.'),
-  },
-  env: {
-    ...someVariables,
-    default: {},
-    config: {
-      type: 'map',
-      of: { type: 'textOrEmpty' },
-      description: 'Environment variables that are not secret.',
-    },
-  },
-  secrets: {
-    ...someVariables,
-    default: {},
-    config: {
-      type: 'map',
-      of: { type: 'secret', description: "Where the variable's value is." },
-      description: 'Environment variables whose values are redacted.',
-    },
-  },
-  readOnly: {
-    ...aListOf(aName, MAX_ENTRIES),
-    default: [],
-    config: {
-      type: 'list',
-      of: { type: 'path', description: 'A folder.' },
-      description: 'More folders that a tool needs.',
-    },
-  },
-  timeoutMs: integerOption(aDuration, 60_000, 'The longest that a command may run.'),
-  maxProcesses: integerOption(anInteger(1, 1024), 8, 'Commands that may run at once.'),
-  confine: booleanOption(true, 'false runs commands without bubblewrap, with your own rights.'),
+  write: optional(aBoolean, false, 'Whether a command may change the root. Default false.'),
+  egress: optional(someHosts, [], listOf(TEXT, 'Hosts that a command may ask for. Default: no network.')),
+  env: optional(someVariables, {}, mapOf(ANY_TEXT, 'Environment variables that are not secret.')),
+  secrets: optional(
+    someVariables,
+    {},
+    mapOf(
+      { type: 'secret', description: "Where the variable's value is." },
+      'Environment variables whose values are redacted.',
+    ),
+  ),
+  readOnly: optional(
+    aListOf(aName, MAX_ENTRIES),
+    [],
+    listOf({ type: 'path', description: 'A folder.' }, 'More folders that a tool needs.'),
+  ),
+  timeoutMs: optional(aDuration, 60_000, 'The longest that a command may run.'),
+  maxProcesses: optional(anInteger(1, 1024), 8, 'Commands that may run at once.'),
+  confine: optional(aBoolean, true, 'false runs commands without bubblewrap, with your own rights.'),
 };
 
 export function cannotApply(problem: string, cause?: unknown): PeerwardError {
@@ -142,7 +131,7 @@ function readAllowance(entry: unknown, index: number): CommandAllowance {
   return { command, args: args && [...args] };
 }
 
-/** A copy, so that a later change to the options cannot widen the grant past its stated reach. */
+/** Returns a copy, so that a later change to the options cannot widen the grant. */
 export function readSettings(given: unknown): Settings {
   const options = readOptions(given, COMMAND_OPTIONS, 'processGrant');
   const { allow, egress, env, secrets, readOnly } = options;

@@ -19,7 +19,7 @@ export interface Captured {
   truncated: boolean;
 }
 
-/** Reads on past the limit, so that the command is not held up. The function gives what has come. */
+/** Keeps reading past the limit, so that the command does not block. The function returns the output so far. */
 export function capture(stream: Readable): () => Captured {
   const decoder = new StringDecoder();
   let text = '';
@@ -34,8 +34,8 @@ export function capture(stream: Readable): () => Captured {
   };
 }
 
-/** Each stream is sure of half the room, and may use what the other leaves. */
-export function present(
+/** Redacts both streams and cuts them to the limit. Each gets half of it, plus what the other leaves unused. */
+export function limitOutput(
   stdout: Captured,
   stderr: Captured,
   redactor: Redactor,

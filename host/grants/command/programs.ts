@@ -78,7 +78,7 @@ export function withInterpreters(program: Program): Program[] {
 
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];
 
-/** The system's folders come last, so that a script finds the listed `node` before the system's. */
+/** The system's folders come last, so that a program finds the listed `node` before the system's. */
 export function searchPath(programs: readonly Program[]): string {
   const own = programs.map(({ path }) => dirname(path)).filter((folder) => !SYSTEM_PATH.includes(folder));
   return [...new Set(own), ...SYSTEM_PATH].join(':');

@@ -1,12 +1,12 @@
 /**
- * Reads what a peer passes to `run`, and holds it to what was granted. The peer controls every byte.
+ * Reads what a peer passes to `run`, and checks it against what was granted. The peer controls every byte.
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';
-import { aListOf, quote, suggest, type Rules } from '../../../shared/options.js';
+import { quote, suggest, type Rules } from '../../../shared/options.js';
 import { matcherOf } from '../../support/wildcard.js';
 import { readFields } from '../options.js';
-import { aDuration, aHost, aName, aSystemText, MAX_ENTRIES, type Settings } from './options.js';
+import { aDuration, aName, aSystemText, someHosts, type Settings } from './options.js';
 
 export interface CommandRequest {
   command: string;
@@ -30,7 +30,7 @@ const REQUEST_RULES: Rules<CommandRequest> = {
   },
   cwd: { accepts: (value) => typeof value === 'string', expected: 'a path inside the root' },
   timeout_ms: aDuration,
-  requested_egress_hosts: aListOf(aHost, MAX_ENTRIES),
+  requested_egress_hosts: someHosts,
 };
 
 function checkSizes(args: readonly string[]): void {
@@ -51,11 +51,11 @@ function checkAllowed(command: string, args: readonly string[], allow: Settings[
       : suggest(command, [...new Set(allow.map((entry) => entry.command))]);
     throw new PeerwardError('ERR_DENIED', `the command ${quote(command)} is not granted; ${advice}`);
   }
-  const misfits = entries.map(({ args: patterns = ['*'] }) =>
+  const firstRefused = entries.map(({ args: patterns = ['*'] }) =>
     args.findIndex((argument) => !patterns.some((pattern) => matcherOf(pattern)(argument))),
   );
-  if (misfits.includes(-1)) return;
-  const refused = args[Math.max(...misfits)] ?? '';
+  if (firstRefused.includes(-1)) return;
+  const refused = args[Math.max(...firstRefused)] ?? '';
   throw new PeerwardError('ERR_DENIED', `the argument ${quote(refused)} is not granted to ${quote(command)}`);
 }
 

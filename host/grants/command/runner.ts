@@ -5,20 +5,18 @@
 import { realpathSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
 import { isInside } from '../../bundle/paths.js';
 import type { Reach } from '../../core/seams/grant-traits.js';
-import { confine, realRoot, systemProblem } from '../confined-path.js';
+import { absoluteRoot, confine, realRoot, systemProblem } from '../confined-path.js';
 import { withFolderMutex } from '../folder-mutex.js';
 import { runConfined, workingBubblewrap, type Bubblewrap } from './bubblewrap.js';
 import { mountOptions, type View } from './mounts.js';
 import { cannotApply, type Settings } from './options.js';
 import { locate, searchPath, withInterpreters, type Program } from './programs.js';
 import { readRequest } from './request.js';
-import type { Ending } from './supervise.js';
-import { runUnconfined } from './unconfined.js';
+import { runUnconfined, type Ending } from './supervise.js';
 
 interface Prepared {
   view: View;
@@ -34,7 +32,7 @@ function realFolder(folder: string): string {
   }
 }
 
-/** What the host relies on must not lie where a command can swap it for something else. */
+/** Programs and read-only folders must be outside a writable root, where a command could replace them. */
 function checkOutside(root: string, paths: readonly string[]): void {
   const inside = paths.find((path) => isInside(root, path));
   if (inside === undefined) return;
@@ -49,7 +47,7 @@ async function folderAt(root: string, cwd: string): Promise<string> {
   throw new PeerwardError('ERR_OPTIONS', `run: cwd ${quote(cwd)} is not a folder in the root`);
 }
 
-export class Runner {
+export class CommandRunner {
   readonly #settings: Settings;
   readonly #root: string;
   readonly #readOnly: string[];
@@ -63,7 +61,7 @@ export class Runner {
   constructor(settings: Settings) {
     const { root, readOnly, allow } = settings;
     this.#settings = settings;
-    this.#root = resolve(typeof root === 'string' ? root : fileURLToPath(root));
+    this.#root = absoluteRoot(root);
     this.#readOnly = readOnly.map((folder) => resolve(folder));
     this.#programs = new Map(allow.map(({ command }) => [command, locate(command)]));
   }
@@ -91,7 +89,7 @@ export class Runner {
       const paths = [...trusted.flatMap(({ links, file }) => [...links, file]), ...readOnly.keys()];
       for (const spelling of [root, this.#root]) checkOutside(spelling, paths);
     }
-    // The first load's view stands, wherever its links lead later.
+    // The paths that the first load resolved are kept, even if their links change later.
     const view = this.#prepared?.view ?? { root, write, readOnly, programs };
     if (!isConfined) return (this.#prepared = { view, bwrap: undefined });
     const bwrap = this.#prepared?.bwrap ?? (await workingBubblewrap(this.#bwrap?.path));
@@ -137,7 +135,7 @@ export class Runner {
     }
   }
 
-  /** Never while a command runs, which could swap a new `.git` for a link between the look and the mount. */
+  /** Does nothing while a command runs: it could replace a new `.git` with a link between the check and the mount. */
   #refreshMounts(view: View, { hasSizeOption }: Bubblewrap): void {
     if (this.#running === 0) this.#mounts = mountOptions(view, hasSizeOption);
   }

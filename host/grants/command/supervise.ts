@@ -1,11 +1,12 @@
 /**
- * Sees a command to its end, and leaves nothing of its process group behind.
+ * Waits for a command to end, and then kills what is left of its process group.
  * @module
  */
-import type { ChildProcess } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { PeerwardError } from '../../../shared/errors.js';
+import { exactEnvironment } from '../../support/child-environment.js';
 import { systemProblem } from '../confined-path.js';
 import { capture, type Captured } from './output.js';
 
@@ -37,13 +38,13 @@ function killGroup(leader: number): void {
   try {
     process.kill(-leader, 'SIGKILL');
   } catch {
-    // None of it is left.
+    // The group has already ended.
   }
 }
 
 async function drain(child: ChildProcess, closed: Promise<unknown>): Promise<void> {
   const closePipes = (): void => child.stdio.forEach((pipe) => pipe?.destroy());
-  // A busy host runs its timers before it reads, so the pipes get one more turn.
+  // A busy host runs its timers before it reads, so the pipes are read once more before they close.
   const timer = setTimeout(() => setImmediate(closePipes), DRAIN_MS);
   await closed;
   clearTimeout(timer);
@@ -75,4 +76,31 @@ export async function supervise(child: ChildProcess, { timeoutMs, signal }: Laun
   signal?.throwIfAborted();
   const { exitCode: code, signalCode } = child;
   return { code, signal: signalCode, timedOut: isLate && code === null, stdout: stdout(), stderr: stderr() };
+}
+
+/** Only the host holds the other end of this shell's input, so `read` returns when the host dies. */
+function killWithHost(group: number): ChildProcess {
+  const watcher = spawn('/bin/sh', ['-c', 'read -r line; kill -s KILL -- "-$0"', String(group)], {
+    env: exactEnvironment({}),
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  return watcher.on('error', (error) => process.emitWarning(error));
+}
+
+/** Runs a command with all the rights of the host's user. */
+export async function runUnconfined(launch: Launch): Promise<Ending> {
+  const { program, args, cwd, env } = launch;
+  const child = spawn(program, args, {
+    cwd,
+    env: exactEnvironment(env),
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const watcher = child.pid === undefined ? undefined : killWithHost(child.pid);
+  try {
+    return await supervise(child, launch);
+  } finally {
+    watcher?.kill('SIGKILL');
+  }
 }

@@ -6,6 +6,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
 import { readOptions } from '../options.js';
 import { ALLOWANCE_OPTIONS, type FetchAllowance } from './options.js';
+import { fetchError } from './request.js';
 
 interface Entry {
   origin: string;
@@ -95,7 +96,7 @@ export class AllowList {
   /** Throws `ERR_DENIED` unless one entry allows the origin, the method and the path together. */
   check(method: string, { origin, host, pathname }: URL, isRedirect = false): void {
     const denied = (problem: string): PeerwardError =>
-      new PeerwardError('ERR_DENIED', `fetch: ${isRedirect ? 'the server redirected, and ' : ''}${problem}`);
+      fetchError('ERR_DENIED', `${isRedirect ? 'the server redirected, and ' : ''}${problem}`);
     const ofOrigin = this.#entries.filter((entry) => entry.origin === origin);
     if (ofOrigin.length === 0) {
       const onlyHttps = this.origins.includes(`https://${host}`) ? ', only its https' : '';

@@ -3,18 +3,17 @@
  * @module
  */
 import { Buffer } from 'node:buffer';
-import { PeerwardError } from '../../../shared/errors.js';
 import type { HeaderPair } from '../../../shared/fetch-messages.js';
 import { quote } from '../../../shared/options.js';
 import { escapeRegExp, spellingsOf } from '../../support/redaction/literals.js';
 import { readOptions } from '../options.js';
 import { badOption, readOrigin } from './allow-list.js';
 import { HEADER_OPTIONS, type FetchHeader } from './options.js';
-import { isOfConnection } from './request.js';
+import { fetchError, isSetByClient } from './request.js';
 import type { Incoming } from './response.js';
 
 /** A shorter text is part of too many words. It counts as an echo only where it stands alone, and is not redacted. */
-const MIN_SOUGHT_LENGTH = 4;
+const MIN_SUBSTRING_LENGTH = 4;
 
 /** A shorter secret, such as `type`, may be in the name of an ordinary header. */
 const MIN_LENGTH_IN_NAMES = 8;
@@ -37,16 +36,16 @@ function readHeader(given: FetchHeader, subject: string, origins: readonly strin
   const name = header.name.toLowerCase();
   if (!origins.includes(origin))
     throw badOption(subject, `is for ${quote(origin)}, which is not in allow; add it there`);
-  if (isOfConnection(name))
+  if (isSetByClient(name))
     throw badOption(subject, `names ${quote(name)}, which the HTTP client sets itself`);
   if (header.value === '') throw badOption(subject, 'has an empty value; see that its secret is set');
   return { ...header, origin, name, secretName: header.secretName ?? header.name };
 }
 
-function withheld(status: number): PeerwardError {
-  return new PeerwardError(
+function withheld(status: number): Error {
+  return fetchError(
     'ERR_DENIED',
-    `fetch: the response (status ${status}) repeats the value of a header that the host attaches, so it is withheld`,
+    `the response (status ${status}) repeats the value of a header that the host attaches, so it is withheld`,
   );
 }
 
@@ -74,17 +73,17 @@ export class AttachedHeaders {
     });
     this.secretNames = [...new Set(this.#headers.flatMap(({ secretName }) => secretName ?? []))];
     const values = [...new Set(this.#headers.flatMap(({ value }) => [value, value.replace(SCHEME, '')]))];
-    this.secretValues = values.filter((value) => value.length >= MIN_SOUGHT_LENGTH);
+    this.secretValues = values.filter((value) => value.length >= MIN_SUBSTRING_LENGTH);
     const prefixed = this.#headers.flatMap(({ prefix, value }) => (prefix ? prefix + value : []));
     this.#echoes = [...new Set([...this.secretValues, ...prefixed].flatMap(echoesOf))];
-    const short = new Set(values.filter((value) => value.length < MIN_SOUGHT_LENGTH).flatMap(echoesOf));
+    const short = new Set(values.filter((value) => value.length < MIN_SUBSTRING_LENGTH).flatMap(echoesOf));
     this.#shortEchoes = [...short].map((echo) => new RegExp(WORD_START + escapeRegExp(echo) + WORD_END));
   }
 
   /** The headers of one request. The host's replace any of the peer's that have the same name. */
-  addTo(ofPeer: HeaderPair[], origin: string): HeaderPair[] {
+  addTo(peerHeaders: HeaderPair[], origin: string): HeaderPair[] {
     const attached = this.#headers.filter((header) => header.origin === origin);
-    const kept = ofPeer.filter(([name]) => !attached.some((header) => header.name === name));
+    const kept = peerHeaders.filter(([name]) => !attached.some((header) => header.name === name));
     return [...kept, ...attached.map(({ name, prefix = '', value }): HeaderPair => [name, prefix + value])];
   }
 

@@ -1,5 +1,5 @@
 /**
- * The HTTP client of one grant. Its sockets get their addresses from the guard itself, so there is no second
+ * The HTTP client of one grant. Its sockets connect to the addresses that were checked, so there is no second
  * look-up whose answer could differ. It follows no redirect and uses no proxy.
  *
  * It is built on `node:http`, because loading undici changes the dispatcher behind the application's `fetch`.
@@ -37,7 +37,7 @@ async function askSystem(hostname: string): Promise<string[]> {
   return found.map(({ address }) => address);
 }
 
-function guardedLookup(policy: AddressPolicy, lookup: Lookup): LookupFunction {
+function checkedLookup(policy: AddressPolicy, lookup: Lookup): LookupFunction {
   const choose = async (hostname: string): Promise<string[]> =>
     policy.choose(hostname, await lookup(hostname));
   return (hostname, _options, callback) => {
@@ -83,7 +83,7 @@ export function createClient(policy: AddressPolicy, lookup: Lookup = askSystem):
     keepAlive: true,
     maxSockets: MOST_CONNECTIONS,
     timeout: IDLE_MS,
-    lookup: guardedLookup(policy, lookup),
+    lookup: checkedLookup(policy, lookup),
     // With this a socket asks for a list of addresses, whatever the process's default.
     autoSelectFamily: true,
   };

@@ -51,7 +51,7 @@ export const FETCH_GRANT: GrantDescriptor<FetchGrantOptions, FetchSection> = {
       takesCommas: true,
     },
   ],
-  create: async (options) => (await import('./grant.js')).fetchGrant(options),
+  create: async (options) => (await import('../index.js')).fetchGrant(options),
 
   async optionsFromConfig({ headers = [], ...options }, readSecret) {
     const attached = headers.map(async ({ secret, ...header }, index) => {

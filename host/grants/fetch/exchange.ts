@@ -4,12 +4,11 @@
  * @module
  */
 import { Buffer } from 'node:buffer';
-import { PeerwardError } from '../../../shared/errors.js';
 import { REDIRECT_STATUSES, type FetchAnswer } from '../../../shared/fetch-messages.js';
 import type { AllowList } from './allow-list.js';
 import type { AttachedHeaders } from './attached-headers.js';
 import type { Send } from './client.js';
-import { readUrl, type Outgoing } from './request.js';
+import { fetchError, readUrl, type Outgoing } from './request.js';
 
 interface ExchangeSettings {
   allowList: AllowList;
@@ -42,9 +41,9 @@ async function readBody(body: AsyncIterable<Buffer>, maxBytes: number): Promise<
   for await (const chunk of body) {
     size += chunk.length;
     if (size > maxBytes) {
-      throw new PeerwardError(
+      throw fetchError(
         'ERR_LIMIT',
-        `fetch: the response has more than ${maxBytes} bytes; ask for less, or raise the grant's maxBytes`,
+        `the response has more than ${maxBytes} bytes; ask for less, or raise the grant's maxBytes`,
       );
     }
     chunks.push(chunk);
@@ -82,10 +81,7 @@ export async function exchange(
     }
     if (redirect === 'error') throw new TypeError('the server redirected, and redirect is "error"');
     if (redirects === maxRedirects) {
-      throw new PeerwardError(
-        'ERR_LIMIT',
-        `fetch: more than ${maxRedirects} redirects, the grant's maxRedirects`,
-      );
+      throw fetchError('ERR_LIMIT', `more than ${maxRedirects} redirects, the grant's maxRedirects`);
     }
     response.discard();
     request = redirected(request, status, location);

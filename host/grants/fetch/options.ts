@@ -4,7 +4,7 @@
  * @module
  */
 import { aFunction, aListOf, anInteger, aText, isRecord, type Rule } from '../../../shared/options.js';
-import { integerOption, TEXT, textList, type OptionTable } from '../options.js';
+import { listOf, optional, TEXT, type OptionTable } from '../options.js';
 import { aHeaderValue, aToken, aUrl } from './request.js';
 
 export interface FetchAllowance {
@@ -61,12 +61,8 @@ const anAllowance: Rule = {
 
 export const ALLOWANCE_OPTIONS: OptionTable<FetchAllowance> = {
   origin: { ...aUrl, config: TEXT },
-  methods: { ...aListOf(aToken, MOST_ENTRIES), default: undefined, config: textList('Default: all.') },
-  paths: {
-    ...aListOf(aUrl, MOST_ENTRIES),
-    default: undefined,
-    config: textList('Path prefixes. Default: all.'),
-  },
+  methods: optional(aListOf(aToken, MOST_ENTRIES), undefined, listOf(TEXT, 'Default: all.')),
+  paths: optional(aListOf(aUrl, MOST_ENTRIES), undefined, listOf(TEXT, 'Path prefixes. Default: all.')),
 };
 
 export const HEADER_OPTIONS: OptionTable<FetchHeader> = {
@@ -74,14 +70,13 @@ export const HEADER_OPTIONS: OptionTable<FetchHeader> = {
   name: { ...aToken, config: TEXT },
   value: {
     ...aHeaderValue,
-    config: { type: 'secret', renamedTo: 'secret', description: "Where the header's value is." },
+    config: { type: 'secret', nameInConfig: 'secret', description: "Where the header's value is." },
   },
-  prefix: {
-    ...aHeaderValue,
-    default: '',
-    config: { type: 'textOrEmpty', description: 'Text before the secret, such as "Bearer ".' },
-  },
-  secretName: { ...aText(LONGEST_NAME), default: undefined },
+  prefix: optional(aHeaderValue, '', {
+    type: 'textOrEmpty',
+    description: 'Text before the secret, such as "Bearer ".',
+  }),
+  secretName: optional(aText(LONGEST_NAME), undefined),
 };
 
 type Settings = Required<Omit<FetchGrantOptions, 'lookup'>> & Pick<FetchGrantOptions, 'lookup'>;
@@ -91,22 +86,18 @@ export const FETCH_OPTIONS: OptionTable<Settings> = {
     ...aListOf(anAllowance, MOST_ENTRIES),
     config: { type: 'entries', fields: ALLOWANCE_OPTIONS, description: 'The origins that may be fetched.' },
   },
-  headers: {
-    ...aListOf({ accepts: isRecord, expected: '{ origin, name, value }' }, MOST_ENTRIES),
-    default: [],
-    config: {
-      type: 'list',
-      of: { type: 'object', fields: HEADER_OPTIONS },
-      description: 'Secret headers, which the peer never sees.',
-    },
-  },
-  allowAddresses: {
-    ...aListOf(aText(LONGEST_NAME), MOST_ENTRIES),
-    default: [],
-    config: textList('Private addresses or ranges that a listed name may resolve to.'),
-  },
-  maxBytes: integerOption(aSize, DEFAULT_MAX_BYTES, 'The largest response, once decompressed.'),
-  timeoutMs: integerOption(aDuration, 30_000, 'Milliseconds for a request, with its redirects and its body.'),
-  maxRedirects: integerOption(anInteger(0, MOST_REDIRECTS), MOST_REDIRECTS, 'Redirects to follow.'),
-  lookup: { ...aFunction, default: undefined },
+  headers: optional(
+    aListOf({ accepts: isRecord, expected: '{ origin, name, value }' }, MOST_ENTRIES),
+    [],
+    listOf({ type: 'object', fields: HEADER_OPTIONS }, 'Secret headers, which the peer never sees.'),
+  ),
+  allowAddresses: optional(
+    aListOf(aText(LONGEST_NAME), MOST_ENTRIES),
+    [],
+    listOf(TEXT, 'Private addresses or ranges that a listed name may resolve to.'),
+  ),
+  maxBytes: optional(aSize, DEFAULT_MAX_BYTES, 'The largest response, once decompressed.'),
+  timeoutMs: optional(aDuration, 30_000, 'Milliseconds for a request, with its redirects and its body.'),
+  maxRedirects: optional(anInteger(0, MOST_REDIRECTS), MOST_REDIRECTS, 'Redirects to follow.'),
+  lookup: optional(aFunction, undefined),
 };

@@ -2,7 +2,7 @@
  * Reads what a peer passes to the fetch grant. The peer controls every byte of it.
  * @module
  */
-import { PeerwardError } from '../../../shared/errors.js';
+import { PeerwardError, type ErrorCode } from '../../../shared/errors.js';
 import {
   HTTP_TOKEN,
   REDIRECT_MODES,
@@ -76,29 +76,27 @@ const REQUEST_RULES: Rules<FetchRequest> = {
   redirect: oneOf(REDIRECT_MODES),
 };
 
-/** Whether a header, named in lower case, is the HTTP client's own business. */
-export function isOfConnection(name: string): boolean {
+export function fetchError(code: ErrorCode, problem: string): PeerwardError {
+  return new PeerwardError(code, `fetch: ${problem}`);
+}
+
+/** Whether only the HTTP client may set a header, which is named in lower case. */
+export function isSetByClient(name: string): boolean {
   return IGNORED_HEADERS.includes(name) || CONNECTION_HEADERS.includes(name) || name.startsWith('proxy-');
 }
 
 /** `base` is given for a redirect. */
 export function readUrl(text: string, base?: URL): URL {
   if (!URL.canParse(text, base?.href)) {
-    throw new PeerwardError(
-      'ERR_OPTIONS',
-      `fetch: ${quote(text)} is no whole URL, such as https://example.com/a`,
-    );
+    throw fetchError('ERR_OPTIONS', `${quote(text)} is no whole URL, such as https://example.com/a`);
   }
   const url = new URL(text, base);
   // A blob: URL has the origin of the URL inside it.
   if (url.protocol !== 'https:' && url.protocol !== 'http:') {
-    throw new PeerwardError(
-      'ERR_DENIED',
-      `fetch: only https and http are allowed, not ${quote(url.protocol)}`,
-    );
+    throw fetchError('ERR_DENIED', `only https and http are allowed, not ${quote(url.protocol)}`);
   }
   if (url.username !== '' || url.password !== '') {
-    throw new PeerwardError('ERR_DENIED', 'fetch: a URL may not hold a user or password; use a header');
+    throw fetchError('ERR_DENIED', 'a URL may not hold a user or password; use a header');
   }
   url.hash = '';
   return url;
@@ -110,11 +108,8 @@ function readHeaders(given: HeaderPair[]): HeaderPair[] {
     .filter(([name]) => !IGNORED_HEADERS.includes(name));
   for (const [name] of headers) {
     // Servers in the style of CGI cannot tell an underscore from a hyphen.
-    if (isOfConnection(name) || OVERRIDING_HEADERS.includes(name.replaceAll('_', '-'))) {
-      throw new PeerwardError(
-        'ERR_DENIED',
-        `fetch: a peer may not set the header ${quote(name)}; leave it out`,
-      );
+    if (isSetByClient(name) || OVERRIDING_HEADERS.includes(name.replaceAll('_', '-'))) {
+      throw fetchError('ERR_DENIED', `a peer may not set the header ${quote(name)}; leave it out`);
     }
   }
   return headers;
@@ -125,10 +120,10 @@ export function readRequest(input: unknown): Outgoing {
   const { url, headers = [], body, redirect = 'follow' } = request;
   const method = request.method?.toUpperCase() ?? 'GET';
   if (REFUSED_METHODS.includes(method)) {
-    throw new PeerwardError('ERR_DENIED', `fetch: the method ${method} is never allowed`);
+    throw fetchError('ERR_DENIED', `the method ${method} is never allowed`);
   }
   if (body !== undefined && (method === 'GET' || method === 'HEAD')) {
-    throw new PeerwardError('ERR_OPTIONS', `fetch: a ${method} request has no body; set method to POST`);
+    throw fetchError('ERR_OPTIONS', `a ${method} request has no body; set method to POST`);
   }
   return { url: readUrl(url), method, headers: readHeaders(headers), body, redirect };
 }

@@ -3,7 +3,7 @@
  * @module
  */
 import { malformed, type FileChange, type Hunk } from './change.js';
-import { anchorsIn, isBlank, isBodyLine, readBody, STRAY_LINE } from './hunk-lines.js';
+import { anchorsIn, isBlank, isBodyLine, isWhiteSpace, readBody, STRAY_LINE } from './hunk-lines.js';
 import { readName } from './names.js';
 
 const DIRECTIVE = /^\*\*\* (begin patch|end patch|end of file|(?:add|update|delete) file:|move to:)(.*)$/is;
@@ -56,7 +56,7 @@ function readHunks(lines: readonly string[], start: number, end: number): Hunk[]
 }
 
 function addBody(change: FileChange | undefined, lines: readonly string[], start: number, end: number): void {
-  const first = lines.slice(start, end).findIndex((line) => line.trim() !== '');
+  const first = lines.slice(start, end).findIndex((line) => !isWhiteSpace(line));
   if (first === -1) return;
   if (!change)
     throw malformed(start + first, 'comes before any "*** Add File:", "Update File:" or "Delete File:"');

@@ -4,9 +4,8 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
-import { oldLinesOf, textsOf, type Hunk } from './change.js';
+import { newLinesOf, oldLinesOf, RESEND, textsOf, type Hunk } from './change.js';
 import { LineFinder } from './line-finder.js';
-import { explainMismatch } from './explain-mismatch.js';
 
 export interface Placed {
   hunk: Hunk;
@@ -98,6 +97,37 @@ function placesOf(finder: LineFinder, hunk: Hunk, progress: Progress): number[] 
   // With one match, the anchor may also be a line of the hunk itself.
   if (all.length === 1) return anchors.some((line) => line < all[0]! + wanted.length) ? all : [];
   return preferFrom(progress.cursor, firstFrom(anchors, all));
+}
+
+const READ_AGAIN = 'read the file again, and copy its lines exactly';
+
+function whiteSpaceAt(finder: LineFinder, wanted: string[]): number | undefined {
+  const [start] = finder.findAll(wanted, (text, line) => text.trim() === line.trim());
+  if (start === undefined) return undefined;
+  return start + wanted.findIndex((text, offset) => text !== finder.lines[start + offset]);
+}
+
+function describeLines(finder: LineFinder, hunk: Hunk): string {
+  const wanted = textsOf(oldLinesOf(hunk));
+  if (wanted.length === 0 || finder.findAll(wanted).length > 0) {
+    const isAnchored = hunk.anchors.length > 0 && hunk.start === undefined;
+    return `fits nowhere${isAnchored ? ' under its @@ line' : ''}; ${READ_AGAIN}`;
+  }
+  const addsLines = hunk.lines.some(({ kind }) => kind === '+');
+  if (addsLines && finder.findAll(textsOf(newLinesOf(hunk))).length > 0) {
+    return 'fits nowhere, and seems to be applied already; read the file again';
+  }
+  const line = whiteSpaceAt(finder, wanted);
+  if (line !== undefined)
+    return `fits nowhere: line ${line + 1} of the file has other white space; ${READ_AGAIN}`;
+  const absent = hunk.lines.findIndex(({ kind, text }) => kind !== '+' && !finder.has(text));
+  return `fits nowhere${absent === -1 ? '' : `: its line ${absent + 1} is not in the file`}; ${READ_AGAIN}`;
+}
+
+/** Completes "hunk 1 of file". It gives only line numbers, since a line of the patch or file may hold a secret. */
+function explainMismatch(finder: LineFinder, hunk: Hunk): string {
+  const problem = describeLines(finder, hunk);
+  return hunk.doubtfulEnd ? `${problem}. The patch may also have been cut short; ${RESEND}` : problem;
 }
 
 /** In the file's order. Throws `ERR_OPTIONS` for a hunk that has no one place. */

@@ -11,7 +11,7 @@ import { stageFile } from '../../support/files/write-file.js';
 import { STAGING_FOLDER, systemProblem } from '../confined-path.js';
 import {
   closeJournal,
-  HOW_TO_RECOVER,
+  needsRecovery,
   readJournal,
   rollBack,
   stagedFile,
@@ -73,12 +73,10 @@ async function carryOut(root: string, steps: readonly Step[]): Promise<void> {
 type Trust = 'own' | 'any';
 
 /** Undoes a patch that did not finish, and removes what was staged. */
-async function tidy(root: string, trust: Trust): Promise<UndoneFile[]> {
+async function undoAndClean(root: string, trust: Trust): Promise<UndoneFile[]> {
   const journal = await readJournal(root);
   if (journal && trust === 'own' && !(await wasWrittenIn(root, journal))) {
-    const problem = 'that is not known to come from this root, as in a clone or a copy';
-    const advice = `to undo its patch, ${HOW_TO_RECOVER}; to keep the files as they are, remove the folder`;
-    throw new PeerwardError('ERR_OPTIONS', `${STAGING_FOLDER} holds a journal ${problem}; ${advice}`);
+    throw needsRecovery('that is not known to come from this root, as in a clone or a copy', 'its patch');
   }
   const undone = journal ? await rollBack(root, journal) : [];
   const staging = join(root, STAGING_FOLDER);
@@ -88,11 +86,11 @@ async function tidy(root: string, trust: Trust): Promise<UndoneFile[]> {
   return undone;
 }
 
-/** The system's own message would show where the root is. */
-export function failure(problem: string, sequel: string): (cause: unknown) => never {
+/** Makes a `catch` handler that replaces the system's message, which would show where the root is. */
+export function failure(problem: string, advice: string): (cause: unknown) => never {
   return (cause) => {
     if (cause instanceof PeerwardError) throw cause;
-    throw new PeerwardError('ERR_OPTIONS', `${problem} (${systemProblem(cause)}); ${sequel}`, { cause });
+    throw new PeerwardError('ERR_OPTIONS', `${problem} (${systemProblem(cause)}); ${advice}`, { cause });
   };
 }
 
@@ -107,7 +105,7 @@ export async function hasStaging(root: string): Promise<boolean> {
   throw new PeerwardError('ERR_DENIED', `${STAGING_FOLDER} in the root is not a folder; remove it`);
 }
 
-/** As git does. */
+/** Removes the folders that the patch left empty, as git does. */
 async function removeEmptiedFolders(root: string, steps: readonly Step[]): Promise<void> {
   for (const { path } of steps.filter(({ after }) => !after)) {
     for (let folder = posix.dirname(path); folder !== '.'; folder = posix.dirname(folder)) {
@@ -120,11 +118,11 @@ async function carryOutOrUndo(root: string, steps: readonly Step[]): Promise<voi
   try {
     await carryOut(root, steps);
   } catch (error) {
-    await tidy(root, 'any').catch(failedToUndo);
+    await undoAndClean(root, 'any').catch(failedToUndo);
     return failedToWrite(error);
   }
-  // The patch is in, so tidying must not fail it. The next use removes what is left.
-  await tidy(root, 'any').catch(() => undefined);
+  // The patch is in, so a failed clean-up must not fail it. The next use removes what is left.
+  await undoAndClean(root, 'any').catch(() => undefined);
   await removeEmptiedFolders(root, steps);
 }
 
@@ -158,7 +156,7 @@ export function commit(
   makePlan: () => Promise<Plan>,
 ): Promise<Plan> {
   return whileLocked(root, signal, async () => {
-    await tidy(root, 'own').catch(failedToUndo);
+    await undoAndClean(root, 'own').catch(failedToUndo);
     const plan = await makePlan();
     signal?.throwIfAborted();
     if (plan.steps.length > 0) await carryOutOrUndo(root, plan.steps);
@@ -169,5 +167,5 @@ export function commit(
 /** Waits for another process's patch, or undoes it if that process has died. */
 export async function recover(root: string, trust: Trust, signal?: AbortSignal): Promise<UndoneFile[]> {
   if (!(await hasStaging(root))) return [];
-  return whileLocked(root, signal, () => tidy(root, trust).catch(failedToUndo));
+  return whileLocked(root, signal, () => undoAndClean(root, trust).catch(failedToUndo));
 }

@@ -45,7 +45,7 @@ export const WORKSPACE_GRANT: GrantDescriptor<
     { usage: '--allow-read <folder>', description: 'let host.workspace read this folder' },
     { usage: '--allow-write <folder>', description: 'let host.workspace read and patch this folder' },
   ],
-  create: async (options) => (await import('./grant.js')).workspaceGrant(options),
+  create: async (options) => (await import('../index.js')).workspaceGrant(options),
   optionsFromConfig: (section) => section,
   optionsFromFlags: folderFromFlags,
 

@@ -6,7 +6,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { aBoolean, type Rules } from '../../../shared/options.js';
 import { withTraits } from '../../core/seams/grant-traits.js';
 import type { GrantContext } from '../../core/api/types.js';
-import { aPathInRoot, confine, Root } from '../confined-path.js';
+import { absoluteRoot, aPathInRoot, confine, realRoot } from '../confined-path.js';
 import { readFields, readOptions } from '../options.js';
 import { withFolderMutex } from '../folder-mutex.js';
 import { patchRoot, readPatchRequest } from './apply-patch.js';
@@ -27,13 +27,16 @@ function withPath(request: unknown): unknown {
 export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
   const { write, ...given } = readOptions(options, WORKSPACE_OPTIONS, 'workspaceGrant');
   const limits = readLimits(given.limits, 'workspaceGrant');
-  const root = new Root(given.root);
+  const root = absoluteRoot(given.root);
+  // The root is resolved once, so that a link made later cannot move it.
+  let resolved: string | undefined;
+  const resolveRoot = async (): Promise<string> => (resolved ??= await realRoot(root));
 
   async function reading<Result>(
     context: GrantContext | undefined,
     work: (real: string) => Promise<Result>,
   ): Promise<Result> {
-    const real = await root.real();
+    const real = await resolveRoot();
     const signal = context?.signal;
     return withFolderMutex(real, 'read', signal, async () => {
       await (write ? recover(real, 'own', signal) : refuseUnfinishedPatch(real, signal));
@@ -62,12 +65,13 @@ export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
           'the workspace was not granted for writing; only dry_run is allowed',
         );
       }
-      return patchRoot(await root.real(), read, limits, context);
+      return patchRoot(await resolveRoot(), read, limits, context);
     },
   };
   return withTraits(grant, {
-    reach: { hosts: [], folders: [{ path: root.path, write }], commands: [], secrets: [] },
+    reach: { hosts: [], folders: [{ path: root, write }], commands: [], secrets: [] },
+    // eslint-disable-next-line @typescript-eslint/unbound-method -- They are compared, not called.
     readers: [grant.read, grant.list],
-    prepare: () => root.check(),
+    prepare: async () => void (await realRoot(await resolveRoot())),
   });
 }

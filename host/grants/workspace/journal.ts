@@ -20,8 +20,7 @@ const VERSION = 2;
 /** Version 1 has no `writtenIn`. */
 const UNBOUND_VERSION = 1;
 
-export const HOW_TO_RECOVER =
-  'run "peerward patch --recover" in the root, or give applyPatch the option recover';
+const HOW_TO_RECOVER = 'run "peerward patch --recover" in the root, or give applyPatch the option recover';
 
 /** Room for two paths of each file, escaped, and the folders made for them. */
 const MAX_JOURNAL_BYTES = MAX_FILES * MAX_PATH_BYTES * 16;
@@ -42,6 +41,12 @@ export interface Journal {
 
 export function journalIn(root: string): string {
   return join(root, STAGING_FOLDER, 'journal.json');
+}
+
+/** For a journal that only the user may undo. `subject` is what to undo, in the advice. */
+export function needsRecovery(problem: string, subject: string): PeerwardError {
+  const advice = `to undo ${subject}, ${HOW_TO_RECOVER}; to keep the files as they are, remove the folder`;
+  return new PeerwardError('ERR_OPTIONS', `${STAGING_FOLDER} holds a journal ${problem}; ${advice}`);
 }
 
 export function stagedFile(root: string, kind: 'old' | 'new', index: number): string {

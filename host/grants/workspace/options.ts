@@ -2,9 +2,9 @@
  * The options of a workspace grant, and its limits.
  * @module
  */
-import { anInteger, aRecord, checkOptions, overlay, type Rules } from '../../../shared/options.js';
+import { aBoolean, anInteger, aRecord, checkOptions, overlay, type Rules } from '../../../shared/options.js';
 import { aRoot } from '../confined-path.js';
-import { booleanOption, type OptionTable } from '../options.js';
+import { mapOf, optional, type OptionTable } from '../options.js';
 
 export interface WorkspaceLimits {
   /** Largest patch, in UTF-8 bytes. Default 256 KiB. */
@@ -54,12 +54,8 @@ const LIMIT_RULES: Rules<WorkspaceLimits> = {
 
 export const WORKSPACE_OPTIONS: OptionTable<Required<WorkspaceGrantOptions>> = {
   root: { ...aRoot, config: { type: 'path', description: 'The folder that the code may read.' } },
-  write: booleanOption(false, 'Whether it may apply patches. Default false.'),
-  limits: {
-    ...aRecord,
-    default: {},
-    config: { type: 'map', of: { type: 'integer' }, description: 'See docs/workspace.md.' },
-  },
+  write: optional(aBoolean, false, 'Whether it may apply patches. Default false.'),
+  limits: optional(aRecord, {}, mapOf({ type: 'integer' }, 'See docs/workspace.md.')),
 };
 
 export function readLimits(given: WorkspaceLimits, subject: string): Limits {

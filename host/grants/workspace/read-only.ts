@@ -10,7 +10,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { isLocked } from '../../support/files/folder-lock.js';
 import { isMissing, STAGING_FOLDER } from '../confined-path.js';
 import { failure, hasStaging, LOCK_WAIT_MS } from './commit.js';
-import { HOW_TO_RECOVER, journalIn, readJournal } from './journal.js';
+import { journalIn, needsRecovery, readJournal } from './journal.js';
 
 /** How often to look again while another process is patching. */
 const RETRY_MS = 20;
@@ -25,22 +25,17 @@ async function stampOfJournal(root: string): Promise<string | undefined> {
   return stats && `${stats.ino} ${stats.ctimeNs}`;
 }
 
-async function refuse(root: string): Promise<never> {
-  // A journal that could not be undone has an error of its own.
-  await readJournal(root).catch(failedToRead);
-  const problem = 'of an unfinished patch, which a read-only use or a dry run does not undo';
-  const advice = `to undo it, ${HOW_TO_RECOVER}; to keep the files as they are, remove the folder`;
-  throw new PeerwardError('ERR_OPTIONS', `${STAGING_FOLDER} holds a journal ${problem}; ${advice}`);
-}
-
 /** Resolves once `root` holds no journal. */
 export async function refuseUnfinishedPatch(root: string, signal: AbortSignal | undefined): Promise<void> {
   if (!(await hasStaging(root))) return;
   const deadline = performance.now() + LOCK_WAIT_MS;
   for (let stamp = await stampOfJournal(root); stamp !== undefined; stamp = await stampOfJournal(root)) {
     // The patch may have ended, and released the lock, since the journal was seen.
-    if (!(await isLocked(join(root, STAGING_FOLDER))) && stamp === (await stampOfJournal(root)))
-      return refuse(root);
+    if (!(await isLocked(join(root, STAGING_FOLDER))) && stamp === (await stampOfJournal(root))) {
+      // A journal that is not valid has an error of its own.
+      await readJournal(root).catch(failedToRead);
+      throw needsRecovery('of an unfinished patch, which a read-only use or a dry run does not undo', 'it');
+    }
     if (performance.now() > deadline) {
       throw new PeerwardError('ERR_BUSY', 'another process is still patching this root; try again');
     }

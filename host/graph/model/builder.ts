@@ -31,7 +31,7 @@ function placed(at: Place | undefined): { at?: Place } {
   return at ? { at: { file: fit(at.file), line: at.line } } : {};
 }
 
-function outranks(edge: GraphEdge, known: GraphEdge): boolean {
+function hasPriority(edge: GraphEdge, known: GraphEdge): boolean {
   return (rankOf(known.state) - rankOf(edge.state) || comparePlaces(edge.at, known.at)) < 0;
 }
 
@@ -43,7 +43,7 @@ export class GraphBuilder {
 
   constructor(readonly limits: Limits) {}
 
-  /** It has no node, and no word of why. */
+  /** Whether the graph has no node, and no diagnostic that explains why. */
   get isBlank(): boolean {
     return this.#nodes.size === 0 && !this.#diagnostics.some(({ incomplete }) => incomplete);
   }
@@ -84,7 +84,7 @@ export class GraphBuilder {
     const key = `${start.id.length} ${relation} ${start.id}${end.id}`;
     const known = this.#edges.get(key);
     if (!known && this.#edges.size >= this.limits.edges) this.reached('edges');
-    else if (!known || outranks(edge, known)) this.#edges.set(key, edge);
+    else if (!known || hasPriority(edge, known)) this.#edges.set(key, edge);
   }
 
   /** Says that something is missing from the graph. */

@@ -13,6 +13,7 @@ export const TOOL = 'tool:';
 
 export const ANY = '*';
 export const UNKNOWN = 'asset:unknown';
+export const LEDGER = 'source:ledger';
 export const EVERY_FILE = `${FOLDER}/`;
 
 /** What a program reaches that runs with all the user's rights. */

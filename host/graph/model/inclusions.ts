@@ -1,5 +1,5 @@
 /**
- * Which assets take in others: whoever reads a folder reads the key that is kept in it. It goes by names alone.
+ * Which assets include others: whoever reads a folder reads the key that is kept in it. It goes by names alone.
  * @module
  */
 import { ANY, COMMAND, EVERY_FILE, FOLDER, HOST, SECRET, TOOL } from './ids.js';
@@ -28,7 +28,7 @@ export function foldersAbove(ids: readonly string[]): string[] {
   return folders.filter((folder) => ABOVE.test(folder));
 }
 
-/** The ids that take in `id`, whether or not they have nodes. `above` is from `foldersAbove`. */
+/** The ids that include `id`, whether or not they have nodes. `above` is from `foldersAbove`. */
 export function idsAround(id: string, above: readonly string[]): string[] {
   if (id.startsWith(FOLDER)) return [...foldersAround(id.slice(FOLDER.length), above)];
   const kind = [HOST, COMMAND, SECRET, TOOL].find((start) => id.startsWith(start));

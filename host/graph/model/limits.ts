@@ -34,6 +34,10 @@ export type Limits = Record<keyof typeof BOUNDS, number>;
 
 export type GraphLimits = Partial<Limits>;
 
+export interface LimitOptions {
+  limits?: GraphLimits | undefined;
+}
+
 const ENTRIES = Object.entries(BOUNDS);
 
 export const DEFAULT_LIMITS = Object.fromEntries(ENTRIES.map(([name, [usual]]) => [name, usual])) as Limits;

@@ -24,7 +24,7 @@ function isText(value: unknown): value is string {
   return typeof value === 'string' && value.length <= MAX_TEXT_LENGTH && value.isWellFormed();
 }
 
-export function isNodeId(value: unknown): value is string {
+function isNodeId(value: unknown): value is string {
   return isText(value) && ID_START.test(value);
 }
 
@@ -32,7 +32,7 @@ const aText = z.custom<string>(isText, `must be text of at most ${MAX_TEXT_LENGT
 const anId = z.custom<string>(isNodeId, `must be kind:name, with a kind among ${NODE_KINDS.join(', ')}`);
 const aWord = z.string().regex(WORD, 'must be a short word that starts in lower case');
 
-export const PLACE = z.strictObject({ file: aText, line: z.int().positive() });
+const PLACE = z.strictObject({ file: aText, line: z.int().positive() });
 
 export const LABELS = z
   .record(aWord, aText)

@@ -2,13 +2,32 @@
  * Checks a snapshot against a policy, with one or two searches for each rule.
  * @module
  */
-import { pastLimit, type Limits } from '../model/limits.js';
+import type { Limits } from '../model/limits.js';
 import { GUARDS, isClosed, whyIncomplete, type Snapshot } from '../model/types.js';
 import { Graph } from '../search/graph.js';
 import { Search } from '../search/search.js';
-import { BUILT_IN_RULES } from './built-in.js';
 import { mistakeIn } from './mistakes.js';
 import { SEVERITIES, type CheckResult, type Finding, type Policy, type PolicyRule } from './types.js';
+
+const BUILT_IN_RULES: PolicyRule[] = [
+  {
+    id: 'built-in/read-and-send',
+    description: 'A peer that can read a secret or a folder must not also reach the network',
+    severity: 'high',
+    minState: 'possible',
+    from: ['peer:*'],
+    to: ['secret:*', 'asset:folder/*'],
+    andTo: ['asset:host/*'],
+  },
+  {
+    id: 'built-in/scripts-run-commands',
+    description: "A model's scripts must not run commands",
+    severity: 'critical',
+    minState: 'possible',
+    from: ['peer:@scripts'],
+    to: ['asset:command/*'],
+  },
+];
 
 export function rulesOf({ builtIn, rules }: Policy): PolicyRule[] {
   return [...rules, ...(builtIn ? BUILT_IN_RULES : [])];
@@ -32,10 +51,10 @@ function* findingsOf(rule: PolicyRule, search: Search, unmatched: Set<string>): 
   const select = (selectors: string[]): number[] => graph.select(selectors, unmatched);
   const starts = select(rule.from);
   const guarded = controlled(graph, select(rule.control ?? []));
-  const way = { minState: rule.minState, avoids: (node: number) => guarded.has(node) };
+  const filter = { minState: rule.minState, avoids: (node: number) => guarded.has(node) };
   const goals = [rule.to, ...(rule.andTo ? [rule.andTo] : [])].map((selectors) => {
     const ends = graph.selectEnds(selectors, unmatched);
-    return { ends: new Set(ends), tree: search.toward(ends, way) };
+    return { ends: new Set(ends), tree: search.toward(ends, filter) };
   });
   for (const start of starts.filter((node) => goals.every(({ tree }) => tree.has(node)))) {
     const from = graph.idOf(start);
@@ -76,19 +95,13 @@ function* mistakesOf(
 
 export function checkSnapshot(snapshot: Snapshot, policy: Policy, limits: Limits): CheckResult {
   const search = new Search(Graph.of(snapshot), limits);
-  const gravity = ({ severity }: PolicyRule): number => SEVERITIES.indexOf(severity);
+  const rank = ({ severity }: PolicyRule): number => SEVERITIES.indexOf(severity);
   const findings: Finding[] = [];
   const unmatched: CheckResult['unmatched'] = [];
   const mistakes: CheckResult['mistakes'] = [];
-  for (const rule of rulesOf(policy).sort((first, second) => gravity(first) - gravity(second))) {
+  for (const rule of rulesOf(policy).sort((first, second) => rank(first) - rank(second))) {
     const selectors = new Set<string>();
-    for (const finding of findingsOf(rule, search, selectors)) {
-      if (findings.length === limits.results) {
-        search.cutShort.add(pastLimit('results', limits));
-        break;
-      }
-      findings.push(finding);
-    }
+    search.collect(findingsOf(rule, search, selectors), findings);
     if (BUILT_IN_RULES.includes(rule)) continue;
     unmatched.push(...[...selectors].map((selector) => ({ rule: rule.id, selector })));
     mistakes.push(...mistakesOf(rule, search, selectors));

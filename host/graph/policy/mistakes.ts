@@ -7,10 +7,9 @@ import { distance } from 'fastest-levenshtein';
 import { quote, suggest } from '../../../shared/options.js';
 import { BUILT_IN_GRANTS } from '../../grants/built-in.js';
 import { kindOf, NODE_KINDS } from '../model/types.js';
-import { COMMAND, FOLDER, HOST, SECRET, TOOL, UNKNOWN } from '../model/ids.js';
+import { COMMAND, FOLDER, HOST, LEDGER, SECRET, TOOL, UNKNOWN } from '../model/ids.js';
 import type { Graph } from '../search/graph.js';
-import { hostNameOf } from '../search/host-selector.js';
-import { idMatcherOf } from '../search/selector.js';
+import { hostNameOf, idMatcherOf } from '../search/selector.js';
 
 const ASSET_KINDS = [HOST, FOLDER, COMMAND];
 
@@ -23,7 +22,7 @@ const STANDARD_IDS = [
   ...['admit', 'ledger', 'digest', 'registry', 'confine'].map((control) => `control:${control}`),
   'peer:@scripts',
   'operation:@scripts.run',
-  'source:ledger',
+  LEDGER,
   UNKNOWN,
 ];
 

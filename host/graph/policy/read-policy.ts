@@ -6,18 +6,18 @@ import { z } from 'zod';
 import type { Problem } from '../../support/documents/problems.js';
 import { readDocument } from '../../support/documents/read-document.js';
 import { inAnyCase } from '../../support/documents/schemas.js';
-import { readLimits, type GraphLimits } from '../model/limits.js';
+import { readLimits, type LimitOptions } from '../model/limits.js';
 import { OPEN_STATES } from '../model/types.js';
-import { flawOfSelector } from '../search/selector.js';
+import { problemWithSelector } from '../search/selector.js';
 import { SEVERITIES, type Policy, type PolicyRule } from './types.js';
 
 const POLICY_VERSION = 1;
 
-/** In one list. Each is held against every node. */
+/** Most selectors in one list. Each is compared with every node. */
 const MAX_SELECTORS = 64;
 
-const aSelector = z.string().refine((selector) => flawOfSelector(selector) === undefined, {
-  error: ({ input }) => flawOfSelector(String(input)),
+const aSelector = z.string().refine((selector) => problemWithSelector(selector) === undefined, {
+  error: ({ input }) => problemWithSelector(String(input)),
   params: { showsValue: true },
 });
 
@@ -60,10 +60,7 @@ function problemsIn({ builtIn, rules }: z.infer<typeof POLICY>, mostRules: numbe
   });
 }
 
-export async function readPolicy(
-  file: string,
-  options: { limits?: GraphLimits | undefined } = {},
-): Promise<Policy> {
+export async function readPolicy(file: string, options: LimitOptions = {}): Promise<Policy> {
   const limits = readLimits(options.limits);
   const { value } = await readDocument(file, {
     schema: POLICY,

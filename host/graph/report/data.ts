@@ -5,7 +5,7 @@
 import type { GraphEdge, GraphNode } from '../model/types.js';
 import type { Finding } from '../policy/types.js';
 
-export interface ReportEdge extends Omit<GraphEdge, 'from' | 'to'> {
+interface ReportEdge extends Omit<GraphEdge, 'from' | 'to'> {
   from: number;
   to: number;
 }

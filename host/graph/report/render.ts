@@ -13,7 +13,7 @@ import { payloadOf } from './payload.js';
 /** Cytoscape adds a style element of its own, which the policy would refuse, unless it finds this id. */
 const STYLE_ID = '__________cytoscape_stylesheet';
 
-export interface Page {
+interface Page {
   html: string;
   /** Lets the page's own script and style apply, and nothing else load. */
   contentPolicy: string;
@@ -48,8 +48,4 @@ export async function renderPage(snapshot: Snapshot, check: CheckResult, limits:
     script: `<script>${script}</script>`,
   };
   return { html: template.replace(/<!-- (\w+) -->/g, (_, name: string) => parts[name]!), contentPolicy };
-}
-
-export async function renderReport(snapshot: Snapshot, check: CheckResult, limits: Limits): Promise<string> {
-  return (await renderPage(snapshot, check, limits)).html;
 }

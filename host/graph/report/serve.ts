@@ -52,7 +52,7 @@ const HEADERS = {
   'X-Frame-Options': 'DENY',
 };
 
-export interface ReportServer {
+interface ReportServer {
   url: string;
   close(): Promise<void>;
 }

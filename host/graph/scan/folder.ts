@@ -1,6 +1,6 @@
 /**
- * The scanned folder. A stranger may have written all of it, links too, so each verdict is on a real path, and no
- * refusal tells where the folder is or what lies outside it.
+ * The scanned folder. It is untrusted, links included, so every check uses real paths, and no error
+ * tells where the folder is or what lies outside it.
  * @module
  */
 import { realpathSync } from 'node:fs';
@@ -11,7 +11,7 @@ import { isInside, routeFrom } from '../../bundle/paths.js';
 import { showFile } from '../../support/documents/problems.js';
 import { readText } from '../../support/documents/read-text.js';
 
-/** Its message completes the name of a file, and may stand in a snapshot. */
+/** Its message follows the name of a file, and is safe to put in a snapshot. */
 export class Unreadable extends Error {}
 
 export class Folder {

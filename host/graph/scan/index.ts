@@ -4,6 +4,7 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { aListOf, aPlace, aRecord, aString, checkOptions, type Rules } from '../../../shared/options.js';
+import { checkRequired } from '../../../shared/wire/arguments.js';
 import { toPath } from '../../bundle/paths.js';
 import type { Config } from '../../config/types.js';
 import { aKeySource, type KeySource } from '../../receipts/keys.js';
@@ -24,7 +25,7 @@ export interface ScanOptions {
   config?: string | undefined;
   /** A ledger's folder. */
   ledger?: string | undefined;
-  /** The public key. Without it, the ledger is held to the key that it names itself. */
+  /** The public key. Without it, the ledger is checked against the key that it names itself. */
   ledgerKey?: KeySource | undefined;
   /** Files of NDJSON. */
   facts?: readonly string[] | undefined;
@@ -46,9 +47,7 @@ const SCAN_RULES: Rules<ScanOptions> = {
 
 function checkArguments(dir: string | URL, options: ScanOptions): void {
   checkOptions(options, SCAN_RULES, 'scanGraph');
-  if (!aPlace.accepts(dir)) {
-    throw new PeerwardError('ERR_OPTIONS', `scanGraph: the folder must be ${aPlace.expected}`);
-  }
+  checkRequired(dir, aPlace, 'the folder', 'scanGraph');
   if (options.ledgerKey !== undefined && options.ledger === undefined) {
     throw new PeerwardError('ERR_OPTIONS', "a ledger's key was given with no ledger; name its folder too");
   }

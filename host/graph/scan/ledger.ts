@@ -1,5 +1,5 @@
 /**
- * What a ledger shows, as counts for each operation. Receipts raise edges that the config gives, and open no new one.
+ * What a ledger shows, as counts for each operation. Receipts can confirm an edge from the config, but never add one.
  * @module
  */
 import type { KeyObject } from 'node:crypto';
@@ -11,10 +11,8 @@ import { verifyLedger } from '../../receipts/verify.js';
 import { grantId, type GrantPlaces } from './config/grants.js';
 import { operationId, SCRIPTS, type ScannedPeer } from './config/peers.js';
 import type { Project } from './config/project.js';
-import { ANY } from '../model/ids.js';
+import { ANY, LEDGER } from '../model/ids.js';
 import type { Scan } from './scan.js';
-
-const LEDGER = 'source:ledger';
 
 /** What a host calls a script. */
 const SCRIPT_NAME = 'script';
@@ -64,7 +62,7 @@ function grantAmong(grants: GrantPlaces, name: string): string | undefined {
 }
 
 /** Gives the grants that were used, and that the operation may no longer use. */
-function raiseEdges(
+function confirmEdges(
   scan: Scan,
   receipt: string,
   { live, calls, refusedCalls, used, refused }: Tally,
@@ -124,7 +122,7 @@ export async function addLedger(
   }
   for (const [name, tally] of tallies) {
     const id = `receipt:${name}`;
-    const former = raiseEdges(scan, id, tally);
+    const former = confirmEdges(scan, id, tally);
     graph.node(id, {
       calls: String(tally.calls),
       ...(tally.refusedCalls > 0 && { refusedCalls: String(tally.refusedCalls) }),

@@ -1,7 +1,9 @@
 /**
- * A scan under way: the graph so far, and the folder that it is of.
+ * A scan in progress: the folder, and the graph so far.
  * @module
  */
+import { PeerwardError } from '../../../shared/errors.js';
+import { locationOf } from '../../support/source-location.js';
 import { GraphBuilder } from '../model/builder.js';
 import type { Limits } from '../model/limits.js';
 import { GUARDS, type EdgeState, type Place, type Snapshot } from '../model/types.js';
@@ -9,11 +11,14 @@ import { Unreadable, type Folder } from './folder.js';
 import { SECRET, UNKNOWN } from '../model/ids.js';
 import { inclusionsAmong } from '../model/inclusions.js';
 
+/** Short enough that a long path before it in a message cannot have cut it off. */
+const MAX_PROBLEM_LENGTH = 140;
+
 export class Scan {
   readonly graph: GraphBuilder;
   /** The ends of edges, with the first place of each. */
   readonly #reached = new Map<string, Place | undefined>();
-  /** Each with its name and, if that is a link, its real path. */
+  /** For each secret file's id, its name and, if it is a link, its real path. */
   readonly #secretFiles = new Map<string, Set<string>>();
   #pairsLeft: number;
 
@@ -30,7 +35,7 @@ export class Scan {
     this.notice(to, at);
   }
 
-  /** Lets a wider asset lead to this node. */
+  /** Marks a node, so that `build` links wider assets to it, as from a folder to a file in it. */
   notice(id: string, at?: Place): void {
     if (!this.#reached.has(id) && this.graph.has(id)) this.#reached.set(id, at);
   }
@@ -56,7 +61,7 @@ export class Scan {
     this.link(id, 'reaches', UNKNOWN, 'possible', at);
   }
 
-  /** Asked before each of one list is paired with each of another, which a small file could make endless. */
+  /** Spends part of the edge limit. Call it before pairing two lists, since a small file can ask for very many pairs. */
   affords(pairs: number): boolean {
     this.#pairsLeft -= pairs;
     if (this.#pairsLeft < 0) this.graph.reached('edges');
@@ -78,7 +83,17 @@ export class Scan {
     }
   }
 
-  /** Of a file in the scanned folder. */
+  /** Records the document reader's error without the file's path, which depends on the working directory. */
+  invalid(subject: string, file: string, error: unknown): void {
+    if (!(error instanceof PeerwardError)) throw error;
+    const location = locationOf(error);
+    const problem = location
+      ? error.message.slice(`${location.file}:${location.line}: `.length).slice(0, MAX_PROBLEM_LENGTH)
+      : 'it is too large, or cannot be read';
+    this.graph.leftOut(`${subject} is not valid: ${problem}`, { file, line: location?.line ?? 1 });
+  }
+
+  /** Reads a file in the scanned folder. */
   text(path: string): Promise<string | undefined> {
     const at = { file: this.folder.nameOf(path), line: 1 };
     return this.attempt('the file', at, () => this.folder.text(path, this.limits.fileBytes));

@@ -2,7 +2,7 @@
  * What changed between two snapshots, and what that lets anyone reach.
  * @module
  */
-import { pastLimit, type Limits } from '../model/limits.js';
+import type { Limits } from '../model/limits.js';
 import { compareEdges, compareNodes } from '../model/order.js';
 import {
   kindOf,
@@ -116,18 +116,6 @@ function* newPathsTo(assets: number[], search: Search, oldSearch: Search): Gener
   }
 }
 
-function firstResults<Item>(items: Iterable<Item>, { limits, cutShort }: Search): Item[] {
-  const results: Item[] = [];
-  for (const item of items) {
-    if (results.length === limits.results) {
-      cutShort.add(pastLimit('results', limits));
-      break;
-    }
-    results.push(item);
-  }
-  return results;
-}
-
 export function diffSnapshots(
   before: Snapshot,
   after: Snapshot,
@@ -139,9 +127,9 @@ export function diffSnapshots(
   const isSame = before.hash === after.hash;
   const newCriticalPaths = isSame
     ? []
-    : firstResults(newPathsTo(criticalIn(graph, old, critical), search, oldSearch), search);
+    : search.collect(newPathsTo(criticalIn(graph, old, critical), search, oldSearch));
   const widening = new WideningSearch(old, graph, limits);
-  const widened = isSame ? [] : firstResults(widening.find(), search);
+  const widened = isSame ? [] : search.collect(widening.find());
   const unmatched = critical.filter((selector) =>
     [old, graph].every((each) => each.select([selector]).length === 0),
   );

@@ -2,12 +2,12 @@
  * Shortest paths between two sets of nodes.
  * @module
  */
-import { pastLimit, type Limits } from '../model/limits.js';
+import type { Limits } from '../model/limits.js';
 import type { EdgeState, GraphEdge, Snapshot } from '../model/types.js';
 import { Graph } from './graph.js';
 import { Search } from './search.js';
 
-export interface PathsQuery {
+interface PathsQuery {
   from: readonly string[];
   to: readonly string[];
   /** Edges below this state are not followed. */
@@ -36,15 +36,12 @@ export function shortestPaths(
   const leads = search.toward([...ends], { minState });
   const avoids = (node: number): boolean => !leads.has(node) && !ends.has(node);
 
-  const paths: GraphEdge[][] = [];
-  for (const start of starts.filter((node) => leads.has(node))) {
-    const tree = search.from([start], { minState, avoids });
-    const found = [...tree.keys()].filter((node) => ends.has(node));
-    const room = limits.results - paths.length;
-    for (const end of found.slice(0, room)) paths.push(search.pathTo(tree, end, new Set([start])));
-    if (found.length <= room) continue;
-    search.cutShort.add(pastLimit('results', limits));
-    break;
+  function* allPaths(): Generator<GraphEdge[]> {
+    for (const start of starts.filter((node) => leads.has(node))) {
+      const tree = search.from([start], { minState, avoids });
+      for (const node of tree.keys()) if (ends.has(node)) yield search.pathTo(tree, node, new Set([start]));
+    }
   }
+  const paths = search.collect(allPaths());
   return { paths, unmatched: [...unmatched], cutShort: [...search.cutShort] };
 }

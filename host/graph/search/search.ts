@@ -7,9 +7,9 @@ import { rankOf, type EdgeState, type GraphEdge } from '../model/types.js';
 import type { Adjacency, Graph } from './graph.js';
 
 /** For each node that was reached, the edge that led to it. */
-export type Tree = Map<number, number>;
+type Tree = Map<number, number>;
 
-export interface Way {
+interface EdgeFilter {
   minState?: EdgeState | undefined;
   /** Nodes that no path may touch. */
   avoids?: (node: number) => boolean;
@@ -28,13 +28,13 @@ export class Search {
   }
 
   /** All that `starts` lead to, by one edge or more. */
-  from(starts: readonly number[], way: Way = {}): Tree {
-    return this.#spread(this.graph.forward, starts, way);
+  from(starts: readonly number[], filter: EdgeFilter = {}): Tree {
+    return this.#breadthFirst(this.graph.forward, starts, filter);
   }
 
   /** All that leads to `ends`, by one edge or more. */
-  toward(ends: readonly number[], way: Way = {}): Tree {
-    return this.#spread(this.graph.backward, ends, way);
+  toward(ends: readonly number[], filter: EdgeFilter = {}): Tree {
+    return this.#breadthFirst(this.graph.backward, ends, filter);
   }
 
   /** The shortest path from one of a forward search's starts to `end`. */
@@ -45,6 +45,15 @@ export class Search {
   /** The shortest path from `start` to one of a backward search's ends. */
   pathFrom(tree: Tree, start: number, ends: ReadonlySet<number>): GraphEdge[] {
     return this.#follow(tree, start, ends, this.graph.forward);
+  }
+
+  /** Adds `items` to `results`, until that holds as many as the limit allows. */
+  collect<Item>(items: Iterable<Item>, results: Item[] = []): Item[] {
+    for (const item of items) {
+      if (results.length === this.limits.results) return this.#cut('results', results);
+      results.push(item);
+    }
+    return results;
   }
 
   #follow(tree: Tree, first: number, roots: ReadonlySet<number>, { ends }: Adjacency): GraphEdge[] {
@@ -58,7 +67,11 @@ export class Search {
     return path;
   }
 
-  #spread(adjacency: Adjacency, roots: readonly number[], { minState = 'possible', avoids }: Way): Tree {
+  #breadthFirst(
+    adjacency: Adjacency,
+    roots: readonly number[],
+    { minState = 'possible', avoids }: EdgeFilter,
+  ): Tree {
     const { starts, edges, ends } = adjacency;
     const minRank = rankOf(minState);
     const tree: Tree = new Map();
@@ -82,8 +95,8 @@ export class Search {
     return tree;
   }
 
-  #cut(limit: keyof Limits, tree: Tree): Tree {
+  #cut<Result>(limit: keyof Limits, partial: Result): Result {
     this.cutShort.add(pastLimit(limit, this.limits));
-    return tree;
+    return partial;
   }
 }

@@ -7,15 +7,39 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { quote, suggest } from '../../../shared/options.js';
 import { matcherOf } from '../../support/wildcard.js';
 import { MAX_TEXT_LENGTH, NODE_KINDS } from '../model/types.js';
-import { hostMatcherOf } from './host-selector.js';
+import { FOLDER, HOST, SECRET } from '../model/ids.js';
 
-const FOLDER = 'asset:folder/';
-const HOST = 'asset:host/';
-const SECRET = 'secret:';
 const ANY_OF_A_KIND = ['asset:host/*', 'asset:command/*', 'secret:*', 'tool:*'];
 
+const HOST_PARTS = /^(?:([^:/]*):\/\/)?(\[[^\]]*\]|[^:/]*)(?::([^/]*))?/;
+
+const DEFAULT_PORTS = new Map([
+  ['http', '80'],
+  ['https', '443'],
+]);
+
+/** Scheme, name and port. A path is left out, since the graph keeps none. */
+function hostPartsOf(host: string): (string | undefined)[] {
+  const [, scheme, name = '', port] = HOST_PARTS.exec(host.toLowerCase())!;
+  return [scheme, name.replace(/\.$/, ''), port ?? DEFAULT_PORTS.get(scheme ?? '')];
+}
+
+/** Without scheme, port and path. */
+export function hostNameOf(host: string): string {
+  return hostPartsOf(host)[1]!;
+}
+
+/**
+ * A host has several spellings: `pay.example`, `pay.example:8443` and `https://pay.example`. Only the parts that both
+ * the pattern and the host state must agree. Both are what follows `asset:host/`.
+ */
+function hostMatcherOf(pattern: string): (host: string) => boolean {
+  const matchers = hostPartsOf(pattern).map((part) => matcherOf(part ?? '*'));
+  return (host) => hostPartsOf(host).every((part, at) => part === undefined || matchers[at]!(part));
+}
+
 /** What is wrong with a selector that could never match, if anything. */
-export function flawOfSelector(selector: string): string | undefined {
+export function problemWithSelector(selector: string): string | undefined {
   if (selector.length > MAX_TEXT_LENGTH) return `is longer than ${MAX_TEXT_LENGTH} characters`;
   const [kind = '', ...rest] = selector.split(':');
   if (kind.includes('*')) return undefined;
@@ -26,8 +50,8 @@ export function flawOfSelector(selector: string): string | undefined {
 }
 
 export function checkSelector(selector: string): void {
-  const flaw = flawOfSelector(selector);
-  if (flaw) throw new PeerwardError('ERR_OPTIONS', `the selector ${quote(selector)} ${flaw}`);
+  const problem = problemWithSelector(selector);
+  if (problem) throw new PeerwardError('ERR_OPTIONS', `the selector ${quote(selector)} ${problem}`);
 }
 
 /** The start and the path of a selector of folders or secret files. A variable's name has no dot or slash. */

@@ -7,7 +7,7 @@ import { isClosed, kindOf, type GraphEdge, type GraphNode, type Place } from '..
 import { HOST, UNKNOWN } from '../model/ids.js';
 import { foldersAbove, idsAround } from '../model/inclusions.js';
 import type { Graph } from './graph.js';
-import { hostNameOf } from './host-selector.js';
+import { hostNameOf } from './selector.js';
 import { describePermit, widerPermits } from './permits.js';
 
 export interface Widening {
@@ -26,7 +26,7 @@ function openEdgesOf(graph: Graph, id: string): GraphEdge[] {
   return edges.filter(({ state }) => !isClosed(state));
 }
 
-/** `reaches` says nothing of the manner, and so takes in every other relation. Whoever writes can also read. */
+/** `reaches` says nothing of the manner, and so includes every other relation. Whoever writes can also read. */
 function relationsAround(relation: string): string[] {
   return [relation, 'reaches', ...(relation === 'reads' ? ['writes'] : [])];
 }

@@ -19,7 +19,6 @@ import {
   hostId,
   TOOL,
 } from '../../model/ids.js';
-import { mistakeIn } from '../mistakes.js';
 import type { Scan } from '../scan.js';
 
 type Target = [relation: string, id: string];
@@ -109,7 +108,6 @@ export async function addSkill(scan: Scan, path: string): Promise<void> {
     // Lines keep their numbers.
     addFrontMatter(scan, file, text.slice(0, start + length).replace('---', ''));
   } catch (error) {
-    const { problem, line } = mistakeIn(error);
-    scan.graph.leftOut(`the front matter is not valid: ${problem}`, { file, line });
+    scan.invalid('the front matter', file, error);
   }
 }

@@ -9,7 +9,7 @@ import { basename, join } from 'node:path';
 import { compareText } from '../../model/order.js';
 import type { Scan } from '../scan.js';
 
-export interface AgentFiles {
+interface AgentFiles {
   mcpConfigs: string[];
   skills: string[];
 }

@@ -21,7 +21,7 @@ export class Fields {
     readonly written: unknown,
   ) {}
 
-  /** A read config has only absolute paths, and the way from here to `/var/data` would tell where here is. */
+  /** Reads the file again for its paths as written. Making `/var/data` relative would reveal where the folder is. */
   static async of(scan: Scan, config: Config): Promise<Fields> {
     const { value } = await readDocument(config.file, { schema: z.unknown(), version: CONFIG_VERSION });
     return new Fields(scan, config, value);

@@ -5,11 +5,9 @@
 import { lstat, realpath } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { PeerwardError } from '../../../../shared/errors.js';
-import { CONFIG_NAMES } from '../../../config/file-names.js';
 import { readConfig } from '../../../config/read-config.js';
-import type { Config } from '../../../config/types.js';
+import { CONFIG_NAMES, type Config } from '../../../config/types.js';
 import { showFile } from '../../../support/documents/problems.js';
-import { mistakeIn } from '../mistakes.js';
 import type { Scan } from '../scan.js';
 
 async function isPresent(path: string): Promise<boolean> {
@@ -38,13 +36,12 @@ async function usualFile({ folder, graph }: Scan): Promise<string | undefined> {
 export async function findConfig(scan: Scan, named: string | undefined): Promise<Config | undefined> {
   const path = named === undefined ? await usualFile(scan) : await namedFile(named);
   if (path === undefined) return undefined;
-  // One that the user named outside the folder is the user's own.
+  // A config outside the scanned folder was named by the user, so it is trusted.
   if (scan.folder.mayRead(path) && (await scan.text(path)) === undefined) return undefined;
   try {
     return await readConfig(path);
   } catch (error) {
-    const { problem, line } = mistakeIn(error);
-    scan.graph.leftOut(`the config is not valid: ${problem}`, { file: scan.folder.nameOf(path), line });
+    scan.invalid('the config', scan.folder.nameOf(path), error);
     return undefined;
   }
 }

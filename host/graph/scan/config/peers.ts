@@ -86,7 +86,7 @@ function inspect(fields: Fields, name: string, index: number): Promise<Inspected
   });
 }
 
-/** `called` are the operations that clients name. A top level may export more on another day than it does here. */
+/** `called` are the operations that clients name. A module may export more when it is served than during the scan. */
 export async function addPeer(
   fields: Fields,
   name: string,

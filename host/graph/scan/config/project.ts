@@ -14,7 +14,7 @@ export interface Project {
   peers: Map<string, ScannedPeer>;
 }
 
-/** No client leads to its own key. They are there for the folders that hold them. */
+/** Keys get nodes, so that a grant to the folder that holds one has a path to it. No client has an edge to its key. */
 function addKeys(fields: Fields): void {
   const { gateway, ledger, nats, redact } = fields.config;
   for (const [name, { key }] of Object.entries(gateway?.clients ?? {})) {

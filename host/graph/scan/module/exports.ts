@@ -1,13 +1,14 @@
 /**
- * Reads the names of a module's grants from its syntax. A name whose value is not plainly written stands for a
- * grant and for a group alike, so only a doubt about the top level leaves something out.
+ * Reads the names of a module's grants from its syntax. A name whose value is computed may be a grant or a
+ * group, and counts as both. So grants are missed only if the top-level names themselves are computed.
  * @module
  */
 import type { AnyNode, AssignmentExpression, Identifier, Literal, ObjectExpression, Program } from 'acorn';
+import { INTEROP_EXPORTS } from '../../../config/grants-module.js';
 import { referencesIn } from './references.js';
 
 export interface Exports {
-  /** The line of each grant, by its full name. The empty name is a doubt about the top level. */
+  /** The line of each grant, by its full name. The empty name means that there may be more top-level names. */
   grants: Map<string, number>;
   /** Each `export * from`. */
   stars: { specifier: string; line: number }[];
@@ -21,8 +22,6 @@ const MAX_PATH_STEPS = 5;
 /** Objects may share members, so that a few lines stand for very many. */
 const MAX_VALUES = 20_000;
 const MAX_NESTING = 64;
-
-const INTEROP_EXPORTS = ['__esModule', 'module.exports'];
 
 function textOf(name: Identifier | Literal): string {
   return name.type === 'Identifier' ? name.name : String(name.value);
@@ -67,10 +66,10 @@ class ExportReader {
       }
     }
     for (const statement of program.body) this.#readStatement(statement);
-    this.#doubtChangedGroups(referencesIn(program));
+    this.#addChangedGroups(referencesIn(program));
   }
 
-  #doubtChangedGroups(references: Map<string, Identifier[]>): void {
+  #addChangedGroups(references: Map<string, Identifier[]>): void {
     for (const name of ['module', 'exports']) this.#groups.set(name, [[]]);
     for (const [name, paths] of this.#groups) {
       const other = references.get(name)?.find((use) => !this.#followed.has(use));

@@ -28,7 +28,7 @@ function parseModule(text: string): Program {
 export async function readGrantNames(scan: Scan, module: string, at: Place): Promise<Map<string, Place>> {
   const { folder, graph, limits } = scan;
   const names = new Map<string, Place>();
-  const doubt = (place: Place): void => {
+  const addUnknown = (place: Place): void => {
     graph.leftOut(
       'the exports of the grants module cannot be known from its text; export each by name',
       place,
@@ -47,11 +47,11 @@ export async function readGrantNames(scan: Scan, module: string, at: Place): Pro
     if (!read) names.set(ANY, from);
     const file = folder.nameOf(path);
     for (const [name, line] of read?.grants ?? []) {
-      if (name === '') doubt({ file, line });
+      if (name === '') addUnknown({ file, line });
       else if (!names.has(name)) names.set(name, { file, line });
     }
     for (const { specifier, line } of read?.stars ?? []) {
-      if (!/^\.\.?\//.test(specifier)) doubt({ file, line });
+      if (!/^\.\.?\//.test(specifier)) addUnknown({ file, line });
       else waiting.push({ path: resolve(dirname(read!.real), specifier), from: { file, line } });
     }
   }

@@ -1,2 +1,0 @@
-export { renderReport } from './render.js';
-export { serveReport, type ReportServer } from './serve.js';
