@@ -6,18 +6,19 @@ import { readFile, realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute } from 'node:path';
 import { digestOf } from '../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
-import { checkOptions, isPlace, isRecord, quote, type Rules } from '../../shared/options.js';
+import { aPlace, checkOptions, isPlace, isRecord, quote, type Rules } from '../../shared/options.js';
 import { packageNames } from '../support/package-names.js';
 import { setLocation } from '../support/source-location.js';
 import { explainStartFailure, isShortage } from '../support/start-failure.js';
 import { runJob } from './builders.js';
 import { type BuildJob, type BuiltFile, describeProblem, type Problem } from './job.js';
 import { versionOf } from './layout.js';
-import { BUILD_RULES } from './options.js';
 import { isInside, toPath } from './paths.js';
 import { readBundle } from './stored.js';
 import { checkSize } from './text.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './types.js';
+
+export const BUILD_RULES: Rules<BuildOptions> = { root: aPlace, modules: packageNames };
 
 const SOURCE_RULES: Rules<{ source: string }> = {
   source: { accepts: (value) => typeof value === 'string', expected: 'a string' },

@@ -12,13 +12,13 @@ import { isInside, routeFrom } from './paths.js';
 import { readBundle } from './stored.js';
 import type { BuildOptions } from './types.js';
 
-export interface ComponentSources extends BuildOptions {
+interface ComponentSources extends BuildOptions {
   source: string | URL;
   tests: string | URL;
   adapter?: string | URL | undefined;
 }
 
-export interface BuiltComponent {
+interface BuiltComponent {
   component: string;
   tests: string;
   warnings: string[];

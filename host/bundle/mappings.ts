@@ -11,14 +11,14 @@ export type Steps<Result> = Generator<void, Result, void>;
 export const STEP_LENGTH = 256 * 1024;
 
 /** All three count from 0. */
-export interface SourcePosition {
+interface SourcePosition {
   source: number;
   line: number;
   column: number;
 }
 
 /** Takes a line and a column of the bundle, counted from 0. */
-export type FindPosition = (line: number, column: number) => SourcePosition | undefined;
+type FindPosition = (line: number, column: number) => SourcePosition | undefined;
 
 /** Lines and segments together. Each takes 20 bytes for as long as the peer is loaded. */
 const MAX_ENTRIES = 1_000_000;

@@ -9,7 +9,7 @@ import type { StackMapper } from '../core/call/thrown.js';
 import { PACKAGE_PREFIX } from './layout.js';
 import { type FindOrigin, type Origin, originsOf } from './origins.js';
 
-export interface MappedStack {
+interface MappedStack {
   /** Frame lines alone. */
   stack: string;
   /** The first frame in the author's own files, or else the first in a package. */

@@ -9,7 +9,7 @@ import { readConfig } from '../config/read-config.js';
 import { readKey } from '../config/secrets.js';
 import type { Config } from '../config/types.js';
 import { connect } from '../serve/gateway/client/connect.js';
-import type { Client } from '../serve/gateway/client/types.js';
+import type { Client } from '../serve/gateway/types.js';
 import { readKeyFile } from '../support/files/key-file.js';
 
 export interface CallerFlags {

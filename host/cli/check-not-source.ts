@@ -4,11 +4,10 @@
  */
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { PeerwardError } from '../../shared/errors.js';
 import { quote } from '../../shared/options.js';
 import { versionOf } from '../bundle/layout.js';
-import { isInside } from '../bundle/paths.js';
+import { isInside, toPath } from '../bundle/paths.js';
 
 interface Build {
   peer: string;
@@ -17,17 +16,13 @@ interface Build {
 
 const BUNDLE_EXTENSION = '.peer';
 
-function pathOf(place: string): string {
-  return place.startsWith('file:') ? fileURLToPath(place) : place;
-}
-
 /** A peer may import any file under its root as text, and a bundle does not list all that went into it. */
 async function mayBeSource(file: string, { peer, root }: Build): Promise<boolean> {
-  const entry = await realpath(pathOf(peer)).catch(() => undefined);
+  const entry = await realpath(toPath(peer)).catch(() => undefined);
   // A built-in peer has no path.
   if (entry === undefined) return false;
   if (entry === file) return true;
-  const folder = await realpath(root === undefined ? dirname(pathOf(peer)) : pathOf(root));
+  const folder = await realpath(root === undefined ? dirname(toPath(peer)) : toPath(root));
   return isInside(folder, file) && !file.endsWith(BUNDLE_EXTENSION);
 }
 

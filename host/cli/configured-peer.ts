@@ -23,12 +23,6 @@ export async function isConfiguredName(peer: string): Promise<boolean> {
   return !(await stat(peer).catch(() => undefined))?.isFile();
 }
 
-function withoutFields<Fields extends object>(fields: Fields, names: string[]): Partial<Fields> {
-  return Object.fromEntries(
-    Object.entries(fields).filter(([name]) => !names.includes(name)),
-  ) as Partial<Fields>;
-}
-
 export async function openConfiguredPeer(
   path: string | undefined,
   name: string,
@@ -39,9 +33,10 @@ export async function openConfiguredPeer(
   const config = overlay(await readConfig(path), { workers });
   if (Object.hasOwn(config.peers, name)) {
     const peer = config.peers[name]!;
+    const kept = Object.entries(peer.grants ?? {}).filter(([grant]) => !Object.hasOwn(allowed, grant));
     config.peers[name] = overlay(peer, {
       ...overrides,
-      grants: overlay(withoutFields(peer.grants ?? {}, Object.keys(allowed)), overrides.grants),
+      grants: overlay(Object.fromEntries(kept), overrides.grants),
       limits: overlay(peer.limits ?? {}, overrides.limits),
     });
   }

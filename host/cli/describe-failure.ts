@@ -5,8 +5,8 @@
 import { inspect } from 'node:util';
 import { PeerwardError } from '../../shared/errors.js';
 import { boundReason } from '../../shared/reason.js';
-import { locationOf } from '../support/source-location.js';
-import { describeLocation } from './describe-location.js';
+import { locationOf, type SourceLocation } from '../support/source-location.js';
+import { escapeControls } from '../support/terminal-text.js';
 import { messageWithFlags } from './flag-advice.js';
 
 /** A peer chooses what it throws, and could otherwise bury the first line under megabytes. */
@@ -20,9 +20,34 @@ const NODE_FRAME = /[ (]node:|[ (]<anonymous>\)?$/;
 /** Every built file of peerward is in one folder. */
 const OWN_FOLDER = new URL('.', import.meta.url).href;
 
+/** How much of a long line is shown on each side of the caret, in UTF-16 units. */
+const CONTEXT = 80;
+
+const TWO_COLUMNS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
+
 /** Indents all lines but the first, so that none can pass for a line of peerward's. */
 export function indentRest(text: string): string {
   return text.replaceAll('\n', '\n  ');
+}
+
+/** White space as wide as `text` is on a terminal. */
+function blank(text: string): string {
+  return escapeControls(text)
+    .replace(/\p{Mark}/gu, '')
+    .replace(TWO_COLUMNS, '  ')
+    .replace(/[^\t]/gu, ' ');
+}
+
+/** Shows the line of the author's source, with a caret under the column. */
+function describeLocation({ file, line, column, text }: SourceLocation): string[] {
+  const place = `  ${file.replaceAll('\n', ' ')}:${line}:${column}`;
+  const at = column - 1;
+  // Only the start of a very long line is known.
+  if (text === undefined || at > text.length) return [place];
+
+  const before = at > CONTEXT ? `…${text.slice(at - CONTEXT, at)}` : text.slice(0, at);
+  const after = text.length - at > CONTEXT ? `${text.slice(at, at + CONTEXT)}…` : text.slice(at);
+  return [place, `  ${line} | ${before}${after}`, `  ${blank(String(line))} | ${blank(before)}^`];
 }
 
 function causesOf(error: Error): unknown[] {

@@ -2,6 +2,7 @@
  * Calls a peer for each line of input, many at a time, and reports the results in the order of the lines.
  * @module
  */
+import { isatty } from 'node:tty';
 import Denque from 'denque';
 import { PeerwardError } from '../../shared/errors.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
@@ -11,14 +12,15 @@ import type { CallResult } from '../core/api/types.js';
 import { EXIT } from './exit-codes.js';
 import { inputLinesOf } from './input-lines.js';
 import { STANDARD_INPUT } from './input.js';
-import { flush } from './output.js';
-import { Progress } from './progress.js';
-import { reportFailure, reportResult } from './report.js';
+import { canShowStatus, clearStatus, flush, showStatus, tell } from './output.js';
+import { reportOutcome } from './report.js';
 
 export type Call = (input: unknown) => Promise<CallResult>;
 
 /** What the lines in hand may add up to, were each input and result as large as its profile allows. */
 const MAX_BYTES_IN_HAND = 512 * BYTES_PER_MB;
+
+const REDRAW_MS = 100;
 
 export function defaultConcurrency(profile: ProfileName = 'ordinary'): number {
   const { input, output } = profiles[profile];
@@ -40,18 +42,21 @@ export async function callForEach(
   call: Call,
   { json, concurrency }: { json: boolean; concurrency: number },
 ): Promise<void> {
-  const progress = new Progress({ readsStandardInput: path === STANDARD_INPUT });
   const inHand = new Denque<Promise<void>>();
+  let done = 0;
+  let failed = 0;
+  const showProgress = (): void => showStatus(`${done} done, ${failed} failed`);
+  // Redrawing would wipe out input that is being typed.
+  const isTyped = path === STANDARD_INPUT && isatty(0);
+  const redraw = canShowStatus() && !isTyped ? setInterval(showProgress, REDRAW_MS) : undefined;
 
   async function report(outcome: CallResult | PeerwardError, line: number): Promise<void> {
-    const hasFailed = outcome instanceof PeerwardError;
-    progress.count(hasFailed);
-    if (hasFailed) {
+    done += 1;
+    if (outcome instanceof PeerwardError) {
+      failed += 1;
       process.exitCode = EXIT.failed;
-      reportFailure(outcome, { json, line });
-    } else {
-      reportResult(outcome, { json, line });
     }
+    reportOutcome(outcome, { json, line });
     await flush();
   }
 
@@ -66,6 +71,8 @@ export async function callForEach(
     }
   } finally {
     await reported;
-    progress.end();
+    clearInterval(redraw);
+    clearStatus();
+    if (failed > 0) tell(`${failed} of ${done} inputs failed`);
   }
 }

@@ -23,12 +23,14 @@ export function rootFlag(byDefault = "the peer's own"): Option {
   return new Option('--root <folder>', `the folder that the peer may import from (default: ${byDefault})`);
 }
 
+/** The parser of a flag that may be repeated. */
+export function collect(item: string, items: string[] = []): string[] {
+  return [...items, item];
+}
+
 export function moduleFlag(): Option {
-  const flag = new Option(
-    '--module <name>',
-    'allow this package, and none that is not named; may be repeated',
-  );
-  return flag.argParser((name, names: string[] = []) => [...names, name]);
+  const description = 'allow this package, and none that is not named; may be repeated';
+  return new Option('--module <name>', description).argParser(collect);
 }
 
 function addTag(typed: string, tags: Record<string, string> = {}): Record<string, string> {

@@ -14,7 +14,7 @@ import {
   textOf,
 } from './input.js';
 
-export interface InputLine {
+interface InputLine {
   /** Counts from 1, blank lines too. */
   number: number;
   /** Throws if the line holds no value. */

@@ -2,7 +2,7 @@
  * Reports how a call ended: as plain output for people, or as one JSON record for programs.
  * @module
  */
-import type { PeerwardError } from '../../shared/errors.js';
+import { PeerwardError } from '../../shared/errors.js';
 import type { LogEntry } from '../../shared/receipt.js';
 import { encodeValue } from '../../shared/values/encode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
@@ -12,7 +12,7 @@ import { describeFailure, indentRest } from './describe-failure.js';
 import { messageWithFlags } from './flag-advice.js';
 import { print, tell } from './output.js';
 
-export interface ReportStyle {
+interface ReportStyle {
   json: boolean;
   /** The input's line, when there is one result for each. */
   line?: number;
@@ -51,12 +51,13 @@ export function registryFailureRecord(error: PeerwardError): string {
   return JSON.stringify({ ok: false, code: error.kind ?? 'R0001', message: messageWithFlags(error) });
 }
 
-export function reportResult(result: CallResult, { json, line }: ReportStyle): void {
-  const valueText = encodeValue(result.value, 'result', nodeBase64);
-  const { dropped } = result.receipt;
-  if (!json) tellLogs(result.logs, line);
+export function reportOutcome(outcome: CallResult | PeerwardError, { json, line }: ReportStyle): void {
+  if (outcome instanceof PeerwardError) return reportFailure(outcome, { json, line });
+  const valueText = encodeValue(outcome.value, 'result', nodeBase64);
+  const { dropped } = outcome.receipt;
+  if (!json) tellLogs(outcome.logs, line);
   if (dropped) tell(`${labelOf(line)}warning: ${describeDropped(dropped)}`);
-  if (json) return print(resultRecord(valueText, result, line));
+  if (json) return print(resultRecord(valueText, outcome, line));
   if (valueText !== '') print(valueText);
   else if (line !== undefined) print('null');
 }

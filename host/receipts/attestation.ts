@@ -28,7 +28,7 @@ const STATEMENT = z.object({
   predicate: z.object({ receipt: z.looseObject({ id: z.string() }), ledger: z.string(), number: z.int() }),
 });
 
-export type Envelope = z.infer<typeof ENVELOPE>;
+type Envelope = z.infer<typeof ENVELOPE>;
 
 /** DSSE's pre-authentication encoding: what is really signed. */
 export function signedBytes(payloadType: string, payload: Buffer): Buffer {

@@ -32,32 +32,32 @@ export const aKeySource: Rule = {
 
 async function pemOf(
   source: Exclude<KeySource, KeyObject>,
-  mend: string,
+  advice: string,
 ): Promise<{ pem: string; subject: string }> {
   if (source instanceof Uint8Array) return { pem: new TextDecoder().decode(source), subject: 'the key' };
   if (typeof source === 'string' && source.includes(PEM_START)) return { pem: source, subject: 'the key' };
   if (typeof source === 'string' && BARE_KEY.test(source.trim())) {
-    throw new PeerwardError('ERR_OPTIONS', `the key is not PEM; ${mend}`);
+    throw new PeerwardError('ERR_OPTIONS', `the key is not PEM; ${advice}`);
   }
   const path = typeof source === 'string' ? source : fileURLToPath(source);
   const subject = `the key file ${showFile(path)}`;
   return { pem: await readText(path, MAX_SECRET_BYTES, subject), subject };
 }
 
-async function parse(source: KeySource, mend: string): Promise<{ key: KeyObject; subject: string }> {
+async function parse(source: KeySource, advice: string): Promise<{ key: KeyObject; subject: string }> {
   if (source instanceof KeyObject) return { key: source, subject: 'the key' };
-  const { pem, subject } = await pemOf(source, mend);
+  const { pem, subject } = await pemOf(source, advice);
   try {
     return { key: (pem.includes('PRIVATE KEY') ? createPrivateKey : createPublicKey)(pem.trim()), subject };
   } catch {
-    throw new PeerwardError('ERR_OPTIONS', `${subject} is not a key in PEM, with no passphrase; ${mend}`);
+    throw new PeerwardError('ERR_OPTIONS', `${subject} is not a key in PEM, with no passphrase; ${advice}`);
   }
 }
 
-async function readEd25519(source: KeySource, mend: string): Promise<{ key: KeyObject; subject: string }> {
-  const read = await parse(source, mend);
+async function readEd25519(source: KeySource, advice: string): Promise<{ key: KeyObject; subject: string }> {
+  const read = await parse(source, advice);
   if (read.key.asymmetricKeyType === 'ed25519') return read;
-  throw new PeerwardError('ERR_OPTIONS', `${read.subject} is not an Ed25519 key; ${mend}`);
+  throw new PeerwardError('ERR_OPTIONS', `${read.subject} is not an Ed25519 key; ${advice}`);
 }
 
 export async function readSigningKey(source: KeySource): Promise<KeyObject> {

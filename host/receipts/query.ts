@@ -11,7 +11,7 @@ import { CALL_RULES } from '../core/api/option-rules.js';
 import { layoutOf } from './ledger.js';
 import { readIfPresent } from './store/attachments.js';
 import { Layout } from './store/layout.js';
-import { Reader, receiptIn } from './store/reader.js';
+import { Reader, receiptsIn } from './store/reader.js';
 
 export interface ReceiptFilter {
   /** A peer's name, or its digest or the start of that. */
@@ -76,10 +76,7 @@ export async function* readReceipts(
 ): AsyncGenerator<Receipt> {
   checkOptions(filter, FILTER_RULES, 'readReceipts');
   for await (const segment of new Reader(layoutOf(folder, 'readReceipts')).segments()) {
-    for (const index of segment.receipts.keys()) {
-      const receipt = receiptIn(segment, index);
-      if (matches(receipt, filter)) yield receipt;
-    }
+    for (const [receipt] of receiptsIn(segment)) if (matches(receipt, filter)) yield receipt;
   }
 }
 
@@ -96,8 +93,7 @@ export async function findReceipt(reader: Reader, id: string): Promise<FoundRece
     const bytes = await reader.bytesOf(file);
     if (!bytes.includes(start)) continue;
     const segment = reader.check(file, bytes, file === files.at(-1));
-    for (const index of segment.receipts.keys()) {
-      const receipt = receiptIn(segment, index);
+    for (const [receipt, number] of receiptsIn(segment)) {
       if (!receipt.id.startsWith(start)) continue;
       if (found) {
         const ids = `${found.receipt.id} and ${receipt.id}`;
@@ -106,8 +102,7 @@ export async function findReceipt(reader: Reader, id: string): Promise<FoundRece
           `${quote(id)} starts several ids, such as ${ids}; give more of it`,
         );
       }
-      const { ledger, receipts } = segment.checkpoint;
-      found = { receipt, ledger, number: receipts - segment.receipts.length + index + 1 };
+      found = { receipt, number, ledger: segment.checkpoint.ledger };
     }
   }
   if (found) return found;

@@ -6,12 +6,12 @@ import { LRUCache } from 'lru-cache';
 import { digestOf } from '../../shared/digest.js';
 import { aFunction, checkOptions, isRecord, type Rule, type Rules } from '../../shared/options.js';
 import type { Receipt } from '../../shared/receipt.js';
-import { aKeySource, publicKeyFrom, readPublicKey, type KeySource } from './keys.js';
+import { aKeySource, readPublicKey, type KeySource } from './keys.js';
 import { layoutOf } from './ledger.js';
-import { readIfPresent } from './store/attachments.js';
-import { CHECKPOINT_VERSION, isSignedBy, keyOf, type Checkpoint } from './store/format.js';
+import { readIfPresent, REMEMBERED_BUNDLES } from './store/attachments.js';
+import { CHECKPOINT_VERSION, isSignedBy, type Checkpoint } from './store/format.js';
 import { namesIn, type Layout } from './store/layout.js';
-import { damaged, damageOf, Reader, receiptIn } from './store/reader.js';
+import { belongsTo, damaged, damageOf, Reader, receiptsIn } from './store/reader.js';
 import { holds, type Segment } from './store/segment.js';
 
 export interface VerifyOptions {
@@ -46,8 +46,6 @@ export type Verification =
       problem: string;
     };
 
-const REMEMBERED_BUNDLES = 10_000;
-
 export const aCheckpoint: Rule = {
   accepts: (value) =>
     isRecord(value) &&
@@ -71,21 +69,16 @@ class AttachmentCheck {
   constructor(readonly layout: Layout) {}
 
   async checkAll(segment: Segment): Promise<void> {
-    const before = segment.end.receipts - segment.receipts.length;
-    for (const index of segment.receipts.keys()) {
-      const receipt = receiptIn(segment, index);
-      if (!this.#bundles.get(receipt.peer)) await this.#checkBundle(receipt, before + index + 1);
-      if (receipt.recordingDigest) await this.#checkRecording(receipt, before + index + 1);
+    for (const [receipt, record] of receiptsIn(segment)) {
+      if (!this.#bundles.get(receipt.peer)) await this.#checkBundle(receipt, record);
+      if (receipt.recordingDigest) await this.#checkRecording(receipt, record);
     }
   }
 
   async #checkBundle({ peer }: Receipt, record: number): Promise<void> {
     const bytes = await readIfPresent(this.layout.bundle(peer));
     if (!bytes || digestOf(bytes) !== peer) {
-      throw damaged({
-        record,
-        problem: `the bundle of record ${record}, ${peer}, was ${bytes ? 'changed' : 'removed'}`,
-      });
+      throw damaged(record, `the bundle of record ${record}, ${peer}, was ${bytes ? 'changed' : 'removed'}`);
     }
     this.#bundles.set(peer, true);
   }
@@ -94,28 +87,19 @@ class AttachmentCheck {
     const bytes = await readIfPresent(this.layout.recording(receipt));
     if (!bytes) this.prunedRecordings++;
     else if (digestOf(bytes) === receipt.recordingDigest) this.recordings++;
-    else throw damaged({ record, problem: `the recording of record ${record} was changed` });
+    else throw damaged(record, `the recording of record ${record} was changed`);
   }
 }
 
-function whyMissing(
-  kept: Checkpoint,
-  { bytes, checkpoint: last }: Segment,
-): { record: number; problem: string } {
-  if (kept.ledger !== last.ledger || !isSignedBy(kept, publicKeyFrom(keyOf(bytes)))) {
-    return { record: 1, problem: 'the checkpoint is of another ledger, or was changed' };
-  }
-  const record = Math.min(last.receipts + 1, kept.receipts);
-  if (kept.receipts <= last.receipts) {
-    return {
-      record,
-      problem: `the ledger was rewritten at or before record ${record}: it differs from the checkpoint`,
-    };
-  }
-  return {
-    record,
-    problem: `record ${record} was removed: the checkpoint has ${kept.receipts}, so the tail was cut off`,
-  };
+/** The error for a ledger that does not hold a checkpoint that was kept elsewhere. */
+function missingCheckpoint(kept: Checkpoint, last: Segment): Error {
+  if (!belongsTo(kept, last)) return damaged(1, 'the checkpoint is of another ledger, or was changed');
+  const record = Math.min(last.end.receipts + 1, kept.receipts);
+  const problem =
+    kept.receipts <= last.end.receipts
+      ? `the ledger was rewritten at or before record ${record}: it differs from the checkpoint`
+      : `record ${record} was removed: the checkpoint has ${kept.receipts}, so the tail was cut off`;
+  return damaged(record, problem);
 }
 
 /** It resolves for a ledger that was damaged or tampered with too, and rejects only if it cannot look. */
@@ -133,13 +117,11 @@ export async function verifyLedger(folder: string | URL, options: VerifyOptions 
       holdsKept ||= kept !== undefined && holds(last, kept);
       onProgress?.(last.end.receipts);
     }
+    if (kept && !(holdsKept && isSignedBy(kept, last.key))) throw missingCheckpoint(kept, last);
   } catch (error) {
     const damage = damageOf(error);
     if (damage) return { ok: false, ...damage };
     throw error;
-  }
-  if (kept && !(holdsKept && isSignedBy(kept, publicKeyFrom(keyOf(last.bytes))))) {
-    return { ok: false, ...whyMissing(kept, last) };
   }
   const withoutKey = kept ? 'checkpoint' : 'itself';
   return {

@@ -19,7 +19,7 @@ export interface CipherInputs {
   associated: Uint8Array;
 }
 
-export interface Cipher {
+interface Cipher {
   /** `body` holds the plaintext and room for the tag; it is left holding the ciphertext and the tag. */
   encryptInPlace(body: Uint8Array, inputs: CipherInputs): void;
   /** The plaintext, in a buffer of its own, or `undefined` if the tag does not verify. */

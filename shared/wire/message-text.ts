@@ -56,8 +56,8 @@ export function checkContent(
   if (digestOf(content) !== digest) throw new Refusal(`${key}_digest is not the digest of ${key}`);
 }
 
-export function textOf(bytes: Uint8Array, name: 'request' | 'response', profile: Profile): string {
-  if (bytes.length > profile[name]) throw aboveCeiling('its size', profile, name);
+/** Keeps a byte order mark, so that the parser refuses it. */
+export function decodeUtf8(bytes: Uint8Array): string {
   try {
     return utf8.decode(bytes);
   } catch {
@@ -65,7 +65,15 @@ export function textOf(bytes: Uint8Array, name: 'request' | 'response', profile:
   }
 }
 
-export function parseStrictly<Message>(text: string, format: Format<Message>): Message {
+export function textOf(bytes: Uint8Array, name: 'request' | 'response', profile: Profile): string {
+  if (bytes.length > profile[name]) throw aboveCeiling('its size', profile, name);
+  return decodeUtf8(bytes);
+}
+
+export function parseStrictly<Message>(
+  text: string,
+  format: { name: string; record: Field<Message> },
+): Message {
   if (text.startsWith('\ufeff')) throw new Refusal('it starts with a byte order mark');
   const reader = new JsonReader(text);
   const message = format.record.read(reader, `the ${format.name}`);

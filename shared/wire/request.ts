@@ -6,7 +6,7 @@ import { digestOf } from '../digest.js';
 import { canonicalRequest } from './canonical.js';
 import { checkContent, encode, type Format, parse, type Parsed } from './message-text.js';
 import type { BoundRequest, WireRequest } from './messages.js';
-import { recognisePlainRequest } from './plain-request.js';
+import { recognisePlainRequest } from './plain-messages.js';
 import type { Profile } from './profiles.js';
 import { requestRecord } from './records.js';
 import { Refusal } from './refusal.js';

@@ -19,8 +19,8 @@ import type { BuildJob, BuiltFile } from '../job.js';
 import { LINK_NAME } from '../layout.js';
 import { MAX_TOTAL_SOURCE_LENGTH, MIB } from '../limits.js';
 import type { FileNames } from './names.js';
-import { Manifests, type Resolved } from './packages.js';
-import { cannotImport, Reach, type SourceFile } from './reach.js';
+import { Manifests, type Resolved, type SourceFile } from './packages.js';
+import { cannotImport, Reach } from './reach.js';
 import { fileSource, loaderFor, type Source, textSource } from './sources.js';
 
 /** What the generated entry imports. */

@@ -4,7 +4,7 @@
  */
 import { PACKAGE_PREFIX } from '../layout.js';
 import { routeFrom } from '../paths.js';
-import type { SourceFile } from './reach.js';
+import type { SourceFile } from './packages.js';
 
 export class FileNames {
   readonly #root: string;

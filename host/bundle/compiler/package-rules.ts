@@ -13,8 +13,8 @@ import {
   isInstalledAround,
   type Manifests,
   type Package,
+  type SourceFile,
 } from './packages.js';
-import type { SourceFile } from './reach.js';
 
 const LINKED = 'it is a link to a folder that is not an installed package; name it in modules to allow it';
 const MISNAMED_LINK = 'it is a link to a folder outside root whose package.json does not have that name';

@@ -7,8 +7,7 @@ import { dirname, join, posix, sep } from 'node:path';
 import { isRecord } from '../../../shared/options.js';
 import { packageNameOf } from '../../support/package-names.js';
 import { isInside, routeFrom } from '../paths.js';
-import { cleanText } from '../text.js';
-import { readBytes } from './read-bytes.js';
+import { cleanText, readBytes } from '../text.js';
 
 export interface Package {
   name: string;
@@ -19,6 +18,13 @@ export interface Package {
 export interface FoundPackage extends Package {
   /** The folder whose `node_modules` has the package, or a link to it. */
   installedIn: string;
+}
+
+export interface SourceFile {
+  /** A real path. */
+  path: string;
+  /** Left out for the author's own files. */
+  owner?: Package;
 }
 
 /** Where an import leads, before the import rules have seen it. */

@@ -18,16 +18,10 @@ import {
   type Manifests,
   type Package,
   type Resolved,
+  type SourceFile,
 } from './packages.js';
 
-export interface SourceFile {
-  /** A real path. */
-  path: string;
-  /** Left out for the author's own files. */
-  owner?: Package;
-}
-
-export type Verdict =
+type Verdict =
   | { kind: 'file'; file: SourceFile; sideEffects: boolean }
   /** A package's `browser` field asks for an empty module. */
   | { kind: 'empty' }
@@ -35,7 +29,7 @@ export type Verdict =
   | { kind: 'absent' | 'refused'; reason: string };
 
 /** esbuild's resolver, for one import. */
-export type Resolve = (from: string) => Promise<Resolved | undefined>;
+type Resolve = (from: string) => Promise<Resolved | undefined>;
 
 const IS_BUILT_IN = 'a peer has no Node modules; do that work in the host and give the peer a grant for it';
 const OUTSIDE_ROOT = 'it is outside root; move it there, or set root to a folder that holds it';

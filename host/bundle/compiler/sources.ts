@@ -8,9 +8,8 @@ import type { Loader } from 'esbuild';
 import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import { quote } from '../../../shared/options.js';
 import { SCRIPT_FILE_NAME } from '../layout.js';
-import { cleanText } from '../text.js';
-import type { SourceFile } from './reach.js';
-import { readBytes } from './read-bytes.js';
+import { cleanText, readBytes } from '../text.js';
+import type { SourceFile } from './packages.js';
 
 export interface Source {
   /** As stacks and errors show it. */

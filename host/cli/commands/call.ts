@@ -8,7 +8,7 @@ import { anInteger } from '../../../shared/options.js';
 import { encodeValue } from '../../../shared/values/encode.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
 import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';
-import type { ClientCallResult } from '../../serve/gateway/client/types.js';
+import type { ClientCallResult } from '../../serve/gateway/types.js';
 import type { CallerFlags } from '../caller.js';
 import { EXIT, exitCodeFor } from '../exit-codes.js';
 import { configFlag, numberBy } from '../flags.js';

@@ -9,7 +9,7 @@ import { quote, suggest } from '../../../shared/options.js';
 import type { Config } from '../../config/types.js';
 import { grantTableOf } from '../../core/loading/grant-table.js';
 import { mergeLimits } from '../../core/api/option-rules.js';
-import type { ScriptSettings } from '../../serve/mcp/index.js';
+import type { ScriptSettings } from '../../serve/mcp/script-tool.js';
 import { describeFailure } from '../describe-failure.js';
 import { configFlag } from '../flags.js';
 import { tell, warn } from '../output.js';
@@ -53,7 +53,9 @@ async function mcp(flags: McpFlags, version: string): Promise<void> {
   const output = reserveStandardOutput();
   const { readConfig } = await import('../../config/read-config.js');
   const { openConfig } = await import('../../config/open-config.js');
-  const { operationTools, scriptTool, serveTools, toolsByName } = await import('../../serve/mcp/index.js');
+  const { operationTools } = await import('../../serve/mcp/operation-tools.js');
+  const { scriptTool } = await import('../../serve/mcp/script-tool.js');
+  const { serveTools } = await import('../../serve/mcp/server.js');
 
   const config = await readConfig(flags.config);
   // A client starts its servers in any folder, and a script's packages are looked for from this one.
@@ -63,7 +65,7 @@ async function mcp(flags: McpFlags, version: string): Promise<void> {
   const tools = (await Promise.all(listed)).flat();
   if (flags.scripts) tools.push(scriptTool(opened.host, await scriptSettingsOf(config)));
 
-  await serveTools(toolsByName(tools, warn), {
+  await serveTools(tools, {
     input: process.stdin,
     output,
     version,

@@ -7,7 +7,7 @@ import type { Command } from 'commander';
 import { quote } from '../../../shared/options.js';
 import type { Entry, Operation, Registry } from '../../registry/index.js';
 import { indentRest } from '../describe-failure.js';
-import { moduleFlag, rootFlag, type SourceFlags } from '../flags.js';
+import { collect, moduleFlag, rootFlag, type SourceFlags } from '../flags.js';
 import { print, tell, warn } from '../output.js';
 
 interface StoreFlags {
@@ -100,11 +100,7 @@ export function defineRegistry(program: Command): void {
   const discovering = registry
     .command('discover')
     .description('list the entries that match and resolve now')
-    .option(
-      '--capability <name>',
-      'a grant that it declares; may be repeated',
-      (name, names: string[] = []) => [...names, name],
-    )
+    .option('--capability <name>', 'a grant that it declares; may be repeated', collect)
     .option('--contract-signature <digest>', 'the signature of its interface');
   addStoreFlags(discovering).action(discover);
 }

@@ -86,7 +86,9 @@ async function replayCalls(id: string | undefined, flags: ReplayFlags): Promise<
   if (flags.all) flags.until ??= new Date();
   const counts = new Map<string, number>();
   const notices = new Set<string>();
+  let replayed = 0;
   for await (const result of resultsOf(id, flags)) {
+    replayed += 1;
     const verdict = VERDICTS[result.verdict];
     counts.set(verdict, (counts.get(verdict) ?? 0) + 1);
     if (result.verdict !== 'same') process.exitCode = EXIT.failed;
@@ -98,12 +100,8 @@ async function replayCalls(id: string | undefined, flags: ReplayFlags): Promise<
     else if (!flags.all || result.verdict !== 'same') print(describe(result));
     await flush();
   }
-  if (flags.all)
-    await tellOfPruned(
-      [...counts.values()].reduce((sum, count) => sum + count, 0),
-      flags,
-    );
-  if (counts.size === 0) {
+  if (flags.all) await tellOfPruned(replayed, flags);
+  if (replayed === 0) {
     throw new PeerwardError(
       'ERR_OPTIONS',
       'no recorded call matches; check the filters, and that record is set',

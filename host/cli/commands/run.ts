@@ -33,7 +33,7 @@ import {
 import { isStandardInputRedirected, readInput, STANDARD_INPUT } from '../input.js';
 import { addWriterFlags, openLedgerByFlags, type WriterFlags } from '../ledger-flags.js';
 import { warn } from '../output.js';
-import { reportFailure, reportResult } from '../report.js';
+import { reportOutcome } from '../report.js';
 
 interface RunFlags extends SourceFlags, AllowFlags, WriterFlags {
   config?: string;
@@ -112,12 +112,8 @@ async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise
 async function callOnce(call: Call, input: unknown, json: boolean): Promise<void> {
   const outcome = await attempt(call, () => input);
   const hasFailed = outcome instanceof PeerwardError;
-  if (hasFailed) {
-    process.exitCode = exitCodeFor(outcome);
-    reportFailure(outcome, { json });
-  } else {
-    reportResult(outcome, { json });
-  }
+  if (hasFailed) process.exitCode = exitCodeFor(outcome);
+  reportOutcome(outcome, { json });
   if (input === undefined && (hasFailed || outcome.value === undefined) && isStandardInputRedirected()) {
     warn('the call had no input; to read it from standard input, add --input-file -');
   }
@@ -147,11 +143,8 @@ async function runConfigured(name: string, asked: string | undefined, flags: Run
   const operation = chooseOperation(peer, asked);
   const { profile } = opened.config.peers[name]!;
   const call: Call = (input) => peer.call(operation, input, { tags: flags.tag });
-  await callWithInputs(
-    call,
-    flags,
-    typeof profile === 'object' ? new Map(Object.entries(profile)).get(operation) : profile,
-  );
+  const ownProfile = typeof profile === 'object' ? new Map(Object.entries(profile)).get(operation) : profile;
+  await callWithInputs(call, flags, ownProfile);
 }
 
 async function run(peer: string | undefined, operation: string | undefined, flags: RunFlags): Promise<void> {

@@ -22,10 +22,6 @@ function addLimit(typed: string, limits: GraphLimits = {}): GraphLimits {
   return { ...limits, [name]: Number(value) };
 }
 
-export function collect(item: string, items: string[] = []): string[] {
-  return [...items, item];
-}
-
 export function graphCommand(graph: Command, name: string, description: string): Command {
   return graph
     .command(name)

@@ -9,17 +9,9 @@ import { absenceRemarks, diffMarkdown, findingLines, pathLines } from '../../gra
 import type { EdgeState } from '../../graph/index.js';
 import { OPEN_STATES, showDiagnostic, showPlace, whyIncomplete } from '../../graph/model/types.js';
 import { EXIT } from '../exit-codes.js';
-import { wordOf } from '../flags.js';
+import { collect, wordOf } from '../flags.js';
 import { print, tell } from '../output.js';
-import {
-  collect,
-  graphCommand,
-  policyFlag,
-  policyOf,
-  SNAPSHOT_HELP,
-  warnOfEach,
-  type GraphFlags,
-} from './flags.js';
+import { graphCommand, policyFlag, policyOf, SNAPSHOT_HELP, warnOfEach, type GraphFlags } from './flags.js';
 
 interface PathsFlags extends GraphFlags {
   from: string[];

@@ -5,8 +5,9 @@
 import type { Command } from 'commander';
 import { count } from '../../support/count.js';
 import { showDiagnostic } from '../../graph/model/types.js';
+import { collect } from '../flags.js';
 import { print } from '../output.js';
-import { collect, graphCommand, warnOfEach, type GraphFlags } from './flags.js';
+import { graphCommand, warnOfEach, type GraphFlags } from './flags.js';
 import { checkReplaceable } from './check-replaceable.js';
 
 interface ScanFlags extends GraphFlags {

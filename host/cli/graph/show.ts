@@ -44,7 +44,7 @@ async function serve(file: string, flags: GraphFlags & { policy?: string; port?:
   await server.close();
 }
 
-export function defineShowing(graph: Command): void {
+export function defineExportAndServe(graph: Command): void {
   graphCommand(graph, 'export', 'write a snapshot for another tool, or as a report')
     .argument('<snapshot>', SNAPSHOT_HELP)
     .requiredOption('--format <format>', 'json, dot, mermaid, sarif or html', wordOf(EXPORT_FORMATS))

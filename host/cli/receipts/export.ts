@@ -56,7 +56,7 @@ async function prune(flags: ReaderFlags & { before: Date; json?: boolean }): Pro
   print(flags.json ? JSON.stringify({ removed }) : `removed ${removed} recordings`);
 }
 
-export function defineExporting(receipts: Command): void {
+export function defineExportAndPrune(receipts: Command): void {
   addReaderFlags(receipts.command('export'))
     .description('write a receipt as a signed in-toto statement, or its recording as one file')
     .argument('<id>', ID_HELP)

@@ -92,7 +92,7 @@ async function show(id: string, flags: ReaderFlags & { code?: boolean; json?: bo
 
 export const ID_HELP = "a receipt's id, or a start of it that no other has";
 
-export function defineListing(receipts: Command): void {
+export function defineListAndShow(receipts: Command): void {
   addFilterFlags(addReaderFlags(receipts.command('list')))
     .description('list receipts, oldest first')
     .option('--json', 'print each whole receipt on a line')

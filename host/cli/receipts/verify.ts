@@ -69,7 +69,7 @@ async function checkpoint(flags: ReaderFlags): Promise<void> {
   print(JSON.stringify(segment.checkpoint));
 }
 
-export function defineVerifying(receipts: Command): void {
+export function defineVerifyAndCheckpoint(receipts: Command): void {
   addReaderFlags(receipts.command('verify'))
     .description('check a ledger, or an exported receipt')
     .argument('[envelope]', 'a file from "receipts export", to check in place of a ledger')

@@ -11,15 +11,19 @@ import { emitWarning } from '../../support/process-warning.js';
 import { showFile } from '../../support/documents/problems.js';
 import { flushFolder, replaceFile } from '../../support/files/write-file.js';
 import { rawPublicKey } from '../keys.js';
-import { findSegmentAfterGap } from './find-gap.js';
+import { FILES_AT_ONCE } from './attachments.js';
 import {
+  CHECKPOINT_BYTES,
   hashOf,
+  Head,
   ID_BYTES,
   IDENTITY_BYTES,
   idOf,
   keyOf,
+  Kind,
   LEDGER_VERSION,
   MARK,
+  numberAt,
   sealGroup,
   versionOf,
   type ChainEnd,
@@ -83,9 +87,28 @@ async function startLedger(layout: Layout, key: KeyObject): Promise<void> {
   await startSegment(layout, identity, { hash: hashOf(identity), receipts: 0 }, key);
 }
 
-/** The ledger still opens, because no write can hide such a gap from `verify`. */
+/** The receipt count in the checkpoint that ends a segment, or `undefined` if it does not end in one. */
+async function closingCountOf(file: string): Promise<number | undefined> {
+  await using handle = await open(file);
+  const { size } = await handle.stat();
+  if (size < CHECKPOINT_BYTES) return undefined;
+  const { buffer } = await handle.read(Buffer.alloc(Head.end), 0, Head.end, size - CHECKPOINT_BYTES);
+  return buffer.readUInt32BE(Head.kind) === Kind.checkpoint ? numberAt(buffer, Head.number) : undefined;
+}
+
+/**
+ * Warns of a segment that does not begin where the one before it ends, reading only the end of each. The ledger
+ * still opens, because no write can hide such a gap from `verify`.
+ */
 async function warnOfGap(reader: Reader): Promise<void> {
-  const file = await findSegmentAfterGap(await reader.files());
+  const files = await reader.files();
+  const earlier = files.slice(0, -1);
+  const counts: (number | undefined)[] = [0];
+  while (earlier.length > 0) {
+    const batch = earlier.splice(0, FILES_AT_ONCE);
+    counts.push(...(await Promise.all(batch.map((file) => closingCountOf(file).catch(() => undefined)))));
+  }
+  const file = files.find((each, index) => receiptsBefore(each) !== counts[index]);
   if (file === undefined) return;
   const problem = `the ledger ${showFile(reader.layout.folder)} has lost receipts before record ${receiptsBefore(file) + 1}`;
   emitWarning(`${problem}; run "peerward receipts verify", and restore the segment from a backup`);

@@ -14,10 +14,11 @@ import { flushFolder, replaceFile } from '../../support/files/write-file.js';
 import type { Layout } from './layout.js';
 import { OWNER_ONLY_FOLDER } from './private-folders.js';
 
-const REMEMBERED_BUNDLES = 10_000;
+/** How many digests of bundles are cached as present and unchanged. */
+export const REMEMBERED_BUNDLES = 10_000;
 
-/** Each holds a file descriptor. */
-const FILES_AT_ONCE = 16;
+/** Most files that are read or written at once. Each needs a file descriptor. */
+export const FILES_AT_ONCE = 16;
 
 export interface Attachments {
   /** By digest. */

@@ -169,7 +169,7 @@ export interface ChainEnd {
   receipts: number;
 }
 
-export interface Group {
+interface Group {
   bytes: Buffer;
   end: ChainEnd;
   checkpoint: Checkpoint;

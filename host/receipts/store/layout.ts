@@ -6,17 +6,15 @@ import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Receipt } from '../../../shared/receipt.js';
+import { ignoring } from '../../support/files/pinned-folder.js';
 
 const SEGMENT_NAME = /^\d{16}\.seg$/;
 
 const BUNDLE_NAME = /^[\da-f]{64}\.peer$/;
 
 export async function namesIn(folder: string): Promise<string[]> {
-  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
-    if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return [];
-    throw error;
-  });
-  return names.sort();
+  const names = await readdir(folder).catch(ignoring('ENOENT', 'ENOTDIR'));
+  return names?.sort() ?? [];
 }
 
 export class Layout {

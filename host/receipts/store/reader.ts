@@ -39,10 +39,11 @@ const TIME_SHAPE = /^\d{4}-\d\d-\d\dT/;
 
 const damages = new WeakMap<object, Damage>();
 
-export function damaged(damage: Damage): PeerwardError {
+/** The error for a ledger that cannot be trusted from this record on. */
+export function damaged(record: number, problem: string): PeerwardError {
   const advice = 'restore it from a backup, or rename its folder to keep what is left, and start another';
-  const error = new PeerwardError('ERR_PROTOCOL', `the ledger does not verify: ${damage.problem}; ${advice}`);
-  damages.set(error, damage);
+  const error = new PeerwardError('ERR_PROTOCOL', `the ledger does not verify: ${problem}; ${advice}`);
+  damages.set(error, { record, problem });
   return error;
 }
 
@@ -50,11 +51,15 @@ export function damageOf(error: unknown): Damage | undefined {
   return damages.get(error as object);
 }
 
+function unreadable(cause: unknown): never {
+  throw new PeerwardError('ERR_OPTIONS', `cannot read the ledger: ${messageOf(cause)}`, { cause });
+}
+
 export function receiptsBefore(file: string): number {
   return parseInt(basename(file), 10) - 1;
 }
 
-export function receiptIn({ bytes, receipts, end }: Segment, index: number): Receipt {
+export function receiptIn({ bytes, before, receipts }: Segment, index: number): Receipt {
   try {
     const receipt = unpackReceipt(bodyAt(bytes, receipts[index]!));
     if (ID_SHAPE.test(receipt.id) && TIME_SHAPE.test(receipt.startedAt) && isDigest(receipt.peer))
@@ -62,24 +67,28 @@ export function receiptIn({ bytes, receipts, end }: Segment, index: number): Rec
   } catch {
     // The key's holder has signed something else.
   }
-  const record = end.receipts - receipts.length + index + 1;
-  throw damaged({ record, problem: `record ${record} is no receipt` });
+  const record = before + index + 1;
+  throw damaged(record, `record ${record} is no receipt`);
 }
 
-function isHeadOf(head: HeadRecord, { bytes, checkpoint }: Segment): head is Checkpoint {
-  if (typeof head === 'string') return false;
-  return head.ledger === checkpoint.ledger && isSignedBy(head, publicKeyFrom(keyOf(bytes)));
+/** Each receipt of a segment, with its place in the ledger, counted from 1. */
+export function* receiptsIn(segment: Segment): Generator<[receipt: Receipt, number: number]> {
+  for (const index of segment.receipts.keys()) yield [receiptIn(segment, index), segment.before + index + 1];
+}
+
+/** Whether a checkpoint or head record names the segment's ledger, and is signed by its key. */
+export function belongsTo(head: HeadRecord, { key, checkpoint }: Segment): head is Checkpoint {
+  return typeof head !== 'string' && head.ledger === checkpoint.ledger && isSignedBy(head, key);
 }
 
 /** The segment that has the head record's last receipt must also have its checkpoint. */
 function checkSameHistory(head: HeadRecord, segment: Segment): void {
   if (typeof head === 'string') return;
   const { receipts: record } = head;
-  const before = segment.end.receipts - segment.receipts.length;
-  if (record <= before || record > segment.end.receipts) return;
-  if (holds(segment, head) || !isHeadOf(head, segment)) return;
+  if (record <= segment.before || record > segment.end.receipts) return;
+  if (holds(segment, head) || !belongsTo(head, segment)) return;
   const problem = `the ledger was rewritten at or before record ${record}: it differs from its head record`;
-  throw damaged({ record, problem });
+  throw damaged(record, problem);
 }
 
 export class Reader {
@@ -98,24 +107,19 @@ export class Reader {
     const head = await this.#head();
     // A new ledger gets its head record first, so a crash can leave one that counts no receipt.
     const hadReceipts = typeof head === 'string' ? head === 'damaged' : head.receipts > 0;
-    return (
-      !hadReceipts && !(await this.layout.hasBundles().catch((cause: unknown) => this.#unreadable(cause)))
-    );
+    return !hadReceipts && !(await this.layout.hasBundles().catch(unreadable));
   }
 
   async files(): Promise<string[]> {
     const files = await this.#list();
     if (files.length > 0) return files;
-    if (await this.isUnused()) {
-      throw new PeerwardError(
-        'ERR_OPTIONS',
-        `${showFile(this.layout.folder)} holds no ledger; check the path`,
-      );
-    }
+    const { folder } = this.layout;
+    if (await this.isUnused())
+      throw new PeerwardError('ERR_OPTIONS', `${showFile(folder)} holds no ledger; check the path`);
     // A writer may have started the ledger meanwhile.
     const started = await this.#list();
     if (started.length > 0) return started;
-    throw damaged({ record: 1, problem: 'record 1 was removed, with every segment' });
+    throw damaged(1, 'record 1 was removed, with every segment');
   }
 
   async bytesOf(file: string): Promise<Buffer> {
@@ -127,14 +131,14 @@ export class Reader {
       const { bytesRead } = await handle.read(this.#buffer, 0, size, 0);
       return this.#buffer.subarray(0, bytesRead);
     } catch (cause) {
-      return this.#unreadable(cause);
+      return unreadable(cause);
     }
   }
 
   /** Checks a segment by itself: it begins with a signed statement of its place in the chain. */
   check(file: string, bytes: Buffer, isLast: boolean): Segment {
     const before = receiptsBefore(file);
-    const refuse = (problem: string): PeerwardError => damaged({ record: before + 1, problem });
+    const refuse = (problem: string): PeerwardError => damaged(before + 1, problem);
     const version = versionOf(bytes);
     if (version > LEDGER_VERSION) {
       throw new PeerwardError(
@@ -149,7 +153,7 @@ export class Reader {
       throw refuse(`from record ${before + 1} on, it is signed by another key than the one given`);
     }
     const segment = checkSegment(bytes, before, publicKeyFrom(keyOf(bytes)), isLast);
-    if ('problem' in segment) throw damaged(segment);
+    if ('problem' in segment) throw damaged(segment.record, segment.problem);
     return segment;
   }
 
@@ -176,16 +180,13 @@ export class Reader {
       end ??= { hash: hashOf(identity), receipts: 0 };
       const record = end.receipts + 1;
       if (receiptsBefore(file) !== end.receipts) {
-        throw damaged({
-          record,
-          problem: `record ${record} was removed or moved: the next segment is ${basename(file)}`,
-        });
+        throw damaged(record, `record ${record} was removed or moved: the next segment is ${basename(file)}`);
       }
       const isLast = index === files.length - 1;
       const segment = this.check(file, bytes, isLast);
       const expected = Buffer.concat([identity.subarray(MARK.length), end.hash]);
       if (versionOf(bytes) < version || !bytes.subarray(MARK.length, HEADER_BYTES).equals(expected)) {
-        throw damaged({ record, problem: `record ${record} does not follow from those before it` });
+        throw damaged(record, `record ${record} does not follow from those before it`);
       }
       checkSameHistory(head, segment);
       version = versionOf(bytes);
@@ -199,28 +200,24 @@ export class Reader {
   async #checkNothingLost(head: HeadRecord, last: Segment): Promise<void> {
     const left = last.end.receipts;
     const record = left + 1;
-    if (isHeadOf(head, last)) {
+    if (belongsTo(head, last)) {
       if (head.receipts <= left) return;
       const counts = `the head record counts ${count(head.receipts, 'receipt')}, and the segments hold ${left}`;
-      throw damaged({ record, problem: `record ${record} was removed or cut off: ${counts}` });
+      throw damaged(record, `record ${record} was removed or cut off: ${counts}`);
     }
     if (head === 'missing' && versionOf(last.bytes) < FIRST_VERSION_WITH_HEAD) return;
     // A writer may have created it since it was read.
-    if (isHeadOf(await this.#head(), last)) return;
+    if (belongsTo(await this.#head(), last)) return;
     const fate = typeof head === 'string' ? `is ${head}` : "is another ledger's, or forged";
     const problem = `the head record (the file "head") ${fate}, so receipts after record ${left} may be lost`;
-    throw damaged({ record, problem });
+    throw damaged(record, problem);
   }
 
   #list(): Promise<string[]> {
-    return this.layout.allSegments().catch((cause: unknown) => this.#unreadable(cause));
+    return this.layout.allSegments().catch(unreadable);
   }
 
   #head(): Promise<HeadRecord> {
-    return readHeadRecord(this.layout.head).catch((cause: unknown) => this.#unreadable(cause));
-  }
-
-  #unreadable(cause: unknown): never {
-    throw new PeerwardError('ERR_OPTIONS', `cannot read the ledger: ${messageOf(cause)}`, { cause });
+    return readHeadRecord(this.layout.head).catch(unreadable);
   }
 }

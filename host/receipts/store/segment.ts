@@ -29,6 +29,10 @@ export interface Damage {
 
 export interface Segment {
   bytes: Buffer;
+  /** The public key that signed it. */
+  key: KeyObject;
+  /** How many receipts the earlier segments hold. */
+  before: number;
   /** Where each signed receipt begins. */
   receipts: number[];
   checkpoints: number[];
@@ -151,12 +155,6 @@ export function checkSegment(
     hash: Buffer.from(bytes.subarray(signedLength - HASH_BYTES, signedLength)),
     receipts: checkpoint.receipts,
   };
-  return {
-    bytes,
-    receipts: receipts.slice(0, end.receipts - before),
-    checkpoints,
-    signedLength,
-    end,
-    checkpoint,
-  };
+  const signedReceipts = receipts.slice(0, end.receipts - before);
+  return { bytes, key, before, receipts: signedReceipts, checkpoints, signedLength, end, checkpoint };
 }

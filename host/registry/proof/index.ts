@@ -1,12 +1,9 @@
 /**
  * Proofs of contracts, as pure functions over their source text. docs/proofs.md has the theory.
+ * `kernel/` is all that must be right for a proof to be trusted. It imports only itself and the parser.
  * @module
  */
-export {
-  checkCertificate,
-  functionIn,
-  KERNEL_ID,
-  type CertificateCheck,
-  type ContractTexts,
-} from './kernel/index.js';
+export { checkCertificate } from './kernel/check.js';
+export { KERNEL_ID } from './kernel/limits.js';
+export { functionIn } from './kernel/parse.js';
 export { prove, type ProofResult } from './search/prove.js';

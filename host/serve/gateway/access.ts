@@ -4,6 +4,7 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { checkOptions, quote, type Rules, suggest } from '../../../shared/options.js';
+import { aKey } from '../../../shared/wire/arguments.js';
 import { isId } from '../../../shared/wire/fields.js';
 import type { LoadedPeer } from '../../core/loading/loaded-peer.js';
 import { PeerHandle } from '../../core/api/peer-handle.js';
@@ -22,13 +23,8 @@ interface Permissions {
   operations: Map<string, Set<string>>;
 }
 
-const KEY_BYTES = 32;
-
 const CLIENT_RULES: Rules<GatewayClient> = {
-  key: {
-    accepts: (value) => value instanceof Uint8Array && value.length === KEY_BYTES,
-    expected: `a Uint8Array of ${KEY_BYTES} bytes`,
-  },
+  key: aKey,
   operations: {
     accepts: (value) => Array.isArray(value) && value.every((name) => typeof name === 'string'),
     expected: 'an array of "<peer>.<operation>" or "<peer>.*"',

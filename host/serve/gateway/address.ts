@@ -5,7 +5,7 @@
 import { isIP, isIPv6 } from 'node:net';
 import { PeerwardError } from '../../../shared/errors.js';
 import { anInteger, aString, isRecord, quote, type Rule } from '../../../shared/options.js';
-import { MAX_SOCKET_PATH_BYTES } from '../../support/files/socket-path.js';
+import { MAX_SOCKET_PATH_BYTES } from '../unix-socket.js';
 
 export type Address = { socket: string } | { port: number; host?: string };
 

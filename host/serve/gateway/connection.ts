@@ -34,7 +34,7 @@ export interface GatewayState {
   readonly partials: PartialFrames;
 }
 
-export interface Admitted {
+interface Admitted {
   route: Route;
   /** The client's own key, which a reload may withdraw. */
   key: Buffer;

@@ -29,7 +29,7 @@ export interface GatewayLimits {
 
 export type SettledLimits = Record<keyof GatewayLimits, number>;
 
-export const DEFAULT_GATEWAY_LIMITS: SettledLimits = {
+const DEFAULT_GATEWAY_LIMITS: SettledLimits = {
   connections: 1024,
   clientConnections: 256,
   handshakes: 512,

@@ -7,6 +7,7 @@ import { lstat, rm, stat } from 'node:fs/promises';
 import { type AddressInfo, connect, type Server } from 'node:net';
 import { dirname } from 'node:path';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
+import { listenWithUmask } from '../unix-socket.js';
 import { type Address, formatAddress, netOptionsOf } from './address.js';
 
 /** Connections that the system holds until they are accepted. It may allow fewer. */
@@ -49,23 +50,13 @@ async function clearStale(path: string): Promise<void> {
   if (await isStale(path)) await rm(path, { force: true });
 }
 
-/** The file is made before `listen` returns, so the mask gives it its mode from the first moment. */
-function listenPrivately(server: Server, path: string): void {
-  const mask = process.umask(OWNER_ONLY_MASK);
-  try {
-    server.listen({ path, backlog: BACKLOG, exclusive: true });
-  } finally {
-    process.umask(mask);
-  }
-}
-
 /** Resolves to the address as it was bound. */
 export async function listen(server: Server, address: Address): Promise<Address> {
   const options = netOptionsOf(address);
   try {
     if ('path' in options) {
       await clearStale(options.path);
-      listenPrivately(server, options.path);
+      listenWithUmask(server, { ...options, backlog: BACKLOG, exclusive: true }, OWNER_ONLY_MASK);
     } else {
       server.listen({ ...options, backlog: BACKLOG });
     }

@@ -11,7 +11,7 @@ import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';
 import { bindingOf } from '../../../shared/wire/response.js';
 import { RECOVERY_REFS } from './reconnect.js';
 
-export type Decision =
+type Decision =
   | { action: 'run'; bound: BoundRequest }
   /** It is answered with a failure. `reason` is for the log, and absent if the frame itself was good. */
   | { action: 'refuse'; bound: BoundRequest; failure: FailureInit; reason?: string }

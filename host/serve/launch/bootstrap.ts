@@ -2,9 +2,10 @@
  * The bootstrap: what a launcher tells its peer ahead of the one request. It is read as strictly as a message.
  * @module
  */
-import { isDeepStrictEqual, TextDecoder } from 'node:util';
+import { isDeepStrictEqual } from 'node:util';
+import { KEY_BYTES } from '../../../shared/wire/cipher.js';
 import * as fields from '../../../shared/wire/fields.js';
-import { JsonReader } from '../../../shared/wire/json-reader.js';
+import { decodeUtf8, parseStrictly } from '../../../shared/wire/message-text.js';
 import type { Invocation, WireRequest } from '../../../shared/wire/messages.js';
 import { invocationRecord } from '../../../shared/wire/records.js';
 import { protocolError, Refusal } from '../../../shared/wire/refusal.js';
@@ -23,13 +24,9 @@ export interface Bootstrap {
 /** The contract's own limit, in bytes. */
 const MAX_BOOTSTRAP_BYTES = 65_536;
 
-const KEY_BYTES = 32;
 const KEY_RULE = `an array of ${KEY_BYTES} whole numbers from 0 to 255`;
 
 const REPEATED_BY_REQUEST = ['session_id', 'deadline_unix_ms', 'invocation', 'lease_b64'] as const;
-
-/** A byte order mark is kept, and so refused. */
-const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 const key: Field<Uint8Array> = {
   from(value, name) {
@@ -68,23 +65,11 @@ export function checkBootstrapSize(size: number): void {
   if (size > MAX_BOOTSTRAP_BYTES) throw invalidBootstrap(`it is above ${MAX_BOOTSTRAP_BYTES} bytes`);
 }
 
-function textOf(bytes: Uint8Array): string {
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    throw new Refusal('it is not valid UTF-8');
-  }
-}
-
 /** Throws `ERR_PROTOCOL`, which quotes nothing, unless it is valid and its deadline is 1 to 60,000 ms away. */
 export function parseBootstrap(bytes: Uint8Array, now: number): Bootstrap {
   checkBootstrapSize(bytes.length);
   try {
-    const text = textOf(bytes);
-    if (text.startsWith('\ufeff')) throw new Refusal('it starts with a byte order mark');
-    const reader = new JsonReader(text);
-    const bootstrap = bootstrapRecord.read(reader, 'the bootstrap');
-    reader.expectEnd();
+    const bootstrap = parseStrictly(decodeUtf8(bytes), { name: 'bootstrap', record: bootstrapRecord });
     checkDeadline(bootstrap.deadline_unix_ms, now);
     return bootstrap;
   } catch (error) {

@@ -4,10 +4,10 @@
  */
 import { once } from 'node:events';
 import { chmodSync, fstatSync, rmSync } from 'node:fs';
-import { createServer, Socket, type Server } from 'node:net';
+import { createServer, Socket } from 'node:net';
 import { isAbsolute } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
-import { MAX_SOCKET_PATH_BYTES } from '../../support/files/socket-path.js';
+import { listenWithUmask, MAX_SOCKET_PATH_BYTES } from '../unix-socket.js';
 
 export function inheritedSocket(): Socket {
   if (fstatSync(0).isSocket()) return new Socket({ fd: 0, allowHalfOpen: true });
@@ -20,25 +20,16 @@ export function checkSocketPath(path: string): void {
   throw new PeerwardError('ERR_OPTIONS', message);
 }
 
-/** The file exists a moment before it listens. Until then it is 0700: private, but not the launcher's cue. */
-async function listen(server: Server, path: string): Promise<void> {
-  const umask = process.umask(0o077);
-  try {
-    server.listen(path);
-  } finally {
-    process.umask(umask);
-  }
-  await once(server, 'listening');
-  process.once('exit', () => rmSync(path, { force: true }));
-  chmodSync(path, 0o600);
-}
-
 /** Takes one connection. The socket's file is removed when the process exits. */
 export async function acceptOne(path: string): Promise<Socket> {
   const server = createServer({ allowHalfOpen: true });
   server.maxConnections = 1;
   try {
-    await listen(server, path);
+    // The file exists a moment before it listens. It is 0700 until then, since the launcher waits for 0600.
+    listenWithUmask(server, { path }, 0o077);
+    await once(server, 'listening');
+    process.once('exit', () => rmSync(path, { force: true }));
+    chmodSync(path, 0o600);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     const advice = 'give a path that is not in use, in a folder that exists and may be written';

@@ -9,7 +9,7 @@ import { MAX_SCHEMA_DEPTH } from './limits.js';
 
 type Schema = Record<string, unknown>;
 
-export interface ToolInput {
+interface ToolInput {
   schema: Listing['inputSchema'];
   /** Whether the operation's input is the argument `input`, rather than all the arguments. */
   isWrapped: boolean;

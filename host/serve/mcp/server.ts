@@ -12,9 +12,9 @@ import { quote, suggest } from '../../../shared/options.js';
 import { boundReason } from '../../../shared/reason.js';
 import { MAX_MESSAGE_BYTES } from './limits.js';
 import { failureReply, resultReply } from './replies.js';
-import type { Arguments, Tool, Warn } from './tool.js';
+import { toolsByName, type Arguments, type Tool, type Warn } from './tool.js';
 
-export interface ServeOptions {
+interface ServeOptions {
   input: Readable;
   output: Writable;
   version: string;
@@ -63,8 +63,9 @@ function createServer(tools: ReadonlyMap<string, Tool>, { version, onFailure }: 
 }
 
 /** Settles when the connection has ended, which aborts the calls that are still running. */
-export function serveTools(tools: ReadonlyMap<string, Tool>, options: ServeOptions): Promise<void> {
+export function serveTools(list: Tool[], options: ServeOptions): Promise<void> {
   const { input, output, stopped, warn } = options;
+  const tools = toolsByName(list, warn);
   // The transport adds listeners for each reply that waits for the client to read.
   output.setMaxListeners(0);
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MAX_MESSAGE_BYTES });

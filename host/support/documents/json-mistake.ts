@@ -9,7 +9,7 @@ import { MAX_VALUE_DEPTH } from '../../../shared/values/format.js';
 import { wouldChange } from './exact-number.js';
 import type { FieldPath } from './problems.js';
 
-export type JsonMistake =
+type JsonMistake =
   | { kind: 'syntax' | 'depth'; offset: number }
   | { kind: 'number'; offset: number; written: string; path: FieldPath };
 

@@ -18,7 +18,7 @@ import { valueOf } from './values.js';
 /** The parser's tree takes some hundred times the memory of the text. */
 const MAX_DOCUMENT_BYTES = 1024 * 1024;
 
-export interface DocumentKind<Value> {
+interface DocumentKind<Value> {
   schema: z.ZodType<Value>;
   /** The newest `version` that can be read. A later one is refused before its fields are judged. */
   version: number;

@@ -3,7 +3,7 @@
  * snapshot is copied for every call. Each is a file in `web/scripts/`.
  * @module
  */
-import type { Natives } from './handover.js';
+import type { Inspect } from '../globals/console/description.js';
 
 /** The globals that each script defines. */
 export const LAZY_GLOBALS = {
@@ -20,7 +20,9 @@ export type LazyModuleName = keyof typeof LAZY_GLOBALS;
 export const LAZY_MODULES = Object.keys(LAZY_GLOBALS) as LazyModuleName[];
 
 /** What a script may use, taken before any peer could replace it. */
-export interface ModuleScope extends Pick<Natives, 'inspect' | 'randomBytes'> {
+export interface ModuleScope {
+  inspect: Inspect;
+  randomBytes: (count: number) => Uint8Array;
   setTimeout: (callback: () => void, delayMs: number) => unknown;
   DOMException: typeof DOMException;
   useFetchGrant: (request: unknown, signal: AbortSignal | undefined) => Promise<unknown>;

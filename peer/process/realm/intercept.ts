@@ -6,7 +6,7 @@ import { types } from 'node:util';
 import { checkRoomFor, countResult, isCounting, lengthOf } from './memory-count.js';
 
 /** Returns what to throw instead. */
-export type OnThrow = (thrown: unknown) => unknown;
+type OnThrow = (thrown: unknown) => unknown;
 
 export type Constructor = new (first?: unknown, second?: unknown, third?: unknown) => object;
 

@@ -10,8 +10,10 @@
  */
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
 import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
+import type { EngineExports } from './exports.js';
 
 const TESTED_DIGEST = 'sha256:4dc2ff0d041a35fa89e2b08158c4fd4b625aafd134a297eb8da33a99f776ee21';
 
@@ -42,7 +44,7 @@ const PATCHES: Patch[] = [
 ];
 
 /** The path of a file that the engine's package exports. */
-export function engineFile(name: string): string {
+function engineFile(name: string): string {
   return createRequire(import.meta.url).resolve(`quickjs-wasi/${name}`);
 }
 
@@ -68,4 +70,17 @@ export function compileEngine(): WebAssembly.Module {
     for (const offset of patch.offsets) binary = applyPatch(binary, offset, patch);
   }
   return new WebAssembly.Module(binary as Uint8Array<ArrayBuffer>);
+}
+
+interface Linker {
+  loadExtension(extension: { name: string; wasm: WebAssembly.Module }, main: EngineExports): Promise<object>;
+  initExtension(extension: object, main: EngineExports): void;
+}
+
+/** Adds the native `TextEncoder` and `TextDecoder`. The package does not export its linker, so it is found by path. */
+export async function linkTextEncoding(exports: EngineExports): Promise<void> {
+  const linkerUrl = new URL('dist/extensions.js', pathToFileURL(engineFile('quickjs.wasm')));
+  const linker = (await import(linkerUrl.href)) as Linker;
+  const wasm = new WebAssembly.Module(readFileSync(engineFile('encoding.so')));
+  linker.initExtension(await linker.loadExtension({ name: 'encoding', wasm }, exports), exports);
 }

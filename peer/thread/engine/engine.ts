@@ -6,9 +6,8 @@
  * restored before the engine is used again.
  * @module
  */
-import { PAGE_BYTES, SIZE_QUERY } from './binary.js';
+import { linkTextEncoding, PAGE_BYTES, SIZE_QUERY } from './binary.js';
 import type { Address, EngineExports, Value } from './exports.js';
-import { linkExtensions } from './extensions.js';
 import { GuestThrow, GuestValues, type Held, type Input, type Scalar } from './guest-values.js';
 import { Grain, type HeapImage } from './heap-image.js';
 import { Heap, MAX_STACK_BYTES } from './heap.js';
@@ -26,7 +25,7 @@ const MIN_GC_HEADROOM = 2 * 1024 * 1024;
 /** A larger heap has little to share with its parent, so comparing it finely would gain nothing. */
 const MAX_FINE_BYTES = 1024 * 1024;
 
-export interface EngineHooks {
+interface EngineHooks {
   /** Called about every 10,000 branches and calls of guest code. */
   interrupt(): void;
   /** The heap needs to grow past its limit. */
@@ -54,7 +53,7 @@ export class Engine {
   /** Starts an engine. It is the same every time, so images fit any instance that was set up alike. */
   static async start(binary: WebAssembly.Module, hooks: EngineHooks): Promise<Engine> {
     const engine = new Engine(binary, hooks);
-    await linkExtensions(engine.#exports);
+    await linkTextEncoding(engine.#exports);
     return engine;
   }
 

@@ -13,7 +13,7 @@ export const Grain = { fine: 1024, coarse: 4096 } as const;
 
 const ZEROS = Buffer.alloc(1024 * 1024);
 
-export interface Span {
+interface Span {
   address: number;
   bytes: Buffer;
 }

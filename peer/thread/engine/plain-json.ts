@@ -41,7 +41,7 @@ const double = new DataView(new ArrayBuffer(8));
 type Word = number;
 
 /** Values of a new engine, from which the writer learns what plain data looks like. */
-export interface Samples {
+interface Samples {
   runtime: Address;
   /** `{ toJSON: undefined }` */
   record: Value;

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { prove } from '../../../host/registry/proof/index.js';
-import { checkCertificate, KERNEL_ID } from '../../../host/registry/proof/kernel/index.js';
+import { checkCertificate, KERNEL_ID, prove } from '../../../host/registry/proof/index.js';
 import { EVERYDAY, ints, over, runner } from './proof-support.js';
 
 const MAX = Number.MAX_SAFE_INTEGER;

@@ -8,7 +8,7 @@ import { deriveDomain, deriveObligations, type ContractTexts, type Obligations }
 import { OutsideTheory } from './outside.js';
 import type { Condition, System } from './system.js';
 
-export type CertificateCheck = { ok: true } | { ok: false; problem: string };
+type CertificateCheck = { ok: true } | { ok: false; problem: string };
 
 class Refusal extends Error {}
 

@@ -24,7 +24,7 @@ export interface Hazard {
 /** What a name may stand for without being a value: the input object, or something that must not be used. */
 export type Handle = { readonly kind: 'input' } | { readonly kind: 'unusable'; reason: string; mend: string };
 
-export interface Binding {
+interface Binding {
   readonly assignable: boolean;
   declared: boolean;
   handle?: Handle;

@@ -6,7 +6,7 @@ import { parse, tokTypes, type AnyNode, type Function as FunctionNode, type Toke
 import { MAX_NESTING, MAX_TEXT_LENGTH } from './limits.js';
 import { OutsideTheory, tooLarge } from './outside.js';
 
-export type Role = 'requires' | 'run' | 'ensures';
+type Role = 'requires' | 'run' | 'ensures';
 
 export interface Source {
   readonly role: Role;

@@ -8,12 +8,12 @@ import { constant } from './linear.js';
 import { OutsideTheory, tooLarge } from './outside.js';
 import { FALSE, TRUE, type Condition, type System } from './system.js';
 
-export interface Truth {
+interface Truth {
   readonly kind: 'boolean';
   readonly holds: Condition;
 }
 
-export interface Fields {
+interface Fields {
   readonly kind: 'object';
   readonly fields: ReadonlyMap<string, Slot>;
   readonly depth: number;

@@ -10,7 +10,7 @@ export const PROOF_STEPS = 4_000_000;
 export const SHRINK_STEPS = 100_000;
 
 /** The search gives up on a number this large, which also keeps multipliers within the kernel's limit. */
-export const MAX_NUMBER = 2n ** 400n;
+const MAX_NUMBER = 2n ** 400n;
 
 export class OutOfBudget extends Error {}
 

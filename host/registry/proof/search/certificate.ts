@@ -2,11 +2,13 @@
  * Writes proofs in the form that the kernel reads: each a flat list of steps, a case after the step that opens it.
  * @module
  */
-import type { JsonValue } from './json-value.js';
 import { KERNEL_ID } from '../kernel/limits.js';
 import { gcd, sortedTerms } from '../kernel/linear.js';
 import type { Conflict, Fact } from './simplex.js';
 import type { Proof, Refutation, Split } from './solver.js';
+
+/** What a certificate and an input are made of. */
+export type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
 
 export function writeCertificate(refutations: readonly Refutation[]): JsonValue {
   return { kernel: KERNEL_ID, proofs: refutations.map(stepsOf) };

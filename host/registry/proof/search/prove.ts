@@ -2,7 +2,6 @@
  * Gives a contract its level. Nothing here is trusted: a proof counts only once the kernel has passed it.
  * @module
  */
-import type { JsonValue } from './json-value.js';
 import { checkDerived } from '../kernel/check.js';
 import { opposite } from '../kernel/linear.js';
 import {
@@ -15,7 +14,7 @@ import {
 import { OutsideTheory } from '../kernel/outside.js';
 import { TRUE, type Clause, type Condition } from '../kernel/system.js';
 import { Budget, OutOfBudget, PROOF_STEPS, withinBudget } from './budget.js';
-import { writeCertificate } from './certificate.js';
+import { writeCertificate, type JsonValue } from './certificate.js';
 import { Solver, type Refutation, type Solution } from './solver.js';
 import { inputOf, smallSolution } from './witness.js';
 

@@ -2,11 +2,11 @@
  * Turns solutions into inputs that a person can read.
  * @module
  */
-import type { JsonValue } from './json-value.js';
 import { abs, atLeast, constant, variable } from '../kernel/linear.js';
 import type { Domain } from '../kernel/obligations.js';
 import type { Clause, Condition } from '../kernel/system.js';
 import { Budget, SHRINK_STEPS, withinBudget } from './budget.js';
+import type { JsonValue } from './certificate.js';
 import { Solver, type Solution } from './solver.js';
 
 /** The sizes within which a smaller input is looked for, in turn. */

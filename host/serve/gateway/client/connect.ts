@@ -14,7 +14,7 @@ import { CALL_RULES, DEFAULT_MAX_QUEUE, LOAD_RULES } from '../../../core/api/opt
 import { type Address, anAddress, netOptionsOf, parseAddress } from '../address.js';
 import { Channel } from './channel.js';
 import { RemoteCall } from './remote-call.js';
-import type { Client, ClientCallOptions, ClientCallResult, ConnectOptions } from './types.js';
+import type { Client, ClientCallOptions, ClientCallResult, ConnectOptions } from '../types.js';
 
 const CONNECT_RULES: Rules<ConnectOptions> = { client: LOAD_RULES.name, key: aKey };
 

@@ -16,7 +16,7 @@ export interface Destination {
   key: Uint8Array;
 }
 
-export interface DialEvents {
+interface DialEvents {
   /** Takes the socket over. If it throws, the attempt has failed. */
   onAccepted(socket: Socket, terms: Terms, scope: SessionScope): void;
   onFailed(error: PeerwardError): void;

@@ -9,9 +9,9 @@ import type { WireResponse } from '../../../../shared/wire/messages.js';
 import { MAX_DEADLINE_MS } from '../../../../shared/wire/request.js';
 import { unwatchSignal, watchSignal } from '../../../core/call/abort-watch.js';
 import { wireFailure } from './failures.js';
-import type { ClientCallOptions, ClientCallResult } from './types.js';
+import type { ClientCallOptions, ClientCallResult } from '../types.js';
 
-export interface Outcome {
+interface Outcome {
   resolve(result: ClientCallResult): void;
   reject(error: PeerwardError): void;
   onSettled(): void;

@@ -21,7 +21,7 @@ import { readVerdict, type RefusalReason, scopeOf, type SessionScope, type Terms
 /** `not_recognised`, for an unknown name or a wrong key, is the one answer that the server cannot prove. */
 export type ClientRefusal = RefusalReason | 'not_recognised';
 
-export type ClientStep =
+type ClientStep =
   | { status: 'continue'; send?: Uint8Array }
   | { status: 'refused'; reason: ClientRefusal }
   | { status: 'accepted'; terms: Terms; scope: SessionScope };

@@ -20,7 +20,7 @@ import {
 } from './messages.js';
 import { type RefusalReason, scopeOf, type SessionScope, type Terms, writeVerdict } from './verdict.js';
 
-export interface Offer {
+interface Offer {
   profile: ProfileName;
   policyRef: string;
   /** How many calls may await replies before the server stops reading. Clients keep within it. */

@@ -34,7 +34,7 @@ export interface Terms {
   idle_ms: number;
 }
 
-export type Verdict = Terms | { status: RefusalReason };
+type Verdict = Terms | { status: RefusalReason };
 
 const aCount = anInteger(1, Number.MAX_SAFE_INTEGER);
 

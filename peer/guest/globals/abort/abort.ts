@@ -6,7 +6,7 @@
 import type { Install } from '../../quickjs/lazy-modules.js';
 
 /** What the classes need of the peer's other globals. */
-export interface AbortScope {
+interface AbortScope {
   setTimeout(callback: () => void, delayMs: number): unknown;
   DOMException: new (message: string, name: string) => Error;
 }

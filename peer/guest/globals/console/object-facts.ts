@@ -14,7 +14,7 @@ const FIRST_INDEXES = Array.from({ length: SHOWN_ITEMS + 1 }, (_, index) => Stri
 const INDEX = /^(0|[1-9]\d*)$/;
 const FRAME = '    at ';
 
-export interface Contents {
+interface Contents {
   kind: string;
   size?: number;
   /** Printed whole. An object has either these or `items`. */

@@ -7,7 +7,7 @@ import type { Install } from '../../quickjs/lazy-modules.js';
 /** The web's quota for one request. */
 export const MAX_RANDOM_BYTES = 65_536;
 
-export interface CryptoScope {
+interface CryptoScope {
   /** The next bytes of the run's random stream. */
   randomBytes: (count: number) => Uint8Array;
   DOMException: new (message: string, name: string) => Error;

@@ -10,7 +10,7 @@ import { takeBody } from './body.js';
 import { Headers, type HeadersInit } from './headers.js';
 import { defineResponse, type TextScope } from './response.js';
 
-export interface FetchScope extends TextScope {
+interface FetchScope extends TextScope {
   useFetchGrant: (request: FetchRequest, signal: AbortSignal | undefined) => Promise<unknown>;
 }
 

@@ -89,7 +89,7 @@ function clone(value: unknown, copies: Copies): unknown {
   return copies.get(value) ?? copyObject(value, copies);
 }
 
-export function structuredClone(...inputs: [unknown?, { transfer?: Iterable<unknown> }?]): unknown {
+function structuredClone(...inputs: [unknown?, { transfer?: Iterable<unknown> }?]): unknown {
   if (inputs.length === 0) throw new TypeError('structuredClone needs a value');
   const [value, options] = inputs;
   const transferred = [...(options?.transfer ?? [])];

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { serve } from 'peerward/gateway';
 import { expect, onTestFinished, test } from 'vitest';
 import { formatAddress, parseAddress } from '../../../../host/serve/gateway/address.js';
-import { MAX_SOCKET_PATH_BYTES } from '../../../../host/support/files/socket-path.js';
+import { MAX_SOCKET_PATH_BYTES } from '../../../../host/serve/unix-socket.js';
 import { failure } from '../../../support/hosts.js';
 import { folderWith } from '../../cli/support.js';
 import { served } from './served.js';
