@@ -82,7 +82,7 @@ export async function build(job: BuildJob): Promise<BuiltPeer & { files: BuiltFi
   return { ...outcome, digest: digestOf(outcome.bundle) };
 }
 
-async function buildAlone(job: BuildJob): Promise<BuiltPeer> {
+async function buildWithoutFileList(job: BuildJob): Promise<BuiltPeer> {
   const { bundle, digest, warnings } = await build(job);
   return { bundle, digest, warnings };
 }
@@ -97,7 +97,7 @@ async function buildFile(place: string | URL, options: BuildOptions): Promise<Bu
       "The peer's file is outside root, or is a link that leads outside; set root to a folder that holds the file itself",
     );
   }
-  return buildAlone({ entry: { kind: 'file', path }, root, modules: options.modules });
+  return buildWithoutFileList({ entry: { kind: 'file', path }, root, modules: options.modules });
 }
 
 /** Builds the file at a real path, and refuses a bundle that holds anything from outside `root`, packages too. */
@@ -117,7 +117,7 @@ export async function buildInside(
 async function buildText(kind: 'source' | 'script', text: string, options: BuildOptions): Promise<BuiltPeer> {
   checkSize(Buffer.byteLength(text), `The ${kind}`);
   const root = await findRoot(options.root ?? '.');
-  return buildAlone({ entry: { kind, text }, root, modules: options.modules ?? [] });
+  return buildWithoutFileList({ entry: { kind, text }, root, modules: options.modules ?? [] });
 }
 
 /** Bundles a peer with all that it imports. A file that already is a bundle is returned as it is. */

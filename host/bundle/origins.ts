@@ -5,6 +5,7 @@
 import { splitBundle } from '../../shared/bundle-format.js';
 import { hasMoreValuesThan } from '../support/json-size.js';
 import { isRecord } from '../../shared/options.js';
+import type { SourceLocation } from '../support/source-location.js';
 import { OPENING_LINES, SCRIPT_FILE_NAME, scriptIn } from './layout.js';
 import { MIB } from './limits.js';
 import { decodeMappings, STEP_LENGTH, type Steps } from './mappings.js';
@@ -13,11 +14,7 @@ import { displayLine, endOf } from './text.js';
 /** Gives the start of a line, counted from 1. */
 type ReadLine = (line: number) => string | undefined;
 
-/** Lines and columns count from 1. */
-export interface Origin {
-  file: string;
-  line: number;
-  column: number;
+export interface Origin extends Omit<SourceLocation, 'text'> {
   /** Absent if the bundle does not hold the file's text. */
   readLine: ReadLine | undefined;
 }

@@ -9,12 +9,7 @@ import type { StackMapper } from '../core/call/thrown.js';
 import { PACKAGE_PREFIX } from './layout.js';
 import { type FindOrigin, type Origin, originsOf } from './origins.js';
 
-interface MappedStack {
-  /** Frame lines alone. */
-  stack: string;
-  /** The first frame in the author's own files, or else the first in a package. */
-  location: SourceLocation | undefined;
-}
+type MappedStack = ReturnType<StackMapper>;
 
 interface Frame {
   text: string;
@@ -47,6 +42,7 @@ function mapFrame(text: string, findOrigin: FindOrigin | undefined): Frame | und
   return origin && { text: `${before}${origin.file}:${origin.line}:${origin.column}${after}`, origin };
 }
 
+/** The first frame in the author's own files, or else the first in a package. */
 function locate(frames: Frame[]): SourceLocation | undefined {
   const origins = frames.flatMap((frame) => frame.origin ?? []);
   const origin = origins.find(({ file }) => !file.startsWith(PACKAGE_PREFIX)) ?? origins[0];

@@ -12,7 +12,7 @@ import type { BuiltPeer } from './types.js';
 /** A `>` before arguments, a template, a comment or a line's end. That of an arrow cannot close type arguments. */
 const TYPE_ARGUMENTS_END = /(?<!=)>\s*?(?:[(`\r\n\u2028\u2029]|\/[/*])/;
 
-function named(bundle: string): BuiltPeer {
+function withDigest(bundle: string): BuiltPeer {
   return { bundle, digest: digestOf(bundle), warnings: [] };
 }
 
@@ -32,7 +32,7 @@ export function readBundle(text: string): BuiltPeer {
     );
   }
   checkSize(Buffer.byteLength(text), 'The bundle');
-  return named(`${cleanText(text).trim()}\n`);
+  return withDigest(`${cleanText(text).trim()}\n`);
 }
 
 /** TypeScript's `f<T>(x)` is valid JavaScript too, where it is two comparisons. */
@@ -48,5 +48,5 @@ function mayHaveTypeArguments(script: string): boolean {
 export function wrapScript(script: string): BuiltPeer & { needsBuild: boolean } {
   checkSize(Buffer.byteLength(script), 'The script');
   const needsBuild = /\bimport\b/.test(script) || mayHaveTypeArguments(script);
-  return { ...named(scriptBundle(cleanText(script))), needsBuild };
+  return { ...withDigest(scriptBundle(cleanText(script))), needsBuild };
 }

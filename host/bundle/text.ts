@@ -6,8 +6,8 @@ import { readFileSync, statSync } from 'node:fs';
 import { PeerwardError } from '../../shared/errors.js';
 import { MAX_TEXT_BYTES, MIB } from './limits.js';
 
-/** Longest line kept for display, in UTF-16 units: minified code is one line. */
-const MAX_LINE_TEXT = 500;
+/** Longest line kept for display, in UTF-16 units: minified code or JSON is all on one line. */
+export const MAX_LINE_TEXT = 500;
 
 export const TOO_LARGE = `is larger than ${MAX_TEXT_BYTES / MIB} MiB; pass large data as input or through a grant`;
 

@@ -9,15 +9,10 @@ import { quote } from '../../shared/options.js';
 import { versionOf } from '../bundle/layout.js';
 import { isInside, toPath } from '../bundle/paths.js';
 
-interface Build {
-  peer: string;
-  root: string | undefined;
-}
-
 const BUNDLE_EXTENSION = '.peer';
 
 /** A peer may import any file under its root as text, and a bundle does not list all that went into it. */
-async function mayBeSource(file: string, { peer, root }: Build): Promise<boolean> {
+async function mayBeSource(file: string, peer: string, root?: string): Promise<boolean> {
   const entry = await realpath(toPath(peer)).catch(() => undefined);
   // A built-in peer has no path.
   if (entry === undefined) return false;
@@ -26,10 +21,10 @@ async function mayBeSource(file: string, { peer, root }: Build): Promise<boolean
   return isInside(folder, file) && !file.endsWith(BUNDLE_EXTENSION);
 }
 
-export async function checkNotSource(output: string, build: Build): Promise<void> {
+export async function checkNotSource(output: string, peer: string, root?: string): Promise<void> {
   const existing = await stat(output).catch(() => undefined);
   if (!existing?.isFile() || existing.size === 0) return;
-  if (!(await mayBeSource(await realpath(output), build))) return;
+  if (!(await mayBeSource(await realpath(output), peer, root))) return;
   const text = await readFile(output, 'utf8').catch(() => '');
   if (versionOf(text) !== undefined) return;
   const message = `${quote(output)} is not a bundle, and lies among the peer's source files; give -o another name`;

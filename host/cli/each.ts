@@ -12,19 +12,19 @@ import type { CallResult } from '../core/api/types.js';
 import { EXIT } from './exit-codes.js';
 import { inputLinesOf } from './input-lines.js';
 import { STANDARD_INPUT } from './input.js';
-import { canShowStatus, clearStatus, flush, showStatus, tell } from './output.js';
+import { canShowStatus, clearStatus, flush, showStatus, printNote } from './output.js';
 import { reportOutcome } from './report.js';
 
 export type Call = (input: unknown) => Promise<CallResult>;
 
 /** What the lines in hand may add up to, were each input and result as large as its profile allows. */
-const MAX_BYTES_IN_HAND = 512 * BYTES_PER_MB;
+const MAX_PENDING_BYTES = 512 * BYTES_PER_MB;
 
 const REDRAW_MS = 100;
 
 export function defaultConcurrency(profile: ProfileName = 'ordinary'): number {
   const { input, output } = profiles[profile];
-  return Math.floor(MAX_BYTES_IN_HAND / (input + output));
+  return Math.floor(MAX_PENDING_BYTES / (input + output));
 }
 
 export async function attempt(call: Call, readInput: () => unknown): Promise<CallResult | PeerwardError> {
@@ -42,7 +42,7 @@ export async function callForEach(
   call: Call,
   { json, concurrency }: { json: boolean; concurrency: number },
 ): Promise<void> {
-  const inHand = new Denque<Promise<void>>();
+  const pending = new Denque<Promise<void>>();
   let done = 0;
   let failed = 0;
   const showProgress = (): void => showStatus(`${done} done, ${failed} failed`);
@@ -66,13 +66,13 @@ export async function callForEach(
       const { number } = line;
       const outcome = attempt(call, () => line.read());
       reported = reported.then(async () => report(await outcome, number));
-      inHand.push(reported);
-      if (inHand.length >= concurrency) await inHand.shift();
+      pending.push(reported);
+      if (pending.length >= concurrency) await pending.shift();
     }
   } finally {
     await reported;
     clearInterval(redraw);
     clearStatus();
-    if (failed > 0) tell(`${failed} of ${done} inputs failed`);
+    if (failed > 0) printNote(`${failed} of ${done} inputs failed`);
   }
 }

@@ -50,15 +50,15 @@ function checked<Value>(value: Value, rule: Rule): Value {
   return value;
 }
 
-export function textBy(rule: Rule): (text: string) => string {
+export function textParser(rule: Rule): (text: string) => string {
   return (text) => checked(text, rule);
 }
 
 /** In any letter case. */
-export function wordOf(words: readonly string[]): (text: string) => string {
+export function wordParser(words: readonly string[]): (text: string) => string {
   return (text) => checked(text.toLowerCase(), oneOf(words));
 }
 
-export function numberBy(rule: Rule): (text: string) => number {
+export function numberParser(rule: Rule): (text: string) => number {
   return (text) => checked(text.trim() === '' ? NaN : Number(text), rule);
 }

@@ -11,8 +11,8 @@ import { RECORD_MODES, type RecordMode } from '../core/seams/journal.js';
 import { isInside } from '../bundle/paths.js';
 import { CONFIG_NAMES, type Config } from '../config/types.js';
 import type { KeySource, Ledger } from '../receipts/index.js';
-import { configFlag, textBy, wordOf } from './flags.js';
-import { tell } from './output.js';
+import { configFlag, textParser, wordParser } from './flags.js';
+import { printNote } from './output.js';
 
 export interface WriterFlags {
   ledger?: string;
@@ -26,14 +26,14 @@ export interface ReaderFlags {
 }
 
 function ledgerFlag(description: string): Option {
-  return new Option('--ledger <dir>', description).argParser(textBy(aString));
+  return new Option('--ledger <dir>', description).argParser(textParser(aString));
 }
 
 export function addWriterFlags(command: Command): Command {
   return command
     .addOption(ledgerFlag('keep signed receipts in this folder'))
     .option('--ledger-key <file>', "the ledger's signing key (default: <dir>.key, made if need be)")
-    .option('--record <calls>', 'record all calls, failures or none, for replay', wordOf(RECORD_MODES));
+    .option('--record <calls>', 'record all calls, failures or none, for replay', wordParser(RECORD_MODES));
 }
 
 export function addReaderFlags(command: Command): Command {
@@ -55,7 +55,7 @@ async function keyFileFor(folder: string): Promise<string> {
   }
   const { createSigningKeyFiles } = await import('../receipts/keys.js');
   await createSigningKeyFiles(file);
-  tell(`made the ledger's signing key, ${file}; keep it secret, and verify with ${file}.pub`);
+  printNote(`made the ledger's signing key, ${file}; keep it secret, and verify with ${file}.pub`);
   return file;
 }
 

@@ -4,7 +4,7 @@
  * @module
  */
 import { createRequire } from 'node:module';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextIteration } from 'node:timers/promises';
 import { Command, CommanderError } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
 import { defineBuild } from './commands/build.js';
@@ -24,8 +24,8 @@ import { EXIT, exitCodeFor } from './exit-codes.js';
 import { adviseFlagsOf } from './flag-advice.js';
 import { defineQuestions } from './graph/questions.js';
 import { defineScan } from './graph/scan.js';
-import { defineExportAndServe } from './graph/show.js';
-import { flush, print, takeOverOutput, tell } from './output.js';
+import { defineExportAndServe } from './graph/export.js';
+import { flush, print, takeOverOutput, printNote } from './output.js';
 import { defineExportAndPrune } from './receipts/export.js';
 import { defineListAndShow } from './receipts/list.js';
 import { defineVerifyAndCheckpoint } from './receipts/verify.js';
@@ -42,7 +42,7 @@ const program = new Command('peerward')
   .description('Run code that you did not write in a sandbox.')
   .version(version)
   .showHelpAfterError('Add --help to see the usage.')
-  .configureOutput({ writeErr: (text) => tell(text.trimEnd()) })
+  .configureOutput({ writeErr: (text) => printNote(text.trimEnd()) })
   .hook('preAction', (_program, command) => adviseFlagsOf(command))
   .exitOverride();
 defineRun(program);
@@ -70,7 +70,7 @@ defineKeygen(program);
 defineDoctor(program);
 
 /** Commander has written its own message by now. It also throws after `--help` and `--version`. */
-function concludeParsing({ exitCode, message }: CommanderError): number {
+function exitCodeOfParsing({ exitCode, message }: CommanderError): number {
   if (exitCode === 0) return EXIT.done;
   if (json) print(recordOf(new PeerwardError('ERR_OPTIONS', message.replace(/^error: /, ''))));
   return EXIT.badUsage;
@@ -81,7 +81,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {
-    process.exitCode = concludeParsing(error);
+    process.exitCode = exitCodeOfParsing(error);
   } else if (error instanceof PeerwardError) {
     process.exitCode = exitCodeFor(error);
     reportFailure(error, { json }, recordOf);
@@ -91,7 +91,7 @@ try {
 }
 
 // Node delivers a process warning in a later tick.
-await nextTurn();
+await nextIteration();
 // A grants module may hold a timer or a connection that would keep Node alive.
 await flush();
 process.exit();

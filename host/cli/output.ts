@@ -42,13 +42,13 @@ export function printExactly(text: string): void {
 }
 
 /** Writes anything else, and a line break, to standard error. */
-export function tell(text: string): void {
+export function printNote(text: string): void {
   clearStatus();
   stderr.write(`${escapeControls(text)}\n`);
 }
 
 export function warn(text: string): void {
-  tell(`warning: ${text}`);
+  printNote(`warning: ${text}`);
 }
 
 /** Resolves once the readers have taken all that was written. */
@@ -67,21 +67,21 @@ function written(stream: Writable): Promise<Error | null | undefined> {
 function endOnLostOutput(error: NodeJS.ErrnoException): never {
   // A reader such as `head` has all that it wants.
   if (error.code === 'EPIPE' || error.code === 'ECONNRESET') process.exit();
-  tell(`cannot write to standard output: ${error.message}`);
+  printNote(`cannot write to standard output: ${error.message}`);
   process.exit(EXIT.badUsage);
 }
 
-/** Also routes Node's warnings and a grant's `console` through `tell`, since either may quote a peer. */
+/** Also routes Node's warnings and a grant's `console` through `printNote`, since either may quote a peer. */
 export function takeOverOutput(): void {
   stdout.on('error', endOnLostOutput);
   // Results are still wanted when nobody reads the remarks.
   stderr.on('error', () => undefined);
   process.removeAllListeners('warning').on('warning', ({ message }) => warn(message));
-  const remarks = new Writable({
+  const notes = new Writable({
     write(chunk: Buffer, _encoding, done): void {
-      tell(chunk.toString().replace(/\n$/, ''));
+      printNote(chunk.toString().replace(/\n$/, ''));
       done();
     },
   });
-  globalThis.console = new Console(remarks);
+  globalThis.console = new Console(notes);
 }

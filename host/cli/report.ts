@@ -10,7 +10,7 @@ import { describeDropped } from '../core/api/describe-dropped.js';
 import type { CallResult } from '../core/api/types.js';
 import { describeFailure, indentRest } from './describe-failure.js';
 import { messageWithFlags } from './flag-advice.js';
-import { print, tell } from './output.js';
+import { print, printNote } from './output.js';
 
 interface ReportStyle {
   json: boolean;
@@ -22,8 +22,8 @@ function labelOf(line: number | undefined): string {
   return line === undefined ? '' : `line ${line}: `;
 }
 
-function tellLogs(logs: LogEntry[], line: number | undefined): void {
-  for (const { level, message } of logs) tell(`${labelOf(line)}[${level}] ${indentRest(message)}`);
+function printLogs(logs: LogEntry[], line: number | undefined): void {
+  for (const { level, message } of logs) printNote(`${labelOf(line)}[${level}] ${indentRest(message)}`);
 }
 
 /** The value is spliced in as text: wrapped in an object, it could pass the limit on depth. */
@@ -55,8 +55,8 @@ export function reportOutcome(outcome: CallResult | PeerwardError, { json, line 
   if (outcome instanceof PeerwardError) return reportFailure(outcome, { json, line });
   const valueText = encodeValue(outcome.value, 'result', nodeBase64);
   const { dropped } = outcome.receipt;
-  if (!json) tellLogs(outcome.logs, line);
-  if (dropped) tell(`${labelOf(line)}warning: ${describeDropped(dropped)}`);
+  if (!json) printLogs(outcome.logs, line);
+  if (dropped) printNote(`${labelOf(line)}warning: ${describeDropped(dropped)}`);
   if (json) return print(resultRecord(valueText, outcome, line));
   if (valueText !== '') print(valueText);
   else if (line !== undefined) print('null');
@@ -67,8 +67,8 @@ export function reportFailure(
   { json, line }: ReportStyle,
   recordOf = failureRecord,
 ): void {
-  if (!json) tellLogs(error.logs ?? [], line);
-  tell(labelOf(line) + describeFailure(error));
+  if (!json) printLogs(error.logs ?? [], line);
+  printNote(labelOf(line) + describeFailure(error));
   if (json) print(recordOf(error, line));
   else if (line !== undefined) print(JSON.stringify({ line, error: summaryOf(error) }));
 }

@@ -61,19 +61,6 @@ async function lock({ folder }: Layout): Promise<() => Promise<void>> {
   );
 }
 
-function ledgerOver(writer: Writer, appender: Appender, tornTail: TornTail | undefined): Ledger {
-  const ledger: Ledger = {
-    tornTail,
-    get isClosed() {
-      return writer.isClosed;
-    },
-    checkpoint: () => writer.flush().then(() => appender.checkpoint),
-    close: () => writer.close(),
-    [Symbol.asyncDispose]: () => writer.close(),
-  };
-  return withJournal(ledger, writer);
-}
-
 /** Opens the ledger in `folder`, or starts one there. Give it to `createHost` as `ledger`. */
 export async function openLedger(folder: string | URL, options: LedgerOptions): Promise<Ledger> {
   const layout = layoutOf(folder, 'openLedger');
@@ -91,7 +78,16 @@ export async function openLedger(folder: string | URL, options: LedgerOptions): 
       emitWarning(`the ledger had a torn tail: ${fate}`);
     }
     const writer = new Writer(appender, new AttachmentStore(layout), { record, awaitFlush, release });
-    return ledgerOver(writer, appender, tornTail);
+    const ledger: Ledger = {
+      tornTail,
+      get isClosed() {
+        return writer.isClosed;
+      },
+      checkpoint: () => writer.flush().then(() => appender.checkpoint),
+      close: () => writer.close(),
+      [Symbol.asyncDispose]: () => writer.close(),
+    };
+    return withJournal(ledger, writer);
   } catch (cause) {
     await release?.();
     if (cause instanceof PeerwardError) throw cause;

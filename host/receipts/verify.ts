@@ -110,14 +110,14 @@ export async function verifyLedger(folder: string | URL, options: VerifyOptions 
   const reader = new Reader(layout, options.key === undefined ? undefined : await readPublicKey(options.key));
   const attachments = new AttachmentCheck(layout);
   let last!: Segment;
-  let holdsKept = false;
+  let hasKept = false;
   try {
     for await (last of reader.segments()) {
       await attachments.checkAll(last);
-      holdsKept ||= kept !== undefined && holds(last, kept);
+      hasKept ||= kept !== undefined && holds(last, kept);
       onProgress?.(last.end.receipts);
     }
-    if (kept && !(holdsKept && isSignedBy(kept, last.key))) throw missingCheckpoint(kept, last);
+    if (kept && !(hasKept && isSignedBy(kept, last.key))) throw missingCheckpoint(kept, last);
   } catch (error) {
     const damage = damageOf(error);
     if (damage) return { ok: false, ...damage };

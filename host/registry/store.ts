@@ -12,6 +12,7 @@ import { digestOf, isDigest } from '../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
 import { quote } from '../../shared/options.js';
 import { MAX_TEXT_BYTES, MIB } from '../bundle/limits.js';
+import { ignoring } from '../support/files/pinned-folder.js';
 import { flushFolder, stageFile } from '../support/files/write-file.js';
 import {
   ARTIFACT_NAMES,
@@ -37,10 +38,6 @@ const FILE_NAMES = Object.values(FILES).map(({ name }) => name);
 /** Neither follows a link nor waits for a pipe that has taken the file's place since it was looked at. */
 const READ_FLAGS = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
-function isMissing(error: unknown): boolean {
-  return (error as NodeJS.ErrnoException).code === 'ENOENT';
-}
-
 function tooLarge(kind: FileKind): string {
   return `${FILES[kind].name} is larger than the limit of ${FILES[kind].maxBytes / MIB} MiB`;
 }
@@ -58,7 +55,7 @@ async function readBytes(folder: string, kind: FileKind): Promise<Buffer> {
     return buffer.subarray(0, bytesRead);
   } catch (cause) {
     if (cause instanceof PeerwardError) throw cause;
-    if (isMissing(cause)) throw damaged(`the entry has no ${name}`);
+    if ((cause as NodeJS.ErrnoException).code === 'ENOENT') throw damaged(`the entry has no ${name}`);
     throw refusal(REFUSED.entry, `${name} cannot be read: ${messageOf(cause)}`);
   }
 }
@@ -82,10 +79,7 @@ export class Store {
 
   /** The content ids that have a folder, sorted. A store that does not exist yet is empty. */
   async list(): Promise<string[]> {
-    const names = await readdir(this.folder).catch((cause: unknown) => {
-      if (isMissing(cause)) return [];
-      throw this.#unusable(cause);
-    });
+    const names = (await this.#unlessMissing(readdir(this.folder))) ?? [];
     const cids = names.filter((name) => name.includes('-')).map((name) => name.replace('-', ':'));
     return cids.filter(isDigest).sort();
   }
@@ -156,8 +150,11 @@ export class Store {
   }
 
   #find(cid: string): Promise<Stats | undefined> {
-    return lstat(this.folderOf(cid)).catch((cause: unknown) => {
-      if (isMissing(cause)) return undefined;
+    return this.#unlessMissing(lstat(this.folderOf(cid)));
+  }
+
+  #unlessMissing<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+    return reading.catch(ignoring('ENOENT')).catch((cause: unknown) => {
       throw this.#unusable(cause);
     });
   }

@@ -1,12 +1,15 @@
 /** What a terminal obeys, or what reorders a line: controls other than tab and line feed, and bidi marks. */
-const ACTIVE = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu;
+const TERMINAL_CONTROLS = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu;
 
 /**
  * Spells out each such character as JSON does, so JSON text stays valid and keeps its value.
  * The length of the result may be six times that of `text`.
  */
 export function escapeControls(text: string): string {
-  return text.replace(ACTIVE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(
+    TERMINAL_CONTROLS,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }
 
 /** The same, for a text that must not start another line. */

@@ -10,9 +10,9 @@ const MAX_TEXT_LENGTH = 256 * 1024;
 const MAX_SETTINGS_LENGTH = 1024;
 const MAX_COLLATORS = 32;
 
-/** A collator reorders a run of combining marks in quadratic time. Unicode's stream-safe text has 30 at most. */
+/** A collator reorders a sequence of combining marks in quadratic time. Unicode's stream-safe text has 30 at most. */
 const MAX_MARKS = 128;
-const MARK_RUNS = /\p{M}+/gu;
+const MARK_SEQUENCES = /\p{M}+/gu;
 
 /** Stands in for the machine's own locale, when the peer names none that is known. */
 const FALLBACK_LOCALE = 'en';
@@ -37,7 +37,7 @@ function checked(text: string): string {
   if (text.length > MAX_TEXT_LENGTH) {
     throw new RangeError(`a string is longer than ${MAX_TEXT_LENGTH} characters; compare a slice of it`);
   }
-  if (text.match(MARK_RUNS)?.some((run) => run.length > MAX_MARKS)) {
+  if (text.match(MARK_SEQUENCES)?.some((marks) => marks.length > MAX_MARKS)) {
     throw new RangeError(`a string has more than ${MAX_MARKS} combining marks in a row`);
   }
   return text;

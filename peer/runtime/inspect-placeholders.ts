@@ -31,7 +31,7 @@ const SPECIAL_FUNCTIONS = new Map<unknown, () => object>([
   ['AsyncGeneratorFunction', () => async function* () {}],
 ]);
 
-function hide<Owner extends object>(owner: Owner, key: PropertyKey, value: unknown): Owner {
+function defineHidden<Owner extends object>(owner: Owner, key: PropertyKey, value: unknown): Owner {
   return Object.defineProperty(owner, key, { value, configurable: true, writable: true });
 }
 
@@ -45,15 +45,15 @@ const URL_HOOK: unknown = Reflect.get(URL.prototype, inspect.custom);
 const PARAMS_HOOK: unknown = Reflect.get(URLSearchParams.prototype, inspect.custom);
 
 export function printableParams(params: URLSearchParams): object {
-  return hide(params, inspect.custom, PARAMS_HOOK);
+  return defineHidden(params, inspect.custom, PARAMS_HOOK);
 }
 
 export function printableUrl(url: URL): object {
   printableParams(url.searchParams);
-  return hide(url, inspect.custom, URL_HOOK);
+  return defineHidden(url, inspect.custom, URL_HOOK);
 }
 
-/** The memory that a stand-in of this size takes. An array's holes take none. */
+/** The memory that a placeholder of this size takes. An array's holes take none. */
 export function bytesNeeded(kind: string, size: number): number {
   if (kind === 'Map' || kind === 'Set') return size * ENTRY_BYTES;
   return kind === 'Array' ? 0 : size * (TYPED_ARRAYS.get(kind)?.BYTES_PER_ELEMENT ?? 1);
@@ -79,18 +79,20 @@ function newArray(length: number): unknown[] {
 
 function newFunction({ kind, tag }: ObjectDescription, [name, parent]: unknown[]): object {
   if (kind === 'class') {
-    const standIn = hide(class {}, 'name', name);
-    return parent ? (Object.setPrototypeOf(standIn, hide(class {}, 'name', parent)) as object) : standIn;
+    const placeholder = defineHidden(class {}, 'name', name);
+    return parent
+      ? (Object.setPrototypeOf(placeholder, defineHidden(class {}, 'name', parent)) as object)
+      : placeholder;
   }
   const special = SPECIAL_FUNCTIONS.get(tag)?.();
-  if (!special) return hide(kind === 'arrow' ? () => {} : function () {}, 'name', name);
+  if (!special) return defineHidden(kind === 'arrow' ? () => {} : function () {}, 'name', name);
   // Under `ses` Node cannot read the name of the function's own prototype.
   const named = prototypeFor(
     { kind, className: tag ?? null, tag, parts: [], properties: [] },
     [],
     Function.prototype,
   );
-  return hide(Object.setPrototypeOf(special, named) as object, 'name', name);
+  return defineHidden(Object.setPrototypeOf(special, named) as object, 'name', name);
 }
 
 function newBuiltIn({ kind, size = 0 }: ObjectDescription, parts: unknown[]): object {
@@ -110,7 +112,7 @@ function newBuiltIn({ kind, size = 0 }: ObjectDescription, parts: unknown[]): ob
     case 'RegExp':
       return /(?:)/;
     case 'Error':
-      return hide(new Error(), 'stack', String(parts[0]));
+      return defineHidden(new Error(), 'stack', String(parts[0]));
     case 'boxed':
       return Object(parts[0]) as object;
     case 'ArrayBuffer': {
@@ -127,7 +129,7 @@ function newBuiltIn({ kind, size = 0 }: ObjectDescription, parts: unknown[]): ob
 
 /** A prototype that carries the names of the peer's class. */
 function prototypeFor({ kind, className, tag }: ObjectDescription, parts: unknown[], base: object): object {
-  const maker = hide(function () {}, 'name', String(className));
+  const maker = defineHidden(function () {}, 'name', String(className));
   const prototype = Object.setPrototypeOf(maker.prototype, base) as object;
   const inherited: Record<PropertyKey, unknown> = {
     [Symbol.toStringTag]: tag,
@@ -137,10 +139,10 @@ function prototypeFor({ kind, className, tag }: ObjectDescription, parts: unknow
   };
   // With `showHidden`, Node lists what the nearest prototypes hold, up to the first that has a built-in's name.
   const holder = Object.create(base) as object;
-  hide(holder, 'constructor', Object);
-  for (const key of Reflect.ownKeys(inherited)) hide(holder, key, inherited[key]);
+  defineHidden(holder, 'constructor', Object);
+  for (const key of Reflect.ownKeys(inherited)) defineHidden(holder, key, inherited[key]);
   // Node turns some properties into text, and a long array must not be joined for that.
-  if (kind === 'Array') hide(holder, Symbol.toPrimitive, () => '');
+  if (kind === 'Array') defineHidden(holder, Symbol.toPrimitive, () => '');
   return Object.setPrototypeOf(prototype, holder) as object;
 }
 
@@ -153,12 +155,12 @@ const PLAIN_ARRAY = prototypeFor(
 export function newPlaceholder(description: ObjectDescription, parts: unknown[]): object {
   const { kind, className, tag } = description;
   if (kind === 'class' || kind === 'function' || kind === 'arrow') return newFunction(description, parts);
-  const standIn = newBuiltIn(description, parts);
-  if (kind === 'Object' && className === 'Object' && tag === undefined) return standIn;
+  const placeholder = newBuiltIn(description, parts);
+  if (kind === 'Object' && className === 'Object' && tag === undefined) return placeholder;
   if (kind === 'Array' && className === 'Array' && tag === undefined) {
-    return Object.setPrototypeOf(standIn, PLAIN_ARRAY) as object;
+    return Object.setPrototypeOf(placeholder, PLAIN_ARRAY) as object;
   }
-  const base = Object.getPrototypeOf(standIn) as object;
+  const base = Object.getPrototypeOf(placeholder) as object;
   const prototype = className === null ? null : prototypeFor(description, parts, base);
-  return Object.setPrototypeOf(standIn, prototype) as object;
+  return Object.setPrototypeOf(placeholder, prototype) as object;
 }

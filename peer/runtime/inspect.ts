@@ -1,6 +1,6 @@
 /**
- * Prints a value that a guest described, by building a stand-in for Node's own inspector.
- * The peer chooses the description. A stand-in holds none of the peer's code, and is a tree but for its
+ * Prints a value that a guest described, by building a placeholder for Node's own inspector.
+ * The peer chooses the description. A placeholder holds none of the peer's code, and is a tree but for its
  * cycles, so the text grows no faster than the description.
  * @module
  */
@@ -23,7 +23,7 @@ import {
   verbatim,
 } from './inspect-placeholders.js';
 
-/** Node reads a collection's size from the collection, so a stand-in is padded to it, up to this in all. */
+/** Node reads a collection's size from the collection, so a placeholder is padded to it, up to this in all. */
 const MAX_PADDING_BYTES = 32 * BYTES_PER_MB;
 
 /** Longer numbers are printed from their digits, since parsing them takes more than linear time. */
@@ -75,23 +75,23 @@ class Builder {
     const buildParts = (): unknown[] => parts.map((part) => this.build(part));
     // Only a map's or a set's parts can lead back to it.
     const isCollection = kind === 'Map' || kind === 'Set';
-    const standIn = newPlaceholder(description, isCollection ? [] : buildParts());
-    this.#ancestors.push(standIn);
-    if (isCollection) fillCollection(standIn, buildParts(), size);
-    for (const property of properties) this.#define(standIn, property);
+    const placeholder = newPlaceholder(description, isCollection ? [] : buildParts());
+    this.#ancestors.push(placeholder);
+    if (isCollection) fillCollection(placeholder, buildParts(), size);
+    for (const property of properties) this.#define(placeholder, property);
     this.#ancestors.pop();
-    return standIn;
+    return placeholder;
   }
 
-  #define(standIn: object, { key, isHidden, value, hasGetter, hasSetter }: Property): void {
+  #define(placeholder: object, { key, isHidden, value, hasGetter, hasSetter }: Property): void {
     const content =
       hasGetter || hasSetter
         ? { get: hasGetter ? nothing : undefined, set: hasSetter ? nothing : undefined }
         : { value: this.build(value ?? null) };
     const name = this.build(key) as PropertyKey;
     // An array's length is already set, and paid for.
-    if (name === 'length' && Array.isArray(standIn)) return;
-    Reflect.defineProperty(standIn, name, { ...content, enumerable: !isHidden });
+    if (name === 'length' && Array.isArray(placeholder)) return;
+    Reflect.defineProperty(placeholder, name, { ...content, enumerable: !isHidden });
   }
 }
 

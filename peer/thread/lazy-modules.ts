@@ -1,27 +1,27 @@
 /**
- * The worker's side of the scripts that QuickJS loads on demand.
+ * The worker's side of the lazy modules that QuickJS loads on demand.
  * @module
  */
 import { readFileSync } from 'node:fs';
 import type { PeerSpec } from '../../shared/worker-messages.js';
 import { LAZY_GLOBALS, LAZY_MODULES, type LazyModuleName } from '../guest/quickjs/lazy-modules.js';
 
-/** Under a smaller limit, a script that is named but never used could cost a peer the memory that it needs. */
+/** Under a smaller limit, a lazy module that is named but never used could cost a peer the memory that it needs. */
 const MIN_PRELOAD_MB = 8;
 
-const SCRIPTS = LAZY_MODULES.map((name) => ({
+const MODULES = LAZY_MODULES.map((name) => ({
   name,
   mention: new RegExp(`\\b(?:${(name === 'format' ? ['console'] : LAZY_GLOBALS[name]).join('|')})\\b`),
   bytecode: readFileSync(new URL(`./guest/${name}.bytecode`, import.meta.url)),
 }));
 
-export function moduleBytecode(script: LazyModuleName): Uint8Array {
-  return SCRIPTS.find(({ name }) => name === script)?.bytecode as Uint8Array;
+export function moduleBytecode(moduleName: LazyModuleName): Uint8Array {
+  return MODULES.find(({ name }) => name === moduleName)?.bytecode as Uint8Array;
 }
 
-/** The scripts worth putting in a bundle's snapshot. Any other is loaded by each call that touches it. */
+/** The lazy modules worth putting in a bundle's snapshot. Any other is loaded by each call that touches it. */
 export function modulesToPreload({ code, limits, globals }: PeerSpec): LazyModuleName[] {
   if (limits.memoryMb < MIN_PRELOAD_MB) return [];
-  const offered = SCRIPTS.filter(({ name }) => name !== 'fetch' || globals.fetch !== undefined);
+  const offered = MODULES.filter(({ name }) => name !== 'fetch' || globals.fetch !== undefined);
   return offered.filter(({ mention }) => mention.test(code)).map(({ name }) => name);
 }

@@ -26,7 +26,7 @@ interface Cipher {
   decrypt(body: Uint8Array, inputs: CipherInputs): Uint8Array | undefined;
 }
 
-export const scriptCipher: Cipher = {
+export const jsCipher: Cipher = {
   encryptInPlace(body, { key, nonce, associated }) {
     xchacha20poly1305(key, nonce, associated).encrypt(body.subarray(0, -TAG_BYTES), body);
   },
@@ -97,5 +97,5 @@ export const nativeCipher: Cipher = {
 };
 
 export function cipherFor(plaintextBytes: number): Cipher {
-  return plaintextBytes < NATIVE_FROM_BYTES ? scriptCipher : nativeCipher;
+  return plaintextBytes < NATIVE_FROM_BYTES ? jsCipher : nativeCipher;
 }

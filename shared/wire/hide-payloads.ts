@@ -5,11 +5,11 @@
 import { Buffer } from 'node:buffer';
 import { inspect } from 'node:util';
 
-const SECRET_KEYS = ['input', 'output', 'lease_b64'];
+const PAYLOAD_KEYS = ['input', 'output', 'lease_b64'];
 
-function withoutSecrets(this: Record<string, unknown>): Record<string, unknown> {
+function withPayloadSizes(this: Record<string, unknown>): Record<string, unknown> {
   const shown = { ...this };
-  for (const key of SECRET_KEYS) {
+  for (const key of PAYLOAD_KEYS) {
     const value = shown[key];
     if (typeof value === 'string') shown[key] = `<${Buffer.byteLength(value)} bytes>`;
   }
@@ -25,8 +25,8 @@ function behindAccessor(value: unknown): PropertyDescriptor {
 export function hidePayloads<Message extends object>(message: Message): Message {
   const copy: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(message)) {
-    if (SECRET_KEYS.includes(key)) Object.defineProperty(copy, key, behindAccessor(value));
+    if (PAYLOAD_KEYS.includes(key)) Object.defineProperty(copy, key, behindAccessor(value));
     else copy[key] = value;
   }
-  return Object.defineProperty(copy, inspect.custom, { value: withoutSecrets }) as Message;
+  return Object.defineProperty(copy, inspect.custom, { value: withPayloadSizes }) as Message;
 }

@@ -8,9 +8,9 @@ import { LINK_NAME, moduleBundle } from '../layout.js';
 import { MAX_TEXT_BYTES } from '../limits.js';
 import { TOO_LARGE } from '../text.js';
 import { absentGlobalWarnings, DEFINED } from './absent-globals.js';
-import { ENTRY_SPECIFIER, ModuleGraph } from './graph.js';
+import { ENTRY_SPECIFIER, ModuleGraph } from './module-graph.js';
 import { problemsOf, warningsOf } from './messages.js';
-import { FileNames } from './names.js';
+import { FileNames } from './file-names.js';
 import { finishMap } from './source-map.js';
 
 const OPTIONS = {
@@ -55,7 +55,7 @@ export async function compile(
   const graph = new ModuleGraph(job, names);
   try {
     const { outputFiles, warnings } = await build({ ...OPTIONS, plugins: [graph.plugin] });
-    if (names.settle()) return await compile(job, names);
+    if (names.sortCopies()) return await compile(job, names);
     if (outputFiles.some(({ contents }) => contents.length > MAX_TEXT_BYTES)) return BUNDLE_TOO_LARGE;
     const bundle = moduleBundle(
       textOf(outputFiles, '.js'),

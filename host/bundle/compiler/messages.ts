@@ -7,7 +7,7 @@ import { boundReason } from '../../../shared/reason.js';
 import type { SourceLocation } from '../../support/source-location.js';
 import { describeProblem, type Problem } from '../job.js';
 import { displayLine, endOf } from '../text.js';
-import { COMPUTED_IMPORT, NAMESPACE } from './graph.js';
+import { COMPUTED_IMPORT, NAMESPACE } from './module-graph.js';
 import type { Source } from './sources.js';
 
 /** Most errors, and most warnings, of one build; and the longest text of each, in UTF-8 bytes. */

@@ -34,7 +34,7 @@ export class PackageRules {
   }
 
   /** Whether this is the peer's own package. One that is wider than `root` is the application. */
-  holdsEntry({ folder }: Package): boolean {
+  containsEntry({ folder }: Package): boolean {
     const { entry } = this.#job;
     return entry.kind === 'file' && this.isUnderRoot(folder) && isInside(folder, entry.path);
   }
@@ -53,7 +53,7 @@ export class PackageRules {
     found: FoundPackage | undefined,
     importer: SourceFile | undefined,
   ): string | undefined {
-    if (owner.folder === importer?.owner?.folder || this.holdsEntry(owner)) return undefined;
+    if (owner.folder === importer?.owner?.folder || this.containsEntry(owner)) return undefined;
     const linkRefusal = found && this.#refusalOfLink(found);
     if (linkRefusal !== undefined) return linkRefusal;
     const isAllowed =
@@ -77,7 +77,7 @@ export class PackageRules {
       const isPlainInstall = isInstalled(found.folder) && !isInside(found.folder, root);
       return isPlainInstall || this.#isNamed(found) ? undefined : LINKED;
     }
-    const hasItsName = this.#manifests.bearsItsName(found);
+    const hasItsName = this.#manifests.hasMatchingName(found);
     const isPackage =
       isInstalled(found.folder) && (hasItsName || installedPackageOf(found.folder) !== undefined);
     if (isPackage && isInstalledAround(root, found.folder) && !isInside(found.folder, root)) return undefined;
@@ -96,7 +96,7 @@ export class PackageRules {
     if (importer === undefined) return false;
     if (!this.isUnderRoot(importer.path)) return true;
     if (!this.isUnderRoot(owner.folder)) return false;
-    if (importer.owner !== undefined) return !this.holdsEntry(importer.owner);
+    if (importer.owner !== undefined) return !this.containsEntry(importer.owner);
     const workspace = this.#manifests.workspacePackageOf(importer.path, this.#job.root);
     return workspace !== undefined && this.#isNamed(workspace);
   }

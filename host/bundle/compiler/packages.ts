@@ -93,7 +93,7 @@ export class Manifests {
     return this.#byFolder.get(folder);
   }
 
-  bearsItsName({ name, folder }: Package): boolean {
+  hasMatchingName({ name, folder }: Package): boolean {
     return this.#in(folder)?.name === name;
   }
 

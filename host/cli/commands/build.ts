@@ -6,7 +6,7 @@ import type { Command } from 'commander';
 import { buildPeer } from '../../index.js';
 import { replaceFile } from '../../support/files/write-file.js';
 import { moduleFlag, PEER_HELP, rootFlag, type SourceFlags } from '../flags.js';
-import { print, printExactly, tell, warn } from '../output.js';
+import { print, printExactly, printNote, warn } from '../output.js';
 import { checkNotSource } from '../check-not-source.js';
 
 interface BuildFlags extends SourceFlags {
@@ -20,14 +20,14 @@ async function build(peer: string, { output, root, module: modules, json }: Buil
   const { bundle, digest, warnings } = await buildPeer(peer, { root, modules });
   for (const warning of warnings) warn(warning);
   if (output !== STANDARD_OUTPUT) {
-    await checkNotSource(output, { peer, root });
+    await checkNotSource(output, peer, root);
     await replaceFile(output, bundle);
     print(json ? JSON.stringify({ digest, warnings }) : digest);
   } else if (json) {
     print(JSON.stringify({ bundle, digest, warnings }));
   } else {
     printExactly(bundle);
-    tell(digest);
+    printNote(digest);
   }
 }
 

@@ -9,13 +9,13 @@ import { encodeValue } from '../../../shared/values/encode.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
 import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';
 import type { ClientCallResult } from '../../serve/gateway/types.js';
-import type { CallerFlags } from '../caller.js';
+import type { GatewayFlags } from '../gateway-flags.js';
 import { EXIT, exitCodeFor } from '../exit-codes.js';
-import { configFlag, numberBy } from '../flags.js';
+import { configFlag, numberParser } from '../flags.js';
 import { isStandardInputRedirected, readInput } from '../input.js';
-import { print, tell, warn } from '../output.js';
+import { print, printNote, warn } from '../output.js';
 
-interface CallFlags extends CallerFlags {
+interface CallFlags extends GatewayFlags {
   input?: string;
   inputFile?: string;
   timeout?: number;
@@ -33,7 +33,7 @@ function reportFailure(error: PeerwardError, json: boolean): void {
   const { code, message, wireCode, requestId } = error;
   const isInputRefused = code === 'ERR_LIMIT' && requestId === undefined;
   process.exitCode = isInputRefused ? EXIT.badUsage : exitCodeFor(error);
-  tell(`${code}: ${message}`);
+  printNote(`${code}: ${message}`);
   if (json) print(JSON.stringify({ error: { code, message, wireCode }, requestId }));
 }
 
@@ -45,7 +45,7 @@ async function call(target: string, operation: string | undefined, flags: CallFl
       'JSON stands in the place of the operation; put --input before it',
     );
   }
-  const { connectByFlags } = await import('../caller.js');
+  const { connectByFlags } = await import('../gateway-flags.js');
   await using client = await connectByFlags(flags);
   const input = await readInput(flags, 'give one JSON value');
   const name = operation === undefined ? target : `${target}.${operation}`;
@@ -73,7 +73,11 @@ export function defineCall(program: Command): void {
     .option('--client <name>', "the client to call as (default: the config's only one)")
     .option('--key <file>', "the client's key file (default: its key in the config)")
     .addOption(configFlag())
-    .option('--timeout <ms>', 'the longest wait (default: 60000)', numberBy(anInteger(1, MAX_DEADLINE_MS)))
+    .option(
+      '--timeout <ms>',
+      'the longest wait (default: 60000)',
+      numberParser(anInteger(1, MAX_DEADLINE_MS)),
+    )
     .option('--json', 'print the value or error with the request id')
     .action(call);
 }

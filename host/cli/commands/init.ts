@@ -4,7 +4,7 @@
  */
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { print, tell } from '../output.js';
+import { print, printNote } from '../output.js';
 
 const ORDER = JSON.stringify({ cents: 1250, currency: 'EUR' });
 
@@ -20,8 +20,8 @@ async function init(folder: string, { json }: { json?: boolean }): Promise<void>
   const files = await createProject(folder);
   if (json) return print(JSON.stringify({ files }));
   files.forEach(print);
-  tell(resolve(folder) === process.cwd() ? '\nNext:' : `\nNext, in ${folder}:`);
-  for (const step of NEXT_STEPS) tell(`  ${step}`);
+  printNote(resolve(folder) === process.cwd() ? '\nNext:' : `\nNext, in ${folder}:`);
+  for (const step of NEXT_STEPS) printNote(`  ${step}`);
 }
 
 export function defineInit(program: Command): void {

@@ -4,7 +4,7 @@
  */
 import type { Command } from 'commander';
 import type { Rule } from '../../../shared/options.js';
-import { textBy } from '../flags.js';
+import { textParser } from '../flags.js';
 import { print } from '../output.js';
 
 const aFile: Rule = {
@@ -30,7 +30,7 @@ export function defineKeygen(program: Command): void {
   program
     .command('keygen')
     .description('write a fresh key, as 64 hex digits, to a file that only you can read')
-    .requiredOption('-o, --output <file>', 'where to write it; no file is replaced', textBy(aFile))
+    .requiredOption('-o, --output <file>', 'where to write it; no file is replaced', textParser(aFile))
     .option('--signing', "write a ledger's Ed25519 key as PEM instead, and its public half to <file>.pub")
     .option('--json', "print the file's path as JSON")
     .action(keygen);

@@ -10,7 +10,7 @@ import { createHost } from '../../index.js';
 import type * as Launch from '../../serve/launch/index.js';
 import { exitCodeFor } from '../exit-codes.js';
 import { configFlag, PEER_HELP } from '../flags.js';
-import { print, tell } from '../output.js';
+import { print, printNote } from '../output.js';
 
 interface LaunchFlags {
   describe?: boolean;
@@ -20,7 +20,7 @@ interface LaunchFlags {
   verbose?: boolean;
 }
 
-async function openFile(from: string): Promise<Launch.OpenOffer> {
+async function openFile(from: string): Promise<Launch.Offer> {
   if (/^[\w-]+$/.test(from) && !existsSync(from)) {
     throw new PeerwardError(
       'ERR_OPTIONS',
@@ -32,16 +32,11 @@ async function openFile(from: string): Promise<Launch.OpenOffer> {
   return { peer, exposed: peer.operations, close: () => host.close() };
 }
 
-async function openConfigured(name: string, file: string): Promise<Launch.OpenOffer> {
+async function openConfigured(name: string, file: string): Promise<Launch.Offer> {
   const { readConfig } = await import('../../config/read-config.js');
   const { openConfig } = await import('../../config/open-config.js');
   const opened = await openConfig(await readConfig(file), { only: [name] });
   return { ...opened.peers.get(name)!, close: () => opened.close() };
-}
-
-/** A config is never looked for: the working directory is the launcher's own. */
-function open(peer: string, { config }: LaunchFlags): Promise<Launch.OpenOffer> {
-  return config === undefined ? openFile(peer) : openConfigured(peer, config);
 }
 
 async function launch(peer: string, flags: LaunchFlags, command: Command): Promise<void> {
@@ -50,10 +45,13 @@ async function launch(peer: string, flags: LaunchFlags, command: Command): Promi
   }
   const contract = await import('../../serve/launch/index.js');
   const version = command.parent?.version() ?? '';
-  if (flags.verbose) return print(contract.describe(await open(peer, flags), version));
+  // Only a config that is named is used, since the working directory is the launcher's own.
+  const open = (): Promise<Launch.Offer> =>
+    flags.config === undefined ? openFile(peer) : openConfigured(peer, flags.config);
+  if (flags.verbose) return print(contract.describe(await open(), version));
 
-  const openQuietly = (): Promise<Launch.OpenOffer> =>
-    open(peer, flags).catch((error: unknown) => Promise.reject(contract.withoutDetail(error)));
+  const openQuietly = (): Promise<Launch.Offer> =>
+    open().catch((error: unknown) => Promise.reject(contract.withoutDetail(error)));
 
   async function work(): Promise<string> {
     if (flags.describe) return contract.describe(await openQuietly(), version);
@@ -62,15 +60,15 @@ async function launch(peer: string, flags: LaunchFlags, command: Command): Promi
     return contract.READY;
   }
 
-  const aloud = contract.silenceOutput();
+  const withOutput = contract.silenceOutput();
   try {
     const result = await Promise.race([contract.interruption(), work()]);
-    aloud(() => print(result));
+    withOutput(() => print(result));
   } catch (error) {
     const failure =
       error instanceof PeerwardError ? error : new PeerwardError('ERR_CRASHED', 'launch failed');
     process.exitCode = exitCodeFor(failure);
-    aloud(() => tell(`${failure.code}: ${failure.message}`));
+    withOutput(() => printNote(`${failure.code}: ${failure.message}`));
   }
 }
 

@@ -12,7 +12,7 @@ import { mergeLimits } from '../../core/api/option-rules.js';
 import type { ScriptSettings } from '../../serve/mcp/script-tool.js';
 import { describeFailure } from '../describe-failure.js';
 import { configFlag } from '../flags.js';
-import { tell, warn } from '../output.js';
+import { printNote, warn } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 
 interface McpFlags {
@@ -71,7 +71,7 @@ async function mcp(flags: McpFlags, version: string): Promise<void> {
     version,
     stopped: stopRequested(),
     warn,
-    onFailure: (tool, error) => tell(`${tool}: ${describeFailure(error)}`),
+    onFailure: (tool, error) => printNote(`${tool}: ${describeFailure(error)}`),
   });
 }
 

@@ -7,7 +7,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import type { UndoneFile } from '../../grants/workspace/journal.js';
 import { EXIT } from '../exit-codes.js';
 import { readTextInput } from '../input.js';
-import { print, tell } from '../output.js';
+import { print, printNote } from '../output.js';
 import { reportFailure } from '../report.js';
 
 interface PatchFlags {
@@ -24,8 +24,8 @@ function describe({ operation, path, from }: { operation: string; path: string; 
 /** Standard output is kept for the result of the patch, if one follows. */
 function reportRecovery(undone: UndoneFile[], json: boolean, hasPatch: boolean): void {
   if (json && !hasPatch) return print(JSON.stringify({ recovered: undone }));
-  if (undone.length === 0) return tell('there was nothing to undo');
-  const show = hasPatch ? tell : print;
+  if (undone.length === 0) return printNote('there was nothing to undo');
+  const show = hasPatch ? printNote : print;
   show(undone.map(describe).join('\n'));
 }
 
@@ -43,7 +43,7 @@ async function patch(file: string | undefined, flags: PatchFlags): Promise<void>
     if (text === undefined) return;
     const result = await applyPatch(folder, { patch: text, dry_run: dryRun });
     print(json ? JSON.stringify(result) : result.files_touched.map(describe).join('\n'));
-    if (dryRun && !json) tell('dry run: nothing was written');
+    if (dryRun && !json) printNote('dry run: nothing was written');
   } catch (error) {
     if (!(error instanceof PeerwardError)) throw error;
     process.exitCode = EXIT.failed;

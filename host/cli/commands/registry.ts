@@ -8,7 +8,7 @@ import { quote } from '../../../shared/options.js';
 import type { Entry, Operation, Registry } from '../../registry/index.js';
 import { indentRest } from '../describe-failure.js';
 import { collect, moduleFlag, rootFlag, type SourceFlags } from '../flags.js';
-import { print, tell, warn } from '../output.js';
+import { print, printNote, warn } from '../output.js';
 
 interface StoreFlags {
   store?: string;
@@ -44,8 +44,8 @@ function describeOperation({ name, hasContract, grants, level, reason, mend }: O
 /** Standard output has the content id alone, for a script to take. */
 function report(entry: Entry, json: boolean | undefined): void {
   if (json) return print(JSON.stringify({ ok: true, ...entry }));
-  for (const operation of entry.operations) tell(indentRest(describeOperation(operation)));
-  tell(`tests passed: ${entry.tests.length}`);
+  for (const operation of entry.operations) printNote(indentRest(describeOperation(operation)));
+  printNote(`tests passed: ${entry.tests.length}`);
   print(entry.cid);
 }
 
@@ -65,7 +65,7 @@ async function discover({ store, json, ...filter }: DiscoverFlags): Promise<void
   const found = await (await open(store)).discover(filter);
   if (json) return print(JSON.stringify({ ok: true, ...found }));
   for (const { cid, code, message } of found.rejected) warn(`${cid} ${code}: ${indentRest(message)}`);
-  if (found.entries.length === 0) tell('no entry matches');
+  if (found.entries.length === 0) printNote('no entry matches');
   for (const { cid, operations } of found.entries) {
     print(`${cid}  ${indentRest(operations.map(({ name }) => name).join(', '))}`);
   }

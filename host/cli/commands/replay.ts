@@ -11,7 +11,7 @@ import { EXIT } from '../exit-codes.js';
 import { moduleFlag, PEER_HELP, rootFlag, type SourceFlags } from '../flags.js';
 import { readTextInput } from '../input.js';
 import { addReaderFlags, ledgerFolderOf, type ReaderFlags } from '../ledger-flags.js';
-import { flush, print, tell } from '../output.js';
+import { flush, print, printNote } from '../output.js';
 import { addFilterFlags, filterOf, type FilterFlags } from '../receipts/filter-flags.js';
 import { ID_HELP, shortId } from '../receipts/list.js';
 
@@ -68,14 +68,14 @@ function checkUsage(id: string | undefined, flags: ReplayFlags): void {
 }
 
 /** A regression test must not shrink unnoticed. */
-async function tellOfPruned(replayed: number, flags: ReplayFlags): Promise<void> {
+async function reportPruned(replayed: number, flags: ReplayFlags): Promise<void> {
   const { readReceipts } = await import('../../receipts/query.js');
   let recorded = 0;
   for await (const { recordingDigest } of readReceipts(await ledgerFolderOf(flags), filterOf(flags))) {
     if (recordingDigest !== undefined) recorded++;
   }
   if (recorded <= replayed) return;
-  tell(`notice: ${recorded - replayed} recorded calls were left out, as their recordings are gone`);
+  printNote(`notice: ${recorded - replayed} recorded calls were left out, as their recordings are gone`);
   if (replayed === 0)
     throw new PeerwardError('ERR_OPTIONS', 'no recording is left to replay; record new calls');
 }
@@ -94,13 +94,13 @@ async function replayCalls(id: string | undefined, flags: ReplayFlags): Promise<
     if (result.verdict !== 'same') process.exitCode = EXIT.failed;
     for (const notice of result.notices.filter((each) => !notices.has(each))) {
       notices.add(notice);
-      tell(`notice: ${notice}`);
+      printNote(`notice: ${notice}`);
     }
     if (flags.json) print(JSON.stringify(result));
     else if (!flags.all || result.verdict !== 'same') print(describe(result));
     await flush();
   }
-  if (flags.all) await tellOfPruned(replayed, flags);
+  if (flags.all) await reportPruned(replayed, flags);
   if (replayed === 0) {
     throw new PeerwardError(
       'ERR_OPTIONS',

@@ -22,12 +22,12 @@ import { exitCodeFor } from '../exit-codes.js';
 import {
   configFlag,
   moduleFlag,
-  numberBy,
+  numberParser,
   PEER_HELP,
   rootFlag,
   tagFlag,
-  textBy,
-  wordOf,
+  textParser,
+  wordParser,
   type SourceFlags,
 } from '../flags.js';
 import { isStandardInputRedirected, readInput, STANDARD_INPUT } from '../input.js';
@@ -172,35 +172,39 @@ export function defineRun(program: Command): void {
     .option(
       '--concurrency <lines>',
       'most lines in hand with --each',
-      numberBy(anInteger(1, MAX_CONCURRENCY)),
+      numberParser(anInteger(1, MAX_CONCURRENCY)),
     )
     .option('--json', 'print the value or error with the logs and the receipt')
     .option('--grants <module>', 'a JavaScript file whose exports the peer may call')
-    .option('--timeout <ms>', 'time for each call (default: 5000)', numberBy(LIMIT_RULES.timeoutMs))
-    .option('--cpu <ms>', "the peer's own running time (default: the timeout)", numberBy(LIMIT_RULES.cpuMs))
+    .option('--timeout <ms>', 'time for each call (default: 5000)', numberParser(LIMIT_RULES.timeoutMs))
+    .option(
+      '--cpu <ms>',
+      "the peer's own running time (default: the timeout)",
+      numberParser(LIMIT_RULES.cpuMs),
+    )
     .option(
       '--memory <mb>',
       "the peer's memory (default: 64, or 256 in a process)",
-      numberBy(LIMIT_RULES.memoryMb),
+      numberParser(LIMIT_RULES.memoryMb),
     )
     .option(
       '--grant-calls <count>',
       'most uses of grants in a call (default: 1000)',
-      numberBy(LIMIT_RULES.grantCalls),
+      numberParser(LIMIT_RULES.grantCalls),
     )
     .option(
       '--log-bytes <bytes>',
       'most logs kept of a call (default: 65536)',
-      numberBy(LIMIT_RULES.logBytes),
+      numberParser(LIMIT_RULES.logBytes),
     )
-    .option('--profile <name>', 'the size ceilings (default: ordinary)', wordOf(Object.keys(profiles)))
-    .option('--isolation <kind>', 'thread or process (default: thread)', wordOf(ISOLATIONS))
+    .option('--profile <name>', 'the size ceilings (default: ordinary)', wordParser(Object.keys(profiles)))
+    .option('--isolation <kind>', 'thread or process (default: thread)', wordParser(ISOLATIONS))
     .option(
       '--workers <count>',
       'most workers (default: one a core, from 2 to 8)',
-      numberBy(HOST_RULES.workers),
+      numberParser(HOST_RULES.workers),
     )
-    .option('--digest <digest>', 'refuse code with any other digest', textBy(LOAD_RULES.digest))
+    .option('--digest <digest>', 'refuse code with any other digest', textParser(LOAD_RULES.digest))
     .addOption(tagFlag('a tag for the receipt'))
     .addOption(configFlag())
     .addOption(rootFlag())

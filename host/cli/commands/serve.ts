@@ -8,7 +8,7 @@ import type { ConfiguredGateway, Vet } from '../../config/configured-gateway.js'
 import type { GatewayLogEntry } from '../../serve/gateway/types.js';
 import { configFlag } from '../flags.js';
 import { policyFlag } from '../graph/flags.js';
-import { print, tell } from '../output.js';
+import { print, printNote } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 
 interface ServeFlags {
@@ -17,7 +17,7 @@ interface ServeFlags {
   json?: boolean;
 }
 
-type Remark = (event: string, message: string) => void;
+type LogEvent = (event: string, message: string) => void;
 
 /** Values are quoted where they must be, so that none can pass for another field or another line. */
 function lineOf({ time, event, ...fields }: Omit<GatewayLogEntry, 'event'> & { event: string }): string {
@@ -28,21 +28,22 @@ function lineOf({ time, event, ...fields }: Omit<GatewayLogEntry, 'event'> & { e
   return [time, event, ...pairs].join(' ');
 }
 
-async function reload(gateway: ConfiguredGateway, remark: Remark): Promise<void> {
+async function reload(gateway: ConfiguredGateway, logEvent: LogEvent): Promise<void> {
   try {
     const { ignoredListen } = await gateway.reload();
     if (ignoredListen)
-      remark('restart-needed', `listen is now ${ignoredListen}, which only a restart applies`);
-    remark('reloaded', 'the new config is in force');
+      logEvent('restart-needed', `listen is now ${ignoredListen}, which only a restart applies`);
+    logEvent('reloaded', 'the new config is in force');
   } catch (error) {
     const { cause } = error as Error;
     const mistakes: unknown[] = cause instanceof AggregateError ? cause.errors : [error];
-    for (const each of mistakes) remark('reload-failed', `the old config stays in force: ${messageOf(each)}`);
+    for (const each of mistakes)
+      logEvent('reload-failed', `the old config stays in force: ${messageOf(each)}`);
   }
 }
 
 /** Reloads run in turn, the first when the gateway has started. Signals that wait together share one. */
-function reloadOnHangup(started: Promise<ConfiguredGateway>, remark: Remark): void {
+function reloadOnHangup(started: Promise<ConfiguredGateway>, logEvent: LogEvent): void {
   let last: Promise<unknown> = started.catch(() => undefined);
   let isWaiting = false;
   process.on('SIGHUP', () => {
@@ -51,28 +52,29 @@ function reloadOnHangup(started: Promise<ConfiguredGateway>, remark: Remark): vo
     last = last.then(() => {
       isWaiting = false;
       return started.then(
-        (gateway) => reload(gateway, remark),
+        (gateway) => reload(gateway, logEvent),
         () => undefined,
       );
     });
   });
 }
 
-function policyGate(policy: string | undefined, remark: Remark): Vet | undefined {
+function policyCheck(policy: string | undefined, logEvent: LogEvent): Vet | undefined {
   if (policy === undefined) return undefined;
   return async (config) => {
-    const { holdToPolicy } = await import('../graph/gate.js');
-    await holdToPolicy(config, policy, (message) => remark('policy', message));
+    const { enforcePolicy } = await import('../graph/enforce-policy.js');
+    await enforcePolicy(config, policy, (message) => logEvent('policy', message));
   };
 }
 
 async function serve({ config, policy, json }: ServeFlags): Promise<void> {
   const format = json ? JSON.stringify : lineOf;
-  const remark: Remark = (event, message) => tell(format({ time: new Date().toISOString(), event, message }));
+  const logEvent: LogEvent = (event, message) =>
+    printNote(format({ time: new Date().toISOString(), event, message }));
   const started = import('../../config/configured-gateway.js').then(({ serveConfig }) => {
-    return serveConfig(config, (entry) => tell(format(entry)), policyGate(policy, remark));
+    return serveConfig(config, (entry) => printNote(format(entry)), policyCheck(policy, logEvent));
   });
-  reloadOnHangup(started, remark);
+  reloadOnHangup(started, logEvent);
   const { formatAddress } = await import('../../serve/gateway/address.js');
   const gateway = await started;
   const stopped = stopRequested();
@@ -81,7 +83,7 @@ async function serve({ config, policy, json }: ServeFlags): Promise<void> {
 
   await stopped;
   const closed = gateway.close();
-  remark('draining', 'calls in progress may finish; signal again to stop at once');
+  logEvent('draining', 'calls in progress may finish; signal again to stop at once');
   await closed;
 }
 

@@ -8,8 +8,8 @@ import { checkRequired } from '../../../shared/wire/arguments.js';
 import { HOST_RULES } from '../../core/api/option-rules.js';
 import { defaultWorkers } from '../../core/seams/pool.js';
 import type { ClusterOptions } from '../../pools/nats/options.js';
-import { numberBy } from '../flags.js';
-import { print, tell } from '../output.js';
+import { numberParser } from '../flags.js';
+import { print, printNote } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 
 interface WorkerFlags {
@@ -60,7 +60,7 @@ async function work(flags: WorkerFlags): Promise<void> {
   checkRequired(flags.nats, NATS_POOL_RULES.servers, '--nats', 'worker');
   const { Worker } = await import('../../pools/nats/worker/worker.js');
   const { workers = defaultWorkers(), json } = flags;
-  const log = (message: string): void => tell(`${new Date().toISOString()} ${message}`);
+  const log = (message: string): void => printNote(`${new Date().toISOString()} ${message}`);
   const worker = new Worker(readOptions(await optionsOf(flags), 'worker'), workers, log);
   const stopped = stopRequested();
   await worker.start();
@@ -79,7 +79,7 @@ export function defineWorker(program: Command): void {
     .option(
       '--workers <count>',
       'sandbox threads (default: one a core, from 2 to 8)',
-      numberBy(HOST_RULES.workers),
+      numberParser(HOST_RULES.workers),
     )
     .option('--user <name>', 'a user of the broker')
     .option('--pass-file <file>', "that user's password")

@@ -9,8 +9,8 @@ import { absenceRemarks, diffMarkdown, findingLines, pathLines } from '../../gra
 import type { EdgeState } from '../../graph/index.js';
 import { OPEN_STATES, showDiagnostic, showPlace, whyIncomplete } from '../../graph/model/types.js';
 import { EXIT } from '../exit-codes.js';
-import { collect, wordOf } from '../flags.js';
-import { print, tell } from '../output.js';
+import { collect, wordParser } from '../flags.js';
+import { print, printNote } from '../output.js';
 import { graphCommand, policyFlag, policyOf, SNAPSHOT_HELP, warnOfEach, type GraphFlags } from './flags.js';
 
 interface PathsFlags extends GraphFlags {
@@ -29,7 +29,7 @@ async function paths(file: string, { from, to, minState, limit: limits, json }: 
   const answer = findPaths(snapshot, { from, to, minState, limits });
   warnOfEach([...answer.unmatched.map(matchesNothing), ...whyIncomplete(snapshot), ...answer.cutShort]);
   if (json) print(JSON.stringify(answer));
-  else if (answer.paths.length === 0) tell('no path was found');
+  else if (answer.paths.length === 0) printNote('no path was found');
   else print(answer.paths.map((path) => pathLines(path).join('\n')).join('\n\n'));
 }
 
@@ -71,7 +71,7 @@ async function unused(file: string, { limit: limits, json }: GraphFlags): Promis
   warnOfEach(whyIncomplete(snapshot));
   if (json) return print(JSON.stringify({ unused: grants }));
   for (const { id, at } of grants) print(escapeLine(`${id}  ${showPlace(at)}`.trimEnd()));
-  if (grants.length === 0) tell('every allowed grant has been used');
+  if (grants.length === 0) printNote('every allowed grant has been used');
 }
 
 export function defineQuestions(graph: Command): void {
@@ -79,7 +79,7 @@ export function defineQuestions(graph: Command): void {
     .argument('<snapshot>', SNAPSHOT_HELP)
     .requiredOption('--from <selector>', "an id with * wildcards, such as 'peer:*'; may be repeated", collect)
     .requiredOption('--to <selector>', 'the same', collect)
-    .option('--min-state <state>', 'follow no edge below this state', wordOf(OPEN_STATES))
+    .option('--min-state <state>', 'follow no edge below this state', wordParser(OPEN_STATES))
     .action(paths);
   graphCommand(graph, 'check', 'hold a snapshot to a policy')
     .argument('<snapshot>', SNAPSHOT_HELP)

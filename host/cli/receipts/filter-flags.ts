@@ -4,7 +4,7 @@
  */
 import { InvalidArgumentError, type Command } from 'commander';
 import type { ReceiptFilter } from '../../receipts/index.js';
-import { tagFlag, wordOf } from '../flags.js';
+import { tagFlag, wordParser } from '../flags.js';
 
 export interface FilterFlags extends Omit<ReceiptFilter, 'tags'> {
   tag?: Record<string, string>;
@@ -33,7 +33,7 @@ export function addFilterFlags(command: Command): Command {
   return command
     .option('--peer <peer>', "a peer's name, or the start of its digest")
     .option('--operation <name>', 'an operation')
-    .option('--status <status>', 'succeeded or failed', wordOf(['succeeded', 'failed']))
+    .option('--status <status>', 'succeeded or failed', wordParser(['succeeded', 'failed']))
     .option('--since <time>', 'a date or time, in UTC unless it has a zone, or an age such as 7d', parseTime)
     .option('--until <time>', 'calls that were made before this', parseTime)
     .addOption(tagFlag('a tag'));

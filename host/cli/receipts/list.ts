@@ -7,7 +7,7 @@ import { existsSync } from 'node:fs';
 import type { Receipt } from '../../../shared/receipt.js';
 import type { Layout } from '../../receipts/store/layout.js';
 import { addReaderFlags, ledgerFolderOf, type ReaderFlags } from '../ledger-flags.js';
-import { flush, print, printExactly, tell } from '../output.js';
+import { flush, print, printExactly, printNote } from '../output.js';
 import { addFilterFlags, filterOf, type FilterFlags } from './filter-flags.js';
 
 /** Enough to tell any two of a million apart. */
@@ -77,7 +77,7 @@ async function list(flags: ReaderFlags & FilterFlags & { json?: boolean }): Prom
   } finally {
     if (batch.length > 0) print(linesOf(batch).join('\n'));
   }
-  if (count === 0 && !flags.json) tell('no receipt matches');
+  if (count === 0 && !flags.json) printNote('no receipt matches');
 }
 
 async function show(id: string, flags: ReaderFlags & { code?: boolean; json?: boolean }): Promise<void> {

@@ -9,7 +9,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { aString } from '../../../shared/options.js';
 import type { Verification } from '../../receipts/index.js';
 import { EXIT } from '../exit-codes.js';
-import { textBy } from '../flags.js';
+import { textParser } from '../flags.js';
 import { addReaderFlags, ledgerFolderOf, type ReaderFlags } from '../ledger-flags.js';
 import { canShowStatus, clearStatus, print, showStatus, warn } from '../output.js';
 
@@ -28,11 +28,11 @@ async function verifyEnvelope(file: string, { key, json }: VerifyFlags): Promise
   }
   const { openEnvelope } = await import('../../receipts/attestation.js');
   const { readPublicKey } = await import('../../receipts/keys.js');
-  const said = await openEnvelope(file, await readPublicKey(key));
+  const statement = await openEnvelope(file, await readPublicKey(key));
   const problem = 'the envelope was changed, or is signed by another key';
-  if (!said) process.exitCode = EXIT.failed;
-  if (json) print(JSON.stringify(said ? { ok: true, ...said } : { ok: false, problem }));
-  else print(said ? `ok: the key signed the receipt ${said.receipt.id}` : `FAILED: ${problem}`);
+  if (!statement) process.exitCode = EXIT.failed;
+  if (json) print(JSON.stringify(statement ? { ok: true, ...statement } : { ok: false, problem }));
+  else print(statement ? `ok: the key signed the receipt ${statement.receipt.id}` : `FAILED: ${problem}`);
 }
 
 function describe(outcome: Verification): string[] {
@@ -73,8 +73,8 @@ export function defineVerifyAndCheckpoint(receipts: Command): void {
   addReaderFlags(receipts.command('verify'))
     .description('check a ledger, or an exported receipt')
     .argument('[envelope]', 'a file from "receipts export", to check in place of a ledger')
-    .option('--key <file>', 'the public key', textBy(aString))
-    .option('--checkpoint <file>', 'one kept elsewhere, which shows a rollback', textBy(aString))
+    .option('--key <file>', 'the public key', textParser(aString))
+    .option('--checkpoint <file>', 'one kept elsewhere, which shows a rollback', textParser(aString))
     .option('--json', 'print the findings as JSON')
     .action(verify);
   addReaderFlags(receipts.command('checkpoint'))

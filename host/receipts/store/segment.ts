@@ -104,8 +104,8 @@ function isTorn(bytes: Buffer, { offset, flaw, receipts, checkpoints }: Walk): b
   if (isClosed && rest.includes(CHECKPOINT_START, closing + 1)) return false;
   if (rest.includes(UNWRITTEN)) return true;
   const isInGroup = (receipts.at(-1) ?? 0) > checkpoints.at(-1)!;
-  const isSpoiltCheckpoint = flaw === 'head' && isInGroup && rest.length === CHECKPOINT_BYTES;
-  return !isClosed && !isSpoiltCheckpoint;
+  const isDamagedCheckpoint = flaw === 'head' && isInGroup && rest.length === CHECKPOINT_BYTES;
+  return !isClosed && !isDamagedCheckpoint;
 }
 
 function describe(bytes: Buffer, { offset, flaw }: Walk, record: number): string {

@@ -8,14 +8,8 @@ import { aKey } from '../../../shared/wire/arguments.js';
 import { isId } from '../../../shared/wire/fields.js';
 import type { LoadedPeer } from '../../core/loading/loaded-peer.js';
 import { PeerHandle } from '../../core/api/peer-handle.js';
+import type { Route } from './handshake/messages.js';
 import type { GatewayAccess, GatewayClient } from './types.js';
-
-/** What one connection is for. */
-export interface Route {
-  client: string;
-  peer: string;
-  operation: string;
-}
 
 interface Permissions {
   key: Buffer;

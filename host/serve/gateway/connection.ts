@@ -14,13 +14,14 @@ import type { PeerSession } from '../../../shared/wire/peer-session.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import type { LoadedPeer } from '../../core/loading/loaded-peer.js';
 import { type AnswerOptions, answerRequest } from '../../core/frame-door/frame-door.js';
-import type { Access, Route } from './access.js';
-import type { SettledLimits } from './limits.js';
-import type { GatewayLog, Note } from './log.js';
-import type { Holder, PartialFrames } from './partial-frames.js';
+import type { Access } from './access.js';
+import type { Route } from './handshake/messages.js';
+import type { ResolvedLimits } from './limits.js';
+import type { GatewayLog, LogFields } from './log.js';
+import type { FrameHolder, PartialFrames } from './partial-frames.js';
 import { QUIET_MS } from './reconnect.js';
 import { NO_BYTES, Replies } from './replies.js';
-import { describeRefusal, DRAINING, RequestScreen, sealFailure } from './request-screen.js';
+import { describeRefusal, DRAINING, FrameChecker, sealFailure } from './frame-checker.js';
 import type { GatewayContext } from './types.js';
 
 /** To close with bytes unread resets a connection, which can lose replies. So the client may close first. */
@@ -29,7 +30,7 @@ const LINGER_MS = 1000;
 /** What all the connections of a gateway have in common. */
 export interface GatewayState {
   access: Access;
-  limits: SettledLimits;
+  limits: ResolvedLimits;
   readonly log: GatewayLog;
   readonly partials: PartialFrames;
 }
@@ -48,17 +49,17 @@ function wasClosedUnstarted({ code, receipt }: PeerwardError): boolean {
   return isClosing && receipt !== undefined && receipt.requestDigest === undefined;
 }
 
-export class Connection implements Holder {
+export class Connection implements FrameHolder {
   readonly route: Route;
   readonly #socket: Socket;
   readonly #state: GatewayState;
   /** As they were at its handshake, which told the client some of them. */
-  readonly #limits: SettledLimits;
+  readonly #limits: ResolvedLimits;
   readonly #key: Buffer;
   readonly #session: PeerSession;
-  readonly #screen: RequestScreen;
+  readonly #checker: FrameChecker;
   readonly #replies: Replies;
-  readonly #gone = new AbortController();
+  readonly #callsAborter = new AbortController();
   readonly #options: AnswerOptions;
   /** Whole frames that wait for room. The socket is not read meanwhile. */
   readonly #waiting = new Denque<Uint8Array>();
@@ -87,11 +88,11 @@ export class Connection implements Holder {
     this.#key = key;
     this.#peer = peer;
     this.#session = session;
-    this.#screen = new RequestScreen(session);
+    this.#checker = new FrameChecker(session);
     this.#splitter = new FrameSplitter('request', session.profile);
     this.#replies = new Replies(socket, () => this.#advance());
     this.#options = {
-      signal: this.#gone.signal,
+      signal: this.#callsAborter.signal,
       context: Object.freeze<GatewayContext>({ client: route.client }),
       tags: { client: route.client },
     };
@@ -143,7 +144,7 @@ export class Connection implements Holder {
   }
 
   /** Moves to the peer that now serves its route, or drains if the client has lost the right to it. */
-  follow(access: Access): void {
+  applyAccess(access: Access): void {
     const peer = access.peerFor(this.route);
     if (!peer || !access.keyOf(this.route.client)?.equals(this.#key)) {
       this.#withdraw('its client, key or permission is gone');
@@ -154,17 +155,17 @@ export class Connection implements Holder {
     }
   }
 
-  giveWay(): void {
+  dropPartialFrame(): void {
     this.#stopReadingBecause('its unfinished frame was the oldest when limits.partialMb was reached');
   }
 
   checkTime(now: number): void {
     const { drainMs, frameMs, idleMs } = this.#limits;
-    const { unsentBytes, movedAt, isHolding } = this.#replies;
+    const { unsentBytes, lastProgressAt, isHolding } = this.#replies;
     if (now - this.#closingSince > drainMs) {
       this.#endOverdue();
-    } else if (unsentBytes > 0 && !isHolding && now - movedAt > frameMs) {
-      this.cut('it did not take its replies within limits.frameMs');
+    } else if (unsentBytes > 0 && !isHolding && now - lastProgressAt > frameMs) {
+      this.destroy('it did not take its replies within limits.frameMs');
     } else if (!this.#splitter || (this.#socket.isPaused() && !isHolding)) {
       return;
     } else if (this.#splitter.held > 0 && now - this.#frameAt > frameMs) {
@@ -172,22 +173,23 @@ export class Connection implements Holder {
     } else if (this.#isDraining || this.#hasUnansweredFrame) {
       if (this.#calls === 0) this.#endIfQuiet(now);
     } else if (this.hasNoCalls && this.#splitter.held === 0) {
-      if (now - Math.max(this.#frameAt, movedAt) > idleMs) this.drain();
+      if (now - Math.max(this.#frameAt, lastProgressAt) > idleMs) this.drain();
     }
   }
 
   /** First aborts the calls, so that those which never started can be answered. The next check cuts it off. */
   #endOverdue(): void {
-    if (this.#gone.signal.aborted) return void this.#socket.destroy();
+    if (this.#callsAborter.signal.aborted) return void this.#socket.destroy();
     if (!this.hasNoCalls)
       this.#log({ event: 'connection-closed', message: 'its calls outlasted limits.drainMs' });
     this.#isDraining = true;
-    this.#gone.abort();
+    this.#callsAborter.abort();
     this.#stopReading();
   }
 
   #endIfQuiet(now: number): void {
-    if (now - Math.max(this.#lastBytesAt, this.#replies.movedAt) >= QUIET_MS) return this.#stopReading();
+    if (now - Math.max(this.#lastBytesAt, this.#replies.lastProgressAt) >= QUIET_MS)
+      return this.#stopReading();
     if (!this.#isDraining) return;
     // A client that goes on sending in spite of the refusals must not hold up the drain. Its replies are kept
     // back for a while, so that it is waiting for them, and not writing, when the stream ends.
@@ -223,7 +225,7 @@ export class Connection implements Holder {
   }
 
   #take(frame: Uint8Array): void {
-    const decision = this.#screen.decide(frame, this.#isDraining);
+    const decision = this.#checker.decide(frame, this.#isDraining);
     if (decision.action === 'run') return void this.#run(decision.bound, frame.length);
     if (decision.action === 'refuse') {
       const { bound, failure, reason } = decision;
@@ -256,7 +258,7 @@ export class Connection implements Holder {
       if (!failure) return reply;
       this.#logFailure(failure, requestId);
       if (wasClosedUnstarted(failure)) return sealFailure(this.#session, bound, DRAINING);
-      return this.#gone.signal.aborted ? undefined : reply;
+      return this.#callsAborter.signal.aborted ? undefined : reply;
     } catch (error) {
       this.#log({
         event: 'call-failed',
@@ -283,7 +285,7 @@ export class Connection implements Holder {
     this.#stopReading();
   }
 
-  cut(reason: string): void {
+  destroy(reason: string): void {
     if (!this.#socket.destroyed) this.#log({ event: 'connection-closed', message: reason });
     this.#socket.destroy();
   }
@@ -300,11 +302,11 @@ export class Connection implements Holder {
     this.#stopReading();
     if (this.#calls === 0) return;
     this.#log({ event: 'connection-closed', message: `unanswered calls were aborted: ${this.#calls}` });
-    this.#gone.abort();
+    this.#callsAborter.abort();
   }
 
   #logFailure(error: PeerwardError, requestId: string): void {
-    if (this.#gone.signal.aborted) return;
+    if (this.#callsAborter.signal.aborted) return;
     const { code, message, receipt } = error;
     const location = locationOf(error);
     this.#log({
@@ -317,7 +319,7 @@ export class Connection implements Holder {
     });
   }
 
-  #log(note: Note): void {
+  #log(note: LogFields): void {
     this.#state.log.write({ ...note, ...this.route });
   }
 }

@@ -27,9 +27,9 @@ export interface GatewayLimits {
   drainMs?: number | undefined;
 }
 
-export type SettledLimits = Record<keyof GatewayLimits, number>;
+export type ResolvedLimits = Record<keyof GatewayLimits, number>;
 
-const DEFAULT_GATEWAY_LIMITS: SettledLimits = {
+const DEFAULT_GATEWAY_LIMITS: ResolvedLimits = {
   connections: 1024,
   clientConnections: 256,
   handshakes: 512,
@@ -62,7 +62,7 @@ export const GATEWAY_LIMIT_RULES: Rules<GatewayLimits> = {
 };
 
 /** Checks `limits`, and fills in the defaults. */
-export function settleLimits(limits: GatewayLimits, subject: string): SettledLimits {
+export function resolveLimits(limits: GatewayLimits, subject: string): ResolvedLimits {
   checkOptions(limits, GATEWAY_LIMIT_RULES, `${subject}: limits`);
   return overlay(DEFAULT_GATEWAY_LIMITS, limits);
 }

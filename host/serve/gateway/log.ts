@@ -8,10 +8,10 @@ import { Redactor } from '../../support/redaction/redactor.js';
 import { emitWarning } from '../../support/process-warning.js';
 import type { GatewayLogEntry, ServeOptions } from './types.js';
 
-export type Note = Omit<GatewayLogEntry, 'time'>;
+export type LogFields = Omit<GatewayLogEntry, 'time'>;
 
-const STRANGER_ENTRIES = 10;
-const STRANGER_PERIOD_MS = 10_000;
+const MAX_LIMITED_ENTRIES = 10;
+const LIMIT_PERIOD_MS = 10_000;
 
 const NOT_PLAIN = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
@@ -24,21 +24,24 @@ function warnOfThrow(thrown: unknown): void {
 
 export class GatewayLog {
   readonly #sink: ServeOptions['log'];
-  #strangerEntries = 0;
+  #limitedEntries = 0;
   #period: NodeJS.Timeout | undefined;
 
   constructor(sink: ServeOptions['log']) {
     this.#sink = sink;
   }
 
-  write(note: Note): void {
+  write(note: LogFields): void {
     if (!this.#sink) return;
     const plain = Object.entries(note).map(([field, text]) => [
       field,
       boundReason(redactor.redact(text)).replace(NOT_PLAIN, ' '),
     ]);
     try {
-      const outcome = this.#sink({ time: new Date().toISOString(), ...(Object.fromEntries(plain) as Note) });
+      const outcome = this.#sink({
+        time: new Date().toISOString(),
+        ...(Object.fromEntries(plain) as LogFields),
+      });
       if (outcome instanceof Promise) outcome.catch(warnOfThrow);
     } catch (thrown) {
       warnOfThrow(thrown);
@@ -46,16 +49,16 @@ export class GatewayLog {
   }
 
   /** For what can be caused without a key. Past a few entries in a period, they are only counted. */
-  writeSparingly(note: Note): void {
-    this.#period ??= setTimeout(() => this.endPeriod(), STRANGER_PERIOD_MS).unref();
-    if (++this.#strangerEntries <= STRANGER_ENTRIES) this.write(note);
+  writeRateLimited(note: LogFields): void {
+    this.#period ??= setTimeout(() => this.endPeriod(), LIMIT_PERIOD_MS).unref();
+    if (++this.#limitedEntries <= MAX_LIMITED_ENTRIES) this.write(note);
   }
 
   endPeriod(): void {
-    const omitted = this.#strangerEntries - STRANGER_ENTRIES;
+    const omitted = this.#limitedEntries - MAX_LIMITED_ENTRIES;
     clearTimeout(this.#period);
     this.#period = undefined;
-    this.#strangerEntries = 0;
+    this.#limitedEntries = 0;
     if (omitted > 0) this.write({ event: 'gateway', message: `${omitted} more refusals were not logged` });
   }
 }

@@ -7,18 +7,18 @@
 /** One read's worth is not counted, so that a client with small frames never has to give way. */
 const UNCOUNTED_BYTES = 64 * 1024;
 
-export interface Holder {
+export interface FrameHolder {
   /** Lets go of its unfinished frame. */
-  giveWay(): void;
+  dropPartialFrame(): void;
 }
 
 export class PartialFrames {
   /** Oldest first. */
-  readonly #held = new Map<Holder, number>();
+  readonly #held = new Map<FrameHolder, number>();
   #total = 0;
 
   /** Notes that `holder` has `bytes` of a frame. It never gives way to itself, so any one frame can finish. */
-  hold(holder: Holder, bytes: number, budget: number): void {
+  hold(holder: FrameHolder, bytes: number, budget: number): void {
     if (bytes <= UNCOUNTED_BYTES) return;
     this.#total += bytes - (this.#held.get(holder) ?? 0);
     this.#held.set(holder, bytes);
@@ -26,11 +26,11 @@ export class PartialFrames {
       if (this.#total <= budget) return;
       if (oldest === holder) continue;
       this.release(oldest);
-      oldest.giveWay();
+      oldest.dropPartialFrame();
     }
   }
 
-  release(holder: Holder): void {
+  release(holder: FrameHolder): void {
     this.#total -= this.#held.get(holder) ?? 0;
     this.#held.delete(holder);
   }

@@ -5,7 +5,7 @@
  */
 import type { Socket } from 'node:net';
 import { messageOf } from '../../../shared/errors.js';
-import { type Gatekeeper, ServerHandshake, type ServerStep } from './handshake/server.js';
+import { type Authorizer, ServerHandshake, type ServerStep } from './handshake/server.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import type { GatewayState } from './connection.js';
 
@@ -23,7 +23,7 @@ export class PendingHandshakes {
   readonly #waiting = new Map<Socket, NodeJS.Timeout>();
   readonly #state: GatewayState;
   readonly #onAccepted: (socket: Socket, step: Accepted) => void;
-  readonly #gatekeeper: Gatekeeper = {
+  readonly #authorizer: Authorizer = {
     keyOf: (client) => this.#state.access.keyOf(client),
     decide: (route) => {
       const { access, limits } = this.#state;
@@ -45,22 +45,22 @@ export class PendingHandshakes {
     this.#onAccepted = onAccepted;
   }
 
-  enter(socket: Socket): void {
+  add(socket: Socket): void {
     const { handshakes, handshakeMs } = this.#state.limits;
     for (const oldest of this.#waiting.keys()) {
       if (this.#waiting.size < handshakes) break;
-      this.#turnAway(oldest, 'it was the oldest when limits.handshakes was reached');
+      this.#reject(oldest, 'it was the oldest when limits.handshakes was reached');
     }
-    const late = (): void => this.#turnAway(socket, 'it proved no key within limits.handshakeMs');
+    const late = (): void => this.#reject(socket, 'it proved no key within limits.handshakeMs');
     this.#waiting.set(socket, setTimeout(late, handshakeMs));
 
-    const handshake = new ServerHandshake(this.#gatekeeper);
+    const handshake = new ServerHandshake(this.#authorizer);
     const read = (chunk: Buffer): void => this.#read(socket, handshake, chunk);
     socket.on('data', read);
     // An error is followed by 'close', and there is nobody to tell.
     socket.on('error', () => undefined);
     socket.on('end', () => void (this.#waiting.has(socket) && socket.destroy()));
-    socket.on('close', () => this.#leave(socket));
+    socket.on('close', () => this.#remove(socket));
   }
 
   close(): void {
@@ -73,7 +73,7 @@ export class PendingHandshakes {
     try {
       step = handshake.push(chunk);
     } catch (error) {
-      return this.#turnAway(socket, messageOf(error));
+      return this.#reject(socket, messageOf(error));
     }
     if (step.status === 'continue') {
       if (step.send) socket.write(step.send);
@@ -81,21 +81,21 @@ export class PendingHandshakes {
     }
     socket.removeAllListeners('data');
     if (step.status === 'accepted') {
-      this.#leave(socket);
+      this.#remove(socket);
       return this.#onAccepted(socket, step);
     }
     socket.end(step.send, () => socket.destroy());
     const note = { event: 'handshake-refused', message: REFUSALS[step.reason], ...step.hello } as const;
-    this.#state.log.writeSparingly(note);
+    this.#state.log.writeRateLimited(note);
   }
 
-  #turnAway(socket: Socket, reason: string): void {
-    this.#leave(socket);
+  #reject(socket: Socket, reason: string): void {
+    this.#remove(socket);
     socket.destroy();
-    this.#state.log.writeSparingly({ event: 'handshake-refused', message: reason });
+    this.#state.log.writeRateLimited({ event: 'handshake-refused', message: reason });
   }
 
-  #leave(socket: Socket): void {
+  #remove(socket: Socket): void {
     clearTimeout(this.#waiting.get(socket));
     this.#waiting.delete(socket);
   }

@@ -8,7 +8,7 @@ export const NO_BYTES = Buffer.alloc(0);
 
 export class Replies {
   /** When the client last took replies, or when some began to wait for it. */
-  movedAt = performance.now();
+  lastProgressAt = performance.now();
   isHolding = false;
   readonly #socket: Socket;
   readonly #onTaken: () => void;
@@ -25,7 +25,7 @@ export class Replies {
   send(reply: Uint8Array): void {
     const socket = this.#socket;
     if (!socket.writable) return;
-    if (socket.writableLength === 0) this.movedAt = performance.now();
+    if (socket.writableLength === 0) this.lastProgressAt = performance.now();
     if (socket.writableCorked === 0) {
       socket.cork();
       setImmediate(this.#flush);
@@ -52,7 +52,7 @@ export class Replies {
   };
 
   readonly #taken = (): void => {
-    this.movedAt = performance.now();
+    this.lastProgressAt = performance.now();
     this.#onTaken();
   };
 }

@@ -10,7 +10,7 @@ import { profiles } from '../../../shared/wire/profiles.js';
 import { Access, checkComplete } from './access.js';
 import { type Address, anAddress } from './address.js';
 import { Connection, type GatewayState } from './connection.js';
-import { settleLimits } from './limits.js';
+import { resolveLimits } from './limits.js';
 import { listen } from './listen.js';
 import { type Accepted, PendingHandshakes } from './pending-handshakes.js';
 import { GatewayLog } from './log.js';
@@ -39,19 +39,19 @@ class GatewayServer implements Gateway {
     this.address = options.listen;
     this.#state = {
       access: new Access(options, 'serve'),
-      limits: settleLimits(options.limits ?? {}, 'serve'),
+      limits: resolveLimits(options.limits ?? {}, 'serve'),
       log: new GatewayLog(options.log),
       partials: new PartialFrames(),
     };
     this.#handshakes = new PendingHandshakes(this.#state, (socket, step) => this.#admit(socket, step));
-    this.#server.on('connection', (socket) => this.#handshakes.enter(socket));
+    this.#server.on('connection', (socket) => this.#handshakes.add(socket));
   }
 
   static async start(options: ServeOptions): Promise<Gateway> {
     const gateway = new GatewayServer(options);
     gateway.address = await listen(gateway.#server, options.listen);
     gateway.#server.on('error', ({ message }) => {
-      gateway.#state.log.writeSparingly({ event: 'gateway', message });
+      gateway.#state.log.writeRateLimited({ event: 'gateway', message });
     });
     // After the sockets have been polled: if this process was held up, requests may be waiting unread.
     gateway.#timeChecks = setInterval(() => setImmediate(() => gateway.#checkTimes()), TIME_CHECK_MS);
@@ -63,9 +63,9 @@ class GatewayServer implements Gateway {
     checkComplete(options, UPDATE_RULES, ['peers', 'clients'], subject);
     if (this.#closed) throw new PeerwardError('ERR_CLOSED', `${subject}: the gateway is closed`);
     const access = new Access(options, subject);
-    if (options.limits) this.#state.limits = settleLimits(options.limits, subject);
+    if (options.limits) this.#state.limits = resolveLimits(options.limits, subject);
     this.#state.access = access;
-    for (const connection of this.#connections) connection.follow(access);
+    for (const connection of this.#connections) connection.applyAccess(access);
   }
 
   close(): Promise<void> {
@@ -95,7 +95,7 @@ class GatewayServer implements Gateway {
     if (limitReached || !key || !peer) {
       socket.destroy();
       const message = `limits.${limitReached} is reached, and each of those connections has calls`;
-      return log.writeSparingly({ event: 'handshake-refused', message, ...route });
+      return log.writeRateLimited({ event: 'handshake-refused', message, ...route });
     }
     const session = new PeerSession({ ...scope, profile: profiles[offer.profile] });
     const connection = new Connection(socket, { route, key, peer, session }, this.#state);
@@ -117,7 +117,7 @@ class GatewayServer implements Gateway {
     const spare = (isOwnFull ? own : all).find((connection) => connection.hasNoCalls);
     if (!spare) return limit;
     this.#connections.delete(spare);
-    spare.cut(`it was the oldest without calls when limits.${limit} was reached`);
+    spare.destroy(`it was the oldest without calls when limits.${limit} was reached`);
     return undefined;
   }
 

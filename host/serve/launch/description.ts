@@ -11,6 +11,8 @@ export interface Offer {
   peer: Peer;
   /** The operations that a launcher may call. */
   exposed: readonly string[];
+  /** Closes the peer's host. */
+  close(): Promise<void>;
 }
 
 /** A function has no version of its own. This is also the version of the adaptive context capability. */

@@ -2,6 +2,6 @@
  * The reference launch contract: one process for each request, started by a program in any language.
  * @module
  */
-export { describe } from './description.js';
+export { describe, type Offer } from './description.js';
 export { interruption, silenceOutput, withoutDetail } from './quiet-process.js';
-export { READY, serveInherited, serveOnce, type OpenOffer } from './serve.js';
+export { READY, serveInherited, serveOnce } from './serve.js';

@@ -9,19 +9,19 @@ const STOP_SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const;
 
 /**
  * Drops all output from now on: warnings, workers' remarks, and whatever a grants module writes, even at exit.
- * The function that it returns lets through what `speak` writes.
+ * The function that it returns lets through what `print` writes.
  */
-export function silenceOutput(): (speak: () => void) => void {
-  let isSpeaking = false;
+export function silenceOutput(): (print: () => void) => void {
+  let isAllowed = false;
   for (const stream of [process.stdout, process.stderr]) {
     const write = stream.write.bind(stream) as (...parts: unknown[]) => boolean;
     // An empty write still calls its callback.
-    stream.write = (chunk: unknown, ...rest: unknown[]) => write(isSpeaking ? chunk : '', ...rest);
+    stream.write = (chunk: unknown, ...rest: unknown[]) => write(isAllowed ? chunk : '', ...rest);
   }
-  return (speak) => {
-    isSpeaking = true;
-    speak();
-    isSpeaking = false;
+  return (print) => {
+    isAllowed = true;
+    print();
+    isAllowed = false;
   };
 }
 

@@ -10,11 +10,8 @@ import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';
 import { PeerHandle } from '../../core/api/peer-handle.js';
 import { checkAgreement, parseBootstrap, type Bootstrap } from './bootstrap.js';
 import { isOffered, type Offer } from './description.js';
-import { Inbox } from './inbox.js';
+import { InputReader } from './input-reader.js';
 import { acceptOne, checkSocketPath, inheritedSocket, send } from './sockets.js';
-
-/** An offer whose host can be closed. */
-export type OpenOffer = Offer & { close(): Promise<void> };
 
 /** All that a launcher may find on standard output. */
 export const READY = JSON.stringify({ schema_version: 1, status: 'ready' });
@@ -31,11 +28,11 @@ async function within<Result>(ms: number, message: string, work: Promise<Result>
   }
 }
 
-async function respond(inbox: Inbox, bootstrap: Bootstrap, offer: Offer): Promise<Uint8Array> {
+async function respond(input: InputReader, bootstrap: Bootstrap, offer: Offer): Promise<Uint8Array> {
   const { key, session_id: sessionId, invocation: admitted } = bootstrap;
   const profileName = PeerHandle.loadedOf(offer.peer)?.policy.profileOf(admitted.operation.capability_id);
   const profile = profiles[profileName ?? 'ordinary'];
-  const frame = await inbox.frame(profile);
+  const frame = await input.frame(profile);
 
   // Opened here as well as by the peer's session, since nothing may run before it agrees with the bootstrap.
   const call = acceptSession({ key, sessionId, admitted, profile }).accept(frame);
@@ -48,8 +45,8 @@ async function respond(inbox: Inbox, bootstrap: Bootstrap, offer: Offer): Promis
 
 async function serve(
   reading: Promise<Uint8Array>,
-  connect: () => Promise<{ socket: Socket; inbox: Inbox }>,
-  opening: Promise<OpenOffer>,
+  connect: () => Promise<{ socket: Socket; input: InputReader }>,
+  opening: Promise<Offer>,
 ): Promise<void> {
   // A peer that cannot be loaded ends any wait at once.
   const failedLoad = opening.then(() => new Promise<never>(() => undefined));
@@ -58,26 +55,26 @@ async function serve(
   const bootstrap = parseBootstrap(bytes, Date.now());
 
   async function exchange(): Promise<void> {
-    const [{ socket, inbox }, offer] = await Promise.all([connect(), opening]);
-    await send(socket, await respond(inbox, bootstrap, offer));
+    const [{ socket, input }, offer] = await Promise.all([connect(), opening]);
+    await send(socket, await respond(input, bootstrap, offer));
     await offer.close();
   }
   await within(Number(bootstrap.deadline_unix_ms) - Date.now(), 'the deadline has passed', exchange());
 }
 
 /** The bootstrap, the request and the response all travel over standard input. `open` runs meanwhile. */
-export function serveInherited(open: () => Promise<OpenOffer>): Promise<void> {
+export function serveInherited(open: () => Promise<Offer>): Promise<void> {
   const socket = inheritedSocket();
-  const inbox = new Inbox(socket);
-  return serve(inbox.prefixedBootstrap(), () => Promise.resolve({ socket, inbox }), open());
+  const input = new InputReader(socket);
+  return serve(input.prefixedBootstrap(), () => Promise.resolve({ socket, input }), open());
 }
 
 /** The bootstrap is standard input, and the launcher then connects to `path`. `open` runs meanwhile. */
-export function serveOnce(path: string, open: () => Promise<OpenOffer>): Promise<void> {
+export function serveOnce(path: string, open: () => Promise<Offer>): Promise<void> {
   checkSocketPath(path);
-  async function connect(): Promise<{ socket: Socket; inbox: Inbox }> {
+  async function connect(): Promise<{ socket: Socket; input: InputReader }> {
     const socket = await acceptOne(path);
-    return { socket, inbox: new Inbox(socket) };
+    return { socket, input: new InputReader(socket) };
   }
-  return serve(new Inbox(process.stdin).wholeBootstrap(), connect, open());
+  return serve(new InputReader(process.stdin).wholeBootstrap(), connect, open());
 }

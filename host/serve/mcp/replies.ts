@@ -44,18 +44,18 @@ function describeLine(error: PeerwardError): string[] {
 }
 
 /** Only in these cases is the cause the sandbox's or the compiler's account. Its own cause may be a grant's. */
-function accountOf(error: PeerwardError): Error | undefined {
+function publicCauseOf(error: PeerwardError): Error | undefined {
   const { code, cause } = error;
   const isAboutSource = code === 'ERR_LOAD' && locationOf(error) !== undefined;
   const isPublic = code === 'ERR_THROWN' || code === 'ERR_CONTRACT' || isAboutSource;
   return isPublic && cause instanceof Error ? cause : undefined;
 }
 
-function describeAccount(error: PeerwardError): string[] {
-  const account = accountOf(error);
-  if (!account) return [];
-  const parts = error.message.includes(account.message) ? [] : [`In full: ${account.message}`];
-  if (Object.keys(account).length > 0) parts.push(`Data: ${JSON.stringify({ ...account })}`);
+function describePublicCause(error: PeerwardError): string[] {
+  const cause = publicCauseOf(error);
+  if (!cause) return [];
+  const parts = error.message.includes(cause.message) ? [] : [`In full: ${cause.message}`];
+  if (Object.keys(cause).length > 0) parts.push(`Data: ${JSON.stringify({ ...cause })}`);
   return parts.map((part) => boundReason(part, MAX_DETAIL_BYTES));
 }
 
@@ -71,7 +71,7 @@ export function failureReply(error: PeerwardError): CallToolResult {
   const lines = [
     `${error.code}: ${error.code === 'ERR_CRASHED' ? CRASHED : messageForModel(error)}`,
     ...describeLine(error),
-    ...describeAccount(error),
+    ...describePublicCause(error),
     ...describeLogs(error.logs),
   ];
   return { isError: true, content: [textBlock(lines.join('\n'))], _meta: metaOf(error.receipt) };

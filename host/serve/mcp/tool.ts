@@ -22,7 +22,7 @@ export interface Tool {
   call(args: Arguments, options: Pick<CallOptions, 'signal' | 'tags'>): Promise<CallResult<unknown>>;
 }
 
-const MEND = 'rename the peer, or leave the operation out of its expose';
+const RENAME_ADVICE = 'rename the peer, or leave the operation out of its expose';
 
 /** The specification also allows a dot, but several model providers refuse it. */
 export function toolNameOf(peer: string, operation: string): string {
@@ -41,9 +41,13 @@ export function toolsByName(tools: Tool[], warn: Warn): ReadonlyMap<string, Tool
     const { name } = tool.listing;
     const rival = byName.get(name);
     if (rival)
-      throw refuse(`${rival.origin} and ${tool.origin} would both be the tool ${quote(name)}; ${MEND}`);
+      throw refuse(
+        `${rival.origin} and ${tool.origin} would both be the tool ${quote(name)}; ${RENAME_ADVICE}`,
+      );
     if (name.length > MAX_NAME_LENGTH) {
-      throw refuse(`${tool.origin} needs a tool name of more than ${MAX_NAME_LENGTH} characters; ${MEND}`);
+      throw refuse(
+        `${tool.origin} needs a tool name of more than ${MAX_NAME_LENGTH} characters; ${RENAME_ADVICE}`,
+      );
     }
     if (name.length > PORTABLE_NAME_LENGTH) {
       warn(

@@ -20,7 +20,7 @@ const MAX_DOCUMENT_BYTES = 1024 * 1024;
 
 interface DocumentKind<Value> {
   schema: z.ZodType<Value>;
-  /** The newest `version` that can be read. A later one is refused before its fields are judged. */
+  /** The newest `version` that can be read. A later one is refused before its fields are checked. */
   version: number;
   /** Finds mistakes between fields, once each is right by itself. */
   check?(value: Value): Problem[];
@@ -32,7 +32,7 @@ export interface Document<Value> {
   locate: (path: FieldPath, showsValue?: boolean) => SourceLocation;
 }
 
-function judge<Value>(
+function checkDocument<Value>(
   written: unknown,
   kind: DocumentKind<Value>,
 ): { value: Value } | { problems: Problem[] } {
@@ -55,9 +55,9 @@ export async function readDocument<Value>(file: string, kind: DocumentKind<Value
   const source = new SourceText(file, await readText(file, MAX_DOCUMENT_BYTES, showFile(file)));
   const root = parseTree(source);
   const locate: Document<Value>['locate'] = (path, showsValue) => source.locate(root, path, showsValue);
-  const judged = judge(valueOf(root, source), kind);
-  if ('value' in judged) return { value: judged.value, locate };
+  const checked = checkDocument(valueOf(root, source), kind);
+  if ('value' in checked) return { value: checked.value, locate };
   throw errorOfAll(
-    judged.problems.map((found) => ({ ...found, location: locate(found.path, found.showsValue) })),
+    checked.problems.map((found) => ({ ...found, location: locate(found.path, found.showsValue) })),
   );
 }

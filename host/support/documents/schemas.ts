@@ -33,7 +33,7 @@ export function inAnyCase<Value>(schema: z.ZodType<Value>): z.ZodType<Value> {
   return z.preprocess(lowerCased, schema);
 }
 
-function word(issue: z.core.$ZodRawIssue): string | undefined {
+function messageFor(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_value') return `must be one of ${issue.values.map(String).join(', ')}`;
   if (issue.code === 'too_small' && issue.minimum === 1 && issue.origin !== 'number')
     return 'must not be empty';
@@ -65,7 +65,7 @@ function* problemsOf(issues: z.core.$ZodIssue[], knownFields: Map<unknown, strin
 }
 
 /** A field that is missing beside an unknown one is most likely the same mistake, which the other explains. */
-function withoutEchoes(issues: z.core.$ZodIssue[]): z.core.$ZodIssue[] {
+function withoutDuplicates(issues: z.core.$ZodIssue[]): z.core.$ZodIssue[] {
   const unknown = issues.filter(({ code }) => code === 'unrecognized_keys');
   const parents = new Set(unknown.map(({ path }) => JSON.stringify(path)));
   return issues.filter(
@@ -86,12 +86,12 @@ export function checkValue<Value>(
       if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
         knownFields.set(issue.keys, Object.keys(issue.inst.shape));
       }
-      return word(issue);
+      return messageFor(issue);
     },
   });
   if (result.success) return { value: result.data };
   const problems: Problem[] = [];
-  for (const problem of problemsOf(withoutEchoes(result.error.issues), knownFields)) {
+  for (const problem of problemsOf(withoutDuplicates(result.error.issues), knownFields)) {
     if (problems.push(problem) === MAX_PROBLEMS) break;
   }
   return { problems };

@@ -3,12 +3,10 @@
  * @module
  */
 import { isMap, isNode, isScalar, isSeq, LineCounter, type Node, type ParsedNode } from 'yaml';
+import { MAX_LINE_TEXT } from '../../bundle/text.js';
 import type { SourceLocation } from '../source-location.js';
-import { hideValues, looksSecret } from './mask-secrets.js';
+import { maskValues, looksSecret } from './mask-secrets.js';
 import { errorAt, showFile, type FieldPath } from './problems.js';
-
-/** Longest line kept for display, in UTF-16 units: JSON may be all on one. */
-const MAX_LINE_TEXT = 500;
 
 /** `start` is the field's name, or the item itself in a list. */
 function childOf(parent: unknown, step: string | number): { start: Node; value: unknown } | undefined {
@@ -36,7 +34,7 @@ export class SourceText {
     const lineStart = offset - column + 1;
     const [whole = ''] = this.text.slice(lineStart, lineStart + MAX_LINE_TEXT).split('\n', 1);
     const [from = 0, to = 0] = (shown ?? []).map((place) => place - lineStart);
-    const hidden = hideValues(whole);
+    const hidden = maskValues(whole);
     const mayShow = from >= 0 && to <= whole.length && !looksSecret(whole.slice(from, to));
     const text = mayShow ? hidden.slice(0, from) + whole.slice(from, to) + hidden.slice(to) : hidden;
     return { file: showFile(this.file), line, column, text };

@@ -18,13 +18,13 @@ const KINDS_OF_KEY = wordSet(
 );
 
 /** A name that ends so is about a secret, or is the name of a file or an error. */
-const HARMLESS_AT_END = wordSet(
+const NOT_SECRET_AT_END = wordSet(
   'at count enabled endpoint env error exception expires expiry file id in length limit method mode name parser path ' +
     'required size ttl type uri url usage cjs go java js json jsx md mjs mts py rb rs ts tsx txt yaml yml',
 );
 
 /** Any other variable named `…_KEY` is taken for a secret. */
-const HARMLESS_KEYS = wordSet('cache foreign group object partition primary public publishable sort');
+const NOT_SECRET_KEYS = wordSet('cache foreign group object partition primary public publishable sort');
 const KEY_VARIABLE = /^-?[A-Z][A-Z\d_]*_KEY$/;
 
 const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
@@ -37,9 +37,9 @@ export function isSensitiveKey(key: string): boolean {
   if (SENSITIVE.has(key)) return true;
   const words = key.match(WORD)?.map((word) => word.toLowerCase()) ?? [];
   const last = words.at(-1) ?? '';
-  if (HARMLESS_AT_END.has(last)) return false;
+  if (NOT_SECRET_AT_END.has(last)) return false;
   if (words.length > 1 && SENSITIVE_AT_END.has(last)) return true;
-  if (key === 'Pwd' || (KEY_VARIABLE.test(key) && !HARMLESS_KEYS.has(words.at(-2) ?? ''))) return true;
+  if (key === 'Pwd' || (KEY_VARIABLE.test(key) && !NOT_SECRET_KEYS.has(words.at(-2) ?? ''))) return true;
   return words.some(
     (word, at) => SENSITIVE.has(word) || (/^keys?$/.test(word) && KINDS_OF_KEY.has(words[at - 1] ?? '')),
   );

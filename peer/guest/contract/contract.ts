@@ -7,7 +7,7 @@ import { enforce } from './enforce.js';
 import type { StandardSchema } from './standard-schema.js';
 import { readTerms, setTerms, type Terms } from './terms.js';
 
-interface Promises<Input, Result> {
+interface CommonTerms<Input, Result> {
   /** What the operation does, in words for a person or a model. */
   description?: string | undefined;
   /** The only grants that the operation may use. A group's name covers its members. */
@@ -18,7 +18,7 @@ interface Promises<Input, Result> {
   ensures?: ((input: Input, result: Result) => boolean) | undefined;
 }
 
-type SoonOrNow<Value> = Value | PromiseLike<Value>;
+type MaybePromise<Value> = Value | PromiseLike<Value>;
 
 /** What `run` returns is inferred as a constant, or an enum would refuse its `'even'` as a `string`. Lists are then read-only. */
 type Constant<Value> = Value | { readonly [Key in keyof Value]: Constant<Value[Key]> };
@@ -33,9 +33,9 @@ export function contract<
   Others extends unknown[],
   Made,
   Result,
-  const Returned extends SoonOrNow<Constant<Made>>,
+  const Returned extends MaybePromise<Constant<Made>>,
 >(
-  terms: Promises<NoInfer<Checked>, NoInfer<Result>> & {
+  terms: CommonTerms<NoInfer<Checked>, NoInfer<Result>> & {
     input: StandardSchema<Given, Checked>;
     output: StandardSchema<Made, Result>;
     run: (input: NoInfer<Checked>, ...others: Others) => Returned;
@@ -43,7 +43,7 @@ export function contract<
 ): (input: Given, ...others: Others) => TimedLike<Returned, Result>;
 /** Makes an operation whose input is checked by a schema. If the schema is asynchronous, so is the operation. */
 export function contract<Given, Checked, Others extends unknown[], Result>(
-  terms: Promises<NoInfer<Checked>, NoInfer<Awaited<Result>>> & {
+  terms: CommonTerms<NoInfer<Checked>, NoInfer<Awaited<Result>>> & {
     input: StandardSchema<Given, Checked>;
     output?: undefined;
     run: (input: NoInfer<Checked>, ...others: Others) => Result;
@@ -54,9 +54,9 @@ export function contract<
   Inputs extends unknown[],
   Made,
   Result,
-  const Returned extends SoonOrNow<Constant<Made>>,
+  const Returned extends MaybePromise<Constant<Made>>,
 >(
-  terms: Promises<NoInfer<Inputs[0]>, NoInfer<Result>> & {
+  terms: CommonTerms<NoInfer<Inputs[0]>, NoInfer<Result>> & {
     input?: undefined;
     output: StandardSchema<Made, Result>;
     run: (...inputs: Inputs) => Returned;
@@ -64,7 +64,7 @@ export function contract<
 ): (...inputs: Inputs) => TimedLike<Returned, Result>;
 /** Makes an operation whose types are those of `run`. */
 export function contract<Inputs extends unknown[], Result>(
-  terms: Promises<NoInfer<Inputs[0]>, NoInfer<Awaited<Result>>> & {
+  terms: CommonTerms<NoInfer<Inputs[0]>, NoInfer<Awaited<Result>>> & {
     input?: undefined;
     output?: undefined;
     run: (...inputs: Inputs) => Result;

@@ -35,13 +35,13 @@ function check(clause: Clause, ask: () => unknown): void {
 export function enforce(terms: Terms, given: unknown, host: unknown): unknown {
   const { requires, ensures, output } = terms;
   return throughSchema(terms.input, 'input', given, (input) => {
-    const asItCame = ensures && copyOf(input);
+    const originalInput = ensures && copyOf(input);
     if (requires) check('requires', () => requires(input as never));
     const returned = terms.run(input as never, host as never);
     if (!output && !ensures) return returned;
     return after(returned, (settled) =>
       throughSchema(output, 'output', settled, (result) => {
-        if (ensures) check('ensures', () => ensures(asItCame as never, result as never));
+        if (ensures) check('ensures', () => ensures(originalInput as never, result as never));
         return result;
       }),
     );

@@ -1,11 +1,11 @@
 /**
  * The parts of a peer's environment that stay out of QuickJS until they are needed, since every byte of a
- * snapshot is copied for every call. Each is a file in `web/scripts/`.
+ * snapshot is copied for every call. Each is a folder or a file in `../globals/`.
  * @module
  */
 import type { Inspect } from '../globals/console/description.js';
 
-/** The globals that each script defines. */
+/** The globals that each lazy module defines. */
 export const LAZY_GLOBALS = {
   abort: ['AbortController', 'AbortSignal'],
   crypto: ['crypto'],
@@ -19,7 +19,7 @@ export type LazyModuleName = keyof typeof LAZY_GLOBALS;
 
 export const LAZY_MODULES = Object.keys(LAZY_GLOBALS) as LazyModuleName[];
 
-/** What a script may use, taken before any peer could replace it. */
+/** What a lazy module may use, taken before any peer could replace it. */
 export interface ModuleScope {
   inspect: Inspect;
   randomBytes: (count: number) => Uint8Array;
@@ -28,8 +28,8 @@ export interface ModuleScope {
   useFetchGrant: (request: unknown, signal: AbortSignal | undefined) => Promise<unknown>;
 }
 
-/** Each script exports one as `install`. */
+/** Each lazy module exports one as `install`. */
 export type Install = (scope: ModuleScope) => Record<string, unknown>;
 
-/** Evaluating a script gives this: its code, wrapped as a CommonJS module. */
+/** Evaluating a lazy module gives this: its code, wrapped as a CommonJS module. */
 export type ModuleBody = (module: { exports?: { install: Install } }, globalThis: object) => void;

@@ -1,5 +1,5 @@
 /**
- * Loads a script on the first use of one of its globals, so that none is ever missing.
+ * Loads a lazy module on the first use of one of its globals, so that none is ever missing.
  * @module
  */
 import {
@@ -15,52 +15,52 @@ const realm = globalThis;
 
 type Provided = Record<string, unknown>;
 
-function settle(name: string, value: unknown): void {
+function defineGlobal(name: string, value: unknown): void {
   defineProperty(realm, name, { value, writable: true, configurable: true });
 }
 
 export class ModuleLoader {
   readonly #loaded: Partial<Record<LazyModuleName, Provided>> = Object.create(null) as object;
-  readonly #evaluate: (script: LazyModuleName) => ModuleBody;
+  readonly #evaluate: (moduleName: LazyModuleName) => ModuleBody;
   readonly #scope: ModuleScope;
 
-  constructor(evaluate: (script: LazyModuleName) => ModuleBody, scope: ModuleScope) {
+  constructor(evaluate: (moduleName: LazyModuleName) => ModuleBody, scope: ModuleScope) {
     this.#evaluate = evaluate;
     this.#scope = scope;
     // `fetch` is offered only to a peer that has its grant.
-    for (const script of LAZY_MODULES) if (script !== 'fetch') this.offer(script);
+    for (const moduleName of LAZY_MODULES) if (moduleName !== 'fetch') this.offer(moduleName);
   }
 
-  offer(script: LazyModuleName): void {
-    for (const name of LAZY_GLOBALS[script]) this.#defineLazily(script, name);
+  offer(moduleName: LazyModuleName): void {
+    for (const name of LAZY_GLOBALS[moduleName]) this.#defineLazily(moduleName, name);
   }
 
-  load(script: LazyModuleName): Provided {
-    const loaded = this.#loaded[script];
+  load(moduleName: LazyModuleName): Provided {
+    const loaded = this.#loaded[moduleName];
     if (loaded) return loaded;
     // A polyfill looks for the global that it is about to supply, and must find nothing.
-    this.#loaded[script] = {};
+    this.#loaded[moduleName] = {};
     let provided: Provided | undefined;
     try {
       const module: Parameters<ModuleBody>[0] = {};
       // What a polyfill stores on the global object stays out of the peer's.
-      this.#evaluate(script)(module, Object.create(realm) as object);
+      this.#evaluate(moduleName)(module, Object.create(realm) as object);
       provided = module.exports?.install(this.#scope);
       return provided as Provided;
     } finally {
-      this.#loaded[script] = provided;
+      this.#loaded[moduleName] = provided;
     }
   }
 
-  #defineLazily(script: LazyModuleName, name: string): void {
+  #defineLazily(moduleName: LazyModuleName, name: string): void {
     defineProperty(realm, name, {
       configurable: true,
       get: () => {
-        const value = this.load(script)[name];
-        if (value !== undefined) settle(name, value);
+        const value = this.load(moduleName)[name];
+        if (value !== undefined) defineGlobal(name, value);
         return value;
       },
-      set: (value) => settle(name, value),
+      set: (value) => defineGlobal(name, value),
     });
   }
 }

@@ -6,7 +6,7 @@
  * @module
  */
 
-const SUSPECT = /(?<=<!-)-|(?<=--)>|(?<=\bimpor)t(?=\s*(?:\(|\/[/*]))/g;
+const REFUSED_BY_SES = /(?<=<!-)-|(?<=--)>|(?<=\bimpor)t(?=\s*(?:\(|\/[/*]))/g;
 const ESCAPED = /(?<=<!-)\\u002d|(?<=--|-\\u002d)\\u003e|(?<=\bimpor)\\u0074/g;
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;
 
@@ -14,7 +14,7 @@ const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;
 const GROWTH = 5;
 
 export function escapeForSes(text: string): string {
-  return text.replace(SUSPECT, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+  return text.replace(REFUSED_BY_SES, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 }
 
 /** A bundle's disguised text, and the way back to its columns. */
@@ -33,7 +33,7 @@ export class EscapedSource {
     if (this.text.length === this.#original.length) return column;
     this.#lines ??= this.#original.split(LINE_BREAK);
     let original = column;
-    for (const { index } of (this.#lines[line - 1] ?? '').matchAll(SUSPECT)) {
+    for (const { index } of (this.#lines[line - 1] ?? '').matchAll(REFUSED_BY_SES)) {
       if (index + 1 >= original) break;
       original -= GROWTH;
     }
@@ -44,9 +44,9 @@ export class EscapedSource {
 /** `String.raw` would show the escapes, so it is made to read through them. */
 export function keepRawText(): void {
   const nativeRaw = String.raw;
-  const reveal = (text: unknown): string =>
+  const unescapeText = (text: unknown): string =>
     `${text as string}`.replace(ESCAPED, (escape) => String.fromCharCode(parseInt(escape.slice(2), 16)));
   String.raw = function raw(template, ...values: unknown[]) {
-    return nativeRaw({ raw: Array.from(template.raw, reveal) }, ...values);
+    return nativeRaw({ raw: Array.from(template.raw, unescapeText) }, ...values);
   };
 }

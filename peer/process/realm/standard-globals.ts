@@ -8,7 +8,7 @@ import type { RunMonitor } from '../../runtime/run-monitor.js';
 const NativeDate = Date;
 
 /** Those of them that this version of Node has are passed on as they are. */
-const HARMLESS = ['WeakRef', 'SuppressedError'];
+const PASSED_THROUGH = ['WeakRef', 'SuppressedError'];
 
 function createDate(now: () => number): object {
   function Date(...inputs: unknown[]): unknown {
@@ -59,7 +59,7 @@ class FinalizationRegistry {
 export function standardGlobals(activeRun: () => RunMonitor): Record<string, unknown> {
   const math = Object.getOwnPropertyDescriptors(Math);
   math.random.value = createRandom(activeRun);
-  const present = HARMLESS.filter((name) => name in globalThis);
+  const present = PASSED_THROUGH.filter((name) => name in globalThis);
   return {
     ...Object.fromEntries(present.map((name) => [name, Reflect.get(globalThis, name)])),
     Date: createDate(() => activeRun().dateNow()),

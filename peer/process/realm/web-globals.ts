@@ -49,14 +49,14 @@ function plainError(thrown: unknown): unknown {
   return Object.assign(new PlainError((thrown as Error).message), { code });
 }
 
-function shieldPrototype(prototype: object): void {
+function wrapPrototype(prototype: object): void {
   Reflect.deleteProperty(prototype, inspect.custom);
   interceptMembers(prototype, Reflect.ownKeys(prototype), plainError);
 }
 
 /** For classes that keep their state in private fields. */
-function shield(Native: unknown, statics: string[] = []): Constructor {
-  shieldPrototype((Native as Constructor).prototype as object);
+function wrapClass(Native: unknown, statics: string[] = []): Constructor {
+  wrapPrototype((Native as Constructor).prototype as object);
   return interceptClass(Native as Constructor, statics, plainError);
 }
 
@@ -127,12 +127,12 @@ export function webGlobals(
     });
   }
 
-  shieldPrototype(PARAMS_ITERATOR);
+  wrapPrototype(PARAMS_ITERATOR);
   return {
-    URL: shield(URL, ['canParse', 'parse']),
-    URLSearchParams: shield(URLSearchParams),
-    TextEncoder: shield(TextEncoder),
-    TextDecoder: shield(TextDecoder),
+    URL: wrapClass(URL, ['canParse', 'parse']),
+    URLSearchParams: wrapClass(URLSearchParams),
+    TextEncoder: wrapClass(TextEncoder),
+    TextDecoder: wrapClass(TextDecoder),
     structuredClone: interceptFunction(nameLike(structuredClone, nativeClone), plainError),
     atob: interceptFunction(atob, plainError),
     btoa: interceptFunction(btoa, plainError),

@@ -26,7 +26,7 @@ export interface HeapImage {
   ownBytes: number;
 }
 
-interface Stretch {
+interface Region {
   start: number;
   end: number;
   /** The parent's span that holds the same bytes, if they are unchanged. */
@@ -42,20 +42,20 @@ function zeroSpans(start: number, end: number): Span[] {
   return spans;
 }
 
-function findStretches(memory: Buffer, references: Span[], grain: number): Stretch[] {
-  const stretches: Stretch[] = [];
+function findRegions(memory: Buffer, references: Span[], grain: number): Region[] {
+  const regions: Region[] = [];
   for (const span of references) {
     const spanEnd = span.address + span.bytes.length;
     for (let start = span.address; start < spanEnd; start += grain) {
       const end = Math.min(start + grain, spanEnd);
       const isSame = memory.compare(span.bytes, start - span.address, end - span.address, start, end) === 0;
       const source = isSame ? span : undefined;
-      const last = stretches.at(-1);
+      const last = regions.at(-1);
       if (last && last.source === source) last.end = end;
-      else stretches.push({ start, end, source });
+      else regions.push({ start, end, source });
     }
   }
-  return stretches;
+  return regions;
 }
 
 /** `parent` must end no later than `end`. */
@@ -66,12 +66,12 @@ export function captureImage(
   parent: HeapImage | undefined,
 ): HeapImage {
   const references = [...(parent?.spans ?? []), ...zeroSpans(parent?.end ?? start, end)];
-  const stretches = findStretches(memory, references, grain);
-  const changed = stretches.filter((stretch) => !stretch.source);
-  const own = Buffer.allocUnsafeSlow(changed.reduce((sum, stretch) => sum + stretch.end - stretch.start, 0));
+  const regions = findRegions(memory, references, grain);
+  const changed = regions.filter((region) => !region.source);
+  const own = Buffer.allocUnsafeSlow(changed.reduce((sum, region) => sum + region.end - region.start, 0));
 
   let used = 0;
-  const spans = stretches.map(({ start: address, end: stop, source }): Span => {
+  const spans = regions.map(({ start: address, end: stop, source }): Span => {
     if (source)
       return { address, bytes: source.bytes.subarray(address - source.address, stop - source.address) };
     const bytes = own.subarray(used, (used += stop - address));

@@ -19,8 +19,8 @@ const STACK_FLOOR = STACK_TOP - MAX_STACK_BYTES - 16 * 1024;
 
 /** Most calls stay above this. */
 const USUAL_FLOOR = STACK_TOP - 16 * 1024;
-const CLEAN_STRETCH = Buffer.alloc(16 * 1024);
-const STRETCH_START = USUAL_FLOOR - CLEAN_STRETCH.length;
+const CLEAN_REGION = Buffer.alloc(16 * 1024);
+const REGION_START = USUAL_FLOOR - CLEAN_REGION.length;
 
 export class Heap {
   /** Replaced whenever real memory grows, so never kept across a call into the engine. */
@@ -77,12 +77,12 @@ export class Heap {
 
   /**
    * No guest can read old stack, so this only limits what a flaw in the engine could show. Wiping it all
-   * would empty the processor's cache on every call, so the rest is wiped only if the stretch below the
-   * usual part was written. Only a frame with thousands of operands could step over that stretch.
+   * would empty the processor's cache on every call, so the rest is wiped only if the region below the
+   * usual part was written. Only a frame with thousands of operands could step over that region.
    */
   #wipeStack(): void {
     const isShallow =
-      this.bytes.compare(CLEAN_STRETCH, 0, CLEAN_STRETCH.length, STRETCH_START, USUAL_FLOOR) === 0;
+      this.bytes.compare(CLEAN_REGION, 0, CLEAN_REGION.length, REGION_START, USUAL_FLOOR) === 0;
     this.bytes.fill(0, isShallow ? USUAL_FLOOR : STACK_FLOOR, STACK_TOP);
   }
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { frameLength, openFrame, profiles, sealFrame } from 'peerward/wire';
 import { describe, expect, test } from 'vitest';
-import { NATIVE_FROM_BYTES, nativeCipher, scriptCipher, withSubkey } from '../../../shared/wire/cipher.js';
+import { NATIVE_FROM_BYTES, nativeCipher, jsCipher, withSubkey } from '../../../shared/wire/cipher.js';
 import { needs } from '../../support/requirements.js';
 import { fromHex, key, refusal } from './support.js';
 
@@ -30,7 +30,7 @@ test('the subkey is that of the XChaCha draft', (context) => {
 });
 
 // A frame fixes its associated data, so the draft's cases cannot go through the public entry.
-describe.each(Object.entries({ scriptCipher, nativeCipher }))('%s', (_, cipher) => {
+describe.each(Object.entries({ jsCipher, nativeCipher }))('%s', (_, cipher) => {
   test("gives the draft's ciphertext and tag", (context) => {
     for (const vector of readDraft(context, 'xchacha20poly1305')) {
       const inputs = {
@@ -70,7 +70,7 @@ test('the two ciphers agree', () => {
   const inputs = fc.record({ key: bytesOf(32), nonce: bytesOf(24), associated: bytesOf(0, 40) });
   fc.assert(
     fc.property(payloads, inputs, (payload, inputs) => {
-      expect(encrypt(nativeCipher, payload, inputs)).toEqual(encrypt(scriptCipher, payload, inputs));
+      expect(encrypt(nativeCipher, payload, inputs)).toEqual(encrypt(jsCipher, payload, inputs));
     }),
   );
 });

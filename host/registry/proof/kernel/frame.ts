@@ -34,9 +34,6 @@ interface Binding {
 class Located extends OutsideTheory {}
 
 export class Frame {
-  readonly source: Source;
-  readonly system: System;
-  readonly input: Input;
   readonly hazards: Hazard[] = [];
   /** The conditions under which the arithmetic of `requires` is inexact. */
   readonly roundings: Condition[] = [];
@@ -45,11 +42,11 @@ export class Frame {
   readonly #scopes: Map<string, Binding>[] = [];
   #depth = 0;
 
-  constructor(source: Source, system: System, input: Input) {
-    this.source = source;
-    this.system = system;
-    this.input = input;
-  }
+  constructor(
+    readonly source: Source,
+    readonly system: System,
+    readonly input: Input,
+  ) {}
 
   /** Does the work for a node, and names the innermost node in the reason of a refusal. */
   at<T>(node: AnyNode, work: () => T): T {

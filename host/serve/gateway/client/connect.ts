@@ -37,7 +37,7 @@ class GatewayClient implements Client {
   readonly #channels = new Map<string, Channel>();
   #unsettled = 0;
   #closing: Promise<void> | undefined;
-  #onQuiet: (() => void) | undefined;
+  #onIdle: (() => void) | undefined;
 
   constructor(address: Address, { client, key }: ConnectOptions) {
     this.#address = address;
@@ -65,7 +65,7 @@ class GatewayClient implements Client {
   }
 
   close(): Promise<void> {
-    return (this.#closing ??= this.#closeWhenQuiet());
+    return (this.#closing ??= this.#closeWhenIdle());
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -82,11 +82,11 @@ class GatewayClient implements Client {
   }
 
   readonly #onSettled = (): void => {
-    if (--this.#unsettled === 0) this.#onQuiet?.();
+    if (--this.#unsettled === 0) this.#onIdle?.();
   };
 
-  async #closeWhenQuiet(): Promise<void> {
-    if (this.#unsettled > 0) await new Promise<void>((resolve) => (this.#onQuiet = resolve));
+  async #closeWhenIdle(): Promise<void> {
+    if (this.#unsettled > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve));
     for (const channel of this.#channels.values()) channel.close();
   }
 }

@@ -5,7 +5,7 @@
  */
 import type { Socket } from 'node:net';
 import { digestOf } from '../../../../shared/digest.js';
-import type { SessionScope, Terms } from '../handshake/verdict.js';
+import type { Terms } from '../handshake/verdict.js';
 import { tooLarge } from '../../../../shared/profile-fit.js';
 import { canonicalRequest } from '../../../../shared/wire/canonical.js';
 import { fitsIn } from '../../../../shared/wire/fields.js';
@@ -16,7 +16,7 @@ import { PROTOCOL_VERSION } from '../../../../shared/wire/messages.js';
 import { profiles } from '../../../../shared/wire/profiles.js';
 import { Refusal, refusingAs } from '../../../../shared/wire/refusal.js';
 import { checkAnswers, responseFormat } from '../../../../shared/wire/response.js';
-import { type Scope, scopeFrom } from '../../../../shared/wire/scope.js';
+import { type Scope, scopeFrom, type SessionOptions } from '../../../../shared/wire/scope.js';
 import { REUSE_MS } from '../reconnect.js';
 import { asksToReconnect, connectionLost } from './failures.js';
 import type { RemoteCall } from './remote-call.js';
@@ -29,7 +29,7 @@ interface Sent {
 }
 
 /** Silence has no event, so a connection is also looked at this often. */
-const REVIEW_MS = 250;
+const RECHECK_MS = 250;
 
 export class Connection {
   readonly #socket: Socket;
@@ -45,7 +45,7 @@ export class Connection {
   #fault: Error | undefined;
 
   /** `onChange` is called when there may be room for more calls, or it may have become unusable. */
-  constructor(socket: Socket, terms: Terms, scope: SessionScope, onChange: () => void) {
+  constructor(socket: Socket, terms: Terms, scope: SessionOptions, onChange: () => void) {
     this.#socket = socket;
     this.#terms = terms;
     this.#scope = scopeFrom({ ...scope, profile: profiles[terms.profile] }, 'connect');
@@ -63,9 +63,9 @@ export class Connection {
     socket.on('drain', onChange);
     socket.on('end', () => socket.destroy());
     socket.on('error', (error) => (this.#fault = error));
-    const review = setInterval(onChange, REVIEW_MS).unref();
+    const recheck = setInterval(onChange, RECHECK_MS).unref();
     socket.on('close', () => {
-      clearInterval(review);
+      clearInterval(recheck);
       for (const { call } of this.#sent.values()) call.fail(connectionLost(this.#fault, call.requestId));
       onChange();
     });

@@ -4,21 +4,22 @@
  */
 import { connect, type Socket } from 'node:net';
 import type { PeerwardError } from '../../../../shared/errors.js';
+import type { SessionOptions } from '../../../../shared/wire/scope.js';
 import { ClientHandshake } from '../handshake/client.js';
-import type { Hello } from '../handshake/messages.js';
-import type { SessionScope, Terms } from '../handshake/verdict.js';
+import type { Route } from '../handshake/messages.js';
+import type { Terms } from '../handshake/verdict.js';
 import { type Address, netOptionsOf } from '../address.js';
 import { refused, unreachable } from './failures.js';
 
 export interface Destination {
   address: Address;
-  hello: Hello;
+  hello: Route;
   key: Uint8Array;
 }
 
 interface DialEvents {
   /** Takes the socket over. If it throws, the attempt has failed. */
-  onAccepted(socket: Socket, terms: Terms, scope: SessionScope): void;
+  onAccepted(socket: Socket, terms: Terms, scope: SessionOptions): void;
   onFailed(error: PeerwardError): void;
 }
 

@@ -4,7 +4,7 @@
  */
 import { type ErrorCode, PeerwardError } from '../../../../shared/errors.js';
 import type { ClientRefusal } from '../handshake/client.js';
-import type { Hello } from '../handshake/messages.js';
+import type { Route } from '../handshake/messages.js';
 import { quote } from '../../../../shared/options.js';
 import type { Failure, FailureCode } from '../../../../shared/wire/messages.js';
 import { type Address, formatAddress } from '../address.js';
@@ -50,7 +50,7 @@ export function wireFailure(failure: Failure, requestId: string): PeerwardError 
   return Object.assign(new PeerwardError(code, message), { wireCode: failure.code });
 }
 
-export function refused(reason: ClientRefusal, { client, peer, operation }: Hello): PeerwardError {
+export function refused(reason: ClientRefusal, { client, peer, operation }: Route): PeerwardError {
   const name = quote(`${peer}.${operation}`);
   if (reason === 'no_operation') {
     return new PeerwardError('ERR_NO_OPERATION', `the gateway serves no operation ${name}`);

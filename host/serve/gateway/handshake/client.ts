@@ -5,18 +5,19 @@
 import type { Buffer } from 'node:buffer';
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { protocolError } from '../../../../shared/wire/refusal.js';
+import type { SessionOptions } from '../../../../shared/wire/scope.js';
 import { deriveSecret, RANDOM_BYTES } from './derive.js';
 import {
   bodyOf,
   checkSize,
-  type Hello,
+  type Route,
   LABELS,
   message,
   MessageReader,
   PROOF_BYTES,
   writeHello,
 } from './messages.js';
-import { readVerdict, type RefusalReason, scopeOf, type SessionScope, type Terms } from './verdict.js';
+import { readVerdict, type RefusalReason, scopeOf, type Terms } from './verdict.js';
 
 /** `not_recognised`, for an unknown name or a wrong key, is the one answer that the server cannot prove. */
 export type ClientRefusal = RefusalReason | 'not_recognised';
@@ -24,7 +25,7 @@ export type ClientRefusal = RefusalReason | 'not_recognised';
 type ClientStep =
   | { status: 'continue'; send?: Uint8Array }
   | { status: 'refused'; reason: ClientRefusal }
-  | { status: 'accepted'; terms: Terms; scope: SessionScope };
+  | { status: 'accepted'; terms: Terms; scope: SessionOptions };
 
 export class ClientHandshake {
   /** What to send first. */
@@ -34,7 +35,7 @@ export class ClientHandshake {
   readonly #reader = new MessageReader();
   readonly #transcript: Uint8Array[];
 
-  constructor(hello: Hello, key: Uint8Array, random: Uint8Array = randomBytes(RANDOM_BYTES)) {
+  constructor(hello: Route, key: Uint8Array, random: Uint8Array = randomBytes(RANDOM_BYTES)) {
     this.opening = writeHello(hello, random);
     this.#operation = hello.operation;
     this.#key = key;
@@ -45,7 +46,7 @@ export class ClientHandshake {
   push(chunk: Uint8Array): ClientStep {
     const received = this.#reader.push(chunk);
     if (received === undefined) return { status: 'continue' };
-    if (this.#transcript.length > 1) return this.#conclude(received);
+    if (this.#transcript.length > 1) return this.#checkVerdict(received);
 
     checkSize(received, 'challenge', RANDOM_BYTES);
     this.#transcript.push(received);
@@ -54,7 +55,7 @@ export class ClientHandshake {
     return { status: 'continue', send: proof };
   }
 
-  #conclude(received: Buffer): ClientStep {
+  #checkVerdict(received: Buffer): ClientStep {
     const body = bodyOf(received);
     if (body.length === 0) return { status: 'refused', reason: 'not_recognised' };
 

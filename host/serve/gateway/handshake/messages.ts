@@ -23,7 +23,7 @@ export const LABELS = {
 };
 
 /** Who calls, and what. Each is an id of the wire, so none holds a line feed. */
-export interface Hello {
+export interface Route {
   client: string;
   peer: string;
   operation: string;
@@ -45,11 +45,11 @@ export function checkSize(whole: Buffer, name: string, size: number): void {
   throw protocolError('InvalidLength', `the handshake's ${name} is ${size} bytes, not ${actual}`);
 }
 
-export function writeHello({ client, peer, operation }: Hello, random: Uint8Array): Buffer {
+export function writeHello({ client, peer, operation }: Route, random: Uint8Array): Buffer {
   return message(random, Buffer.from(`${client}\n${peer}\n${operation}`));
 }
 
-export function readHello(whole: Buffer): Hello {
+export function readHello(whole: Buffer): Route {
   const text = bodyOf(whole).subarray(RANDOM_BYTES);
   const [client, peer, operation, ...surplus] = text.toString().split('\n');
   if (isUtf8(text) && isId(client) && isId(peer) && isId(operation) && surplus.length === 0) {

@@ -7,18 +7,19 @@ import type { Buffer } from 'node:buffer';
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { ProfileName } from '../../../../shared/receipt.js';
 import { KEY_BYTES } from '../../../../shared/wire/cipher.js';
+import type { SessionOptions } from '../../../../shared/wire/scope.js';
 import { deriveSecret, RANDOM_BYTES } from './derive.js';
 import {
   bodyOf,
   checkSize,
-  type Hello,
+  type Route,
   LABELS,
   message,
   MessageReader,
   PROOF_BYTES,
   readHello,
 } from './messages.js';
-import { type RefusalReason, scopeOf, type SessionScope, type Terms, writeVerdict } from './verdict.js';
+import { type RefusalReason, scopeOf, type Terms, writeVerdict } from './verdict.js';
 
 interface Offer {
   profile: ProfileName;
@@ -32,10 +33,10 @@ interface Offer {
 }
 
 /** Both are asked when the proof arrives, in one turn. */
-export interface Gatekeeper {
+export interface Authorizer {
   keyOf(client: string): Uint8Array | undefined;
   /** Asked only about a client that has proved its key. */
-  decide(hello: Hello): Offer | RefusalReason;
+  decide(hello: Route): Offer | RefusalReason;
 }
 
 /** Write `send`. Then read on (`continue`), end the connection (`refused`) or read frames (`accepted`). */
@@ -44,10 +45,10 @@ export type ServerStep =
   | {
       status: 'refused';
       send: Uint8Array;
-      hello: Hello;
+      hello: Route;
       reason: RefusalReason | 'unknown_client' | 'wrong_key';
     }
-  | { status: 'accepted'; send: Uint8Array; hello: Hello; offer: Offer; scope: SessionScope };
+  | { status: 'accepted'; send: Uint8Array; hello: Route; offer: Offer; scope: SessionOptions };
 
 /** Stands in for an unknown client's key, so that refusing one takes the same work. */
 const DECOY_KEY = randomBytes(KEY_BYTES);
@@ -55,14 +56,14 @@ const DECOY_KEY = randomBytes(KEY_BYTES);
 const SESSION_ID_BYTES = 8;
 
 export class ServerHandshake {
-  readonly #gatekeeper: Gatekeeper;
+  readonly #authorizer: Authorizer;
   readonly #random: Buffer;
   readonly #reader = new MessageReader();
   readonly #transcript: Uint8Array[] = [];
-  #hello: Hello | undefined;
+  #hello: Route | undefined;
 
-  constructor(gatekeeper: Gatekeeper, random: Buffer = randomBytes(RANDOM_BYTES)) {
-    this.#gatekeeper = gatekeeper;
+  constructor(authorizer: Authorizer, random: Buffer = randomBytes(RANDOM_BYTES)) {
+    this.#authorizer = authorizer;
     this.#random = random;
   }
 
@@ -73,7 +74,7 @@ export class ServerHandshake {
   push(chunk: Uint8Array, now: number = Date.now()): ServerStep {
     const received = this.#reader.push(chunk);
     if (received === undefined) return { status: 'continue' };
-    if (this.#hello !== undefined) return this.#judge(this.#hello, received, now);
+    if (this.#hello !== undefined) return this.#checkProof(this.#hello, received, now);
 
     this.#hello = readHello(received);
     const challenge = message(this.#random);
@@ -81,27 +82,27 @@ export class ServerHandshake {
     return { status: 'continue', send: challenge };
   }
 
-  #judge(hello: Hello, proof: Buffer, now: number): ServerStep {
+  #checkProof(hello: Route, proof: Buffer, now: number): ServerStep {
     checkSize(proof, 'proof', PROOF_BYTES);
-    const key = this.#gatekeeper.keyOf(hello.client);
+    const key = this.#authorizer.keyOf(hello.client);
     const expected = deriveSecret(key ?? DECOY_KEY, LABELS.clientProof, this.#transcript);
     if (!timingSafeEqual(bodyOf(proof), expected) || key === undefined) {
       return { status: 'refused', send: message(), hello, reason: key ? 'wrong_key' : 'unknown_client' };
     }
     this.#transcript.push(proof);
 
-    const offer = this.#gatekeeper.decide(hello);
+    const offer = this.#authorizer.decide(hello);
     if (typeof offer === 'string') {
-      const send = this.#vouchFor(writeVerdict({ status: offer }), key);
+      const send = this.#withProof(writeVerdict({ status: offer }), key);
       return { status: 'refused', send, hello, reason: offer };
     }
     const terms = this.#termsOf(offer, now);
-    const send = this.#vouchFor(writeVerdict(terms), key);
+    const send = this.#withProof(writeVerdict(terms), key);
     const sessionKey = deriveSecret(key, LABELS.sessionKey, [...this.#transcript, send]);
     return { status: 'accepted', send, hello, offer, scope: scopeOf(sessionKey, hello.operation, terms) };
   }
 
-  #vouchFor(verdict: Uint8Array, key: Uint8Array): Uint8Array {
+  #withProof(verdict: Uint8Array, key: Uint8Array): Uint8Array {
     return message(deriveSecret(key, LABELS.serverProof, [...this.#transcript, verdict]), verdict);
   }
 

@@ -10,6 +10,7 @@ import { parseQuietly } from '../../../../shared/wire/json-reader.js';
 import type { InvocationInit } from '../../../../shared/wire/messages.js';
 import { profiles } from '../../../../shared/wire/profiles.js';
 import { protocolError } from '../../../../shared/wire/refusal.js';
+import type { SessionOptions } from '../../../../shared/wire/scope.js';
 
 const REFUSALS = ['not_allowed', 'no_operation'] as const;
 
@@ -71,13 +72,7 @@ export function readVerdict(bytes: Buffer): Verdict {
 }
 
 /** What either end opens its session with. */
-export interface SessionScope {
-  key: Uint8Array;
-  sessionId: string;
-  admitted: InvocationInit;
-}
-
-export function scopeOf(key: Uint8Array, operation: string, terms: Terms): SessionScope {
+export function scopeOf(key: Uint8Array, operation: string, terms: Terms): SessionOptions {
   const admitted: InvocationInit = {
     schema_version: 1,
     invocation_id: terms.session_id,

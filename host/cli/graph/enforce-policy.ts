@@ -11,21 +11,21 @@ import { scanConfig } from '../../graph/scan/index.js';
 import { policyOf } from './flags.js';
 
 /** The policy is read each time, so a reload takes up its changes too. */
-export async function holdToPolicy(
+export async function enforcePolicy(
   config: Config,
   policy: string,
-  remark: (message: string) => void,
+  log: (message: string) => void,
 ): Promise<void> {
   const rules = await policyOf({ policy });
   const result = checkGraph(await scanConfig(config, DEFAULT_LIMITS), { policy: rules });
   const { passed, findings, mistakes, incomplete } = result;
-  for (const line of absenceRemarks(result)) remark(line);
+  for (const line of absenceRemarks(result)) log(line);
   if (passed) return;
   const reasons = [
     ...findings.map(({ rule, message }) => `${rule}: ${message}`),
     ...mistakes.map(({ message }) => message),
     ...incomplete.map((reason) => `incomplete: ${reason}`),
   ];
-  for (const reason of reasons.slice(1)) remark(reason);
+  for (const reason of reasons.slice(1)) log(reason);
   throw new PeerwardError('ERR_DENIED', `the config breaks the policy: ${reasons[0]}`);
 }

@@ -60,7 +60,7 @@ export function cannotImport(specifier: string, reason: string): string {
   return `Cannot import ${quote(isLocated ? `…/${basename(specifier)}` : specifier)}: ${reason}`;
 }
 
-export class Reach {
+export class ImportRules {
   readonly #job: BuildJob;
   readonly #manifests: Manifests;
   readonly #rules: PackageRules;
@@ -72,8 +72,8 @@ export class Reach {
   }
 
   /** `importer` is left out for the text of a source or script. */
-  async judge(specifier: string, importer: SourceFile | undefined, find: Resolve): Promise<Verdict> {
-    const early = this.#judgeSpecifier(specifier, importer);
+  async check(specifier: string, importer: SourceFile | undefined, find: Resolve): Promise<Verdict> {
+    const early = this.#checkSpecifier(specifier, importer);
     if (early !== undefined) return early;
     const from = importer === undefined ? this.#job.root : dirname(importer.path);
     const found = this.#plainFile(specifier, importer?.owner, from) ?? (await find(from));
@@ -82,7 +82,7 @@ export class Reach {
     // For a file that a `browser` field disables, esbuild gives the path as it was written.
     if (!existsSync(found.path)) return { kind: 'empty' };
     const path = realpathSync.native(found.path);
-    const file = this.#place(path, specifier, importer, from);
+    const file = this.#findOwner(path, specifier, importer, from);
     if (typeof file === 'string') return refused(file);
     if (file.owner !== undefined && this.#manifests.disablesFile(file.owner, path)) return { kind: 'empty' };
     // A manifest above root has no say over the author's files.
@@ -96,7 +96,7 @@ export class Reach {
   }
 
   /** What can be settled without the disk, so that the answer does not tell whether an outside file exists. */
-  #judgeSpecifier(specifier: string, importer: SourceFile | undefined): Verdict | undefined {
+  #checkSpecifier(specifier: string, importer: SourceFile | undefined): Verdict | undefined {
     const { root, modules = [] } = this.#job;
     const owner = importer?.owner;
     if (importer !== undefined && isPath(specifier)) {
@@ -132,7 +132,7 @@ export class Reach {
   }
 
   /** Finds whose file a real path is, or says why it is out of reach. */
-  #place(
+  #findOwner(
     path: string,
     specifier: string,
     importer: SourceFile | undefined,
@@ -147,7 +147,7 @@ export class Reach {
     const { root } = this.#job;
     const isUnderRoot = this.#rules.isUnderRoot(path);
     if (isUnderRoot && !routeFrom(root, path).split('/').includes('node_modules'))
-      return this.#placeUnderRoot(path, asked, importer);
+      return this.#findOwnerUnderRoot(path, asked, importer);
 
     const installed = installedPackageOf(path);
     const home =
@@ -167,7 +167,7 @@ export class Reach {
   }
 
   /** A file under `root` is bundled as the author's own. It may still belong to a workspace package. */
-  #placeUnderRoot(
+  #findOwnerUnderRoot(
     path: string,
     asked: FoundPackage | undefined,
     importer: SourceFile | undefined,
@@ -177,7 +177,7 @@ export class Reach {
     const { root } = this.#job;
     if (asked === undefined && !hasDotName(routeFrom(root, path))) return { path };
     const holder = asked ?? this.#manifests.workspacePackageOf(path, root);
-    const isHidden = holder !== undefined && !this.#rules.holdsEntry(holder) && isDotfileOf(holder, path);
+    const isHidden = holder !== undefined && !this.#rules.containsEntry(holder) && isDotfileOf(holder, path);
     return isHidden ? DOTFILE : { path };
   }
 }

@@ -29,7 +29,7 @@ export class FileNames {
    * Copies are numbered as they are met, which varies between runs. This puts them in a fixed order, and
    * returns whether that changed a name, in which case the build must run again.
    */
-  settle(): boolean {
+  sortCopies(): boolean {
     let hasChanged = false;
     for (const folders of this.#copies.values()) {
       const before = [...folders];

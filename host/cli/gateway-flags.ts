@@ -12,7 +12,7 @@ import { connect } from '../serve/gateway/client/connect.js';
 import type { Client } from '../serve/gateway/types.js';
 import { readKeyFile } from '../support/files/key-file.js';
 
-export interface CallerFlags {
+export interface GatewayFlags {
   address?: string;
   client?: string;
   key?: string;
@@ -37,7 +37,7 @@ function keyInConfig(config: Config, name: string): Promise<Uint8Array> {
   throw new PeerwardError('ERR_OPTIONS', `the config has no client ${quote(name)}; ${advice}`);
 }
 
-export async function connectByFlags(flags: CallerFlags): Promise<Client> {
+export async function connectByFlags(flags: GatewayFlags): Promise<Client> {
   let reading: Promise<Config> | undefined;
   const config = (): Promise<Config> => (reading ??= readConfig(flags.config));
 

@@ -37,7 +37,7 @@ export function sealFailure(session: PeerSession, bound: BoundRequest, failure: 
   return session.seal(responseText({ failure }, bindingOf(bound), session.profile));
 }
 
-export class RequestScreen {
+export class FrameChecker {
   readonly #session: PeerSession;
   /** Added to `performance.now()`, it gives the clock that the handshake told the client. */
   readonly #clockOffset = Date.now() - performance.now();

@@ -18,9 +18,9 @@ import { digestOf } from '../../../shared/digest.js';
 import type { BuildJob, BuiltFile } from '../job.js';
 import { LINK_NAME } from '../layout.js';
 import { MAX_TOTAL_SOURCE_LENGTH, MIB } from '../limits.js';
-import type { FileNames } from './names.js';
+import type { FileNames } from './file-names.js';
 import { Manifests, type Resolved, type SourceFile } from './packages.js';
-import { cannotImport, Reach } from './reach.js';
+import { cannotImport, ImportRules } from './import-rules.js';
 import { fileSource, loaderFor, type Source, textSource } from './sources.js';
 
 /** What the generated entry imports. */
@@ -59,11 +59,11 @@ export class ModuleGraph {
   /** By the name that esbuild uses in messages and maps. */
   readonly sources = new Map<string, Source>();
   readonly #files = new Map<string, SourceFile>();
-  readonly #answers = new Map<string, Promise<ResolveResult>>();
+  readonly #resolved = new Map<string, Promise<ResolveResult>>();
   readonly #manifests = new Manifests();
   readonly #job: BuildJob;
   readonly #names: FileNames;
-  readonly #reach: Reach;
+  readonly #importRules: ImportRules;
   readonly #componentFiles: ReadonlySet<string>;
   #lengthRead = 0;
 
@@ -71,7 +71,7 @@ export class ModuleGraph {
     this.#job = job;
     this.#names = names;
     this.#componentFiles = new Set(job.component?.files);
-    this.#reach = new Reach(job, this.#manifests);
+    this.#importRules = new ImportRules(job, this.#manifests);
   }
 
   readonly plugin: Plugin = {
@@ -107,7 +107,7 @@ export class ModuleGraph {
     const { path: specifier, kind } = args;
     if (specifier === PEER_ENTRY) return stub(PEER_ENTRY, `export const { contract } = ${LINK_NAME};`);
     const importer = this.#files.get(args.importer);
-    const verdict = await this.#reach.judge(specifier, importer, (from) =>
+    const verdict = await this.#importRules.check(specifier, importer, (from) =>
       this.#askEsbuild(build, args, from),
     );
     if (verdict.kind === 'empty') return stub('empty', 'module.exports = {};');
@@ -127,23 +127,23 @@ export class ModuleGraph {
     return { ...stub(`absent-${digestOf(text).slice(-12)}`, throwing(text)), warnings: [{ text: warning }] };
   }
 
-  /** Each question makes esbuild list the same folders again, and a package's files ask alike. */
+  /** Each request makes esbuild list the same folders again, and a package's files ask alike. */
   async #askEsbuild(
     build: PluginBuild,
     { path, kind }: OnResolveArgs,
     resolveDir: string,
   ): Promise<Resolved | undefined> {
-    const question = JSON.stringify([path, kind, resolveDir]);
+    const request = JSON.stringify([path, kind, resolveDir]);
     const answer =
-      this.#answers.get(question) ?? build.resolve(path, { kind, resolveDir, pluginData: ASKING_ESBUILD });
-    this.#answers.set(question, answer);
+      this.#resolved.get(request) ?? build.resolve(path, { kind, resolveDir, pluginData: ASKING_ESBUILD });
+    this.#resolved.set(request, answer);
     // esbuild's own errors are dropped: they quote paths and manifests that the author may not see.
     const found = await answer;
     return found.errors.length === 0 && found.namespace === 'file' ? found : undefined;
   }
 
   /** Tells apart the ways to read one file. esbuild picks Node's rules for CommonJS imports by `.mjs`. */
-  #markFor({ path, owner }: SourceFile, loader: Loader): string {
+  #suffixFor({ path, owner }: SourceFile, loader: Loader): string {
     if (loader !== loaderFor(path)) return `~${loader}`;
     return owner !== undefined && path.endsWith('.js') && this.#manifests.isModule(owner, path)
       ? '~.mjs'
@@ -151,7 +151,7 @@ export class ModuleGraph {
   }
 
   #add(file: SourceFile, loader: Loader): OnResolveResult {
-    const id = this.#names.of(file) + this.#markFor(file, loader);
+    const id = this.#names.of(file) + this.#suffixFor(file, loader);
     this.#files.set(id, file);
     return { namespace: NAMESPACE, path: id, pluginData: loader };
   }

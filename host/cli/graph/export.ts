@@ -7,7 +7,7 @@ import { anInteger } from '../../../shared/options.js';
 import type { ExportOptions } from '../../graph/index.js';
 import { readLimits } from '../../graph/model/limits.js';
 import { EXPORT_FORMATS, whyIncomplete } from '../../graph/model/types.js';
-import { numberBy, wordOf } from '../flags.js';
+import { numberParser, wordParser } from '../flags.js';
 import { print, printExactly } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 import { graphCommand, policyFlag, policyOf, SNAPSHOT_HELP, warnOfEach, type GraphFlags } from './flags.js';
@@ -47,13 +47,13 @@ async function serve(file: string, flags: GraphFlags & { policy?: string; port?:
 export function defineExportAndServe(graph: Command): void {
   graphCommand(graph, 'export', 'write a snapshot for another tool, or as a report')
     .argument('<snapshot>', SNAPSHOT_HELP)
-    .requiredOption('--format <format>', 'json, dot, mermaid, sarif or html', wordOf(EXPORT_FORMATS))
+    .requiredOption('--format <format>', 'json, dot, mermaid, sarif or html', wordParser(EXPORT_FORMATS))
     .option('-o, --output <file>', 'where to write it (default: standard output)')
     .addOption(policyFlag())
     .action(exportAs);
   graphCommand(graph, 'serve', 'offer the report and a JSON API on loopback')
     .argument('<snapshot>', SNAPSHOT_HELP)
-    .option('--port <port>', 'the port (default: a free one)', numberBy(anInteger(0, 65_535)))
+    .option('--port <port>', 'the port (default: a free one)', numberParser(anInteger(0, 65_535)))
     .addOption(policyFlag())
     .action(serve);
 }

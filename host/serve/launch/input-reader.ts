@@ -10,7 +10,7 @@ import { checkBootstrapSize, invalidBootstrap } from './bootstrap.js';
 
 const PREFIX_BYTES = 4;
 
-export class Inbox {
+export class InputReader {
   readonly #chunks: AsyncIterator<Buffer, undefined>;
   #unread: Buffer | undefined;
 
