@@ -24,7 +24,7 @@ const SOURCE_RULES: Rules<{ source: string }> = {
   source: { accepts: (value) => typeof value === 'string', expected: 'a string' },
 };
 
-/** Runs `use` on a place that the caller named, and turns what the file system refuses into advice. */
+/** Calls `use` with a path or URL that the caller gave, and adds advice to file system errors. */
 async function open<Result>(
   place: string | URL,
   subject: string,

@@ -28,7 +28,7 @@ function refuse(message: string): PeerwardError {
   return new PeerwardError('ERR_OPTIONS', message);
 }
 
-/** The nearest folder that holds them all. Files that lie far apart must not open all else to the source. */
+/** The nearest folder that contains every path. A folder as wide as the home folder is refused as a default root. */
 function commonFolderOf(paths: string[]): string {
   const folders = paths.map((path) => dirname(path));
   let common = folders[0]!;
@@ -50,7 +50,7 @@ export async function buildComponent(given: ComponentSources): Promise<BuiltComp
   if (outside !== undefined) {
     throw refuse(`${quote(routeFrom(root, outside))} is outside root; set root to a folder that holds it`);
   }
-  // With names that start at the entry's folder, the root has no part in a bundle.
+  // File names are relative to the entry's folder, so the root does not affect the bundle.
   const jobFor = (path: string) =>
     ({ entry: { kind: 'file', path }, root, base: dirname(path), modules: given.modules }) as const;
 

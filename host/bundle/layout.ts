@@ -1,5 +1,5 @@
 /**
- * Writes the lines that stand around a bundle's code, and reads its first one.
+ * Writes the header and wrapper around a bundle's code, and reads its version.
  * @module
  */
 import {
@@ -12,13 +12,13 @@ import {
 /** The name under which a bundle's code sees its `BundleLink`. */
 export const LINK_NAME = '__peerward';
 
-/** How many lines stand before the code, in both forms. */
+/** How many lines come before the code, in the bundle of a module or of a script. */
 export const OPENING_LINES = 2;
 
 /** The file name of a script in stacks and errors. */
 export const SCRIPT_FILE_NAME = 'script';
 
-/** In a source map, the name of every file that is not the author's own starts so. */
+/** In a source map, the prefix of every file that is not the author's own. */
 export const PACKAGE_PREFIX = 'node_modules/';
 
 const HEADER = `${BUNDLE_MARK} ${BUNDLE_VERSION}`;

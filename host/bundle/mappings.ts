@@ -4,7 +4,7 @@
  * @module
  */
 
-/** Work that pauses at each `yield`, so that whoever runs it can let the event loop turn. */
+/** Work that pauses at each `yield`, so that the caller can let the event loop run. */
 export type Steps<Result> = Generator<void, Result, void>;
 
 /** A step reads about this many characters, which takes a millisecond or two. */

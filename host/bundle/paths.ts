@@ -1,5 +1,5 @@
 /**
- * Questions about paths that need no file system.
+ * Path helpers that do not touch the file system.
  * @module
  */
 import { isAbsolute, relative, resolve, sep } from 'node:path';
@@ -15,7 +15,7 @@ export function isInside(folder: string, path: string): boolean {
   return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
 }
 
-/** The same on every system. */
+/** The relative path from `folder`, with forward slashes on every system. */
 export function routeFrom(folder: string, path: string): string {
   return relative(folder, path).replaceAll(sep, '/');
 }

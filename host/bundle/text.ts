@@ -1,5 +1,5 @@
 /**
- * Source text as people save it, and lines of it as errors show them.
+ * Reads and normalises source text, and finds the lines that errors show.
  * @module
  */
 import { readFileSync, statSync } from 'node:fs';

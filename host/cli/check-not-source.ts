@@ -1,5 +1,5 @@
 /**
- * Keeps a bundle from being written over the files that it was made from.
+ * Stops `peerward build -o` from overwriting one of the peer's source files.
  * @module
  */
 import { readFile, realpath, stat } from 'node:fs/promises';

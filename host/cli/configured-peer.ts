@@ -1,5 +1,5 @@
 /**
- * Lets `peerward run` take a peer from the config, with the flags laid over its settings.
+ * Opens a peer from the config for `peerward run`. Flags override the config's settings.
  * @module
  */
 import { existsSync } from 'node:fs';
@@ -17,7 +17,7 @@ interface Overrides extends Partial<PeerConfig> {
   ledgerFlags: WriterFlags;
 }
 
-/** Without `--config`: a bare word that names no file, in a folder with a config. */
+/** Whether the argument means a peer in the config: it is a plain word, names no file, and this folder has a config. */
 export async function isConfiguredName(peer: string): Promise<boolean> {
   if (!/^[\w-]+$/.test(peer) || !CONFIG_NAMES.some((name) => existsSync(name))) return false;
   return !(await stat(peer).catch(() => undefined))?.isFile();

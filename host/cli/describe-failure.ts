@@ -1,5 +1,5 @@
 /**
- * A failure as people read it: its code and message, the author's line, the stack and the causes.
+ * Formats a failure for people: its code and message, the author's line, the stack and the causes.
  * @module
  */
 import { inspect } from 'node:util';
@@ -25,7 +25,7 @@ const CONTEXT = 80;
 
 const TWO_COLUMNS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
 
-/** Indents all lines but the first, so that none can pass for a line of peerward's. */
+/** Indents every line but the first, so that untrusted text cannot imitate a line of peerward's own output. */
 export function indentRest(text: string): string {
   return text.replaceAll('\n', '\n  ');
 }
@@ -85,18 +85,18 @@ function describeCause(cause: unknown, messageAbove: string): string[] {
   return [...heading, ...framesOf(cause), ...data];
 }
 
-/** peerward's messages often end in their cause's, which then needs no line of its own. */
+/** A PeerwardError's message often ends with that of its cause, which is then not printed again. */
 function ownMessageOf(error: unknown): string {
   return error instanceof PeerwardError ? error.message : '';
 }
 
-/** A document's mistakes, when one error stands for them all. */
+/** The separate errors behind one that reports several mistakes in a document. */
 function mistakesOf({ code, cause }: PeerwardError): PeerwardError[] {
   const errors: unknown[] = code === 'ERR_OPTIONS' && cause instanceof AggregateError ? cause.errors : [];
   return errors.filter((error) => error instanceof PeerwardError);
 }
 
-/** A registry's failure goes by its own code. */
+/** A registry's failure is shown under its own code, such as R0002. */
 function headingOf({ code, kind }: PeerwardError): string {
   return code === 'ERR_PROTOCOL' ? code : (kind ?? code);
 }

@@ -17,7 +17,7 @@ import { reportOutcome } from './report.js';
 
 export type Call = (input: unknown) => Promise<CallResult>;
 
-/** What the lines in hand may add up to, were each input and result as large as its profile allows. */
+/** The memory that pending lines may use if every input and result is as large as the profile allows. */
 const MAX_PENDING_BYTES = 512 * BYTES_PER_MB;
 
 const REDRAW_MS = 100;
@@ -36,7 +36,7 @@ export async function attempt(call: Call, readInput: () => unknown): Promise<Cal
   }
 }
 
-/** A line is in hand from when it is read until its result is written, so a slow reader slows the input. */
+/** A line is pending from when it is read until its result is written, so a slow reader slows the input. */
 export async function callForEach(
   path: string,
   call: Call,

@@ -1,5 +1,5 @@
 /**
- * Flags that commands share, and parsers that hold a flag's value to the library's own rule for it.
+ * Flags that commands share, and parsers that check a flag's value with the library's own rule for it.
  * @module
  */
 import { InvalidArgumentError, Option } from 'commander';
@@ -54,7 +54,7 @@ export function textParser(rule: Rule): (text: string) => string {
   return (text) => checked(text, rule);
 }
 
-/** In any letter case. */
+/** Accepts one of `words`, in any letter case. */
 export function wordParser(words: readonly string[]): (text: string) => string {
   return (text) => checked(text.toLowerCase(), oneOf(words));
 }

@@ -1,5 +1,5 @@
 /**
- * Settles where `peerward call` connects and as whom: by its flags, and for the rest by the config.
+ * Connects `peerward call` to a gateway. The address, client and key come from flags, or else from the config.
  * @module
  */
 import { PeerwardError } from '../../shared/errors.js';

@@ -1,6 +1,6 @@
 /**
- * Reads one input from each line of a stream, no faster than they are asked for.
- * `node:readline` will not do: it holds a line of any length, and hides bytes that are not UTF-8.
+ * Reads one input from each line of a stream, no faster than they are asked for. `node:readline` is not used, because
+ * it buffers a line of any length and hides bytes that are not UTF-8.
  * @module
  */
 import { PeerwardError } from '../../shared/errors.js';
@@ -59,7 +59,7 @@ function readLine(line: string | undefined): unknown {
   return parseInput(text, SUBJECT, 'put one whole JSON value on each line', columnOf);
 }
 
-/** Some lines of such a file are JSON by chance, and must not be run as inputs. */
+/** Refuses pretty-printed JSON. Some of its lines are valid JSON by chance, and must not be used as inputs. */
 function checkFirstLine(line: string, path: string): void {
   if (!OPENING.test(line)) return;
   const [kind, filter] = line.includes('[') ? ['array', '.[]'] : ['object', '.'];

@@ -33,7 +33,7 @@ export function nameOfFile(path: string): string {
   return path === STANDARD_INPUT ? 'standard input' : quote(path);
 }
 
-/** Tells without reading, since a pipe may never close. A socket is what Node gives any child, so it is no sign. */
+/** Does not read, since a pipe may never close. A socket does not count, because Node gives one to any child. */
 export function isStandardInputRedirected(): boolean {
   const stats = fstatSync(0);
   return stats.isFIFO() || (stats.isFile() && stats.size > 0);
@@ -58,7 +58,7 @@ export async function* chunksOf(path: string): AsyncGenerator<Buffer> {
   }
 }
 
-/** JSON never holds a zero byte, and UTF-16 is full of them. */
+/** Decodes UTF-8. A zero byte is taken as a sign of UTF-16, since JSON never contains one. */
 export function textOf(bytes: Buffer, subject: string): string {
   if (!isUtf8(bytes) || bytes.includes(0)) throw notUtf8(subject);
   return bytes.toString();
@@ -86,7 +86,7 @@ function withoutPadding(given: string): string {
   return text.slice(0, text.length - value.length).replace(/[^ \t\r\n]/g, ' ') + value;
 }
 
-/** The library's message quotes no input. Here the input is the user's own, so the parser may. */
+/** The message of `JSON.parse`. It may quote the input, which is safe here because the input is the user's own. */
 function syntaxProblemIn(text: string): string {
   try {
     JSON.parse(text);

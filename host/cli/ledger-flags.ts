@@ -40,7 +40,7 @@ export function addReaderFlags(command: Command): Command {
   return command.addOption(ledgerFlag("the ledger's folder (default: the config's)")).addOption(configFlag());
 }
 
-/** Beside the folder, so that whoever is given a copy of that cannot sign. */
+/** The key is kept outside the ledger's folder, so that someone with a copy of the folder cannot sign. */
 function defaultKeyFile(folder: string): string {
   return `${resolve(folder)}.key`;
 }
@@ -79,7 +79,7 @@ export async function ledgerFolderOf({ ledger, config }: ReaderFlags): Promise<s
   return ledger ?? (await configWithLedger(config)).ledger!.dir;
 }
 
-/** Where the writer would look for it. */
+/** Finds the signing key where the ledger's writer would look for it. */
 export async function signingKeyOf({ ledger, config }: ReaderFlags): Promise<KeySource> {
   if (ledger === undefined) {
     const { ledgerKeyOf } = await import('../config/configured-ledger.js');

@@ -1,5 +1,5 @@
 /**
- * All that a command writes passes through here, and is made harmless on the way.
+ * All output of a command passes through here, so that terminal control characters are escaped.
  * @module
  */
 import { Console } from 'node:console';
@@ -36,12 +36,12 @@ export function print(text: string): void {
   stdout.write(`${escapeControls(text)}\n`);
 }
 
-/** Writes text whose digest must hold, so it is made harmless only for a terminal. */
+/** Writes text that must keep its digest. Control characters are escaped only for a terminal. */
 export function printExactly(text: string): void {
   stdout.write(stdout.isTTY ? escapeControls(text) : text);
 }
 
-/** Writes anything else, and a line break, to standard error. */
+/** Writes a line that is not a result, such as a log or an error, to standard error. */
 export function printNote(text: string): void {
   clearStatus();
   stderr.write(`${escapeControls(text)}\n`);
@@ -74,7 +74,7 @@ function endOnLostOutput(error: NodeJS.ErrnoException): never {
 /** Also routes Node's warnings and a grant's `console` through `printNote`, since either may quote a peer. */
 export function takeOverOutput(): void {
   stdout.on('error', endOnLostOutput);
-  // Results are still wanted when nobody reads the remarks.
+  // Results are still wanted when nobody reads standard error.
   stderr.on('error', () => undefined);
   process.removeAllListeners('warning').on('warning', ({ message }) => warn(message));
   const notes = new Writable({

@@ -26,7 +26,7 @@ function printLogs(logs: LogEntry[], line: number | undefined): void {
   for (const { level, message } of logs) printNote(`${labelOf(line)}[${level}] ${indentRest(message)}`);
 }
 
-/** The value is spliced in as text: wrapped in an object, it could pass the limit on depth. */
+/** The value is inserted as text, because wrapping it in an object could exceed the depth limit. */
 function resultRecord(valueText: string, { logs, receipt }: CallResult, line: number | undefined): string {
   const members = [
     ...(line === undefined ? [] : [`"line":${line}`]),
@@ -46,7 +46,7 @@ export function failureRecord(error: PeerwardError, line?: number): string {
   return JSON.stringify({ line, error: summaryOf(error), logs, receipt });
 }
 
-/** A failure that has no kind is one of usage. */
+/** A failure without a `kind` is a usage error, which is R0001. */
 export function registryFailureRecord(error: PeerwardError): string {
   return JSON.stringify({ ok: false, code: error.kind ?? 'R0001', message: messageWithFlags(error) });
 }

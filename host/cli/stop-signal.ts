@@ -1,6 +1,6 @@
 const STOP_SIGNALS = ['SIGTERM', 'SIGINT'] as const;
 
-/** A second signal finds no listener, and ends the process at once. */
+/** Resolves at the first SIGTERM or SIGINT. A second one finds no listener, and ends the process at once. */
 export function stopRequested(): Promise<void> {
   return new Promise((resolve) => {
     function stop(): void {

@@ -1,5 +1,5 @@
 /**
- * One receipt as an in-toto Statement in a DSSE envelope, which stands without its ledger.
+ * Exports one receipt as an in-toto Statement in a DSSE envelope, which can be verified without the ledger.
  * @module
  */
 import { sign, verify, type KeyObject } from 'node:crypto';
@@ -12,7 +12,7 @@ const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 const STATEMENT_TYPE = 'https://in-toto.io/Statement/v1';
 const PREDICATE_TYPE = 'urn:peerward:receipt:v1';
 
-/** Each costs a hash of the payload. */
+/** Checking each signature hashes the whole payload. */
 const MAX_SIGNATURES = 64;
 
 // Both formats tell readers to pass over fields that they do not know.
@@ -53,7 +53,7 @@ export function exportReceipt({ receipt, ledger, number }: FoundReceipt, key: Ke
   };
 }
 
-/** Gives what the envelope says, or nothing if `key` has not signed it. */
+/** Returns the envelope's receipt and its place in the ledger, or `undefined` if `key` has not signed it. */
 export async function openEnvelope(
   file: string,
   key: KeyObject,

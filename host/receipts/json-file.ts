@@ -1,5 +1,5 @@
 /**
- * Reads JSON that peerward wrote and a person has carried: a checkpoint, or an envelope.
+ * Reads a checkpoint or an envelope from a JSON file that peerward exported.
  * @module
  */
 import { z } from 'zod';

@@ -1,5 +1,5 @@
 /**
- * Ed25519 keys as people keep them: PEM, in a file or in hand. No error repeats any part of one.
+ * Reads and creates a ledger's Ed25519 keys, which are PEM. No error message includes any part of a key.
  * @module
  */
 import { createPrivateKey, createPublicKey, generateKeyPairSync, KeyObject } from 'node:crypto';
@@ -16,7 +16,7 @@ import { createFile } from '../support/files/write-file.js';
 export type KeySource = string | URL | Uint8Array | KeyObject;
 
 const PEM_START = '-----BEGIN ';
-/** Hex, or PEM's body alone. Taken for a path, it would be quoted in the error. */
+/** A key as hex, or as PEM without its header. If it were treated as a path, the error would quote it. */
 const BARE_KEY = /^(?:[\da-fA-F]{64}|MC[\w+/]{58,62}=*)$/;
 const MAKE_ONE = 'make one with "peerward keygen --signing -o <file>"';
 const GIVE_PUBLIC = 'give the .pub file of the key that signed it';

@@ -14,7 +14,7 @@ import { Reader } from './store/reader.js';
 const DAY_NAME = /^\d{4}-\d\d-\d\d$/;
 const RECORDING_NAME = /^(\d+)-[\da-f-]{36}\.rec$/;
 
-/** A call lasts a day at most, so the writer is done with a folder that is this old. */
+/** A call lasts a day at most, so nothing is written any more to a day's folder that is this old. */
 const SETTLED_AFTER_MS = 3 * 86_400_000;
 
 async function pruneDay(folder: string, before: Date): Promise<number> {

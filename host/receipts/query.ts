@@ -47,7 +47,7 @@ export const FILTER_RULES: Rules<ReceiptFilter> = {
   tags: CALL_RULES.tags,
 };
 
-/** Shorter, it could be a name. */
+/** At least eight digits, since a shorter text could be a peer's name. */
 const DIGEST_START = /^(?:sha256:)?([\da-f]{8,64})$/i;
 
 function isOfPeer({ name, peer }: Receipt, wanted: string): boolean {
@@ -84,7 +84,7 @@ export function readerOf(folder: string | URL, key?: KeyObject): Reader {
   return new Reader(new Layout(folder), key);
 }
 
-/** By its id, or by a start of it that no other has. */
+/** Finds a receipt by its id, or by a prefix that no other id has. */
 export async function findReceipt(reader: Reader, id: string): Promise<FoundReceipt> {
   const start = id.trim().toLowerCase();
   const files = start === '' ? [] : await reader.files();

@@ -15,7 +15,7 @@ import { belongsTo, damaged, damageOf, Reader, receiptsIn } from './store/reader
 import { holds, type Segment } from './store/segment.js';
 
 export interface VerifyOptions {
-  /** The public key. Without it, the ledger is held to the key that it names itself. */
+  /** The public key. Without it, the ledger is verified with the key that it contains. */
   key?: KeySource | undefined;
   /** One that was kept elsewhere. The ledger must still hold all that it covers. */
   checkpoint?: Checkpoint | undefined;
@@ -26,22 +26,22 @@ export interface VerifyOptions {
 export type Verification =
   | {
       ok: true;
-      /** With `itself`, a whole ledger that a forger made anew would have passed too. */
+      /** What it was verified against. With `itself`, a completely forged ledger would have passed too. */
       heldTo: 'key' | 'checkpoint' | 'itself';
       receipts: number;
-      /** The ledger's last. */
+      /** The ledger's last checkpoint. */
       checkpoint: Checkpoint;
       /** Recordings that are there, and those that a receipt names and that are gone. */
       recordings: number;
       prunedRecordings: number;
-      /** Of a write that was cut off, or is under way. The next writer sets them aside. */
+      /** The size of a write that was interrupted, or is under way. The next writer sets these bytes aside. */
       tornBytes: number;
       /** Torn tails that were set aside earlier. */
       tornFiles: string[];
     }
   | {
       ok: false;
-      /** The first receipt that cannot be believed, counted from 1. */
+      /** The first receipt that cannot be trusted, counted from 1. */
       record: number;
       problem: string;
     };
@@ -102,7 +102,7 @@ function missingCheckpoint(kept: Checkpoint, last: Segment): Error {
   return damaged(record, problem);
 }
 
-/** It resolves for a ledger that was damaged or tampered with too, and rejects only if it cannot look. */
+/** Verifies a ledger. Damage or tampering resolves with `ok: false`; it rejects only if the ledger cannot be read. */
 export async function verifyLedger(folder: string | URL, options: VerifyOptions = {}): Promise<Verification> {
   const layout = layoutOf(folder, 'verifyLedger');
   checkOptions(options, VERIFY_RULES, 'verifyLedger');

@@ -58,7 +58,7 @@ export function hashesOf(artifacts: Artifacts): Manifest['artifacts'] {
   return Object.fromEntries(ARTIFACT_NAMES.map((name) => [name, digestOf(artifacts[name])])) as Artifacts;
 }
 
-/** Gives nothing for any other text, and for one that is nested too deep to write again. */
+/** Parses canonical JSON. Returns `undefined` for any other text, and for one that is nested too deep to encode. */
 export function parseCanonical(text: string): unknown {
   try {
     const value: unknown = JSON.parse(text);
@@ -68,7 +68,7 @@ export function parseCanonical(text: string): unknown {
   }
 }
 
-/** Holds the text to the content id and to the format. What it claims is still to be verified. */
+/** Checks the text against the content id and the format. The caller must still verify what it claims. */
 export function parseManifest(text: string, cid: string): Manifest {
   if (digestOf(text) !== cid) {
     throw damaged('manifest.json does not hash to the content id, so it was changed or is of another entry');

@@ -22,7 +22,7 @@ export function isAboutTheInput(error: unknown): error is PeerwardError {
   return error instanceof PeerwardError && error.code !== 'ERR_CRASHED';
 }
 
-/** Gives `kind` to a failure of `step` that has none, and keeps all else that it says. */
+/** Runs `step`, and sets `kind` on an error that has none yet. */
 export async function refusingAs<Result>(
   kind: RegistryErrorKind,
   step: () => Result | Promise<Result>,

@@ -1,5 +1,5 @@
 /**
- * Checks what a registry is asked, and reads the files that a publication names.
+ * Checks the arguments of a registry's methods, and reads the proof file that a publication names.
  * @module
  */
 import { createReadStream } from 'node:fs';
@@ -56,7 +56,7 @@ export function checkDiscover(filter: DiscoverFilter): void {
   checkTarget(filter.target);
 }
 
-/** It is not cleaned, since it must match byte for byte. One that is too large is cut, and so fails. */
+/** The text is not normalised, since it must match byte for byte. A file that is too large is cut, and so fails. */
 export async function readProof(place: string | URL): Promise<string> {
   try {
     return (await buffer(createReadStream(toPath(place), { end: FILES.certificate.maxBytes }))).toString();

@@ -1,5 +1,5 @@
 /**
- * Where a contract's schemas bear on its proof. The prover itself knows nothing of them.
+ * Reconciles a contract's schemas with its proof, since the prover knows nothing of schemas.
  * @module
  */
 import { isRecord } from '../../shared/options.js';
@@ -39,8 +39,8 @@ export function withRequiredFields(input: unknown, schema: unknown): unknown {
 }
 
 /**
- * A field of an object in `run` that the output schema does not name. The schema would strip it, which nothing
- * does to a proved result. `run` must be inside the theory.
+ * Finds a field of an object in `run` that the output schema does not name. The schema would strip that field, but a
+ * proved result is returned as it is. `run` must be inside the theory.
  */
 export function unnamedField(run: string, outputSchema: unknown): string | undefined {
   const schemas = [...recordsIn(outputSchema)].map(({ properties }) => properties).filter(isRecord);

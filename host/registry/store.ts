@@ -1,6 +1,6 @@
 /**
- * The folder that holds the entries. Anyone may have written it, so each file is read once, within a limit,
- * and held to its hash.
+ * The folder that holds the entries. Anyone may have written it, so each file is read once, within a size limit, and
+ * checked against its hash.
  * @module
  */
 import { isUtf8 } from 'node:buffer';
@@ -72,7 +72,7 @@ async function readText(folder: string, kind: FileKind): Promise<string> {
 export class Store {
   constructor(readonly folder: string) {}
 
-  /** Windows has no colon in names. */
+  /** A file name cannot contain a colon on Windows. */
   folderOf(cid: string): string {
     return join(this.folder, cid.replace(':', '-'));
   }

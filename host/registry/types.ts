@@ -35,7 +35,7 @@ export interface Operation {
   outputSchema?: unknown;
   /** Of its `ensures`, if it has one: `proved` for all inputs, or only `checked` on each call. */
   level?: 'proved' | 'checked' | undefined;
-  /** For `checked`: why it is not proved, and what would mend that. */
+  /** For `checked`: why it is not proved, and how to change the code so that it is. */
   reason?: string | undefined;
   mend?: string | undefined;
 }
@@ -43,7 +43,7 @@ export interface Operation {
 /** An entry that has just been verified. All of it was derived from the stored code. */
 export interface Entry {
   cid: string;
-  /** The component's, as a peer and its receipts have it. */
+  /** The component's digest, as its peer and its receipts report it. */
   digest: string;
   /** Where its files are. */
   folder: string;
@@ -65,13 +65,13 @@ export interface Entry {
 export interface Publication extends Entry {
   /** False if the store held the entry already. */
   created: boolean;
-  /** The bundler's. */
+  /** The bundler's warnings. */
   warnings: string[];
 }
 
 export interface Discovery {
   entries: Entry[];
-  /** Those that match, or whose manifest cannot say, and do not resolve. */
+  /** Entries that do not resolve, if they match the filter or their manifest is unreadable. */
   rejected: { cid: string; code: string; message: string }[];
 }
 

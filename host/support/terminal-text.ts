@@ -1,9 +1,9 @@
-/** What a terminal obeys, or what reorders a line: controls other than tab and line feed, and bidi marks. */
+/** Characters that a terminal acts on, or that reorder a line: controls other than tab and line feed, and bidi marks. */
 const TERMINAL_CONTROLS = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu;
 
 /**
- * Spells out each such character as JSON does, so JSON text stays valid and keeps its value.
- * The length of the result may be six times that of `text`.
+ * Escapes terminal controls as JSON does, so JSON text stays valid and keeps its value. The result may be six times as
+ * long as `text`.
  */
 export function escapeControls(text: string): string {
   return text.replace(

@@ -14,7 +14,7 @@ const MAX_COLLATORS = 32;
 const MAX_MARKS = 128;
 const MARK_SEQUENCES = /\p{M}+/gu;
 
-/** Stands in for the machine's own locale, when the peer names none that is known. */
+/** Used when the peer names no known locale, so that the machine's own locale never applies. */
 const FALLBACK_LOCALE = 'en';
 
 const collators = new Map<string, Intl.Collator>();

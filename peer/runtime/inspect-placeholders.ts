@@ -1,5 +1,5 @@
 /**
- * Objects that Node's inspector takes for those of a peer.
+ * Builds placeholders: objects that Node's inspector prints as it would print the peer's own.
  * @module
  */
 import { inspect, types } from 'node:util';
@@ -59,7 +59,7 @@ export function bytesNeeded(kind: string, size: number): number {
   return kind === 'Array' ? 0 : size * (TYPED_ARRAYS.get(kind)?.BYTES_PER_ELEMENT ?? 1);
 }
 
-/** `items` are a set's members, or a map's keys and values in turn. */
+/** `items` are a set's members, or a map's keys and values, alternating. */
 export function fillCollection(collection: object, items: unknown[], size: number): void {
   const isMap = types.isMap(collection);
   const add = (key: unknown, value?: unknown): unknown =>

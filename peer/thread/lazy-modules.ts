@@ -1,5 +1,5 @@
 /**
- * The worker's side of the lazy modules that QuickJS loads on demand.
+ * Holds the bytecode of the lazy modules, and chooses which of them to load into a peer's snapshot.
  * @module
  */
 import { readFileSync } from 'node:fs';

@@ -1,5 +1,5 @@
 /**
- * XChaCha20-Poly1305, twice: in JavaScript, which starts faster, and on OpenSSL, which runs faster.
+ * XChaCha20-Poly1305 in two implementations: JavaScript is faster for small frames, and OpenSSL for large ones.
  * @module
  */
 import { createCipheriv, createDecipheriv } from 'node:crypto';
@@ -51,7 +51,7 @@ const nonceWords = new Uint32Array(scratch.buffer, KEY_BYTES, 4);
 const subkey = scratch.subarray(0, KEY_BYTES);
 const shortNonce = scratch.subarray(KEY_BYTES, KEY_BYTES + 12);
 
-/** Lends `use` the key and nonce that plain ChaCha20-Poly1305 takes, and wipes them afterwards. */
+/** Calls `use` with the key and nonce that plain ChaCha20-Poly1305 takes, and wipes them afterwards. */
 export function withSubkey<Result>(
   { key, nonce }: Omit<CipherInputs, 'associated'>,
   use: (subkey: Uint8Array, shortNonce: Uint8Array) => Result,

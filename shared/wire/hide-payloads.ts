@@ -1,5 +1,5 @@
 /**
- * Keeps payloads out of logs, while a message stays a plain object to spread, compare and change.
+ * Hides a message's payloads when it is logged. It stays a plain object that can be spread, compared and changed.
  * @module
  */
 import { Buffer } from 'node:buffer';

@@ -1,5 +1,5 @@
 /**
- * Between a message and its text, within a profile's ceilings: the same steps for requests and responses.
+ * Parses and encodes requests and responses, within a profile's size limits.
  * @module
  */
 import { TextDecoder } from 'node:util';

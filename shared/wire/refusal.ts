@@ -1,5 +1,5 @@
 /**
- * How the wire says no. A reason is made of the protocol's own words and of sizes, never of received text.
+ * The protocol's errors. A message contains only field names, fixed words and sizes, never received text.
  * @module
  */
 import { PeerwardError, type ProtocolErrorKind } from '../errors.js';

@@ -1,5 +1,5 @@
 /**
- * Requests. These functions throw `Refusal`; their callers name the kind.
+ * Reads, checks and encodes requests. These functions throw `Refusal`, and their callers choose the error's kind.
  * @module
  */
 import { digestOf } from '../digest.js';

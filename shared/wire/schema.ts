@@ -1,5 +1,5 @@
 /**
- * Describes a field once, for both ways in: strict JSON text, and a JavaScript value.
+ * Describes each field once, to validate it both from strict JSON text and from a JavaScript value.
  * @module
  */
 import { isRecord } from '../options.js';

@@ -1,5 +1,5 @@
 /**
- * What fixes a session, at either end.
+ * The settings that both ends of a session share: its key, id, admitted invocation and profile.
  * @module
  */
 import { anything, checkOptions, type Rules } from '../options.js';

@@ -21,7 +21,7 @@ const OPTIONS = {
   write: false,
   outfile: 'peer.js',
   target: 'es2023',
-  // Neither may stand in a script under `ses`.
+  // `ses` refuses code that contains either.
   supported: { 'dynamic-import': false, 'import-meta': false },
   platform: 'browser',
   // A package's build for workers needs no DOM, where its build for browsers may.

@@ -26,8 +26,8 @@ export class FileNames {
   }
 
   /**
-   * Copies are numbered as they are met, which varies between runs. This puts them in a fixed order, and
-   * returns whether that changed a name, in which case the build must run again.
+   * Copies are numbered as they are found, which varies between builds. This sorts them, and returns whether a name
+   * changed, in which case the build must be repeated.
    */
   sortCopies(): boolean {
     let hasChanged = false;

@@ -85,7 +85,7 @@ export class ImportRules {
     const file = this.#findOwner(path, specifier, importer, from);
     if (typeof file === 'string') return refused(file);
     if (file.owner !== undefined && this.#manifests.disablesFile(file.owner, path)) return { kind: 'empty' };
-    // A manifest above root has no say over the author's files.
+    // A package.json above root cannot mark the author's files as free of side effects.
     return { kind: 'file', file, sideEffects: file.owner === undefined || found.sideEffects };
   }
 
@@ -95,7 +95,7 @@ export class ImportRules {
     return this.#manifests.plainFile(owner, resolve(from, specifier));
   }
 
-  /** What can be settled without the disk, so that the answer does not tell whether an outside file exists. */
+  /** Decides what it can without the disk, so that an error does not reveal whether a file outside root exists. */
   #checkSpecifier(specifier: string, importer: SourceFile | undefined): Verdict | undefined {
     const { root, modules = [] } = this.#job;
     const owner = importer?.owner;
@@ -120,7 +120,7 @@ export class ImportRules {
     return isBuiltin(specifier) ? absent(IS_BUILT_IN) : refused(this.#rules.notNamed(name));
   }
 
-  /** A package that is out of reach is refused in the same words, whether or not it has the file. */
+  /** A package that is not allowed gets the same error whether or not it has the file. */
   #notFound(specifier: string, importer: SourceFile | undefined, from: string): Verdict {
     if (isBuiltin(specifier)) return absent(IS_BUILT_IN);
     const name = packageNameOf(specifier);
@@ -131,7 +131,7 @@ export class ImportRules {
     return absent(refusal ?? 'the package has no such file, or offers it only to Node');
   }
 
-  /** Finds whose file a real path is, or says why it is out of reach. */
+  /** Finds the package that owns a real path, or returns why the file may not be imported. */
   #findOwner(
     path: string,
     specifier: string,

@@ -25,7 +25,7 @@ type Sources = ReadonlyMap<string, Source>;
 function locate({ line: givenLine, column: bytes, lineText }: Location, source: Source): SourceLocation {
   const line = Math.max(1, givenLine - source.linesBefore);
   const column = Buffer.from(lineText).subarray(0, bytes).toString().length + 1;
-  // What is left open is found at the end of the file, or in the lines that were added after it.
+  // An unclosed bracket is reported at the end of the file, or in the lines that were added after it.
   const end = endOf(source.text);
   const position = line > end.line ? end : { line, column };
   return { file: source.name, ...position, text: displayLine(source.text, position.line) };
@@ -52,7 +52,7 @@ export function problemsOf(errors: Message[], sources: Sources): Problem[] {
   return [...new Map(problems.map((problem) => [describeProblem(problem), problem])).values()];
 }
 
-/** esbuild's remarks on a package's code are left out: the author cannot act on them. */
+/** esbuild's warnings about a package's code are left out: the author cannot act on them. */
 export function warningsOf(warnings: Message[], sources: Sources): string[] {
   const useful = warnings.filter(
     ({ pluginName, location }) => pluginName !== '' || sources.get(location?.file ?? '')?.isOwn,

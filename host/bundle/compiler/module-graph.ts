@@ -1,6 +1,6 @@
 /**
- * The esbuild plugin that supplies every module of a build. esbuild reads no source by itself, and knows
- * each module only by a name free of location, from which it also derives identifiers.
+ * The esbuild plugin that supplies every module of a build. esbuild reads no source by itself. It derives identifiers
+ * from module names, so those names never include where the project is on disk.
  * @module
  */
 import assert from 'node:assert';
@@ -43,14 +43,14 @@ const UNKNOWN_TYPE =
   'a peer can import JavaScript, TypeScript and JSON, and other files with { type: "text" }';
 const TOO_MUCH_SOURCE = `The peer imports more than ${MAX_TOTAL_SOURCE_LENGTH / MIB} MiB of source; import less`;
 
-/** Marks this plugin's own questions to esbuild's resolver. */
+/** Marks the requests that this plugin itself makes to esbuild's resolver. */
 const ASKING_ESBUILD = 'asking esbuild';
 
 function stub(id: string, contents: string): OnResolveResult {
   return { namespace: STUB_NAMESPACE, path: id, pluginData: contents };
 }
 
-/** Packages tell a missing optional dependency by this code. */
+/** Packages recognise a missing optional dependency by this error code. */
 function throwing(message: string): string {
   return `throw Object.assign(new Error(${JSON.stringify(message)}), { code: "MODULE_NOT_FOUND" });`;
 }
@@ -127,7 +127,7 @@ export class ModuleGraph {
     return { ...stub(`absent-${digestOf(text).slice(-12)}`, throwing(text)), warnings: [{ text: warning }] };
   }
 
-  /** Each request makes esbuild list the same folders again, and a package's files ask alike. */
+  /** Results are cached: esbuild lists the same folders for each request, and a package's files repeat imports. */
   async #askEsbuild(
     build: PluginBuild,
     { path, kind }: OnResolveArgs,
@@ -142,7 +142,7 @@ export class ModuleGraph {
     return found.errors.length === 0 && found.namespace === 'file' ? found : undefined;
   }
 
-  /** Tells apart the ways to read one file. esbuild picks Node's rules for CommonJS imports by `.mjs`. */
+  /** A suffix that separates the ways to load one file. `.mjs` makes esbuild import CommonJS as Node does. */
   #suffixFor({ path, owner }: SourceFile, loader: Loader): string {
     if (loader !== loaderFor(path)) return `~${loader}`;
     return owner !== undefined && path.endsWith('.js') && this.#manifests.isModule(owner, path)

@@ -122,8 +122,8 @@ export class Manifests {
   }
 
   /**
-   * Resolves a path in a package where no manifest has a say in it. esbuild lists the whole folder for
-   * each question, which takes quadratic time in a package of thousands of files.
+   * Resolves a path in a package without esbuild, if no package.json field affects it. esbuild lists the whole folder
+   * for each import, which takes quadratic time in a package of thousands of files.
    */
   plainFile(owner: Package, written: string): Resolved | undefined {
     const path = [written, `${written}.js`].find((candidate) => existsSync(candidate));

@@ -1,6 +1,6 @@
 /**
- * Makes the map that a bundle carries out of esbuild's. The author's files keep every position and their
- * text. Packages keep one position for each line of the bundle, and no text.
+ * Shrinks esbuild's source map to the one in a bundle. The author's files keep every position and their text. Packages
+ * keep one position for each line of the bundle, and no text.
  * @module
  */
 import {

@@ -22,7 +22,7 @@ interface CallFlags extends GatewayFlags {
   json?: boolean;
 }
 
-/** The value is spliced in as text: wrapped in an object, it could pass the limit on depth. */
+/** The value is inserted as text, because wrapping it in an object could exceed the depth limit. */
 function reportResult({ value, requestId }: ClientCallResult, json: boolean): void {
   const text = encodeValue(value, 'result', nodeBase64);
   if (json) print(`{${text && `"value":${text},`}"requestId":${JSON.stringify(requestId)}}`);

@@ -20,7 +20,7 @@ interface McpFlags {
   scripts?: boolean;
 }
 
-/** Returns standard output, and leaves standard error in its place for all code that comes later. */
+/** Returns the real standard output, and points `process.stdout` at standard error so that only MCP writes to it. */
 function reserveStandardOutput(): NodeJS.WriteStream {
   const { stdout, stderr } = process;
   Object.defineProperty(process, 'stdout', { get: () => stderr });
@@ -58,7 +58,7 @@ async function mcp(flags: McpFlags, version: string): Promise<void> {
   const { serveTools } = await import('../../serve/mcp/server.js');
 
   const config = await readConfig(flags.config);
-  // A client starts its servers in any folder, and a script's packages are looked for from this one.
+  // An MCP client may start the server in any folder, and a script's packages are resolved from the working one.
   process.chdir(dirname(config.file));
   await using opened = await openConfig(config);
   const listed = [...opened.peers.values()].map(({ peer, exposed }) => operationTools(peer, exposed, warn));

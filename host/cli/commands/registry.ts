@@ -41,7 +41,7 @@ function describeOperation({ name, hasContract, grants, level, reason, mend }: O
   return `${name}${uses}: ${verdict}`;
 }
 
-/** Standard output has the content id alone, for a script to take. */
+/** Only the content id goes to standard output, so that another program can capture it. */
 function report(entry: Entry, json: boolean | undefined): void {
   if (json) return print(JSON.stringify({ ok: true, ...entry }));
   for (const operation of entry.operations) printNote(indentRest(describeOperation(operation)));

@@ -67,7 +67,7 @@ function checkUsage(id: string | undefined, flags: ReplayFlags): void {
   }
 }
 
-/** A regression test must not shrink unnoticed. */
+/** Says how many recordings were pruned, so that a regression test does not cover fewer calls unnoticed. */
 async function reportPruned(replayed: number, flags: ReplayFlags): Promise<void> {
   const { readReceipts } = await import('../../receipts/query.js');
   let recorded = 0;

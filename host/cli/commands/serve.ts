@@ -19,7 +19,7 @@ interface ServeFlags {
 
 type LogEvent = (event: string, message: string) => void;
 
-/** Values are quoted where they must be, so that none can pass for another field or another line. */
+/** Formats a log entry. Values are quoted where needed, so that none can imitate another field or line. */
 function lineOf({ time, event, ...fields }: Omit<GatewayLogEntry, 'event'> & { event: string }): string {
   const { message, ...rest } = fields;
   const pairs = Object.entries({ ...rest, message }).map(([name, value]) => {
@@ -42,7 +42,7 @@ async function reload(gateway: ConfiguredGateway, logEvent: LogEvent): Promise<v
   }
 }
 
-/** Reloads run in turn, the first when the gateway has started. Signals that wait together share one. */
+/** Reloads run one at a time, once the gateway has started. Signals that come while one is queued share it. */
 function reloadOnHangup(started: Promise<ConfiguredGateway>, logEvent: LogEvent): void {
   let last: Promise<unknown> = started.catch(() => undefined);
   let isWaiting = false;

@@ -56,7 +56,7 @@ async function optionsOf(flags: WorkerFlags): Promise<ClusterOptions> {
 
 async function work(flags: WorkerFlags): Promise<void> {
   const { NATS_POOL_RULES, readOptions } = await import('../../pools/nats/options.js');
-  // Not in the flag's parser, whose refusal would show a password.
+  // Checked here, because an error from the flag's parser would print a password in the URL.
   checkRequired(flags.nats, NATS_POOL_RULES.servers, '--nats', 'worker');
   const { Worker } = await import('../../pools/nats/worker/worker.js');
   const { workers = defaultWorkers(), json } = flags;

@@ -1,5 +1,5 @@
 /**
- * Keeps `-o` from replacing a file of another kind, such as the config or the snapshot that was just read.
+ * Stops `peerward graph … -o` from overwriting a file of another kind, such as the config or the input snapshot.
  * @module
  */
 import { open, stat } from 'node:fs/promises';
@@ -9,7 +9,7 @@ import type { ExportOptions } from '../../graph/index.js';
 
 type Format = ExportOptions['format'];
 
-/** How each begins, also after an editor or a formatter has saved it. */
+/** How a file of each format begins, also after an editor or a formatter has saved it. */
 const OPENINGS: Record<Format, RegExp> = {
   json: /^\s*\{\s*"complete":/,
   dot: /^\s*digraph peerward/,

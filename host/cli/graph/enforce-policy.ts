@@ -1,5 +1,5 @@
 /**
- * `peerward serve --policy`: holds a config to a policy before any of its modules runs.
+ * `peerward serve --policy`: checks a config against a policy before any of its modules runs.
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';

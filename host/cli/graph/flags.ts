@@ -1,5 +1,5 @@
 /**
- * What the graph's commands share.
+ * Flags and helpers that the `peerward graph` commands share.
  * @module
  */
 import { InvalidArgumentError, Option, type Command } from 'commander';
@@ -34,7 +34,7 @@ export function policyFlag(description = `rules in YAML or JSON (default: ${BUIL
   return new Option('--policy <file>', description);
 }
 
-/** Nothing stands for the built-in one. */
+/** Returns `undefined` for the built-in policy. */
 export async function policyOf({
   policy,
   limit,

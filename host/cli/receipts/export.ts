@@ -17,7 +17,7 @@ interface ExportFlags extends ReaderFlags {
   json?: boolean;
 }
 
-/** It never replaces a file, so no slip of the hand costs a key or a segment. */
+/** Never replaces a file, so a mistyped path cannot destroy a key or a segment. */
 async function save(
   file: string,
   content: string | Uint8Array,
@@ -44,7 +44,7 @@ async function exportOne(id: string, flags: ExportFlags): Promise<void> {
   const { findReceipt, readerOf } = await import('../../receipts/query.js');
   const folder = await ledgerFolderOf(flags);
   const key = await readSigningKey(flags.ledgerKey ?? flags.key ?? (await signingKeyOf(flags)));
-  // Held to this key, so that it never signs what someone else put in the folder.
+  // The ledger is verified with this key, so that it never signs what someone else put in the folder.
   const envelope = JSON.stringify(exportReceipt(await findReceipt(readerOf(folder, key), id), key));
   if (flags.output === undefined) print(envelope);
   else await save(flags.output, `${envelope}\n`, flags.json);

@@ -1,5 +1,5 @@
 /**
- * The open end of a ledger. It holds the lock, and has read the last segment alone.
+ * Appends signed groups of receipts to a ledger's last segment. The caller holds the ledger's lock.
  * @module
  */
 import { randomBytes, type KeyObject } from 'node:crypto';
@@ -35,10 +35,10 @@ import { OWNER_ONLY_FOLDER } from './private-folders.js';
 import { Reader, receiptsBefore } from './reader.js';
 import type { Segment } from './segment.js';
 
-/** A segment that has reached this is closed. It is what opening reads, and what a reader holds. */
+/** A segment of this size is closed. It bounds what opening a ledger reads, and a reader's memory. */
 const SEGMENT_BYTES = 4 * 1024 * 1024;
 
-/** That saves a trip to the thread pool. Only on Linux does the flag also empty the disk's own cache. */
+/** With O_DSYNC a write needs no separate flush. Only on Linux does the flag also empty the disk's own cache. */
 const FLUSHES_ON_WRITE = process.platform === 'linux';
 const APPEND_AND_FLUSH = constants.O_WRONLY | constants.O_APPEND | constants.O_DSYNC;
 
@@ -51,7 +51,7 @@ export interface TornTail {
 
 interface Position {
   file: string;
-  /** Which file that path led to. */
+  /** Used to notice that the path has come to name another file. */
   inode: bigint | undefined;
   /** The version of the segment's format. */
   version: number;
@@ -179,7 +179,7 @@ export class Appender {
     return { ...this.#position.checkpoint };
   }
 
-  /** A file that has been moved, removed or cut short still takes writes, which nobody could then read. */
+  /** Throws if the segment was moved, removed or truncated. Writes to it would succeed, but could never be read. */
   checkPlace(): void {
     const { file, inode, length } = this.#position;
     const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
@@ -200,7 +200,7 @@ export class Appender {
     const handle = (this.#handle ??= await open(file, FLUSHES_ON_WRITE ? APPEND_AND_FLUSH : 'a'));
     const { bytes, end, checkpoint } = sealGroup(bodies, after, idOf(this.#identity), this.#key);
     this.#isDirty = true;
-    // A disk that fills takes a part first. `appendFile` would do this too, at more cost.
+    // A disk that is filling up may write only a part. `appendFile` would retry too, but is slower.
     for (let done = 0; done < bytes.length;) done += (await handle.write(bytes, done)).bytesWritten;
     if (!FLUSHES_ON_WRITE) await handle.datasync();
     this.checkPlace();

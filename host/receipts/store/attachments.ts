@@ -1,5 +1,5 @@
 /**
- * Bundles and recordings. Each is on disk before the receipt that names it.
+ * Stores a ledger's bundles and recordings. Each is on disk before the receipt that names it.
  * @module
  */
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
@@ -27,7 +27,7 @@ export interface Attachments {
   recordings: Map<string, Buffer>;
 }
 
-/** Nothing, if there is no such file. */
+/** Returns `undefined` if there is no such file. */
 export function readIfPresent(file: string): Promise<Buffer | undefined> {
   return readFile(file).catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'ENOENT') return undefined;
@@ -39,7 +39,7 @@ export function readIfPresent(file: string): Promise<Buffer | undefined> {
   });
 }
 
-/** Rejects only when all that it began has ended, so that a second try meets none of it. */
+/** Works in batches. It rejects only when the whole batch has ended, so that a retry does not overlap with it. */
 async function forEach<Item>(items: Iterable<Item>, work: (item: Item) => Promise<void>): Promise<void> {
   const left = [...items];
   while (left.length > 0) {
@@ -48,7 +48,7 @@ async function forEach<Item>(items: Iterable<Item>, work: (item: Item) => Promis
   }
 }
 
-/** The true bundle takes its place, and `verify` then passes, so this copy is the only trace. */
+/** Keeps a copy of a changed bundle. The correct one replaces it and `verify` passes, so this is the only evidence. */
 async function setAside(file: string, changed: Buffer): Promise<void> {
   const copy = `${file}.changed`;
   await replaceFile(copy, changed, OWNER_ONLY);

@@ -21,13 +21,13 @@ const KEY_BYTES = 32;
 const SIGNATURE_BYTES = 64;
 const TIME_BYTES = 8;
 
-/** The mark, the ledger's id and its public key. The hash that the segment follows comes next. */
+/** A segment starts with the mark, the ledger's id and its public key. The hash of the previous record follows. */
 export const IDENTITY_BYTES = MARK.length + ID_BYTES + KEY_BYTES;
 export const HEADER_BYTES = IDENTITY_BYTES + HASH_BYTES;
 
 export const Kind = { receipt: 0x50_57_52_31, checkpoint: 0x50_57_43_31 } as const;
 
-/** Where each field of a record's head is. The length stands twice, so that a changed one is not a torn tail. */
+/** The offsets in a record's header. The length is stored twice, so that a changed one is not taken for a torn tail. */
 export const Head = { kind: 0, length: 4, invertedLength: 8, number: 12, end: 20 } as const;
 
 export const CHECKPOINT_BODY_BYTES = TIME_BYTES + SIGNATURE_BYTES;
@@ -135,7 +135,7 @@ export function packHeadRecord({ ledger, receipts, head, time, signature }: Chec
   return bytes;
 }
 
-/** Nothing, if the bytes are not a whole head record. */
+/** Returns `undefined` if the bytes are not a whole head record. */
 export function unpackHeadRecord(bytes: Buffer): Checkpoint | undefined {
   if (!bytes.subarray(0, HeadField.ledger).equals(HEAD_RECORD_MARK)) return undefined;
   if (!hashOf(bytes.subarray(0, HeadField.checksum)).equals(bytes.subarray(HeadField.checksum)))
@@ -158,7 +158,7 @@ function writeRecord(bytes: Buffer, offset: number, kind: number, number: number
   writeNumber(bytes, offset + Head.number, number);
   bytes.set(body, offset + Head.end);
   const end = offset + Head.end + body.length;
-  // Text, since making a buffer costs more than the hash.
+  // The hash is taken as text, since allocating a buffer costs more than hashing.
   bytes.write(hash('sha256', bytes.subarray(offset - HASH_BYTES, end), 'binary'), end, 'binary');
   return end + HASH_BYTES;
 }

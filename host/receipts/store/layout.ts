@@ -1,5 +1,5 @@
 /**
- * Where a ledger keeps each thing.
+ * The paths of the files and folders in a ledger.
  * @module
  */
 import { readdir } from 'node:fs/promises';

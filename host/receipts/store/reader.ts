@@ -1,6 +1,6 @@
 /**
- * Reads a ledger a segment at a time, and gives out nothing that its key has not signed. It takes no lock and
- * writes nothing, so it may run beside the writer.
+ * Reads a ledger one segment at a time, and returns only what its key has signed. It takes no lock and writes nothing,
+ * so it can be used while a writer is running.
  * @module
  */
 import type { KeyObject } from 'node:crypto';
@@ -33,7 +33,7 @@ import { bodyAt, checkSegment, holds, type Damage, type Segment } from './segmen
 /** Room for the receipt of a call that used a million grants with the longest names. */
 const MAX_SEGMENT_BYTES = 1024 * 1024 * 1024;
 
-/** These two become part of a path. */
+/** A receipt's id and time are checked, because they become part of a recording's path. */
 const ID_SHAPE = /^[\da-f-]{36}$/;
 const TIME_SHAPE = /^\d{4}-\d\d-\d\dT/;
 
@@ -65,7 +65,7 @@ export function receiptIn({ bytes, before, receipts }: Segment, index: number): 
     if (ID_SHAPE.test(receipt.id) && TIME_SHAPE.test(receipt.startedAt) && isDigest(receipt.peer))
       return receipt;
   } catch {
-    // The key's holder has signed something else.
+    // The record is signed, but cannot be decoded.
   }
   const record = before + index + 1;
   throw damaged(record, `record ${record} is no receipt`);
@@ -92,10 +92,10 @@ function checkSameHistory(head: HeadRecord, segment: Segment): void {
 }
 
 export class Reader {
-  /** One for all segments: left to the collector, they would pile up. So each is good until the next read. */
+  /** Reused for every segment to keep memory low, so a segment's bytes are valid only until the next read. */
   #buffer = Buffer.alloc(0);
 
-  /** With no `key`, each segment is held to the one that the ledger names itself. */
+  /** Without `key`, each segment is verified with the public key that it contains. */
   constructor(
     readonly layout: Layout,
     readonly key?: KeyObject,

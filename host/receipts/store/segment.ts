@@ -22,7 +22,7 @@ import {
 } from './format.js';
 
 export interface Damage {
-  /** The first receipt that cannot be believed, counted from 1. */
+  /** The first receipt that cannot be trusted, counted from 1. */
   record: number;
   problem: string;
 }
@@ -96,7 +96,7 @@ export function holds({ bytes, checkpoints }: Segment, kept: Checkpoint): boolea
     .some((offset) => checkpointAt(bytes, offset, kept.ledger).head === kept.head);
 }
 
-/** Whether what lies from the flaw on can be the remains of the one write that was under way. */
+/** Whether the bytes from the flaw onwards can be explained by one interrupted write. */
 function isTorn(bytes: Buffer, { offset, flaw, receipts, checkpoints }: Walk): boolean {
   const rest = bytes.subarray(offset);
   const closing = rest.indexOf(CHECKPOINT_START);

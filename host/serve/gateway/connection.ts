@@ -1,6 +1,6 @@
 /**
- * A connection that has proved its key: it reads frames while there is room, and writes each reply when it is
- * ready. The session, and so the sequence, belongs to it and not to the peer, which a reload may replace.
+ * An authenticated connection. It reads frames while there is room, and writes each reply when it is ready. It owns the
+ * session and its sequence numbers, because a reload may replace the peer.
  * @module
  */
 import type { Socket } from 'node:net';
@@ -24,7 +24,7 @@ import { NO_BYTES, Replies } from './replies.js';
 import { describeRefusal, DRAINING, FrameChecker, sealFailure } from './frame-checker.js';
 import type { GatewayContext } from './types.js';
 
-/** To close with bytes unread resets a connection, which can lose replies. So the client may close first. */
+/** Closing with unread bytes resets a connection, which can lose replies. So the client gets this long to close first. */
 const LINGER_MS = 1000;
 
 /** What all the connections of a gateway have in common. */
@@ -53,7 +53,7 @@ export class Connection implements FrameHolder {
   readonly route: Route;
   readonly #socket: Socket;
   readonly #state: GatewayState;
-  /** As they were at its handshake, which told the client some of them. */
+  /** The limits at the time of the handshake, which told the client some of them. */
   readonly #limits: ResolvedLimits;
   readonly #key: Buffer;
   readonly #session: PeerSession;
@@ -209,7 +209,7 @@ export class Connection implements FrameHolder {
     } else if (!this.#waiting.isEmpty()) {
       socket.pause();
     } else if (socket.isPaused()) {
-      // The time without reading was not the client's.
+      // The time spent paused does not count against the client.
       this.#frameAt = performance.now();
       socket.resume();
     }

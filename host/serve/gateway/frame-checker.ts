@@ -1,6 +1,6 @@
 /**
- * Decides what becomes of each frame on one connection. A frame that was sealed with the session's key fails
- * alone. Sequence numbers only ever rise, so no request runs twice, or after its client was told that it did not.
+ * Decides whether each frame on a connection is run, refused or skipped. A bad frame that has the session's key fails
+ * alone. Sequence numbers only rise, so no request runs twice, or after its client was told that it did not.
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';

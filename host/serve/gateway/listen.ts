@@ -1,5 +1,5 @@
 /**
- * Binds a server to its address. A socket file is the owner's alone, and replaces only one that is stale.
+ * Binds a server to its address. Only the owner can use a socket file, and only a stale one is replaced.
  * @module
  */
 import { once } from 'node:events';

@@ -1,5 +1,6 @@
 /**
- * The gateway's log. Peers and clients choose parts of its text, and strangers how often some of it is written.
+ * The gateway's log. Peers and clients choose parts of its text, so it is redacted and bounded. Entries that anyone can
+ * cause without a key are rate limited.
  * @module
  */
 import { messageOf } from '../../../shared/errors.js';
@@ -15,7 +16,7 @@ const LIMIT_PERIOD_MS = 10_000;
 
 const NOT_PLAIN = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
-/** A call's error has been through its peer's own, which knows the configured secrets. */
+/** Knows no configured secrets: the peer's own redactor has already removed those from a call's error. */
 const redactor = new Redactor();
 
 function warnOfThrow(thrown: unknown): void {

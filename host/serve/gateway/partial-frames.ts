@@ -1,14 +1,14 @@
 /**
- * The budget for frames that have arrived in part. Nobody waits for room, so there is no deadlock: the
- * connections whose frames began longest ago give way.
+ * The memory budget for frames that have partly arrived. When it is exceeded, the oldest frames are dropped. Nothing
+ * waits for room, so there is no deadlock.
  * @module
  */
 
-/** One read's worth is not counted, so that a client with small frames never has to give way. */
+/** The size of one socket read. Up to this is not counted, so that small frames are never dropped. */
 const UNCOUNTED_BYTES = 64 * 1024;
 
 export interface FrameHolder {
-  /** Lets go of its unfinished frame. */
+  /** Frees the unfinished frame, and stops reading. */
   dropPartialFrame(): void;
 }
 
@@ -17,7 +17,9 @@ export class PartialFrames {
   readonly #held = new Map<FrameHolder, number>();
   #total = 0;
 
-  /** Notes that `holder` has `bytes` of a frame. It never gives way to itself, so any one frame can finish. */
+  /**
+   * Records that `holder` has `bytes` of a frame. Only other holders' frames are dropped, so any one frame can finish.
+   */
   hold(holder: FrameHolder, bytes: number, budget: number): void {
     if (bytes <= UNCOUNTED_BYTES) return;
     this.#total += bytes - (this.#held.get(holder) ?? 0);

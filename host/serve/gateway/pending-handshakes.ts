@@ -1,6 +1,6 @@
 /**
- * Connections that have yet to prove a key. Anyone may make them, so they have their own count and time, and
- * the oldest gives way to a new one: a crowd that stalls cannot keep a client out.
+ * Connections that have not finished the handshake. Anyone can open them, so they have their own limit and timeout. At
+ * the limit the oldest is closed, so that stalled connections cannot keep a client out.
  * @module
  */
 import type { Socket } from 'node:net';
@@ -19,7 +19,7 @@ const REFUSALS: Record<Extract<ServerStep, { status: 'refused' }>['reason'], str
 };
 
 export class PendingHandshakes {
-  /** Oldest first, each with the timer that ends its stay. */
+  /** Oldest first, each with its timeout. */
   readonly #waiting = new Map<Socket, NodeJS.Timeout>();
   readonly #state: GatewayState;
   readonly #onAccepted: (socket: Socket, step: Accepted) => void;

@@ -1,5 +1,5 @@
 /**
- * The writing side of a connection. Replies that are ready in the same turn of the event loop share one write.
+ * The writing side of a connection. Replies that are ready in one iteration of the event loop share one write.
  * @module
  */
 import type { Socket } from 'node:net';
@@ -7,7 +7,7 @@ import type { Socket } from 'node:net';
 export const NO_BYTES = Buffer.alloc(0);
 
 export class Replies {
-  /** When the client last took replies, or when some began to wait for it. */
+  /** When the client last read replies, or when replies began to wait for it. */
   lastProgressAt = performance.now();
   isHolding = false;
   readonly #socket: Socket;

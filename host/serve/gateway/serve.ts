@@ -1,5 +1,5 @@
 /**
- * The gateway: its listener, the count of its connections, and what an update or a close does to them.
+ * The gateway's server: it listens, limits the number of connections, and applies updates and closing to them.
  * @module
  */
 import { createServer, type Socket } from 'node:net';

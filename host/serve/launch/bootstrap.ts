@@ -77,7 +77,7 @@ export function parseBootstrap(bytes: Uint8Array, now: number): Bootstrap {
   }
 }
 
-/** A session alone would let the deadline, the lease and most of the invocation differ. */
+/** Checks that a request matches the bootstrap. A session does not compare the deadline, lease or whole invocation. */
 export function checkAgreement(request: WireRequest, bootstrap: Bootstrap): void {
   const field = REPEATED_BY_REQUEST.find((name) => !isDeepStrictEqual(request[name], bootstrap[name]));
   if (field === undefined) return;

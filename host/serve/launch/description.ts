@@ -1,5 +1,5 @@
 /**
- * What a launched peer offers, and the description that says so.
+ * The operations that a launched peer offers, and the JSON that `--describe` prints.
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';

@@ -1,5 +1,5 @@
 /**
- * Reads what a launcher sends, however it is split, and never waits for more than the part in hand.
+ * Reads a launcher's bootstrap and frame from a stream, and never waits for more bytes than the current part needs.
  * @module
  */
 import type { Readable } from 'node:stream';
@@ -15,7 +15,7 @@ export class InputReader {
   #unread: Buffer | undefined;
 
   constructor(stream: Readable) {
-    // A failure is met by the next read or write.
+    // The next read or write reports the failure.
     stream.on('error', () => undefined);
     this.#chunks = stream[Symbol.asyncIterator]() as AsyncIterator<Buffer, undefined>;
   }
@@ -67,7 +67,7 @@ export class InputReader {
     return part;
   }
 
-  /** A broken stream has ended, as far as a reader is concerned. */
+  /** A stream error counts as the end of the input. */
   async #next(): Promise<Buffer | undefined> {
     const chunk = this.#unread ?? (await this.#chunks.next().catch(() => undefined))?.value;
     this.#unread = undefined;

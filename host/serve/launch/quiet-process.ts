@@ -1,6 +1,5 @@
 /**
- * How a launched process behaves: a launcher takes one stray byte of output for a failure, and may keep what
- * it reads in a log.
+ * Keeps a launched process quiet. A launcher treats any stray output as a failure, and may log what it reads.
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';
@@ -8,8 +7,8 @@ import { PeerwardError } from '../../../shared/errors.js';
 const STOP_SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const;
 
 /**
- * Drops all output from now on: warnings, workers' remarks, and whatever a grants module writes, even at exit.
- * The function that it returns lets through what `print` writes.
+ * Drops all output from now on: warnings, workers' messages, and whatever a grants module writes, even at exit. Returns
+ * a function that runs `print` with output allowed.
  */
 export function silenceOutput(): (print: () => void) => void {
   let isAllowed = false;
@@ -25,7 +24,7 @@ export function silenceOutput(): (print: () => void) => void {
   };
 }
 
-/** Rejects on what would otherwise end the process with a stack, or with its socket left behind. */
+/** Rejects on a signal or an uncaught error, which would otherwise print a stack or leave the socket file behind. */
 export function interruption(): Promise<never> {
   return new Promise((_resolve, reject) => {
     for (const signal of STOP_SIGNALS) {

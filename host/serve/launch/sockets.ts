@@ -1,5 +1,5 @@
 /**
- * The two ways to a launcher: a socket that it handed over, and one that it will connect to.
+ * The two kinds of socket to a launcher: one that it handed over, and one that it will connect to.
  * @module
  */
 import { once } from 'node:events';

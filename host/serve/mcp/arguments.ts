@@ -9,7 +9,7 @@ import { tooDeep } from '../../../shared/values/format.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
 import type { Arguments } from './tool.js';
 
-/** An argument that is passed over would leave a model with a wrong answer and no hint. */
+/** Refuses unknown arguments. Ignoring one would give the model a wrong answer and no hint why. */
 export function refuseOtherArguments(args: Arguments, known: string[]): void {
   const other = Object.keys(args).find((name) => !known.includes(name));
   if (other === undefined) return;

@@ -1,6 +1,6 @@
 /**
- * How a call ended, as a model reads it. A reply leaves the machine, so it holds nothing that the peer could
- * not see itself: no stack, and no error of the application's.
+ * Formats a call's result or failure for a model. A reply leaves the machine, so it contains nothing that the peer
+ * could not see itself: no stack, and no error from the application.
  * @module
  */
 import type { CallToolResult, TextContent } from '@modelcontextprotocol/server';
@@ -43,7 +43,7 @@ function describeLine(error: PeerwardError): string[] {
   return text === undefined ? [place] : [place, `  ${line} | ${boundReason(text.trim())}`];
 }
 
-/** Only in these cases is the cause the sandbox's or the compiler's account. Its own cause may be a grant's. */
+/** The error's cause, if it comes from the sandbox or the compiler. A deeper cause may be a grant's, and is not shown. */
 function publicCauseOf(error: PeerwardError): Error | undefined {
   const { code, cause } = error;
   const isAboutSource = code === 'ERR_LOAD' && locationOf(error) !== undefined;
@@ -59,7 +59,7 @@ function describePublicCause(error: PeerwardError): string[] {
   return parts.map((part) => boundReason(part, MAX_DETAIL_BYTES));
 }
 
-/** The library's advice is for whoever gives the grants, which a model does not. */
+/** Replaces the advice to add a grant, which a model cannot follow. */
 function messageForModel({ message }: PeerwardError): string {
   return message.replace(
     /(was not granted, so) add it to grants$/,

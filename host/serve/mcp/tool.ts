@@ -1,5 +1,5 @@
 /**
- * What the server needs of a tool, and the rules for a set of them.
+ * The interface of a tool, and the checks on the list of tools.
  * @module
  */
 import type { Tool as Listing } from '@modelcontextprotocol/server';
@@ -15,7 +15,7 @@ export type Warn = (text: string) => void;
 
 export interface Tool {
   listing: Listing;
-  /** What it stands for, in messages to whoever wrote the config. */
+  /** Where the tool comes from, for messages to whoever wrote the config. */
   origin: string;
   /** Whether the model wrote the code, and so wants to read its logs. */
   isScript: boolean;

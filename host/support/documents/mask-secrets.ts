@@ -1,5 +1,5 @@
 /**
- * What an error may repeat of a document. A secret may have been typed anywhere in it, and errors end up in logs.
+ * Masks possible secrets in the parts of a document that an error quotes, since errors end up in logs.
  * @module
  */
 import { quote } from '../../../shared/options.js';
@@ -9,7 +9,7 @@ const LONG_WORD = /[A-Za-z\d+/]{24,}/g;
 /** A field's name with its colon, or the dash of a list's item; and otherwise a character to hide. */
 const NAME_OR_OTHER = /("[\w$-]+" *:|(?<![^\s{[,])[\w$-]+:(?!\S)|(?<=^ *)-(?= ))|[^\s{}[\],]/g;
 
-/** Whether text holds a long run of letters with digits, or of hex digits, as keys and tokens do. */
+/** Whether text has a long sequence of letters with digits, or of hex digits, as keys and tokens do. */
 export function looksSecret(text: string): boolean {
   return (text.match(LONG_WORD) ?? []).some((word) => /\d|^[a-f]+$/i.test(word));
 }

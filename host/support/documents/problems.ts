@@ -8,12 +8,12 @@ import { setLocation, type SourceLocation } from '../source-location.js';
 import { isInside } from '../../bundle/paths.js';
 import { looksSecret, showName } from './mask-secrets.js';
 
-/** The way to a field, from the top of a document. */
+/** The path to a field, from the top of a document. */
 export type FieldPath = readonly (string | number)[];
 
 export interface Problem {
   path: FieldPath;
-  /** What is wrong with the field, and the mend. It must not quote what may be a secret. */
+  /** What is wrong with the field, and how to fix it. It must not quote what may be a secret. */
   problem: string;
   /** Whether the field's value may be shown in its line. */
   showsValue?: boolean;

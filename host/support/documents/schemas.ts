@@ -1,5 +1,5 @@
 /**
- * Checks a document's value against a zod schema, and words what zod finds. Use `z.strictObject` for each mapping.
+ * Checks a document's value against a zod schema, with readable messages. Use `z.strictObject` for each mapping.
  * @module
  */
 import { z } from 'zod';
@@ -15,7 +15,7 @@ const KINDS: Record<string, string> = {
   boolean: 'true or false',
 };
 
-/** Holds a field to the library's own rule for it. `jsonSchema` is what editors are told. */
+/** A schema that checks a field with the library's own rule for it. `jsonSchema` describes the field to editors. */
 export function byRule<Value>(rule: Rule, description: string, jsonSchema: object): z.ZodType<Value> {
   const error = `must be ${rule.expected}`;
   const schema = z.unknown().refine((value) => rule.accepts(value), { error, params: { showsValue: true } });
@@ -78,7 +78,7 @@ export function checkValue<Value>(
   value: unknown,
   schema: z.ZodType<Value>,
 ): { value: Value } | { problems: Problem[] } {
-  // Only an issue that is still being worded knows its schema.
+  // zod gives an issue's schema only to the `error` callback, so the known fields are collected there.
   const knownFields = new Map<unknown, string[]>();
   const result = schema.safeParse(value, {
     reportInput: true,

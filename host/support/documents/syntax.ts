@@ -1,5 +1,5 @@
 /**
- * Text to a tree of YAML nodes. JSON goes the same way, which gives it line numbers too.
+ * Parses text into a tree of YAML nodes. JSON is parsed the same way, which gives it line numbers too.
  * @module
  */
 import { Composer, Lexer, Parser, type CST, type ErrorCode, type ParsedNode } from 'yaml';
@@ -33,7 +33,7 @@ const JSON_PROBLEMS: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'this is not JSON; text needs double quotes, and there are no comments',
 };
 
-/** What comes along when text is copied from a page, and what the parser's own complaint would not name. */
+/** Recognises mistakes from pasting text out of a web page, which the parser's own error would not explain. */
 function pastingProblem({ text }: SourceText, offset: number): string | undefined {
   const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1);
   if (line.startsWith('```')) return 'this is a Markdown fence; remove it, and the one that closes it';

@@ -1,5 +1,5 @@
 /**
- * A tree of YAML nodes to plain values, with each alias written out and counted against the limits.
+ * Converts a tree of YAML nodes to plain values. Each alias is expanded and counted against the limits.
  * @module
  */
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from 'yaml';

@@ -1,9 +1,9 @@
 /**
- * A lock between the processes of one machine, which a dead holder never keeps.
+ * A lock between the processes of one machine, which is released when its holder dies.
  *
- * The holder listens on a socket, so the kernel says whether it lives, whatever has become of its pid.
- * A contender makes a folder with its own entry in it, and renames that to `lock`, which works only while
- * `lock` is missing or empty. No name is used twice, so removing a dead holder's entry cannot hit a live one's.
+ * The holder listens on a socket, so the kernel says whether it is alive, even if its pid has been reused. A contender
+ * makes a folder with its own entry in it, and renames that to `lock`, which works only while `lock` is missing or
+ * empty. No name is used twice, so removing a dead holder's entry cannot remove a live one's.
  * @module
  */
 import { randomBytes } from 'node:crypto';
@@ -25,7 +25,7 @@ const BUSY_RETRY_MS = 50;
 const ENTRY_IS_SOCKET = process.platform === 'linux';
 
 export interface FolderLock {
-  /** Never fails: what it cannot remove is a dead holder's, which the next one clears. */
+  /** Never fails. Anything that it cannot remove is cleared by the next process that takes the lock. */
   release(): Promise<void>;
 }
 
@@ -81,7 +81,7 @@ async function holderIfAlive(folder: string, entry: string): Promise<Holder | un
   }
 }
 
-/** Clears away a dead one. */
+/** Returns the live holder, if there is one, and removes the entries of dead ones. */
 async function findHolder(held: string): Promise<Holder | undefined> {
   return inFolder(held, async (pinned) => {
     for (const entry of await readdir(pinned)) {
@@ -103,7 +103,7 @@ async function sweep(home: string): Promise<void> {
   await Promise.allSettled(entries.map((entry) => removeFlatFolder(join(home, entry))));
 }
 
-/** Gives nothing if another contender came first. */
+/** Tries to take the lock. Returns `undefined` if another contender came first. */
 async function claim(home: string): Promise<FolderLock | undefined> {
   const entry = newEntry();
   const own = join(home, entry);

@@ -1,5 +1,5 @@
 /**
- * Keys as people keep them: 32 bytes, written as hex. No error repeats any part of one.
+ * Reads and creates 32-byte keys, which are written as hex. No error message includes any part of a key.
  * @module
  */
 import { randomBytes } from 'node:crypto';

@@ -12,7 +12,7 @@ import { quote } from '../../../shared/options.js';
 
 const PERMISSIONS = 0o777;
 
-/** Makes the names in it last. Windows cannot flush a folder. */
+/** Makes the folder's entries durable. Windows cannot flush a folder. */
 export async function flushFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
   // Opening a pipe in its place would never return.
@@ -37,7 +37,7 @@ export async function stageFile(
   await file.sync();
 }
 
-/** Gives `publish` a path beside `path`, and leaves nothing there. */
+/** Gives `publish` a temporary path in the folder of `path`, and removes that file afterwards. */
 async function throughStaging(path: string, publish: (staged: string) => Promise<void>): Promise<void> {
   const staged = join(dirname(path), `.peerward-${randomUUID()}`);
   await mkdir(dirname(path), { recursive: true });

@@ -8,7 +8,7 @@ import { redactFields } from './fields.js';
 import { REDACTED } from './mark.js';
 import { redactShapes, redactSplitShape } from './shapes.js';
 
-/** Removing one secret can bare another. A text that still changes after this many rounds goes whole. */
+/** Removing one secret can expose another. A text that still changes after this many rounds is redacted whole. */
 const MAX_ROUNDS = 4;
 
 /** Every field, URL and known token has one of these, so most short texts need no closer look. */

@@ -10,14 +10,14 @@ const SENSITIVE = wordSet(
     'jwt passphrase passwd password passwords pgpassword privatekey secret secretkey secrets sig signature token',
 );
 
-/** Alone these are a test's verdict and the working directory. */
+/** Sensitive only as the last of several words. Alone, they mean a test's result and the working directory. */
 const SENSITIVE_AT_END = wordSet('pass pwd');
 
 const KINDS_OF_KEY = wordSet(
   'access account api app client encryption hmac license master private session signing ssh',
 );
 
-/** A name that ends so is about a secret, or is the name of a file or an error. */
+/** A name with one of these endings describes a secret without holding it, or names a file or an error. */
 const NOT_SECRET_AT_END = wordSet(
   'at count enabled endpoint env error exception expires expiry file id in length limit method mode name parser path ' +
     'required size ttl type uri url usage cjs go java js json jsx md mjs mts py rb rs ts tsx txt yaml yml',

@@ -10,7 +10,7 @@ import { REDACTED } from './mark.js';
  */
 const MIN_SPLIT_LENGTH = 4;
 
-/** Stands in for the last characters before a cut, which are too few to be matched against the secrets. */
+/** Replaces the last characters before a cut, which are too few to be matched against the secrets. */
 const ELLIPSIS = '.'.repeat(MIN_SPLIT_LENGTH - 1);
 const LAST_CHARACTERS = new RegExp(`[\\ud800-\\udbff]?[^]{1,${ELLIPSIS.length}}$`);
 
@@ -29,7 +29,7 @@ export function escapeRegExp(text: string): string {
   return text.replace(REGEXP_SYNTAX, '\\$&');
 }
 
-/** Marks first and replaces then, so that secrets that overlap go together. All from `splitAt` on goes too. */
+/** Marks all matches before replacing, so that overlapping secrets are removed together. So is all from `splitAt` on. */
 function removeFromPiece(text: string, literals: readonly string[], splitAt = text.length): string {
   if (text === '' || (literals.length === 0 && splitAt === text.length)) return text;
   const hidden = new Uint8Array(text.length + 1).fill(1, splitAt, text.length);

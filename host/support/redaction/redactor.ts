@@ -42,7 +42,7 @@ export class Redactor {
     this.#numbers = new Set(this.#literals.texts.filter((text) => /^\d+$/.test(text)).map(Number));
   }
 
-  /** One that also removes what `policy` names. */
+  /** Returns a redactor that also removes what `policy` names. */
   with({ secrets = [], patterns = [] }: RedactionPolicy): Redactor {
     if (secrets.length + patterns.length === 0) return this;
     return new Redactor({ secrets, patterns: [...this.#literals.texts, ...patterns] });
@@ -73,7 +73,7 @@ export class Redactor {
     const plain = text.includes('\u001b') ? text.replace(COLOUR, '') : text;
     const redacted =
       this.#literals.texts.length === 0 ? removeCredentials(plain) : this.#removeAll(plain, wasCut);
-    // Colours can part a name from its value, so a text that has a secret loses them.
+    // Colour codes can separate a name from its value, so they are dropped from a text that has a secret.
     return redacted === plain ? text : redacted;
   }
 

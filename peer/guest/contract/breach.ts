@@ -1,5 +1,5 @@
 /**
- * Words a contract's refusal, so that a caller, a model included, can mend the value.
+ * The errors for a broken contract, worded so that a caller or a model can correct the value.
  * @module
  */
 import { messageOf, PeerwardError } from '../../../shared/errors.js';

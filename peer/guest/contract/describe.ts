@@ -1,6 +1,6 @@
 /**
- * What a top level says of each operation. Making a JSON Schema runs the peer's code, so it is done in the
- * sandbox. Names, grants and texts pass through nothing that the peer can have patched.
+ * Describes each operation once the top level has run. Making a JSON Schema runs the peer's code, so it is done in the
+ * sandbox. Names, grants and texts pass through no built-in that the peer could have patched.
  * @module
  */
 import { messageOf } from '../../../shared/errors.js';

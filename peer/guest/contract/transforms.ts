@@ -1,6 +1,6 @@
 /**
- * Tells whether a schema gives back the value that it was given. The standard has no word for that, and a
- * JSON Schema does not show a coercion, so this reads zod's own definitions and vouches for no other library.
+ * Tells whether a schema returns its input unchanged. Standard Schema does not say, and a JSON Schema does not show a
+ * coercion, so this reads zod's own definitions. For any other library the answer is `unknown`.
  * @module
  */
 import type { SchemaEffect } from '../../../shared/contract-texts.js';
@@ -45,7 +45,7 @@ function partsOf(definition: ZodDefinition): ZodPart[] {
 }
 
 export function effectOf(schema: StandardSchema): SchemaEffect {
-  // A set goes on to what is added meanwhile, and visits a recursive schema once.
+  // Iterating a set also visits what is added meanwhile, and visits a recursive schema only once.
   const parts = new Set([schema as ZodPart]);
   for (const part of parts) {
     const definition = part._zod?.def;

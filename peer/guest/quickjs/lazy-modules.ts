@@ -1,6 +1,6 @@
 /**
- * The parts of a peer's environment that stay out of QuickJS until they are needed, since every byte of a
- * snapshot is copied for every call. Each is a folder or a file in `../globals/`.
+ * Lists the lazy modules: globals that stay out of QuickJS until they are needed, since every byte of a snapshot is
+ * copied for every call. Their sources are in `../globals/`.
  * @module
  */
 import type { Inspect } from '../globals/console/description.js';

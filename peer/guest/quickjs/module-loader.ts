@@ -1,5 +1,5 @@
 /**
- * Loads a lazy module on the first use of one of its globals, so that none is ever missing.
+ * Defines getters that load a lazy module when one of its globals is first used.
  * @module
  */
 import {

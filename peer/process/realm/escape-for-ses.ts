@@ -17,7 +17,7 @@ export function escapeForSes(text: string): string {
   return text.replace(REFUSED_BY_SES, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 }
 
-/** A bundle's disguised text, and the way back to its columns. */
+/** A bundle's escaped text, which can map a column back to the original. */
 export class EscapedSource {
   readonly text: string;
   readonly #original: string;
@@ -41,7 +41,7 @@ export class EscapedSource {
   }
 }
 
-/** `String.raw` would show the escapes, so it is made to read through them. */
+/** Patches `String.raw` to undo the escapes, which it would otherwise show. */
 export function keepRawText(): void {
   const nativeRaw = String.raw;
   const unescapeText = (text: unknown): string =>

@@ -1,5 +1,5 @@
 /**
- * Stands between a peer and a built-in, to see what the built-in throws and to count the memory that it returns.
+ * Wraps built-ins, to see what they throw and to count the memory that they return.
  * @module
  */
 import { types } from 'node:util';

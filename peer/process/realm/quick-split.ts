@@ -1,7 +1,7 @@
 /**
- * Once `ses` has touched `RegExp.prototype`, V8 splits by a pattern as the standard words it: with one
- * attempt at each character, ten times slower than it otherwise would. Searching ahead finds the same
- * pieces, since nothing can tell the difference for a pattern that overrides nothing.
+ * Makes splitting by a regular expression fast again. Once `ses` has changed `RegExp.prototype`, V8 tries a match at
+ * each character, which is ten times slower. Searching ahead finds the same pieces, as long as the pattern overrides no
+ * method.
  * @module
  */
 import { types } from 'node:util';

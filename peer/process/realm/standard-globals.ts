@@ -7,7 +7,7 @@ import type { RunMonitor } from '../../runtime/run-monitor.js';
 
 const NativeDate = Date;
 
-/** Those of them that this version of Node has are passed on as they are. */
+/** These are given to the peer unchanged, if this version of Node has them. */
 const PASSED_THROUGH = ['WeakRef', 'SuppressedError'];
 
 function createDate(now: () => number): object {

@@ -11,8 +11,8 @@ const WORD = /(\btypeof[\s(]*)?(?<![\w$]|[^.]\.)([A-Za-z_$][\w$]*)/g;
 const MAX_NAMES = 20_000;
 
 /**
- * A scope to stand between the bundle and its globals, with every word of the bundle that is no global.
- * A getter cannot tell `typeof` from a use, so a name that is ever tested with it is left out.
+ * A scope between the bundle and its globals, with a getter for every word of the bundle that is not a global. A getter
+ * cannot tell `typeof` from a use, so a name that is ever tested with `typeof` is left out.
  */
 export function undefinedNames(code: string, globals: Record<string, unknown>): object {
   const names = new Set<string>();

@@ -60,7 +60,7 @@ function wrapClass(Native: unknown, statics: string[] = []): Constructor {
   return interceptClass(Native as Constructor, statics, plainError);
 }
 
-// Node's two keep their state under symbols, so each is held inside another object.
+// Node's TextDecoder and TextEncoder keep their state under symbols, so each is wrapped in a class of ours.
 
 class TextDecoder {
   readonly #decoder: NodeTextDecoder;

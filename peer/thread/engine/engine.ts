@@ -114,7 +114,7 @@ export class Engine {
     return this.values.withCopy(name, (at, length) => this.#exports.qjs_new_host_function(at, length, 0));
   }
 
-  /** Compiles a script to bytecode. Its source would double a snapshot, so it is kept only on request. */
+  /** Compiles code to bytecode. Its source would double a snapshot, so it is kept only on request. */
   compile(code: string, fileName: string, keepsSource = false): Uint8Array {
     const { values } = this;
     const flags = keepsSource ? 0 : STRIP_SOURCE;
@@ -131,7 +131,7 @@ export class Engine {
     return { value: this.values.checked(this.evaluateForGuest(bytecode).value) };
   }
 
-  /** For a native to return: if the script threw, the guest that called the native gets the throw. */
+  /** For a native function to return. If the code threw, the guest that called the native gets the exception. */
   evaluateForGuest(bytecode: Uint8Array): Held {
     return {
       value: this.values.withCopy(bytecode, (at, length) => this.#exports.qjs_eval_bytecode(at, length)),

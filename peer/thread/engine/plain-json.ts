@@ -1,10 +1,10 @@
 /**
- * Writes plain data as JSON straight from the engine's memory, some twenty times faster than the
- * interpreter can check and write it.
+ * Writes plain data as JSON straight from the engine's memory, some twenty times faster than the interpreter can check
+ * and write it.
  *
- * It runs no guest code, and gives up on anything that could need some: a getter, a `toJSON`, a class, a
- * hole, a key that JSON would reorder or peerward escape. The harness then takes its general path, which
- * also words every refusal. A property holds the two paths equal.
+ * It runs no guest code, and gives up on anything that could need some: a getter, a `toJSON`, a class, a hole, a key
+ * that JSON would reorder or peerward escape. The harness then takes its general path, which also writes the error
+ * messages. A property test checks that the two paths agree.
  * @module
  */
 import type { Address, Value } from './exports.js';

@@ -1,5 +1,5 @@
 /**
- * Evaluates expressions. Whatever is not listed here is refused, and no expression that is has an effect.
+ * Evaluates expressions. Syntax that is not listed here is refused, and none that is listed has a side effect.
  * @module
  */
 import type { AnyNode, BinaryExpression, CallExpression, LogicalExpression, ObjectExpression } from 'acorn';

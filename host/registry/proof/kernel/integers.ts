@@ -18,7 +18,7 @@ export interface Integer {
   readonly term: Linear;
   /** Its absolute value is at most this. */
   readonly bound: bigint;
-  /** If it is always one of a few constants, as a rate chosen by tier is: those. */
+  /** Its possible values, if it is always one of a few constants, such as a rate that is chosen by tier. */
   readonly choices?: readonly bigint[] | undefined;
 }
 

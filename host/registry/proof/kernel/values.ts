@@ -1,5 +1,5 @@
 /**
- * What an expression can be worth, and how two values join after a branch. Values are never changed in place.
+ * The values that an expression can have, and how two of them merge after a branch. Values are immutable.
  * @module
  */
 import { eitherOf, type Integer } from './integers.js';

@@ -1,5 +1,5 @@
 /**
- * Gives a contract its level. Nothing here is trusted: a proof counts only once the kernel has passed it.
+ * Tries to prove or refute a contract. Nothing here is trusted: a proof counts only once the kernel has checked it.
  * @module
  */
 import { checkDerived } from '../kernel/check.js';

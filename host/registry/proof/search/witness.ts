@@ -9,7 +9,7 @@ import { Budget, SHRINK_STEPS, withinBudget } from './budget.js';
 import type { JsonValue } from './certificate.js';
 import { Solver, type Solution } from './solver.js';
 
-/** The sizes within which a smaller input is looked for, in turn. */
+/** The bounds within which a smaller input is looked for, in order. */
 const SIZES = [1n, 10n, 1000n, 10n ** 6n, 10n ** 12n];
 
 /** A solution with small inputs. It returns `known` if it finds none that is smaller. */

@@ -1,6 +1,6 @@
 /**
- * The calls to one operation. They wait here, unsealed, until a connection has room; so a call that is
- * still here when a connection ends has not run, and goes on the next.
+ * The queue of calls to one operation. They wait here, unsealed, until a connection has room. A call that is still here
+ * when a connection ends has not run, so it is sent on the next one.
  * @module
  */
 import type { Socket } from 'node:net';
@@ -13,7 +13,7 @@ export class Channel {
   readonly #destination: Destination;
   readonly #onUnused: () => void;
   readonly #waiting = new Denque<RemoteCall>();
-  /** Those that take no new calls, but still owe replies. */
+  /** Connections that take no new calls, but still await replies. */
   readonly #retired = new Set<Connection>();
   #current: Connection | undefined;
   #dialling: Socket | undefined;
@@ -30,14 +30,14 @@ export class Channel {
     this.#schedule();
   }
 
-  /** For when every call has settled. */
+  /** Closes the connections. Every call must have settled. */
   close(): void {
     this.#dialling?.destroy();
     this.#current?.closeIfDone();
     for (const connection of this.#retired) connection.closeIfDone();
   }
 
-  /** The calls of one turn of the event loop are written together. */
+  /** The calls that are made in one iteration of the event loop are written together. */
   #schedule(): void {
     if (this.#isScheduled) return;
     this.#isScheduled = true;
@@ -81,7 +81,7 @@ export class Channel {
       onAccepted: (socket, terms, scope) => {
         this.#current = new Connection(socket, terms, scope, () => this.#schedule());
         this.#dialling = undefined;
-        // At once: a gateway that closes every connection then fails calls, and is not dialled without end.
+        // Sent at once, so that a gateway that closes every connection fails the calls and is not dialled for ever.
         this.#current.sendFrom(this.#next);
       },
       onFailed: (error) => {

@@ -1,6 +1,6 @@
 /**
- * One session on one socket: it seals calls as they are written, and matches each reply to its own.
- * The gateway has proved its key, but its replies are still held to every rule but the clock.
+ * One session on one socket. It seals calls as they are written, and matches each reply to its call. Replies are
+ * checked against every rule of the protocol except the deadline.
  * @module
  */
 import type { Socket } from 'node:net';
@@ -28,7 +28,7 @@ interface Sent {
   deadline: number;
 }
 
-/** Silence has no event, so a connection is also looked at this often. */
+/** A timeout raises no socket event, so the connection's state is also checked this often. */
 const RECHECK_MS = 250;
 
 export class Connection {

@@ -26,7 +26,7 @@ interface DialEvents {
 /** Twice what a gateway allows by default, and so reached only when nothing answers. */
 const HANDSHAKE_MS = 10_000;
 
-/** Reports one event, later. Destroying the socket that it returns ends the attempt. */
+/** Calls one of `events`, asynchronously. Destroying the returned socket ends the attempt. */
 export function dial({ address, hello, key }: Destination, events: DialEvents): Socket {
   const handshake = new ClientHandshake(hello, key);
   const socket = connect({ ...netOptionsOf(address), noDelay: true }).unref();

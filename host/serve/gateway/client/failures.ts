@@ -1,5 +1,5 @@
 /**
- * Puts into words what a gateway, or the way to it, did to a call.
+ * The errors that a client reports when a gateway fails a call or cannot be reached.
  * @module
  */
 import { type ErrorCode, PeerwardError } from '../../../../shared/errors.js';

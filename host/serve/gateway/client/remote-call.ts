@@ -1,5 +1,5 @@
 /**
- * One call of a client, from when it is made until it settles, which it does once and within its time.
+ * One call of a gateway's client. It settles exactly once, at its timeout at the latest.
  * @module
  */
 import { PeerwardError } from '../../../../shared/errors.js';
@@ -38,7 +38,7 @@ export class RemoteCall {
     if (signal) watchSignal(signal, this);
   }
 
-  /** Gives the input's text and lets go of it. */
+  /** Returns the input's text, and drops the reference so that its memory can be freed. */
   takeInput(): string {
     const input = this.#input;
     this.#input = '';

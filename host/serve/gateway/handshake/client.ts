@@ -1,5 +1,5 @@
 /**
- * The client's end of the handshake, with no I/O. It believes nothing that the server has not proved.
+ * The client's end of the handshake, with no I/O. It trusts nothing that the server has not authenticated.
  * @module
  */
 import type { Buffer } from 'node:buffer';

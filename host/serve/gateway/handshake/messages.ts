@@ -11,7 +11,7 @@ import { RANDOM_BYTES } from './derive.js';
 const MAGIC = Buffer.from('PWGATE01');
 const HEADER_BYTES = MAGIC.length + 2;
 
-/** The longest hello is 802 bytes. A stranger can make either end hold no more than one body. */
+/** The longest hello is 802 bytes. Neither end buffers more than one body before authentication. */
 export const MAX_BODY_BYTES = 4096;
 
 export const PROOF_BYTES = 32;
@@ -22,7 +22,7 @@ export const LABELS = {
   sessionKey: 'PWGATE01 session key',
 };
 
-/** Who calls, and what. Each is an id of the wire, so none holds a line feed. */
+/** What a connection is for, as its hello states it. Each is a protocol id, so none contains a line feed. */
 export interface Route {
   client: string;
   peer: string;
@@ -61,7 +61,7 @@ export function readHello(whole: Buffer): Route {
   );
 }
 
-/** Collects one message at a time. The ends speak in turn, so a byte beyond a message is a fault. */
+/** Collects one message at a time. Each end waits for the other's message, so any extra byte is an error. */
 export class MessageReader {
   #held = Buffer.alloc(0);
 

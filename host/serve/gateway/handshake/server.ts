@@ -32,7 +32,7 @@ interface Offer {
   idleMs: number;
 }
 
-/** Both are asked when the proof arrives, in one turn. */
+/** Both methods are called synchronously when the client's proof arrives. */
 export interface Authorizer {
   keyOf(client: string): Uint8Array | undefined;
   /** Asked only about a client that has proved its key. */
@@ -50,7 +50,7 @@ export type ServerStep =
     }
   | { status: 'accepted'; send: Uint8Array; hello: Route; offer: Offer; scope: SessionOptions };
 
-/** Stands in for an unknown client's key, so that refusing one takes the same work. */
+/** Used for an unknown client, so that refusing one takes as long as refusing a wrong key. */
 const DECOY_KEY = randomBytes(KEY_BYTES);
 
 const SESSION_ID_BYTES = 8;

@@ -39,7 +39,7 @@ type Verdict = Terms | { status: RefusalReason };
 
 const aCount = anInteger(1, Number.MAX_SAFE_INTEGER);
 
-// Opening the session holds the strings to the wire's own rules.
+// The strings are checked against the protocol's own rules when the session is opened.
 const TERM_RULES: Record<keyof Terms, Rule> = {
   status: oneOf(['accepted']),
   profile: oneOf(Object.keys(profiles)),

@@ -87,7 +87,7 @@ export class Describer {
     const anyTag = inherited?.[Symbol.toStringTag];
     const tag = typeof anyTag === 'string' ? this.#text(anyTag) : undefined;
     if (tag === 'URL' || tag === 'URLSearchParams') return [tag, this.#text((value as URL).toString())];
-    // A script cannot read a promise's state.
+    // JavaScript code cannot read a promise's state.
     if (value instanceof Promise) return ['text', 'Promise { <unknown> }'];
 
     // Past the last level Node prints a name, and needs to know only whether there is anything inside.

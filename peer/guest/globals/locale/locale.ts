@@ -1,6 +1,6 @@
 /**
- * A peer has no `Intl`. The methods that lean on it would quietly give another answer than Node's, so they
- * refuse. `localeCompare` is too common for that, and asks the worker.
+ * A peer has no `Intl`. The methods that depend on it would silently give another answer than Node's, so they throw.
+ * `localeCompare` is too common for that, so the worker computes it.
  * @module
  */
 
