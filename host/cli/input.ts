@@ -11,8 +11,7 @@ import { boundReason } from '../../shared/reason.js';
 import { decodeValue } from '../../shared/values/decode.js';
 import { tooDeep } from '../../shared/values/format.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
-import { hasLongNumber } from '../support/documents/exact-number.js';
-import { findJsonMistake } from '../support/documents/json-mistake.js';
+import { findJsonMistake, hasLongNumber } from '../support/documents/json-mistake.js';
 import { showPath, type FieldPath } from '../support/documents/problems.js';
 
 export const STANDARD_INPUT = '-';

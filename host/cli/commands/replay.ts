@@ -10,9 +10,15 @@ import { indentRest } from '../describe-failure.js';
 import { EXIT } from '../exit-codes.js';
 import { moduleFlag, PEER_HELP, rootFlag, type SourceFlags } from '../flags.js';
 import { readTextInput } from '../input.js';
-import { addReaderFlags, ledgerFolderOf, type ReaderFlags } from '../ledger-flags.js';
+import {
+  addFilterFlags,
+  addReaderFlags,
+  filterOf,
+  ledgerFolderOf,
+  type FilterFlags,
+  type ReaderFlags,
+} from '../ledger-flags.js';
 import { flush, print, printNote } from '../output.js';
-import { addFilterFlags, filterOf, type FilterFlags } from '../receipts/filter-flags.js';
 import { ID_HELP, shortId } from '../receipts/list.js';
 
 interface ReplayFlags extends ReaderFlags, FilterFlags, SourceFlags {

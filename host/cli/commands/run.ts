@@ -12,8 +12,16 @@ import { profiles } from '../../../shared/wire/profiles.js';
 import { loadGrants } from '../../config/grants-module.js';
 import { globalsIn, grantTableOf } from '../../core/loading/grant-table.js';
 import { HOST_RULES, LIMIT_RULES, LOAD_RULES } from '../../core/api/option-rules.js';
-import { createHost } from '../../index.js';
-import type { Grants, Host, Isolation, Limits, Peer, ProfileName, RunOptions } from '../../index.js';
+import {
+  createHost,
+  type Grants,
+  type Host,
+  type Isolation,
+  type Limits,
+  type Peer,
+  type ProfileName,
+  type RunOptions,
+} from '../../index.js';
 import { buildScript } from '../../sources.js';
 import { addAllowFlags, allowedGrants, type AllowFlags } from '../allow-flags.js';
 import { isConfiguredName, openConfiguredPeer } from '../configured-peer.js';

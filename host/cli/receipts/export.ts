@@ -4,9 +4,14 @@
  */
 import { Option, type Command } from 'commander';
 import { PeerwardError } from '../../../shared/errors.js';
-import { addReaderFlags, ledgerFolderOf, signingKeyOf, type ReaderFlags } from '../ledger-flags.js';
+import {
+  addReaderFlags,
+  ledgerFolderOf,
+  parseTime,
+  signingKeyOf,
+  type ReaderFlags,
+} from '../ledger-flags.js';
 import { print, warn } from '../output.js';
-import { parseTime } from './filter-flags.js';
 import { ID_HELP } from './list.js';
 
 interface ExportFlags extends ReaderFlags {

@@ -6,9 +6,15 @@ import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
 import type { Receipt } from '../../../shared/receipt.js';
 import type { Layout } from '../../receipts/store/layout.js';
-import { addReaderFlags, ledgerFolderOf, type ReaderFlags } from '../ledger-flags.js';
+import {
+  addFilterFlags,
+  addReaderFlags,
+  filterOf,
+  ledgerFolderOf,
+  type FilterFlags,
+  type ReaderFlags,
+} from '../ledger-flags.js';
 import { flush, print, printExactly, printNote } from '../output.js';
-import { addFilterFlags, filterOf, type FilterFlags } from './filter-flags.js';
 
 /** Enough to tell any two of a million apart. */
 const SHOWN_ID_LENGTH = 13;

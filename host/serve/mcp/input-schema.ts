@@ -5,7 +5,6 @@
  */
 import type { Tool as Listing } from '@modelcontextprotocol/server';
 import { isRecord } from '../../../shared/options.js';
-import { MAX_SCHEMA_DEPTH } from './limits.js';
 
 type Schema = Record<string, unknown>;
 
@@ -14,6 +13,9 @@ interface ToolInput {
   /** Whether the operation's input is the argument `input`, rather than all the arguments. */
   isWrapped: boolean;
 }
+
+/** Deepest nesting of a listed schema, as JSON. Clients walk the list by recursion, and fail as a whole. */
+export const MAX_SCHEMA_DEPTH = 100;
 
 const WRAPPED_AT = '#/properties/input';
 

@@ -5,10 +5,8 @@
 import { quote } from '../../../shared/options.js';
 import { describeOperations } from '../../core/api/descriptions.js';
 import type { Peer } from '../../core/api/types.js';
-import { inputFrom, refuseOtherArguments } from './arguments.js';
-import { isTooDeep, toolInputOf } from './input-schema.js';
-import { MAX_SCHEMA_DEPTH } from './limits.js';
-import { toolNameOf, type Tool, type Warn } from './tool.js';
+import { inputFrom, refuseOtherArguments, toolNameOf, type Tool, type Warn } from './tool.js';
+import { isTooDeep, MAX_SCHEMA_DEPTH, toolInputOf } from './input-schema.js';
 
 type Description = Awaited<ReturnType<typeof describeOperations>>[number];
 

@@ -13,7 +13,11 @@ import { encodeValue } from '../../../shared/values/encode.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
 import { describeDropped } from '../../core/api/describe-dropped.js';
 import type { CallResult } from '../../core/api/types.js';
-import { MAX_DETAIL_BYTES, MAX_LOG_BYTES, MAX_REPLY_BYTES } from './limits.js';
+import { MAX_REPLY_BYTES } from './tool.js';
+
+/** Most of each part of a failure, and of a call's logs, in UTF-8 bytes: a model pays for all that it reads. */
+const MAX_DETAIL_BYTES = 4096;
+const MAX_LOG_BYTES = 8192;
 
 const NOTHING = 'The call succeeded, and returned nothing.';
 const NOTHING_FROM_SCRIPT = `${NOTHING} For a result, end the script with \`return\`, as in \`return await main()\`.`;

@@ -7,10 +7,9 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { globalsIn, grantTableOf } from '../../core/loading/grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from '../../core/api/option-rules.js';
 import type { Host, RunOptions } from '../../core/api/types.js';
-import { inputFrom, refuseOtherArguments } from './arguments.js';
+import { inputFrom, refuseOtherArguments, type Tool } from './tool.js';
 import { describeBuiltIn } from './built-in-grants.js';
 import { ANY_INPUT } from './input-schema.js';
-import type { Tool } from './tool.js';
 
 export interface ScriptSettings extends Pick<
   RunOptions,

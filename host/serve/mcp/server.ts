@@ -10,7 +10,6 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import { quote, suggest } from '../../../shared/options.js';
 import { boundReason } from '../../../shared/reason.js';
-import { MAX_MESSAGE_BYTES } from './limits.js';
 import { failureReply, resultReply } from './replies.js';
 import { toolsByName, type Arguments, type Tool, type Warn } from './tool.js';
 
@@ -24,6 +23,9 @@ interface ServeOptions {
   /** Gets the whole error, of which the model sees a part. */
   onFailure: (tool: string, error: PeerwardError) => void;
 }
+
+/** Most unread input, in bytes, and so the longest message: each is held and parsed whole. */
+const MAX_MESSAGE_BYTES = 10 * BYTES_PER_MB;
 
 /** The transport's error for this has no class or code. */
 const OVERFLOW = /^ReadBuffer exceeded/;

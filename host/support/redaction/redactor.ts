@@ -6,12 +6,12 @@
 import { Buffer } from 'node:buffer';
 import { aListOf, aText, type Rules } from '../../../shared/options.js';
 import { boundReason, TRUNCATION_MARK } from '../../../shared/reason.js';
-import { removeCredentials } from './credentials.js';
 import { changeAroundCuts, isLongEnoughToBeCut, startOf } from './cuts.js';
-import { isNoSecret } from './fields.js';
+import { isNoSecret, redactFields } from './fields.js';
 import { isSensitiveKey } from './keys.js';
 import { hideLastCharacters, Literals, spellingsOf } from './literals.js';
 import { REDACTED } from './mark.js';
+import { redactShapes, redactSplitShape } from './shapes.js';
 
 export interface RedactionPolicy {
   /** Values to remove, also where they are escaped for JSON or a URL. */
@@ -31,6 +31,30 @@ export const REDACTION_RULES: Rules<RedactionPolicy> = {
 
 // eslint-disable-next-line no-control-regex -- a terminal's codes begin with ESC
 const COLOUR = /\u001b\[[\d;]{0,64}[mK]/g;
+
+/** Removing one secret can expose another. A text that still changes after this many rounds is redacted whole. */
+const MAX_ROUNDS = 4;
+
+/** Every field, URL and known token has one of these, so most short texts need no closer look. */
+const MAY_HOLD_CREDENTIAL = /[^][:=,_.-]|AIza|A[KS]IA|eyJ|Bearer/;
+
+function removeCredentialsOnce(text: string): string {
+  const shaped = changeAroundCuts(text, (part) => redactSplitShape(redactShapes(part)), redactShapes);
+  if (!shaped.endsWith(TRUNCATION_MARK)) return redactFields(shaped, false);
+  return redactFields(shaped.slice(0, -TRUNCATION_MARK.length), true) + TRUNCATION_MARK;
+}
+
+/** Removes what looks like a credential, by its shape or by the name before it. */
+function removeCredentials(text: string): string {
+  if (!MAY_HOLD_CREDENTIAL.test(text)) return text;
+  let current = text;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const next = removeCredentialsOnce(current);
+    if (next === current) return current;
+    current = next;
+  }
+  return REDACTED;
+}
 
 export class Redactor {
   readonly #literals: Literals;

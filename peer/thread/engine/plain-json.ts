@@ -10,23 +10,50 @@
 import type { Address, Value } from './exports.js';
 import type { Heap } from './heap.js';
 import { JsonOutput } from './json-output.js';
-import {
-  DELETED_KEY,
-  DENSE_ARRAY,
-  DOUBLE_TAG_ADDEND,
-  KEY_WORDS,
-  KeyFlag,
-  ObjectClass,
-  ObjectField,
-  RopeField,
-  RUNTIME_ATOM_TABLE,
-  ShapeField,
-  STRING_ATOM,
-  StringField,
-  StringKind,
-  Tag,
-  VALUE_WORDS,
-} from './layout.js';
+
+// How this binary lays out guest values in memory. Offsets are in 32-bit words from the start of a struct.
+
+/** A value is two words: a payload and a tag. Any tag outside `first` to `last` is the top of a double. */
+const Tag = {
+  first: -9,
+  string: -7,
+  rope: -6,
+  object: -1,
+  int: 0,
+  bool: 1,
+  null: 2,
+  undefined: 3,
+  last: 7,
+} as const;
+
+/** Added to a double's tag, this gives the double's upper 32 bits. */
+const DOUBLE_TAG_ADDEND = 0x7ff8000a;
+
+const VALUE_WORDS = 2;
+
+/** `header` holds the class in its upper half, and flags in the lower. `properties` points at values. */
+const ObjectField = { header: 2, shape: 3, properties: 4, elements: 7, elementCount: 8 } as const;
+const ObjectClass = { object: 1, array: 2 } as const;
+
+/** Set while an array's elements are in one block, with no holes. */
+const DENSE_ARRAY = 0x10;
+
+/** A shape lists an object's keys: after its hash table come two words for each, its flags and its atom. */
+const ShapeField = { hashMask: 4, keyCount: 6, prototype: 9, hashTable: 10 } as const;
+const KEY_WORDS = 2;
+const KeyFlag = { enumerable: 0x04 << 26, notPlainValue: 0x30 << 26 } as const;
+
+/** An atom is the index of a key's string in the runtime's table. Negative ones are integer keys. */
+const RUNTIME_ATOM_TABLE = 142;
+const DELETED_KEY = 0;
+
+/** `length` has its top bit set for UTF-16. `kinds` holds the atom's type in its top two bits, then the string's. */
+const StringField = { length: 0, kinds: 1, content: 6, sliceParent: 6, sliceStart: 7 } as const;
+const StringKind = { inline: 0, slice: 1 } as const;
+const STRING_ATOM = 1;
+
+/** A rope is two strings or ropes that have not been joined yet. */
+const RopeField = { length: 0, left: 2, right: 4 } as const;
 
 /** Deeper values, and so all cycles, are left to the general path. */
 const MAX_DEPTH = 64;

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { wouldChange } from '../../../host/support/documents/exact-number.js';
-import { findJsonMistake } from '../../../host/support/documents/json-mistake.js';
+import { findJsonMistake, wouldChange } from '../../../host/support/documents/json-mistake.js';
 import { startGateway } from '../serve/gateway/client-support.js';
 import { ECHO, folderWith, peerward, records } from './support.js';
 

@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, readFileSync, renameSync, statSync, writeFi
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { parseTime } from '../../../host/cli/receipts/filter-flags.js';
+import { parseTime } from '../../../host/cli/ledger-flags.js';
 import { signedBytes } from '../../../host/receipts/attestation.js';
 import { needs } from '../../support/requirements.js';
 import { CLI, folderWith, peerward, records, start } from '../cli/support.js';

@@ -3,7 +3,7 @@
  * @module
  */
 import { checkDerived } from '../kernel/check.js';
-import { opposite } from '../kernel/linear.js';
+import { abs, atLeast, constant, opposite, variable } from '../kernel/linear.js';
 import {
   deriveDomain,
   deriveObligations,
@@ -13,10 +13,9 @@ import {
 } from '../kernel/obligations.js';
 import { OutsideTheory } from '../kernel/outside.js';
 import { TRUE, type Clause, type Condition } from '../kernel/system.js';
-import { Budget, OutOfBudget, PROOF_STEPS, withinBudget } from './budget.js';
+import { Budget, OutOfBudget, PROOF_STEPS, SHRINK_STEPS, withinBudget } from './budget.js';
 import { writeCertificate, type JsonValue } from './certificate.js';
 import { Solver, type Refutation, type Solution } from './solver.js';
-import { inputOf, smallSolution } from './witness.js';
 
 export type ProofResult =
   | {
@@ -116,4 +115,38 @@ function counterexample(
   const found = smallSolution(domain, violation, clauses, any);
   if (!found) throw new OutOfBudget();
   return found;
+}
+
+/** The bounds within which a smaller input is looked for, in order. */
+const SIZES = [1n, 10n, 1000n, 10n ** 6n, 10n ** 12n];
+
+/** A solution with small inputs. It returns `known` if it finds none that is smaller. */
+function smallSolution(
+  { system, input }: Domain,
+  goal: Condition,
+  clauses: readonly Clause[],
+  known?: Solution,
+): Solution | undefined {
+  for (const size of SIZES) {
+    if (known?.values.slice(0, input.places.length).every((value) => abs(value) <= size)) break;
+    const box = input.places.flatMap((_, index) => [
+      atLeast(variable(index), constant(-size)),
+      atLeast(constant(size), variable(index)),
+    ]);
+    const found = withinBudget(() =>
+      new Solver(system, new Budget(SHRINK_STEPS)).solve([...goal, ...box], clauses),
+    );
+    if (found && 'values' in found) return found;
+  }
+  return known;
+}
+
+function inputOf({ input }: Domain, { values }: Solution): JsonValue {
+  const fields: [string, JsonValue][] = [];
+  for (const [index, [place, type]] of input.places.entries()) {
+    const value = type === 'boolean' ? values[index] === 1n : Number(values[index]);
+    if (typeof place !== 'string') return value;
+    fields.push([place, value]);
+  }
+  return Object.fromEntries(fields.sort(([left], [right]) => (left < right ? -1 : 1)));
 }
