@@ -1,5 +1,5 @@
 /**
- * Builds the harness, and the scripts that QuickJS loads on demand. They are compiled here, since compiling
+ * Builds the harness, and the lazy modules that QuickJS loads on demand. They are compiled here, since compiling
  * in a worker would either slow its start or leave traces in a snapshot. The engine is pinned by its hash,
  * so the bytecode fits.
  * @module

@@ -11,7 +11,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openSession, profiles } from 'peerward/wire';
 import { ClientHandshake } from '../../host/serve/gateway/handshake/client.js';
-import type { SessionScope } from '../../host/serve/gateway/handshake/verdict.js';
+import type { SessionOptions } from '../../shared/wire/scope.js';
 import { FrameSplitter } from '../../shared/wire/frame-stream.js';
 import { moduleUrl } from '../built.js';
 import { scopeFor } from '../scope.js';
@@ -72,7 +72,7 @@ function pipeline(
   };
 }
 
-async function shakeHands(socket: Socket): Promise<SessionScope> {
+async function shakeHands(socket: Socket): Promise<SessionOptions> {
   const handshake = new ClientHandshake(HELLO, KEY);
   socket.write(handshake.opening);
   for (;;) {

@@ -44,6 +44,6 @@ export function nativesFor(engine: Engine, run: () => RunMonitor): Record<keyof 
     inspect: (description, depth, showsHidden) =>
       inspectDescription(text(description), number(depth), values.read(showsHidden) === true),
     randomBytes: (count) => run().random.bytes(Math.min(number(count) >>> 0, MAX_RANDOM_BYTES)),
-    evaluateModule: (script) => engine.evaluateForGuest(moduleBytecode(text(script) as LazyModuleName)),
+    evaluateModule: (moduleName) => engine.evaluateForGuest(moduleBytecode(text(moduleName) as LazyModuleName)),
   };
 }

@@ -149,13 +149,13 @@ export class Sandbox {
    * is made with no run's clock or seed. Making it overwrites the engine.
    */
   #baseFor(spec: PeerSpec): HeapImage {
-    const scripts = modulesToPreload(spec);
-    const key = scripts.join();
-    let base = scripts.length === 0 ? this.#harness.base : this.#bases.get(key);
+    const lazyModules = modulesToPreload(spec);
+    const key = lazyModules.join();
+    let base = lazyModules.length === 0 ? this.#harness.base : this.#bases.get(key);
     if (!base) {
       this.restore(this.#harness.base, MIN_COMPILE_MB);
       this.#run = this.#limits = undefined;
-      for (const script of scripts) this.#harness.enter('preload', script);
+      for (const moduleName of lazyModules) this.#harness.enter('preload', moduleName);
       this.#bases.set(key, (base = this.#engine.snapshot(this.#harness.base)));
     }
     return base;

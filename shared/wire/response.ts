@@ -5,7 +5,7 @@
 import { canonicalResponse } from './canonical.js';
 import { checkContent, type Format } from './message-text.js';
 import type { BoundRequest, WireResponse } from './messages.js';
-import { recognisePlainSuccess } from './plain-success.js';
+import { recognisePlainSuccess } from './plain-messages.js';
 import type { Profile } from './profiles.js';
 import { responseRecord } from './records.js';
 import { Refusal } from './refusal.js';

@@ -17,12 +17,12 @@ export interface Natives extends Required<Omit<Bridge, 'isResolveFunction'>> {
   compare: Compare;
   inspect: Inspect;
   randomBytes: (count: number) => Uint8Array;
-  evaluateModule: (script: LazyModuleName) => ModuleBody;
+  evaluateModule: (moduleName: LazyModuleName) => ModuleBody;
 }
 
 /** The harness's functions. */
 export interface Entries {
-  preload(script: LazyModuleName): void;
+  preload(moduleName: LazyModuleName): void;
   /** Defines the global `fetch`, which will use the grant of this name. */
   offerFetch(grant: string): void;
   load(main: unknown, describes: PeerSpec['describes'], tests: unknown): void;

@@ -53,7 +53,7 @@ Object.assign(
 );
 restrictLocaleMethods(compare);
 watchRaces(() => run);
-const scripts = new ModuleLoader(evaluateModule, {
+const lazyModules = new ModuleLoader(evaluateModule, {
   inspect,
   randomBytes,
   setTimeout: unrefTimeout(() => run),
@@ -62,14 +62,14 @@ const scripts = new ModuleLoader(evaluateModule, {
 });
 
 function format(values: unknown[]): string {
-  return plainText(values) ?? (scripts.load('format').format as Format)(values);
+  return plainText(values) ?? (lazyModules.load('format').format as Format)(values);
 }
 
 const entries: Entries = {
-  preload: (script) => void scripts.load(script),
+  preload: (moduleName) => void lazyModules.load(moduleName),
   offerFetch(grant) {
     fetchGrant = grant;
-    scripts.offer('fetch');
+    lazyModules.offer('fetch');
   },
   load(main, describes, tests) {
     const linked = tests === undefined ? main : linkTests(main as BundleMain, tests as BundleMain);

@@ -1,1 +1,0 @@
-export { recognisePlainSuccess } from './plain-messages.js';
