@@ -8,6 +8,9 @@ export const MAX_REASON_BYTES = 256;
 
 export const TRUNCATION_MARK = ' (truncated)';
 
+/** What stands in the place of a secret. */
+export const REDACTED = '[REDACTED]';
+
 function utf8Size(codePoint: number): number {
   if (codePoint < 0x80) return 1;
   if (codePoint < 0x800) return 2;

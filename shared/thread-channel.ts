@@ -3,8 +3,7 @@
  * that work while the thread is too busy to listen.
  * @module
  */
-import type { ProfileName } from './receipt.js';
-import type { Command, PeerSpec } from './worker-messages.js';
+import type { CallCommand, Command, PeerSpec } from './worker-messages.js';
 
 /** Indexes into `ThreadLink.control`. */
 export const Control = {
@@ -45,23 +44,25 @@ export type ThreadMessage =
   /** The host has ended this run, so its parked heap can go. */
   | { type: 'drop'; run: number };
 
-/** A call without its keys, which cost more to copy between threads than their values. */
-type PackedCall = [
-  previous: number,
-  run: number,
-  peer: number,
-  budgetMs: number,
-  now: number,
-  seed: string,
-  operation: string,
-  input: string,
-  requestDigest: string,
-  profile: ProfileName,
-  envelopeBytes: number,
-  isUrgent: boolean,
-  timeOrigin: number | undefined,
-  deadline: number | undefined,
-];
+/** A call travels as its values in this order, since keys cost more than values to copy between threads. */
+const CALL_FIELDS = [
+  'type',
+  'run',
+  'peer',
+  'budgetMs',
+  'now',
+  'seed',
+  'operation',
+  'input',
+  'requestDigest',
+  'profile',
+  'envelopeBytes',
+  'isUrgent',
+  'timeOrigin',
+  'deadline',
+] as const satisfies (keyof CallCommand)[];
+
+type PackedCall = [previous: number, ...values: unknown[]];
 
 export type Packed = ThreadMessage | PackedCall;
 
@@ -73,77 +74,16 @@ export type Batch = [number: number, messages: Packed[]];
 
 export function pack(message: ThreadMessage): Packed {
   if (message.type !== 'command' || message.command.type !== 'call') return message;
-  const {
-    run,
-    peer,
-    budgetMs,
-    now,
-    seed,
-    operation,
-    input,
-    requestDigest,
-    profile,
-    envelopeBytes,
-    isUrgent,
-    timeOrigin,
-    deadline,
-  } = message.command;
-  return [
-    message.previous,
-    run,
-    peer,
-    budgetMs,
-    now,
-    seed,
-    operation,
-    input,
-    requestDigest,
-    profile,
-    envelopeBytes,
-    isUrgent,
-    timeOrigin,
-    deadline,
-  ];
+  const packed: PackedCall = [message.previous];
+  for (const field of CALL_FIELDS) packed.push(message.command[field]);
+  return packed;
 }
 
 export function unpack(packed: Packed): ThreadMessage {
   if (!Array.isArray(packed)) return packed;
-  const [
-    previous,
-    run,
-    peer,
-    budgetMs,
-    now,
-    seed,
-    operation,
-    input,
-    requestDigest,
-    profile,
-    envelopeBytes,
-    isUrgent,
-    timeOrigin,
-    deadline,
-  ] = packed;
-  return {
-    type: 'command',
-    previous,
-    command: {
-      type: 'call',
-      run,
-      peer,
-      budgetMs,
-      now,
-      seed,
-      operation,
-      input,
-      requestDigest,
-      profile,
-      envelopeBytes,
-      isUrgent,
-      timeOrigin,
-      deadline,
-    },
-  };
+  const call: Partial<Record<keyof CallCommand, unknown>> = {};
+  CALL_FIELDS.forEach((field, index) => (call[field] = packed[index + 1]));
+  return { type: 'command', previous: packed[0], command: call as CallCommand };
 }
 
 /**

@@ -13,7 +13,7 @@ import { explainStartFailure, isShortage } from '../support/start-failure.js';
 import { runJob } from './builders.js';
 import { type BuildJob, type BuiltFile, describeProblem, type Problem } from './job.js';
 import { versionOf } from './layout.js';
-import { isInside, toPath } from './paths.js';
+import { isInside, toPath } from '../support/paths.js';
 import { readBundle } from './stored.js';
 import { checkSize } from './text.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './types.js';

@@ -8,7 +8,7 @@ import { PeerwardError } from '../../shared/errors.js';
 import { quote } from '../../shared/options.js';
 import { build, findRoot, readEntry } from './build.js';
 import { versionOf } from './layout.js';
-import { isInside, routeFrom } from './paths.js';
+import { isInside, routeFrom } from '../support/paths.js';
 import { readBundle } from './stored.js';
 import type { BuildOptions } from './types.js';
 

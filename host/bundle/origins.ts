@@ -9,7 +9,7 @@ import type { SourceLocation } from '../support/source-location.js';
 import { OPENING_LINES, SCRIPT_FILE_NAME, scriptIn } from './layout.js';
 import { MIB } from './limits.js';
 import { decodeMappings, STEP_LENGTH, type Steps } from './mappings.js';
-import { displayLine, endOf } from './text.js';
+import { displayLine, endOf } from '../support/lines.js';
 
 /** Gives the start of a line, counted from 1. */
 type ReadLine = (line: number) => string | undefined;

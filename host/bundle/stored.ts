@@ -6,7 +6,8 @@ import { BUNDLE_MARK, BUNDLE_VERSION } from '../../shared/bundle-format.js';
 import { digestOf } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { scriptBundle, versionOf } from './layout.js';
-import { checkSize, cleanText } from './text.js';
+import { cleanText } from '../support/lines.js';
+import { checkSize } from './text.js';
 import type { BuiltPeer } from './types.js';
 
 /** A `>` before arguments, a template, a comment or a line's end. That of an arrow cannot close type arguments. */

@@ -7,7 +7,7 @@ import { dirname } from 'node:path';
 import { PeerwardError } from '../../shared/errors.js';
 import { quote } from '../../shared/options.js';
 import { versionOf } from '../bundle/layout.js';
-import { isInside, toPath } from '../bundle/paths.js';
+import { isInside, toPath } from '../support/paths.js';
 
 const BUNDLE_EXTENSION = '.peer';
 

@@ -7,7 +7,7 @@ import { resolve } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
 import { aString } from '../../shared/options.js';
-import { isInside } from '../bundle/paths.js';
+import { isInside } from '../support/paths.js';
 import { CONFIG_NAMES, type Config } from '../config/types.js';
 import { RECORD_MODES, type RecordMode } from '../core/seams/journal.js';
 import type { KeySource, Ledger, ReceiptFilter } from '../receipts/index.js';

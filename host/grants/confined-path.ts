@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap } from 'node:util';
 import { PeerwardError } from '../../shared/errors.js';
 import { quote, type Rule } from '../../shared/options.js';
-import { isInside, routeFrom } from '../bundle/paths.js';
+import { isInside, routeFrom } from '../support/paths.js';
 
 /** Longest path, in UTF-8 bytes. Each of its parts costs a system call. */
 export const MAX_PATH_BYTES = 1024;

@@ -3,7 +3,7 @@
  * check of a path and its use, so the workspace is not touched while one that may write is running.
  * @module
  */
-import { isInside } from '../bundle/paths.js';
+import { isInside } from '../support/paths.js';
 
 /** Reads may run together, and so may commands. */
 type Activity = 'read' | 'patch' | 'command';

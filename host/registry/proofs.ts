@@ -7,13 +7,29 @@ import { isRecord, quote } from '../../shared/options.js';
 import { boundReason } from '../../shared/reason.js';
 import { detailOf } from '../core/call/thrown.js';
 import type { Dispatcher } from '../core/scheduling/dispatcher.js';
-import { deadClauseIn } from './dead-clause.js';
 import type { ContractTerms, OperationTerms } from './interface.js';
 import { parseCanonical } from './manifest.js';
-import { checkCertificate, KERNEL_ID, prove, type ProofResult } from './proof/index.js';
+import { checkCertificate, functionIn, KERNEL_ID, prove, type ProofResult } from './proof/index.js';
 import { refusal, REFUSED } from './refusal.js';
 import { FrozenPeer } from './sandbox.js';
 import { unnamedField, withRequiredFields } from './schema-fit.js';
+import type { ContractTexts } from '../../shared/contract-texts.js';
+
+function flawOf(role: 'requires' | 'ensures', text: string): string | undefined {
+  const node = functionIn(role, text);
+  if (node?.async || node?.generator) return 'is async or a generator; make it a plain function';
+  const neverReturns = node?.body.type === 'BlockStatement' && !text.includes('return');
+  return neverReturns ? 'has braces and no return; return true when it holds' : undefined;
+}
+
+/** Finds a clause that can never return `true`, and so would refuse every call. */
+function deadClauseIn(texts: ContractTexts): { role: string; flaw: string } | undefined {
+  for (const role of ['requires', 'ensures'] as const) {
+    const flaw = texts[role] && flawOf(role, texts[role]);
+    if (flaw) return { role, flaw };
+  }
+  return undefined;
+}
 
 export type Verdict = Extract<ProofResult, { level: 'proved' | 'checked' }>;
 

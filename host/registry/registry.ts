@@ -5,7 +5,7 @@
 import { messageOf, PeerwardError, type RegistryErrorKind } from '../../shared/errors.js';
 import { aPlace, quote } from '../../shared/options.js';
 import { buildComponent } from '../bundle/component.js';
-import { toPath } from '../bundle/paths.js';
+import { toPath } from '../support/paths.js';
 import { readBundle } from '../bundle/stored.js';
 import { emitWarning } from '../support/process-warning.js';
 import { nameIn, type OperationTable } from '../core/loading/operations.js';
@@ -26,7 +26,15 @@ import type {
   Registry,
   TargetOption,
 } from './types.js';
-import { importsComponent, UNTESTED } from './untested.js';
+import { LINK_NAME } from '../bundle/layout.js';
+
+/** Such tests pass whatever the component does. A stored entry that has them still resolves, with a warning. */
+const UNTESTED = 'the tests do not import the component, so they test nothing of it';
+
+/** `tests` is their bundle, in which the import has become a use of the sandbox's link. */
+function importsComponent(tests: string): boolean {
+  return tests.includes(`${LINK_NAME}.component`);
+}
 
 const DEFAULT_FOLDER = '.peerward/registry';
 
@@ -130,7 +138,7 @@ class Verifier implements Resolver {
   async #verify(cid: string, known?: Manifest): Promise<Derived> {
     const manifest = known ?? (await this.store.readManifest(cid));
     const derived = await this.sandbox.use(async (worker) => {
-      // Read in turn, so that those who wait hold no artifacts.
+      // Read one at a time, so that those who wait hold no artifacts.
       const artifacts = await this.store.readArtifacts(cid, manifest);
       checkBundle(artifacts.component, 'component', REFUSED.proof);
       checkBundle(artifacts.tests, 'tests', REFUSED.tests);

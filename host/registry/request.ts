@@ -8,7 +8,7 @@ import { isDigest } from '../../shared/digest.js';
 import { messageOf } from '../../shared/errors.js';
 import { aListOf, aPlace, aString, checkOptions, type Rule, type Rules } from '../../shared/options.js';
 import { BUILD_RULES } from '../bundle/build.js';
-import { toPath } from '../bundle/paths.js';
+import { toPath } from '../support/paths.js';
 import { checkTarget } from './manifest.js';
 import { refusal, REFUSED } from './refusal.js';
 import { FILES } from './store.js';

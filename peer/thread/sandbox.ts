@@ -225,7 +225,7 @@ export class Sandbox {
     if (limits.isAborted() || this.#engine.hasRefusedMemory) throw new Stop(ABORTED);
     if (performance.now() < limits.deadline) return;
 
-    // Taking the stack may run the peer's own `prepareStackTrace`, which must not be asked for one in turn.
+    // Taking the stack may run the peer's own `prepareStackTrace`, which must not be asked for a stack itself.
     this.#limits = { deadline: Infinity, isAborted: () => true };
     const where: ThrownDetail = {
       name: 'Error',

@@ -3,7 +3,7 @@
  * @module
  */
 import { PACKAGE_PREFIX } from '../layout.js';
-import { routeFrom } from '../paths.js';
+import { routeFrom } from '../../support/paths.js';
 import type { SourceFile } from './packages.js';
 
 export class FileNames {

@@ -9,7 +9,7 @@ import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { quote } from '../../../shared/options.js';
 import { packageNameOf } from '../../support/package-names.js';
 import type { BuildJob } from '../job.js';
-import { isInside, routeFrom } from '../paths.js';
+import { isInside, routeFrom } from '../../support/paths.js';
 import { PackageRules } from './package-rules.js';
 import {
   findPackage,

@@ -6,7 +6,7 @@ import type { Location, Message } from 'esbuild';
 import { boundReason } from '../../../shared/reason.js';
 import type { SourceLocation } from '../../support/source-location.js';
 import { describeProblem, type Problem } from '../job.js';
-import { displayLine, endOf } from '../text.js';
+import { displayLine, endOf } from '../../support/lines.js';
 import { COMPUTED_IMPORT, NAMESPACE } from './module-graph.js';
 import type { Source } from './sources.js';
 

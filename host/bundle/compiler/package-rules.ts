@@ -5,7 +5,7 @@
  */
 import { suggest } from '../../../shared/options.js';
 import type { BuildJob } from '../job.js';
-import { isInside } from '../paths.js';
+import { isInside } from '../../support/paths.js';
 import {
   type FoundPackage,
   installedPackageOf,

@@ -6,8 +6,9 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, posix, sep } from 'node:path';
 import { isRecord } from '../../../shared/options.js';
 import { packageNameOf } from '../../support/package-names.js';
-import { isInside, routeFrom } from '../paths.js';
-import { cleanText, readBytes } from '../text.js';
+import { isInside, routeFrom } from '../../support/paths.js';
+import { cleanText } from '../../support/lines.js';
+import { readBytes } from '../text.js';
 
 export interface Package {
   name: string;

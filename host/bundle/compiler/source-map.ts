@@ -11,7 +11,7 @@ import {
   TraceMap,
 } from '@jridgewell/trace-mapping';
 import { OPENING_LINES } from '../layout.js';
-import { endOf } from '../text.js';
+import { endOf } from '../../support/lines.js';
 import { isCode, type Source } from './sources.js';
 
 interface MappedSource extends Source {

@@ -8,7 +8,8 @@ import type { Loader } from 'esbuild';
 import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import { quote } from '../../../shared/options.js';
 import { SCRIPT_FILE_NAME } from '../layout.js';
-import { cleanText, readBytes } from '../text.js';
+import { cleanText } from '../../support/lines.js';
+import { readBytes } from '../text.js';
 import type { SourceFile } from './packages.js';
 
 export interface Source {

@@ -3,8 +3,7 @@
  * configured secret.
  * @module
  */
-import { MAX_REASON_BYTES } from '../../../shared/reason.js';
-import { REDACTED } from '../../support/redaction/mark.js';
+import { MAX_REASON_BYTES, REDACTED } from '../../../shared/reason.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
 import type { GrantFailure } from '../../../shared/worker-messages.js';
 

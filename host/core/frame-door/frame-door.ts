@@ -6,6 +6,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { PeerwardError } from '../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
+import type { Receipt } from '../../../shared/receipt.js';
 import { fitsIn } from '../../../shared/wire/fields.js';
 import type { BoundRequest } from '../../../shared/wire/messages.js';
 import { PeerSession } from '../../../shared/wire/peer-session.js';
@@ -22,6 +23,8 @@ const MAX_HELD_FRAME_BYTES = 32 * BYTES_PER_MB;
 export interface AnswerOptions extends CallOptions {
   /** Given the detail of a failed call, of which its reply has only a code. */
   onFailure?: (error: PeerwardError) => void;
+  /** Given the receipt of a call that succeeded. */
+  onSuccess?: (receipt: Receipt) => void;
 }
 
 /** Runs a request that `session` has accepted, and seals its reply. The call has begun when this returns. */
@@ -51,7 +54,9 @@ export async function answerRequest(
   request.input = '';
   let response: string;
   try {
-    response = (await call).value as string;
+    const { value, receipt } = await call;
+    response = value as string;
+    options.onSuccess?.(receipt);
   } catch (error) {
     if (!(error instanceof PeerwardError)) throw error;
     options.onFailure?.(error);

@@ -74,3 +74,16 @@ export class Pacer {
     while (waiting.has(this)) this.releaseOne();
   }
 }
+
+/** Returns a function that asks for `task` to run soon. All the requests of one iteration lead to one run. */
+export function batched(task: () => void): () => void {
+  let isAsked = false;
+  function run(): void {
+    isAsked = false;
+    task();
+  }
+  return () => {
+    if (!isAsked) setImmediate(run);
+    isAsked = true;
+  };
+}

@@ -4,7 +4,7 @@
  */
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInside } from '../../bundle/paths.js';
+import { isInside } from '../../support/paths.js';
 import { cannotApply } from './options.js';
 import type { Program } from './programs.js';
 import { scratchMounts } from './scratch-space.js';

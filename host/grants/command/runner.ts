@@ -7,7 +7,7 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
-import { isInside } from '../../bundle/paths.js';
+import { isInside } from '../../support/paths.js';
 import type { Reach } from '../../core/seams/grant-traits.js';
 import { absoluteRoot, confine, realRoot, systemProblem } from '../confined-path.js';
 import { withFolderMutex } from '../folder-mutex.js';

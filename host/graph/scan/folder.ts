@@ -7,7 +7,7 @@ import { realpathSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
-import { isInside, routeFrom } from '../../bundle/paths.js';
+import { isInside, routeFrom } from '../../support/paths.js';
 import { showFile } from '../../support/documents/problems.js';
 import { readText } from '../../support/documents/read-text.js';
 

@@ -5,7 +5,7 @@
 import { PeerwardError } from '../../../shared/errors.js';
 import { aListOf, aPlace, aRecord, aString, checkOptions, type Rules } from '../../../shared/options.js';
 import { checkRequired } from '../../../shared/wire/arguments.js';
-import { toPath } from '../../bundle/paths.js';
+import { toPath } from '../../support/paths.js';
 import type { Config } from '../../config/types.js';
 import { aKeySource, type KeySource } from '../../receipts/keys.js';
 import { readLimits, type GraphLimits, type Limits } from '../model/limits.js';

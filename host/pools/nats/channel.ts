@@ -67,7 +67,7 @@ export class Channel<Out extends ToWorker | ToHost, In> {
     return this.#outbox.acknowledgedBytes >= position;
   }
 
-  /** What is sent in one turn of the event loop travels together. */
+  /** What is sent in one iteration of the event loop travels together. */
   send(message: Out): void {
     const packed = packMessage(message);
     if (this.#batch.length === 0) setImmediate(() => this.flush());

@@ -2,10 +2,11 @@
  * Workers on other machines, each a lane. It connects at the first load, and keeps Node alive only while there is work.
  * @module
  */
-import { clearInterval, setImmediate, setInterval } from 'node:timers';
+import { clearInterval, setInterval } from 'node:timers';
 import TinyQueue from 'tinyqueue';
 import { PeerwardError } from '../../../shared/errors.js';
 import { LONG_TURN_MS } from '../../../shared/worker-messages.js';
+import { batched } from '../../core/scheduling/pacer.js';
 import { NO_LANE, takeAll, type Pool, type PoolStats, type WorkSource } from '../../core/seams/pool.js';
 import type { ChannelEnds } from './channel.js';
 import type { NatsPoolOptions } from './options.js';
@@ -23,7 +24,7 @@ export class NatsPool implements Pool, WorkerListOwner {
   #watcher: NodeJS.Timeout | undefined;
   #ticks = 0;
   #unservedTicks = 0;
-  #isScheduled = false;
+  readonly schedule = batched(() => this.#sendWork());
   #isClosed = false;
 
   constructor(options: NatsPoolOptions) {
@@ -49,13 +50,6 @@ export class NatsPool implements Pool, WorkerListOwner {
     this.schedule();
   }
 
-  /** Work is sent once in each turn of the event loop, which batches it. */
-  schedule(): void {
-    if (this.#isScheduled) return;
-    this.#isScheduled = true;
-    setImmediate(() => this.#sendWork());
-  }
-
   forget(peer: number): void {
     for (const lane of this.#workerList.lanes) lane.forget(peer);
   }
@@ -72,7 +66,6 @@ export class NatsPool implements Pool, WorkerListOwner {
   }
 
   #sendWork(): void {
-    this.#isScheduled = false;
     const { broker, lanes } = this.#workerList;
     if (this.#isClosed || !broker.isUp) return;
     if (this.#source.hasWork) {

@@ -5,6 +5,7 @@
  */
 import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import type { Fault } from '../../../shared/worker-messages.js';
+import { batched } from '../../core/scheduling/pacer.js';
 import {
   defaultWorkers,
   failAll,
@@ -39,7 +40,7 @@ export class ProcessPool implements Pool, LaneOwner {
   /** Peers that may have work, in the order in which they are served. */
   readonly #line = new Set<number>();
   #watcher: NodeJS.Timeout | undefined;
-  #isScheduled = false;
+  readonly schedule = batched(() => this.#sendWork());
 
   constructor(size: number = defaultWorkers()) {
     this.#size = size;
@@ -54,13 +55,6 @@ export class ProcessPool implements Pool, LaneOwner {
   wake(peer: number): void {
     this.#line.add(peer);
     this.schedule();
-  }
-
-  /** Work is sent once in each turn of the event loop, which batches it and lets other I/O in between. */
-  schedule(): void {
-    if (this.#isScheduled) return;
-    this.#isScheduled = true;
-    setImmediate(this.#sendWork);
   }
 
   served(lane: ProcessLane): void {
@@ -90,8 +84,7 @@ export class ProcessPool implements Pool, LaneOwner {
     await Promise.all([...this.#retired].map((lane) => lane.stop()));
   }
 
-  readonly #sendWork = (): void => {
-    this.#isScheduled = false;
+  #sendWork(): void {
     let free = this.#size - this.#busyLanes().length;
     for (const peer of this.#line) {
       const known = this.#lanes.get(peer);
@@ -105,7 +98,7 @@ export class ProcessPool implements Pool, LaneOwner {
     }
     while (this.#lanes.size > MAX_CHILDREN && this.#retireUnused());
     if (free < this.#size) this.#watcher ??= setInterval(this.#watchSoon, WATCH_EVERY_MS);
-  };
+  }
 
   #fill(lane: ProcessLane): void {
     while (lane.hasRoom) {

@@ -3,9 +3,10 @@
  * there is work.
  * @module
  */
-import { clearInterval, setImmediate, setInterval } from 'node:timers';
+import { clearInterval, setInterval } from 'node:timers';
 import { parkedBytes } from '../../../shared/thread-channel.js';
 import type { Fault } from '../../../shared/worker-messages.js';
+import { batched } from '../../core/scheduling/pacer.js';
 import {
   defaultWorkers,
   failAll,
@@ -37,7 +38,7 @@ export class ThreadPool implements Pool, LaneOwner {
   #lanes: ThreadLane[] = [];
   #startFailure: StartFailure | undefined;
   #watcher: NodeJS.Timeout | undefined;
-  #isScheduled = false;
+  readonly schedule = batched(() => this.#sendWork());
   #isClosed = false;
 
   constructor(size: number = defaultWorkers()) {
@@ -53,13 +54,6 @@ export class ThreadPool implements Pool, LaneOwner {
 
   wake(): void {
     this.schedule();
-  }
-
-  /** Work is sent once in each turn of the event loop, which batches it and lets other I/O in between. */
-  schedule(): void {
-    if (this.#isScheduled) return;
-    this.#isScheduled = true;
-    setImmediate(this.#sendWork);
   }
 
   forget(peer: number): void {
@@ -85,14 +79,13 @@ export class ThreadPool implements Pool, LaneOwner {
     this.parkedKib.fill(0);
   }
 
-  readonly #sendWork = (): void => {
-    this.#isScheduled = false;
+  #sendWork(): void {
     if (this.#isClosed) return;
     const hasQueued = this.#fillLanes();
     for (const lane of this.#lanes) lane.flush();
     if (hasQueued || this.source.hasWork) this.#growOrFail();
     if (this.#isBusy()) this.#watcher ??= setInterval(this.#watch, WATCH_EVERY_MS);
-  };
+  }
 
   /** Deals commands out to the least loaded lanes, and says whether any has to wait behind another. */
   #fillLanes(): boolean {

@@ -17,6 +17,8 @@ import { type AnswerOptions, answerRequest } from '../../core/frame-door/frame-d
 import type { Access } from './access.js';
 import type { Route } from './handshake/messages.js';
 import type { ResolvedLimits } from './limits.js';
+import type { Receipt } from '../../../shared/receipt.js';
+import { describeDropped } from '../../core/api/describe-dropped.js';
 import type { GatewayLog, LogFields } from './log.js';
 import type { FrameHolder, PartialFrames } from './partial-frames.js';
 import { QUIET_MS } from './reconnect.js';
@@ -253,8 +255,13 @@ export class Connection implements FrameHolder {
     const requestId = bound.request.request_id;
     let failure: PeerwardError | undefined;
     const onFailure = (error: PeerwardError): void => void (failure = error);
+    const onSuccess = ({ id, dropped }: Receipt): void => {
+      if (dropped)
+        this.#log({ event: 'work-dropped', requestId, callId: id, message: describeDropped(dropped) });
+    };
     try {
-      const reply = await answerRequest(this.#peer, this.#session, bound, { ...this.#options, onFailure });
+      const options = { ...this.#options, onFailure, onSuccess };
+      const reply = await answerRequest(this.#peer, this.#session, bound, options);
       if (!failure) return reply;
       this.#logFailure(failure, requestId);
       if (wasClosedUnstarted(failure)) return sealFailure(this.#session, bound, DRAINING);

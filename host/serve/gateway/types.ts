@@ -30,14 +30,15 @@ export interface GatewayAccess {
 export interface GatewayLogEntry {
   /** ISO 8601, in UTC. */
   time: string;
-  event: 'call-failed' | 'frame-refused' | 'handshake-refused' | 'connection-closed' | 'gateway';
+  event:
+    'call-failed' | 'work-dropped' | 'frame-refused' | 'handshake-refused' | 'connection-closed' | 'gateway';
   message: string;
   client?: string;
   peer?: string;
   operation?: string;
   requestId?: string;
   code?: ErrorCode;
-  /** The `id` of a failed call's receipt. */
+  /** The `id` of the call's receipt. */
   callId?: string;
   /** Where in its source a peer failed, as `file:line:column`. */
   at?: string;

@@ -5,7 +5,7 @@
 import { basename, relative } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
 import { setLocation, type SourceLocation } from '../source-location.js';
-import { isInside } from '../../bundle/paths.js';
+import { isInside } from '../paths.js';
 import { looksSecret, showName } from './mask-secrets.js';
 
 /** The path to a field, from the top of a document. */

@@ -6,7 +6,7 @@ import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
-import { cleanText } from '../../bundle/text.js';
+import { cleanText } from '../lines.js';
 
 const REFUSALS: Record<string, string> = {
   ENOENT: 'does not exist',

@@ -3,7 +3,7 @@
  * @module
  */
 import { isMap, isNode, isScalar, isSeq, LineCounter, type Node, type ParsedNode } from 'yaml';
-import { MAX_LINE_TEXT } from '../../bundle/text.js';
+import { MAX_LINE_TEXT } from '../lines.js';
 import type { SourceLocation } from '../source-location.js';
 import { maskValues, looksSecret } from './mask-secrets.js';
 import { errorAt, showFile, type FieldPath } from './problems.js';

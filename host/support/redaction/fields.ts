@@ -4,7 +4,7 @@
  * @module
  */
 import { isSensitiveKey } from './keys.js';
-import { REDACTED } from './mark.js';
+import { REDACTED } from '../../../shared/reason.js';
 import { isProse } from './prose.js';
 import { isInCode, matchAt, ValueFinder, type Field } from './values.js';
 

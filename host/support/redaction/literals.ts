@@ -2,7 +2,7 @@
  * Finds and removes the configured secrets and patterns.
  * @module
  */
-import { REDACTED } from './mark.js';
+import { REDACTED } from '../../../shared/reason.js';
 
 /**
  * A shorter start of a secret is often there by chance. Matching it would also let a peer guess a secret one

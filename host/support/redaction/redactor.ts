@@ -5,12 +5,11 @@
  */
 import { Buffer } from 'node:buffer';
 import { aListOf, aText, type Rules } from '../../../shared/options.js';
-import { boundReason, TRUNCATION_MARK } from '../../../shared/reason.js';
+import { boundReason, REDACTED, TRUNCATION_MARK } from '../../../shared/reason.js';
 import { changeAroundCuts, isLongEnoughToBeCut, startOf } from './cuts.js';
 import { isNoSecret, redactFields } from './fields.js';
 import { isSensitiveKey } from './keys.js';
 import { hideLastCharacters, Literals, spellingsOf } from './literals.js';
-import { REDACTED } from './mark.js';
 import { redactShapes, redactSplitShape } from './shapes.js';
 
 export interface RedactionPolicy {

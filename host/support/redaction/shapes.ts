@@ -2,7 +2,7 @@
  * Removes secrets that are known by their shape: private keys, issuers' tokens and passwords in URLs.
  * @module
  */
-import { REDACTED } from './mark.js';
+import { REDACTED } from '../../../shared/reason.js';
 
 const KEY_LABEL = '[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----';
 

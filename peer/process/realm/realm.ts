@@ -49,7 +49,7 @@ export function createRealm(runs: Runs): Realm {
   restoreFreeze();
   repairIntrinsics({
     overrideTaming: 'severe',
-    // `ses` would make these answer as `toString` does. They are guarded below instead.
+    // `ses` would make these answer as `toString` does. They are protected below instead.
     localeTaming: 'unsafe',
     consoleTaming: 'unsafe',
     errorTrapping: 'none',

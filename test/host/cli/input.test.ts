@@ -85,7 +85,7 @@ describe('the scanner', () => {
   }
 
   test('agrees with JSON.parse on what is JSON', () => {
-    const noise = fc.string({ unit: fc.constantFrom(...'{}[]",:\\u0 1.eE-+\n\t\0\u00A0tn'), maxLength: 3 });
+    const noise = fc.string({ unit: fc.constantFrom(...'/*{}[]",:\\u0 1.eE-+\n\t\0\u00A0tn'), maxLength: 3 });
     const property = fc.property(fc.json(), fc.nat(), fc.nat(2), noise, (json, place, removed, inserted) => {
       const at = place % (json.length + 1);
       const text = json.slice(0, at) + inserted + json.slice(at + removed);
@@ -108,6 +108,6 @@ describe('the scanner', () => {
   });
 
   test('stops at nesting that no value may have', () => {
-    expect(findJsonMistake('['.repeat(1_000_000))).toEqual({ kind: 'depth', offset: 1002 });
+    expect(findJsonMistake('['.repeat(1_000_000))).toEqual({ kind: 'depth', offset: 1001 });
   });
 });

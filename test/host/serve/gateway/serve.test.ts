@@ -68,6 +68,14 @@ describe('calls', () => {
     expect(log[0].message).toMatch(/^[ -~]*no stock[ -~]{1,248}$/);
   });
 
+  test('that leave work unfinished are named in the log', async () => {
+    const { open, log } = await served();
+    expect(await (await open('leaveInterval')).call(null)).toBe('done');
+    expect(log).toMatchObject([
+      { event: 'work-dropped', message: expect.stringContaining('1 pending timer') },
+    ]);
+  });
+
   test('are answered when the log throws', async () => {
     const warning = vi.spyOn(process, 'emitWarning').mockImplementationOnce(() => undefined);
     const { open } = await served({ log: () => Promise.reject(new Error('disk full')) });
