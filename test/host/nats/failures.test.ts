@@ -144,7 +144,8 @@ test('a call that has used a grant fails when the broker stays away', async () =
   const peer = await hostOn(cluster, { waitMs: 1500 }).load(PEER, {
     grants: { ask: () => cluster.killBroker() },
   });
-  expect((await failure(peer.call('ask'), 'ERR_CRASHED')).message).toContain('broker');
+  const { message } = await failure(peer.call('ask'), 'ERR_CRASHED');
+  expect(message).toContain(`NATS at ${cluster.servers} cannot be used`);
 });
 
 test("a host's clock may be far from a worker's", async () => {

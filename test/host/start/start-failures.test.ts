@@ -101,7 +101,10 @@ describe('one clear error, and the next try works,', () => {
     ['exits at once', 'esbuild:#!/bin/false'],
   ])("when esbuild's binary %s", async (_, fault) => {
     const folder = project();
-    symlinkSync(resolve('node_modules/esbuild/bin/esbuild'), join(folder, 'esbuild'));
+    symlinkSync(
+      resolve(`node_modules/@esbuild/${process.platform}-${process.arch}/bin/esbuild`),
+      join(folder, 'esbuild'),
+    );
     const outcomes = await run(folder, application('build', fault), {
       ESBUILD_BINARY_PATH: join(folder, 'esbuild'),
     });

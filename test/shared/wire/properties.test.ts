@@ -13,8 +13,7 @@ import {
 } from 'peerward/wire';
 import { describe, expect, test } from 'vitest';
 import { parseQuickly, parseStrictly } from '../../../shared/wire/message-text.js';
-import { recognisePlainRequest } from '../../../shared/wire/plain-messages.js';
-import { recognisePlainSuccess } from '../../../shared/wire/plain-success.js';
+import { recognisePlainRequest, recognisePlainSuccess } from '../../../shared/wire/plain-messages.js';
 import { requestFormat } from '../../../shared/wire/request.js';
 import { responseFormat } from '../../../shared/wire/response.js';
 import { damage, exchanges, requests, SECRET, styles, write } from './arbitraries.js';
