@@ -5,23 +5,37 @@
  * @module
  */
 import { mkdir, writeFile } from 'node:fs/promises';
-import { build, type BuildOptions } from 'esbuild';
-import { LAZY_MODULES } from '../peer/guest/quickjs/lazy-modules.js';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
+import { LAZY_MODULES } from '../peer/runtime/lazy-modules/index.js';
 import { compileEngine } from '../peer/thread/engine/binary.js';
 import { Engine } from '../peer/thread/engine/engine.js';
+import { nodeModuleNamed } from '../shared/node-modules.js';
 import { packagesIn } from './notices.js';
 
 const HARNESS_ENTRY = { harness: 'peer/guest/quickjs/main.ts' };
 const LAZY_MODULE_ENTRIES = Object.fromEntries(
-  LAZY_MODULES.map((name) => [name, `peer/guest/globals/${name === 'format' ? 'console' : name}/${name}.ts`]),
+  Object.entries(LAZY_MODULES).map(([name, { source }]) => [name, `peer/guest/globals/${source}`]),
 );
+
+/** A lazy module that imports `events` gets the one that the peer gets. For the package of that name, it names a file. */
+const nodeModules: Plugin = {
+  name: 'node-modules',
+  setup(builder) {
+    builder.onResolve({ filter: /^[a-z]/ }, ({ path }) => {
+      // Packages write `process/` to get the package, and not Node's module.
+      const name = nodeModuleNamed(path.replace(/\/$/, ''));
+      return name && { path: `node:${name}`, external: true };
+    });
+  },
+};
 
 const FORMS: BuildOptions[] = [
   { entryPoints: HARNESS_ENTRY, format: 'iife' },
   {
     entryPoints: LAZY_MODULE_ENTRIES,
     format: 'cjs',
-    banner: { js: '(function (module, globalThis) {' },
+    banner: { js: '(function (module, globalThis, require) {' },
+    plugins: [nodeModules],
     footer: { js: '})' },
     keepNames: true,
   },

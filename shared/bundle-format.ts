@@ -36,6 +36,8 @@ export interface BundleLink {
   export(namespace: Record<string, unknown>): void;
   /** What `peerward/peer` exports. It stays outside the bundle, so that no digest depends on it. */
   contract: unknown;
+  /** Gives one of the modules in `NODE_MODULES`. `specifier` starts with `node:`. */
+  require(specifier: string): unknown;
   /** For a bundle of tests: what the component exports. */
   component?: Record<string, unknown>;
 }

@@ -13,6 +13,9 @@ import type { Dropped, ErrorCode, LogEntry, ProfileName } from './receipt.js';
 /** A turn this long keeps others waiting. It is timed by the host, and what stands behind it may go elsewhere. */
 export const LONG_TURN_MS = 10;
 
+/** Starts the name of a request for a slow task, which the host carries out itself. No grant's name can start so. */
+export const SLOW_TASK_MARK = '.';
+
 export interface RunStart {
   /** 32 secret bytes in base64, from which all of the run's randomness comes. */
   seed: string;
@@ -65,6 +68,11 @@ export interface PeerSpec {
   /** Globals that exist only with a grant, such as `fetch`, each with the name of the grant that it uses. */
   globals: Record<string, string | undefined>;
   limits: SizeLimits;
+  /** The defaults of `Intl` and `Date`, in their canonical spelling. Absent for `en-US` and `UTC`. */
+  locale?: string | undefined;
+  timeZone?: string | undefined;
+  /** Its calls share one instance of the module. Only a process can do that. */
+  sharesState?: boolean | undefined;
   /** The top level says more of each contract than its grants: what a caller needs, or all its terms and texts. */
   describes?: 'inputs' | 'terms';
   /** These run from their texts, whatever the top level exports. */

@@ -3,12 +3,12 @@
  * Both kinds of isolation use it. Whoever drives it runs pending jobs after each method.
  * @module
  */
-import type { BundleMain } from '../../shared/bundle-format.js';
+import type { BundleLink, BundleMain } from '../../shared/bundle-format.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { decodePlainValue, decodeValue } from '../../shared/values/decode.js';
 import { encodeValue } from '../../shared/values/encode.js';
 import type { Base64 } from '../../shared/values/format.js';
-import type { GrantFailure, PeerSpec } from '../../shared/worker-messages.js';
+import { SLOW_TASK_MARK, type GrantFailure, type PeerSpec } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
 import { contract } from './contract/contract.js';
 import { describe } from './contract/describe.js';
@@ -58,12 +58,13 @@ export class GuestContext {
   /** Runs a module's top level, and gives its operations to `keep` unless it failed. */
   async load(
     main: BundleMain,
+    require: BundleLink['require'],
     describes: PeerSpec['describes'],
     keep: (found: Operations) => void,
   ): Promise<void> {
     try {
       let namespace: Record<string, unknown> = {};
-      await main({ export: (exported) => (namespace = exported), contract });
+      await main({ export: (exported) => (namespace = exported), contract, require });
       const operations = findOperations(namespace);
       const listed = bareMap(keysOf(operations), (name) =>
         describe(name, operations[name] as Operation, describes),
@@ -104,6 +105,11 @@ export class GuestContext {
   fetchThrough(grant: string, request: unknown, signal: AbortSignal | undefined): Promise<unknown> {
     if (this.#grantNames.includes(grant)) return this.#useGrant(grant, [request], signal);
     throw new NativeError('fetch cannot be used while the module loads; use it in an operation');
+  }
+
+  /** It travels as the use of a grant, so that its answer is logged, replayed and waited for like any other. */
+  runSlowTask(name: string, input: unknown): Promise<unknown> {
+    return this.#useGrant(SLOW_TASK_MARK + name, [input]);
   }
 
   answerGrant(grant: number, value: string, isPlain: boolean): void {

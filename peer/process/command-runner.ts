@@ -114,7 +114,7 @@ export class CommandRunner {
   *#load(run: RunEntry): Steps {
     const { describes } = run.worker.spec;
     this.#runs.enter(run, () => {
-      void run.guest.load(this.#main, describes, (found) => (this.#operations = found));
+      void run.guest.load(this.#main, ignore, describes, (found) => (this.#operations = found));
     });
     yield;
   }

@@ -93,6 +93,14 @@ export class RunMonitor {
     return this.#request === undefined;
   }
 
+  get locale(): string {
+    return this.spec.locale ?? 'en-US';
+  }
+
+  get timeZone(): string {
+    return this.spec.timeZone ?? 'UTC';
+  }
+
   get hasReturned(): boolean {
     return this.#output !== undefined;
   }

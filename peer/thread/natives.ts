@@ -4,20 +4,22 @@
  */
 import type { ErrorCode } from '../../shared/errors.js';
 import type { LogEntry } from '../../shared/receipt.js';
-import { compareText } from '../runtime/collation.js';
 import type { Natives } from '../guest/quickjs/handover.js';
-import type { LazyModuleName } from '../guest/quickjs/lazy-modules.js';
-import { MAX_RANDOM_BYTES } from '../guest/globals/crypto/crypto.js';
+import { callBridged } from '../runtime/lazy-modules/call-bridged.js';
+import { MODULE_INDEX } from '../runtime/lazy-modules/index.js';
 import type { RunMonitor } from '../runtime/run-monitor.js';
 import type { Engine, NativeFunction } from './engine/engine.js';
 import type { Value } from './engine/exports.js';
-import { inspectDescription } from '../runtime/inspect.js';
 import { moduleBytecode } from './lazy-modules.js';
 
-export function nativesFor(engine: Engine, run: () => RunMonitor): Record<keyof Natives, NativeFunction> {
+/** `checkLimits` throws if the run must stop. */
+export function nativesFor(
+  engine: Engine,
+  run: () => RunMonitor,
+  checkLimits: () => void,
+): Record<keyof Natives, NativeFunction> {
   const { values, plainJson } = engine;
   const text = (value: Value): string => String(values.read(value));
-  const number = (value: Value): number => Number(values.read(value));
 
   return {
     now: () => run().now(),
@@ -40,10 +42,12 @@ export function nativesFor(engine: Engine, run: () => RunMonitor): Record<keyof 
     },
     fail: (code, thrown) => void run().fail(text(code) as ErrorCode, text(thrown)),
     log: (level, message) => run().log(text(level) as LogEntry['level'], text(message)),
-    compare: (left, right, settings) => compareText(text(left), text(right), text(settings)),
-    inspect: (description, depth, showsHidden) =>
-      inspectDescription(text(description), number(depth), values.read(showsHidden) === true),
-    randomBytes: (count) => run().random.bytes(Math.min(number(count) >>> 0, MAX_RANDOM_BYTES)),
-    evaluateModule: (moduleName) => engine.evaluateForGuest(moduleBytecode(text(moduleName) as LazyModuleName)),
+    callBridged(name, lines) {
+      // The engine looks at the time only now and then, and each of these may be slow.
+      checkLimits();
+      return callBridged(run(), text(name), text(lines));
+    },
+    moduleIndex: () => JSON.stringify(MODULE_INDEX),
+    evaluateModule: (moduleName) => engine.evaluateForGuest(moduleBytecode(text(moduleName))),
   };
 }

@@ -22,6 +22,9 @@ import { modulesToPreload } from './lazy-modules.js';
 /** Compiling is not the peer's own work, so it may use this much even under a smaller limit. */
 const MIN_COMPILE_MB = 256;
 
+/** How many images of the harness with preloaded modules are kept. Each takes up to a few MB. */
+const MAX_BASES = 16;
+
 const MAX_STACK_LENGTH = 16 * 1024;
 
 const NEVER_SETTLES: Fault = {
@@ -54,7 +57,8 @@ export class Sandbox {
       },
       clock: (isWall) => (isWall ? sandbox.#run?.dateNow() : sandbox.#run?.performanceNow()) ?? 0,
     });
-    sandbox.#harness = new Harness(sandbox.#engine, nativesFor(sandbox.#engine, run));
+    const natives = nativesFor(sandbox.#engine, run, () => sandbox.#checkLimits());
+    sandbox.#harness = new Harness(sandbox.#engine, natives);
     return sandbox;
   }
 
@@ -156,8 +160,12 @@ export class Sandbox {
       this.restore(this.#harness.base, MIN_COMPILE_MB);
       this.#run = this.#limits = undefined;
       for (const moduleName of lazyModules) this.#harness.enter('preload', moduleName);
-      this.#bases.set(key, (base = this.#engine.snapshot(this.#harness.base)));
+      base = this.#engine.snapshot(this.#harness.base);
     }
+    // A map keeps its keys in order, so the first is the one that was used longest ago.
+    this.#bases.delete(key);
+    this.#bases.set(key, base);
+    if (this.#bases.size > MAX_BASES) this.#bases.delete(this.#bases.keys().next().value as string);
     return base;
   }
 

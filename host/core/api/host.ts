@@ -20,6 +20,7 @@ import { journalOf } from '../seams/journal.js';
 import { LoadedPeer, type HostState, type PeerSettings } from '../loading/loaded-peer.js';
 import { nestingDepth } from '../call/nesting.js';
 import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
+import { canonicalLocaleOptions } from './locale-options.js';
 import { PeerHandle } from './peer-handle.js';
 import type { Pool } from '../seams/pool.js';
 import type { Bundled } from '../seams/resolver.js';
@@ -265,8 +266,17 @@ export class HostCore {
         `${subject}: recordings are kept in a ledger, so give the host one`,
       );
     }
+    const sharesState = 'state' in options && options.state === 'shared';
+    if (sharesState && isolation !== 'process') {
+      throw new PeerwardError(
+        'ERR_OPTIONS',
+        `${subject}: state "shared" needs isolation "process"; set that too, or leave state out`,
+      );
+    }
     return {
+      ...canonicalLocaleOptions(options),
       isolation,
+      sharesState,
       record,
       grants: grantTableOf(options.grants),
       limits: mergeLimits(this.#limits, options.limits, subject),

@@ -24,6 +24,7 @@ import { isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { journalOf } from '../seams/journal.js';
 import { resolverOf } from '../seams/resolver.js';
+import { aLocale, aTimeZone } from './locale-options.js';
 import type {
   AcceptOptions,
   CallOptions,
@@ -102,6 +103,9 @@ export const LOAD_RULES: Rules<LoadOptions> = {
   grants: aRecord,
   limits: aRecord,
   isolation: anIsolation,
+  state: oneOf(['fresh', 'shared']),
+  locale: aLocale,
+  timeZone: aTimeZone,
   profile: profileChoice,
   digest: { accepts: isDigest, expected: '"sha256:" and 64 lower-case hex digits' },
   root: aFolder,
@@ -128,6 +132,8 @@ export const RUN_RULES: Rules<RunOptions> = {
   grants: aRecord,
   limits: aRecord,
   isolation: anIsolation,
+  locale: aLocale,
+  timeZone: aTimeZone,
   profile: aProfileName,
   modules: packageNames,
   record: LOAD_RULES.record,

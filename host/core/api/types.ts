@@ -71,12 +71,25 @@ export type LoadSource =
   | { source: string }
   | { bundle: string; digest?: string | undefined; warnings?: readonly string[] | undefined };
 
-export interface LoadOptions<Given = object> {
+/** The defaults of a peer's `Intl` and `Date`. They are never taken from the machine. */
+export interface LocaleOptions {
+  /** A language tag, such as `de-CH`. Default `en-US`. */
+  locale?: string | undefined;
+  /** The name of a time zone, such as `Europe/Zurich`. Default `UTC`. */
+  timeZone?: string | undefined;
+}
+
+export interface LoadOptions<Given = object> extends LocaleOptions {
   /** For receipts and messages. Default: the file's name. */
   name?: string | undefined;
   grants?: Given | undefined;
   limits?: Limits | undefined;
   isolation?: Isolation | undefined;
+  /**
+   * `fresh`, the default, starts every call from the module as it was loaded. `shared` keeps one warm module for all
+   * calls, which then see each other's data. It needs `isolation: 'process'`.
+   */
+  state?: 'fresh' | 'shared' | undefined;
   /** The size ceilings, for the peer or for each operation. Default `ordinary`. */
   profile?: ProfileName | Readonly<Record<string, ProfileName>> | undefined;
   /** Refuses code with any other digest. */
@@ -101,7 +114,8 @@ export interface CallOptions<Context = unknown> {
   tags?: Readonly<Record<string, string>> | undefined;
 }
 
-export interface RunOptions<Context = unknown> extends Omit<CallOptions<Context>, 'timeoutMs'> {
+export interface RunOptions<Context = unknown>
+  extends Omit<CallOptions<Context>, 'timeoutMs'>, LocaleOptions {
   input?: unknown;
   name?: string | undefined;
   grants?: Grants<Context> | undefined;

@@ -10,7 +10,7 @@ import type { PeerSpec } from '../../../shared/worker-messages.js';
 import { emitWarning } from '../../support/process-warning.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
 import { closeDeadlineError } from '../api/close-deadline.js';
-import type { HostOptions, PeerIdentity } from '../api/types.js';
+import type { HostOptions, LocaleOptions, PeerIdentity } from '../api/types.js';
 import type { StackMapper } from '../call/thrown.js';
 import type { Backlog } from '../scheduling/backlog.js';
 import type { Dispatcher } from '../scheduling/dispatcher.js';
@@ -34,7 +34,7 @@ export interface HostState extends Pick<HostOptions, 'admit' | 'onReceipt'> {
   onIdle?: () => void;
 }
 
-export interface PeerSettings extends PolicySettings {
+export interface PeerSettings extends PolicySettings, LocaleOptions {
   name: string;
   dispatcher: Dispatcher;
 }
@@ -81,6 +81,9 @@ export class LoadedPeer {
       grants: [...settings.grants.keys()],
       globals: globalsIn(settings.grants),
       limits: this.policy.sizes,
+      locale: settings.locale,
+      timeZone: settings.timeZone,
+      sharesState: settings.sharesState,
       topLevel: { seed: '', now: 0, deliveries: [], cpuMs: 0 },
     };
     this.#settings = settings;

@@ -18,6 +18,7 @@ export interface PolicySettings {
   grants: GrantTable;
   limits: Limits;
   isolation: Isolation;
+  sharesState: boolean;
   record: RecordMode;
   profile: LoadOptions['profile'];
 }
@@ -25,6 +26,7 @@ export interface PolicySettings {
 export class PeerPolicy {
   readonly grants: GrantTable;
   readonly isolation: Isolation;
+  readonly sharesState: boolean;
   readonly record: RecordMode;
   readonly sizes: SizeLimits;
   /** A receipt's `policyRef`: a digest of the grants and limits. */
@@ -34,11 +36,12 @@ export class PeerPolicy {
   #operations: OperationTable = new Map();
 
   constructor(
-    { grants, limits, isolation, record, profile = 'ordinary' }: PolicySettings,
+    { grants, limits, isolation, sharesState, record, profile = 'ordinary' }: PolicySettings,
     isVerified: boolean,
   ) {
     this.grants = grants;
     this.isolation = isolation;
+    this.sharesState = sharesState;
     this.record = record;
     this.sizes = sizeLimitsOf(limits, isolation);
     this.#limits = limits;
@@ -91,6 +94,7 @@ export class PeerPolicy {
       ...(reach.length > 0 && { reach }),
       ...(isVerified && { verified: true }),
       isolation: this.isolation,
+      ...(this.sharesState && { state: 'shared' }),
       limits: { timeoutMs, cpuMs, ...this.sizes },
     });
   }

@@ -3,7 +3,9 @@
  * @module
  */
 import { createConsole, type Format } from './console/console.js';
+import { plainText } from './console/plain-text.js';
 import type { GuestContext } from '../guest-context.js';
+import type { ModuleScope } from '../lazy-modules/scope.js';
 import type { Callback, TimerKind } from './timers/timers.js';
 
 /** Gives nothing for code that outlived its run, whose timers and logs are then dropped. */
@@ -25,7 +27,12 @@ export function unrefTimeout(currentRun: CurrentRun): (callback: () => void, del
   return (callback, delayMs) => setTimer(currentRun(), 'unref', callback, delayMs, []);
 }
 
-export function runGlobals(currentRun: CurrentRun, format: Format): Record<string, unknown> {
+export function runGlobals({
+  currentRun,
+  load,
+}: Pick<ModuleScope, 'currentRun' | 'load'>): Record<string, unknown> {
+  const format: Format = (values) => plainText(values) ?? (load('format').format as Format)(values);
+
   function clearTimer(id: unknown): void {
     currentRun()?.timers.clear(id);
   }

@@ -4,9 +4,8 @@
  */
 import type { PeerSpec } from '../../../shared/worker-messages.js';
 import type { Bridge } from '../bridge.js';
-import type { Inspect } from '../globals/console/description.js';
-import type { Compare } from '../globals/locale/locale.js';
-import type { ModuleBody, LazyModuleName } from './lazy-modules.js';
+import type { CallBridged } from '../lazy-modules/call-worker.js';
+import type { ModuleBody } from '../lazy-modules/scope.js';
 
 export const HANDOVER_GLOBAL = '__peerward_handover';
 
@@ -14,15 +13,15 @@ export const HANDOVER_GLOBAL = '__peerward_handover';
 export interface Natives extends Required<Omit<Bridge, 'isResolveFunction'>> {
   /** The engine's number for the kind of object that this is. */
   classOf: (value: object) => number;
-  compare: Compare;
-  inspect: Inspect;
-  randomBytes: (count: number) => Uint8Array;
-  evaluateModule: (moduleName: LazyModuleName) => ModuleBody;
+  callBridged: CallBridged;
+  /** A `ModuleIndex` as JSON text. */
+  moduleIndex: () => string;
+  evaluateModule: (moduleName: string) => ModuleBody;
 }
 
 /** The harness's functions. */
 export interface Entries {
-  preload(moduleName: LazyModuleName): void;
+  preload(moduleName: string): void;
   /** Defines the global `fetch`, which will use the grant of this name. */
   offerFetch(grant: string): void;
   load(main: unknown, describes: PeerSpec['describes'], tests: unknown): void;

@@ -62,7 +62,10 @@ export function createRealm(runs: Runs): Realm {
   quickenSplit();
   watchRaces(() => runs.current());
   const standard = { ...standardGlobals(activeRun), ...watchAllocations() };
-  const ofRun = runGlobals(() => runs.current(), createFormat(inspectDescription));
+  const ofRun = runGlobals({
+    currentRun: () => runs.current(),
+    load: () => ({ format: createFormat(inspectDescription) }),
+  });
   const web = webGlobals(
     unrefTimeout(() => runs.current()),
     activeRun,

@@ -31,7 +31,11 @@ describe.each([
 
   test('is a bundle that can be stored', async () => {
     const built = await make('return 1;\n\n');
-    expect(readBundle(built.bundle)).toEqual({ bundle: built.bundle, digest: built.digest, warnings: built.warnings });
+    expect(readBundle(built.bundle)).toEqual({
+      bundle: built.bundle,
+      digest: built.digest,
+      warnings: built.warnings,
+    });
   });
 });
 

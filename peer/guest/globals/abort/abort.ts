@@ -3,7 +3,7 @@
  * `reason`, `timeout` and `any`.
  * @module
  */
-import type { Install } from '../../quickjs/lazy-modules.js';
+import type { Install } from '../../lazy-modules/scope.js';
 
 /** What the classes need of the peer's other globals. */
 interface AbortScope {
@@ -141,4 +141,4 @@ export function abortGlobals(scope: AbortScope): { AbortController: unknown; Abo
   return { AbortController, AbortSignal };
 }
 
-export const install: Install = abortGlobals;
+export const install: Install = ({ setTimeout }) => abortGlobals({ setTimeout, DOMException });

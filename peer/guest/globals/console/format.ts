@@ -3,7 +3,7 @@
  * by the worker.
  * @module
  */
-import type { Install } from '../../quickjs/lazy-modules.js';
+import type { Install } from '../../lazy-modules/scope.js';
 import type { Format } from './console.js';
 import { Describer } from './describe.js';
 import { MAX_DESCRIPTION_LENGTH, UNREADABLE, type Inspect } from './description.js';
@@ -91,4 +91,6 @@ export function createFormat(layOut: Inspect): Format {
   };
 }
 
-export const install: Install = ({ inspect }) => ({ format: createFormat(inspect) });
+export const install: Install = ({ callWorker }) => ({
+  format: createFormat((...inputs) => callWorker('format.inspect', ...inputs) as string),
+});

@@ -2,7 +2,7 @@
  * `crypto.getRandomValues` and `crypto.randomUUID`, for both kinds of isolation.
  * @module
  */
-import type { Install } from '../../quickjs/lazy-modules.js';
+import type { Install } from '../../lazy-modules/scope.js';
 
 /** The web's quota for one request. */
 export const MAX_RANDOM_BYTES = 65_536;
@@ -44,4 +44,7 @@ export function createCrypto({ randomBytes, DOMException }: CryptoScope): object
   };
 }
 
-export const install: Install = (scope) => ({ crypto: createCrypto(scope) });
+export const install: Install = ({ callWorker }) => {
+  const randomBytes = (count: number): Uint8Array => callWorker('crypto.randomBytes', count) as Uint8Array;
+  return { crypto: createCrypto({ randomBytes, DOMException }) };
+};

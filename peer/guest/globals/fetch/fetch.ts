@@ -4,7 +4,7 @@
  * streams or XMLHttpRequest, and a peer has neither.
  * @module
  */
-import type { Install } from '../../quickjs/lazy-modules.js';
+import type { Install } from '../../lazy-modules/scope.js';
 import type { FetchAnswer, FetchRequest } from '../../../../shared/fetch-messages.js';
 import { takeBody } from './body.js';
 import { Headers, type HeadersInit } from './headers.js';

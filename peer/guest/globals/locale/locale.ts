@@ -3,6 +3,7 @@
  * `localeCompare` is too common for that, so the worker computes it.
  * @module
  */
+import type { ModuleScope } from '../../lazy-modules/scope.js';
 
 /**
  * Orders two strings. `settings` is `[locales, options]` as JSON, or empty for English with no options.
@@ -57,4 +58,8 @@ export function restrictLocaleMethods(compare: Compare): void {
     },
   };
   for (const [name, method] of Object.entries(methods)) replace(String.prototype, name, method);
+}
+
+export function installLocaleMethods({ callWorker }: Pick<ModuleScope, 'callWorker'>): void {
+  restrictLocaleMethods((...inputs) => callWorker('intl.compare', ...inputs) as number | string);
 }

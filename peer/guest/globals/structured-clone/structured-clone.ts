@@ -3,7 +3,7 @@
  * views from the buffer that they share, drops a key named `__proto__`, and cannot transfer.
  * @module
  */
-import type { Install } from '../../quickjs/lazy-modules.js';
+import type { Install } from '../../lazy-modules/scope.js';
 import { isTypedArray, unbox } from '../../built-ins.js';
 
 type Copies = Map<object, object>;

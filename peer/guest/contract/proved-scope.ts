@@ -2,7 +2,7 @@
  * Where the texts of proved operations run. The worker uses it only in an image that no peer has touched.
  * @module
  */
-import { PROVED_SCOPE, type Evaluate } from '../contract/proved.js';
+import { PROVED_SCOPE, type Evaluate } from './proved.js';
 
 export const evaluateProved: Evaluate = (expression) => {
   // It claims every name, so that no search goes on to the global object.

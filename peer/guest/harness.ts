@@ -1,0 +1,75 @@
+/**
+ * Sets up a new sandbox: its globals, and the functions through which the worker drives it.
+ * @module
+ */
+import type { BundleMain } from '../../shared/bundle-format.js';
+import type { ProvedOperation } from '../../shared/contract-texts.js';
+import type { Base64 } from '../../shared/values/format.js';
+import type { GrantFailure } from '../../shared/worker-messages.js';
+import type { Bridge } from './bridge.js';
+import { evaluateProved } from './contract/proved-scope.js';
+import { fromTexts } from './contract/proved.js';
+import { installLocaleMethods } from './globals/locale/locale.js';
+import { watchRaces } from './globals/promise/races.js';
+import { runGlobals, unrefTimeout } from './globals/run-globals.js';
+import { GuestContext } from './guest-context.js';
+import { createCallWorker } from './lazy-modules/call-worker.js';
+import { ModuleLoader } from './lazy-modules/module-loader.js';
+import type { ModuleIndex, ModuleScope } from './lazy-modules/scope.js';
+import { linkTests } from './linked-tests.js';
+import type { Operation, Operations } from './operations.js';
+import type { Entries, Natives } from './quickjs/handover.js';
+
+/** What each engine supplies in its own way. */
+export interface EngineParts extends Pick<Natives, 'callBridged' | 'evaluateModule' | 'moduleIndex'> {
+  bridge: Bridge;
+  base64: Base64;
+}
+
+// Taken now, because a peer may replace it later.
+const { parse } = JSON;
+
+export function startHarness(parts: EngineParts): { entries: Entries; scope: ModuleScope } {
+  const { bridge, base64 } = parts;
+  let run = new GuestContext(bridge, base64, []);
+  let operations = Object.create(null) as Operations;
+  let fetchGrant = '';
+
+  const lazyModules = new ModuleLoader(parse(parts.moduleIndex()) as ModuleIndex, parts.evaluateModule, {
+    callWorker: createCallWorker(parts.callBridged, base64),
+    runSlowTask: (name, input) => run.runSlowTask(name, input),
+    currentRun: () => run,
+    setTimeout: unrefTimeout(() => run),
+    useFetchGrant: (request, signal) => run.fetchThrough(fetchGrant, request, signal),
+  });
+  const { scope } = lazyModules;
+  Object.assign(globalThis, runGlobals(scope), { self: globalThis });
+  installLocaleMethods(scope);
+  watchRaces(() => run);
+
+  const entries: Entries = {
+    preload: (moduleName) => void lazyModules.load(moduleName),
+    offerFetch(grant) {
+      fetchGrant = grant;
+      lazyModules.offerFetch();
+    },
+    load(main, describes, tests) {
+      const linked = tests === undefined ? main : linkTests(main as BundleMain, tests as BundleMain);
+      void run.load(linked as BundleMain, lazyModules.require, describes, (found) => (operations = found));
+    },
+    prepareCalls(grantNames) {
+      run = new GuestContext(bridge, base64, parse(grantNames) as string[]);
+    },
+    call: (name, input, isPlain) => run.call(operations[name] as Operation, input, isPlain),
+    callProved: (proved, input, isPlain) =>
+      run.call(fromTexts(parse(proved) as ProvedOperation, evaluateProved), input, isPlain),
+    review: (name, input, isPlain, output) => run.review(operations[name], input, isPlain, output),
+    answerGrant: (grant, value, isPlain) => run.answerGrant(grant, value, isPlain),
+    failGrant: (grant, failure) => run.failGrant(grant, parse(failure) as GrantFailure),
+    fireTimer: (now) => run.fireTimer(now),
+    nextTimerAt: () => run.timers.nextDueAt(),
+    tryToEnd: (deadline) => run.tryToEnd(deadline),
+    fail: (thrown) => run.fail(thrown),
+  };
+  return { entries, scope };
+}

@@ -1,0 +1,17 @@
+/**
+ * The lazy modules behind the language's own built-ins and `console`.
+ * @module
+ */
+import { inspectDescription } from '../inspect.js';
+import type { LazyModules } from './definition.js';
+
+export const LANGUAGE_MODULES: LazyModules = {
+  format: {
+    source: 'console/format.ts',
+    usedBy: /\bconsole\b/,
+    bridged: {
+      inspect: (_run, description, depth, showsHidden) =>
+        inspectDescription(String(description), Number(depth), showsHidden === true),
+    },
+  },
+};
