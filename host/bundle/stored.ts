@@ -13,6 +13,8 @@ import type { BuiltPeer } from './types.js';
 /** A `>` before arguments, a template, a comment or a line's end. That of an arrow cannot close type arguments. */
 const TYPE_ARGUMENTS_END = /(?<!=)>\s*?(?:[(`\r\n\u2028\u2029]|\/[/*])/;
 
+const MAY_IMPORT = /\bimport\b|\brequire\s*\(\s*['"`]/;
+
 function withDigest(bundle: string): BuiltPeer {
   return { bundle, digest: digestOf(bundle), warnings: [] };
 }
@@ -48,6 +50,6 @@ function mayHaveTypeArguments(script: string): boolean {
  */
 export function wrapScript(script: string): BuiltPeer & { needsBuild: boolean } {
   checkSize(Buffer.byteLength(script), 'The script');
-  const needsBuild = /\bimport\b/.test(script) || mayHaveTypeArguments(script);
+  const needsBuild = MAY_IMPORT.test(script) || mayHaveTypeArguments(script);
   return { ...withDigest(scriptBundle(cleanText(script))), needsBuild };
 }

@@ -15,6 +15,7 @@ import type {
   ResolveResult,
 } from 'esbuild';
 import { digestOf } from '../../../shared/digest.js';
+import { nodeModuleNamed, type NodeModuleName } from '../../../shared/node-modules.js';
 import type { BuildJob, BuiltFile } from '../job.js';
 import { LINK_NAME } from '../layout.js';
 import { MAX_TOTAL_SOURCE_LENGTH, MIB } from '../limits.js';
@@ -48,6 +49,12 @@ const ASKING_ESBUILD = 'asking esbuild';
 
 function stub(id: string, contents: string): OnResolveResult {
   return { namespace: STUB_NAMESPACE, path: id, pluginData: contents };
+}
+
+/** As CommonJS, so that the worker installs the module only when the import is evaluated. */
+function linkTo(name: NodeModuleName): OnResolveResult {
+  const specifier = `node:${name}`;
+  return { ...stub(specifier, `module.exports = ${LINK_NAME}.require("${specifier}");`), sideEffects: false };
 }
 
 /** Packages recognise a missing optional dependency by this error code. */
@@ -106,6 +113,8 @@ export class ModuleGraph {
   async #resolve(build: PluginBuild, args: OnResolveArgs): Promise<OnResolveResult> {
     const { path: specifier, kind } = args;
     if (specifier === PEER_ENTRY) return stub(PEER_ENTRY, `export const { contract } = ${LINK_NAME};`);
+    const nodeModule = nodeModuleNamed(specifier);
+    if (nodeModule !== undefined) return linkTo(nodeModule);
     const importer = this.#files.get(args.importer);
     const verdict = await this.#importRules.check(specifier, importer, (from) =>
       this.#askEsbuild(build, args, from),
