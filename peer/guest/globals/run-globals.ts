@@ -37,7 +37,22 @@ export function runGlobals({
     currentRun()?.timers.clear(id);
   }
 
+  async function runAsJob(callback: Callback): Promise<void> {
+    await undefined;
+    try {
+      callback();
+    } catch (error) {
+      currentRun()?.fail(error);
+    }
+  }
+
+  function queueMicrotask(callback: Callback): void {
+    if (typeof callback !== 'function') throw new TypeError('the callback of a microtask must be a function');
+    void runAsJob(callback);
+  }
+
   return {
+    queueMicrotask,
     setTimeout: (callback: Callback, delay: unknown, ...inputs: unknown[]) =>
       setTimer(currentRun(), 'timeout', callback, delay, inputs),
     setInterval: (callback: Callback, delay: unknown, ...inputs: unknown[]) =>
