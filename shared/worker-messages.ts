@@ -13,8 +13,7 @@ import type { Dropped, ErrorCode, LogEntry, ProfileName } from './receipt.js';
 /** A turn this long keeps others waiting. It is timed by the host, and what stands behind it may go elsewhere. */
 export const LONG_TURN_MS = 10;
 
-/** Starts the name of a request for a slow task, which the host carries out itself. No grant's name can start so. */
-export const SLOW_TASK_MARK = '.';
+export { SLOW_TASK_MARK } from './slow-tasks.js';
 
 export interface RunStart {
   /** 32 secret bytes in base64, from which all of the run's randomness comes. */
@@ -80,7 +79,7 @@ export interface PeerSpec {
   /** A bundle of tests, without its map, whose tests are then the operations. Only a thread runs them. */
   tests?: string;
   /** What the top level depended on, from which any worker can run it again with the same result. */
-  topLevel: RunStart & { deliveries: Delivery[]; cpuMs: number };
+  topLevel: RunStart & { deliveries: Delivery[]; requests?: GrantRequest[] | undefined; cpuMs: number };
 }
 
 interface Turn {

@@ -12,7 +12,7 @@ export function createLocalPool(isolation: Isolation, workers: number | undefine
   return isolation === 'process' ? new ProcessPool(workers) : new ThreadPool(workers);
 }
 
-/** One thread, for peers that run with no host. Close its `pool` when done. */
-export function openOfflineThread(): Dispatcher {
-  return new Dispatcher(new ThreadPool(1));
+/** One worker, for peers that run with no host. Close its `pool` when done. */
+export function openOfflineWorker(isolation: Isolation): Dispatcher {
+  return new Dispatcher(createLocalPool(isolation, 1));
 }

@@ -4,10 +4,11 @@
  */
 import { splitBundle } from '../../shared/bundle-format.js';
 import { digestOf } from '../../shared/digest.js';
-import type { PeerSpec, RunStart } from '../../shared/worker-messages.js';
+import { isSlowTask } from '../../shared/slow-tasks.js';
+import type { Fault, PeerSpec, RunStart } from '../../shared/worker-messages.js';
 import { OfflinePeer, type AnswerSource, type RunReport } from '../core/call/offline-peer.js';
 import type { Dispatcher } from '../core/scheduling/dispatcher.js';
-import { openOfflineThread } from '../pools/local-pool.js';
+import { openOfflineWorker } from '../pools/local-pool.js';
 
 // These are part of the toolchain's identity.
 const FROZEN_START: RunStart = {
@@ -25,12 +26,19 @@ export const MAX_RUN_MS = 5000;
 /** A thread never keeps Node alive. After this long without work its memory is given back. */
 const IDLE_MS = 30_000;
 
-/** For one run: moves the clock straight to each timer, and answers no grant. */
+const USED_SLOW_TASK: Fault = {
+  code: 'ERR_LIMIT',
+  message: 'it started a slow operation, such as generating an RSA key; use a fixed key, or fewer rounds',
+};
+
+/** For one run: moves the clock straight to each timer, and answers no grant or slow task. */
 function timersOnly(): AnswerSource {
   let timersLeft = MAX_TIMERS;
+  let hasSlowTask = false;
   return {
-    asked: () => undefined,
+    asked: ({ name }) => void (hasSlowTask ||= isSlowTask(name)),
     next(timerAt) {
+      if (hasSlowTask) return USED_SLOW_TASK;
       if (timerAt === undefined) return undefined;
       if (timersLeft-- > 0) return [{ kind: 'timer', now: timerAt }];
       return { code: 'ERR_LIMIT', message: `it waited for timers more than ${MAX_TIMERS} times` };
@@ -59,7 +67,7 @@ export class FrozenPeer extends OfflinePeer {
 const warm = new Map<Dispatcher, NodeJS.Timeout>();
 
 function takeWorker(): Dispatcher {
-  const worker = [...warm.keys()].at(-1) ?? openOfflineThread();
+  const worker = [...warm.keys()].at(-1) ?? openOfflineWorker('thread');
   clearTimeout(warm.get(worker));
   warm.delete(worker);
   return worker;

@@ -10,6 +10,7 @@ import { BYTES_PER_MB } from '../../shared/limits.js';
 import { LogBudget } from '../../shared/log-budget.js';
 import { checkResultFit, tooLarge } from '../../shared/profile-fit.js';
 import type { Dropped, LogEntry, ProfileName } from '../../shared/receipt.js';
+import { isSlowTask, refuseSlowTask } from '../../shared/slow-tasks.js';
 import { fitsIn } from '../../shared/wire/fields.js';
 import { profiles } from '../../shared/wire/profiles.js';
 import type {
@@ -59,7 +60,9 @@ export class RunMonitor {
   /** The size of each unanswered grant's argument, which the host is holding for this run. */
   readonly #pendingGrants = new Map<number, number>();
   #pendingLength = 0;
-  #grantCount = 0;
+  /** Of grants and slow tasks together, which share their numbers. */
+  #requestCount = 0;
+  #taskCount = 0;
   #clock: number;
   #clockStep = 0;
   readonly #timeOrigin: number;
@@ -141,19 +144,27 @@ export class RunMonitor {
 
   /** Throws `Stop` past a limit. */
   grant(name: string, input: string): number {
-    const { grantCalls, memoryMb } = this.spec.limits;
-    if (this.#grantCount >= grantCalls) throw new Stop(tooManyGrantCalls(grantCalls));
-    if (!fitsIn(input, this.maxOutputBytes)) {
-      throw new Stop(faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#profile)));
-    }
+    const { memoryMb } = this.spec.limits;
+    const refusal = isSlowTask(name)
+      ? refuseSlowTask(this.#taskCount, input)
+      : this.#refuseGrant(name, input);
+    if (refusal) throw new Stop(refusal);
     if ((this.#pendingLength += input.length) > memoryMb * BYTES_PER_MB) {
       const message = `unanswered grant calls hold more than the peer's ${memoryMb} MB; await some first`;
       throw new Stop({ code: 'ERR_LIMIT', message });
     }
-    const grant = this.#grantCount++;
+    if (isSlowTask(name)) this.#taskCount++;
+    const grant = this.#requestCount++;
     this.#pendingGrants.set(grant, input.length);
     if (!this.hasEnded) this.#emit({ type: 'grant', run: this.id, grant, name, input });
     return grant;
+  }
+
+  #refuseGrant(name: string, input: string): Fault | undefined {
+    const { grantCalls } = this.spec.limits;
+    if (this.#requestCount - this.#taskCount >= grantCalls) return tooManyGrantCalls(grantCalls);
+    if (fitsIn(input, this.maxOutputBytes)) return undefined;
+    return faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#profile));
   }
 
   log(level: LogEntry['level'], text: string): boolean {

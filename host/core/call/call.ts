@@ -54,7 +54,7 @@ const RECORDED_LOG: LogRoom = { maxLength: MAX_RECORDED_LENGTH };
 
 function logRoomFor({ policy }: LoadedPeer): LogRoom {
   if (policy.record !== 'none') return RECORDED_LOG;
-  return policy.isolation === 'thread' ? LIVE_LOG_ROOM : NO_LOG;
+  return policy.sharesState ? NO_LOG : LIVE_LOG_ROOM;
 }
 
 let lastUnixMs = NaN;
@@ -191,9 +191,9 @@ export class Call extends LiveRun {
     };
   }
 
-  protected override awaitedGrant(): string | undefined {
+  protected override awaited(): string | undefined {
     const grant = this.#grantUses?.firstUnanswered;
-    return grant && `host.${grant}`;
+    return grant ? `host.${grant}` : super.awaited();
   }
 
   protected requestGrant(request: GrantEvent): void {
@@ -287,7 +287,7 @@ export class Call extends LiveRun {
 
   #receipt(error: PeerwardError | undefined): Receipt {
     const { identity, policy } = this.peer;
-    const { now, cpuMs } = this.machine.time;
+    const { now, cpuMs, taskMs } = this.machine.time;
     const startedAt = Math.max(this.#madeAt, this.machine.startedAt ?? now);
     const receipt: Receipt = {
       id: this.callId,
@@ -302,7 +302,7 @@ export class Call extends LiveRun {
       startedAt: isoTime(this.#madeAtUnixMs),
       queueMs: roundMs(startedAt - this.#madeAt),
       runMs: roundMs(now - startedAt),
-      cpuMs: roundMs(Math.min(cpuMs, now - startedAt)),
+      cpuMs: roundMs(Math.min(cpuMs + taskMs, now - startedAt)),
     };
     if (error) receipt.errorCode = error.code;
     if (this.#result?.dropped) receipt.dropped = this.#result.dropped;

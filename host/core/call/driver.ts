@@ -59,12 +59,15 @@ export abstract class RunDriver implements Scheduled {
   abstract readonly isUrgent: boolean;
   /** The command for its first turn. It may throw, and may be asked for again. */
   protected abstract startCommand(start: CallStart, budgetMs: number): Command;
-  protected abstract requestGrant(request: GrantEvent): void;
+  /** Of a grant or a slow task. */
+  protected abstract request(request: GrantEvent): void;
   /** Must send `ended` or throw the run's error, at once or in the slices that it returns. */
   protected abstract readOutcome(outcome: Outcome): ReturnType<Step>;
   protected abstract settle(error: PeerwardError | undefined): void;
-  /** Names the grant that it is waiting for. */
-  protected awaitedGrant?(): string | undefined;
+  /** Names the grant or the task that it is waiting for. */
+  protected awaited?(): string | undefined;
+  /** Lets go of what it holds, just before it settles. */
+  protected release?(): void;
 
   get peerId(): number {
     return this.#traffic.peerId;
@@ -157,7 +160,7 @@ export abstract class RunDriver implements Scheduled {
         this.lane = this.command = undefined;
         return;
       case 'use-grant':
-        return this.requestGrant(effect.request);
+        return this.request(effect.request);
       case 'release':
         return effect.deliveries.forEach((delivery) => this.#grantMemory?.release(deliveryLength(delivery)));
       case 'set-timer':
@@ -172,7 +175,7 @@ export abstract class RunDriver implements Scheduled {
 
   #setLimit(ms: number): void {
     const report = (): void => {
-      if (this.#limitTimer === timer) this.send({ type: 'limit-reached', awaited: this.awaitedGrant?.() });
+      if (this.#limitTimer === timer) this.send({ type: 'limit-reached', awaited: this.awaited?.() });
     };
     // After the event loop's next poll: if the application was busy, an answer that came in time is still unread.
     const timer = (this.#limitTimer = this.setTimeout(this.#limitTimer, ms, () => setImmediate(report)));
@@ -216,6 +219,7 @@ export abstract class RunDriver implements Scheduled {
     this.#traffic.dispatcher.release(this);
     this.lane?.cancel(this.id);
     this.command = undefined;
+    this.release?.();
     this.settle(error);
   }
 }

@@ -18,14 +18,11 @@ import type { GrantFunction } from '../loading/grant-table.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { runAsGrantOf, type Parent } from './nesting.js';
 import { brokenWorker } from './machine/events.js';
-import type { Decoded } from './sliced-decoding.js';
+import { memoryOf, type Decoded } from './sliced-decoding.js';
 import type { GrantContext } from '../api/types.js';
 
 /** The shape of an error's code that may stand in a receipt, which holds no free text. */
 const CODE_SHAPE = /^[\w.-]{1,64}$/;
-
-/** About what V8 needs for an empty object and the slot that holds it. */
-const OBJECT_BYTES = 64;
 
 /** A use whose grant has started. */
 interface Use {
@@ -100,9 +97,9 @@ export class GrantUses {
   }
 
   /** Runs the grant of a request that has passed `check`. Throws if the call has no memory for its argument. */
-  start({ grant, name, input }: GrantEvent, { value: argument, objects }: Decoded): void {
+  start({ grant, name, input }: GrantEvent, argument: Decoded): void {
     const granted = this.#peer.policy.grants.get(name) as GrantFunction;
-    const argumentBytes = input.length + objects * OBJECT_BYTES;
+    const argumentBytes = memoryOf(input, argument);
     this.#caller.grantMemory.claim(argumentBytes);
 
     const record: GrantUse = { name, inputDigest: digestOf(input) };
@@ -113,7 +110,7 @@ export class GrantUses {
     const answer = (value: unknown): void => this.#answer(use, value);
     const fail = (thrown: unknown): void => this.#fail(use, thrown);
     try {
-      const result = runAsGrantOf(this.#asParent, () => granted(argument, this.#newContext()));
+      const result = runAsGrantOf(this.#asParent, () => granted(argument.value, this.#newContext()));
       if (typeof (result as PromiseLike<unknown> | null)?.then === 'function') {
         Promise.resolve(result).then(answer, fail);
       } else {

@@ -1,17 +1,21 @@
 /**
- * What a call and a top level share when they run for an application: a secret seed, the real clock, and a bounded log.
+ * What a call and a top level share when they run for an application: a secret seed, the real clock, a bounded log,
+ * and slow tasks.
  * @module
  */
 import { randomFillSync } from 'node:crypto';
 import { getHeapStatistics } from 'node:v8';
 import type { PeerwardError } from '../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
-import type { Fault } from '../../../shared/worker-messages.js';
+import { isSlowTask } from '../../../shared/slow-tasks.js';
+import type { Arrival, Fault, GrantEvent } from '../../../shared/worker-messages.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import type { Origin } from '../seams/pool.js';
+import { RunTasks } from '../slow-tasks/run-tasks.js';
 import { RunDriver } from './driver.js';
 import type { LogRoom } from './machine/run-log.js';
 import type { TimeLimits } from './machine/time-budget.js';
+import { decodeThen, memoryOf } from './sliced-decoding.js';
 import { errorFor } from './thrown.js';
 
 /** For a log that is kept only in case a worker is lost. All hosts share a heap, so they share this. */
@@ -35,6 +39,8 @@ function drawSeed(): string {
 }
 
 export abstract class LiveRun extends RunDriver {
+  #tasks: RunTasks | undefined;
+
   constructor(
     protected readonly peer: LoadedPeer,
     time: TimeLimits,
@@ -44,7 +50,7 @@ export abstract class LiveRun extends RunDriver {
       time,
       sizes: peer.policy.sizes,
       logRoom,
-      hasFreshState: peer.policy.isolation === 'thread',
+      hasFreshState: !peer.policy.sharesState,
       startAt: ({ monotonicMs, unixMs: now }, timeLeftMs) => ({
         seed: drawSeed(),
         now,
@@ -54,8 +60,48 @@ export abstract class LiveRun extends RunDriver {
     });
   }
 
+  protected abstract requestGrant(request: GrantEvent): void;
+
   get origin(): Origin {
     return { bundle: this.peer.code.bundle, isolation: this.peer.policy.isolation };
+  }
+
+  protected request(request: GrantEvent): void {
+    if (isSlowTask(request.name)) this.#requestTask(request);
+    else this.requestGrant(request);
+  }
+
+  protected override awaited(): string | undefined {
+    return this.#tasks?.isWaiting ? 'a slow operation, such as deriving or generating a key,' : undefined;
+  }
+
+  protected override release(): void {
+    this.#tasks?.end();
+  }
+
+  #requestTask(request: GrantEvent): void {
+    const tasks = (this.#tasks ??= new RunTasks(this.peerId, this.peer.redactor));
+    const task = tasks.accept(request);
+    const { grant, input } = request;
+    this.grantMemory.claim(input.length);
+    this.pace(input.length, () =>
+      decodeThen(input, 'the input of a task', (decoded) => {
+        const bytes = memoryOf(input, decoded);
+        this.grantMemory.claim(bytes - input.length);
+        const answer = (arrival: Arrival, ms: number): void => this.#answerTask(arrival, ms, bytes);
+        tasks.start(grant, () => task(decoded.value), answer);
+      }),
+    );
+  }
+
+  #answerTask(arrival: Arrival, ms: number, inputBytes: number): void {
+    this.grantMemory.release(inputBytes);
+    this.send({ type: 'task-ran', ms });
+    try {
+      this.deliver(arrival);
+    } catch (error) {
+      this.fail(error as PeerwardError);
+    }
   }
 
   protected errorFor(fault: Fault, grantErrors?: ReadonlyMap<number, unknown>): PeerwardError {

@@ -87,7 +87,7 @@ class OfflineRun extends RunDriver {
   }
 
   override handle(event: RunEvent): void {
-    // A thread that cannot start says nothing about the peer.
+    // A worker that cannot start says nothing about the peer.
     if (event.type === 'failed' && this.lane === NO_LANE) {
       this.#resolve(Promise.reject(new PeerwardError('ERR_CRASHED', event.fault.message)));
     }
@@ -105,7 +105,7 @@ class OfflineRun extends RunDriver {
 
   protected override setTimeout(): undefined {}
 
-  protected requestGrant(request: GrantEvent): void {
+  protected request(request: GrantEvent): void {
     this.#answers.asked(request);
   }
 
@@ -145,8 +145,8 @@ export class OfflinePeer implements Disposable {
   readonly #traffic: PeerTraffic;
   readonly #spec: PeerSpec;
 
-  constructor(thread: Dispatcher, spec: Omit<PeerSpec, 'id' | 'topLevel'>, { seed, now }: RunStart) {
-    this.#traffic = new PeerTraffic(thread, new Backlog(1));
+  constructor(worker: Dispatcher, spec: Omit<PeerSpec, 'id' | 'topLevel'>, { seed, now }: RunStart) {
+    this.#traffic = new PeerTraffic(worker, new Backlog(1));
     this.#spec = { ...spec, id: this.#traffic.peerId, topLevel: { seed, now, deliveries: [], cpuMs: 0 } };
   }
 

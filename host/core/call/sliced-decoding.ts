@@ -206,3 +206,11 @@ export function decodeThen(
   use({ value, objects: walk.objects });
   return undefined;
 }
+
+/** About what V8 needs for an empty object and the slot that holds it. */
+const OBJECT_BYTES = 64;
+
+/** About how much memory the value that was decoded from `text` takes. */
+export function memoryOf(text: string, { objects }: Decoded): number {
+  return text.length + objects * OBJECT_BYTES;
+}

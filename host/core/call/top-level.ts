@@ -5,7 +5,15 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
-import type { CallStart, Command, Fault, PeerSpec } from '../../../shared/worker-messages.js';
+import {
+  deliveryLength,
+  type Arrival,
+  type CallStart,
+  type Command,
+  type Fault,
+  type GrantEvent,
+  type PeerSpec,
+} from '../../../shared/worker-messages.js';
 import { locationOf } from '../../support/source-location.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { LiveRun } from './live-run.js';
@@ -17,18 +25,23 @@ import { withLocationOf } from './thrown.js';
 /** Of the list of a module's operations and their grants, in characters. The host reads it in one go. */
 const MAX_LIST_LENGTH = BYTES_PER_MB;
 
-/** Only timers add to a top level's log, so its time limit bounds it. */
+/** Of the inputs and answers of a top level's slow tasks, in characters. Every worker that runs the peer is sent them. */
+const MAX_TASKS_LENGTH = 8 * BYTES_PER_MB;
+
+/** Timers add to a top level's log only within its time limit, and slow tasks have the limit above. */
 export const UNBOUNDED_LOG = { maxLength: Infinity };
 
 /** Completes the spec of a peer whose top level has succeeded. */
 export function keepTopLevel({ topLevel }: PeerSpec, { progress, time }: RunMachine): void {
   topLevel.deliveries = progress.log.turns.flat();
+  if (progress.hasRequestedGrant) topLevel.requests = progress.log.requests;
   topLevel.cpuMs = time.cpuMs;
 }
 
 class TopLevel extends LiveRun {
   readonly isUrgent = true;
   #operations: unknown[] = [];
+  #tasksLength = 0;
 
   constructor(
     peer: LoadedPeer,
@@ -55,6 +68,22 @@ class TopLevel extends LiveRun {
     if (spec.topLevel.now !== now) code.loadedAt = this.machine.time.now;
     spec.topLevel.now = now;
     return { type: 'load', run: this.id, peer: spec.id, budgetMs, spec };
+  }
+
+  protected override request(request: GrantEvent): void {
+    this.#countTaskText(request.input.length);
+    super.request(request);
+  }
+
+  override deliver(arrival: Arrival): void {
+    this.#countTaskText(deliveryLength(arrival));
+    super.deliver(arrival);
+  }
+
+  #countTaskText(length: number): void {
+    if ((this.#tasksLength += length) <= MAX_TASKS_LENGTH) return;
+    const problem = 'the slow operations of the top level take in and give out more than 8 MiB';
+    throw new PeerwardError('ERR_LOAD', `${problem}; do that work in an operation`);
   }
 
   protected requestGrant(): never {

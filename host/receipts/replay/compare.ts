@@ -5,6 +5,7 @@
 import { isRecord } from '../../../shared/options.js';
 import { boundReason } from '../../../shared/reason.js';
 import type { LogEntry } from '../../../shared/receipt.js';
+import { isSlowTask, SLOW_TASK_MARK } from '../../../shared/slow-tasks.js';
 import type { GrantRequest } from '../../../shared/worker-messages.js';
 import type { RunReport } from '../../core/call/offline-peer.js';
 import { Redactor } from '../../support/redaction/redactor.js';
@@ -25,6 +26,8 @@ const EXCERPT_BYTES = 240;
 const redactor = new Redactor();
 
 export function showGrantCall({ name, input }: GrantRequest): string {
+  // The input of a slow task may be a password.
+  if (isSlowTask(name)) return `${name.slice(SLOW_TASK_MARK.length)}(…)`;
   return `host.${name}(${input})`;
 }
 

@@ -12,6 +12,7 @@ import { ISOLATIONS, LOG_LEVELS, type ProfileName, type Receipt } from '../../..
 import { MAX_RECORDED_LENGTH } from '../../core/seams/journal.js';
 import { isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
+import { aLocale, aTimeZone } from '../../core/api/locale-options.js';
 import { LIMIT_RULES } from '../../core/api/option-rules.js';
 import { showFile } from '../../support/documents/problems.js';
 import { findReceipt, readerOf, readStoredBundle } from '../query.js';
@@ -76,10 +77,15 @@ const provedOperation = z.object({
   fields: z.array(z.string()),
 });
 
+const requests = z.array(z.object({ name, input: z.string() }));
+
 const RECORDING: z.ZodType<Recording> = z.object({
   id: z.uuid(),
   engine: name,
   isolation: z.enum(ISOLATIONS),
+  sharesState: z.boolean().optional(),
+  locale: z.custom<string>(aLocale.accepts).optional(),
+  timeZone: z.custom<string>(aTimeZone.accepts).optional(),
   peer: z.custom<string>(isDigest),
   name,
   operation: name,
@@ -94,7 +100,7 @@ const RECORDING: z.ZodType<Recording> = z.object({
     grantCalls: aLimit(LIMIT_RULES.grantCalls),
     logBytes: aLimit(LIMIT_RULES.logBytes),
   }),
-  topLevel: z.object({ seed, now, deliveries: z.array(delivery) }),
+  topLevel: z.object({ seed, now, deliveries: z.array(delivery), requests: requests.optional() }),
   seed,
   now,
   timeOrigin: z.int().optional(),
@@ -102,7 +108,7 @@ const RECORDING: z.ZodType<Recording> = z.object({
   input: z.string(),
   turns: z.array(z.array(delivery)),
   timers: z.array(z.number()),
-  grantCalls: z.array(z.object({ name, input: z.string() })),
+  grantCalls: requests,
   logs: inJson(z.array(z.object({ level: z.enum(LOG_LEVELS), message: z.string() }))),
   output: z.string().optional(),
   errorCode: code.optional(),

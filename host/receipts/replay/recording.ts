@@ -7,7 +7,7 @@ import type { ProvedOperation } from '../../../shared/contract-texts.js';
 import type { SizeLimits } from '../../../shared/limits.js';
 import { overlay } from '../../../shared/options.js';
 import type { Isolation, ProfileName, Receipt } from '../../../shared/receipt.js';
-import type { CallStart, Delivery, RunStart } from '../../../shared/worker-messages.js';
+import type { CallStart, Delivery, GrantRequest, RunStart } from '../../../shared/worker-messages.js';
 import { ENTRY_LENGTH } from '../../core/call/machine/run-log.js';
 import type { RunReport } from '../../core/call/offline-peer.js';
 import { MAX_RECORDED_LENGTH, type CallHistory } from '../../core/seams/journal.js';
@@ -17,14 +17,25 @@ import { packer } from '../store/format.js';
 export const RECORDING_VERSION = 2;
 export const RECORDING_MARK = 'peerward recording';
 
-/** Changes with the engine's binary, and with anything in the guest's environment that a peer could notice. */
-export const THREAD_ENGINE = 'quickjs-wasi 3.7.1, environment 1';
+/** Changes with anything in the guest's environment that a peer could notice. */
+const ENVIRONMENT = 'environment 2';
+
+/** All that a call's answers depend on besides its recording. Dates and `Intl` follow the data in Node's ICU. */
+export function engineOf(isolation: Isolation): string {
+  const { v8, icu, tz } = process.versions;
+  const engine = isolation === 'thread' ? 'quickjs-wasi 3.7.1' : `V8 ${v8}`;
+  return `${engine}, ${ENVIRONMENT}, ICU ${icu}, tz ${tz}`;
+}
 
 export interface Recording extends CallStart, RunReport {
   /** The receipt's. */
   id: string;
   engine: string;
   isolation: Isolation;
+  /** Absent where it goes without saying: a thread never shares state, and in version 1 a process always did. */
+  sharesState?: boolean | undefined;
+  locale?: string | undefined;
+  timeZone?: string | undefined;
   /** The bundle's digest. */
   peer: string;
   name: string;
@@ -34,7 +45,7 @@ export interface Recording extends CallStart, RunReport {
   fetchGrant?: string | undefined;
   proved?: ProvedOperation[] | undefined;
   limits: SizeLimits & { timeoutMs: number; cpuMs: number };
-  topLevel: RunStart & { deliveries: Delivery[] };
+  topLevel: RunStart & { deliveries: Delivery[]; requests?: GrantRequest[] | undefined };
   input: string;
   /** The deliveries of each turn after the first. */
   turns: Delivery[][];
@@ -62,11 +73,14 @@ export function packRecording(receipt: Receipt, history: CallHistory): Buffer | 
     );
     return undefined;
   }
-  const { seed, now, deliveries } = spec.topLevel;
+  const { seed, now, deliveries, requests } = spec.topLevel;
   const fields: Record<keyof Recording, unknown> = {
     id,
-    engine: isolation === 'thread' ? THREAD_ENGINE : `V8 ${process.versions.v8}`,
+    engine: engineOf(isolation),
     isolation,
+    sharesState: isolation === 'process' ? spec.sharesState : undefined,
+    locale: spec.locale,
+    timeZone: spec.timeZone,
     peer,
     name,
     operation,
@@ -75,7 +89,7 @@ export function packRecording(receipt: Receipt, history: CallHistory): Buffer | 
     fetchGrant: spec.globals.fetch,
     proved: spec.proved && JSON.stringify(spec.proved),
     limits: { timeoutMs: limits.timeoutMs, cpuMs: limits.cpuMs, ...spec.limits },
-    topLevel: { seed, now, deliveries },
+    topLevel: { seed, now, deliveries: deliveries.map(packDelivery), ...(requests && { requests }) },
     seed: start.seed,
     now: start.now,
     timeOrigin: start.timeOrigin,

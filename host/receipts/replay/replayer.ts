@@ -6,13 +6,15 @@ import { LRUCache } from 'lru-cache';
 import { splitBundle } from '../../../shared/bundle-format.js';
 import { PeerwardError, type ErrorCode } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
-import { THREAD_ENGINE, type Recording } from './recording.js';
+import { engineOf, type Recording } from './recording.js';
 import { isId } from '../../../shared/wire/fields.js';
 import type { Bundled } from '../../core/seams/resolver.js';
 import { scriptIn } from '../../bundle/layout.js';
 import { detailOf } from '../../core/call/thrown.js';
 import { OfflinePeer, type RunReport } from '../../core/call/offline-peer.js';
-import { openOfflineThread } from '../../pools/local-pool.js';
+import type { Isolation } from '../../../shared/receipt.js';
+import type { Dispatcher } from '../../core/scheduling/dispatcher.js';
+import { openOfflineWorker } from '../../pools/local-pool.js';
 import { compare, excerpt, showGrantCall, showResult, type Difference } from './compare.js';
 import type { RecordedCall } from './read-recording.js';
 import { RecordedAnswers } from './recorded-answers.js';
@@ -47,8 +49,13 @@ const ENDED_FROM_OUTSIDE: Partial<Record<ErrorCode, string>> = {
   ERR_CRASHED: 'its worker died',
 };
 
-function whyInexact({ isolation, errorCode, fault }: Recording): string | undefined {
-  if (isolation === 'process') return 'it ran in a process, on V8 and with state from earlier calls';
+function whyInexact({
+  isolation,
+  sharesState = isolation === 'process',
+  errorCode,
+  fault,
+}: Recording): string | undefined {
+  if (sharesState) return 'it shared its state with other calls in a process';
   if (errorCode === undefined) return undefined;
   return ENDED_FROM_OUTSIDE[errorCode] ?? (fault ? undefined : `the host ended it, with ${errorCode}`);
 }
@@ -93,12 +100,13 @@ function judge(
 }
 
 function noticesOf({ engine, isolation }: Recording): string[] {
-  if (engine === THREAD_ENGINE || isolation === 'process') return [];
-  return [`it was recorded on ${quote(engine)} and replayed on ${quote(THREAD_ENGINE)}, which may differ`];
+  const current = engineOf(isolation);
+  if (engine === current) return [];
+  return [`it was recorded on ${JSON.stringify(engine)} and replayed on "${current}", which may differ`];
 }
 
 export class Replayer {
-  readonly #thread = openOfflineThread();
+  readonly #workers = new Map<Isolation, Dispatcher>();
   readonly #loads = new LRUCache<string, { peer: OfflinePeer; topLevel: RunReport }>({
     max: LOADS_KEPT,
     dispose: ({ peer }) => peer[Symbol.dispose](),
@@ -126,8 +134,14 @@ export class Replayer {
     };
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.#thread.pool.close();
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.all([...this.#workers.values()].map(({ pool }) => pool.close()));
+  }
+
+  #workerFor(isolation: Isolation): Dispatcher {
+    const worker = this.#workers.get(isolation) ?? openOfflineWorker(isolation);
+    this.#workers.set(isolation, worker);
+    return worker;
   }
 
   async #run(recording: Recording, bundle: string, answers: RecordedAnswers): Promise<RunReport> {
@@ -144,7 +158,7 @@ export class Replayer {
     recording: Recording,
     recordedBundle: string,
   ): Promise<{ peer: OfflinePeer; topLevel: RunReport }> {
-    const { topLevel: start, grants, fetchGrant } = recording;
+    const { topLevel: start, grants, fetchGrant, locale, timeZone } = recording;
     // Each load has a seed of its own.
     let load = this.#loads.get(start.seed);
     if (load) return load;
@@ -158,11 +172,13 @@ export class Replayer {
       globals: { fetch: fetchGrant },
       proved,
       limits,
+      locale,
+      timeZone,
     };
-    const peer = new OfflinePeer(this.#thread, spec, start);
+    const peer = new OfflinePeer(this.#workerFor(recording.isolation), spec, start);
     const loadMs = Math.max(timeoutMs, cpuMs, MIN_LOAD_MS);
     const turns = start.deliveries.map((delivery) => [delivery]);
-    const answers = new RecordedAnswers({ now: start.now, turns, grantCalls: [] }, loadMs);
+    const answers = new RecordedAnswers({ now: start.now, turns, grantCalls: start.requests ?? [] }, loadMs);
     load = { peer, topLevel: await peer.load(answers, { timeoutMs: loadMs, cpuMs: loadMs }) };
     this.#loads.set(start.seed, load);
     return load;

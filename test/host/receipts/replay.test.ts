@@ -9,7 +9,7 @@ import { connect, serve } from 'peerward/gateway';
 import { fetchGrant } from 'peerward/grants';
 import { pruneRecordings, replay, replayAll, verifyLedger } from 'peerward/receipts';
 import { describe, expect, test, vi } from 'vitest';
-import { THREAD_ENGINE } from '../../../host/receipts/replay/recording.js';
+import { engineOf } from '../../../host/receipts/replay/recording.js';
 import { failure } from '../../support/hosts.js';
 import { peerward, records } from '../cli/support.js';
 import { all, ECHO, receiptsIn, withLedger } from './support.js';
@@ -204,5 +204,5 @@ test('a call past the size of a recording runs, and has none', async () => {
 
 test('recordings name the engine that is installed', () => {
   const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-  expect(THREAD_ENGINE).toContain(`quickjs-wasi ${dependencies['quickjs-wasi']},`);
+  expect(engineOf('thread')).toContain(`quickjs-wasi ${dependencies['quickjs-wasi']},`);
 });

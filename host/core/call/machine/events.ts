@@ -35,6 +35,8 @@ export type MachineEvent =
   | { type: 'refused'; error: PeerwardError }
   /** A grant has answered. */
   | { type: 'arrived'; arrival: Arrival }
+  /** The host has spent this long on a slow task for the run. */
+  | { type: 'task-ran'; ms: number }
   /** The deliveries of one turn, with their times, from a recording or a simulated clock. */
   | { type: 'supplied'; deliveries: Delivery[] }
   | { type: 'timer-fired' }

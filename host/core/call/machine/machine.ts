@@ -8,6 +8,7 @@
  */
 import { PeerwardError } from '../../../../shared/errors.js';
 import type { SizeLimits } from '../../../../shared/limits.js';
+import { MAX_SLOW_TASKS } from '../../../../shared/slow-tasks.js';
 import type { Arrival, CallStart, ClosingEvent, GrantEvent } from '../../../../shared/worker-messages.js';
 import { brokenWorker, type Effect, type MachineEvent, type Now, type Outcome } from './events.js';
 import { Inbox } from './inbox.js';
@@ -105,6 +106,9 @@ export class RunMachine {
         return this.#request(event);
       case 'arrived':
         return this.#receive(event.arrival);
+      case 'task-ran':
+        this.time.taskMs += event.ms;
+        return;
       case 'woken':
         // Any unsent delivery gets the run a turn, so a worker cannot pile these up.
         return this.#inbox?.hasUnsent ? undefined : this.#receive({ kind: 'timer' });
@@ -181,8 +185,8 @@ export class RunMachine {
   }
 
   #request(request: GrantEvent): void {
-    // The first request past the limit fails the call, after those before it have started. No later one matters.
-    if (request.grant > this.#settings.sizes.grantCalls) return;
+    // The first request past a limit fails the call, after those before it have started. No later one matters.
+    if (request.grant > this.#settings.sizes.grantCalls + MAX_SLOW_TASKS) return;
     if (this.progress.addRequest(request)) this.#effects.push({ type: 'use-grant', request });
   }
 

@@ -16,6 +16,8 @@ export interface TimeLimits {
 export class TimeBudget {
   /** Time spent in turns. */
   cpuMs = 0;
+  /** Time spent on its slow tasks. It counts as the run's own, and has also been charged as waiting. */
+  taskMs = 0;
   waitedMs = 0;
   /** The monotonic clock, as of the latest event. */
   now = 0;
@@ -41,7 +43,7 @@ export class TimeBudget {
   }
 
   get #cpuLeftMs(): number {
-    return this.limits.cpuMs - this.cpuMs;
+    return this.limits.cpuMs - this.cpuMs - this.taskMs;
   }
 
   /** Names the limit that is nearest to being spent. */
