@@ -4,13 +4,15 @@
  * cycles, so the text grows no faster than the description.
  * @module
  */
-import { inspect } from 'node:util';
+import { inspect, type InspectOptions } from 'node:util';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import {
+  MAX_CHARACTERS,
   MAX_DESCRIPTION_LENGTH,
+  MAX_VALUES,
   UNREADABLE,
   type Description,
-  type Inspect,
+  type LayOut,
   type ObjectDescription,
   type Property,
 } from '../guest/globals/console/description.js';
@@ -32,13 +34,21 @@ const MAX_BIGINT_DIGITS = 1000;
 /** Node's URL parser cannot be interrupted. */
 const MAX_URL_LENGTH = 16 * 1024;
 
+/**
+ * Node reads a value's text again at each level that encloses it, and indents it further. This bounds the characters
+ * read in all, and leaves room for a list that is linked about 300 deep.
+ */
+const MAX_LAYOUT_WORK = 32 * 1024 * 1024;
+
 function nothing(): void {}
 
 class Builder {
   readonly #ancestors: object[] = [];
   #paddingLeft = MAX_PADDING_BYTES;
+  #workLeft = MAX_LAYOUT_WORK;
 
   build(description: Description): unknown {
+    this.#charge(Array.isArray(description) ? description[1] : description);
     if (typeof description !== 'object' || description === null) return description;
     if (!Array.isArray(description)) return this.#buildObject(description);
     if (description[0] === 'undefined') return undefined;
@@ -63,6 +73,12 @@ class Builder {
     }
   }
 
+  #charge(content: unknown): void {
+    const depth = this.#ancestors.length;
+    this.#workLeft -= depth * (depth + (typeof content === 'string' ? content.length : 0));
+    if (this.#workLeft < 0) throw new RangeError('the value is too deep to print');
+  }
+
   #reserve(bytes: number): boolean {
     const fits = bytes >= 0 && bytes <= this.#paddingLeft;
     if (fits) this.#paddingLeft -= bytes;
@@ -83,11 +99,16 @@ class Builder {
     return placeholder;
   }
 
-  #define(placeholder: object, { key, isHidden, value, hasGetter, hasSetter }: Property): void {
+  #define(placeholder: object, { key, isHidden, value, hasGetter, hasSetter, hasThrown }: Property): void {
+    const built = this.build(value ?? null);
+    const get = (): unknown => {
+      if (hasThrown) throw Object.assign(new Error(String(built)), { stack: `Error: ${String(built)}` });
+      return built;
+    };
     const content =
       hasGetter || hasSetter
-        ? { get: hasGetter ? nothing : undefined, set: hasSetter ? nothing : undefined }
-        : { value: this.build(value ?? null) };
+        ? { get: hasGetter ? get : undefined, set: hasSetter ? nothing : undefined }
+        : { value: built };
     const name = this.build(key) as PropertyKey;
     // An array's length is already set, and paid for.
     if (name === 'length' && Array.isArray(placeholder)) return;
@@ -95,14 +116,29 @@ class Builder {
   }
 }
 
-export const inspectDescription: Inspect = (description, depth, showHidden) => {
+/** The peer chose these too. */
+function readOptions(options: Record<string, unknown>): InspectOptions {
+  const count = (value: unknown): number => (typeof value === 'string' ? Number(value) : 0);
+  const { compact, getters } = options;
+  return {
+    depth: count(options.depth),
+    maxArrayLength: Math.min(count(options.maxArrayLength) || 0, MAX_VALUES),
+    maxStringLength: Math.min(count(options.maxStringLength) || 0, MAX_CHARACTERS),
+    breakLength: count(options.breakLength),
+    compact: typeof compact === 'boolean' ? compact : count(compact),
+    getters: getters === 'get' || getters === 'set' ? getters : getters === true,
+    showHidden: options.showHidden === true,
+    colors: options.colors === true,
+    sorted: options.sorted === true,
+    numericSeparator: options.numericSeparator === true,
+    customInspect: true,
+  };
+}
+
+export const inspectDescription: LayOut = (description, options) => {
   if (description.length > MAX_DESCRIPTION_LENGTH) return UNREADABLE;
   try {
-    return inspect(new Builder().build(JSON.parse(description) as Description), {
-      depth,
-      showHidden,
-      customInspect: true,
-    });
+    return inspect(new Builder().build(JSON.parse(description) as Description), readOptions(options));
   } catch {
     // A peer that has changed its built-ins can spoil its own descriptions.
     return UNREADABLE;

@@ -10,8 +10,8 @@ export const LANGUAGE_MODULES: LazyModules = {
     source: 'console/format.ts',
     usedBy: /\bconsole\b/,
     bridged: {
-      inspect: (_run, description, depth, showsHidden) =>
-        inspectDescription(String(description), Number(depth), showsHidden === true),
+      inspect: (_run, description, options) =>
+        inspectDescription(String(description), Object(options) as Record<string, unknown>),
     },
   },
 };

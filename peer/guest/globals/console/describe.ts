@@ -1,30 +1,46 @@
 /**
- * Describes as much of a value as Node would print, within bounds, and without running its own getters.
+ * Describes as much of a value as Node would print, within bounds, and without running its own getters unless asked to.
  * @module
  */
-import { SHOWN_CHARACTERS, SHOWN_ITEMS, UNREADABLE, type Description, type Property } from './description.js';
+import {
+  MAX_CHARACTERS,
+  MAX_VALUES,
+  UNREADABLE,
+  type Description,
+  type InspectOptions,
+  type Property,
+} from './description.js';
 import { classNameOf, contentsOf, keysOf } from './object-facts.js';
 
-/** Either is more than fills the default `logBytes`. */
-const MAX_VALUES = 30_000;
-const MAX_CHARACTERS = 512 * 1024;
+/** A text up to this length is never cut, even as the last one of a description. */
+const MIN_TEXT_ROOM = 10_000;
 
 const CUT: Description = ['text', '(truncated)'];
 const CUSTOM_INSPECT = Symbol.for('nodejs.util.inspect.custom');
 
 type Inspectable = Record<symbol, unknown>;
 
+function limitOf(option: number | null | undefined): number {
+  return option === null || option === undefined ? Infinity : Number(option);
+}
+
 export class Describer {
+  readonly maxDepth: number;
+  readonly maxItems: number;
+  readonly maxCharacters: number;
   readonly #ancestors: object[] = [];
   #valuesLeft = MAX_VALUES;
   #charactersLeft = MAX_CHARACTERS;
 
   constructor(
-    readonly maxDepth: number,
-    readonly showsHidden: boolean,
-    /** Offered to a value's own inspect method. */
-    readonly inspect: (value: unknown) => string,
-  ) {}
+    /** These and `inspect` are offered to a value's own inspect method. */
+    readonly options: InspectOptions & { stylize: unknown },
+    readonly inspect: unknown,
+  ) {
+    this.maxDepth = limitOf(options.depth);
+    this.maxItems = Math.min(Math.max(limitOf(options.maxArrayLength), 0), MAX_VALUES);
+    this.maxCharacters = Math.min(Math.max(limitOf(options.maxStringLength), 0), MAX_CHARACTERS);
+  }
 
   get #isSpent(): boolean {
     return this.#valuesLeft <= 0 || this.#charactersLeft <= 0;
@@ -45,8 +61,8 @@ export class Describer {
       case 'symbol':
         return ['symbol', this.#text(value.description ?? '')];
       case 'string': {
-        const start = this.#text(value.slice(0, SHOWN_CHARACTERS));
-        return value.length > SHOWN_CHARACTERS ? ['string', start, value.length] : start;
+        const start = this.#text(value.slice(0, this.maxCharacters));
+        return value.length > this.maxCharacters ? ['string', start, value.length] : start;
       }
       default:
         return value === null ? null : this.#describeSafely(value as object);
@@ -54,7 +70,7 @@ export class Describer {
   }
 
   #text(text: string): string {
-    const room = Math.max(this.#charactersLeft, SHOWN_CHARACTERS);
+    const room = Math.max(this.#charactersLeft, MIN_TEXT_ROOM);
     this.#charactersLeft -= text.length;
     return text.length > room ? `${text.slice(0, room)} (truncated)` : text;
   }
@@ -74,12 +90,14 @@ export class Describer {
   }
 
   #describeCustom(value: object, depth: number): Description | undefined {
-    const custom = (value as Inspectable)[CUSTOM_INSPECT];
-    if (typeof custom !== 'function' || Object.hasOwn(value, 'constructor')) return undefined;
-    const options = { depth: this.maxDepth, stylize: String };
-    const shown: unknown = custom.call(value, this.maxDepth - depth, options, this.inspect);
+    const custom = this.options.customInspect ? (value as Inspectable)[CUSTOM_INSPECT] : undefined;
+    if (typeof custom !== 'function' || custom === this.inspect) return undefined;
+    const isPrototype = (value.constructor as typeof Object | undefined)?.prototype === value;
+    if (isPrototype) return undefined;
+    const depthLeft = this.options.depth === null ? null : this.maxDepth - depth;
+    const shown: unknown = custom.call(value, depthLeft, { ...this.options }, this.inspect);
     if (shown === value) return undefined;
-    return typeof shown === 'string' ? ['text', this.#text(shown)] : this.describe(shown);
+    return typeof shown === 'object' ? this.describe(shown) : ['text', this.#text(`${shown as string}`)];
   }
 
   #describeObject(value: object, depth: number): Description {
@@ -92,7 +110,7 @@ export class Describer {
 
     // Past the last level Node prints a name, and needs to know only whether there is anything inside.
     const isOpen = depth <= this.maxDepth;
-    const { kind, size, texts = [], items = [] } = contentsOf(value, isOpen ? SHOWN_ITEMS : 0);
+    const { kind, size, texts = [], items = [] } = contentsOf(value, isOpen ? this.maxItems : 0);
     const className = classNameOf(value);
     const parts: Description[] = texts.map((text) => this.#text(text));
     this.#ancestors.push(value);
@@ -103,10 +121,10 @@ export class Describer {
 
   #describeProperties(value: object, isOpen: boolean): Property[] {
     const properties: Property[] = [];
-    for (const key of keysOf(value)) {
+    for (const key of keysOf(value, this.maxItems)) {
       const descriptor = Object.getOwnPropertyDescriptor(value, key);
       const isAlwaysShown = value instanceof Error && (key === 'cause' || key === 'errors');
-      if (!descriptor || !(descriptor.enumerable || this.showsHidden || isAlwaysShown)) continue;
+      if (!descriptor || !(descriptor.enumerable || this.options.showHidden || isAlwaysShown)) continue;
       const property: Property = { key: typeof key === 'string' ? this.#text(key) : this.describe(key) };
       properties.push(property);
       if (!descriptor.enumerable) property.isHidden = true;
@@ -121,8 +139,20 @@ export class Describer {
         this.#valuesLeft--;
         property.hasGetter = descriptor.get !== undefined;
         property.hasSetter = descriptor.set !== undefined;
+        if (property.hasGetter) this.#runGetter(value, key, property);
       }
     }
     return properties;
+  }
+
+  #runGetter(owner: object, key: PropertyKey, property: Property): void {
+    const { getters } = this.options;
+    if (getters !== true && getters !== (property.hasSetter ? 'set' : 'get')) return;
+    try {
+      property.value = this.describe(Reflect.get(owner, key));
+    } catch (thrown) {
+      property.value = this.#text(String((thrown as Error | undefined)?.message));
+      property.hasThrown = true;
+    }
   }
 }

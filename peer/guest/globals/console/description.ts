@@ -4,9 +4,25 @@
  * @module
  */
 
-/** As in `util.inspect`: how much of a collection, and of a string inside a value, is shown. */
-export const SHOWN_ITEMS = 100;
-export const SHOWN_CHARACTERS = 10_000;
+/** Those of `util.inspect`. A limit that is `null` is no limit. */
+export interface InspectOptions {
+  showHidden: boolean;
+  depth: number | null;
+  colors: boolean;
+  customInspect: boolean;
+  showProxy: boolean;
+  maxArrayLength: number | null;
+  maxStringLength: number | null;
+  breakLength: number;
+  compact: number | boolean;
+  sorted: boolean;
+  getters: boolean | 'get' | 'set';
+  numericSeparator: boolean;
+}
+
+/** Of one description. Either is more than fills the default `logBytes`. */
+export const MAX_VALUES = 30_000;
+export const MAX_CHARACTERS = 512 * 1024;
 
 /** The longest description that a worker reads. The guest's own bounds keep well under it. */
 export const MAX_DESCRIPTION_LENGTH = 8 * 1024 * 1024;
@@ -30,7 +46,9 @@ export interface ObjectDescription {
 export interface Property {
   key: Description;
   isHidden?: boolean;
+  /** With `hasGetter`, what the getter gave, or with `hasThrown` the message of what it threw. */
   value?: Description;
+  hasThrown?: boolean;
   hasGetter?: boolean;
   hasSetter?: boolean;
 }
@@ -48,4 +66,5 @@ export type Description =
   | [type: 'ancestor', depth: number]
   | ObjectDescription;
 
-export type Inspect = (description: string, depth: number, showsHidden: boolean) => string;
+/** The worker's part. `options` are those of `util.inspect`, with each number as text. */
+export type LayOut = (description: string, options: Record<string, unknown>) => string;

@@ -1,14 +1,13 @@
 /**
- * `util.format` for QuickJS. Conversions that may run the peer's code happen here; objects are laid out
+ * `util.format` for a peer. Conversions that may run the peer's code happen here; objects are laid out
  * by the worker.
  * @module
  */
 import type { Install } from '../../lazy-modules/scope.js';
 import type { Format } from './console.js';
-import { Describer } from './describe.js';
-import { MAX_DESCRIPTION_LENGTH, UNREADABLE, type Inspect } from './description.js';
+import type { LayOut } from './description.js';
+import { createInspect, type Inspect } from './inspect.js';
 
-const DEFAULT_DEPTH = 2;
 const DETAILED_DEPTH = 4;
 const SPECIFIER = /%[sdifjoOc%]/g;
 
@@ -40,17 +39,11 @@ function json(value: unknown): string {
   }
 }
 
-export function createFormat(layOut: Inspect): Format {
-  function inspect(value: unknown, depth = DEFAULT_DEPTH, showsHidden = false): string {
-    const describer = new Describer(depth, showsHidden, (inner) => inspect(inner));
-    const description = JSON.stringify(describer.describe(value));
-    return description.length > MAX_DESCRIPTION_LENGTH ? UNREADABLE : layOut(description, depth, showsHidden);
-  }
-
+function formatWith(inspect: Inspect, options: object, values: unknown[]): string {
   function text(value: unknown): string {
     if (typeof value === 'number' || typeof value === 'bigint') return numberText(value);
     const isInspected = typeof value === 'object' && value !== null && !hasOwnWording(value);
-    return isInspected ? inspect(value, 0) : String(value);
+    return isInspected ? inspect(value, { ...options, depth: 0, colors: false, compact: 3 }) : String(value);
   }
 
   function convert(specifier: string, value: unknown): string {
@@ -66,31 +59,40 @@ export function createFormat(layOut: Inspect): Format {
       case '%j':
         return json(value);
       case '%o':
-        return inspect(value, DETAILED_DEPTH, true);
+        return inspect(value, { ...options, depth: DETAILED_DEPTH, showHidden: true });
       case '%O':
-        return inspect(value);
+        return inspect(value, options);
       default:
         return '';
     }
   }
 
-  return (values) => {
-    const [template] = values;
-    const pieces: string[] = [];
-    let next = 0;
-    if (typeof template === 'string' && values.length > 1) {
-      next = 1;
-      const filled = template.replace(SPECIFIER, (specifier) => {
-        if (specifier === '%%') return '%';
-        return next < values.length ? convert(specifier, values[next++]) : specifier;
-      });
-      pieces.push(filled);
-    }
-    for (const value of values.slice(next)) pieces.push(typeof value === 'string' ? value : inspect(value));
-    return pieces.join(' ');
-  };
+  const [template] = values;
+  const pieces: string[] = [];
+  let next = 0;
+  if (typeof template === 'string' && values.length > 1) {
+    next = 1;
+    const filled = template.replace(SPECIFIER, (specifier) => {
+      if (specifier === '%%') return '%';
+      return next < values.length ? convert(specifier, values[next++]) : specifier;
+    });
+    pieces.push(filled);
+  }
+  for (const value of values.slice(next))
+    pieces.push(typeof value === 'string' ? value : inspect(value, options));
+  return pieces.join(' ');
 }
 
-export const install: Install = ({ callWorker }) => ({
-  format: createFormat((...inputs) => callWorker('format.inspect', ...inputs) as string),
-});
+export function createFormat(layOut: LayOut): Format {
+  const inspect = createInspect(layOut);
+  return (values) => formatWith(inspect, {}, values);
+}
+
+export const install: Install = ({ callWorker }) => {
+  const inspect = createInspect((...inputs) => callWorker('format.inspect', ...inputs) as string);
+  return {
+    inspect,
+    format: (values: unknown[]) => formatWith(inspect, {}, values),
+    formatWithOptions: (options: object, values: unknown[]) => formatWith(inspect, options, values),
+  };
+};

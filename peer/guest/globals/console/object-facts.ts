@@ -4,13 +4,10 @@
  */
 import { BUNDLE_FILE_NAME } from '../../../../shared/bundle-format.js';
 import { isTypedArray, unbox } from '../../built-ins.js';
-import { SHOWN_ITEMS } from './description.js';
 
 /** Listing a longer array's keys would cost more memory than the array, so its named properties are left out. */
 const MAX_LISTED_LENGTH = 10_000;
 
-/** One more than is shown, because Node looks at that one to align its columns. */
-const FIRST_INDEXES = Array.from({ length: SHOWN_ITEMS + 1 }, (_, index) => String(index));
 const INDEX = /^(0|[1-9]\d*)$/;
 const FRAME = '    at ';
 
@@ -34,12 +31,15 @@ export function classNameOf(value: object): string | null {
   return null;
 }
 
-export function keysOf(value: object): (string | symbol)[] {
+export function keysOf(value: object, maxItems: number): (string | symbol)[] {
   if (!Array.isArray(value) && !isTypedArray(value)) return Reflect.ownKeys(value);
-  if (value.length > MAX_LISTED_LENGTH && FIRST_INDEXES.every((index) => index in value))
-    return FIRST_INDEXES;
+  if (value.length > Math.max(MAX_LISTED_LENGTH, maxItems)) {
+    // One more than is shown, because Node looks at that one to align its columns.
+    const firstIndexes = Array.from({ length: maxItems + 1 }, (_, index) => String(index));
+    if (firstIndexes.every((index) => index in value)) return firstIndexes;
+  }
   return Reflect.ownKeys(value).filter(
-    (key, position) => position <= SHOWN_ITEMS || typeof key === 'symbol' || !INDEX.test(key),
+    (key, position) => position <= maxItems || typeof key === 'symbol' || !INDEX.test(key),
   );
 }
 
