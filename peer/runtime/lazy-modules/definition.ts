@@ -6,7 +6,7 @@ import type { NodeModuleName } from '../../../shared/node-modules.js';
 import type { RunMonitor } from '../run-monitor.js';
 
 /** All that the answer of a bridged function may depend on, besides its arguments. */
-export type BridgedRun = Pick<RunMonitor, 'locale' | 'timeZone' | 'random' | 'dateNow'>;
+export type BridgedRun = Pick<RunMonitor, 'locale' | 'timeZone' | 'random' | 'dateNow' | 'performanceNow'>;
 
 /**
  * Runs in the worker, outside the sandbox, on arguments that the peer chose. Nothing can interrupt it, so it must
