@@ -33,7 +33,10 @@ export interface GrantsConfig {
   [builtIn: string]: unknown;
 }
 
-type LoadSettings = Pick<LoadOptions, 'digest' | 'limits' | 'isolation' | 'profile' | 'record'>;
+type LoadSettings = Pick<
+  LoadOptions,
+  'digest' | 'limits' | 'isolation' | 'state' | 'locale' | 'timeZone' | 'profile' | 'record'
+>;
 
 export interface PeerConfig extends LoadSettings {
   /** An absolute path, a built-in peer's name, or a content id. */
@@ -48,7 +51,7 @@ export interface PeerConfig extends LoadSettings {
 /** What scripts from a model get. */
 export interface ScriptsConfig extends Pick<
   PeerConfig,
-  'modules' | 'limits' | 'isolation' | 'grants' | 'record'
+  'modules' | 'limits' | 'isolation' | 'locale' | 'timeZone' | 'grants' | 'record'
 > {
   /** What each grant does, by its full name, in words for the model. */
   describe?: Record<string, string>;

@@ -2,10 +2,7 @@ const FETCH_ADVICE = 'for it to exist, put a fetchGrant() from peerward/grants a
 
 /** What Node has and a peer does not, with what to do instead. A build warns of these, and errors advise. */
 export const ABSENT_GLOBALS: ReadonlyMap<string, string> = new Map([
-  ['Intl', 'format in the host, or import a package that carries its own locale data'],
-  ['Buffer', 'use Uint8Array, with TextEncoder, TextDecoder, atob and btoa'],
   ['fetch', FETCH_ADVICE],
-  ['process', 'pass what the peer needs as input, or through a grant'],
   ['__dirname', 'import the file instead of reading it'],
   ['__filename', 'import the file instead of reading it'],
 ]);
@@ -13,12 +10,10 @@ export const ABSENT_GLOBALS: ReadonlyMap<string, string> = new Map([
 /** A build resolves or replaces these itself, so only a running peer can miss them. */
 const ABSENT_AT_RUN_TIME: ReadonlyMap<string, string> = new Map([
   ...ABSENT_GLOBALS,
-  ['Headers', FETCH_ADVICE],
-  ['Response', FETCH_ADVICE],
   ['require', 'use import, and for a script name the package in modules'],
   ['host', "it is an operation's second parameter, and a global only in a script"],
-  ['global', 'use globalThis'],
-  ['setImmediate', 'use setTimeout or queueMicrotask'],
+  ['window', 'use globalThis, or a build of the package that is not for browsers'],
+  ['document', 'use a package that brings its own DOM, such as linkedom'],
   ['WebAssembly', 'use a JavaScript build of the package'],
 ]);
 

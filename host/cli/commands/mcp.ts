@@ -45,8 +45,8 @@ async function scriptSettingsOf(config: Config): Promise<ScriptSettings> {
       warn(`the model is not told what ${quote(name)} does; add it to scripts.describe`);
   }
   const limits = mergeLimits(config.limits ?? {}, scripts.limits, 'scripts');
-  const { isolation, modules, record = config.ledger?.record } = scripts;
-  return { grants, describe, limits, isolation, modules, record };
+  const { isolation, locale, timeZone, modules, record = config.ledger?.record } = scripts;
+  return { grants, describe, limits, isolation, locale, timeZone, modules, record };
 }
 
 async function mcp(flags: McpFlags, version: string): Promise<void> {

@@ -11,7 +11,7 @@ import { ISOLATIONS } from '../../../shared/receipt.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { loadGrants } from '../../config/grants-module.js';
 import { globalsIn, grantTableOf } from '../../core/loading/grant-table.js';
-import { HOST_RULES, LIMIT_RULES, LOAD_RULES } from '../../core/api/option-rules.js';
+import { HOST_RULES, LIMIT_RULES, LOAD_RULES, STATES } from '../../core/api/option-rules.js';
 import {
   createHost,
   type Grants,
@@ -20,6 +20,7 @@ import {
   type Limits,
   type Peer,
   type ProfileName,
+  type LoadOptions,
   type RunOptions,
 } from '../../index.js';
 import { buildScript } from '../../sources.js';
@@ -59,6 +60,9 @@ interface RunFlags extends SourceFlags, AllowFlags, WriterFlags {
   logBytes?: number;
   profile?: ProfileName;
   isolation?: Isolation;
+  state?: LoadOptions['state'];
+  locale?: string;
+  timeZone?: string;
   workers?: number;
   digest?: string;
   tag?: Record<string, string>;
@@ -100,11 +104,22 @@ async function grantsByFlags(flags: RunFlags): Promise<Grants> {
 }
 
 async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise<Call> {
-  const { root, profile, digest, isolation, record, module: modules, tag: tags } = flags;
+  const {
+    root,
+    profile,
+    digest,
+    isolation,
+    state,
+    locale,
+    timeZone,
+    record,
+    module: modules,
+    tag: tags,
+  } = flags;
   const grants = await grantsByFlags(flags);
-  const options = { grants, isolation, modules, profile, record } satisfies RunOptions;
+  const options = { grants, isolation, locale, timeZone, modules, profile, record } satisfies RunOptions;
   if ('peer' in target) {
-    const peer = await host.load(target.peer, { ...options, root, digest });
+    const peer = await host.load(target.peer, { ...options, root, digest, state });
     const operation = chooseOperation(peer, target.operation);
     return (input) => peer.call(operation, input, { tags });
   }
@@ -113,7 +128,7 @@ async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise
   // `host.run` would compile the script again for each line.
   const { bundle, warnings } = await buildScript(target.script, { modules });
   warningsThatApply(warnings, 'fetch' in globalsIn(grantTableOf(grants))).forEach(warn);
-  const script = await host.load({ bundle }, { ...options, name: 'script' });
+  const script = await host.load({ bundle }, { ...options, name: 'script', state });
   return (input) => script.call(SCRIPT_OPERATION, input, { tags });
 }
 
@@ -138,11 +153,12 @@ async function callWithInputs(call: Call, flags: RunFlags, profile = flags.profi
 }
 
 async function runConfigured(name: string, asked: string | undefined, flags: RunFlags): Promise<void> {
-  const { workers, root, digest, isolation, record, module: modules } = flags;
+  const { workers, root, digest, isolation, state, locale, timeZone, record, module: modules } = flags;
   const grants = flags.grants === undefined ? undefined : { module: flags.grants };
-  const overrides = { workers, root, digest, isolation, record, modules, grants, profile: flags.profile };
+  const overrides = { workers, root, digest, isolation, state, locale, timeZone, record, modules, grants };
   await using opened = await openConfiguredPeer(flags.config, name, {
     ...overrides,
+    profile: flags.profile,
     allowed: await allowedGrants(flags),
     ledgerFlags: flags,
     limits: limitsOf(flags),
@@ -207,6 +223,17 @@ export function defineRun(program: Command): void {
     )
     .option('--profile <name>', 'the size ceilings (default: ordinary)', wordParser(Object.keys(profiles)))
     .option('--isolation <kind>', 'thread or process (default: thread)', wordParser(ISOLATIONS))
+    .option(
+      '--state <kind>',
+      'fresh, or shared between calls in a process (default: fresh)',
+      wordParser(STATES),
+    )
+    .option('--locale <tag>', 'the default locale of Intl (default: en-US)', textParser(LOAD_RULES.locale))
+    .option(
+      '--time-zone <name>',
+      'the time zone of Date and Intl (default: UTC)',
+      textParser(LOAD_RULES.timeZone),
+    )
     .option(
       '--workers <count>',
       'most workers (default: one a core, from 2 to 8)',

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { isDigest } from '../../../shared/digest.js';
 import { ISOLATIONS, type Isolation } from '../../../shared/receipt.js';
 import { profiles } from '../../../shared/wire/profiles.js';
-import { LOAD_RULES } from '../../core/api/option-rules.js';
+import { LOAD_RULES, STATES } from '../../core/api/option-rules.js';
 import { byRule, inAnyCase } from '../../support/documents/schemas.js';
 import { BUILT_IN_PEERS } from '../../sources.js';
 import type { PeerConfig, ScriptsConfig } from '../types.js';
@@ -54,6 +54,12 @@ function aSandbox(folder: string): z.ZodObject<SandboxShape, z.core.$strict> {
         enum: ISOLATIONS,
       }),
     ).optional(),
+    locale: byRule<string>(LOAD_RULES.locale, 'The default locale of Intl. Default: en-US.', {
+      type: 'string',
+    }).optional(),
+    timeZone: byRule<string>(LOAD_RULES.timeZone, 'The time zone of Date and Intl. Default: UTC.', {
+      type: 'string',
+    }).optional(),
     record: aRecordMode("Which of its calls are recorded. Default: the ledger's setting."),
     modules: z
       .array(someText)
@@ -68,6 +74,13 @@ export function peersSection(folder: string): z.ZodType<Record<string, PeerConfi
   const peer = z.strictObject({
     from: aSource(folder),
     ...aSandbox(folder).shape,
+    state: inAnyCase(
+      byRule<PeerConfig['state']>(
+        LOAD_RULES.state,
+        'Whether calls share one warm module, which needs process isolation. Default: fresh.',
+        { enum: STATES },
+      ),
+    ).optional(),
     expose: z
       .array(someText)
       .describe('The operations that other programs may call. Default: all.')

@@ -39,6 +39,8 @@ export const DEFAULT_MAX_QUEUE = 100_000;
 
 const DEFAULT_MEMORY_MB: Record<Isolation, number> = { thread: 64, process: 256 };
 
+export const STATES = ['fresh', 'shared'];
+
 const MAX_TAGS = 16;
 
 /** One day. */
@@ -103,7 +105,7 @@ export const LOAD_RULES: Rules<LoadOptions> = {
   grants: aRecord,
   limits: aRecord,
   isolation: anIsolation,
-  state: oneOf(['fresh', 'shared']),
+  state: oneOf(STATES),
   locale: aLocale,
   timeZone: aTimeZone,
   profile: profileChoice,

@@ -2,9 +2,9 @@
  * The tool that runs a script of the model's, and tells the model what such a script can use.
  * @module
  */
-import { ABSENT_GLOBALS } from '../../support/absent-globals.js';
+import { NODE_MODULES } from '../../../shared/node-modules.js';
 import { PeerwardError } from '../../../shared/errors.js';
-import { globalsIn, grantTableOf } from '../../core/loading/grant-table.js';
+import { grantTableOf } from '../../core/loading/grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from '../../core/api/option-rules.js';
 import type { Host, RunOptions } from '../../core/api/types.js';
 import { inputFrom, refuseOtherArguments, type Tool } from './tool.js';
@@ -13,7 +13,7 @@ import { ANY_INPUT } from './input-schema.js';
 
 export interface ScriptSettings extends Pick<
   RunOptions,
-  'grants' | 'limits' | 'isolation' | 'modules' | 'record'
+  'grants' | 'limits' | 'isolation' | 'locale' | 'timeZone' | 'modules' | 'record'
 > {
   /** What each grant does, by its full name. */
   describe: ReadonlyMap<string, string>;
@@ -28,14 +28,13 @@ const INTRODUCTION = [
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 
-function describeEnvironment({ grants }: ScriptSettings): string {
-  const hasFetch = 'fetch' in globalsIn(grantTableOf(grants));
-  const absent = [...ABSENT_GLOBALS.keys()].filter((name) => name !== 'fetch' || !hasFetch);
+function describeEnvironment({ locale = 'en-US', timeZone = 'UTC' }: ScriptSettings): string {
+  const nodeModules = NODE_MODULES.filter((name) => !name.includes('/'));
   return [
-    'It has standard JavaScript, console, timers, URL, TextEncoder, TextDecoder, atob, btoa, structuredClone,',
-    'AbortController, crypto.randomUUID and crypto.getRandomValues.',
-    `It has no network or files but through what is listed below, no node: modules, and none of require, ${absent.join(', ')}.`,
-    'Avoid toLocaleString and its like. The clock is UTC, and moves only while the script waits.',
+    'It has standard JavaScript with Intl, console, timers, Buffer, and web APIs such as URL, streams and crypto.subtle.',
+    `Of Node's modules it has only these, with \`await import("node:name")\`: ${nodeModules.join(', ')}.`,
+    'It has no require, and no network or files but through what is listed below.',
+    `The locale is ${locale} and the time zone is ${timeZone}. The clock moves only while the script waits.`,
   ].join(' ');
 }
 
@@ -75,7 +74,7 @@ function describeGrants({ grants, describe }: ScriptSettings): string {
 
 /** `settings.limits` must include the host's, since they are told to the model. */
 export function scriptTool(host: Host, settings: ScriptSettings): Tool {
-  const { grants, limits, isolation, modules, record } = settings;
+  const { grants, limits, isolation, locale, timeZone, modules, record } = settings;
   const paragraphs = [describeLimits(settings), describeModules(settings), describeGrants(settings)];
   return {
     listing: {
@@ -99,7 +98,17 @@ export function scriptTool(host: Host, settings: ScriptSettings): Tool {
       }
       refuseOtherArguments(args, ['script', 'input']);
       const input = inputFrom(args.input);
-      return host.run(args.script, { ...options, input, grants, limits, isolation, modules, record });
+      return host.run(args.script, {
+        ...options,
+        input,
+        grants,
+        limits,
+        isolation,
+        locale,
+        timeZone,
+        modules,
+        record,
+      });
     },
   };
 }

@@ -85,10 +85,9 @@ describe.each(ISOLATIONS)('failures in a %s', (isolation) => {
   });
 
   test.each([
-    ['Intl.NumberFormat', 'locale data'],
-    ['Buffer.from("a")', 'Uint8Array'],
+    ['WebAssembly.compile', 'JavaScript build'],
+    ['document.title', 'its own DOM'],
     ['fetch("/")', 'grant'],
-    ['process.env.HOME', 'input'],
     ['require("fs")', 'modules'],
   ])('%s says what to do instead', async (expression, advice) => {
     const { message } = await failure(testHost().run(`return ${expression}`, { isolation }), 'ERR_THROWN');
