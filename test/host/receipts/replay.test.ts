@@ -54,7 +54,10 @@ test('generated peers replay exactly, in another process and time zone, and as n
       export async function work(input, host) { ${body.join(';\n')}; return [notes, Date.now()]; }`,
   );
   for (const [index, source] of sources.entries()) {
-    await using peer = await host.load({ source }, { grants, name: `p${index}` });
+    await using peer = await host.load(
+      { source },
+      { grants, name: `p${index}`, isolation: index % 10 === 9 ? 'process' : 'thread' },
+    );
     await Promise.all([1, 2, 3].map((input) => receiptOf(peer.call('work', input))));
   }
 
@@ -105,7 +108,7 @@ test('scripts, frames, fetches, limits and refused values replay with nothing ru
   );
 });
 
-test('a timeout, an abort and a process are never a match', async () => {
+test('a timeout, an abort and shared state are never a match', async () => {
   const { dir, host } = await withLedger({ record: 'all' });
   const controller = new AbortController();
   const grants = { stop: () => new Promise(() => controller.abort()) };
@@ -115,9 +118,9 @@ test('a timeout, an abort and a process are never a match', async () => {
     'ERR_TIMEOUT',
   );
   await failure(host.run('await host.stop()', { grants, signal: controller.signal }), 'ERR_ABORTED');
-  await host.run('return 1', { isolation: 'process' });
+  await (await host.load({ source: ECHO }, { isolation: 'process', state: 'shared' })).call('echo');
   expect(await all(replayAll({ ledger: dir }))).toMatchObject(
-    [/timed out/, /timed out/, /aborted/, /process/].map((why) => ({
+    [/timed out/, /timed out/, /aborted/, /shared its state/].map((why) => ({
       verdict: 'inexact',
       reason: expect.stringMatching(why),
     })),

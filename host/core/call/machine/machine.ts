@@ -270,7 +270,9 @@ export class RunMachine {
     const { hasFreshState } = this.#settings;
     const canRebuild = hasFreshState && this.progress.log.isWhole;
     if (this.progress.hasRequestedGrant && !canRebuild) {
-      const reason = hasFreshState ? 'its log was too large to keep' : 'it shared its state with other calls';
+      const reason = hasFreshState
+        ? 'the answers were too large to keep'
+        : 'it shared its state with other calls';
       throw lostError(fate, `it had used a grant and ${reason}, so it was not run again`);
     }
     if (++this.workersLost >= MAX_WORKERS_LOST)

@@ -89,7 +89,9 @@ describe('when a thread dies', () => {
   test('a call whose log has passed 16 MiB fails', async () => {
     const { peer, charged } = await setUp({ answer: () => 'x'.repeat(MB - 100) });
     const orders = [...Array(17).fill('a'), 'kill'];
-    expect((await failure(peer.call('pay', orders), 'ERR_CRASHED')).message).toContain('log was too large');
+    expect((await failure(peer.call('pay', orders), 'ERR_CRASHED')).message).toContain(
+      'answers were too large',
+    );
     expect(charged).toEqual(orders);
   });
 
