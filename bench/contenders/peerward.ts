@@ -3,7 +3,7 @@
  * @module
  */
 import { randomBytes } from 'node:crypto';
-import { createHost, type Host, type Isolation, type Peer } from 'peerward';
+import { createHost, type Host, type LoadOptions, type Peer } from 'peerward';
 import { openSession } from 'peerward/wire';
 import { moduleUrl } from '../built.js';
 import { scopeFor } from '../scope.js';
@@ -13,12 +13,16 @@ export function newHost(ledger?: object): Host {
   return createHost({ workers: WORKERS, limits: { timeoutMs: TIMEOUT_MS }, ledger });
 }
 
-function door(name: string, isolation: Isolation, enter: (peer: Peer) => Pool['prepare']): Contender {
+function door(
+  name: string,
+  where: Pick<LoadOptions, 'isolation' | 'state'>,
+  enter: (peer: Peer) => Pool['prepare'],
+): Contender {
   return {
     name,
     async open(job) {
       const host = newHost();
-      const peer = await host.load(moduleUrl(job), { isolation, grants: { next: grants.next } });
+      const peer = await host.load(moduleUrl(job), { ...where, grants: { next: grants.next } });
       return { prepare: enter(peer), close: () => host.close() };
     },
   };
@@ -44,6 +48,7 @@ function frames(peer: Peer, inputs: readonly unknown[]): Batch {
   };
 }
 
-export const peerCall = door('peerward call', 'thread', calls);
-export const peerFrames = door('peerward frames', 'thread', (peer) => (inputs) => frames(peer, inputs));
-export const peerProcess = door('peerward process', 'process', calls);
+export const peerCall = door('peerward call', {}, calls);
+export const peerFrames = door('peerward frames', {}, (peer) => (inputs) => frames(peer, inputs));
+export const peerProcess = door('peerward process', { isolation: 'process' }, calls);
+export const peerShared = door('peerward process, shared', { isolation: 'process', state: 'shared' }, calls);

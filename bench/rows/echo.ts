@@ -4,7 +4,7 @@
  */
 import type { Contender } from '../contenders/contender.js';
 import { isolatedVm } from '../contenders/isolated-vm.js';
-import { peerCall, peerFrames, peerProcess } from '../contenders/peerward.js';
+import { peerCall, peerFrames, peerProcess, peerShared } from '../contenders/peerward.js';
 import { piscina } from '../contenders/piscina.js';
 import { quickjs } from '../contenders/quickjs.js';
 import { run } from '../contenders/run.js';
@@ -52,10 +52,13 @@ export const echoRows: Row[] = [
 export const recordsRow: Row = {
   name: 'records',
   title: 'Echo of 64 KiB of small records, 16 in flight',
-  targets: [ratio(CALLS, peerCall, 'at least', 15, run), ratio(CALLS, peerProcess, 'above', 1, isolatedVm)],
+  targets: [
+    ratio(CALLS, peerCall, 'at least', 15, run),
+    ...[peerProcess, peerShared].map((peer) => ratio(CALLS, peer, 'above', 1, isolatedVm)),
+  ],
   measure() {
     const cases = echoing((variant) => records(variant, 64 * KIB));
-    return race([peerCall, peerProcess, piscina, run, isolatedVm, quickjs], {
+    return race([peerCall, peerProcess, peerShared, piscina, run, isolatedVm, quickjs], {
       job: 'echo',
       cases,
       inFlight: 16,

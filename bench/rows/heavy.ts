@@ -2,7 +2,7 @@
  * Real libraries at work in a process, beside the same code called directly.
  * @module
  */
-import { peerProcess } from '../contenders/peerward.js';
+import { peerProcess, peerShared } from '../contenders/peerward.js';
 import { plainNode } from '../contenders/plain-node.js';
 import { KIB, markdown, words } from '../inputs.js';
 import * as markdownJob from '../jobs/markdown.js';
@@ -21,13 +21,13 @@ function heavyRow<Input>(
     name: `heavy-${job}`,
     title,
     note: "peerward's time includes sending the input and the answer; plain Node's is the function alone.",
-    targets: [ratio(P50, peerProcess, 'at most', 1.3, plainNode)],
+    targets: [peerProcess, peerShared].map((peer) => ratio(P50, peer, 'at most', 1.3, plainNode)),
     measure() {
       const cases = cycling((variant) => {
         const input = inputFor(variant);
         return { input, expected: work(input) };
       }, 3);
-      return race([peerProcess, plainNode], { job, cases, latency: true, roundMs: 500 });
+      return race([peerProcess, peerShared, plainNode], { job, cases, latency: true, roundMs: 500 });
     },
   };
 }

@@ -9,13 +9,14 @@ import { entryPath } from '../../built.js';
 /** Gives the number of pauses. */
 export async function withPauses(work: () => Promise<void>): Promise<number> {
   const pauser = fork(entryPath('pauser'), { execArgv: [] });
+  const exited = once(pauser, 'exit');
   let pauses = 0;
   pauser.on('message', () => pauses++);
   try {
     await work();
   } finally {
-    pauser.disconnect();
-    await once(pauser, 'exit');
+    if (pauser.connected) pauser.disconnect();
+    await exited;
   }
   return pauses;
 }
