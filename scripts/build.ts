@@ -7,10 +7,11 @@ import { cp, rm, writeFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { build, type Plugin } from 'esbuild';
 import type * as peerward from '../host/index.js';
+import { PROCESS_FOLDER } from '../shared/process-channel.js';
 import { configJsonSchema } from './config-schema.js';
 import { lazyEntriesPlugin } from './lazy-entries.js';
 import { billOfMaterials, noticesFor, packagesIn } from './notices.js';
-import { buildGuestCode } from './quickjs-bytecode.js';
+import { buildGuestCode } from './guest-code.js';
 import { buildReportPage } from './report-page.js';
 
 /** These share code, and so their one error class. */
@@ -32,7 +33,10 @@ const WORKER_ENTRIES = {
   'build-worker': 'host/bundle/build-worker.ts',
   'thread-worker': 'peer/thread/worker.ts',
 };
-const PROCESS_WORKER = 'peer/process/main.ts';
+const PROCESS_ENTRIES = {
+  'process-worker.cjs': 'peer/process/start.ts',
+  [`${PROCESS_FOLDER}/main.js`]: 'peer/process/main.ts',
+};
 const INTELLIGENCE = 'peer/intelligence/index.ts';
 
 /** Leaves every package to be loaded from `node_modules`, and drops the imports of those that an entry never uses. */
@@ -62,21 +66,22 @@ await build({
   plugins: [await lazyEntriesPlugin(Object.values(LAZY_ENTRIES), HOST_ENTRIES.index), installedPackages],
 });
 await build({ ...forNode, entryPoints: WORKER_ENTRIES, plugins: [installedPackages] });
-const guestPackages = await buildGuestCode('dist/guest');
-// A peer's process may read only this file and `ses`. It is CommonJS, because Node starts that sooner.
-const processWorker = await build({
-  entryPoints: [PROCESS_WORKER],
-  outfile: 'dist/process-worker.cjs',
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
-  metafile: true,
-  // A peer sees the names of the constructors that are defined in it.
-  keepNames: true,
-  banner: { js: "'use strict';" },
-  // Where V8 writes a stack by itself, as when it has overflowed, this stands in for the file's path.
-  footer: { js: '//# sourceURL=peerward' },
-});
+const guestPackages = await buildGuestCode('dist/guest', `dist/${PROCESS_FOLDER}`);
+const processPackages: string[] = [];
+for (const [file, entry] of Object.entries(PROCESS_ENTRIES)) {
+  // A peer's process may read no package. Its code is CommonJS, because Node starts that sooner.
+  const built = await build({
+    entryPoints: [entry],
+    outfile: `dist/${file}`,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    metafile: true,
+    // A peer could get the `this` and the function of a frame that is not strict.
+    banner: { js: "'use strict';" },
+  });
+  processPackages.push(...packagesIn(built.metafile));
+}
 await writeFile('dist/config.schema.json', configJsonSchema());
 const reportPackages = await buildReportPage('dist/report');
 await cp('templates', 'dist/templates', { recursive: true });
@@ -93,7 +98,7 @@ const { metafile } = await build({ entryPoints: [INTELLIGENCE], bundle: true, wr
 const builtIn = {
   'dist/guest/': guestPackages,
   'dist/intelligence.peer': packagesIn(metafile),
-  'dist/process-worker.cjs': packagesIn(processWorker.metafile),
+  'dist/process/': [...guestPackages, ...processPackages],
   'dist/report/': reportPackages,
 };
 await writeFile('dist/NOTICES.txt', noticesFor(Object.values(builtIn).flat()));

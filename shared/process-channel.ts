@@ -11,6 +11,12 @@ import type { Command, Delivery, Fault, PeerSpec, RunEvent } from './worker-mess
 /** The argument that makes a child report on its guards and exit. */
 export const PROBE_ARGUMENT = 'probe';
 
+/** The folder, beside the file that a child starts from, that holds the rest of its code. */
+export const PROCESS_FOLDER = 'process';
+
+/** Stands for the paths of a child's own files in stack frames. */
+export const WORKER_FILE_NAME = 'peerward';
+
 /** What a probe may read besides its own code. */
 export const OWN_STATUS = '/proc/self/status';
 export const OWN_NETWORK = '/proc/self/ns/net';
@@ -37,10 +43,20 @@ export type HostMessage =
 export type ChildMessage =
   | Exclude<RunEvent, { type: 'running' | 'lost' }>
   | { type: 'ready' }
+  /** The oldest command's turn starts now. See `announcesTurn`. */
+  | { type: 'began' }
   /** The next `count` commands will not be started. */
   | { type: 'returned'; count: number }
   /** The run is past a limit, though the turn goes on. */
   | { type: 'stopped'; run: number; cpuMs: number; fault: Fault };
+
+/**
+ * Whether the child says when this command's turn begins. Before that it may be running the top level for a fresh
+ * state, which is not the call's own time.
+ */
+export function announcesTurn({ sharesState }: PeerSpec, { type }: Pick<Command, 'type'>): boolean {
+  return !sharesState && type !== 'load';
+}
 
 const LENGTH_BYTES = 4;
 

@@ -24,28 +24,44 @@ import type { Entries, Natives } from './quickjs/handover.js';
 export interface EngineParts extends Pick<Natives, 'callBridged' | 'evaluateModule' | 'moduleIndex'> {
   bridge: Bridge;
   base64: Base64;
+  /** Gives the run that started the code in progress, where that need not be the one that the entries act on. */
+  findRun?: ModuleScope['currentRun'];
+}
+
+export interface Harness {
+  entries: Entries;
+  scope: ModuleScope;
+  /** Makes the entries act on this run. */
+  selectRun(run: GuestContext): void;
 }
 
 // Taken now, because a peer may replace it later.
 const { parse } = JSON;
 
-export function startHarness(parts: EngineParts): { entries: Entries; scope: ModuleScope } {
+export function startHarness(parts: EngineParts): Harness {
   const { bridge, base64 } = parts;
   let run = new GuestContext(bridge, base64, []);
   let operations = Object.create(null) as Operations;
   let fetchGrant = '';
+  const currentRun = parts.findRun ?? ((): GuestContext => run);
+
+  function liveRun(used: string): GuestContext {
+    const live = currentRun();
+    if (!live) throw new Error(`${used} was used by a call that has ended; await it before returning`);
+    return live;
+  }
 
   const lazyModules = new ModuleLoader(parse(parts.moduleIndex()) as ModuleIndex, parts.evaluateModule, {
     callWorker: createCallWorker(parts.callBridged, base64),
-    runSlowTask: (name, input) => run.runSlowTask(name, input),
-    currentRun: () => run,
-    setTimeout: unrefTimeout(() => run),
-    useFetchGrant: (request, signal) => run.fetchThrough(fetchGrant, request, signal),
+    runSlowTask: (name, input) => liveRun(name).runSlowTask(name, input),
+    currentRun,
+    setTimeout: unrefTimeout(currentRun),
+    useFetchGrant: (request, signal) => liveRun('fetch').fetchThrough(fetchGrant, request, signal),
   });
   const { scope } = lazyModules;
   Object.assign(globalThis, runGlobals(scope), { self: globalThis });
   installLocaleMethods(scope);
-  watchRaces(() => run);
+  watchRaces(currentRun);
 
   const entries: Entries = {
     preload: (moduleName) => void lazyModules.load(moduleName),
@@ -71,5 +87,5 @@ export function startHarness(parts: EngineParts): { entries: Entries; scope: Mod
     tryToEnd: (deadline) => run.tryToEnd(deadline),
     fail: (thrown) => run.fail(thrown),
   };
-  return { entries, scope };
+  return { entries, scope, selectRun: (selected) => void (run = selected) };
 }

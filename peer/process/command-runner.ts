@@ -4,51 +4,51 @@
  * @module
  */
 import { setImmediate } from 'node:timers';
-import type { BundleMain } from '../../shared/bundle-format.js';
-import type { HostMessage } from '../../shared/process-channel.js';
-import { mayHoldBytes } from '../../shared/values/decode.js';
+import { announcesTurn, type HostMessage } from '../../shared/process-channel.js';
 import {
   LONG_TURN_MS,
-  type Delivery,
-  type PeerSpec,
   type CallCommand,
   type CallStart,
+  type Fault,
+  type PeerSpec,
+  type ResumeCommand,
 } from '../../shared/worker-messages.js';
-import { fromTexts } from '../guest/contract/proved.js';
-import type { Operation, Operations } from '../guest/operations.js';
 import { RunMonitor } from '../runtime/run-monitor.js';
 import { send } from './output.js';
-import { evaluateProved } from './realm/proved-scope.js';
-import type { Realm } from './realm/realm.js';
-import type { RunEntry, Runs } from './runs.js';
+import type { Run, Sandbox, Steps } from './sandbox.js';
+import { Sandboxes } from './sandboxes.js';
 
 type Queued = Exclude<HostMessage, { type: 'drop' }>;
+type TurnCommand = Exclude<Queued, { type: 'define' }>;
 
-/**
- * Each yield lets Node run the peer's pending jobs, report the rejections that nobody handled, and read what
- * the host has sent meanwhile.
- */
-type Steps = Generator<void, void>;
+/** A run that has started, and where. */
+interface Started {
+  run: Run;
+  sandbox: Sandbox;
+}
 
-/** No run of the host's has this id. */
-const REBUILD_RUN = 0;
+const NEVER_SETTLES: Fault = {
+  code: 'ERR_TIMEOUT',
+  message: 'the peer awaits a promise that can never settle: no grant call or timer is pending',
+};
+
+const TOP_LEVEL_FAILED: Fault = {
+  code: 'ERR_CRASHED',
+  message: "the peer's top level failed when it was run again",
+};
 
 export class CommandRunner {
-  readonly #runs: Runs;
-  readonly #realm: Realm;
   #queue: Queued[] = [];
+  /** The command that has been taken from the queue, until its turn begins. */
+  #next: Queued | undefined;
   readonly #dropped = new Set<Queued>();
+  readonly #started = new Map<number, Started>();
   #steps: Steps | undefined;
   #spec!: PeerSpec;
-  #main!: BundleMain;
-  #operations: Operations | undefined;
-  #proved = new Map<string, Operation>();
+  #sandboxes!: Sandboxes;
+  #forLoad: Sandbox | undefined;
+  #callCount = 0;
   #turnStartedAt = 0;
-
-  constructor(runs: Runs, realm: Realm) {
-    this.#runs = runs;
-    this.#realm = realm;
-  }
 
   receive(message: HostMessage): void {
     if (message.type === 'drop') return this.#drop(message.run);
@@ -64,102 +64,100 @@ export class CommandRunner {
   };
 
   #drop(run: number): void {
-    this.#runs.close(run);
-    for (const queued of this.#queue) if ('run' in queued && queued.run === run) this.#dropped.add(queued);
+    this.#close(run);
+    for (const queued of [this.#next, ...this.#queue]) {
+      if (queued && 'run' in queued && queued.run === run) this.#dropped.add(queued);
+    }
+  }
+
+  #close(run: number): void {
+    this.#started.get(run)?.sandbox.close(run);
+    this.#started.delete(run);
   }
 
   *#work(): Steps {
     for (let next = this.#queue.shift(); next; next = this.#queue.shift()) {
       if (next.type === 'define') yield* this.#define(next.spec, next.rebuilds);
-      else if (this.#dropped.delete(next)) send({ type: 'returned', count: 1 });
-      else yield* this.#turn(next);
+      else yield* this.#take(next);
+      // Not after the first call, which for a script is the only one.
+      if (this.#queue.length === 0 && this.#callCount > 1) yield* this.#sandboxes.prepare();
     }
   }
 
   *#define(spec: PeerSpec, rebuilds: boolean): Steps {
+    // `Date` follows this in every context.
+    process.env.TZ = spec.timeZone ?? 'UTC';
     this.#spec = spec;
-    this.#main = this.#realm.compile(spec);
-    this.#proved = new Map(spec.proved?.map((proved) => [proved.name, fromTexts(proved, evaluateProved)]));
-    if (rebuilds) {
-      const run = this.#runs.open(new RunMonitor(REBUILD_RUN, spec, spec.topLevel, ignore), ignore);
-      yield* this.#load(run);
-      yield* this.#deliver(run, spec.topLevel.deliveries);
-      this.#runs.close(REBUILD_RUN);
-      if (!this.#operations) throw new Error("the peer's top level failed when it was run again");
-    }
+    this.#sandboxes = new Sandboxes(spec);
+    if (rebuilds) yield* this.#sandboxes.prepare();
+    else this.#forLoad = this.#sandboxes.createEmpty();
+    if (rebuilds && !this.#sandboxes.hasReady) throw new Error(TOP_LEVEL_FAILED.message);
     send({ type: 'ready' });
   }
 
-  *#turn(command: Exclude<Queued, { type: 'define' }>): Steps {
+  /** What comes before the turn is charged to no call. */
+  *#take(command: TurnCommand): Steps {
+    this.#next = command;
+    if (command.type === 'call' && !this.#dropped.has(command)) yield* this.#sandboxes.prepare();
+    this.#next = undefined;
+    if (this.#dropped.delete(command)) return send({ type: 'returned', count: 1 });
+    if (command.type === 'call' && !this.#sandboxes.hasReady) {
+      return send({ type: 'failed', run: command.run, cpuMs: 0, fault: TOP_LEVEL_FAILED });
+    }
+
+    if (announcesTurn(this.#spec, command)) send({ type: 'began' });
     this.#turnStartedAt = performance.now();
-    let run: RunEntry;
-    if (command.type === 'resume') {
-      run = this.#runs.find(command.run) as RunEntry;
-      yield* this.#deliver(run, command.deliveries);
-    } else if (command.type === 'call') {
-      yield* this.#call((run = this.#open(command.run, command)), command);
-    } else {
-      this.#spec.topLevel.now = command.now;
-      yield* this.#load((run = this.#open(command.run, this.#spec.topLevel)));
-    }
-    this.#closeTurn(run);
+    if (command.type === 'call') yield* this.#closeTurn(yield* this.#call(command));
+    else if (command.type === 'resume') yield* this.#closeTurn(yield* this.#resume(command));
+    else yield* this.#closeTurn(yield* this.#load(command.run, command.now));
   }
 
-  #open(id: number, start: CallStart): RunEntry {
-    return this.#runs.open(new RunMonitor(id, this.#spec, start, send), (fault) =>
-      send({ type: 'stopped', run: id, cpuMs: performance.now() - this.#turnStartedAt, fault }),
-    );
+  #start(id: number, start: CallStart, sandbox: Sandbox): Started {
+    const onStop = (fault: Fault): void =>
+      send({ type: 'stopped', run: id, cpuMs: performance.now() - this.#turnStartedAt, fault });
+    const started = { run: { monitor: new RunMonitor(id, this.#spec, start, send), onStop }, sandbox };
+    this.#started.set(id, started);
+    return started;
   }
 
-  *#load(run: RunEntry): Steps {
-    const { describes } = run.worker.spec;
-    this.#runs.enter(run, () => {
-      void run.guest.load(this.#main, ignore, describes, (found) => (this.#operations = found));
-    });
-    yield;
+  *#load(id: number, now: number): Steps<Started> {
+    const sandbox = this.#forLoad ?? this.#sandboxes.createEmpty();
+    this.#forLoad = undefined;
+    Object.assign(this.#spec.topLevel, { now, deliveries: [] });
+    const started = this.#start(id, this.#spec.topLevel, sandbox);
+    sandbox.open(started.run);
+    yield* sandbox.load(started.run);
+    return started;
   }
 
-  *#call(run: RunEntry, { operation, input }: CallCommand): Steps {
-    const found = this.#operations?.[operation];
-    const proved = this.#proved.get(operation);
-    const isPlain = !mayHoldBytes(input);
-    this.#runs.enter(run, () => {
-      run.guest.call(proved ?? (found as Operation), input, isPlain);
-      const held = proved && run.worker.holdEnding();
-      if (held) run.guest.review(found, input, isPlain, held.output);
-    });
-    yield* this.#runJobs(run);
+  *#call(command: CallCommand): Steps<Started> {
+    this.#callCount++;
+    const started = this.#start(command.run, command, (yield* this.#sandboxes.take()) as Sandbox);
+    yield* this.#sandboxes.call(started.sandbox, started.run, command);
+    return started;
   }
 
-  *#deliver(run: RunEntry, deliveries: readonly Delivery[]): Steps {
-    const { worker, guest } = run;
-    for (const delivery of deliveries) {
-      worker.receive(delivery);
-      let hasMore = true;
-      while (hasMore && !worker.hasEnded && this.#runs.find(worker.id)) {
-        this.#runs.enter(run, () => {
-          hasMore = delivery.kind === 'timer' && guest.fireTimer(delivery.now);
-          if (delivery.kind === 'failure') guest.failGrant(delivery.grant, delivery.failure);
-          if (delivery.kind === 'answer') {
-            guest.answerGrant(delivery.grant, delivery.value, !mayHoldBytes(delivery.value));
-          }
-        });
-        yield* this.#runJobs(run);
-      }
-    }
+  *#resume({ run: id, deliveries }: ResumeCommand): Steps<Started> {
+    const started = this.#started.get(id) as Started;
+    if (started.run.monitor.isTopLevel) this.#spec.topLevel.deliveries.push(...deliveries);
+    yield* started.sandbox.deliver(started.run, deliveries);
+    return started;
   }
 
-  *#runJobs({ worker, guest }: RunEntry): Steps {
-    yield;
-    worker.endIfFinished((deadline) => guest.tryToEnd(deadline));
-  }
+  *#closeTurn({ run, sandbox }: Started): Steps {
+    const { monitor } = run;
+    run.timerAt = monitor.hasEnded ? undefined : sandbox.nextTimerAt(run);
+    const woken = sandbox.takeWoken();
+    yield* sandbox.runJobs();
+    // Where calls share a module, another may yet settle the promise.
+    const canGoOn = run.timerAt !== undefined || monitor.awaitsGrant || this.#spec.sharesState;
+    if (!monitor.hasEnded && !canGoOn) monitor.stop(NEVER_SETTLES);
 
-  #closeTurn(run: RunEntry): void {
     const cpuMs = performance.now() - this.#turnStartedAt;
-    run.timerAt = run.guest.timers.nextDueAt();
-    const event = run.worker.closingEvent(cpuMs, run.timerAt);
-    if (event.type !== 'waiting') this.#runs.close(event.run);
-    for (const { worker } of this.#runs.takeWoken()) send({ type: 'woken', run: worker.id });
+    const event = monitor.closingEvent(cpuMs, run.timerAt);
+    if (event.type !== 'waiting') this.#close(event.run);
+    if (event.type === 'loaded') this.#sandboxes.keep(sandbox);
+    for (const other of woken) send({ type: 'woken', run: other.monitor.id });
     send(event);
 
     // Other peers may be waiting for a share of the machine, and only the host knows.
@@ -169,5 +167,3 @@ export class CommandRunner {
     this.#dropped.clear();
   }
 }
-
-function ignore(): void {}

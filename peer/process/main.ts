@@ -1,14 +1,15 @@
 /**
- * A peer's process. It is built into one file, since it may read only that file and the installed `ses`.
+ * A peer's process. It may read only the files of its own folder, so it is built with the packages that it uses.
  * @module
  */
 import { FrameReader, PROBE_ARGUMENT, type HostMessage } from '../../shared/process-channel.js';
-import { createRealm } from './realm/realm.js';
-import { countBytes, limitGrowth } from './realm/memory-count.js';
+import { CommandRunner } from './command-runner.js';
+import { lockDown } from './lockdown.js';
+import { countBytes, limitGrowth } from './memory-count.js';
 import { die } from './output.js';
 import { probe } from './probe.js';
-import { Runs } from './runs.js';
-import { CommandRunner } from './command-runner.js';
+import { Sandbox } from './sandbox.js';
+import { showPeerFrames } from './stacks.js';
 
 function serve(commands: CommandRunner): void {
   const reader = new FrameReader(Infinity);
@@ -21,14 +22,14 @@ function serve(commands: CommandRunner): void {
 }
 
 process.on('uncaughtException', (error) => die(String(error)));
+process.on('unhandledRejection', (reason, promise) => Sandbox.latest?.failUnhandled(reason, promise));
 
-const runs = new Runs();
-const realm = createRealm(runs);
-process.on('unhandledRejection', (reason) => runs.current()?.fail(reason));
+showPeerFrames();
+lockDown();
 
 // The host passes these two limits only if the operating system does not limit this process.
 const [countedBytes, residentBytes] = process.argv.slice(2).map(Number);
 if (countedBytes && residentBytes) limitGrowth({ countedBytes, residentBytes });
 
 if (process.argv[2] === PROBE_ARGUMENT) probe();
-else serve(new CommandRunner(runs, realm));
+else serve(new CommandRunner());

@@ -11,9 +11,6 @@ import { writeOut } from './output.js';
 const BLOCKS = 16;
 const BLOCK_BYTES = 256 * BYTES_PER_MB;
 
-/** Taken before the realm is set up, which makes a failed allocation fatal. */
-const NativeArrayBuffer = ArrayBuffer;
-
 function isFileRefused(): boolean {
   try {
     readdirSync('.');
@@ -26,7 +23,7 @@ function isFileRefused(): boolean {
 function isMemoryRefused(): boolean {
   const blocks: ArrayBuffer[] = [];
   try {
-    while (blocks.length < BLOCKS) blocks.push(new NativeArrayBuffer(BLOCK_BYTES));
+    while (blocks.length < BLOCKS) blocks.push(new ArrayBuffer(BLOCK_BYTES));
     return false;
   } catch {
     return blocks.length > 0;

@@ -1,5 +1,5 @@
 /**
- * Checks the shape of what a child sends. A peer that broke out of its compartment would control every byte.
+ * Checks the shape of what a child sends. A peer that broke out of its context would control every byte.
  * @module
  */
 import { isRecord } from '../../../shared/options.js';
@@ -30,6 +30,7 @@ const closing = { run: aCount, cpuMs: aTime };
 
 const SHAPES: Record<ChildMessage['type'], Shape> = {
   ready: {},
+  began: {},
   returned: { count: aCount },
   stopped: { ...closing, fault: aFault },
   woken: { run: aCount },

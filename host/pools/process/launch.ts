@@ -2,17 +2,16 @@
  * The command line that starts a peer's process.
  * @module
  */
-import { realpathSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
+import { PROCESS_FOLDER } from '../../../shared/process-channel.js';
 import { exactEnvironment } from '../../support/child-environment.js';
-import { checkCanLoad } from '../../support/start-failure.js';
 
 /** The only variable in a child's environment. */
 export const CHILD_ENVIRONMENT = exactEnvironment({ TZ: 'UTC' });
 
-/** Of V8's heap, what Node, `ses` and the worker's own code take. */
+/** Of V8's heap, what Node and the worker's own code take. */
 const OWN_HEAP_MB = 10;
 
 /** Beyond the heap: the compiler's and the collector's working memory, and messages on their way. */
@@ -41,14 +40,8 @@ function workerFile(): string {
   return fileURLToPath(new URL('./process-worker.cjs', import.meta.url));
 }
 
-function sesFile(): string {
-  try {
-    checkCanLoad(new URL(import.meta.url));
-    return realpathSync(createRequire(import.meta.url).resolve('ses'));
-  } catch {
-    // The child fails to read this, and is reported like any other that cannot start.
-    return fileURLToPath(new URL('./node_modules/ses', import.meta.url));
-  }
+function codeFiles(): string {
+  return join(dirname(workerFile()), PROCESS_FOLDER, '*');
 }
 
 function semiSpaceMb(memoryMb: number): number {
@@ -60,11 +53,14 @@ export function nodeCommand(memoryMb: number, readable: string[] = []): CommandL
   return [
     process.execPath,
     isStable ? '--permission' : '--experimental-permission',
-    // The child runs the last of these as `ses`.
-    ...[workerFile(), ...readable, sesFile()].map((file) => `--allow-fs-read=${file}`),
+    ...[workerFile(), codeFiles(), ...readable].map((file) => `--allow-fs-read=${file}`),
     // Otherwise Node would read each folder above the file, to resolve links.
     '--preserve-symlinks-main',
     '--no-warnings',
+    // This holds for the child's own realm. A peer's context turns `eval` on again for itself.
+    '--disallow-code-generation-from-strings',
+    // Without this, Node does not let the child choose the error with which a peer's `import()` rejects.
+    '--experimental-vm-modules',
     // The worker collects garbage before it decides that a peer is over its limit. The peer cannot see `gc`.
     '--expose-gc',
     `--max-old-space-size=${memoryMb + OWN_HEAP_MB}`,

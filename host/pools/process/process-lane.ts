@@ -3,7 +3,7 @@
  * A child takes commands in order, so the oldest without an answer is the one that it is running.
  * @module
  */
-import type { ChildMessage } from '../../../shared/process-channel.js';
+import { announcesTurn, type ChildMessage } from '../../../shared/process-channel.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import {
   isClosing,
@@ -41,6 +41,8 @@ function startAllowanceMs({ code, topLevel }: PeerSpec): number {
 interface Notes {
   isTimed?: boolean;
   isCancelled?: boolean;
+  /** The child has yet to say that the turn has begun. */
+  isPreparing?: boolean;
 }
 
 export interface LaneOwner {
@@ -63,6 +65,8 @@ export class ProcessLane implements Lane, ChildListener {
   readonly #started = new Set<number>();
   /** When the child began to start, or could begin the oldest command. */
   #since = 0;
+  /** How long the child took to get ready for the latest turn. */
+  #preparedMs = 0;
   #mayReturn = false;
   #isLate = false;
 
@@ -94,7 +98,7 @@ export class ProcessLane implements Lane, ChildListener {
   add(command: Command): void {
     const child = (this.#child ??= this.#start(command));
     if (this.isIdle && this.#isReady) this.#since = performance.now();
-    this.#window.add({ command });
+    this.#window.add({ command, isPreparing: announcesTurn(this.#spec, command) });
     if (command.type === 'call') child.expect(profiles[command.profile].response);
     if (command.type !== 'load') child.send(command);
     else child.send({ type: 'load', run: command.run, now: command.spec.topLevel.now });
@@ -118,7 +122,7 @@ export class ProcessLane implements Lane, ChildListener {
     const [oldest] = this.#window.sent;
     if (!oldest || this.isDying) return;
     if (now - this.#since >= LONG_TURN_MS) this.#child?.checkMemory();
-    if (!this.#isReady) {
+    if (!this.#isReady || oldest.isPreparing) {
       this.#isLate = now - this.#since > startAllowanceMs(this.#spec);
       if (this.#isLate) this.#child?.kill();
       return;
@@ -143,6 +147,7 @@ export class ProcessLane implements Lane, ChildListener {
       this.flush();
       return this.#owner.schedule();
     }
+    if (message.type === 'began') return this.#beginTurn();
     if (message.type === 'returned') return this.#takeBack(message.count);
     if (message.type !== 'stopped' && isClosing(message)) return this.#closeTurn(message);
 
@@ -173,12 +178,18 @@ export class ProcessLane implements Lane, ChildListener {
     const fault = crashed(fate);
 
     // If the kill was meant for an earlier turn, one that has shown no effect can safely run again.
-    if (oldest && !wasStopped) {
-      const cpuMs = performance.now() - this.#since;
-      source.emit({ type: 'failed', run: oldest.command.run, cpuMs, fault: limit ?? fault });
+    if (oldest && (this.#isLate || !wasStopped)) {
+      const cpuMs = oldest.isPreparing ? 0 : performance.now() - this.#since;
+      const ownFault = this.#isLate ? TOO_SLOW_TO_START : (limit ?? fault);
+      source.emit({ type: 'failed', run: oldest.command.run, cpuMs, fault: ownFault });
+      this.#started.delete(oldest.command.run);
     }
-    for (const run of [...this.#started]) source.emit({ type: 'failed', run, cpuMs: 0, fault });
-    source.putBack(commands);
+    const others = new Set(this.#started);
+    for (const run of others) {
+      if (this.#spec.sharesState) source.emit({ type: 'failed', run, cpuMs: 0, fault });
+      else source.emit({ type: 'lost', run, cpuMs: 0, fate });
+    }
+    source.putBack(commands.filter(({ run }) => !others.has(run)));
     this.#owner.remove(this);
   }
 
@@ -189,6 +200,14 @@ export class ProcessLane implements Lane, ChildListener {
     return new Child({ type: 'define', spec, rebuilds: command.type !== 'load' }, this);
   }
 
+  #beginTurn(): void {
+    const [oldest] = this.#window.sent;
+    if (!oldest?.isPreparing) throw new Error('it spoke out of turn');
+    oldest.isPreparing = false;
+    this.#preparedMs = performance.now() - this.#since;
+    this.#since = performance.now();
+  }
+
   #noteServed(): void {
     this.#since = performance.now();
     this.#owner.served(this);
@@ -196,7 +215,7 @@ export class ProcessLane implements Lane, ChildListener {
 
   #closeTurn(event: ClosingEvent): void {
     if (this.#window.sent[0]?.command.run !== event.run) throw new Error('it answered out of turn');
-    this.#window.close(0, event.cpuMs);
+    this.#window.close(0, event.cpuMs + this.#preparedMs);
     this.#mayReturn = this.#window.isStalled = event.cpuMs >= LONG_TURN_MS;
     this.#noteServed();
     const isGoing = this.#owner.source.emit(event);

@@ -5,10 +5,9 @@
  * If it is over a limit even after collecting garbage, it exits.
  * @module
  */
-import { types } from 'node:util';
 import { getHeapStatistics } from 'node:v8';
-import { BYTES_PER_MB } from '../../../shared/limits.js';
-import { dieOfMemory } from '../output.js';
+import { BYTES_PER_MB } from '../../shared/limits.js';
+import { dieOfMemory } from './output.js';
 
 /** A measurement takes about as long as filling 100 KB, so it is not made for every allocation. */
 const MEASURE_EVERY_BYTES = BYTES_PER_MB;
@@ -19,9 +18,6 @@ const OVERHEAD_BYTES = 256;
 /** V8 frees buffers in the background. Those that one collection finds are gone when the next has run. */
 const COLLECTIONS = 2;
 
-/** The smallest page of memory on any platform. */
-const PAGE_BYTES = 4096;
-
 interface Usage {
   /** V8's heap, and the buffers and strings that it knows of outside the heap. */
   countedBytes: number;
@@ -31,9 +27,6 @@ interface Usage {
 
 let limits: Usage | undefined;
 let unmeasuredBytes = 0;
-
-const NativeUint8Array = Uint8Array;
-const TYPED_ARRAY_PROTOTYPE = Object.getPrototypeOf(Uint8Array.prototype) as object;
 
 function measure(): Usage {
   const { used_heap_size: heapBytes, external_memory: externalBytes } = getHeapStatistics();
@@ -54,7 +47,7 @@ export function isCounting(): boolean {
 }
 
 /** Exits unless the process is within its limits, with room for `neededBytes` more. */
-export function checkMemory(neededBytes = 0): void {
+function checkMemory(neededBytes = 0): void {
   if (!limits) return;
   unmeasuredBytes = 0;
   for (let collections = 0; ; collections++) {
@@ -71,40 +64,7 @@ export function checkRoomFor(bytes: number): void {
 }
 
 export function countBytes(bytes: number): void {
+  if (!limits) return;
   unmeasuredBytes += bytes + OVERHEAD_BYTES;
   if (unmeasuredBytes >= MEASURE_EVERY_BYTES) checkMemory();
-}
-
-/** Uses the built-in getters, since a peer's subclass could report any size. Gives 0 for other values. */
-export function byteLengthOf(value: unknown): number {
-  if (types.isTypedArray(value)) return Reflect.get(TYPED_ARRAY_PROTOTYPE, 'byteLength', value) as number;
-  if (types.isArrayBuffer(value)) return Reflect.get(ArrayBuffer.prototype, 'byteLength', value);
-  return 0;
-}
-
-/** How many elements a typed array would copy from `source`, if that can be told without running a peer's code. */
-export function lengthOf(source: object): number {
-  if (types.isTypedArray(source)) return Reflect.get(TYPED_ARRAY_PROTOTYPE, 'length', source) as number;
-  if (types.isProxy(source)) return 0;
-  const length: unknown = Object.getOwnPropertyDescriptor(source, 'length')?.value;
-  return typeof length === 'number' ? length : 0;
-}
-
-/** Counts what a built-in has returned. Node keeps some long strings outside the heap. */
-export function countResult<Result>(result: Result): Result {
-  if (limits) countBytes(typeof result === 'string' ? 2 * result.length : byteLengthOf(result));
-  return result;
-}
-
-/**
- * Before Node 24, V8 does not count what `resize` adds to a buffer. Writing to each new page, which holds
- * only zeros, makes it part of the resident size at once.
- */
-export function countGrowth(buffer: ArrayBuffer, oldLength: number): void {
-  const bytes = new NativeUint8Array(buffer);
-  const newLength = byteLengthOf(buffer);
-  for (let offset = oldLength; offset < newLength; offset += PAGE_BYTES) {
-    bytes[offset] = 0;
-    countBytes(Math.min(PAGE_BYTES, newLength - offset));
-  }
 }

@@ -1,17 +1,13 @@
 /**
- * Recognises the `resolve` function of a promise, when a peer gives one to `setTimeout`.
+ * Tells a promise's `reject` function from its `resolve`, when a peer gives one to `setTimeout`.
  *
  * V8 makes `resolve` and `reject` look exactly alike, and replacing `Promise` to learn which is which would
  * change what ordinary code sees. So the peer's source, at the place of the call, tells them apart. Where it
  * cannot, the function counts as `resolve`, and the call waits for the timer rather than dropping it.
  * @module
  */
-import { BUNDLE_FILE_NAME } from '../../../shared/bundle-format.js';
-import { textOf } from '../../guest/intrinsics.js';
+import { BUNDLE_FILE_NAME } from '../../shared/bundle-format.js';
 
-const NativeError = Error;
-
-const NAMELESS_BUILT_IN = 'function () { [native code] }';
 const FRAME = new RegExp(`${BUNDLE_FILE_NAME}:(\\d+):(\\d+)`);
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/g;
 
@@ -25,7 +21,7 @@ const NAMED_REJECT = /\breject\d*$/;
 /** How much source is read on each side of the call, in characters. */
 const READ_LENGTH = 4096;
 
-export class ResolveFunctions {
+export class RejectFunctions {
   readonly #code: string;
   #lineStarts: number[] | undefined;
   /** By offset in the code: whether the call there passes `reject`. */
@@ -36,17 +32,15 @@ export class ResolveFunctions {
   }
 
   /** Must be called from within the peer's call of `setTimeout`. */
-  includes(callback: object): boolean {
-    const { name, length } = callback as () => void;
-    if (name !== '' || length !== 1 || textOf(callback) !== NAMELESS_BUILT_IN) return false;
+  isPassedNow(): boolean {
     const offset = this.#offsetOfCall();
-    if (offset === undefined) return true;
+    if (offset === undefined) return false;
     if (!this.#verdicts.has(offset)) this.#verdicts.set(offset, this.#passesReject(offset));
-    return !this.#verdicts.get(offset);
+    return this.#verdicts.get(offset) === true;
   }
 
   #offsetOfCall(): number | undefined {
-    const [, line, column] = FRAME.exec(new NativeError().stack ?? '') ?? [];
+    const [, line, column] = FRAME.exec(new Error().stack ?? '') ?? [];
     this.#lineStarts ??= [0, ...Array.from(this.#code.matchAll(LINE_BREAK), endOf)];
     const lineStart = this.#lineStarts[Number(line) - 1];
     return lineStart === undefined ? undefined : lineStart + Number(column) - 1;

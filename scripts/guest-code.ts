@@ -1,10 +1,11 @@
 /**
- * Builds the harness, and the lazy modules that QuickJS loads on demand. They are compiled here, since compiling
+ * Builds the harness and the lazy modules, for both engines. For QuickJS they are compiled here, since compiling
  * in a worker would either slow its start or leave traces in a snapshot. The engine is pinned by its hash,
- * so the bytecode fits.
+ * so the bytecode fits. V8 gets them as text.
  * @module
  */
 import { mkdir, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { LAZY_MODULES } from '../peer/runtime/lazy-modules/index.js';
 import { compileEngine } from '../peer/thread/engine/binary.js';
@@ -12,7 +13,6 @@ import { Engine } from '../peer/thread/engine/engine.js';
 import { nodeModuleNamed } from '../shared/node-modules.js';
 import { packagesIn } from './notices.js';
 
-const HARNESS_ENTRY = { harness: 'peer/guest/quickjs/main.ts' };
 const LAZY_MODULE_ENTRIES = Object.fromEntries(
   Object.entries(LAZY_MODULES).map(([name, { source }]) => [name, `peer/guest/globals/${source}`]),
 );
@@ -29,20 +29,30 @@ const nodeModules: Plugin = {
   },
 };
 
-const FORMS: BuildOptions[] = [
-  { entryPoints: HARNESS_ENTRY, format: 'iife' },
-  {
-    entryPoints: LAZY_MODULE_ENTRIES,
-    format: 'cjs',
-    banner: { js: '(function (module, globalThis, require) {' },
-    plugins: [nodeModules],
-    footer: { js: '})' },
-    keepNames: true,
-  },
-];
+const QUICKJS_HARNESS: BuildOptions = {
+  entryPoints: { harness: 'peer/guest/quickjs/main.ts' },
+  format: 'iife',
+};
+
+const V8_HARNESS: BuildOptions = {
+  entryPoints: { harness: 'peer/guest/v8/main.ts' },
+  format: 'esm',
+  // A peer could get the `this` and the function of a frame that is not strict.
+  banner: { js: "(function (handover) { 'use strict';" },
+  footer: { js: '})' },
+};
+
+const MODULES: BuildOptions = {
+  entryPoints: LAZY_MODULE_ENTRIES,
+  format: 'cjs',
+  banner: { js: '(function (module, globalThis, require) {' },
+  plugins: [nodeModules],
+  footer: { js: '})' },
+  keepNames: true,
+};
 
 /** Returns the folders of the packages that it built in. */
-export async function buildGuestCode(outdir: string): Promise<string[]> {
+export async function buildGuestCode(quickjsFolder: string, v8Folder: string): Promise<string[]> {
   const engine = await Engine.start(compileEngine(), {
     interrupt: () => undefined,
     clock: () => 0,
@@ -50,12 +60,13 @@ export async function buildGuestCode(outdir: string): Promise<string[]> {
       throw new Error('the engine ran out of memory');
     },
   });
-  await mkdir(outdir, { recursive: true });
   const packages: string[] = [];
-  for (const form of FORMS) {
+
+  /** Gives the text of each entry, by its name. */
+  async function bundle(form: BuildOptions): Promise<[string, string][]> {
     const { outputFiles, metafile } = await build({
       ...form,
-      outdir,
+      outdir: quickjsFolder,
       write: false,
       metafile: true,
       bundle: true,
@@ -63,10 +74,17 @@ export async function buildGuestCode(outdir: string): Promise<string[]> {
       minifyWhitespace: true,
       minifySyntax: true,
     });
-    for (const { path, text } of outputFiles) {
-      await writeFile(path.replace(/\.js$/, '.bytecode'), engine.compile(text, 'peerward'));
-    }
     packages.push(...packagesIn(metafile));
+    return outputFiles.map(({ path, text }) => [basename(path, '.js'), text]);
   }
+
+  await mkdir(quickjsFolder, { recursive: true });
+  await mkdir(join(v8Folder, 'modules'), { recursive: true });
+  const modules = await bundle(MODULES);
+  for (const [name, text] of [...(await bundle(QUICKJS_HARNESS)), ...modules]) {
+    await writeFile(join(quickjsFolder, `${name}.bytecode`), engine.compile(text, 'peerward'));
+  }
+  for (const [name, text] of await bundle(V8_HARNESS)) await writeFile(join(v8Folder, `${name}.js`), text);
+  for (const [name, text] of modules) await writeFile(join(v8Folder, 'modules', `${name}.js`), text);
   return packages;
 }

@@ -1,0 +1,106 @@
+/**
+ * The process's functions that the harness in a context can call. Their inputs are the peer's to choose, and any
+ * that is not a primitive of the right type is ignored without being touched.
+ * @module
+ */
+import { Buffer } from 'node:buffer';
+import type { ErrorCode } from '../../shared/errors.js';
+import type { LogEntry } from '../../shared/receipt.js';
+import { nodeBase64 } from '../../shared/values/node-base64.js';
+import type { ModuleBody } from '../guest/lazy-modules/scope.js';
+import type { V8Natives } from '../guest/v8/handover.js';
+import { callBridged } from '../runtime/lazy-modules/call-bridged.js';
+import { MODULE_INDEX } from '../runtime/lazy-modules/index.js';
+import { Stop } from '../runtime/run-monitor.js';
+import { progress } from './attribution.js';
+import { checkRoomFor, countBytes, isCounting } from './memory-count.js';
+import { dieOfMemory } from './output.js';
+import type { Run, Sandbox } from './sandbox.js';
+
+const INDEX_TEXT = JSON.stringify(MODULE_INDEX);
+
+/** How V8 says that it could not allocate a buffer. */
+const REFUSAL = /^Array buffer allocation failed$|: Out of memory$/;
+
+const text = (value: unknown): string => (typeof value === 'string' ? value : '');
+
+/** Node keeps a long string that it has made outside V8's heap. */
+function counted(result: string): string {
+  countBytes(2 * result.length);
+  return result;
+}
+
+/** Gives what `allocate` does. Node throws if it is refused a buffer, and a peer must not be able to catch that. */
+function withBuffers<Result>(allocate: () => Result): Result {
+  try {
+    return allocate();
+  } catch (error) {
+    if (error instanceof Error) checkRefusal(error.message);
+    throw error;
+  }
+}
+
+function checkRefusal(message: string): void {
+  if (REFUSAL.test(message)) dieOfMemory();
+}
+
+function fromBase64(encoded: string): string | undefined {
+  try {
+    return counted(Buffer.from(nodeBase64.decode(encoded).buffer).toString('latin1'));
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+/** Gives the number of the use, or the message of a refusal. */
+function useGrant({ monitor, onStop }: Run, name: string, input: string): number | string {
+  try {
+    return monitor.grant(name, input);
+  } catch (error) {
+    if (!(error instanceof Stop)) throw error;
+    if (!monitor.hasFailed) onStop(error.fault);
+    monitor.stop(error.fault);
+    return error.fault.message;
+  }
+}
+
+/** The ids of runs come from the harness's own variables, which no peer can change. */
+export function nativesFor(sandbox: Sandbox): V8Natives {
+  const { code } = sandbox;
+  return {
+    now: (id) => sandbox.find(id)?.monitor.now() ?? 0,
+    startWork(id) {
+      const run = sandbox.find(id);
+      if (run) run.monitor.hasStartedWork = true;
+      return progress.stretch;
+    },
+    grant(id, name, input) {
+      const run = sandbox.find(id);
+      if (run && sandbox.currentRun()) return useGrant(run, text(name), text(input));
+      return `host.${text(name)} was used by a call that has ended; await it before returning`;
+    },
+    log: (id, level, message) =>
+      sandbox.find(id)?.monitor.log(text(level) as LogEntry['level'], text(message)) ?? false,
+    succeed: (id, output) => sandbox.stir(id)?.monitor.succeed(text(output)),
+    fail: (id, errorCode, thrown) =>
+      sandbox.stir(id)?.monitor.fail(text(errorCode) as ErrorCode, text(thrown)),
+
+    currentRun: () => sandbox.currentRun()?.monitor.id,
+    passesReject: () => code.rejectFunctions.isPassedNow(),
+    dateNow: () => sandbox.active.monitor.dateNow(),
+    mathState: () => sandbox.active.monitor.random.mathState(),
+
+    callBridged: (name, lines) => counted(callBridged(sandbox.active.monitor, text(name), text(lines))),
+    moduleIndex: () => INDEX_TEXT,
+    evaluateModule: (moduleName) => code.runModule(sandbox.context, text(moduleName)) as ModuleBody,
+    toBase64: (binary) => withBuffers(() => counted(Buffer.from(text(binary), 'latin1').toString('base64'))),
+    fromBase64: (encoded) => withBuffers(() => fromBase64(text(encoded))),
+
+    countsMemory: isCounting,
+    countBytes,
+    checkRoomFor,
+    checkRefusal,
+    sharesState: () => code.spec.sharesState === true,
+  };
+}
