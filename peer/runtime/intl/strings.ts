@@ -1,0 +1,70 @@
+/**
+ * Compares a peer's strings and changes their case, within bounds.
+ * @module
+ */
+import { MAX_CASE_LENGTH } from '../../guest/globals/locale/methods.js';
+import type { BridgedRun } from '../lazy-modules/definition.js';
+import { instanceFor, readSettings } from './instances.js';
+
+/** In UTF-16 units. */
+const MAX_COMPARED_LENGTH = 256 * 1024;
+
+/** A collator reorders a sequence of combining marks in quadratic time. Unicode's stream-safe text has 30 at most. */
+const MAX_MARKS = 128;
+
+/** Of the squares of those sequences' lengths, over one string. Each unit takes up to 20 ns. */
+const MAX_COMPARE_COST = 1024 * 1024;
+
+/** Some single characters stand for a whole word or phrase, and are compared as that. */
+const LIGATURE_COST = 32;
+const COSTLY_TEXT = /(\p{M}{2,})|[\u3300-\u33ff\ufdfa-\ufdfc]+/gu;
+
+/** The languages whose casing differs from `toUpperCase` and `toLowerCase`, and text that tells them apart. */
+const CASE_LANGUAGES = ['tr', 'lt', 'el', 'hy'];
+const CASE_SAMPLE = 'i I Ì ά և';
+
+function comparable(text: unknown): string {
+  if (typeof text !== 'string') throw new TypeError('expected a string');
+  if (text.length <= MAX_MARKS) return text;
+  if (text.length > MAX_COMPARED_LENGTH) {
+    throw new RangeError(`a string is longer than ${MAX_COMPARED_LENGTH} characters; compare a slice of it`);
+  }
+  let cost = 0;
+  for (const [{ length }, marks] of text.matchAll(COSTLY_TEXT)) {
+    if (marks && length > MAX_MARKS) {
+      throw new RangeError(`a string has more than ${MAX_MARKS} combining marks in a row`);
+    }
+    cost += length * (marks ? length : LIGATURE_COST);
+    if (cost > MAX_COMPARE_COST) {
+      throw new RangeError('a string has too many stacked combining marks or ligatures; compare a slice of it');
+    }
+  }
+  return text;
+}
+
+export function compare(run: BridgedRun, settings: unknown, left: unknown, right: unknown): number {
+  const collator = instanceFor(run, settings).native;
+  if (!(collator instanceof Intl.Collator)) throw new TypeError('expected a collator');
+  return collator.compare(comparable(left), comparable(right));
+}
+
+function casingOf(locales: string[]): string {
+  return CASE_SAMPLE.toLocaleUpperCase(locales) + CASE_SAMPLE.toLocaleLowerCase(locales);
+}
+
+/** A language with the same casing as the locales in `settings`, or nothing if theirs is the usual one. */
+export function caseLanguage(run: BridgedRun, settings: unknown): string {
+  const { locales } = readSettings(settings);
+  const casing = casingOf((locales && [...locales, run.locale]) as string[]);
+  if (casing === casingOf(['en'])) return '';
+  return CASE_LANGUAGES.find((language) => casingOf([language]) === casing) ?? '';
+}
+
+export function changeCase(_run: BridgedRun, language: unknown, isUpper: unknown, text: unknown): string {
+  const locale = CASE_LANGUAGES.find((known) => known === language);
+  if (locale === undefined || typeof text !== 'string') throw new TypeError('expected a language and a string');
+  if (text.length > MAX_CASE_LENGTH) {
+    throw new RangeError(`a peer changes the case of at most ${MAX_CASE_LENGTH} characters without a space`);
+  }
+  return isUpper === true ? text.toLocaleUpperCase(locale) : text.toLocaleLowerCase(locale);
+}
