@@ -1,9 +1,10 @@
 /**
  * Decides whether a call whose operation has returned must stay alive for work that it did not await.
- * It tracks only the grant uses and one-shot timers that could keep the call alive; `docs/api.md` has the rule.
+ * It tracks only the grant uses, one-shot timers and immediates that could keep the call alive; `docs/api.md` has the rule.
  * @module
  */
 import type { Bridge } from './bridge.js';
+import type { Timer } from './globals/timers/timers.js';
 
 /** One synchronous stretch of the peer's code. */
 export interface Stretch {
@@ -62,22 +63,23 @@ export class UnfinishedWork {
     this.#uses.delete(grant);
   }
 
-  /** Before the return, only a sleep counts. Any other timer may be a watchdog that the peer never clears. */
-  timeoutSet(id: number, callback: object, dueAt: number, stretch: Stretch): void {
-    if (stretch === this.#ofLeftoverTimer) return;
-    if (this.hasReturned) this.#timers.set(id, { stretch });
-    else if (this.#bridge.isResolveFunction(callback)) this.#timers.set(id, { stretch, dueAt });
+  /** Before the return, only a sleep or an immediate counts. Any other timer may be a watchdog that is never cleared. */
+  timerSet({ id, kind, callback }: Timer, dueAt: number, stretch: Stretch): void {
+    if (kind === 'interval' || kind === 'unref' || stretch === this.#ofLeftoverTimer) return;
+    if (this.hasReturned || kind === 'immediate') this.#timers.set(id, { stretch });
+    else if (kind === 'sleep' || this.#bridge.isResolveFunction(callback))
+      this.#timers.set(id, { stretch, dueAt });
   }
 
   timerCleared(id: number): void {
     this.#timers.delete(id);
   }
 
-  /** Before the return, a timer that fires is taken for a timeout on every use that is still unanswered. */
-  timeoutFired(id: number): void {
+  /** Before the return, a one-shot timer that fires is taken for a timeout on every use that is still unanswered. */
+  timerFired({ id, kind }: Timer): void {
     const wasAwaited = this.#timers.delete(id);
-    if (!this.hasReturned) this.#uses.clear();
-    else if (!wasAwaited) this.#ofLeftoverTimer = this.start();
+    if (this.hasReturned && !wasAwaited) this.#ofLeftoverTimer = this.start();
+    if (!this.hasReturned && kind !== 'immediate') this.#uses.clear();
   }
 
   remains(deadline: number): boolean {

@@ -1,30 +1,16 @@
 /**
- * The globals that act on the current run: timers and `console`.
+ * The globals that act on the current run: timers, `queueMicrotask` and `console`.
  * @module
  */
 import { createConsole, type Format } from './console/console.js';
 import { plainText } from './console/plain-text.js';
-import type { GuestContext } from '../guest-context.js';
 import type { ModuleScope } from '../lazy-modules/scope.js';
-import type { Callback, TimerKind } from './timers/timers.js';
-
-/** Gives nothing for code that outlived its run, whose timers and logs are then dropped. */
-type CurrentRun = () => GuestContext | undefined;
-
-function setTimer(
-  run: GuestContext | undefined,
-  kind: TimerKind,
-  callback: Callback,
-  delay: unknown,
-  inputs: unknown[],
-): number {
-  if (typeof callback !== 'function') throw new TypeError('the callback of a timer must be a function');
-  return run?.timers.set(kind, callback, delay, inputs, run.bridge.now()) ?? 0;
-}
+import { checkCallback, Timeout, type CurrentRun } from './timers/timeout.js';
+import type { Callback } from './timers/timers.js';
 
 /** A `setTimeout` for the other globals to use. Its timers never keep a call alive. */
-export function unrefTimeout(currentRun: CurrentRun): (callback: () => void, delayMs: number) => number {
-  return (callback, delayMs) => setTimer(currentRun(), 'unref', callback, delayMs, []);
+export function unrefTimeout(currentRun: CurrentRun): (callback: () => void, delayMs: number) => Timeout {
+  return (callback, delayMs) => new Timeout(currentRun, 'unref', callback, delayMs, []);
 }
 
 export function runGlobals({
@@ -33,11 +19,13 @@ export function runGlobals({
 }: Pick<ModuleScope, 'currentRun' | 'load'>): Record<string, unknown> {
   const format: Format = (values) => plainText(values) ?? (load('format').format as Format)(values);
 
-  function clearTimer(id: unknown): void {
-    currentRun()?.timers.clear(id);
+  function clearTimer(timer: unknown): void {
+    if (timer instanceof Timeout) timer.close();
+    else currentRun()?.timers.clear(Number(timer));
   }
 
   async function runAsJob(callback: Callback): Promise<void> {
+    // eslint-disable-next-line @typescript-eslint/await-thenable -- no patched `then` can come between.
     await undefined;
     try {
       callback();
@@ -46,19 +34,26 @@ export function runGlobals({
     }
   }
 
-  function queueMicrotask(callback: Callback): void {
-    if (typeof callback !== 'function') throw new TypeError('the callback of a microtask must be a function');
-    void runAsJob(callback);
-  }
-
-  return {
-    queueMicrotask,
+  const globals = {
     setTimeout: (callback: Callback, delay: unknown, ...inputs: unknown[]) =>
-      setTimer(currentRun(), 'timeout', callback, delay, inputs),
+      new Timeout(currentRun, 'timeout', callback, delay, inputs),
     setInterval: (callback: Callback, delay: unknown, ...inputs: unknown[]) =>
-      setTimer(currentRun(), 'interval', callback, delay, inputs),
+      new Timeout(currentRun, 'interval', callback, delay, inputs),
+    setImmediate: (callback: Callback, ...inputs: unknown[]) =>
+      new Timeout(currentRun, 'immediate', callback, undefined, inputs),
     clearTimeout: clearTimer,
     clearInterval: clearTimer,
+    clearImmediate: clearTimer,
+    queueMicrotask(callback: Callback): void {
+      checkCallback(callback);
+      void runAsJob(callback);
+    },
     console: createConsole(currentRun, format),
   };
+  for (const name of ['setTimeout', 'setImmediate'] as const) {
+    Object.defineProperty(globals[name], Symbol.for('nodejs.util.promisify.custom'), {
+      get: () => (load('timers')['node:timers/promises'] as typeof globals)[name],
+    });
+  }
+  return globals;
 }

@@ -1,37 +1,58 @@
 /**
- * A run's timers. They stay in the sandbox, where they count against the peer's memory; the host is told
- * only when the next one is due.
+ * A run's timers and immediates. They stay in the sandbox, where they count against the peer's memory; the host is
+ * told only when the next one is due.
  * @module
  */
 import TinyQueue from 'tinyqueue';
 import type { UnfinishedWork } from '../../unfinished-work.js';
 
-/** As in Node, a delay outside 1 to this is 1. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
+/**
+ * The clock stands still within a turn, and no grant is answered. So after this many rounds of immediates that set
+ * further ones, about what Node does in that time, the next round waits for a millisecond.
+ */
+const MAX_ROUNDS_PER_MS = 1000;
 
-/** An `unref` timer is a timeout that never keeps its call alive, like that of `AbortSignal.timeout`. */
-export type TimerKind = 'timeout' | 'interval' | 'unref';
+/**
+ * A `sleep` is a timeout that is known to resolve a promise. An `unref` timer is one that the peer's other globals
+ * set, like that of `AbortSignal.timeout`, and never keeps its call alive.
+ */
+export type TimerKind = 'timeout' | 'sleep' | 'interval' | 'immediate' | 'unref';
 
 export type Callback = (...inputs: unknown[]) => void;
 
-interface Timer {
-  id: number;
+export interface Timer {
+  readonly id: number;
+  readonly kind: TimerKind;
+  readonly delayMs: number;
+  /** The peer's own function. `fire` calls it with its arguments. */
+  readonly callback: Callback;
+  readonly fire: () => void;
+  hasRef: boolean;
+  isCleared: boolean;
+}
+
+interface Entry {
+  timer: Timer;
   dueAt: number;
   /** Breaks ties, so that timers due together fire in the order they were set. */
   order: number;
-  repeatMs: number | undefined;
-  callback: () => void;
+  /** Of an immediate: how many others led to it, each set by the one before, since the clock last moved. */
+  round: number;
 }
 
 // Shared by all runs, so that an id kept in module state never names a later run's timer.
 let lastNumber = 0;
 
 export class Timers {
-  readonly #live = new Set<number>();
-  readonly #queue = new TinyQueue<Timer>([], (a, b) => a.dueAt - b.dueAt || a.order - b.order);
+  /** Runs after a timer's callback, and so before any promise job that the callback has queued. */
+  afterCallback: (() => void) | undefined;
+  readonly #live = new Map<number, Entry>();
+  readonly #queue = new TinyQueue<Entry>([], (a, b) => a.dueAt - b.dueAt || a.order - b.order);
   readonly #work: UnfinishedWork;
   /** Intervals up to this id have been stopped. They still count as set, until the peer clears them. */
   #stoppedUpTo = 0;
+  #lastImmediate: { round: number; firedAt: number } | undefined;
+  #immediatesDueAt = 0;
 
   constructor(work: UnfinishedWork) {
     this.#work = work;
@@ -42,26 +63,35 @@ export class Timers {
     return this.#live.size;
   }
 
-  set(kind: TimerKind, callback: Callback, delay: unknown, inputs: unknown[], now: number): number {
-    const asked = Math.trunc(Number(delay));
-    const delayMs = asked >= 1 && asked <= MAX_DELAY_MS ? asked : 1;
-    const id = ++lastNumber;
-    const dueAt = now + delayMs;
-    const stretch = this.#work.start();
-    if (kind === 'timeout') this.#work.timeoutSet(id, callback, dueAt, stretch);
-    this.#live.add(id);
-    this.#queue.push({
-      id,
-      order: id,
-      dueAt,
-      repeatMs: kind === 'interval' ? delayMs : undefined,
-      callback: () => callback(...inputs),
-    });
-    return id;
+  nextId(): number {
+    return ++lastNumber;
   }
 
-  clear(given: unknown): void {
-    const id = Number(given);
+  /** Sets a timer, or starts its delay again. */
+  set(timer: Timer, now: number): void {
+    const entry = { timer, dueAt: now + timer.delayMs, order: ++lastNumber, round: 0 };
+    if (timer.kind === 'immediate') {
+      if (this.#lastImmediate?.firedAt === now) entry.round = this.#lastImmediate.round + 1;
+      if (entry.round >= MAX_ROUNDS_PER_MS) this.#immediatesDueAt = now + 1;
+      entry.dueAt = Math.max(now, this.#immediatesDueAt);
+    }
+    this.#live.set(timer.id, entry);
+    this.#queue.push(entry);
+    this.track(timer);
+  }
+
+  /** Tells the run whether a timer that is set may keep it alive. */
+  track(timer: Timer): void {
+    const entry = this.#live.get(timer.id);
+    if (!entry) return;
+    const stretch = this.#work.start();
+    this.#work.timerCleared(timer.id);
+    if (timer.hasRef) this.#work.timerSet(timer, entry.dueAt, stretch);
+  }
+
+  clear(id: number): void {
+    const entry = this.#live.get(id);
+    if (entry) entry.timer.isCleared = true;
     this.#live.delete(id);
     this.#work.timerCleared(id);
   }
@@ -76,28 +106,38 @@ export class Timers {
 
   /** Takes the earliest timer if it is due, and returns what it should call. */
   takeDue(now: number): (() => void) | undefined {
-    const timer = this.#next();
-    if (!timer || timer.dueAt > now) return undefined;
+    const entry = this.#next();
+    if (!entry || entry.dueAt > now) return undefined;
     this.#queue.pop();
-    if (timer.repeatMs === undefined) {
-      this.#live.delete(timer.id);
-      this.#work.timeoutFired(timer.id);
+    const { timer } = entry;
+    if (timer.kind === 'interval') {
+      entry.order = ++lastNumber;
+      entry.dueAt = now + timer.delayMs;
+      this.#queue.push(entry);
     } else {
-      this.#queue.push({ ...timer, order: ++lastNumber, dueAt: now + timer.repeatMs });
+      this.#live.delete(timer.id);
+      this.#work.timerFired(timer);
     }
-    return timer.callback;
+    if (timer.kind === 'immediate') {
+      this.#lastImmediate = { round: entry.round % MAX_ROUNDS_PER_MS, firedAt: now };
+    }
+    return () => {
+      timer.fire();
+      this.afterCallback?.();
+    };
   }
 
-  #next(): Timer | undefined {
-    let timer = this.#queue.peek();
-    while (timer && !this.#willFire(timer)) {
+  #next(): Entry | undefined {
+    let entry = this.#queue.peek();
+    while (entry && !this.#willFire(entry)) {
       this.#queue.pop();
-      timer = this.#queue.peek();
+      entry = this.#queue.peek();
     }
-    return timer;
+    return entry;
   }
 
-  #willFire({ id, repeatMs }: Timer): boolean {
-    return this.#live.has(id) && (repeatMs === undefined || id > this.#stoppedUpTo);
+  #willFire(entry: Entry): boolean {
+    const { id, kind } = entry.timer;
+    return this.#live.get(id) === entry && (kind !== 'interval' || id > this.#stoppedUpTo);
   }
 }

@@ -1,10 +1,142 @@
-import type { Install } from '../../../lazy-modules/scope.js';
+/**
+ * The global `process`, and `node:process`. Nothing in it comes from the machine.
+ *
+ * Packages that find `process.versions.node`, or a `process` that prints as `[object process]`, go on to use `fs` and
+ * `http`. So this one has neither, and has `browser` set, as in a web bundle. `version` is what packages compare to
+ * learn which APIs they may use.
+ * @module
+ */
+import { nodeModuleNamed } from '../../../../../shared/node-modules.js';
+import type { Install, ModuleScope } from '../../../lazy-modules/scope.js';
+import { invalidType, unavailable, type AnyFunction } from '../errors.js';
+import { createNextTick } from './next-tick.js';
 
-function nextTick(callback: (...inputs: unknown[]) => void, ...inputs: unknown[]): void {
-  queueMicrotask(() => callback(...inputs));
+/** The Node whose modules these follow. */
+const VERSION = 'v24.0.0';
+
+const EMITTER_METHODS = [
+  ...['on', 'once', 'off', 'emit', 'addListener', 'prependListener', 'prependOnceListener', 'removeListener'],
+  ...['removeAllListeners', 'listeners', 'rawListeners', 'listenerCount', 'eventNames'],
+  ...['setMaxListeners', 'getMaxListeners'],
+];
+
+const NEEDING_AUTHORITY = [
+  ...['abort', 'exit', 'kill', 'chdir', 'umask', 'binding', 'dlopen', 'loadEnvFile', 'openStdin'],
+  ...['cpuUsage', 'memoryUsage', 'resourceUsage', 'availableMemory', 'constrainedMemory'],
+  ...['getActiveResourcesInfo', 'setUncaughtExceptionCaptureCallback'],
+];
+
+type Emitter = Record<string, AnyFunction>;
+
+interface WarningOptions {
+  type?: string;
+  code?: string;
+  detail?: string;
 }
 
-export const install: Install = () => {
-  const process = { env: {}, versions: {}, nextTick };
+/** A prototype with the methods of `EventEmitter`, which installs `events` only when one of them is called. */
+function lazyEmitter({ load }: ModuleScope): Emitter {
+  const emitter: Emitter = {};
+  for (const name of EMITTER_METHODS) {
+    emitter[name] = function (...inputs) {
+      const { prototype } = load('events')['node:events'] as { prototype: Emitter };
+      return prototype[name]?.apply(this, inputs);
+    };
+  }
+  return emitter;
+}
+
+function hrtime(since?: [number, number]): [number, number] {
+  if (since !== undefined && !Array.isArray(since)) throw invalidType('time', 'an instance of Array', since);
+  const nanoseconds = Math.round(performance.now() * 1e6) - (since ? since[0] * 1e9 + since[1] : 0);
+  const seconds = Math.floor(nanoseconds / 1e9);
+  return [seconds, nanoseconds - seconds * 1e9];
+}
+hrtime.bigint = (): bigint => BigInt(Math.round(performance.now() * 1e6));
+
+function warningOf(warning: unknown, second: unknown, third: unknown): Error & WarningOptions {
+  if (warning instanceof Error) return warning;
+  if (typeof warning !== 'string')
+    throw invalidType('warning', 'of type string or an instance of Error', warning);
+  const options = (
+    typeof second === 'string' ? { type: second, code: third } : (second ?? {})
+  ) as WarningOptions;
+  const error: Error & WarningOptions = Object.assign(new Error(warning), {
+    name: options.type || 'Warning',
+  });
+  if (typeof options.code === 'string') error.code = options.code;
+  if (typeof options.detail === 'string') error.detail = options.detail;
+  return error;
+}
+
+export const install: Install = (scope) => {
+  const emitter = lazyEmitter(scope);
+  const nextTick = createNextTick(scope);
+  const process = Object.create(emitter) as Emitter & { noDeprecation?: unknown; throwDeprecation?: unknown };
+
+  /** Each write is one entry in the call's logs. */
+  function output(fd: number, level: 'log' | 'error'): object {
+    function write(chunk: unknown, ...rest: unknown[]): boolean {
+      const text = typeof chunk === 'string' ? chunk : new TextDecoder().decode(chunk as Uint8Array);
+      if (text !== '') scope.currentRun()?.bridge.log(level, text.replace(/\n$/, ''));
+      const callback = rest.at(-1);
+      if (typeof callback === 'function') nextTick(callback as AnyFunction);
+      return true;
+    }
+    function end(this: object, ...inputs: unknown[]): object {
+      const hasChunk = inputs[0] !== undefined && typeof inputs[0] !== 'function';
+      write(hasChunk ? inputs.shift() : '', ...inputs);
+      return this;
+    }
+    return Object.assign(Object.create(emitter) as object, { fd, writable: true, write, end });
+  }
+
+  function emitWarning(given: unknown, second?: unknown, third?: unknown): void {
+    const warning = warningOf(given, second, third);
+    const isDeprecation = warning.name === 'DeprecationWarning';
+    if (isDeprecation && process.noDeprecation) return;
+    nextTick(() => {
+      if (isDeprecation && process.throwDeprecation) throw warning;
+      const { code, name, message, detail } = warning;
+      const text = `${code ? `[${code}] ` : ''}${name}: ${message}${detail ? `\n${detail}` : ''}`;
+      scope.currentRun()?.bridge.log('warn', text);
+      if ('_events' in process) process.emit?.('warning', warning);
+    });
+  }
+
+  function getBuiltinModule(specifier: string): unknown {
+    const name = nodeModuleNamed(specifier);
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- a lazy module's own `require`.
+    return name && require(`node:${name}`);
+  }
+
+  const stdin = unavailable('process.stdin', ['on', 'once', 'read', 'pipe', 'resume', 'setEncoding']);
+  Object.assign(process, {
+    ...unavailable('process', NEEDING_AUTHORITY),
+    title: 'peerward',
+    browser: true,
+    version: VERSION,
+    versions: {},
+    release: { name: 'peerward' },
+    features: {},
+    platform: 'linux',
+    arch: 'x64',
+    pid: 1,
+    ppid: 0,
+    argv: ['peerward', '/peer'],
+    argv0: 'peerward',
+    execArgv: [],
+    exitCode: undefined,
+    env: new Proxy({}, { set: (env, name, value) => Reflect.set(env, name, String(value)) }),
+    cwd: () => '/',
+    uptime: () => performance.now() / 1000,
+    hrtime,
+    nextTick,
+    emitWarning,
+    getBuiltinModule,
+    stdin: { fd: 0, ...stdin, [Symbol.asyncIterator]: stdin.read },
+    stdout: output(1, 'log'),
+    stderr: output(2, 'error'),
+  });
   return { process, 'node:process': process };
 };

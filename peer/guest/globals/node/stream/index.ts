@@ -1,4 +1,51 @@
+/**
+ * `node:stream` and `node:stream/promises`. readable-stream is Node's own code, as of Node 18. This adds what that
+ * lacks.
+ * @module
+ */
+import './stand-ins.js';
+import process from 'process';
 import Stream from 'readable-stream/lib/stream.js';
+import type { Duplex, DuplexOptions } from 'stream';
 import type { Install } from '../../../lazy-modules/scope.js';
+import { addWebAdapters } from './web-adapters.js';
 
-export const install: Install = () => ({ 'node:stream': Stream, 'node:stream/promises': Stream.promises });
+/** In bytes, as since Node 22. */
+const DEFAULT_HIGH_WATER_MARK = 64 * 1024;
+
+/** Two streams, each of which reads what is written to the other. */
+function duplexPair(options?: DuplexOptions): Duplex[] {
+  const waitingForRead: ((() => void) | undefined)[] = [];
+  const sides = [0, 1].map((own) => {
+    const other = 1 - own;
+    return new Stream.Duplex({
+      ...options,
+      read() {
+        const done = waitingForRead[own];
+        waitingForRead[own] = undefined;
+        done?.();
+      },
+      write(chunk: Uint8Array, _encoding, done) {
+        if (chunk.length === 0) return process.nextTick(done);
+        waitingForRead[other] = done;
+        sides[other]?.push(chunk);
+      },
+      final(done) {
+        sides[other]?.on('end', done).push(null);
+      },
+    });
+  }) as Duplex[];
+  return sides;
+}
+
+export const install: Install = () => {
+  Stream.setDefaultHighWaterMark(false, DEFAULT_HIGH_WATER_MARK);
+  addWebAdapters();
+  Object.assign(Stream, {
+    duplexPair,
+    // readable-stream asks this of a chunk, and Node now takes every kind of view.
+    _isUint8Array: (value: unknown) => ArrayBuffer.isView(value),
+    _isArrayBufferView: (value: unknown) => ArrayBuffer.isView(value),
+  });
+  return { 'node:stream': Stream, 'node:stream/promises': Stream.promises };
+};

@@ -1,0 +1,91 @@
+/**
+ * What `setTimeout`, `setInterval` and `setImmediate` return. Like Node's, it converts to the timer's id.
+ * @module
+ */
+import type { GuestContext } from '../../guest-context.js';
+import type { Callback, Timer, TimerKind } from './timers.js';
+
+/** As in Node, a delay outside 1 to this is 1. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
+
+// Taken now, because a peer may replace it later.
+const { apply } = Reflect;
+
+/** Gives nothing for code that outlived its run, whose timers and logs are then dropped. */
+export type CurrentRun = () => GuestContext | undefined;
+
+export function checkCallback(callback: unknown): void {
+  if (typeof callback === 'function') return;
+  const error = new TypeError('The "callback" argument must be of type function');
+  throw Object.assign(error, { code: 'ERR_INVALID_ARG_TYPE' });
+}
+
+export class Timeout {
+  readonly #currentRun: CurrentRun;
+  readonly #timer: Timer;
+
+  constructor(
+    currentRun: CurrentRun,
+    kind: TimerKind,
+    callback: Callback,
+    delay: unknown,
+    inputs: unknown[],
+  ) {
+    checkCallback(callback);
+    const asked = Math.trunc(Number(delay));
+    this.#currentRun = currentRun;
+    this.#timer = {
+      id: currentRun()?.timers.nextId() ?? 0,
+      kind,
+      delayMs: asked >= 1 && asked <= MAX_DELAY_MS ? asked : 1,
+      callback,
+      fire: () => void apply(callback, this, inputs),
+      hasRef: true,
+      isCleared: false,
+    };
+    this.refresh();
+  }
+
+  refresh(): this {
+    const run = this.#currentRun();
+    if (!this.#timer.isCleared) run?.timers.set(this.#timer, run.bridge.now());
+    return this;
+  }
+
+  close(): this {
+    this.#timer.isCleared = true;
+    this.#currentRun()?.timers.clear(this.#timer.id);
+    return this;
+  }
+
+  ref(): this {
+    return this.#setRef(true);
+  }
+
+  unref(): this {
+    return this.#setRef(false);
+  }
+
+  hasRef(): boolean {
+    return this.#timer.hasRef;
+  }
+
+  toJSON(): number {
+    return this.#timer.id;
+  }
+
+  [Symbol.toPrimitive](): number {
+    return this.#timer.id;
+  }
+
+  [Symbol.dispose ?? Symbol.for('nodejs.dispose')](): void {
+    this.close();
+  }
+
+  #setRef(hasRef: boolean): this {
+    if (hasRef === this.#timer.hasRef) return this;
+    this.#timer.hasRef = hasRef;
+    this.#currentRun()?.timers.track(this.#timer);
+    return this;
+  }
+}
