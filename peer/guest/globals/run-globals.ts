@@ -1,5 +1,5 @@
 /**
- * The globals that act on the current run: timers, `queueMicrotask` and `console`.
+ * The globals that act on the current run (timers, `queueMicrotask` and `console`), and Node's `global`.
  * @module
  */
 import { createConsole, type Format } from './console/console.js';
@@ -49,6 +49,7 @@ export function runGlobals({
       void runAsJob(callback);
     },
     console: createConsole(currentRun, format),
+    global: globalThis,
   };
   for (const name of ['setTimeout', 'setImmediate'] as const) {
     Object.defineProperty(globals[name], Symbol.for('nodejs.util.promisify.custom'), {

@@ -20,7 +20,10 @@ export function coded(Kind: ErrorConstructor, code: string, message: string): Co
 
 /** A short form of `util.inspect`, so that no error has to load the inspector. */
 export function show(value: unknown): string {
-  if (typeof value === 'string') return value.includes("'") ? JSON.stringify(value) : `'${value}'`;
+  if (typeof value === 'string') {
+    const quoted = JSON.stringify(value);
+    return value.includes("'") ? quoted : `'${quoted.slice(1, -1).replaceAll('\\"', '"')}'`;
+  }
   if (typeof value === 'bigint') return `${value}n`;
   if (typeof value === 'object' && value !== null) return Object.prototype.toString.call(value);
   return Object.is(value, -0) ? '-0' : String(value);

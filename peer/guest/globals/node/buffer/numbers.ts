@@ -21,15 +21,13 @@ function checkRoom(bytes: Uint8Array, offset: number, size: number): void {
   throw outOfRange('offset', `>= 0 and <= ${bytes.length - size}`, offset);
 }
 
-function checkValue(value: number | bigint, size: number, isSigned: boolean): void {
+function valueOutOfRange(value: number | bigint, size: number, isSigned: boolean): Error {
   const bits = isSigned ? size * 8 - 1 : size * 8;
-  const limit = 2 ** bits;
-  const min = isSigned ? -limit : 0;
-  if (!(value < min || (size > MAX_INTEGER_BYTES ? value >= limit : value > limit - 1))) return;
-  if (size <= 4) throw outOfRange('value', `>= ${min} and <= ${limit - 1}`, value);
+  if (size <= 4)
+    return outOfRange('value', `>= ${isSigned ? -(2 ** bits) : 0} and <= ${2 ** bits - 1}`, value);
   const suffix = size > MAX_INTEGER_BYTES ? 'n' : '';
   const power = `2${suffix} ** ${bits}${suffix}`;
-  throw outOfRange('value', `>= ${isSigned ? `-(${power})` : `0${suffix}`} and < ${power}`, value);
+  return outOfRange('value', `>= ${isSigned ? `-(${power})` : `0${suffix}`} and < ${power}`, value);
 }
 
 function readInteger(
@@ -57,7 +55,8 @@ function writeInteger(
   isLittle: boolean,
 ): number {
   const number = +(given as number);
-  checkValue(number, size, isSigned);
+  const limit = 2 ** (isSigned ? size * 8 - 1 : size * 8);
+  if (number > limit - 1 || number < (isSigned ? -limit : 0)) throw valueOutOfRange(number, size, isSigned);
   checkRoom(bytes, offset, size);
   let value = Math.trunc(number);
   for (let count = 0; count < size; count++) {
@@ -115,12 +114,14 @@ function defineViewed(
 ): void {
   const size = type === 'Float32' ? 4 : 8;
   const isBig = type.startsWith('Big');
+  const isSigned = type === 'BigInt64';
   const [getter, setter] = [`get${type}`, `set${type}`] as const;
   const read: Reader = function (offset = 0) {
     return dataViewAt(this, offset, size)[getter](0, isLittle);
   };
   const write: Writer = function (value, offset = 0) {
-    if (isBig) checkValue(value, size, type === 'BigInt64');
+    if (isBig && BigInt[isSigned ? 'asIntN' : 'asUintN'](64, value) !== value)
+      throw valueOutOfRange(value, size, isSigned);
     dataViewAt(this, offset, size)[setter](0, value, isLittle);
     return offset + size;
   };
