@@ -11,6 +11,11 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
 // Taken now, because a peer may replace it later.
 const { apply } = Reflect;
 
+// Where V8 lacks these two, Node adds them, though not to a new context. Timers and streams have such methods.
+for (const name of ['dispose', 'asyncDispose']) {
+  if (!(name in Symbol)) Object.defineProperty(Symbol, name, { value: Symbol.for(`nodejs.${name}`) });
+}
+
 /** Gives nothing for code that outlived its run, whose timers and logs are then dropped. */
 export type CurrentRun = () => GuestContext | undefined;
 
@@ -78,7 +83,7 @@ export class Timeout {
     return this.#timer.id;
   }
 
-  [Symbol.dispose ?? Symbol.for('nodejs.dispose')](): void {
+  [Symbol.dispose](): void {
     this.close();
   }
 

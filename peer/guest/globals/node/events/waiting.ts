@@ -138,6 +138,6 @@ export function addAbortListener(signal: AbortSignal, listener: () => void): obj
   if (signal.aborted) queueMicrotask(listener);
   else signal.addEventListener('abort', listener, { once: true });
   return {
-    [Symbol.dispose ?? Symbol.for('nodejs.dispose')]: () => signal.removeEventListener('abort', listener),
+    [Symbol.dispose]: () => signal.removeEventListener('abort', listener),
   };
 }
