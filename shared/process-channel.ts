@@ -45,6 +45,8 @@ export type ChildMessage =
   | { type: 'ready' }
   /** The oldest command's turn starts now. See `announcesTurn`. */
   | { type: 'began' }
+  /** The oldest command, a new call, will not be started. Waiting calls hold too much memory, until one of them ends. */
+  | { type: 'deferred' }
   /** The next `count` commands will not be started. */
   | { type: 'returned'; count: number }
   /** The run is past a limit, though the turn goes on. */

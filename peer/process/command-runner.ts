@@ -8,24 +8,17 @@ import { announcesTurn, type HostMessage } from '../../shared/process-channel.js
 import {
   LONG_TURN_MS,
   type CallCommand,
-  type CallStart,
+  type Delivery,
   type Fault,
   type PeerSpec,
   type ResumeCommand,
 } from '../../shared/worker-messages.js';
-import { RunMonitor } from '../runtime/run-monitor.js';
 import { send } from './output.js';
-import type { Run, Sandbox, Steps } from './sandbox.js';
-import { Sandboxes } from './sandboxes.js';
+import type { Sandbox, Steps } from './sandbox.js';
+import { StartedRuns, type Placed } from './started-runs.js';
 
 type Queued = Exclude<HostMessage, { type: 'drop' }>;
 type TurnCommand = Exclude<Queued, { type: 'define' }>;
-
-/** A run that has started, and where. */
-interface Started {
-  run: Run;
-  sandbox: Sandbox;
-}
 
 const NEVER_SETTLES: Fault = {
   code: 'ERR_TIMEOUT',
@@ -37,15 +30,20 @@ const TOP_LEVEL_FAILED: Fault = {
   message: "the peer's top level failed when it was run again",
 };
 
+const REBUILD_DIFFERED: Fault = {
+  code: 'ERR_CRASHED',
+  message:
+    'the call was put aside to save memory, and acted differently when it was run again; raise limits.memoryMb',
+};
+
 export class CommandRunner {
   #queue: Queued[] = [];
   /** The command that has been taken from the queue, until its turn begins. */
   #next: Queued | undefined;
   readonly #dropped = new Set<Queued>();
-  readonly #started = new Map<number, Started>();
   #steps: Steps | undefined;
   #spec!: PeerSpec;
-  #sandboxes!: Sandboxes;
+  #runs!: StartedRuns;
   #forLoad: Sandbox | undefined;
   #callCount = 0;
   #turnStartedAt = 0;
@@ -64,15 +62,10 @@ export class CommandRunner {
   };
 
   #drop(run: number): void {
-    this.#close(run);
+    this.#runs.remove(run);
     for (const queued of [this.#next, ...this.#queue]) {
       if (queued && 'run' in queued && queued.run === run) this.#dropped.add(queued);
     }
-  }
-
-  #close(run: number): void {
-    this.#started.get(run)?.sandbox.close(run);
-    this.#started.delete(run);
   }
 
   *#work(): Steps {
@@ -80,7 +73,8 @@ export class CommandRunner {
       if (next.type === 'define') yield* this.#define(next.spec, next.rebuilds);
       else yield* this.#take(next);
       // Not after the first call, which for a script is the only one.
-      if (this.#queue.length === 0 && this.#callCount > 1) yield* this.#sandboxes.prepare();
+      const preparesAhead = this.#queue.length === 0 && this.#callCount > 1 && this.#runs.hasRoomToPrepare;
+      if (preparesAhead) yield* this.#runs.sandboxes.prepare();
     }
   }
 
@@ -88,63 +82,81 @@ export class CommandRunner {
     // `Date` follows this in every context.
     process.env.TZ = spec.timeZone ?? 'UTC';
     this.#spec = spec;
-    this.#sandboxes = new Sandboxes(spec);
-    if (rebuilds) yield* this.#sandboxes.prepare();
-    else this.#forLoad = this.#sandboxes.createEmpty();
-    if (rebuilds && !this.#sandboxes.hasReady) throw new Error(TOP_LEVEL_FAILED.message);
+    this.#runs = new StartedRuns(spec, (run, fault) =>
+      send({ type: 'stopped', run, cpuMs: performance.now() - this.#turnStartedAt, fault }),
+    );
+    const { sandboxes } = this.#runs;
+    if (rebuilds) {
+      yield* sandboxes.prepare();
+      if (!sandboxes.hasReady) throw new Error(TOP_LEVEL_FAILED.message);
+      this.#runs.measureSandbox();
+    } else {
+      this.#forLoad = sandboxes.createEmpty();
+    }
     send({ type: 'ready' });
   }
 
   /** What comes before the turn is charged to no call. */
   *#take(command: TurnCommand): Steps {
+    if (this.#dropped.delete(command)) return send({ type: 'returned', count: 1 });
+    this.#runs.makeRoom(command.run);
+    if (command.type === 'call' && !command.isUrgent && !this.#runs.takesNewCalls) {
+      return send({ type: 'deferred' });
+    }
     this.#next = command;
-    if (command.type === 'call' && !this.#dropped.has(command)) yield* this.#sandboxes.prepare();
+    const fault = yield* this.#prepare(command);
     this.#next = undefined;
     if (this.#dropped.delete(command)) return send({ type: 'returned', count: 1 });
-    if (command.type === 'call' && !this.#sandboxes.hasReady) {
-      return send({ type: 'failed', run: command.run, cpuMs: 0, fault: TOP_LEVEL_FAILED });
+    if (fault) {
+      this.#runs.remove(command.run);
+      return send({ type: 'failed', run: command.run, cpuMs: 0, fault });
     }
 
     if (announcesTurn(this.#spec, command)) send({ type: 'began' });
     this.#turnStartedAt = performance.now();
-    if (command.type === 'call') yield* this.#closeTurn(yield* this.#call(command));
-    else if (command.type === 'resume') yield* this.#closeTurn(yield* this.#resume(command));
-    else yield* this.#closeTurn(yield* this.#load(command.run, command.now));
+    if (command.type === 'call') yield* this.#call(command);
+    else if (command.type === 'resume') yield* this.#resume(command);
+    else yield* this.#load(command.run, command.now);
   }
 
-  #start(id: number, start: CallStart, sandbox: Sandbox): Started {
-    const onStop = (fault: Fault): void =>
-      send({ type: 'stopped', run: id, cpuMs: performance.now() - this.#turnStartedAt, fault });
-    const started = { run: { monitor: new RunMonitor(id, this.#spec, start, send), onStop }, sandbox };
-    this.#started.set(id, started);
-    return started;
+  /** Readies the sandbox that the command needs, or gives the reason why there is none. */
+  *#prepare({ type, run }: TurnCommand): Steps<Fault | undefined> {
+    if (type === 'call') {
+      yield* this.#runs.sandboxes.prepare();
+      if (!this.#runs.sandboxes.hasReady) return TOP_LEVEL_FAILED;
+    } else if (type === 'resume') {
+      yield* this.#runs.rebuild(run);
+      if (!this.#runs.find(run)) return REBUILD_DIFFERED;
+    }
+    return undefined;
   }
 
-  *#load(id: number, now: number): Steps<Started> {
-    const sandbox = this.#forLoad ?? this.#sandboxes.createEmpty();
+  *#load(id: number, now: number): Steps {
+    const sandbox = this.#forLoad ?? this.#runs.sandboxes.createEmpty();
     this.#forLoad = undefined;
     Object.assign(this.#spec.topLevel, { now, deliveries: [] });
-    const started = this.#start(id, this.#spec.topLevel, sandbox);
-    sandbox.open(started.run);
-    yield* sandbox.load(started.run);
-    return started;
+    const placed = this.#runs.add(id, this.#spec.topLevel, sandbox);
+    sandbox.open(placed.run);
+    yield* sandbox.load(placed.run);
+    yield* this.#closeTurn(placed, []);
   }
 
-  *#call(command: CallCommand): Steps<Started> {
+  *#call(command: CallCommand): Steps {
+    const { sandboxes } = this.#runs;
     this.#callCount++;
-    const started = this.#start(command.run, command, (yield* this.#sandboxes.take()) as Sandbox);
-    yield* this.#sandboxes.call(started.sandbox, started.run, command);
-    return started;
+    const placed = this.#runs.add(command.run, command, (yield* sandboxes.take()) as Sandbox);
+    yield* sandboxes.call(placed.sandbox, placed.run, command);
+    yield* this.#closeTurn(placed, []);
   }
 
-  *#resume({ run: id, deliveries }: ResumeCommand): Steps<Started> {
-    const started = this.#started.get(id) as Started;
-    if (started.run.monitor.isTopLevel) this.#spec.topLevel.deliveries.push(...deliveries);
-    yield* started.sandbox.deliver(started.run, deliveries);
-    return started;
+  *#resume({ run: id, deliveries }: ResumeCommand): Steps {
+    const placed = this.#runs.find(id) as Placed;
+    if (placed.run.monitor.isTopLevel) this.#spec.topLevel.deliveries.push(...deliveries);
+    yield* placed.sandbox.deliver(placed.run, deliveries);
+    yield* this.#closeTurn(placed, deliveries);
   }
 
-  *#closeTurn({ run, sandbox }: Started): Steps {
+  *#closeTurn({ run, sandbox }: Placed, deliveries: Delivery[]): Steps {
     const { monitor } = run;
     run.timerAt = monitor.hasEnded ? undefined : sandbox.nextTimerAt(run);
     const woken = sandbox.takeWoken();
@@ -155,10 +167,14 @@ export class CommandRunner {
 
     const cpuMs = performance.now() - this.#turnStartedAt;
     const event = monitor.closingEvent(cpuMs, run.timerAt);
-    if (event.type !== 'waiting') this.#close(event.run);
-    if (event.type === 'loaded') this.#sandboxes.keep(sandbox);
+    if (event.type === 'waiting') this.#runs.noteTurn(event.run, deliveries, cpuMs);
+    else this.#runs.remove(event.run);
     for (const other of woken) send({ type: 'woken', run: other.monitor.id });
     send(event);
+    if (event.type === 'loaded') {
+      this.#runs.sandboxes.keep(sandbox);
+      this.#runs.measureSandbox();
+    }
 
     // Other peers may be waiting for a share of the machine, and only the host knows.
     if (cpuMs < LONG_TURN_MS || this.#queue.length === 0) return;

@@ -28,9 +28,18 @@ interface Usage {
 let limits: Usage | undefined;
 let unmeasuredBytes = 0;
 
-function measure(): Usage {
+/** V8's heap, and the buffers and strings that it knows of outside the heap. Garbage counts too. */
+export function usedBytes(): number {
   const { used_heap_size: heapBytes, external_memory: externalBytes } = getHeapStatistics();
-  return { countedBytes: heapBytes + externalBytes, residentBytes: process.memoryUsage.rss() };
+  return heapBytes + externalBytes;
+}
+
+export function collectGarbage(): void {
+  for (let collections = 0; collections < COLLECTIONS; collections++) globalThis.gc?.();
+}
+
+function measure(): Usage {
+  return { countedBytes: usedBytes(), residentBytes: process.memoryUsage.rss() };
 }
 
 /** From this call on, the process may grow by this much. It must have been started with `--expose-gc`. */

@@ -64,6 +64,11 @@ export class Sandbox {
     this.#entries.closeRun(id);
   }
 
+  /** Lets it be collected. Its jobs must all have run. */
+  release(): void {
+    if (Sandbox.latest === this) Sandbox.latest = undefined;
+  }
+
   find(id: number | undefined): Run | undefined {
     return this.#runs.get(id);
   }

@@ -12,7 +12,7 @@ import { Sandbox, type Run, type Steps } from './sandbox.js';
 /** No run of the host's has this id. */
 const REBUILD_RUN = 0;
 
-export function ignore(): void {}
+function ignore(): void {}
 
 export class Sandboxes {
   readonly #code: PeerCode;

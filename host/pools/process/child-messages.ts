@@ -31,6 +31,7 @@ const closing = { run: aCount, cpuMs: aTime };
 const SHAPES: Record<ChildMessage['type'], Shape> = {
   ready: {},
   began: {},
+  deferred: {},
   returned: { count: aCount },
   stopped: { ...closing, fault: aFault },
   woken: { run: aCount },

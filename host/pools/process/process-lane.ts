@@ -43,6 +43,8 @@ interface Notes {
   isCancelled?: boolean;
   /** The child has yet to say that the turn has begun. */
   isPreparing?: boolean;
+  /** It was sent to a child that had other calls, and so may have had no memory for it. */
+  mayDefer?: boolean;
 }
 
 export interface LaneOwner {
@@ -55,7 +57,8 @@ export interface LaneOwner {
 }
 
 export class ProcessLane implements Lane, ChildListener {
-  takesNewCalls = true;
+  /** False while the pool has no place for another process, unless a grant needs it. */
+  hasPlace = true;
   readonly #owner: LaneOwner;
   #spec!: PeerSpec;
   #child: Child | undefined;
@@ -69,12 +72,18 @@ export class ProcessLane implements Lane, ChildListener {
   #preparedMs = 0;
   #mayReturn = false;
   #isLate = false;
+  /** The child has put off a call, and none has ended since. */
+  #isFull = false;
 
   constructor(
     owner: LaneOwner,
     readonly peer: number,
   ) {
     this.#owner = owner;
+  }
+
+  get takesNewCalls(): boolean {
+    return this.hasPlace && (!this.#isFull || this.#started.size === 0);
   }
 
   get isIdle(): boolean {
@@ -98,7 +107,8 @@ export class ProcessLane implements Lane, ChildListener {
   add(command: Command): void {
     const child = (this.#child ??= this.#start(command));
     if (this.isIdle && this.#isReady) this.#since = performance.now();
-    this.#window.add({ command, isPreparing: announcesTurn(this.#spec, command) });
+    const mayDefer = command.type === 'call' && !command.isUrgent && !this.isUnused;
+    this.#window.add({ command, mayDefer, isPreparing: announcesTurn(this.#spec, command) });
     if (command.type === 'call') child.expect(profiles[command.profile].response);
     if (command.type !== 'load') child.send(command);
     else child.send({ type: 'load', run: command.run, now: command.spec.topLevel.now });
@@ -110,7 +120,7 @@ export class ProcessLane implements Lane, ChildListener {
   }
 
   cancel(run: number): void {
-    this.#started.delete(run);
+    this.#noteEnded(run);
     for (const sent of this.#window.sent) if (sent.command.run === run) sent.isCancelled = true;
     this.#child?.send({ type: 'drop', run });
     this.flush();
@@ -148,6 +158,7 @@ export class ProcessLane implements Lane, ChildListener {
       return this.#owner.schedule();
     }
     if (message.type === 'began') return this.#beginTurn();
+    if (message.type === 'deferred') return this.#defer();
     if (message.type === 'returned') return this.#takeBack(message.count);
     if (message.type !== 'stopped' && isClosing(message)) return this.#closeTurn(message);
 
@@ -208,6 +219,18 @@ export class ProcessLane implements Lane, ChildListener {
     this.#since = performance.now();
   }
 
+  #defer(): void {
+    const [oldest] = this.#window.sent;
+    if (!oldest?.mayDefer || !oldest.isPreparing) throw new Error('it refused its work');
+    this.#isFull = true;
+    this.#owner.source.putBack(this.#window.remove(0, 1));
+    this.#noteServed();
+  }
+
+  #noteEnded(run: number): void {
+    if (this.#started.delete(run)) this.#isFull = false;
+  }
+
   #noteServed(): void {
     this.#since = performance.now();
     this.#owner.served(this);
@@ -220,7 +243,7 @@ export class ProcessLane implements Lane, ChildListener {
     this.#noteServed();
     const isGoing = this.#owner.source.emit(event);
     if (isGoing && event.type === 'waiting') this.#started.add(event.run);
-    else this.#started.delete(event.run);
+    else this.#noteEnded(event.run);
   }
 
   /** A child may give back a cancelled command, or its batch after a long turn. */

@@ -120,9 +120,9 @@ export class ProcessPool implements Pool, LaneOwner {
     if (!hasPlace && this.#lanes.size >= MAX_CHILDREN_IF_URGENT) {
       return this.#fail(lane.peer, TOO_MANY_CHILDREN, false);
     }
-    lane.takesNewCalls = hasPlace;
+    lane.hasPlace = hasPlace;
     this.#fill(lane);
-    lane.takesNewCalls = true;
+    lane.hasPlace = true;
   }
 
   #fail(peer: number, fault: Fault, takesNewCalls: boolean): void {
