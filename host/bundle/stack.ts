@@ -31,6 +31,14 @@ const POSITION = `${BUNDLE_FILE_NAME.replace('.', '\\.')}:([1-9]\\d{0,8}):([1-9]
 const NAMED_FRAME = new RegExp(`^(.* \\()${POSITION}(\\))$`);
 const BARE_FRAME = new RegExp(`^(async |)${POSITION}()$`);
 
+/** Of all the logs of one call. Each takes a few microseconds of the main thread, and may add a long file name. */
+const MAX_LOGGED_FRAMES = 2000;
+
+/** A logged frame may be indented inside an object, or quoted inside a string. This is what precedes its position. */
+const FRAME_START = /(?:(\n +)|\b)at (?:[^\n]* \(|async )?$/;
+const MAX_FRAME_START_LENGTH = 160;
+const LOGGED_POSITION = new RegExp(POSITION, 'g');
+
 function mapFrame(text: string, findOrigin: FindOrigin | undefined): Frame | undefined {
   if (text.endsWith(NATIVE_MARK)) return { text };
   if (text.endsWith(UNPLACED_MARK)) return { text: text.slice(0, -UNPLACED_MARK.length) };
@@ -64,14 +72,48 @@ function mapStack(stack: string, findOrigin: FindOrigin | undefined): MappedStac
   return { stack: shown.map(({ text }) => `    at ${text}`).join('\n'), location: locate(shown) };
 }
 
+function mapLogs(messages: string[], findOrigin: FindOrigin): string[] {
+  let framesLeft = MAX_LOGGED_FRAMES;
+  return messages.map((message) => {
+    let mapped = '';
+    let done = 0;
+    // Finding the file's name first keeps the time linear, whatever else the message holds.
+    for (const position of message.matchAll(LOGGED_POSITION)) {
+      if (--framesLeft < 0) break;
+      const [text, line, column] = position;
+      const before = message.slice(done, position.index);
+      const frameStart = FRAME_START.exec(before.slice(-MAX_FRAME_START_LENGTH));
+      if (!frameStart) continue;
+      done = position.index + text.length;
+      const origin = findOrigin(Number(line), Number(column));
+      if (origin) {
+        mapped += `${before}${origin.file}:${origin.line}:${origin.column}`;
+      } else if (frameStart[1]) {
+        // The bundler wrote this code, so its frame is left out.
+        mapped += before.slice(0, -frameStart[0].length);
+        if (message[done] === ')') done++;
+      } else {
+        mapped += before + text;
+      }
+    }
+    return mapped + message.slice(done);
+  });
+}
+
 /** Reads the bundle's map at first use, unless `prepare` has. Without a usable map, frames stay as they are. */
 export function createStackMapper(bundle: string): StackMapper {
   const steps = originsOf(bundle);
   let progress: ReturnType<typeof steps.next> | undefined;
 
-  function map(stack: string): MappedStack {
+  function readMap(): FindOrigin | undefined {
     while (!progress?.done) progress = steps.next();
-    return mapStack(stack, progress.value);
+    return progress.value;
+  }
+
+  function inLogs(messages: string[]): string[] {
+    const hasFrames = messages.some((message) => message.includes(`${BUNDLE_FILE_NAME}:`));
+    const findOrigin = hasFrames ? readMap() : undefined;
+    return findOrigin ? mapLogs(messages, findOrigin) : messages;
   }
 
   async function prepare(): Promise<void> {
@@ -82,5 +124,5 @@ export function createStackMapper(bundle: string): StackMapper {
     }
   }
 
-  return Object.assign(map, { prepare });
+  return Object.assign((stack: string) => mapStack(stack, readMap()), { prepare, inLogs });
 }

@@ -23,6 +23,8 @@ export interface StackMapper {
   (stack: string): { stack: string; location: SourceLocation | undefined };
   /** Reads a large bundle's source map in short steps, so that its first error does not block the event loop. */
   prepare(): Promise<void>;
+  /** Rewrites the frames that one call's log messages hold. */
+  inLogs(messages: string[]): string[];
 }
 
 export interface FaultContext {

@@ -113,8 +113,11 @@ export class LoadedPeer {
     );
   }
 
+  /** Also points the frames of logged errors at the author's files. */
   redactLogs(logs: LogEntry[]): LogEntry[] {
-    return logs.length === 0 ? logs : redactLogs(logs, this.redactor, this.spec.limits.logBytes);
+    if (logs.length === 0) return logs;
+    const mapped = this.code.mapStack.inLogs(logs.map(({ message }) => message));
+    return redactLogs(logs, mapped, this.redactor, this.spec.limits.logBytes);
   }
 
   /** Counts a call, which must later be `settled`. */

@@ -31,12 +31,20 @@ function wereCut(logs: LogEntry[], logBytes: number): boolean {
   return budget.isSpent;
 }
 
-/** A mark can be longer than the secret, so logs that have grown are held to their limit again. */
-export function redactLogs(logs: LogEntry[], redactor: Redactor, logBytes: number): LogEntry[] {
+/**
+ * `mapped` holds the messages with their frames rewritten. A file's name or a mark can be longer than what it
+ * replaces, so logs that have changed are held to their limit again.
+ */
+export function redactLogs(
+  logs: LogEntry[],
+  mapped: string[],
+  redactor: Redactor,
+  logBytes: number,
+): LogEntry[] {
   const cutAt = wereCut(logs, logBytes) ? logs.length - 1 : undefined;
   const redacted = logs.map(({ level, message }, at) => ({
     level,
-    message: redactor.redact(message, at === cutAt),
+    message: redactor.redact(mapped[at] ?? message, at === cutAt),
   }));
   if (redacted.every(({ message }, at) => message === logs[at]?.message)) return redacted;
   const budget = new LogBudget(logBytes);
