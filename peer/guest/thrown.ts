@@ -36,6 +36,17 @@ function textField(error: Record<string, unknown>, field: string): string | unde
   return value.length * 3 > MAX_TEXT_BYTES ? boundReason(value, MAX_TEXT_BYTES) : value;
 }
 
+/** A stack starts with the message, which may be so long that cutting the whole would leave no frame. */
+function framesOf(error: Record<string, unknown>): string | undefined {
+  const stack = attempt(() => error.stack);
+  if (typeof stack !== 'string') return undefined;
+  const frames = attempt(() => {
+    const heading = `${String(error.name)}: ${String(error.message)}`;
+    return stack.startsWith(heading) ? stack.slice(heading.length) : stack;
+  });
+  return textField({ frames: frames ?? stack }, 'frames');
+}
+
 function ownData(error: Record<string, unknown>, base64: Base64): [string, string][] {
   const data: [string, string][] = [];
   let room = MAX_DATA_LENGTH;
@@ -69,7 +80,7 @@ export function describeThrown(
   return {
     name: textField(error, 'name') ?? 'Error',
     message: textField(error, 'message') ?? 'an object that is not an Error was thrown',
-    stack: textField(error, 'stack'),
+    stack: framesOf(error),
     data: ownData(error, base64),
     grant: grantErrors?.get(thrown),
     cause: cause === undefined ? undefined : describeThrown(cause, base64, grantErrors, causesLeft - 1),

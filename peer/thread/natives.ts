@@ -10,6 +10,7 @@ import { MODULE_INDEX } from '../runtime/lazy-modules/index.js';
 import type { RunMonitor } from '../runtime/run-monitor.js';
 import type { Engine, NativeFunction } from './engine/engine.js';
 import type { Value } from './engine/exports.js';
+import { languageNativesFor } from './language-natives.js';
 import { moduleBytecode } from './lazy-modules.js';
 
 /** `checkLimits` throws if the run must stop. */
@@ -22,6 +23,7 @@ export function nativesFor(
   const text = (value: Value): string => String(values.read(value));
 
   return {
+    ...languageNativesFor(engine, run, checkLimits),
     now: () => run().now(),
     startWork() {
       run().hasStartedWork = true;

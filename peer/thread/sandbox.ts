@@ -16,6 +16,7 @@ import { GuestThrow } from './engine/guest-values.js';
 import { Grain, type HeapImage } from './engine/heap-image.js';
 import type { Heap } from './engine/heap.js';
 import { Harness } from './harness.js';
+import { languageModulesFor, READS_REGEXP_STATICS } from './language-natives.js';
 import { nativesFor } from './natives.js';
 import { modulesToPreload } from './lazy-modules.js';
 
@@ -56,6 +57,7 @@ export class Sandbox {
         throw new Stop(outOfMemory(run().spec.limits.memoryMb));
       },
       clock: (isWall) => (isWall ? sandbox.#run?.dateNow() : sandbox.#run?.performanceNow()) ?? 0,
+      dynamicCode: (text) => sandbox.#prepareFor(text),
     });
     const natives = nativesFor(sandbox.#engine, run, () => sandbox.#checkLimits());
     sandbox.#harness = new Harness(sandbox.#engine, natives);
@@ -143,7 +145,7 @@ export class Sandbox {
   /** The image that calls start from, once `run`, a top level, has succeeded. */
   snapshot(run: RunMonitor): HeapImage | undefined {
     // An engine that took over in mid-run has not made this base, and sharing less will do.
-    const base = this.#bases.get(modulesToPreload(run.spec).join()) ?? this.#harness.base;
+    const base = this.#bases.get(modulesInBase(run.spec).join()) ?? this.#harness.base;
     this.#enter(run, undefined, () => this.#harness.enter('prepareCalls', JSON.stringify(run.spec.grants)));
     return run.hasFailed ? undefined : this.#engine.snapshot(base);
   }
@@ -153,7 +155,7 @@ export class Sandbox {
    * is made with no run's clock or seed. Making it overwrites the engine.
    */
   #baseFor(spec: PeerSpec): HeapImage {
-    const lazyModules = modulesToPreload(spec);
+    const lazyModules = modulesInBase(spec);
     const key = lazyModules.join();
     let base = lazyModules.length === 0 ? this.#harness.base : this.#bases.get(key);
     if (!base) {
@@ -167,6 +169,16 @@ export class Sandbox {
     this.#bases.set(key, base);
     if (this.#bases.size > MAX_BASES) this.#bases.delete(this.#bases.keys().next().value as string);
     return base;
+  }
+
+  /** Code that the peer makes as it runs may be the first to read `RegExp.$1`. */
+  #prepareFor(dynamicCode: string): void {
+    try {
+      if (READS_REGEXP_STATICS.test(dynamicCode)) this.#harness.enter('preload', 'regexp-statics');
+    } catch (error) {
+      // With no room on the stack to load it, reading the property throws.
+      if (!(error instanceof GuestThrow)) throw error;
+    }
   }
 
   #deliver(run: RunMonitor, delivery: Delivery): void {
@@ -250,6 +262,10 @@ export class Sandbox {
       return undefined;
     }
   }
+}
+
+function modulesInBase(spec: PeerSpec): string[] {
+  return [...modulesToPreload(spec), ...languageModulesFor(spec)];
 }
 
 function faultFor(error: unknown): Fault {

@@ -6,7 +6,13 @@
 import type { Base64 } from '../../../shared/values/format.js';
 import type { Bridge } from '../bridge.js';
 import { startHarness } from '../harness.js';
+import { patchBuiltIns } from './built-ins.js';
+import { patchDates } from './dates.js';
+import { patchErrors } from './errors.js';
 import { HANDOVER_GLOBAL, type Handover } from './handover.js';
+import type { LanguageNatives } from './language-natives.js';
+import { guardRegExpStatics } from './regexp-statics.js';
+import { patchSorting } from './sorting.js';
 
 /** The base64 methods of `Uint8Array`, which QuickJS has and Node 20's types do not. */
 interface NativeBase64 {
@@ -28,5 +34,11 @@ let resolveClass = 0;
 void new Promise((resolve) => (resolveClass = classOf(resolve)));
 const bridge: Bridge = { ...runNatives, isResolveFunction: (callback) => classOf(callback) === resolveClass };
 
-const { entries } = startHarness({ bridge, base64, callBridged, evaluateModule, moduleIndex });
+const { entries, scope } = startHarness({ bridge, base64, callBridged, evaluateModule, moduleIndex });
+const natives = handover.natives as Handover['natives'] & LanguageNatives;
+patchErrors(natives, scope);
+patchDates(natives);
+patchSorting(natives);
+patchBuiltIns(natives);
+guardRegExpStatics();
 handover.entries = entries;

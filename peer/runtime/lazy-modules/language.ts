@@ -2,6 +2,7 @@
  * The lazy modules behind the language's own built-ins and `console`.
  * @module
  */
+import { timeZoneNamed } from '../date/time-zones.js';
 import { inspectDescription } from '../inspect.js';
 import type { LazyModules } from './definition.js';
 
@@ -12,6 +13,15 @@ export const LANGUAGE_MODULES: LazyModules = {
     bridged: {
       inspect: (_run, description, options) =>
         inspectDescription(String(description), Object(options) as Record<string, unknown>),
+    },
+  },
+  // These three are for QuickJS alone, whose harness and sandbox load them by name.
+  'call-sites': { source: 'language/call-sites.ts' },
+  'regexp-statics': { source: 'language/regexp-statics.ts' },
+  'time-zone': {
+    source: 'date/time-zone.ts',
+    bridged: {
+      offsetsOn: (run, day) => timeZoneNamed(run.timeZone).localTime.offsetsOn(Number(day) | 0),
     },
   },
 };

@@ -1,11 +1,16 @@
 /**
- * Reads the QuickJS binary and changes it in two ways, both by byte offset, which is why any binary but
+ * Reads the QuickJS binary and changes it in these ways, all by byte offset, which is why any binary but
  * the tested one is refused.
  *
  * 1. Its memory gets a maximum.
  * 2. Its allocator no longer asks WebAssembly where memory ends, or for more. It calls the `fd_close`
  *    import instead, which has the right signature and no other use. Real memory can never shrink; this
  *    way the worker owns the end of the heap, and can move it back between calls.
+ * 3. `pow`, which is behind both `**` and `Math.pow`, calls the function in a new slot of the table.
+ * 4. A stack keeps the frame of the constructor that made the error, so that the harness can tell the engine's own
+ *    errors from a peer's. And if the harness's hook for stacks overflows the stack, the engine calls it again
+ *    from the frame above.
+ * 5. A date's setter that is given `NaN` makes the date invalid, as the language requires.
  * @module
  */
 import { readFileSync } from 'node:fs';
@@ -25,6 +30,9 @@ export const MAX_PAGES = 32_767;
 /** The argument with which the allocator asks for the heap's end in bytes, rather than for more pages. */
 export const SIZE_QUERY = -1;
 
+/** The first slot past the binary's own table of functions. */
+export const POW_SLOT = 533;
+
 const CALL_FD_CLOSE = '1007';
 
 interface Patch {
@@ -39,6 +47,18 @@ const PATCHES: Patch[] = [
   { offsets: [496_271, 496_640, 500_815], before: '3f00411074', after: `417f${CALL_FD_CLOSE}01` },
   // memory.grow  becomes  call
   { offsets: [496_603, 500_846], before: '4000', after: CALL_FD_CLOSE },
+  // In a date's setters:  if (!isValid) return NaN  becomes  argc *= isValid, and with no arguments they store NaN
+  {
+    offsets: [375_354],
+    before: '20074504404280808080e07e210a0c010b',
+    after: '200220076c210201010101010101010101',
+  },
+  // The flag that skips the first frame, in the errors' constructor:  i32.const 1  becomes  i32.const 0
+  { offsets: [143_161], before: '4101', after: '4100' },
+  // The start of pow  becomes  local.get 0; local.get 1; i32.const POW_SLOT; call_indirect; return
+  { offsets: [115_537], before: '2001bd2203423488a741ff0f71', after: '20002001419504111f000f0101' },
+  // The stack of an error whose hook threw:  null  becomes  undefined
+  { offsets: [96_904], before: '428080808020', after: '428080808030' },
   // The memory section: at least 18 pages  becomes  from 18 to MAX_PAGES
   { offsets: [2993], before: '0503010012', after: '0506010112ffff01' },
 ];

@@ -6,18 +6,25 @@
  * restored before the engine is used again.
  * @module
  */
-import { linkTextEncoding, PAGE_BYTES, SIZE_QUERY } from './binary.js';
+import { linkTextEncoding, PAGE_BYTES, POW_SLOT, SIZE_QUERY } from './binary.js';
 import type { Address, EngineExports, Value } from './exports.js';
+import { replaceFunctions, ValueType, type Replacement } from './function-table.js';
 import { GuestThrow, GuestValues, type Held, type Input, type Scalar } from './guest-values.js';
 import { Grain, type HeapImage } from './heap-image.js';
 import { Heap, MAX_STACK_BYTES } from './heap.js';
 import { PlainJson } from './plain-json.js';
 import { ENOMEM, findErrno, findRandomState } from './probes.js';
+import { sortList, type SortRequest } from './sort-list.js';
+import { mathReplacements } from './v8-math.js';
 
 const WASI_OK = 0;
 const WASI_UNSUPPORTED = 52;
 const WALL_CLOCK = 0;
 const STRIP_SOURCE = 16;
+
+/** The table slot of the engine's compiler, and the flag that it gets for the text of `eval` or `Function`. */
+const COMPILER_SLOT = 44;
+const IS_DYNAMIC = 2;
 
 /** Room that a call has before the engine first looks for cycles to free. */
 const MIN_GC_HEADROOM = 2 * 1024 * 1024;
@@ -32,6 +39,8 @@ interface EngineHooks {
   outOfMemory(): never;
   /** `Date.now()` when `isWall`, and otherwise `performance.now()`. */
   clock(isWall: boolean): number;
+  /** The guest is about to compile this text, for `eval` or `Function`. */
+  dynamicCode?(text: string): void;
 }
 
 /** It gets its inputs as they are in the engine, and must not keep them. */
@@ -75,7 +84,11 @@ export class Engine {
     const samples = { runtime: exports.qjs_get_runtime_ptr(), record, list: exports.qjs_new_array() };
     this.plainJson = new PlainJson(this.heap, samples);
     this.#errno = findErrno(exports, this.heap);
-    const random = values.get(values.get(this.global, 'Math'), 'random');
+    const math = values.get(this.global, 'Math');
+    const table = exports.__indirect_function_table;
+    table.grow(POW_SLOT + 1 - table.length);
+    replaceFunctions(table, [...mathReplacements(values, this.heap, math), this.#watchCompiler(table)]);
+    const random = values.get(math, 'random');
     this.#randomState = findRandomState(exports, this.heap, () => values.call(random, []));
   }
 
@@ -138,6 +151,10 @@ export class Engine {
     };
   }
 
+  sortList(request: SortRequest): boolean | Held {
+    return sortList(this.#exports, this.heap, request);
+  }
+
   /** Runs one pending job, and says whether there was one. */
   runJob(): boolean {
     const outcome = this.#exports.qjs_execute_pending_job();
@@ -154,6 +171,19 @@ export class Engine {
   /** Where the guest is now. Meant for the interrupt hook, just before it ends the guest. */
   currentStack(): Scalar {
     return this.values.read(this.values.get(this.#exports.qjs_new_error(), 'stack'));
+  }
+
+  #watchCompiler(table: WebAssembly.Table): Replacement {
+    type Inputs = [context: Address, self: bigint, text: Address, length: number, ...settings: number[]];
+    const { i32, i64 } = ValueType;
+    const compile = table.get(COMPILER_SLOT) as (...inputs: Inputs) => bigint;
+    const compute = (...inputs: Inputs): bigint => {
+      const [, , text, length, , , flags = 0] = inputs;
+      if (flags & IS_DYNAMIC)
+        this.#hooks.dynamicCode?.(this.heap.bytes.toString('latin1', text, text + length));
+      return compile(...inputs);
+    };
+    return { slot: COMPILER_SLOT, inputs: [i32, i64, i32, i32, i32, i32, i32, i32], output: i64, compute };
   }
 
   #imports(): WebAssembly.Imports {

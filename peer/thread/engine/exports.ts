@@ -12,6 +12,7 @@ export type Value = number;
 export interface EngineExports {
   memory: WebAssembly.Memory;
   __stack_pointer: WebAssembly.Global;
+  __indirect_function_table: WebAssembly.Table;
   _initialize(): void;
   malloc(bytes: number): Address;
   free(address: Address): void;
@@ -50,14 +51,20 @@ export interface EngineExports {
   qjs_new_host_function(name: Address, length: number, arity: number): Value;
   qjs_get_prop_string(owner: Value, name: Address): Value;
   qjs_set_prop_string(owner: Value, name: Address, value: Value): number;
+  qjs_get_prop_uint32(owner: Value, index: number): Value;
+  qjs_set_prop_uint32(owner: Value, index: number, value: Value): number;
   qjs_free_value(value: Value): void;
 
   qjs_is_exception(value: Value): number;
+  qjs_is_undefined(value: Value): number;
   qjs_is_string(value: Value): number;
   qjs_is_number(value: Value): number;
   qjs_is_bool(value: Value): number;
   qjs_get_class_id(value: Value): number;
   qjs_get_exception(): Value;
+  /** Gives the exception, for a native function to return. */
+  qjs_throw(thrown: Value): Value;
+  JS_HasException(context: Address): number;
   qjs_get_bool(value: Value): number;
   qjs_get_float64(value: Value): number;
   qjs_get_string_len(value: Value, lengthOut: Address): Address;

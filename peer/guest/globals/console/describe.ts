@@ -123,6 +123,8 @@ export class Describer {
     const properties: Property[] = [];
     for (const key of keysOf(value, this.maxItems)) {
       const descriptor = Object.getOwnPropertyDescriptor(value, key);
+      // An error's stack is printed as its heading.
+      if (key === 'stack' && value instanceof Error && !descriptor?.enumerable) continue;
       const isAlwaysShown = value instanceof Error && (key === 'cause' || key === 'errors');
       if (!descriptor || !(descriptor.enumerable || this.options.showHidden || isAlwaysShown)) continue;
       const property: Property = { key: typeof key === 'string' ? this.#text(key) : this.describe(key) };

@@ -2,14 +2,12 @@
  * Reads from an object in QuickJS what Node's inspector reads from one in V8.
  * @module
  */
-import { BUNDLE_FILE_NAME } from '../../../../shared/bundle-format.js';
 import { isTypedArray, unbox } from '../../built-ins.js';
 
 /** Listing a longer array's keys would cost more memory than the array, so its named properties are left out. */
 const MAX_LISTED_LENGTH = 10_000;
 
 const INDEX = /^(0|[1-9]\d*)$/;
-const FRAME = '    at ';
 
 interface Contents {
   kind: string;
@@ -43,12 +41,9 @@ export function keysOf(value: object, maxItems: number): (string | symbol)[] {
   );
 }
 
-/** QuickJS's stacks have frames alone, where V8's begin with the name and message. */
 function stackOf(error: Error): string {
-  const stack = typeof error.stack === 'string' ? error.stack : '';
-  if (stack !== '' && !stack.startsWith(FRAME)) return stack;
-  const frames = stack.split('\n').filter((frame) => frame.includes(BUNDLE_FILE_NAME));
-  return [Error.prototype.toString.call(error), ...frames].join('\n');
+  const { stack } = error;
+  return typeof stack === 'string' && stack !== '' ? stack : Error.prototype.toString.call(error);
 }
 
 /** A bundle's source is not kept, so a class is known by its fixed `prototype`, which built-ins have too. */

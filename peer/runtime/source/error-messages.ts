@@ -1,0 +1,93 @@
+/**
+ * Words the errors of QuickJS as V8 does, or failing that says which line they are about.
+ * @module
+ */
+import type { FailedExpression } from './failed-expression.js';
+
+const FIXED = new Map([
+  ['invalid array length', 'Invalid array length'],
+  ['Date value is NaN', 'Invalid time value'],
+  ['empty array', 'Reduce of empty array with no initial value'],
+  ['toPrimitive', 'Cannot convert object to primitive value'],
+  ['circular reference', 'Converting circular structure to JSON'],
+  ['BigInt are forbidden in JSON.stringify', 'Do not know how to serialize a BigInt'],
+  ['BigInt division by zero', 'Division by zero'],
+  ['BigInt is too large', 'Maximum BigInt size exceeded'],
+  ['cannot convert symbol to string', 'Cannot convert a Symbol value to a string'],
+  ['cannot convert symbol to number', 'Cannot convert a Symbol value to a number'],
+  ['invalid value used as WeakMap key', 'Invalid value used as weak map key'],
+  ['bad normalization form', 'The normalization form should be one of NFC, NFD, NFKC, NFKD.'],
+  [
+    'this is not initialized',
+    "Must call super constructor in derived class before accessing 'this' or returning from derived constructor",
+  ],
+]);
+
+/** Each is tried on the name of the built-in that threw, if one did, then `: ` and the message. */
+const PATTERNS: [RegExp, string][] = [
+  [/^.*?: cannot read property '(.*)' of (null|undefined)$/, "Cannot read properties of $2 (reading '$1')"],
+  [/^.*?: cannot set property '(.*)' of (null|undefined)$/, "Cannot set properties of $2 (setting '$1')"],
+  [/^: (\S+) is not initialized$/, "Cannot access '$1' before initialization"],
+  [/^: cannot convert BigInt to number$/, 'Cannot mix BigInt and other types, use explicit conversions'],
+  [/^.+: cannot convert BigInt to number$/, 'Cannot convert a BigInt value to a number'],
+  [/^(?:en|de)codeURI\w*: (?!cannot convert).*$/, 'URI malformed'],
+  [/^toFixed: invalid number of digits$/, 'toFixed() digits argument must be between 0 and 100'],
+  [/^toPrecision: invalid number of digits$/, 'toPrecision() argument must be between 1 and 100'],
+  [/^[gs]et\w+: out of bound$/, 'Offset is outside the bounds of the DataView'],
+  [/^(\w+): must be called with new$/, "Constructor $1 requires 'new'"],
+  [/^(\w+): regexp must have the 'g' flag$/, 'String.prototype.$1 called with a non-global RegExp argument'],
+];
+
+/** V8's messages for these name a value or a property, which the engine does not tell. */
+const NAMELESS = new Set([
+  'not a function',
+  'not a constructor',
+  'not an object',
+  'value is not iterable',
+  'object is not extensible',
+  'no setter for property',
+  'could not delete property',
+  'property is not configurable',
+  "invalid 'in' operand",
+  "invalid 'instanceof' right operand",
+  "class constructors must be invoked with 'new'",
+]);
+
+const NOTHING_TO_ITERATE = /^cannot read property 'Symbol.iterator' of (null|undefined)$/;
+
+/** Of the calls that a message lists as possible. */
+const MAX_CALLEES = 3;
+
+function withName(message: string, failed: FailedExpression): string | undefined {
+  if (message === 'not a function' || message === 'not a constructor') {
+    const fitting = failed
+      .callees()
+      .filter(({ isConstructed }) => isConstructed || message === 'not a function');
+    const callees = fitting.slice(0, MAX_CALLEES);
+    if (callees.length === 0) return undefined;
+    const kind = callees.every(({ isConstructed }) => isConstructed) ? 'constructor' : 'function';
+    return `${[...new Set(callees.map(({ text }) => text))].join(' or ')} is not a ${kind}`;
+  }
+  const iterated = message === 'value is not iterable' ? failed.iterated() : undefined;
+  return iterated && `${iterated} is not iterable`;
+}
+
+/** `builtIn` is the name of the function that threw, or empty. `locate` gives nothing for code outside the bundle. */
+export function rewordError(
+  original: string,
+  builtIn: string,
+  locate: () => FailedExpression | undefined,
+): string | undefined {
+  if (builtIn === 'any' && original === '') return 'All promises were rejected';
+  const [, nothing] = NOTHING_TO_ITERATE.exec(original) ?? [];
+  const message = nothing ? 'value is not iterable' : original;
+  if (NAMELESS.has(message)) {
+    const failed = locate();
+    const named = failed && builtIn === '' ? withName(message, failed) : undefined;
+    const plain = nothing ? `${nothing} is not iterable` : message;
+    return named ?? (failed ? `${plain}, near: ${failed.line}` : plain);
+  }
+  const subject = `${builtIn}: ${message}`;
+  const [pattern, wording = ''] = PATTERNS.find(([candidate]) => candidate.test(subject)) ?? [];
+  return FIXED.get(message) ?? (pattern && subject.replace(pattern, wording));
+}
