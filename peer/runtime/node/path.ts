@@ -8,7 +8,7 @@ import type { BridgedFunction } from '../lazy-modules/definition.js';
 import { boundedText } from './inputs.js';
 
 /** Of all the arguments as JSON. Removing each `..` copies the path, so the time grows with the square of this. */
-const MAX_LENGTH = 32 * 1024;
+const MAX_LENGTH = 16 * 1024;
 
 /** `win32` looks at the machine until it has found a drive or a share. This one stands in, and is then taken off. */
 const SHARE = '\\\\peerward\\cwd';

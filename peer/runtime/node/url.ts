@@ -6,10 +6,14 @@ import url from 'node:url';
 import type { BridgedFunction } from '../lazy-modules/definition.js';
 import { boundedText } from './inputs.js';
 
-const MAX_URL_LENGTH = 128 * 1024;
+/** Node escapes a URL one character at a time, which for this many takes about 20 ms. */
+const MAX_URL_LENGTH = 64 * 1024;
+
+/** Of tabs and line breaks. For each one that it drops from a host, Node copies the rest of the URL. */
+const MAX_DROPPED_CHARACTERS = 256;
 
 /** Of a path to resolve. Removing each `..` moves the rest, so the time grows with the square of this. */
-const MAX_RESOLVED_LENGTH = 32 * 1024;
+const MAX_RESOLVED_LENGTH = 16 * 1024;
 
 /** Punycode takes time that grows with the square of this. A name in DNS has at most 253. */
 const MAX_DOMAIN_LENGTH = 2048;
@@ -49,12 +53,16 @@ function urlWith(given: unknown): LegacyUrl {
 }
 
 export const URL_FUNCTIONS: Record<string, BridgedFunction> = {
-  parse(_run, text, slashesDenoteHost) {
+  parse(_run, given, slashesDenoteHost) {
+    const text = boundedText(given, MAX_URL_LENGTH, 'url.parse');
+    if (text.split(/[\t\n\r]/, MAX_DROPPED_CHARACTERS + 2).length > MAX_DROPPED_CHARACTERS + 1) {
+      throw new RangeError(
+        `url.parse takes at most ${MAX_DROPPED_CHARACTERS} tabs and line breaks in a peer`,
+      );
+    }
     // Node would warn of an invalid port on the application's standard error, and quote the peer's text.
     Reflect.set(process, 'noDeprecation', true);
-    return {
-      ...new Url().parse(boundedText(text, MAX_URL_LENGTH, 'url.parse'), false, slashesDenoteHost === true),
-    };
+    return { ...new Url().parse(text, false, slashesDenoteHost === true) };
   },
   format: (_run, fields) => urlWith(fields).format(),
   resolveObject(_run, from, to) {

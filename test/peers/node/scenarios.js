@@ -41,6 +41,8 @@ export function longConversions() {
     checksum(Buffer.from(bytes.toString('latin1'), 'latin1')),
     broken.toString().slice(-70),
     [isUtf8(bytes), isUtf8(broken)],
+    [bytes.compare(broken), broken.compare(bytes), bytes.equals(Buffer.from(hex, 'hex'))],
+    Buffer.from(`\ufeff${text}\ud800`).toString().slice(0, 2),
   ];
 }
 

@@ -23,7 +23,7 @@ function createPromises({ currentRun }: ModuleScope): object {
   ): () => void {
     if (delay !== undefined) checkType(delay, 'delay', 'number');
     checkObject(options, 'options');
-    const { signal, ref = true } = options;
+    const { signal, ref = true }: TimerOptions = options;
     checkSignal(signal, 'options.signal');
     checkType(ref, 'options.ref', 'boolean');
     if (signal?.aborted) throw abortError(signal);

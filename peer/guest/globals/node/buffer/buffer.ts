@@ -7,6 +7,9 @@ import { encode, encodedLength, encodingNamed, findEncoding, viewOf } from './en
 
 export const MAX_LENGTH = Number.MAX_SAFE_INTEGER;
 
+/** In bytes. Below this, making two more views takes longer than comparing each byte. */
+const MIN_WORDWISE_LENGTH = 256;
+
 const SOURCE_TYPES = 'of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object';
 
 /** Makes the instances. `Buffer` itself must be callable without `new`, so it is a function with this prototype. */
@@ -28,9 +31,20 @@ export function outOfBounds(name?: string): Error {
   return coded(RangeError, 'ERR_BUFFER_OUT_OF_BOUNDS', message);
 }
 
+/** How many bytes at the start are known to be the same, from comparing four at a time. */
+function sameWords(left: Uint8Array, right: Uint8Array, length: number): number {
+  if (length < MIN_WORDWISE_LENGTH || (left.byteOffset | right.byteOffset) & 3) return 0;
+  const count = Math.floor(length / 4);
+  const leftWords = new Int32Array(left.buffer, left.byteOffset, count);
+  const rightWords = new Int32Array(right.buffer, right.byteOffset, count);
+  let index = 0;
+  while (index < count && leftWords[index] === rightWords[index]) index++;
+  return index * 4;
+}
+
 export function compareBytes(left: Uint8Array, right: Uint8Array): number {
   const length = Math.min(left.length, right.length);
-  let index = 0;
+  let index = sameWords(left, right, length);
   while (index < length && left[index] === right[index]) index++;
   return Math.sign(
     index < length ? (left[index] as number) - (right[index] as number) : left.length - right.length,

@@ -1,9 +1,10 @@
 /**
- * Converts between text and bytes in Node's encodings. Short text is converted here where that is simple. The rest
- * goes to the worker's own `Buffer`, a piece at a time, which is exact and far quicker than a loop in the interpreter.
+ * Converts between text and bytes in Node's encodings, by the engine's own functions where it has them. The rest goes
+ * to the worker's `Buffer`, a piece at a time, which is exact and far quicker than a loop in the interpreter.
  * @module
  */
 import type { ModuleScope } from '../../../lazy-modules/scope.js';
+import { joinBytes } from '../../web-idl/web-idl.js';
 import { coded } from '../errors.js';
 
 export type Encoding = 'utf8' | 'utf16le' | 'latin1' | 'ascii' | 'base64' | 'base64url' | 'hex';
@@ -14,7 +15,7 @@ export const PIECE_LENGTH = 12 * 16 * 1024;
 /** Up to this many characters or bytes, a loop in the interpreter takes less time than a bridged call. */
 const SHORT_LENGTH = 128;
 
-/** How many bytes are spread into one call of `fromCharCode`. */
+/** The most bytes that are spread into one call of `fromCharCode`. */
 const MAX_SPREAD = 4096;
 
 const ENCODINGS = new Map<string, Encoding>([
@@ -34,10 +35,24 @@ const ENCODINGS = new Map<string, Encoding>([
 
 const NOT_ASCII = /[\x80-\uffff]/;
 
+/** QuickJS and the newest V8 have these. They refuse text that is not well formed, where Node does what it can. */
+const {
+  fromBase64,
+  fromHex,
+  prototype: engine,
+} = Uint8Array as unknown as {
+  fromBase64?: (text: string, options: object) => Uint8Array;
+  fromHex?: (text: string) => Uint8Array;
+  prototype: {
+    toBase64?: (this: Uint8Array, options?: object) => string;
+    toHex?: (this: Uint8Array) => string;
+  };
+};
+
 let callWorker: ModuleScope['callWorker'];
 
 export function useWorker(scope: ModuleScope): void {
-  callWorker = scope.callWorker;
+  ({ callWorker } = scope);
 }
 
 export function findEncoding(name: unknown): Encoding | undefined {
@@ -80,10 +95,6 @@ function lowBytesOf(text: string): Uint8Array {
   return bytes;
 }
 
-function textOfCodes(bytes: Uint8Array): string {
-  return String.fromCharCode.apply(null, bytes as unknown as number[]);
-}
-
 /** Node reads the low byte of each character, skips what is not base64, and stops at the padding. */
 function cleanBase64(text: string): string {
   const narrow = text.replace(/[\u0100-\uffff]/g, (wide) => String.fromCharCode(wide.charCodeAt(0) & 0xff));
@@ -97,23 +108,24 @@ function encodePiece(text: string, encoding: Encoding): Uint8Array {
 
 function encodeInPieces(text: string, encoding: Encoding): Uint8Array {
   const pieces = [];
-  let length = 0;
   for (let start = 0, end; start < text.length; start = end) {
     end = start + PIECE_LENGTH;
-    if (encoding === 'utf8' && (text.codePointAt(end - 1) as number) > 0xffff) end++;
+    const splitsPair = encoding === 'utf8' && (text.codePointAt(end - 1) ?? 0) > 0xffff;
+    if (splitsPair) end++;
     const piece = encodePiece(text.slice(start, end), encoding);
     pieces.push(piece);
-    length += piece.length;
     // Hex ends at the first character that is not a digit.
     if (encoding === 'hex' && piece.length < PIECE_LENGTH / 2) break;
   }
-  const bytes = new Uint8Array(length);
-  length = 0;
-  for (const piece of pieces) {
-    bytes.set(piece, length);
-    length += piece.length;
+  return joinBytes(pieces);
+}
+
+function encodeIfWellFormed(text: string, encoding: Encoding): Uint8Array | undefined {
+  try {
+    return encoding === 'hex' ? fromHex?.(text) : fromBase64?.(text, { alphabet: encoding });
+  } catch {
+    return undefined;
   }
-  return bytes;
 }
 
 export function encode(text: string, encoding: Encoding): Uint8Array {
@@ -121,22 +133,26 @@ export function encode(text: string, encoding: Encoding): Uint8Array {
     const isBytePerCharacter = encoding === 'utf8' ? !NOT_ASCII.test(text) : encoding === 'latin1';
     if (isBytePerCharacter || encoding === 'ascii') return lowBytesOf(text);
   }
+  const isBase64 = encoding === 'base64' || encoding === 'base64url';
+  const bytes = (isBase64 || encoding === 'hex') && encodeIfWellFormed(text, encoding);
+  if (bytes) return bytes;
   if (text.length <= PIECE_LENGTH) return encodePiece(text, encoding);
-  return encodeInPieces(encoding.startsWith('base64') ? cleanBase64(text) : text, encoding);
+  return encodeInPieces(isBase64 ? cleanBase64(text) : text, encoding);
+}
+
+function decodeInEngine(bytes: Uint8Array, encoding: Encoding): string | undefined {
+  if (encoding === 'hex') return engine.toHex?.call(bytes);
+  if (encoding === 'base64') return engine.toBase64?.call(bytes);
+  if (encoding === 'base64url')
+    return engine.toBase64?.call(bytes, { alphabet: encoding, omitPadding: true });
+  if (bytes.length > MAX_SPREAD || encoding === 'utf16le') return undefined;
+  const text = String.fromCharCode.apply(null, bytes as unknown as number[]);
+  return encoding === 'latin1' || !NOT_ASCII.test(text) ? text : undefined;
 }
 
 export function decode(bytes: Uint8Array, encoding: Encoding): string {
-  if (bytes.length <= MAX_SPREAD) {
-    if (encoding === 'latin1') return textOfCodes(bytes);
-    if (encoding === 'utf8' || encoding === 'ascii') {
-      const text = textOfCodes(bytes);
-      if (!NOT_ASCII.test(text)) return text;
-    }
-  }
-  let text = '';
-  for (const piece of piecesOf(bytes, encoding))
-    text += callWorker('buffer.decode', piece, encoding) as string;
-  return text;
+  const decodePiece = (piece: Uint8Array): unknown => callWorker('buffer.decode', piece, encoding);
+  return decodeInEngine(bytes, encoding) ?? piecesOf(bytes, encoding).map(decodePiece).join('');
 }
 
 /** As Node does, this takes base64 and hex to be well formed. */

@@ -64,7 +64,7 @@ function write(
   length?: unknown,
   encoding?: unknown,
 ): number {
-  if (offset === undefined) [offset, length, encoding] = [0];
+  if (offset === undefined) [offset, length, encoding] = [0, undefined, undefined];
   else if (length === undefined && typeof offset === 'string') [offset, encoding] = [0, offset];
   else if (typeof length === 'string') [length, encoding] = [undefined, length];
   checkInteger(offset, 'offset', 0, this.length);
@@ -93,7 +93,7 @@ function fill(
     else if (typeof end === 'string') [end, encoding] = [undefined, end];
   }
   const pattern = patternOf(value, encoding);
-  if (offset === undefined) [offset, end] = [0];
+  if (offset === undefined) [offset, end] = [0, undefined];
   checkInteger(offset, 'offset', 0, MAX_LENGTH);
   if (end !== undefined) checkInteger(end, 'end', 0, this.length);
   const [first, last] = [offset as number, (end ?? this.length) as number];

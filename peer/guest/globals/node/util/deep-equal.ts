@@ -70,8 +70,7 @@ class Comparison {
     if (types.isDate(left)) return Object.is(left.getTime(), (right as Date).getTime());
     if (types.isRegExp(left))
       return String(left) === String(right) && left.lastIndex === (right as RegExp).lastIndex;
-    if (types.isMap(left) || types.isSet(left))
-      return this.#sameEntries(left as Map<unknown, unknown>, right);
+    if (types.isMap(left) || types.isSet(left)) return this.#sameEntries(left as never, right);
     if (types.isBoxedPrimitive(left)) return Object.is(left.valueOf(), given.valueOf());
     if (types.isTypedArray(left) && !this.#isStrict) return haveSameItems(left, right);
     if (ArrayBuffer.isView(left) || types.isAnyArrayBuffer(left))

@@ -66,6 +66,7 @@ export const install: Install = ({ load, callWorker }) => {
     return formatter('inspect')(...inputs);
   }
   Object.assign(inspect, { custom: Symbol.for('nodejs.util.inspect.custom'), colors: STYLES });
+  Object.defineProperty(inspect, 'styles', { get: unavailable('util.inspect', ['styles']).styles });
   Object.defineProperty(inspect, 'defaultOptions', {
     get: (): unknown => Reflect.get(formatter('inspect'), 'defaultOptions'),
     set: (options) => void Reflect.set(formatter('inspect'), 'defaultOptions', options),
