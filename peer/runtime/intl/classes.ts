@@ -7,6 +7,8 @@ import type { ClassShape, MemberShape } from '../../guest/globals/intl/intl.js';
 
 export interface IntlClass {
   new (locales?: unknown, options?: unknown): object;
+  name: string;
+  length: number;
   prototype: object;
   supportedLocalesOf(locales: unknown, options?: unknown): string[];
 }
@@ -24,16 +26,19 @@ const MEMBER_NAMES = new Set([
   ...['getTextInfo', 'getTimeZones', 'getWeekInfo'],
 ]);
 
-/** These take the settings of a `DateTimeFormat`, with other defaults. */
-export const DATE_METHODS = ['toLocaleString', 'toLocaleDateString', 'toLocaleTimeString'] as const;
-export type DateMethod = (typeof DATE_METHODS)[number];
+/** The class that does the work of each locale method. */
+const METHOD_CLASSES = new Map([
+  ['BigInt.prototype.toLocaleString', 'NumberFormat'],
+  ['Date.prototype.toLocaleDateString', 'DateTimeFormat'],
+  ['Date.prototype.toLocaleString', 'DateTimeFormat'],
+  ['Date.prototype.toLocaleTimeString', 'DateTimeFormat'],
+  ['Number.prototype.toLocaleString', 'NumberFormat'],
+  ['String.prototype.localeCompare', 'Collator'],
+]);
 
-export function isDateMethod(kind: string): kind is DateMethod {
-  return DATE_METHODS.includes(kind as DateMethod);
-}
-
+/** `kind` names a class or a locale method. */
 export function classFor(kind: string): IntlClass {
-  const name = isDateMethod(kind) ? 'DateTimeFormat' : kind;
+  const name = METHOD_CLASSES.get(kind) ?? kind;
   const found = CLASS_NAMES.test(name) ? (Reflect.get(Intl, name) as IntlClass | undefined) : undefined;
   if (!found) throw new TypeError('Intl has no such class');
   return found;
@@ -49,7 +54,9 @@ export function useMember(instance: object, name: string, inputs: unknown[] = []
 function membersOf(prototype: object): MemberShape[] {
   return Object.entries(Object.getOwnPropertyDescriptors(prototype))
     .filter(([name]) => MEMBER_NAMES.has(name))
-    .map(([name, { value }]) => (typeof value === 'function' ? [name, (value as () => void).length] : [name]));
+    .map(([name, { value }]) =>
+      typeof value === 'function' ? [name, (value as () => void).length] : [name],
+    );
 }
 
 let shapes: ClassShape[] | undefined;
@@ -57,7 +64,7 @@ let shapes: ClassShape[] | undefined;
 export function describeClasses(): ClassShape[] {
   return (shapes ??= Object.getOwnPropertyNames(Intl)
     .filter((name) => CLASS_NAMES.test(name))
-    .map((name) => [name, (classFor(name) as { length: number }).length, membersOf(classFor(name).prototype)]));
+    .map((name) => [name, classFor(name).length, membersOf(classFor(name).prototype)]));
 }
 
 const optionNames = new Map<IntlClass, string[]>();

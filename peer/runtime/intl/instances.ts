@@ -5,19 +5,20 @@
  */
 import { readPrimitive, type Primitive, type Settings } from '../../guest/globals/locale/primitives.js';
 import type { BridgedRun } from '../lazy-modules/definition.js';
-import { classFor, isDateMethod, type DateMethod } from './classes.js';
+import { classFor, type IntlClass } from './classes.js';
 
-/** In characters of JSON: room for every locale that Node has. Each tag takes time to parse. */
-const MAX_SETTINGS_LENGTH = 16 * 1024;
+/** In characters of JSON: room for some 500 tags, each of which takes up to 30 µs to parse. */
+const MAX_SETTINGS_LENGTH = 4096;
 
-/** A date formatter, the largest kind, holds about 40 KB outside the heap. */
+/** Together they hold up to 6 MB outside the heap. */
 const MAX_INSTANCES = 128;
 
 /**
- * V8 does not count what ICU allocates, and so would let hundreds of MB of dropped formatters pile up before it
- * collected any. Each is kept with a buffer of this size, which V8 does count and which is never written to.
+ * V8 does not count what ICU allocates, and so would let hundreds of MB of dropped date formatters pile up before it
+ * collected any. Each is kept with a buffer of its own size, which V8 does count and which is never written to.
  */
-const BALLAST_BYTES = 256 * 1024;
+const DATE_FORMATTER_BYTES = 48 * 1024;
+const OTHER_INSTANCE_BYTES = 8 * 1024;
 
 /** Every class has data for this one, which not all have for the run's locale. */
 const LAST_RESORT_LOCALE = 'en-US';
@@ -27,12 +28,22 @@ const TIME_FIELDS = ['dayPeriod', 'hour', 'minute', 'second', 'fractionalSecondD
 const DEFAULT_DATE = { year: 'numeric', month: 'numeric', day: 'numeric' };
 const DEFAULT_TIME = { hour: 'numeric', minute: 'numeric', second: 'numeric' };
 
-/** Each method adds its `defaults` unless one of its `fields` is given. */
-const DATE_METHOD_RULES: Record<DateMethod, { fields: string[]; defaults: object }> = {
-  toLocaleString: { fields: [...DATE_FIELDS, ...TIME_FIELDS], defaults: { ...DEFAULT_DATE, ...DEFAULT_TIME } },
-  toLocaleDateString: { fields: DATE_FIELDS, defaults: DEFAULT_DATE },
-  toLocaleTimeString: { fields: TIME_FIELDS, defaults: DEFAULT_TIME },
-};
+/** A method of `Date` adds its `defaults` to the options unless one of its `fields` is given. */
+interface DateMethod {
+  name: 'toLocaleString' | 'toLocaleDateString' | 'toLocaleTimeString';
+  fields: string[];
+  defaults: object;
+}
+
+const DATE_METHODS: DateMethod[] = [
+  {
+    name: 'toLocaleString',
+    fields: [...DATE_FIELDS, ...TIME_FIELDS],
+    defaults: { ...DEFAULT_DATE, ...DEFAULT_TIME },
+  },
+  { name: 'toLocaleDateString', fields: DATE_FIELDS, defaults: DEFAULT_DATE },
+  { name: 'toLocaleTimeString', fields: TIME_FIELDS, defaults: DEFAULT_TIME },
+];
 
 type Options = Record<string, Primitive>;
 
@@ -47,15 +58,18 @@ export interface Instance {
   kind: string;
   native: object;
   /** What `native` was made with, defaults included. */
-  locales: unknown;
   options: unknown;
   ballast: Uint8Array;
 }
 
-export function readSettings(text: unknown): Request {
+function checkSettings(text: unknown): asserts text is string {
   if (typeof text !== 'string' || text.length > MAX_SETTINGS_LENGTH) {
     throw new RangeError(`locales and options may take at most ${MAX_SETTINGS_LENGTH} characters in a peer`);
   }
+}
+
+export function readSettings(text: unknown): Request {
+  checkSettings(text);
   const [kind, tags, written] = JSON.parse(text) as Settings;
   const locales = tags && (tags.map((tag) => (typeof tag === 'string' ? tag : null)) as string[]);
   if (typeof written === 'string') return { kind, locales, options: readPrimitive(written) };
@@ -76,22 +90,35 @@ function withTimeZone(run: BridgedRun, options: Request['options']): Options | n
 /** The options with which a `DateTimeFormat` does what `method` does. The method itself would make one each time. */
 function optionsOfDateMethod(method: DateMethod, locales: unknown, options: Options | null): Options {
   // This throws whatever the method would, in its own words.
-  new Date(0)[method](locales as string[], options as Intl.DateTimeFormatOptions);
-  const { fields, defaults } = DATE_METHOD_RULES[method];
+  new Date(0)[method.name](locales as string[], options as Intl.DateTimeFormatOptions);
+  const { fields, defaults } = method;
   const isGiven = [...fields, 'dateStyle', 'timeStyle'].some((name) => options?.[name] !== undefined);
   return { ...options, ...(isGiven ? {} : defaults) };
 }
 
+/** An error names the locale method that the peer called, as Node's does. */
+function construct(Class: IntlClass, kind: string, locales: unknown, options: unknown): object {
+  try {
+    return new Class(locales, options);
+  } catch (error) {
+    if (kind !== Class.name && error instanceof Error)
+      error.message = error.message.replace(`Intl.${Class.name}`, kind);
+    throw error;
+  }
+}
+
 function create(run: BridgedRun, request: Request): Instance {
   const Class = classFor(request.kind);
-  const kind = isDateMethod(request.kind) ? 'DateTimeFormat' : request.kind;
+  const kind = Class.name;
   const locales =
     kind === 'Locale' ? request.locales?.[0] : request.locales && withDefaultLocales(run, request.locales);
   let { options } = request;
   if (kind === 'DateTimeFormat') options = withTimeZone(run, options);
-  if (isDateMethod(request.kind)) options = optionsOfDateMethod(request.kind, locales, options as Options | null);
-  const native = new Class(locales, options);
-  return { kind, native, locales, options, ballast: Buffer.allocUnsafeSlow(BALLAST_BYTES) };
+  const dateMethod = DATE_METHODS.find(({ name }) => request.kind === `Date.prototype.${name}`);
+  if (dateMethod) options = optionsOfDateMethod(dateMethod, locales, options as Options | null);
+  const native = construct(Class, request.kind, locales, options);
+  const bytes = kind === 'DateTimeFormat' ? DATE_FORMATTER_BYTES : OTHER_INSTANCE_BYTES;
+  return { kind, native, options, ballast: Buffer.allocUnsafeSlow(bytes) };
 }
 
 const instances = new Map<string, Instance>();
@@ -101,10 +128,11 @@ let latest: { settings: unknown; locale: string; timeZone: string; instance: Ins
 
 export function instanceFor(run: BridgedRun, settings: unknown): Instance {
   const { locale, timeZone } = run;
+  checkSettings(settings);
   if (latest && latest.settings === settings && latest.locale === locale && latest.timeZone === timeZone) {
     return latest.instance;
   }
-  const key = `${locale} ${timeZone} ${settings as string}`;
+  const key = `${locale} ${timeZone} ${settings}`;
   let instance = instances.get(key);
   if (!instance) {
     instance = create(run, readSettings(settings));

@@ -4,8 +4,8 @@
  */
 import { readPrimitive } from '../../guest/globals/locale/primitives.js';
 import type { BridgedRun } from '../lazy-modules/definition.js';
-import { useMember } from './classes.js';
-import { instanceFor, type Instance } from './instances.js';
+import { classFor, useMember } from './classes.js';
+import { instanceFor, readSettings, type Instance } from './instances.js';
 import { isLocaleInfo, localeInfo } from './locale-info.js';
 import { checkDateParts } from './week-year.js';
 
@@ -20,12 +20,14 @@ const NEGATIVE_EXPONENT = /e-(\d+)\s*$/i;
 const MAX_LIST_ITEMS = 10_000;
 
 /** In characters of JSON. */
-const MAX_LIST_LENGTH = 1024 * 1024;
+const MAX_LIST_LENGTH = 256 * 1024;
 
 export function readArgument(written: unknown): unknown {
   // The first character is the type.
   if (typeof written !== 'string' || written.length > MAX_ARGUMENT_LENGTH + 1) {
-    throw new RangeError(`Intl takes a number or a name of at most ${MAX_ARGUMENT_LENGTH} characters in a peer`);
+    throw new RangeError(
+      `Intl takes a number or a name of at most ${MAX_ARGUMENT_LENGTH} characters in a peer`,
+    );
   }
   return readPrimitive(written);
 }
@@ -62,6 +64,14 @@ const READERS = new Map([
   ['PluralRules', readNumber],
 ]);
 
+/** Node names its default locale in full, even where a class has only the language's data, as `PluralRules` has. */
+function resolvedOptions(run: BridgedRun, settings: unknown, { kind, native }: Instance): unknown {
+  const resolved = useMember(native, 'resolvedOptions') as { locale: string };
+  if (classFor(kind).supportedLocalesOf(readSettings(settings).locales).length > 0) return resolved;
+  const keywords = resolved.locale.slice(new Intl.Locale(resolved.locale).baseName.length);
+  return { ...resolved, locale: new Intl.Locale(run.locale).baseName + keywords };
+}
+
 function useDateMember(run: BridgedRun, instance: Instance, name: string, inputs: unknown[]): unknown {
   if (name === 'formatToParts' || name === 'formatRangeToParts') checkDateParts(instance, name);
   // With no date, Node would read the real clock.
@@ -82,6 +92,7 @@ export function invoke(run: BridgedRun, settings: unknown, name: unknown, ...wri
   const instance = instanceFor(run, settings);
   const { kind, native } = instance;
   const inputs = written.slice(0, 2).map(READERS.get(kind) ?? readArgument);
+  if (name === 'resolvedOptions') return resolvedOptions(run, settings, instance);
   if (kind === 'DateTimeFormat') return useDateMember(run, instance, name, inputs);
   if (native instanceof Intl.Locale) return useLocaleMember(run, native, name);
   return useMember(native, name, inputs);

@@ -12,6 +12,8 @@ import { withDefaultLocales } from './instances.js';
 const BY_REGION = /^(?:get)?(?:calendars|hourCycles|weekInfo)$/i;
 const BY_LANGUAGE = /^(?:get)?(?:collations|numberingSystems|textInfo)$/i;
 
+const UNKNOWN_LANGUAGE = 'zz';
+
 export function isLocaleInfo(name: string): boolean {
   return BY_REGION.test(name) || BY_LANGUAGE.test(name);
 }
@@ -28,9 +30,9 @@ function knownTag(run: BridgedRun, locale: Intl.Locale, name: string): string {
   const known = new Class(withDefaultLocales(run, [locale.baseName])).resolvedOptions().locale;
   const { baseName } = new Intl.Locale(known);
   if (BY_LANGUAGE.test(name)) return baseName;
-  const { region = '001' } = locale.maximize();
+  const { region } = locale.maximize();
   const isSame = locale.baseName.startsWith(baseName) && new Intl.Locale(known).maximize().region === region;
-  return isSame ? baseName : `und-${region}`;
+  return isSame ? baseName : new Intl.Locale(UNKNOWN_LANGUAGE, { region }).baseName;
 }
 
 export function localeInfo(run: BridgedRun, locale: Intl.Locale, name: string): unknown {

@@ -13,7 +13,8 @@ const MAX_WINDOW_LENGTH = 512 * 1024;
 const MAX_COPIED_LENGTH = 4 * 1024 * 1024;
 
 /** ICU splits these scripts into words with a dictionary, which takes far longer than its rules do. */
-const DICTIONARY_CHARACTER = /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]/u;
+const DICTIONARY_CHARACTER =
+  /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]/u;
 const DICTIONARY_RUNS = new RegExp(`${DICTIONARY_CHARACTER.source}{1,256}`, 'gu');
 const MAX_DICTIONARY_LENGTH = 8 * 1024;
 
@@ -52,7 +53,9 @@ function countSettledWords(words: Intl.SegmentData[], window: string): number {
 }
 
 function tooLong(limit: number, what: string): RangeError {
-  return new RangeError(`Intl.Segmenter takes at most ${limit} ${what} in two neighbouring segments in a peer`);
+  return new RangeError(
+    `Intl.Segmenter takes at most ${limit} ${what} in two neighbouring segments in a peer`,
+  );
 }
 
 /** See `FindSegments`. */

@@ -15,6 +15,9 @@ const MAX_MARKS = 128;
 /** Of the squares of those sequences' lengths, over one string. Each unit takes up to 20 ns. */
 const MAX_COMPARE_COST = 1024 * 1024;
 
+/** Added for each sequence, however short. */
+const SEQUENCE_COST = 32;
+
 /** Some single characters stand for a whole word or phrase, and are compared as that. */
 const LIGATURE_COST = 32;
 const COSTLY_TEXT = /(\p{M}{2,})|[\u3300-\u33ff\ufdfa-\ufdfc]+/gu;
@@ -23,8 +26,7 @@ const COSTLY_TEXT = /(\p{M}{2,})|[\u3300-\u33ff\ufdfa-\ufdfc]+/gu;
 const CASE_LANGUAGES = ['tr', 'lt', 'el', 'hy'];
 const CASE_SAMPLE = 'i I Ì ά և';
 
-function comparable(text: unknown): string {
-  if (typeof text !== 'string') throw new TypeError('expected a string');
+function comparable(text: string): string {
   if (text.length <= MAX_MARKS) return text;
   if (text.length > MAX_COMPARED_LENGTH) {
     throw new RangeError(`a string is longer than ${MAX_COMPARED_LENGTH} characters; compare a slice of it`);
@@ -34,18 +36,30 @@ function comparable(text: unknown): string {
     if (marks && length > MAX_MARKS) {
       throw new RangeError(`a string has more than ${MAX_MARKS} combining marks in a row`);
     }
-    cost += length * (marks ? length : LIGATURE_COST);
+    cost += marks ? length * length + SEQUENCE_COST : length * LIGATURE_COST;
     if (cost > MAX_COMPARE_COST) {
-      throw new RangeError('a string has too many stacked combining marks or ligatures; compare a slice of it');
+      throw new RangeError(
+        'a string has too many stacked combining marks or ligatures; compare a slice of it',
+      );
     }
   }
   return text;
 }
 
-export function compare(run: BridgedRun, settings: unknown, left: unknown, right: unknown): number {
-  const collator = instanceFor(run, settings).native;
-  if (!(collator instanceof Intl.Collator)) throw new TypeError('expected a collator');
-  return collator.compare(comparable(left), comparable(right));
+export function collatorFor(run: BridgedRun, settings: unknown): Intl.Collator {
+  const { kind, native } = instanceFor(run, settings);
+  if (kind !== 'Collator') throw new TypeError('expected a collator');
+  return native as Intl.Collator;
+}
+
+/** `packed` holds the first string's length, a space, both strings, a line break and the collator's settings. */
+export function compare(run: BridgedRun, packed: unknown): number {
+  if (typeof packed !== 'string') throw new TypeError('expected a string');
+  const start = packed.indexOf(' ') + 1;
+  const middle = start + Number(packed.slice(0, start));
+  const end = packed.lastIndexOf('\n');
+  const [left, right] = [comparable(packed.slice(start, middle)), comparable(packed.slice(middle, end))];
+  return collatorFor(run, packed.slice(end + 1)).compare(left, right);
 }
 
 function casingOf(locales: string[]): string {
@@ -62,7 +76,8 @@ export function caseLanguage(run: BridgedRun, settings: unknown): string {
 
 export function changeCase(_run: BridgedRun, language: unknown, isUpper: unknown, text: unknown): string {
   const locale = CASE_LANGUAGES.find((known) => known === language);
-  if (locale === undefined || typeof text !== 'string') throw new TypeError('expected a language and a string');
+  if (locale === undefined || typeof text !== 'string')
+    throw new TypeError('expected a language and a string');
   if (text.length > MAX_CASE_LENGTH) {
     throw new RangeError(`a peer changes the case of at most ${MAX_CASE_LENGTH} characters without a space`);
   }

@@ -41,12 +41,12 @@ const EARLIER_ERA = Date.UTC(-100, 5);
 
 type PartsMethod = 'formatToParts' | 'formatRangeToParts';
 
-function writesWeekYear({ native, locales, options }: Instance, method: PartsMethod): boolean {
-  const { calendar } = (native as Intl.DateTimeFormat).resolvedOptions();
+function writesWeekYear({ native, options }: Instance, method: PartsMethod): boolean {
+  const { locale, calendar } = (native as Intl.DateTimeFormat).resolvedOptions();
   const [day, nextYear] = PROBES.get(calendar) ?? GREGORIAN;
   const time = Date.parse(`${day}T15:30:30.500Z`);
   const plain = { ...(options as object), timeZone: 'UTC', numberingSystem: 'latn' };
-  const twin = new Intl.DateTimeFormat(locales as string[], plain);
+  const twin = new Intl.DateTimeFormat(locale, plain);
   const texts = [twin.format(time)];
   if (method === 'formatRangeToParts') {
     for (const other of [...STEPS_MS.map((step) => time - step), EARLIER_ERA]) {

@@ -5,6 +5,7 @@
 import { classFor, describeClasses, optionNamesOf } from '../intl/classes.js';
 import { instanceFor, readSettings } from '../intl/instances.js';
 import { invoke, readArgument } from '../intl/invoke.js';
+import { rankAlphabet } from '../intl/ranks.js';
 import { findSegments } from '../intl/segments.js';
 import { caseLanguage, changeCase, compare } from '../intl/strings.js';
 import type { LazyModules } from './definition.js';
@@ -16,6 +17,7 @@ export const INTL_MODULES: LazyModules = {
     bridged: {
       optionNames: (_run, kind) => optionNamesOf(String(kind)),
       compare,
+      rank: rankAlphabet,
       caseLanguage,
       changeCase,
     },
@@ -28,7 +30,8 @@ export const INTL_MODULES: LazyModules = {
       check: (run, settings) => void instanceFor(run, settings),
       invoke,
       segment: findSegments,
-      getCanonicalLocales: (_run, settings) => Intl.getCanonicalLocales(readSettings(settings).locales as string[]),
+      getCanonicalLocales: (_run, settings) =>
+        Intl.getCanonicalLocales(readSettings(settings).locales as string[]),
       supportedValuesOf: (_run, key) => Intl.supportedValuesOf(readArgument(key) as 'calendar'),
       supportedLocalesOf(_run, settings) {
         const { kind, locales, options } = readSettings(settings);

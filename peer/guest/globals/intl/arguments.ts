@@ -30,7 +30,8 @@ const DURATION_FIELDS = [
 function writeList(iterable: unknown): Written {
   const items = bare<string[]>([]);
   for (const item of (iterable === undefined ? [] : iterable) as Iterable<unknown>) {
-    if (typeof item !== 'string') throw new TypeError(`Iterable yielded ${shown(item)} which is not a string`);
+    if (typeof item !== 'string')
+      throw new TypeError(`Iterable yielded ${shown(item)} which is not a string`);
     items[items.length] = item;
   }
   return stringify(items);

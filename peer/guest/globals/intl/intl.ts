@@ -67,7 +67,8 @@ class IntlBuilder {
     };
     const Class = function (this: unknown, locales: unknown, options: unknown): object {
       if (new.target as unknown) return initialize(this as object, locales, options);
-      if (!CALLABLE_WITHOUT_NEW.includes(kind)) throw new TypeError(`Constructor Intl.${kind} requires 'new'`);
+      if (!CALLABLE_WITHOUT_NEW.includes(kind))
+        throw new TypeError(`Constructor Intl.${kind} requires 'new'`);
       // As in `Intl.NumberFormat.call(this)`, the way to subclass before there were classes.
       const isInherited = kind !== 'Collator' && this instanceof Class && !states.has(this);
       return initialize(isInherited ? this : (Object.create(prototype) as object), locales, options);
@@ -78,7 +79,10 @@ class IntlBuilder {
     if (kind !== 'Locale') {
       defineMethod(Class, 'supportedLocalesOf', 1, (_self, locales, options) => {
         const matcher = isObject(options) ? { localeMatcher: options.localeMatcher } : options;
-        return this.#callWorker('intl.supportedLocalesOf', this.#locale.settings.read(kind, locales, matcher));
+        return this.#callWorker(
+          'intl.supportedLocalesOf',
+          this.#locale.settings.read(kind, locales, matcher),
+        );
       });
     }
     for (const [name, count] of members) {
@@ -122,16 +126,17 @@ class IntlBuilder {
     const callWorker = this.#callWorker;
     const [writeFirst, writeSecond] = (ARGUMENT_WRITERS[kind] ?? []) as [WriteArgument, WriteArgument];
     if (count === 0) return ({ settings }) => callWorker('intl.invoke', settings, name);
-    if (count === 1) return ({ settings }, first) => callWorker('intl.invoke', settings, name, writeFirst(first));
+    if (count === 1)
+      return ({ settings }, first) => callWorker('intl.invoke', settings, name, writeFirst(first));
     return ({ settings }, first, second) =>
       callWorker('intl.invoke', settings, name, writeFirst(first), writeSecond(second));
   }
 
   readonly #boundCompare: Member = (state) => {
-    const { compare } = this.#locale;
+    const { comparerFor } = this.#locale;
     const { settings } = state;
     return (state.bound ??= named(
-      (left: unknown, right: unknown) => compare(settings, toText(left), toText(right)),
+      (left: unknown, right: unknown) => comparerFor(settings).compare(toText(left), toText(right)),
       '',
       2,
     ));
@@ -141,7 +146,8 @@ class IntlBuilder {
     const callWorker = this.#callWorker;
     const { settings } = state;
     state.isByWord ??=
-      (callWorker('intl.invoke', settings, 'resolvedOptions') as Intl.SegmenterOptions).granularity === 'word';
+      (callWorker('intl.invoke', settings, 'resolvedOptions') as Intl.SegmenterOptions).granularity ===
+      'word';
     return createSegments(
       toText(text),
       state.isByWord,

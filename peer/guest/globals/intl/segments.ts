@@ -60,7 +60,11 @@ class SegmentedText {
     const text = this.#text;
     let start = this.#starts[this.#starts.length - 1] as number;
     let lengths: number[] = [];
-    for (let width = this.#isWordLike ? WORD_WINDOW_LENGTH : WINDOW_LENGTH; lengths.length === 0; width *= 2) {
+    for (
+      let width = this.#isWordLike ? WORD_WINDOW_LENGTH : WINDOW_LENGTH;
+      lengths.length === 0;
+      width *= 2
+    ) {
       lengths = this.#find(text.slice(start, start + width), start + width >= text.length);
     }
     for (let index = 0; index < lengths.length; index++) {

@@ -6,6 +6,7 @@
 import { bare } from '../../intrinsics.js';
 import type { Install, ModuleScope } from '../../lazy-modules/scope.js';
 import { toText } from './coercions.js';
+import { Comparer } from './comparer.js';
 import { writePrimitive } from './primitives.js';
 import { SettingsReader } from './settings.js';
 
@@ -17,11 +18,16 @@ export interface LocaleModule {
   methods: Record<string, LocaleMethod>;
   settings: SettingsReader;
   /** `settings` are those of a collator. */
-  compare: (settings: string, left: string, right: string) => number;
+  comparerFor: (settings: string) => Comparer;
 }
 
 /** In UTF-16 units. The worker changes the case of no more than this at once. */
 export const MAX_CASE_LENGTH = 256 * 1024;
+
+/** Each may keep a large table of keys. */
+const MAX_COMPARERS = 4;
+
+const COMPARE = 'String.prototype.localeCompare';
 
 const { apply } = Reflect;
 const typedArrayPrototype = Reflect.getPrototypeOf(Uint8Array.prototype) as object;
@@ -77,11 +83,19 @@ function changeInPieces(text: string, change: (piece: string) => string): string
 
 function createLocaleModule({ callWorker }: ModuleScope): LocaleModule {
   const settings = new SettingsReader(callWorker);
-  const plainCollator = settings.read('Collator', undefined, undefined);
+  const plainCollator = settings.read(COMPARE, undefined, undefined);
   const caseLanguages = bare<Partial<Record<string, string>>>({});
 
-  const compare: LocaleModule['compare'] = (collator, left, right) =>
-    callWorker('locale.compare', collator, left, right) as number;
+  const comparers = new Map<string, Comparer>();
+
+  function comparerFor(collator: string): Comparer {
+    let comparer = comparers.get(collator);
+    if (!comparer) {
+      if (comparers.size >= MAX_COMPARERS) comparers.clear();
+      comparers.set(collator, (comparer = new Comparer(collator, callWorker)));
+    }
+    return comparer;
+  }
 
   function format(kind: string, value: number | bigint, locales: unknown, options: unknown): unknown {
     return callWorker('intl.invoke', settings.read(kind, locales, options), 'format', writePrimitive(value));
@@ -90,7 +104,7 @@ function createLocaleModule({ callWorker }: ModuleScope): LocaleModule {
   function dateMethod(name: string): LocaleMethod {
     return (self, locales, options) => {
       const time = timeOf(self);
-      return Number.isNaN(time) ? 'Invalid Date' : format(name, time, locales, options);
+      return Number.isNaN(time) ? 'Invalid Date' : format(`Date.prototype.${name}`, time, locales, options);
     };
   }
 
@@ -100,26 +114,35 @@ function createLocaleModule({ callWorker }: ModuleScope): LocaleModule {
       const asked = settings.read('String', locales, undefined);
       const language = (caseLanguages[asked] ??= callWorker('locale.caseLanguage', asked) as string);
       if (language === '') return isUpper ? text.toUpperCase() : text.toLowerCase();
-      return changeInPieces(text, (piece) => callWorker('locale.changeCase', language, isUpper, piece) as string);
+      return changeInPieces(
+        text,
+        (piece) => callWorker('locale.changeCase', language, isUpper, piece) as string,
+      );
     };
   }
 
   const methods: LocaleModule['methods'] = {
-    'Number.toLocaleString': (self, locales, options) => format('NumberFormat', numberOf(self), locales, options),
-    'BigInt.toLocaleString': (self, locales, options) => format('NumberFormat', bigIntOf(self), locales, options),
+    'Number.toLocaleString': (self, locales, options) =>
+      format('Number.prototype.toLocaleString', numberOf(self), locales, options),
+    'BigInt.toLocaleString': (self, locales, options) =>
+      format('BigInt.prototype.toLocaleString', bigIntOf(self), locales, options),
     'Date.toLocaleString': dateMethod('toLocaleString'),
     'Date.toLocaleDateString': dateMethod('toLocaleDateString'),
     'Date.toLocaleTimeString': dateMethod('toLocaleTimeString'),
     'String.toLocaleUpperCase': caseMethod('toLocaleUpperCase', true),
     'String.toLocaleLowerCase': caseMethod('toLocaleLowerCase', false),
     'String.localeCompare'(self, other, locales, options) {
-      const left = typeof self === 'string' ? self : toText(present(self, 'String.prototype.localeCompare'));
+      const left = typeof self === 'string' ? self : toText(present(self, COMPARE));
       const right = typeof other === 'string' ? other : toText(other);
       const isPlain = locales === undefined && options === undefined;
-      return compare(isPlain ? plainCollator : settings.read('Collator', locales, options), left, right);
+      return comparerFor(isPlain ? plainCollator : settings.read(COMPARE, locales, options)).compare(
+        left,
+        right,
+      );
     },
     'Array.toLocaleString'(self, locales, options) {
-      if (self === undefined || self === null) throw new TypeError('Cannot convert undefined or null to object');
+      if (self === undefined || self === null)
+        throw new TypeError('Cannot convert undefined or null to object');
       return joinItems(Object(self) as unknown[], locales, options);
     },
     'TypedArray.toLocaleString'(self, locales, options) {
@@ -127,7 +150,7 @@ function createLocaleModule({ callWorker }: ModuleScope): LocaleModule {
       return joinItems(self as Uint8Array, locales, options);
     },
   };
-  return { methods, settings, compare };
+  return { methods, settings, comparerFor };
 }
 
 export const install: Install = (scope) => ({ ...createLocaleModule(scope) });

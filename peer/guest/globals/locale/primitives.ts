@@ -13,7 +13,7 @@ export type Written = string;
 
 /**
  * All that the worker needs to make an object of `Intl`, which crosses as JSON. `kind` is the name of a class, or of
- * one of `Date`'s `toLocale…` methods. A `null` stands for a locale of the wrong type.
+ * a method such as `Date.prototype.toLocaleString`. A `null` stands for a locale of the wrong type.
  */
 export type Settings = [
   kind: string,

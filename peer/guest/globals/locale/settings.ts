@@ -11,13 +11,25 @@ import { writePrimitive, type Primitive, type Settings, type Written } from './p
 // Taken now, because a peer may replace it later.
 const { stringify } = JSON;
 
-const NUMBER_OPTIONS = /Digits$|^roundingIncrement$/;
-const BOOLEAN_OPTIONS = /^(?:Collator|Locale)\.numeric$|\.(?:hour12|ignorePunctuation)$/;
+/** A sort or a loop passes the same few strings again and again, and quoting one is slow in the interpreter. */
+const quotedTexts = new Map<string, string>();
+const MAX_QUOTED_TEXTS = 64;
+
+function quoted(text: string): string {
+  let json = quotedTexts.get(text);
+  if (json === undefined) {
+    if (quotedTexts.size >= MAX_QUOTED_TEXTS) quotedTexts.clear();
+    quotedTexts.set(text, (json = stringify(text)));
+  }
+  return json;
+}
 
 function writeOption(kind: string, name: string, value: unknown): Written {
   if (!isObject(value)) return writePrimitive(value as Primitive);
-  if (BOOLEAN_OPTIONS.test(`${kind}.${name}`)) return writePrimitive(true);
-  return NUMBER_OPTIONS.test(name) ? writeNumeric(value) : writeText(value);
+  const isBoolean =
+    name === 'numeric' ? kind !== 'RelativeTimeFormat' : name === 'hour12' || name === 'ignorePunctuation';
+  if (isBoolean) return writePrimitive(true);
+  return name.endsWith('Digits') || name === 'roundingIncrement' ? writeNumeric(value) : writeText(value);
 }
 
 export class SettingsReader {
@@ -42,7 +54,7 @@ export class SettingsReader {
   }
 
   #localesOf(locales: unknown): string {
-    if (typeof locales === 'string') return `[${stringify(locales)}]`;
+    if (typeof locales === 'string') return `[${quoted(locales)}]`;
     if (!isObject(locales)) return locales === null ? 'null' : '[]';
     if (this.localeTags.has(locales)) return `[${stringify(this.tagOf(locales))}]`;
     const tags = bare<NonNullable<Settings[1]>>([]);
@@ -54,14 +66,14 @@ export class SettingsReader {
   }
 
   #optionsOf(kind: string, options: unknown): string {
-    if (!isObject(options)) return stringify(writePrimitive(options as Primitive));
+    if (!isObject(options)) return quoted(writePrimitive(options as Primitive));
     const names = (this.#optionNames[kind] ??= this.#callWorker('locale.optionNames', kind) as string[]);
     let members = '';
     for (let index = 0; index < names.length; index++) {
       const name = names[index] as string;
       const value = options[name];
       if (value !== undefined) {
-        members += `${members && ','}"${name}":${stringify(writeOption(kind, name, value))}`;
+        members += `${members && ','}"${name}":${quoted(writeOption(kind, name, value))}`;
       }
     }
     return `{${members}}`;
