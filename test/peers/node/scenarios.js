@@ -229,6 +229,7 @@ export async function streams() {
     await settled(finished(destroyed)),
     seen,
     await split.end().toArray(),
+    await codeOf(util.promisify(stream.finished)(split)),
     await settled(pipeline(Readable.from(['a']), failing, new PassThrough())),
     await codeOf(pipeline(new PassThrough(), new PassThrough(), { signal: AbortSignal.abort() })),
     await codeOf(

@@ -35,8 +35,9 @@ export function describeType(value: unknown): string {
   if (typeof value === 'object') {
     return value.constructor ? `an instance of ${value.constructor.name}` : '[Object: null prototype] {}';
   }
-  const isLong = typeof value === 'string' && value.length > MAX_SHOWN_LENGTH;
-  return `type ${typeof value} (${show(isLong ? `${value.slice(0, MAX_SHOWN_LENGTH - 3)}...` : value)})`;
+  if (typeof value !== 'string') return `type ${typeof value} (${show(value)})`;
+  const start = value.length > MAX_SHOWN_LENGTH ? `${value.slice(0, MAX_SHOWN_LENGTH - 3)}...` : value;
+  return `type string (${start.includes("'") ? JSON.stringify(start) : `'${start}'`})`;
 }
 
 function roleOf(name: string): string {

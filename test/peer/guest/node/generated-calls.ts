@@ -310,3 +310,14 @@ const eventStep = oneof(
 const events = call('steps.events', array(eventStep, { maxLength: 20, size: 'max' }));
 
 export const GENERATED = { buffer, decoder, path, querystring, url, equality, assertions, util, events };
+
+const STREAM_STEPS = 'write write write read flow end wait wait pause resume cork uncork destroy fail'.split(
+  ' ',
+);
+
+/** For `peers/node/stream-steps.js`. */
+export const STREAM_PLAY = record({
+  options: record({ highWaterMark: pick(1, 3, 100), objectMode: flag }),
+  delay: pick('none', 'tick', 'immediate'),
+  steps: array(pick(...STREAM_STEPS)),
+});

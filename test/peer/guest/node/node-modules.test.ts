@@ -4,8 +4,9 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as calls from '../../../peers/node/calls.js';
 import * as packages from '../../../peers/node/packages.js';
 import * as scenarios from '../../../peers/node/scenarios.js';
+import * as streamSteps from '../../../peers/node/stream-steps.js';
 import { failure, ISOLATIONS, peerFile } from '../../../support/hosts.js';
-import { GENERATED } from './generated-calls.js';
+import { GENERATED, STREAM_PLAY } from './generated-calls.js';
 
 /** A peer's modules follow Node 24. Other versions word some errors differently, and differ in their exports. */
 const IS_FOLLOWED_NODE = process.version.startsWith('v24.');
@@ -29,7 +30,7 @@ describe.each(ISOLATIONS)("Node's modules in a %s", (isolation) => {
   };
 
   beforeAll(async () => {
-    for (const name of ['calls', 'scenarios', 'own']) {
+    for (const name of ['calls', 'scenarios', 'stream-steps', 'own']) {
       peers[name] = await host.load(peerFile(`node/${name}.js`), { isolation, limits, grants });
     }
   });
@@ -49,6 +50,13 @@ describe.each(ISOLATIONS)("Node's modules in a %s", (isolation) => {
     generated.forEach((call, index) => {
       expect(comparable(value[index]), JSON.stringify(call)).toEqual(comparable(expected[index]));
     });
+  });
+
+  test('generated steps on a stream give the same events, in the same order', async () => {
+    const plays = fc.sample(STREAM_PLAY);
+    expect((await peers['stream-steps'].call('playAll', plays)).value).toEqual(
+      await streamSteps.playAll(plays),
+    );
   });
 
   test.each(Object.keys(scenarios))('%s: as on Node', async (operation) => {

@@ -6,8 +6,9 @@
 import './stand-ins.js';
 import process from 'process';
 import Stream from 'readable-stream/lib/stream.js';
-import type { Duplex, DuplexOptions } from 'stream';
+import type { Duplex, DuplexOptions, Writable } from 'stream';
 import type { Install } from '../../../lazy-modules/scope.js';
+import type { AnyFunction } from '../errors.js';
 import { addWebAdapters } from './web-adapters.js';
 
 /** In bytes, as since Node 22. */
@@ -38,8 +39,29 @@ function duplexPair(options?: DuplexOptions): Duplex[] {
   return sides;
 }
 
+/** Node now looks at the buffer after a write, so one that is done at once asks for no pause and no `drain`. */
+function updateWritable(): void {
+  const { write: writeAsBefore, destroy } = Stream.Writable.prototype as unknown as Record<
+    string,
+    AnyFunction
+  >;
+  function write(this: Writable & { _writableState: { needDrain: boolean } }, ...inputs: unknown[]): unknown {
+    const state = this._writableState;
+    const { needDrain } = state;
+    if (writeAsBefore?.apply(this, inputs)) return true;
+    const isFull = this.writableLength > 0 && this.writableLength >= this.writableHighWaterMark;
+    if (isFull || this.destroyed || this.errored) return false;
+    state.needDrain = needDrain;
+    return true;
+  }
+  Object.assign(Stream.Writable.prototype, { write });
+  // This `destroy` also fails the writes that are still buffered.
+  Object.assign(Stream.Duplex.prototype, { write, destroy });
+}
+
 export const install: Install = () => {
   Stream.setDefaultHighWaterMark(false, DEFAULT_HIGH_WATER_MARK);
+  updateWritable();
   addWebAdapters();
   Object.assign(Stream, {
     duplexPair,

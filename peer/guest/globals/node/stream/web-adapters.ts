@@ -6,7 +6,9 @@ import { Buffer } from 'buffer';
 import process from 'process';
 import Stream from 'readable-stream/lib/stream.js';
 import type { DuplexOptions, Readable, ReadableOptions, Writable, WritableOptions } from 'stream';
-import { checkObject, invalidType } from '../errors.js';
+import { checkObject, invalidType, unavailableError, type AnyFunction } from '../errors.js';
+
+const PROMISIFIED = Symbol.for('nodejs.util.promisify.custom');
 
 type Done = (error?: Error | null) => void;
 
@@ -123,7 +125,31 @@ function over(options: object = {}, ...ends: { close(reason: unknown): Promise<v
   return Object.assign({ allowHalfOpen: false }, options, ...ends, { destroy }) as DuplexOptions;
 }
 
+/** These ask a web stream about its state, through members that only Node's own web streams have. */
+function refuseWebStreams(owner: object, ownerName: string, names: string[]): void {
+  for (const name of names) {
+    const original = Reflect.get(owner, name) as AnyFunction;
+    function checked(...inputs: unknown[]): unknown {
+      const stream = Object(inputs[name === 'addAbortSignal' ? 1 : 0]) as object;
+      const isWebStream = !('pipe' in stream) && ('getReader' in stream || 'getWriter' in stream);
+      if (isWebStream) throw unavailableError(`${ownerName}.${name} for a web stream`);
+      return original(...inputs);
+    }
+    Object.defineProperty(checked, PROMISIFIED, { get: (): unknown => Reflect.get(original, PROMISIFIED) });
+    Reflect.set(owner, name, checked);
+  }
+}
+
 export function addWebAdapters(): void {
+  refuseWebStreams(Stream, 'stream', [
+    'finished',
+    'addAbortSignal',
+    'isDisturbed',
+    'isErrored',
+    'isReadable',
+    'isWritable',
+  ]);
+  refuseWebStreams(Stream.promises, 'stream.promises', ['finished']);
   const { Readable, Writable, Duplex } = Stream;
   Object.assign(Readable, {
     toWeb: readableToWeb,
