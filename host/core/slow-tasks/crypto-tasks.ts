@@ -1,33 +1,94 @@
 /**
- * The slow tasks of cryptography.
+ * The slow tasks of cryptography: deriving a key from a password, and generating an RSA key.
  * @module
  */
-import { pbkdf2 } from 'node:crypto';
+import { generateKeyPair, pbkdf2, scrypt, type RSAKeyPairOptions } from 'node:crypto';
 import { promisify } from 'node:util';
+import { pastLimit } from '../../../shared/crypto/algorithms.js';
+import {
+  aHash,
+  anInteger,
+  fieldsOf,
+  MAX_PRIVATE_RSA_BITS,
+  MIN_RSA_BITS,
+  readPbkdf2,
+  readScrypt,
+  type RsaKeyInput,
+  type ScryptInput,
+} from '../../../shared/crypto/inputs.js';
+import { BYTES_PER_MB } from '../../../shared/limits.js';
 import type { SlowTasks } from './task.js';
 
-/** A few seconds of work, and several times what is advised for passwords. */
-const MAX_PBKDF2_ROUNDS = 5_000_000;
+/** In rounds of PBKDF2 with SHA-256: about two seconds, and several times what is advised for passwords. */
+const MAX_WORK = 5_100_000;
 
-/** Each block of the key takes all the rounds again. This is the smallest block, that of SHA-1. */
-const BLOCK_BYTES = 20;
+/** It admits `N = 2 ** 17` with `r = 8`, which is advised for passwords. */
+const MAX_SCRYPT_BYTES = 129 * BYTES_PER_MB;
 
-interface Pbkdf2Input {
-  password: Uint8Array;
-  salt: Uint8Array;
-  iterations: number;
-  length: number;
-  hash: string;
+/** Node's default `maxmem`. Runs of scrypt that need more go one at a time, so that their memory does not add up. */
+const LARGE_SCRYPT_BYTES = 32 * BYTES_PER_MB;
+
+let lastLargeScrypt: Promise<unknown> = Promise.resolve();
+
+function runScrypt({ password, salt, length, options }: ScryptInput): Promise<Uint8Array> {
+  return new Promise((resolve, reject) => {
+    scrypt(password, salt, length, options, (error, key) => (error ? reject(error) : resolve(key)));
+  });
+}
+
+function readPssRestrictions(given: unknown): RsaKeyInput['pss'] {
+  const { hashAlgorithm, mgf1HashAlgorithm, saltLength } = fieldsOf(given);
+  const maxSaltBytes = MAX_PRIVATE_RSA_BITS / 8;
+  return {
+    hashAlgorithm: hashAlgorithm === undefined ? undefined : aHash(hashAlgorithm),
+    mgf1HashAlgorithm: mgf1HashAlgorithm === undefined ? undefined : aHash(mgf1HashAlgorithm),
+    saltLength: saltLength === undefined ? undefined : anInteger(saltLength, 'saltLength', 0, maxSaltBytes),
+  };
+}
+
+function readRsaOptions({ modulusLength, publicExponent }: Record<string, unknown>): RsaKeyInput {
+  const exponent = anInteger(publicExponent, "An RSA key's public exponent", 3, 2 ** 32 - 1);
+  // OpenSSL would search for ever for primes that suit an even exponent.
+  if (exponent % 2 === 0) throw new RangeError("An RSA key's public exponent must be odd");
+  return {
+    modulusLength: anInteger(modulusLength, "An RSA key's modulusLength", MIN_RSA_BITS, MAX_PRIVATE_RSA_BITS),
+    publicExponent: exponent,
+  };
 }
 
 export const CRYPTO_TASKS: SlowTasks = {
   async pbkdf2(input) {
-    const { password, salt, iterations, length, hash } = input as Pbkdf2Input;
-    if (!(iterations * Math.ceil(length / BLOCK_BYTES) <= MAX_PBKDF2_ROUNDS)) {
-      throw new RangeError(
-        `PBKDF2 may take ${MAX_PBKDF2_ROUNDS} rounds in a peer, over all blocks of the key`,
-      );
+    const { password, salt, iterations, length, hash, work } = readPbkdf2(input);
+    if (work > MAX_WORK) {
+      throw pastLimit('PBKDF2 may do the work of 5,000,000 iterations of SHA-256 in a peer; ask for fewer');
     }
     return promisify(pbkdf2)(password, salt, iterations, length, hash);
+  },
+
+  async scrypt(input) {
+    const { work, memoryBytes, ...derivation } = readScrypt(input);
+    if (work > MAX_WORK || memoryBytes > MAX_SCRYPT_BYTES) {
+      throw pastLimit('scrypt may use 128 MiB in a peer, and N * r * p may be 5,000,000; lower its cost');
+    }
+    if (memoryBytes <= LARGE_SCRYPT_BYTES) return runScrypt(derivation);
+    const key = lastLargeScrypt.then(() => runScrypt(derivation));
+    lastLargeScrypt = key.then(
+      () => undefined,
+      () => undefined,
+    );
+    return key;
+  },
+
+  /** Gives the private key as PKCS #8. */
+  async generateRsaKey(input) {
+    const { pss, ...fields } = fieldsOf(input);
+    const options: RSAKeyPairOptions<'der', 'der'> = {
+      ...readRsaOptions(fields),
+      ...readPssRestrictions(pss),
+      publicKeyEncoding: { type: 'spki', format: 'der' },
+      privateKeyEncoding: { type: 'pkcs8', format: 'der' },
+    };
+    const { privateKey } = await promisify(generateKeyPair)((pss ? 'rsa-pss' : 'rsa') as 'rsa', options);
+    return privateKey;
   },
 };

@@ -1,0 +1,111 @@
+/**
+ * Puts `node:crypto` together.
+ * @module
+ */
+import { CURVE_NAMES } from '../../../../shared/crypto/algorithms.js';
+import type { Install } from '../../lazy-modules/scope.js';
+import { ask, connect, RSA_CONSTANTS, scope } from '../crypto/worker.js';
+import { unavailable } from '../node/errors.js';
+import { diffieHellman, ECDH } from './agreement.js';
+import type { Options } from './arguments.js';
+import { Cipheriv, Decipheriv, getCipherInfo } from './ciphers.js';
+import * as derivation from './derivation.js';
+import { generateKey, generateKeyPair, generateKeyPairSync, generateKeySync } from './generation.js';
+import { Hash, hash, Hmac } from './hashes.js';
+import { createPrivateKey, createPublicKey, createSecretKey, KeyObject } from './key-objects.js';
+import * as random from './random.js';
+import { rsaFunction, Sign, sign, Verify, verify } from './signatures.js';
+
+const LEFT_OUT = [
+  'argon2',
+  'argon2Sync',
+  'Certificate',
+  'checkPrime',
+  'checkPrimeSync',
+  'createDiffieHellman',
+  'createDiffieHellmanGroup',
+  'decapsulate',
+  'DiffieHellman',
+  'DiffieHellmanGroup',
+  'encapsulate',
+  'generatePrime',
+  'generatePrimeSync',
+  'getDiffieHellman',
+  'secureHeapUsed',
+  'setEngine',
+  'setFips',
+  'X509Certificate',
+];
+
+const POINT_FORMS = {
+  POINT_CONVERSION_COMPRESSED: 2,
+  POINT_CONVERSION_UNCOMPRESSED: 4,
+  POINT_CONVERSION_HYBRID: 6,
+};
+
+function webcrypto(): Crypto {
+  return scope.load('crypto').crypto as Crypto;
+}
+
+const nodeCrypto = {
+  ...unavailable('crypto', LEFT_OUT),
+  constants: { ...RSA_CONSTANTS, ...POINT_FORMS },
+  getCiphers: () => ask('listCiphers'),
+  getCipherInfo,
+  getCurves: () => [...CURVE_NAMES.values()].sort(),
+  getFips: () => 0,
+  getHashes: () => ask('listHashes'),
+
+  Hash,
+  Hmac,
+  hash,
+  createHash: (algorithm: unknown, options?: Options) => new Hash(algorithm, options),
+  createHmac: (algorithm: unknown, key: unknown, options?: Options) => new Hmac(algorithm, key, options),
+  ...derivation,
+
+  ...random,
+  pseudoRandomBytes: random.randomBytes,
+  getRandomValues: (array: Uint8Array<ArrayBuffer>) => webcrypto().getRandomValues(array),
+  randomUUID: () => webcrypto().randomUUID(),
+
+  Cipheriv,
+  Decipheriv,
+  createCipheriv: (...given: ConstructorParameters<typeof Cipheriv>) => new Cipheriv(...given),
+  createDecipheriv: (...given: ConstructorParameters<typeof Decipheriv>) => new Decipheriv(...given),
+
+  KeyObject,
+  createPrivateKey,
+  createPublicKey,
+  createSecretKey,
+  generateKey,
+  generateKeyPair,
+  generateKeyPairSync,
+  generateKeySync,
+
+  Sign,
+  Verify,
+  sign,
+  verify,
+  createSign: (algorithm: unknown, options?: Options) => new Sign(algorithm, options),
+  createVerify: (algorithm: unknown, options?: Options) => new Verify(algorithm, options),
+  publicEncrypt: rsaFunction('publicEncrypt'),
+  privateDecrypt: rsaFunction('privateDecrypt'),
+  privateEncrypt: rsaFunction('privateEncrypt'),
+  publicDecrypt: rsaFunction('publicDecrypt'),
+
+  ECDH,
+  createECDH: (curve: unknown) => new ECDH(curve),
+  diffieHellman,
+
+  get webcrypto(): Crypto {
+    return webcrypto();
+  },
+  get subtle(): SubtleCrypto {
+    return webcrypto().subtle;
+  },
+};
+
+export const install: Install = (given) => {
+  connect(given);
+  return { 'node:crypto': nodeCrypto };
+};
