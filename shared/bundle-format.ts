@@ -9,10 +9,21 @@
  *
  * Evaluated as a script, it gives a function that runs the module's top level. A script's bundle has
  * `script` at the end of its first line and no map: its text stands unchanged from the third line on.
+ *
+ * Version 2 is for a bundle that uses `__peerward.require`, or has CommonJS files that must not be strict:
+ *
+ *     // peerward bundle 2
+ *     (function (__peerward) { return (async function () { "use strict";
+ *     …the modules, then __peerward.export(namespace)…
+ *     })();
+ *     …a function for each such file…
+ *     })
+ *     …the source map…
  * @module
  */
 
-export const BUNDLE_VERSION = 1;
+export const FIRST_BUNDLE_VERSION = 1;
+export const BUNDLE_VERSION = 2;
 
 /** A bundle's first line is this, a space and its version. */
 export const BUNDLE_MARK = '// peerward bundle';

@@ -5,6 +5,7 @@
 import {
   BUNDLE_MARK,
   BUNDLE_VERSION,
+  FIRST_BUNDLE_VERSION,
   SCRIPT_OPERATION,
   SOURCE_MAP_MARK,
 } from '../../shared/bundle-format.js';
@@ -15,15 +16,19 @@ export const LINK_NAME = '__peerward';
 /** How many lines come before the code, in the bundle of a module or of a script. */
 export const OPENING_LINES = 2;
 
+/** How many lines come between the modules' code and the functions of CommonJS files. */
+export const LINES_BEFORE_FUNCTIONS = 1;
+
 /** The file name of a script in stacks and errors. */
 export const SCRIPT_FILE_NAME = 'script';
 
 /** In a source map, the prefix of every file that is not the author's own. */
 export const PACKAGE_PREFIX = 'node_modules/';
 
-const HEADER = `${BUNDLE_MARK} ${BUNDLE_VERSION}`;
+const HEADER = `${BUNDLE_MARK} ${FIRST_BUNDLE_VERSION}`;
 const HEADER_SHAPE = new RegExp(`^\\s*${BUNDLE_MARK} (\\d{1,9})(?!\\S)`);
 const MAIN_OPENING = `(async function (${LINK_NAME}) { "use strict";`;
+const SLOPPY_OPENING = `(function (${LINK_NAME}) { return (async function () { "use strict";`;
 const SCRIPT_OPENING = `${HEADER} script\n${MAIN_OPENING} ${LINK_NAME}.export({ async ${SCRIPT_OPERATION}(input, host) {\n`;
 const SCRIPT_CLOSING = '\n} }); })\n';
 
@@ -33,10 +38,14 @@ export function versionOf(text: string): number | undefined {
   return digits === undefined ? undefined : Number(digits);
 }
 
-/** `code` ends with a line break. */
-export function moduleBundle(code: string, map: object): string {
+/** `code` and `functions` end with a line break. The bundle has the lowest version that can hold them. */
+export function moduleBundle(code: string, functions: string, map: object): string {
+  const needsVersion2 = functions !== '' || code.includes(`${LINK_NAME}.require(`);
+  const body = needsVersion2
+    ? `${BUNDLE_MARK} ${BUNDLE_VERSION}\n${SLOPPY_OPENING}\n${code}})();\n${functions}`
+    : `${HEADER}\n${MAIN_OPENING}\n${code}`;
   const encodedMap = Buffer.from(JSON.stringify(map)).toString('base64');
-  return `${HEADER}\n${MAIN_OPENING}\n${code}})\n${SOURCE_MAP_MARK}${encodedMap}\n`;
+  return `${body}})\n${SOURCE_MAP_MARK}${encodedMap}\n`;
 }
 
 export function scriptBundle(script: string): string {

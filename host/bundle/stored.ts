@@ -2,7 +2,7 @@
  * Bundles that need no build: stored ones, and plain JavaScript scripts.
  * @module
  */
-import { BUNDLE_MARK, BUNDLE_VERSION } from '../../shared/bundle-format.js';
+import { BUNDLE_MARK, BUNDLE_VERSION, FIRST_BUNDLE_VERSION } from '../../shared/bundle-format.js';
 import { digestOf } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { scriptBundle, versionOf } from './layout.js';
@@ -25,13 +25,13 @@ export function readBundle(text: string): BuiltPeer {
   if (version === undefined) {
     throw new PeerwardError(
       'ERR_LOAD',
-      `This is not a bundle: it does not start with "${BUNDLE_MARK} ${BUNDLE_VERSION}". Make one with buildPeer or "peerward build", or load the text as { source }`,
+      `This is not a bundle: it does not start with "${BUNDLE_MARK}" and a version. Make one with buildPeer or "peerward build", or load the text as { source }`,
     );
   }
-  if (version !== BUNDLE_VERSION) {
+  if (version !== BUNDLE_VERSION && version !== FIRST_BUNDLE_VERSION) {
     throw new PeerwardError(
       'ERR_LOAD',
-      `This bundle has format version ${version}, and this peerward reads version ${BUNDLE_VERSION}; upgrade peerward, or build the peer again`,
+      `This bundle has format version ${version}, and this peerward reads version ${BUNDLE_VERSION} and version ${FIRST_BUNDLE_VERSION}; upgrade peerward, or build the peer again`,
     );
   }
   checkSize(Buffer.byteLength(text), 'The bundle');

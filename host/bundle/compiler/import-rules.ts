@@ -6,6 +6,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
+import type { ImportKind } from 'esbuild';
+import { nodeModuleNamed } from '../../../shared/node-modules.js';
 import { quote } from '../../../shared/options.js';
 import { packageNameOf } from '../../support/package-names.js';
 import type { BuildJob } from '../job.js';
@@ -20,18 +22,19 @@ import {
   type Resolved,
   type SourceFile,
 } from './packages.js';
+import type { Platform, Resolvers } from './resolvers.js';
 
-type Verdict =
+export type Verdict =
   | { kind: 'file'; file: SourceFile; sideEffects: boolean }
   /** A package's `browser` field asks for an empty module. */
   | { kind: 'empty' }
+  /** One of Node's modules, without `node:`. */
+  | { kind: 'built-in'; name: string }
   /** `absent`: there is nothing to import. `refused`: there may be, but not for this peer. */
   | { kind: 'absent' | 'refused'; reason: string };
 
-/** esbuild's resolver, for one import. */
-type Resolve = (from: string) => Promise<Resolved | undefined>;
-
-const IS_BUILT_IN = 'a peer has no Node modules; do that work in the host and give the peer a grant for it';
+export const IS_BUILT_IN =
+  'a peer has no Node modules but those that only compute; do that work in the host and give the peer a grant for it';
 const OUTSIDE_ROOT = 'it is outside root; move it there, or set root to a folder that holds it';
 const OUTSIDE_PACKAGE = 'it leads outside the package';
 const DOTFILE = "a package's files and folders whose names start with a dot cannot be imported";
@@ -39,7 +42,18 @@ const DOTFILE = "a package's files and folders whose names start with a dot cann
 const refused = (reason: string): Verdict => ({ kind: 'refused', reason });
 const absent = (reason: string): Verdict => ({ kind: 'absent', reason });
 
-function isPath(specifier: string): boolean {
+/** Node has given this module up in favour of the package of the same name, which is taken if it is installed. */
+const PUNYCODE = 'punycode';
+
+/** The name without `node:`, if it is one of Node's modules that a peer does not have. */
+export function refusedBuiltInNamed(specifier: string): string | undefined {
+  const isRefused = (specifier.startsWith('node:') || isBuiltin(specifier)) && !nodeModuleNamed(specifier);
+  return isRefused ? specifier.replace(/^node:/, '') : undefined;
+}
+
+const builtIn = (specifier: string): Verdict => ({ kind: 'built-in', name: specifier.replace(/^node:/, '') });
+
+export function isPath(specifier: string): boolean {
   return /^\.\.?(?:[/\\]|$)/.test(specifier) || isAbsolute(specifier);
 }
 
@@ -64,35 +78,63 @@ export class ImportRules {
   readonly #job: BuildJob;
   readonly #manifests: Manifests;
   readonly #rules: PackageRules;
+  readonly #resolvers: Resolvers;
 
-  constructor(job: BuildJob, manifests: Manifests) {
+  constructor(job: BuildJob, manifests: Manifests, resolvers: Resolvers) {
+    this.#resolvers = resolvers;
     this.#job = job;
     this.#manifests = manifests;
     this.#rules = new PackageRules(job, manifests);
   }
 
   /** `importer` is left out for the text of a source or script. */
-  async check(specifier: string, importer: SourceFile | undefined, find: Resolve): Promise<Verdict> {
+  async check(
+    specifier: string,
+    kind: ImportKind,
+    importer: SourceFile | undefined,
+    platform: Platform,
+  ): Promise<Verdict> {
+    const owner = importer?.owner;
+    const isForWeb = platform === 'web';
+    const isDisabled =
+      isForWeb && owner && !isPath(specifier) && this.#manifests.disablesImport(owner, specifier);
+    if (isDisabled) return { kind: 'empty' };
     const early = this.#checkSpecifier(specifier, importer);
     if (early !== undefined) return early;
     const from = importer === undefined ? this.#job.root : dirname(importer.path);
-    const found = this.#plainFile(specifier, importer?.owner, from) ?? (await find(from));
+    const found =
+      this.#plainFile(specifier, importer, platform) ??
+      (await this.#resolvers.resolve(platform, specifier, kind, from));
     if (found === undefined) return this.#notFound(specifier, importer, from);
+    if (found.isBuiltIn)
+      return isBuiltin(found.path) ? builtIn(found.path) : this.#notFound(specifier, importer, from);
 
     // For a file that a `browser` field disables, esbuild gives the path as it was written.
     if (!existsSync(found.path)) return { kind: 'empty' };
     const path = realpathSync.native(found.path);
     const file = this.#findOwner(path, specifier, importer, from);
+    // An installed package does not take the place of a Node module, unless a `browser` field says so.
+    if (
+      isBuiltin(specifier) &&
+      specifier !== PUNYCODE &&
+      installedPackageOf(path)?.name === packageNameOf(specifier)
+    )
+      return builtIn(specifier);
     if (typeof file === 'string') return refused(file);
-    if (file.owner !== undefined && this.#manifests.disablesFile(file.owner, path)) return { kind: 'empty' };
+    if (isForWeb && file.owner !== undefined && this.#manifests.disablesFile(file.owner, path))
+      return { kind: 'empty' };
     // A package.json above root cannot mark the author's files as free of side effects.
     return { kind: 'file', file, sideEffects: file.owner === undefined || found.sideEffects };
   }
 
-  #plainFile(specifier: string, owner: Package | undefined, from: string): Resolved | undefined {
+  #plainFile(specifier: string, importer: SourceFile | undefined, platform: Platform): Resolved | undefined {
     // `./name/` and `.` mean a folder, even beside `name.js`.
-    if (owner === undefined || !isPath(specifier) || /[./\\]$/.test(specifier)) return undefined;
-    return this.#manifests.plainFile(owner, resolve(from, specifier));
+    if (importer?.owner === undefined || !isPath(specifier) || /[./\\]$/.test(specifier)) return undefined;
+    const { owner } = importer;
+    const found = this.#manifests.plainFile(owner, resolve(dirname(importer.path), specifier));
+    const mayBeReplaced =
+      found && platform === 'web' && this.#manifests.hasBrowserMap({ path: found.path, owner });
+    return mayBeReplaced ? undefined : found;
   }
 
   /** Decides what it can without the disk, so that an error does not reveal whether a file outside root exists. */
@@ -105,8 +147,7 @@ export class ImportRules {
       if (!isInside(owner.folder, path)) return refused(OUTSIDE_PACKAGE);
       return hasDotName(routeFrom(owner.folder, path)) ? refused(DOTFILE) : undefined;
     }
-    if (owner !== undefined && this.#manifests.disablesImport(owner, specifier)) return { kind: 'empty' };
-    if (specifier.startsWith('node:')) return absent(IS_BUILT_IN);
+    if (specifier.startsWith('node:')) return builtIn(specifier);
     if (isPath(specifier)) return refused('text has no files of its own; load the peer from a path instead');
     if (specifier.split(/[/\\]/).includes('..')) return refused(OUTSIDE_PACKAGE);
 
@@ -117,18 +158,18 @@ export class ImportRules {
     }
     if (hasDotName(specifier)) return refused(DOTFILE);
     if (importer !== undefined || modules.includes(name)) return undefined;
-    return isBuiltin(specifier) ? absent(IS_BUILT_IN) : refused(this.#rules.notNamed(name));
+    return isBuiltin(specifier) ? builtIn(specifier) : refused(this.#rules.notNamed(name));
   }
 
   /** A package that is not allowed gets the same error whether or not it has the file. */
   #notFound(specifier: string, importer: SourceFile | undefined, from: string): Verdict {
-    if (isBuiltin(specifier)) return absent(IS_BUILT_IN);
+    if (isBuiltin(specifier)) return builtIn(specifier);
     const name = packageNameOf(specifier);
     if (name === undefined) return absent('there is no such file; check its spelling and letter case');
     const found = findPackage(name, from);
     if (found === undefined) return absent(`it is not installed; run "npm install ${name}"`);
     const refusal = this.#rules.refusalOf(found, found, importer);
-    return absent(refusal ?? 'the package has no such file, or offers it only to Node');
+    return absent(refusal ?? 'the package has no such file');
   }
 
   /** Finds the package that owns a real path, or returns why the file may not be imported. */

@@ -6,9 +6,10 @@ import type { Location, Message } from 'esbuild';
 import { boundReason } from '../../../shared/reason.js';
 import type { SourceLocation } from '../../support/source-location.js';
 import { describeProblem, type Problem } from '../job.js';
-import { displayLine, endOf } from '../../support/lines.js';
+import { displayLine, endOf, MAX_LINE_TEXT } from '../../support/lines.js';
 import { COMPUTED_IMPORT, NAMESPACE } from './module-graph.js';
 import type { Source } from './sources.js';
+import { STAND_IN_PREFIX } from './stubs.js';
 
 /** Most errors, and most warnings, of one build; and the longest text of each, in UTF-8 bytes. */
 const MAX_MESSAGES = 20;
@@ -20,11 +21,32 @@ const NOT_A_MODULE =
 
 const UNREADABLE = 'An imported file could not be read; check that no file changes during the build';
 
+type Position = Pick<SourceLocation, 'line' | 'column'>;
 type Sources = ReadonlyMap<string, Source>;
 
-function locate({ line: givenLine, column: bytes, lineText }: Location, source: Source): SourceLocation {
-  const line = Math.max(1, givenLine - source.linesBefore);
+/** A message about a line that was rewritten is placed where the original has the same specifier or name. */
+function findInOriginal({ column, length, lineText }: Location, text: string): Position | undefined {
+  const marked = Buffer.from(lineText)
+    .subarray(column, column + length)
+    .toString();
+  const specifier = /^["'](.*)["']$/.exec(marked)?.[1]?.replace(STAND_IN_PREFIX, '');
+  const spellings = specifier === undefined ? [marked] : [`"${specifier}"`, `'${specifier}'`];
+  const starts = spellings.map((spelling) => text.indexOf(spelling)).filter((start) => start !== -1);
+  if (starts.length === 0) return undefined;
+  const { line, column: after } = endOf(`${text.slice(0, Math.min(...starts))}.`);
+  return { line, column: after - 1 };
+}
+
+function positionOf(location: Location, { text, contents, commonJs, linesBefore }: Source): Position {
+  const { line, column: bytes, lineText } = location;
+  const isRewritten = commonJs !== undefined || !contents.includes(text);
+  const hasMoved = isRewritten && displayLine(text, line) !== lineText.slice(0, MAX_LINE_TEXT);
   const column = Buffer.from(lineText).subarray(0, bytes).toString().length + 1;
+  return (hasMoved && findInOriginal(location, text)) || { line: Math.max(1, line - linesBefore), column };
+}
+
+function locate(location: Location, source: Source): SourceLocation {
+  const { line, column } = positionOf(location, source);
   // An unclosed bracket is reported at the end of the file, or in the lines that were added after it.
   const end = endOf(source.text);
   const position = line > end.line ? end : { line, column };
@@ -57,5 +79,6 @@ export function warningsOf(warnings: Message[], sources: Sources): string[] {
   const useful = warnings.filter(
     ({ pluginName, location }) => pluginName !== '' || sources.get(location?.file ?? '')?.isOwn,
   );
-  return problemsOf(useful, sources).map(describeProblem);
+  const aboutFiles = [...sources.values()].flatMap(({ warning }) => warning ?? []).sort();
+  return [...aboutFiles.slice(0, MAX_MESSAGES), ...problemsOf(useful, sources).map(describeProblem)];
 }

@@ -7,35 +7,34 @@ import assert from 'node:assert';
 import { devNull } from 'node:os';
 import type {
   Loader,
+  Message,
   OnLoadResult,
   OnResolveArgs,
   OnResolveResult,
+  PartialMessage,
   Plugin,
-  PluginBuild,
-  ResolveResult,
 } from 'esbuild';
-import { digestOf } from '../../../shared/digest.js';
-import { nodeModuleNamed, type NodeModuleName } from '../../../shared/node-modules.js';
+import { nodeModuleNamed } from '../../../shared/node-modules.js';
 import type { BuildJob, BuiltFile } from '../job.js';
-import { LINK_NAME } from '../layout.js';
 import { MAX_TOTAL_SOURCE_LENGTH, MIB } from '../limits.js';
+import { BuildChoice } from './build-choice.js';
+import { compileCommonJs } from './commonjs.js';
+import { compileDecorators } from './decorators.js';
 import type { FileNames } from './file-names.js';
-import { Manifests, type Resolved, type SourceFile } from './packages.js';
-import { cannotImport, ImportRules } from './import-rules.js';
-import { fileSource, loaderFor, type Source, textSource } from './sources.js';
+import { cannotImport, ImportRules, IS_BUILT_IN, isPath } from './import-rules.js';
+import { rewriteNodeIdioms } from './node-idioms.js';
+import { isBuildFailure } from './options.js';
+import { Manifests, type SourceFile } from './packages.js';
+import type { Resolvers } from './resolvers.js';
+import { fileSource, isCode, loaderFor, type Source, textSource } from './sources.js';
+import * as stubs from './stubs.js';
+import { Tsconfigs } from './tsconfig.js';
 
 /** What the generated entry imports. */
 export const ENTRY_SPECIFIER = 'peer';
 
-/** Any module may import this. The sandbox supplies it, through the bundle's link. */
-const PEER_ENTRY = 'peerward/peer';
-
 export const NAMESPACE = 'peer';
-const STUB_NAMESPACE = 'stub';
 
-/** The component's exports are not known here. esbuild looks up those of a CommonJS module as the code runs. */
-const COMPONENT_EXPORTS = 'component-exports';
-const COMPONENT_LINK = `export * from "${COMPONENT_EXPORTS}"; export default ${LINK_NAME}.component.default;`;
 const SECOND_COPY =
   "it is part of the component, and a copy is not what runs; import the component's entry, which is the adapter if it has one";
 
@@ -44,56 +43,66 @@ const UNKNOWN_TYPE =
   'a peer can import JavaScript, TypeScript and JSON, and other files with { type: "text" }';
 const TOO_MUCH_SOURCE = `The peer imports more than ${MAX_TOTAL_SOURCE_LENGTH / MIB} MiB of source; import less`;
 
-/** Marks the requests that this plugin itself makes to esbuild's resolver. */
-const ASKING_ESBUILD = 'asking esbuild';
+const NO_DEFAULT_EXPORT = new RegExp(`^No matching export in "${NAMESPACE}:(.*)" for import "default"$`);
 
-function stub(id: string, contents: string): OnResolveResult {
-  return { namespace: STUB_NAMESPACE, path: id, pluginData: contents };
+/** What one attempt at a build passes on to the next. */
+interface Shared {
+  names: FileNames;
+  resolvers: Resolvers;
+  /** The folders of the packages whose `module` build must not be used. */
+  takenAsOnNode: Set<string>;
 }
 
-/** As CommonJS, so that the worker installs the module only when the import is evaluated. */
-function linkTo(name: NodeModuleName): OnResolveResult {
-  const specifier = `node:${name}`;
-  return { ...stub(specifier, `module.exports = ${LINK_NAME}.require("${specifier}");`), sideEffects: false };
+/** An import in a package that may never run fails only if it does. Any other fails the build. */
+function failing(specifier: string, reason: string, mayNeverRun: boolean): OnResolveResult {
+  const text = cannotImport(specifier, reason);
+  if (!mayNeverRun) return { errors: [{ text }] };
+  return { ...stubs.throwingStub(text), warnings: [{ text: `This line throws if it runs. ${text}` }] };
 }
 
-/** Packages recognise a missing optional dependency by this error code. */
-function throwing(message: string): string {
-  return `throw Object.assign(new Error(${JSON.stringify(message)}), { code: "MODULE_NOT_FOUND" });`;
+/** For the messages of a run of esbuild on one file. */
+function inModule(id: string, messages: Message[]): PartialMessage[] {
+  return messages.map(({ text, location }) => ({
+    text,
+    location: location && { ...location, namespace: NAMESPACE, file: id },
+  }));
 }
 
 export class ModuleGraph {
   /** By the name that esbuild uses in messages and maps. */
   readonly sources = new Map<string, Source>();
   readonly #files = new Map<string, SourceFile>();
-  readonly #resolved = new Map<string, Promise<ResolveResult>>();
+  /** For each package that has a `module` build, and each name that leads into it: the files that it led to. */
+  readonly #entries = new Map<string, { folder: string; paths: Set<string> }>();
   readonly #manifests = new Manifests();
   readonly #job: BuildJob;
   readonly #names: FileNames;
-  readonly #importRules: ImportRules;
+  readonly #takenAsOnNode: Set<string>;
+  readonly #choice: BuildChoice;
+  readonly #tsconfigs: Tsconfigs;
   readonly #componentFiles: ReadonlySet<string>;
   #lengthRead = 0;
 
-  constructor(job: BuildJob, names: FileNames) {
+  constructor(job: BuildJob, { names, resolvers, takenAsOnNode }: Shared) {
     this.#job = job;
     this.#names = names;
+    this.#takenAsOnNode = takenAsOnNode;
     this.#componentFiles = new Set(job.component?.files);
-    this.#importRules = new ImportRules(job, this.#manifests);
+    const rules = new ImportRules(job, this.#manifests, resolvers);
+    this.#choice = new BuildChoice(rules, this.#manifests, takenAsOnNode);
+    this.#tsconfigs = new Tsconfigs(job.root);
   }
 
   readonly plugin: Plugin = {
     name: 'peerward',
     setup: (build) => {
       build.onResolve({ filter: /^/ }, (args) => {
-        if (args.pluginData === ASKING_ESBUILD) return undefined;
-        // The link is the only stub that imports.
-        if (args.namespace === STUB_NAMESPACE)
-          return stub(COMPONENT_EXPORTS, `module.exports = ${LINK_NAME}.component;`);
-        return args.namespace === NAMESPACE ? this.#resolve(build, args) : this.#resolveEntry();
+        if (args.namespace === stubs.STUB_NAMESPACE) return stubs.importedByStub(args.path);
+        return args.namespace === NAMESPACE ? this.#resolve(args) : this.#resolveEntry();
       });
       build.onLoad({ filter: /^/ }, ({ namespace, path, pluginData }) => {
         if (namespace === NAMESPACE) return this.#load(path, pluginData as Loader);
-        if (namespace === STUB_NAMESPACE) return { contents: pluginData as string };
+        if (namespace === stubs.STUB_NAMESPACE) return { contents: pluginData as string };
         // Only a pattern, such as import(`./${name}.js`), gets here without passing the import rules.
         return { errors: [{ text: COMPUTED_IMPORT }] };
       });
@@ -104,51 +113,73 @@ export class ModuleGraph {
     return [...this.#files.values()].map(({ path, owner }) => ({ path, isOwn: owner === undefined }));
   }
 
+  /**
+   * Node ignores a package's `module` build. That shows when the package is also required, which would give two
+   * copies, or when that build has no default export. Returns whether a new such package was found.
+   */
+  dropModuleBuilds(errors: Message[]): boolean {
+    const { size } = this.#takenAsOnNode;
+    const withoutDefault = errors.map(({ text }) => this.#files.get(NO_DEFAULT_EXPORT.exec(text)?.[1] ?? ''));
+    for (const { folder, paths } of this.#entries.values()) {
+      if (paths.size > 1 || withoutDefault.some((file) => file && paths.has(file.path)))
+        this.#takenAsOnNode.add(folder);
+    }
+    return this.#takenAsOnNode.size > size;
+  }
+
   #resolveEntry(): OnResolveResult {
     const { entry } = this.#job;
     if (entry.kind !== 'file') return { namespace: NAMESPACE, path: entry.kind };
     return this.#add({ path: entry.path }, loaderFor(entry.path) ?? 'ts');
   }
 
-  async #resolve(build: PluginBuild, args: OnResolveArgs): Promise<OnResolveResult> {
-    const { path: specifier, kind } = args;
-    if (specifier === PEER_ENTRY) return stub(PEER_ENTRY, `export const { contract } = ${LINK_NAME};`);
-    const nodeModule = nodeModuleNamed(specifier);
-    if (nodeModule !== undefined) return linkTo(nodeModule);
-    const importer = this.#files.get(args.importer);
-    const verdict = await this.#importRules.check(specifier, importer, (from) =>
-      this.#askEsbuild(build, args, from),
-    );
-    if (verdict.kind === 'empty') return stub('empty', 'module.exports = {};');
-    if (verdict.kind === 'file') {
-      if (verdict.file.path === this.#job.component?.entry) return stub('component', COMPONENT_LINK);
-      if (this.#componentFiles.has(verdict.file.path))
-        return { errors: [{ text: cannotImport(specifier, SECOND_COPY) }] };
-      const loader = loaderFor(verdict.file.path, args.with.type);
-      if (loader === undefined) return { errors: [{ text: cannotImport(specifier, UNKNOWN_TYPE) }] };
-      return { ...this.#add(verdict.file, loader), sideEffects: verdict.sideEffects };
-    }
+  async #resolve({
+    path,
+    kind,
+    importer: importerId,
+    with: attributes,
+  }: OnResolveArgs): Promise<OnResolveResult> {
+    const importer = this.#files.get(importerId);
+    const isInPackage = importer?.owner !== undefined;
+    if (isInPackage && path === stubs.IMPORT_META) return stubs.importMetaStub(this.#names.of(importer));
+    const asksForStandIn = path.startsWith(stubs.STAND_IN_PREFIX);
+    const specifier = asksForStandIn ? path.slice(stubs.STAND_IN_PREFIX.length) : path;
+    const supplied = stubs.fixedStub(specifier) ?? this.#linkToNodeModule(specifier);
+    if (supplied !== undefined) return supplied;
 
-    const text = cannotImport(specifier, verdict.reason);
-    const mayNeverRun = importer?.owner !== undefined && kind !== 'import-statement';
-    if (verdict.kind === 'refused' || !mayNeverRun) return { errors: [{ text }] };
-    const warning = `This line throws if it runs. ${text}`;
-    return { ...stub(`absent-${digestOf(text).slice(-12)}`, throwing(text)), warnings: [{ text: warning }] };
+    const verdict = await this.#choice.choose(specifier, kind, importer);
+    const mayNeverRun = isInPackage && kind !== 'import-statement';
+    if (verdict.kind === 'empty') return stubs.EMPTY_STUB;
+    if (verdict.kind === 'built-in') {
+      const linked = this.#linkToNodeModule(verdict.name);
+      if (linked !== undefined) return linked;
+      if (isInPackage && (kind === 'import-statement' || asksForStandIn))
+        return stubs.standInStub(verdict.name);
+      return failing(specifier, IS_BUILT_IN, mayNeverRun);
+    }
+    if (verdict.kind !== 'file')
+      return failing(specifier, verdict.reason, mayNeverRun && verdict.kind === 'absent');
+
+    const { file, sideEffects } = verdict;
+    if (file.path === this.#job.component?.entry) return stubs.COMPONENT_STUB;
+    if (this.#componentFiles.has(file.path)) return failing(specifier, SECOND_COPY, false);
+    const loader = loaderFor(file.path, attributes.type);
+    if (loader === undefined) return failing(specifier, UNKNOWN_TYPE, mayNeverRun);
+    if (!isPath(specifier)) this.#noteEntry(specifier, file);
+    return { ...this.#add(file, loader), sideEffects };
   }
 
-  /** Results are cached: esbuild lists the same folders for each request, and a package's files repeat imports. */
-  async #askEsbuild(
-    build: PluginBuild,
-    { path, kind }: OnResolveArgs,
-    resolveDir: string,
-  ): Promise<Resolved | undefined> {
-    const request = JSON.stringify([path, kind, resolveDir]);
-    const answer =
-      this.#resolved.get(request) ?? build.resolve(path, { kind, resolveDir, pluginData: ASKING_ESBUILD });
-    this.#resolved.set(request, answer);
-    // esbuild's own errors are dropped: they quote paths and manifests that the author may not see.
-    const found = await answer;
-    return found.errors.length === 0 && found.namespace === 'file' ? found : undefined;
+  #linkToNodeModule(specifier: string): OnResolveResult | undefined {
+    const name = nodeModuleNamed(specifier);
+    return name && stubs.nodeModuleStub(name);
+  }
+
+  #noteEntry(specifier: string, { path, owner }: SourceFile): void {
+    if (owner === undefined || !this.#manifests.hasModuleBuild(owner)) return;
+    const key = JSON.stringify([owner.folder, specifier]);
+    const entry = this.#entries.get(key) ?? { folder: owner.folder, paths: new Set() };
+    this.#entries.set(key, entry);
+    entry.paths.add(path);
   }
 
   /** A suffix that separates the ways to load one file. `.mjs` makes esbuild import CommonJS as Node does. */
@@ -165,14 +196,23 @@ export class ModuleGraph {
     return { namespace: NAMESPACE, path: id, pluginData: loader };
   }
 
-  #load(id: string, loader: Loader): OnLoadResult {
+  async #load(id: string, loader: Loader): Promise<OnLoadResult> {
     if (this.#lengthRead > MAX_TOTAL_SOURCE_LENGTH) return { errors: [{ text: TOO_MUCH_SOURCE }] };
-    const source = this.#read(id, loader);
-    if (typeof source === 'string') return { errors: [{ text: source }] };
-    this.#lengthRead += source.text.length;
-    this.sources.set(`${NAMESPACE}:${id}`, source);
-    // A pattern is matched from `resolveDir`, and finds nothing below this one.
-    return { contents: source.contents, loader: source.loader, resolveDir: devNull };
+    const read = this.#read(id, loader);
+    if (typeof read === 'string') return { errors: [{ text: read }] };
+    this.#lengthRead += read.text.length;
+    this.sources.set(`${NAMESPACE}:${id}`, read);
+    try {
+      const source = isCode(read.loader) ? await this.#prepare(id, read) : read;
+      this.sources.set(`${NAMESPACE}:${id}`, source);
+      const { contents, commonJs } = source;
+      const warnings = inModule(id, commonJs?.warnings ?? []);
+      // A pattern is matched from `resolveDir`, and finds nothing below this one.
+      return { contents: commonJs?.stub ?? contents, loader: source.loader, resolveDir: devNull, warnings };
+    } catch (error) {
+      if (!isBuildFailure(error)) throw error;
+      return { errors: inModule(id, error.errors) };
+    }
   }
 
   #read(id: string, loader: Loader): Source | string {
@@ -181,5 +221,16 @@ export class ModuleGraph {
     if (file === undefined && entry.kind !== 'file') return textSource(entry.kind, entry.text);
     assert(file !== undefined);
     return fileSource(file, this.#names.of(file), loader);
+  }
+
+  /** Does to a file what esbuild cannot do to one file among many. */
+  async #prepare(id: string, read: Source): Promise<Source> {
+    const file = this.#files.get(id);
+    let source = read;
+    if (!read.isOwn) source = { ...read, contents: rewriteNodeIdioms(read.contents) };
+    else if (file !== undefined && read.loader.startsWith('ts'))
+      source = await compileDecorators(read, this.#tsconfigs.of(file.path));
+    const isModule = /\.m[jt]s$/i.test(id) || read.linesBefore > 0;
+    return isModule ? source : { ...source, commonJs: await compileCommonJs(source, id) };
   }
 }

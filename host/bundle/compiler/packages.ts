@@ -32,6 +32,8 @@ export interface SourceFile {
 export interface Resolved {
   path: string;
   sideEffects: boolean;
+  /** If so, `path` is the name of one of Node's modules. */
+  isBuiltIn?: boolean;
 }
 
 const STORE = `${sep}node_modules${sep}`;
@@ -45,7 +47,7 @@ export function installedPackageOf(path: string): Package | undefined {
   return name === undefined ? undefined : { name, folder: join(store, name) };
 }
 
-function* foldersUpFrom(start: string): Generator<string> {
+export function* foldersUpFrom(start: string): Generator<string> {
   for (let folder = start; ; folder = dirname(folder)) {
     yield folder;
     if (folder === dirname(folder)) return;
@@ -123,16 +125,32 @@ export class Manifests {
   }
 
   /**
-   * Resolves a path in a package without esbuild, if no package.json field affects it. esbuild lists the whole folder
+   * Resolves a path in a package without esbuild, if only a `browser` field could affect it. esbuild lists the whole folder
    * for each import, which takes quadratic time in a package of thousands of files.
    */
   plainFile(owner: Package, written: string): Resolved | undefined {
     const path = [written, `${written}.js`].find((candidate) => existsSync(candidate));
     if (path === undefined || !statSync(path).isFile()) return undefined;
-    const { browser, sideEffects } = this.#nearest(owner, path);
-    if (isRecord(browser) || isRecord(this.#in(owner.folder)?.browser) || Array.isArray(sideEffects))
-      return undefined;
-    return { path, sideEffects: sideEffects !== false };
+    const { sideEffects } = this.#nearest(owner, path);
+    return Array.isArray(sideEffects) ? undefined : { path, sideEffects: sideEffects !== false };
+  }
+
+  /** Whether a `browser` field may replace some of the files around this one. */
+  hasBrowserMap({ path, owner }: SourceFile): boolean {
+    if (owner === undefined) return false;
+    return isRecord(this.#nearest(owner, path).browser) || isRecord(this.#in(owner.folder)?.browser);
+  }
+
+  /** The files that a package's `browser` field replaces, as it writes them. */
+  replacedFiles({ folder }: Package): string[] {
+    const browser = this.#in(folder)?.browser;
+    return isRecord(browser) ? Object.keys(browser).filter((key) => key.startsWith('./')) : [];
+  }
+
+  /** Whether a package has a build that only bundlers take, by the `module` field or condition. */
+  hasModuleBuild({ folder }: Package): boolean {
+    const { module, exports } = this.#in(folder) ?? {};
+    return exports === undefined ? module !== undefined : JSON.stringify(exports).includes('"module":');
   }
 
   /** What the `browser` field turns into empty modules. */

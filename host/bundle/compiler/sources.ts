@@ -10,6 +10,7 @@ import { quote } from '../../../shared/options.js';
 import { SCRIPT_FILE_NAME } from '../layout.js';
 import { cleanText } from '../../support/lines.js';
 import { readBytes } from '../text.js';
+import type { CommonJsFunction } from './commonjs.js';
 import type { SourceFile } from './packages.js';
 
 export interface Source {
@@ -17,11 +18,18 @@ export interface Source {
   name: string;
   /** As the author wrote it. */
   text: string;
-  /** As esbuild gets it: `text`, after `linesBefore` lines of ours. */
+  /** As esbuild gets it: `text` or what it was rewritten to, after `linesBefore` lines of ours. */
   contents: string;
   linesBefore: number;
   loader: Loader;
   isOwn: boolean;
+  /** From `contents` to `text`, if the rewriting moved lines. */
+  mappings?: string;
+  /** If the file is compiled apart from the main build. */
+  commonJs?: CommonJsFunction | undefined;
+  /** Whether its configuration asks for `emitDecoratorMetadata`, and it has decorators. */
+  lacksTypeMetadata?: boolean;
+  warning?: string;
 }
 
 const LOADERS = new Map<string, Loader>([
@@ -44,7 +52,7 @@ export function isCode(loader: Loader): boolean {
   return loader !== 'json' && loader !== 'text';
 }
 
-function withoutInputMap(code: string): string {
+export function withoutInputMap(code: string): string {
   return code.includes('sourceMappingURL') ? code + NO_INPUT_MAP : code;
 }
 

@@ -150,6 +150,21 @@ describe('a stored bundle', () => {
     expect((await exportsOf(built)).total({ cents: 1000 })).toBe(1200);
   });
 
+  test('of version 2 is read as it is, and runs', async () => {
+    const built = await buildPeer('test/samples/bundle-2.peer');
+    expect(built.bundle).toBe(readFileSync('test/samples/bundle-2.peer', 'utf8'));
+    expect((await exportsOf(built)).total({ cents: 1000 })).toBe('MTIwMA==');
+  });
+
+  test.each([
+    [1, 'export default 1;'],
+    [1, '"use strict"; module.exports = 1;'],
+    [2, 'module.exports = 1;'],
+    [2, 'export { once } from "events";'],
+  ])('has version %i for %s', async (version, source) => {
+    expect((await buildPeer({ source })).bundle).toMatch(new RegExp(`^// peerward bundle ${version}\n`));
+  });
+
   test.each([
     ['a byte order mark and CRLF', `\uFEFF${sample.replaceAll('\n', '\r\n')}`],
     ['blank lines around it', `\n${sample}\n\n`],
@@ -229,22 +244,20 @@ test.each([
 describe('absent globals', () => {
   test('are named once each, with advice', async () => {
     const { warnings } = await buildFiles({
-      'index.ts':
-        "import './a'; export const f = () => [fetch('a'), fetch('b'), Buffer.from(process.env.KEY)];",
-      'a.ts': 'new Intl.Collator(); Buffer.alloc(1);',
+      'index.ts': "import './a'; export const f = () => [fetch('a'), fetch('b'), Buffer.from(__filename)];",
+      'a.ts': 'new Intl.Collator(__dirname + __filename);',
     });
     expect(warnings).toEqual([
-      expect.stringMatching(/^a.ts: Intl does not exist in a peer; /),
-      expect.stringMatching(/^a.ts: Buffer .*Uint8Array/),
+      expect.stringMatching(/^a.ts: __dirname does not exist in a peer; /),
+      expect.stringMatching(/^a.ts: __filename .*import the file/),
       expect.stringMatching(/^index.ts: fetch .*grant/),
-      expect.stringMatching(/^index.ts: process /),
     ]);
   });
 
   test.each([
-    'export function process(host) { return host.fetch("Intl"); } // Buffer',
+    'export function __dirname(host) { return host.fetch("fetch"); } // __filename',
     'export const f = ({ fetch }, bytes: Buffer) => fetch(bytes);',
-    'export const f = () => (typeof Buffer === "undefined" ? 0 : Buffer.alloc(1));',
+    'export const f = () => (typeof fetch === "undefined" ? 0 : fetch("a"));',
     'export const mode = process.env.NODE_ENV;',
   ])('raise no alarm in %s', async (source) => {
     expect((await buildPeer({ source })).warnings).toEqual([]);

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { buildPeer } from 'peerward';
 import { QuickJS } from 'quickjs-wasi';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { exportsOf, type Files, folderWith, packageAt } from './support.js';
 
 const wasm = await WebAssembly.compile(
@@ -64,7 +64,7 @@ test('a browser field replaces and empties modules', async () => {
   ]);
 });
 
-test('the build for workers is preferred to those for Node and browsers', async () => {
+test('the build for workers is preferred to that for browsers', async () => {
   const exports = { node: './node.js', worker: './worker.js', browser: './browser.js' };
   expect(
     await defaultOf(packageAt('node_modules/lib', { exports }, { 'worker.js': 'export default 1;' })),
@@ -96,4 +96,97 @@ test("a package's own paths resolve as on Node", async () => {
     'c.json': '"c"',
   };
   expect(await defaultOf(packageAt('node_modules/lib', {}, files))).toEqual(['file', 'folder', 'b', 'c']);
+});
+
+describe('of the builds for Node and for the web', () => {
+  const DOM = 'document.title;';
+  const FS = 'require("fs");';
+  const HTTP = 'require("node:http");';
+  const CASES = [
+    ['node', 'it needs nothing', '', ''],
+    ['node', "it needs only Node's pure modules", 'require("util");', ''],
+    ['node', 'it catches the failure of fs', `try { ${FS} } catch {}`, ''],
+    ['node', 'it names http only in a comment', `// ${HTTP}`, ''],
+    ['node', 'it imports fs, and the other needs a DOM', FS, `typeof window; ${DOM}`],
+    ['node', 'it imports http, and the other needs a DOM', HTTP, DOM],
+    ['node', 'the other reads from an empty fs', FS, '() => ({}).readFileSync();'],
+    ['web', 'the other needs http', HTTP, ''],
+    ['web', 'the other needs fs', FS, ''],
+    ['web', 'the other reads its own files', `${FS} __dirname;`, '() => ({}).readFileSync();'],
+    ['web', "the other's dependency needs net", 'require("socket");', ''],
+    ['web', "the other's dependency runs as on the web", 'require("both");', ''],
+    ['web', 'the other needs Node itself', '() => process.versions.node.split(".");', ''],
+    ['web', 'it only looks for the global object', FS, '() => globalThis ?? window;'],
+    ['web', "the other's dependency is not installed", 'require("gone");', ''],
+    ['web', 'it asks before it uses a DOM', FS, `if (typeof document !== "undefined") ${DOM}`],
+    ['web', 'its document is no global', FS, `const document = {}; ${DOM}`],
+  ];
+  const MANIFESTS = [
+    { main: 'node.js', browser: 'web.js' },
+    { main: 'node.js', browser: { './node.js': './web.js' } },
+    { exports: { browser: './web.js', default: './node.js' } },
+    { exports: { node: './node.js', default: './web.js' } },
+    { main: 'index.js', imports: { '#build': { node: './node.js', worker: './web.js' } } },
+  ];
+
+  test.each(CASES)('that for %s is taken if %s', async (expected, _, node, web) => {
+    const files = {
+      'index.js': 'module.exports = require("#build");',
+      'node.js': `${node}\nmodule.exports = "node";`,
+      'web.js': `${web}\nmodule.exports = "web";`,
+    };
+    const names = MANIFESTS.map((_, index) => `lib${index}`);
+    const taken = await defaultOf({
+      'index.js': `export default [${names.map((name) => `require("${name}")`)}];`,
+      ...packageAt('node_modules/socket', {}, { 'index.js': 'require("net");' }),
+      ...packageAt('node_modules/both', { browser: 'web.js' }, { 'index.js': HTTP, 'web.js': '' }),
+      ...Object.assign(
+        {},
+        ...names.map((name, at) => packageAt(`node_modules/${name}`, MANIFESTS[at], files)),
+      ),
+    });
+    expect(taken).toEqual(names.map(() => expected));
+  });
+
+  test('a client of the network takes all its files for the web', async () => {
+    const browser = { './send.js': false, './body.js': './web.js' };
+    const files = {
+      'index.js': 'require("./send"); module.exports = require("./body");',
+      'send.js': HTTP,
+      'body.js': 'module.exports = "node";',
+      'web.js': 'module.exports = "web";',
+    };
+    expect(await defaultOf(packageAt('node_modules/lib', { browser }, files))).toBe('web');
+  });
+
+  test('that for Node keeps a dependency that the browser field empties', async () => {
+    const browser = { dom: false, './index.js': './web.js' };
+    const files = { 'index.js': 'module.exports = require("dom");', 'web.js': DOM };
+    const dom = packageAt('node_modules/dom', {}, { 'index.js': 'module.exports = "dom";' });
+    expect(await defaultOf({ ...packageAt('node_modules/lib', { browser }, files), ...dom })).toBe('dom');
+  });
+});
+
+describe("a package's module build, which Node ignores,", () => {
+  const library = packageAt(
+    'node_modules/lib',
+    { main: 'main.js', module: 'module.js' },
+    { 'main.js': 'exports.build = ["main"];', 'module.js': 'export const build = ["module"];' },
+  );
+
+  test.each([
+    ['is taken', 'import { build } from "lib"; export default build[0];', 'module'],
+    [
+      'gives way if it lacks the default export',
+      'import lib from "lib"; export default lib.build[0];',
+      'main',
+    ],
+    [
+      'makes no second copy',
+      'import { build } from "lib"; export default build === require("lib").build;',
+      true,
+    ],
+  ])('%s', async (_, index, expected) => {
+    expect(await defaultOf({ ...library, 'index.js': index })).toBe(expected);
+  });
 });

@@ -1,4 +1,5 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { inspect } from 'node:util';
@@ -26,10 +27,14 @@ export function packageAt(folder: string, manifest: object, files: Files): Files
   return Object.fromEntries(Object.entries(all).map(([name, content]) => [`${folder}/${name}`, content]));
 }
 
-/** Runs a test's own bundle where nothing of Node exists, and returns its exports. */
-export async function exportsOf({ bundle }: { bundle: string }) {
+/** Runs a test's own bundle where none of Node's globals exists, and returns its exports. */
+export async function exportsOf({ bundle }: { bundle: string }, require = createRequire(import.meta.url)) {
   let namespace;
-  await runInNewContext(bundle, {}, { filename: 'peer.js' })({ export: (given) => (namespace = given) });
+  await runInNewContext(
+    bundle,
+    {},
+    { filename: 'peer.js' },
+  )({ export: (given) => (namespace = given), require });
   return namespace;
 }
 

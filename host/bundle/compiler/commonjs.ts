@@ -1,0 +1,95 @@
+/**
+ * Compiles a CommonJS file by itself, to a function that stands outside the bundle's strict code. That lets it run
+ * in sloppy mode, as on Node. In the main build a stub takes its place, imports what it imports, and calls it.
+ * @module
+ */
+import { build, type Message, type Metafile } from 'esbuild';
+import { digestOf } from '../../../shared/digest.js';
+import { LINK_NAME } from '../layout.js';
+import { refusedBuiltInNamed } from './import-rules.js';
+import { BUILD_OPTIONS, isBuildFailure, outputOf } from './options.js';
+import type { Source } from './sources.js';
+import { hasKnownMembers, LATE_REQUIRE, RUN_COMMON_JS, STAND_IN_PREFIX } from './stubs.js';
+import { asksForStrictMode } from './tokens.js';
+
+export interface CommonJsFunction {
+  /** A declaration, which ends with a line break. */
+  code: string;
+  /** Maps each line of `code` to the source's `contents`. */
+  mappings: string;
+  stub: string;
+  warnings: Message[];
+}
+
+type Imports = Metafile['inputs'][string]['imports'];
+
+const MENTIONS_COMMON_JS = /\b(?:module|exports|require)\b/;
+const MODULE_SYNTAX = /^\s?(?:import\s*[\w{*"']|export\b)|;export\s*\{/m;
+const USES_NODE_WRAPPER = new RegExp(`\\b(?:__dirname|__filename|module\\.parent)\\b|${STAND_IN_PREFIX}`);
+
+const { stringify } = JSON;
+
+function hasCommonJsExtension({ name }: Source): boolean {
+  return /\.c[jt]s$/i.test(name);
+}
+
+/** Spares esbuild a run for the files that plainly need none. A strict file can stay in the main build. */
+function mayNeedFunction(source: Source): boolean {
+  const { contents, isOwn } = source;
+  if (asksForStrictMode(contents)) return !isOwn && USES_NODE_WRAPPER.test(contents);
+  if (hasCommonJsExtension(source) || MENTIONS_COMMON_JS.test(contents)) return true;
+  return !isOwn && !MODULE_SYNTAX.test(contents);
+}
+
+function loaderOf(specifier: string, isRequired: boolean): string {
+  const literal = stringify(specifier);
+  // esbuild has turned `import(name)` into a promise of `require(name)`, which therefore may give a thenable.
+  if (!isRequired) return `() => ({ then: (...both) => import(${literal}).then(...both) })`;
+  const name = specifier.slice(STAND_IN_PREFIX.length);
+  if (!specifier.startsWith(STAND_IN_PREFIX) || hasKnownMembers(refusedBuiltInNamed(name) ?? ''))
+    return `() => require(${literal})`;
+  // A file that asks later is about to use the module, and its caller may be ready for the failure.
+  return `(isLoading) => isLoading ? require(${literal}) : require(${stringify(name)})`;
+}
+
+function stubFor(functionName: string, fileName: string, imports: Imports): string {
+  const specifiersOf = (wanted: string): string[] =>
+    imports.filter(({ kind }) => kind === wanted).map(({ path }) => path);
+  const required = new Set(specifiersOf('require-call'));
+  const loaders = [...new Set([...required, ...specifiersOf('dynamic-import')])].map(
+    (specifier) => `[${stringify(specifier)}]: ${loaderOf(specifier, required.has(specifier))},\n`,
+  );
+  const given = [functionName, stringify(`/${fileName}`), 'module', `{\n${loaders.join('')}}`];
+  return `require("${RUN_COMMON_JS}")(${given.join(', ')}, require("${LATE_REQUIRE}"));`;
+}
+
+/** Gives nothing for a file that the main build should take as it is, or whose faults that build will report. */
+export async function compileCommonJs(source: Source, id: string): Promise<CommonJsFunction | undefined> {
+  if (!mayNeedFunction(source)) return undefined;
+  const { contents, loader, isOwn } = source;
+  const built = await build({
+    ...BUILD_OPTIONS,
+    stdin: { contents, loader },
+    format: 'cjs',
+    external: ['*'],
+    treeShaking: false,
+    metafile: true,
+  }).catch((error: unknown) => {
+    if (!isBuildFailure(error)) throw error;
+  });
+  const input = built && Object.values(built.metafile.inputs)[0];
+  if (!built || input === undefined || input.format === 'esm') return undefined;
+  const requires = input.imports.some(({ kind }) => kind === 'require-call');
+  // The package.json that makes an author's file an ES module may lie above root, so the text has to decide.
+  if (isOwn && input.format !== 'cjs' && !requires && !hasCommonJsExtension(source)) return undefined;
+
+  const { code, map } = outputOf(built.outputFiles);
+  const functionName = `${LINK_NAME}_${digestOf(id).slice(-12)}`;
+  const parameters = `exports, require, module${isOwn ? '' : ', __filename, __dirname'}`;
+  return {
+    code: `function ${functionName}(${parameters}) {\n${code.replace(/^#!/, '//')}}\n`,
+    mappings: `;${(JSON.parse(map) as { mappings: string }).mappings}`,
+    stub: stubFor(functionName, source.name, input.imports),
+    warnings: isOwn ? built.warnings : [],
+  };
+}

@@ -1,0 +1,5 @@
+'use strict';
+
+module.exports = (function () {
+  return this === undefined;
+})();
