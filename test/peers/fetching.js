@@ -50,6 +50,35 @@ export async function sending(origin) {
   return sent;
 }
 
+export async function sendingEveryKind(origin) {
+  const url = `${origin}/echo`;
+  const form = new FormData();
+  form.append('a', new Blob([new Uint8Array([255])]), 'a.bin');
+  const post = (body) => ({ method: 'POST', body, duplex: 'half' });
+  const requests = [
+    [url, post(form)],
+    [url, post(new Blob(['é'], { type: 'a/b' }))],
+    [url, post(new Blob(['streamed']).stream())],
+    [new Request(url, post('whole'))],
+    [new Request(url, post('replaced')), { method: 'PUT', body: new Uint8Array([1]), headers: {} }],
+    [new Request(url)],
+  ];
+  const sent = [];
+  for (const inputs of requests) {
+    const { method, headers, body } = await (await fetch(...inputs)).json();
+    sent.push(JSON.stringify([method, headers['content-type'], body.trimEnd()]).replace(/\d{12}/g, ''));
+  }
+  return [sent, requests[3][0].bodyUsed, await errorOf(() => fetch(requests[3][0]))];
+}
+
+export async function streaming(origin) {
+  const response = await fetch(`${origin}/bytes?count=200000`);
+  let length = 0;
+  for await (const chunk of response.body) length += chunk.length;
+  const head = await fetch(origin, { method: 'HEAD' });
+  return [length, response.bodyUsed, head.body, await (await (await fetch(origin)).blob()).text()];
+}
+
 export async function redirecting(origin) {
   const url = `${origin}/redirect?to=/there`;
   const manual = await fetch(url, { redirect: 'manual' });

@@ -19,20 +19,37 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     onTestFinished(() => warn.mockRestore());
     const peer = await host.load(peerFile('fetching.js'), { isolation, grants });
     expect(warn).not.toHaveBeenCalled();
-    expect(peer.operations).toHaveLength(6);
+    expect(peer.operations).toHaveLength(8);
     for (const name of peer.operations) {
       expect((await peer.call(name, origin)).value, name).toEqual(await uses[name](origin));
     }
   });
 
-  test('only a peer with the grant has the globals', async () => {
+  test('only a peer with the grant has fetch itself', async () => {
     const { run } = await setUp();
     const script = `return ['fet' + 'ch', 'Head' + 'ers', 'Resp' + 'onse'].map((name) => typeof globalThis[name])`;
     expect((await run(script)).value).toEqual(Array(3).fill('function'));
-    expect((await run(script, { grants: { fetch: () => 1 } })).value).toEqual(Array(3).fill('undefined'));
+    expect((await run(script, { grants: { fetch: () => 1 } })).value).toEqual([
+      'undefined',
+      'function',
+      'function',
+    ]);
     expect((await failure(run('await fetch(input)', { grants: {} }), 'ERR_THROWN')).message).toContain(
       'fetchGrant',
     );
+  });
+
+  test('a request holds only what the peer gave, as recordings need', async () => {
+    const { run } = await setUp();
+    const { receipt } = await run(`
+      await fetch(input);
+      await host.net.get({ url: input, headers: [] });
+      await fetch(input, { method: 'post', body: 'é', headers: { X: 1 } });
+      const headers = [['content-type', 'text/plain;charset=UTF-8'], ['x', '1']];
+      await host.net.get({ url: input, method: 'post', headers, body: 'é' });`);
+    const [bare, bareByHand, full, fullByHand] = receipt.grants.map(({ inputDigest }) => inputDigest);
+    expect(new Set([bare, full]).size).toBe(2);
+    expect([bare, full]).toEqual([bareByHand, fullByHand]);
   });
 
   test('the top level can keep the globals, but makes no request', async () => {

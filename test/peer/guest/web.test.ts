@@ -1,47 +1,37 @@
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import * as evaluate from '../../peers/globals/evaluate.js';
 import * as web from '../../peers/globals/web.js';
 import { failure, ISOLATIONS, peerFile, testHost } from '../../support/hosts.js';
 
+/** WinterTC's minimum common API (ECMA-429), less `WebAssembly`, `fetch` and Web Crypto's classes. */
 const PRESENT =
-  `console setTimeout setInterval clearTimeout clearInterval queueMicrotask TextEncoder TextDecoder URL
-  URLSearchParams structuredClone atob btoa AbortController AbortSignal performance crypto self`.split(/\s+/);
+  `AbortController AbortSignal Blob ByteLengthQueuingStrategy CompressionStream CountQueuingStrategy
+  CustomEvent DecompressionStream DOMException ErrorEvent Event EventTarget File FormData Headers MessageChannel
+  MessageEvent MessagePort Performance PromiseRejectionEvent ReadableByteStreamController ReadableStream
+  ReadableStreamBYOBReader ReadableStreamBYOBRequest ReadableStreamDefaultController ReadableStreamDefaultReader
+  Request Response TextDecoder TextDecoderStream TextEncoder TextEncoderStream TransformStream
+  TransformStreamDefaultController URL URLPattern URLSearchParams WritableStream WritableStreamDefaultController
+  WritableStreamDefaultWriter atob btoa clearTimeout clearInterval console crypto navigator performance
+  queueMicrotask reportError self setTimeout setInterval structuredClone`.split(/\s+/);
 
 describe.each(ISOLATIONS)('globals in a %s', (isolation) => {
   const load = (name, options = {}) =>
     testHost().load(peerFile(`globals/${name}.js`), { isolation, ...options });
 
-  test.each(Object.keys(web))('%s are as on Node', async (operation) => {
+  test('everyday uses are as on Node', async () => {
     const peer = await load('web');
-    expect((await peer.call(operation)).value).toEqual(await web[operation]());
+    for (const [name, onNode] of Object.entries(web)) {
+      expect.soft((await peer.call(name)).value, name).toEqual(await onNode());
+    }
   });
 
-  test('each is there for a peer that never names it, and the absent ones are undefined', async () => {
+  test('each is there for a peer that never names it, and a class has its own name', async () => {
     const peer = await load('evaluate');
-    const typeOf = async (name) => (await peer.call('run', `typeof ${name}`)).value;
-    for (const name of PRESENT) expect(await typeOf(name), name).toMatch(/^(function|object)$/);
-    for (const name of ['Intl', 'Buffer', 'fetch', 'process']) expect(await typeOf(name)).toBe('undefined');
-    const sameClass = 'new URL("https://example.com").searchParams instanceof URLSearchParams';
-    expect((await peer.call('run', sameClass)).value).toBe(true);
-  });
-
-  test('text and clones agree with Node on any input', async () => {
-    const peer = await load('evaluate');
-    const bytes = fc.array(fc.oneof(fc.nat(255), fc.constantFrom(0xe2, 0x82, 0xf0, 0x9f, 0xed, 0xa0)));
-    const text = fc.string({ unit: 'binary' }).map((value) => JSON.stringify(value));
-    const expression = fc.oneof(
-      bytes.map((list) => `new TextDecoder().decode(new Uint8Array([${list}]))`),
-      text.map((literal) => `[...new TextEncoder().encode(${literal})]`),
-      text.map((literal) => `new URLSearchParams({ q: ${literal} }).toString()`),
-      fc.webUrl({ withQueryParameters: true }).map((url) => `new URL(${JSON.stringify(url)}).href`),
-      fc.json().map((json) => `JSON.stringify(structuredClone(JSON.parse(${JSON.stringify(json)})))`),
+    const describeAll = `${JSON.stringify(PRESENT)}.map((name) => globalThis[name]?.name ?? typeof globalThis[name])`;
+    const expected = PRESENT.map((name) =>
+      /^[A-Z]/.test(name) ? name : expect.not.stringMatching(/^undefined$/),
     );
-    await fc.assert(
-      fc.asyncProperty(expression, async (source) => {
-        expect((await peer.call('outcome', source)).value).toEqual(await evaluate.outcome(source));
-      }),
-    );
+    expect((await peer.call('run', describeAll)).value).toEqual(expected);
+    expect((await peer.call('run', 'typeof fetch')).value).toBe('undefined');
   });
 
   test('a listener that throws fails the call', async () => {

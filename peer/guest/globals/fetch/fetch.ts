@@ -1,23 +1,19 @@
 /**
- * `fetch`, `Headers` and `Response`, for both kinds of isolation. Each request is one use of the fetch grant,
- * which makes every check that matters: nothing here is trusted. Packages that offer these classes stand on
- * streams or XMLHttpRequest, and a peer has neither.
+ * `fetch`. Each request is one use of the fetch grant, which makes every check that matters: nothing here is trusted.
+ * A replay compares the text of each request, so an option that the peer left out stays out.
  * @module
  */
-import type { Install } from '../../lazy-modules/scope.js';
 import type { FetchAnswer, FetchRequest } from '../../../../shared/fetch-messages.js';
-import { takeBody } from './body.js';
-import { Headers, type HeadersInit } from './headers.js';
-import { defineResponse, type TextScope } from './response.js';
+import { scope } from '../web-idl/neighbours.js';
+import { bodyFrom, type Body } from './body.js';
+import { Headers, pairsOf } from './headers.js';
+import { Request, requestStateOf, type RequestInit, type RequestState } from './request.js';
+import { responseTo, type Response } from './response.js';
 
-interface FetchScope extends TextScope {
-  useFetchGrant: (request: FetchRequest, signal: AbortSignal | undefined) => Promise<unknown>;
-}
-
-interface RequestInit extends Pick<FetchRequest, 'method' | 'redirect'> {
-  headers?: HeadersInit;
-  body?: unknown;
-  signal?: AbortSignal | null;
+interface Outgoing extends Pick<RequestState, 'url' | 'headers' | 'signal'> {
+  method: string | undefined;
+  redirect: string | undefined;
+  body: Body | undefined;
 }
 
 /** A grant's failure arrives as a plain `Error`, and callers know a network's failure by its class. */
@@ -26,33 +22,32 @@ function rethrowInClass(error: Error): never {
   throw error;
 }
 
-function unlessAborted(answer: Promise<unknown>, signal: AbortSignal): Promise<unknown> {
+function unlessAborted<Value>(pending: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
+  if (!signal) return pending;
   return new Promise((resolve, reject) => {
     const onAbort = (): void => reject(signal.reason as Error);
-    void answer.then(resolve, reject).then(() => signal.removeEventListener('abort', onAbort));
+    void pending.then(resolve, reject).then(() => signal.removeEventListener('abort', onAbort));
     signal.addEventListener('abort', onAbort);
   });
 }
 
-export function fetchGlobals(scope: FetchScope): Record<string, unknown> {
-  const { Response, responseTo } = defineResponse(scope);
-
-  async function fetch(resource: string | URL, init?: RequestInit | null): Promise<object> {
-    const { method, redirect, signal } = init ?? {};
-    signal?.throwIfAborted();
-    const headers = new Headers(init?.headers);
-    const body = takeBody(init?.body, headers);
-    const answer = scope
-      .useFetchGrant(
-        { url: String(resource), method, headers: [...headers], body, redirect },
-        signal ?? undefined,
-      )
-      .catch(rethrowInClass);
-    return responseTo((await (signal ? unlessAborted(answer, signal) : answer)) as FetchAnswer);
+function outgoingOf(resource: unknown, init: RequestInit): Outgoing {
+  if (requestStateOf(resource)) {
+    const state = requestStateOf(new Request(resource, init)) as RequestState;
+    return { ...state, redirect: state.settings.redirect };
   }
-
-  return { fetch, Headers, Response };
+  const { method, redirect, signal } = init;
+  const headers = new Headers(init.headers);
+  const body = bodyFrom(init.body, headers);
+  return { url: String(resource), method, headers, body, redirect, signal: signal ?? undefined };
 }
 
-export const install: Install = ({ useFetchGrant }) =>
-  fetchGlobals({ useFetchGrant, TextEncoder, TextDecoder });
+export async function fetch(resource: unknown, init?: RequestInit | null): Promise<Response> {
+  const { url, method, headers, body: given, redirect, signal } = outgoingOf(resource, init ?? {});
+  if (signal?.aborted) throw signal.reason;
+  const content = given?.take();
+  const body = content instanceof Promise ? await unlessAborted(content, signal) : content;
+  const request = { url, method, headers: pairsOf(headers), body, redirect } as FetchRequest;
+  const answer = scope.useFetchGrant(request, signal).catch(rethrowInClass);
+  return responseTo((await unlessAborted(answer, signal)) as FetchAnswer, method);
+}

@@ -1,140 +1,141 @@
-import type { FetchAnswer } from '../../../../shared/fetch-messages.js';
-import { takeBody, type Body } from './body.js';
-import { Headers, type HeadersInit } from './headers.js';
-
-/** The peer's own classes, whose errors and results are safe for it to hold. */
-export interface TextScope {
-  TextEncoder: new () => { encode(text: string): Uint8Array };
-  TextDecoder: new () => { decode(bytes: Uint8Array): string };
-}
+/**
+ * `Response`.
+ * @module
+ */
+import { REDIRECT_STATUSES, type FetchAnswer } from '../../../../shared/fetch-messages.js';
+import { defineInterface, optionsOf, toText } from '../web-idl/web-idl.js';
+import { Body, bodyFrom, defineBodyMembers, type Message } from './body.js';
+import { Headers, makeImmutable, type HeadersInit } from './headers.js';
+import { parseUrl } from './request.js';
 
 interface ResponseInit {
   status?: number;
   statusText?: string;
-  headers?: HeadersInit;
+  headers?: HeadersInit | Headers;
 }
 
-type Head = Omit<FetchAnswer, 'headers' | 'body'> & { headers: Headers };
+interface State extends Message, Omit<FetchAnswer, 'headers' | 'body'> {
+  type: 'default' | 'basic' | 'error';
+}
 
-const BODILESS_STATUSES = [204, 205, 304];
+const BODILESS_STATUSES = [101, 103, 204, 205, 304];
 
-export function defineResponse({ TextEncoder, TextDecoder }: TextScope): {
-  Response: unknown;
-  responseTo: (answer: FetchAnswer) => object;
-} {
-  let responseTo!: (answer: FetchAnswer) => Response;
+let stateOf: (response: Response) => State;
 
-  class Response {
-    #head: Head;
-    /** Clones share it, so it is never handed out. */
-    #body: Body | undefined;
-    #isUsed = false;
+function responseWith(state: Partial<State>): Response {
+  const response = new Response();
+  Object.assign(stateOf(response), state);
+  return response;
+}
 
-    constructor(body?: unknown, init?: ResponseInit | null) {
-      const status = Math.trunc(init?.status ?? 200);
-      if (!(status >= 200 && status <= 599)) throw new RangeError('the status must be from 200 to 599');
-      const headers = new Headers(init?.headers);
-      this.#head = {
-        url: '',
-        redirected: false,
-        status,
-        statusText: String(init?.statusText ?? ''),
-        headers,
-      };
-      this.#body = takeBody(body, headers);
-      if (this.#body !== undefined && BODILESS_STATUSES.includes(status)) {
-        throw new TypeError(`a response with the status ${status} has no body`);
-      }
+function immutableHeaders(init: HeadersInit): Headers {
+  const headers = new Headers(init);
+  makeImmutable(headers);
+  return headers;
+}
+
+export class Response {
+  readonly #state: State;
+
+  constructor(body?: unknown, init?: ResponseInit | null) {
+    const given = optionsOf(init);
+    const status = Math.trunc(given.status ?? 200);
+    if (!(status >= 200 && status <= 599)) {
+      throw new RangeError('init["status"] must be in the range of 200 to 599, inclusive.');
     }
-
-    static {
-      responseTo = ({ body, ...head }) => Response.#from(head, body);
-    }
-
-    static json(value: unknown, init?: ResponseInit | null): Response {
-      const text = JSON.stringify(value) as string | undefined;
-      if (text === undefined) throw new TypeError('the value cannot be written as JSON');
-      const headers = new Headers(init?.headers);
-      if (!headers.has('content-type')) headers.set('content-type', 'application/json');
-      return new Response(text, { ...init, headers });
-    }
-
-    static #from(head: Omit<Head, 'headers'> & { headers: HeadersInit }, body: Body | undefined): Response {
-      const response = new Response();
-      response.#head = { ...head, headers: new Headers(head.headers) };
-      response.#body = body;
-      return response;
-    }
-
-    get [Symbol.toStringTag](): string {
-      return 'Response';
-    }
-
-    get type(): string {
-      return this.#head.url === '' ? 'default' : 'basic';
-    }
-
-    get url(): string {
-      return this.#head.url;
-    }
-
-    get redirected(): boolean {
-      return this.#head.redirected;
-    }
-
-    get status(): number {
-      return this.#head.status;
-    }
-
-    get ok(): boolean {
-      return this.#head.status >= 200 && this.#head.status <= 299;
-    }
-
-    get statusText(): string {
-      return this.#head.statusText;
-    }
-
-    get headers(): Headers {
-      return this.#head.headers;
-    }
-
-    get bodyUsed(): boolean {
-      return this.#isUsed;
-    }
-
-    clone(): Response {
-      this.#checkUnused();
-      return Response.#from(this.#head, this.#body);
-    }
-
-    async bytes(): Promise<Uint8Array> {
-      return (await this.#consume()).slice();
-    }
-
-    async arrayBuffer(): Promise<ArrayBuffer> {
-      return (await this.#consume()).slice().buffer;
-    }
-
-    async text(): Promise<string> {
-      return new TextDecoder().decode(await this.#consume());
-    }
-
-    async json(): Promise<unknown> {
-      return JSON.parse(await this.text()) as unknown;
-    }
-
-    #checkUnused(): void {
-      if (this.#isUsed) throw new TypeError('the body has already been read; clone the response first');
-    }
-
-    #consume(): Promise<Uint8Array> {
-      this.#checkUnused();
-      const body = this.#body ?? '';
-      this.#isUsed = this.#body !== undefined;
-      this.#body = undefined;
-      return Promise.resolve(typeof body === 'string' ? new TextEncoder().encode(body) : body);
+    const statusText = toText(given.statusText ?? '');
+    if (/[^\t -~\x80-\xff]/.test(statusText)) throw new TypeError('Invalid statusText');
+    const headers = new Headers(given.headers);
+    this.#state = {
+      type: 'default',
+      url: '',
+      redirected: false,
+      status,
+      statusText,
+      headers,
+      body: bodyFrom(body, headers),
+    };
+    if (this.#state.body && BODILESS_STATUSES.includes(status)) {
+      throw new TypeError(`Response constructor: Invalid response status code ${status}`);
     }
   }
 
-  return { Response, responseTo };
+  static {
+    stateOf = (response) => response.#state;
+  }
+
+  static json(value: unknown, init?: ResponseInit | null): Response {
+    const text = JSON.stringify(value) as string | undefined;
+    if (text === undefined) throw new TypeError('Value is not JSON serializable');
+    const { status, statusText, headers: given } = optionsOf(init);
+    const headers = new Headers(given);
+    if (!headers.has('content-type')) headers.set('content-type', 'application/json');
+    return new Response(text, { status, statusText, headers });
+  }
+
+  static error(): Response {
+    return responseWith({ type: 'error', status: 0, headers: immutableHeaders({}) });
+  }
+
+  static redirect(url: unknown, status = 302): Response {
+    const location = parseUrl(url).href;
+    if (!REDIRECT_STATUSES.includes(status)) throw new RangeError(`Invalid status code ${status}`);
+    return responseWith({ status, headers: immutableHeaders({ location }) });
+  }
+
+  get type(): string {
+    return this.#state.type;
+  }
+
+  get url(): string {
+    return this.#state.url;
+  }
+
+  get redirected(): boolean {
+    return this.#state.redirected;
+  }
+
+  get status(): number {
+    return this.#state.status;
+  }
+
+  get ok(): boolean {
+    return this.#state.status >= 200 && this.#state.status <= 299;
+  }
+
+  get statusText(): string {
+    return this.#state.statusText;
+  }
+
+  get headers(): Headers {
+    return this.#state.headers;
+  }
+
+  clone(): Response {
+    const { headers, body } = this.#state;
+    return responseWith({ ...this.#state, headers: new Headers(headers), body: body?.clone() });
+  }
+}
+
+defineBodyMembers(Response, (response) => stateOf(response));
+defineInterface(Response, [
+  'status',
+  'statusText',
+  'headers',
+  'body',
+  'bodyUsed',
+  'ok',
+  'redirected',
+  'type',
+  'url',
+]);
+
+export function responseTo({ headers, body, ...head }: FetchAnswer, method: string | undefined): Response {
+  const hasNoBody = BODILESS_STATUSES.includes(head.status) || method?.toUpperCase() === 'HEAD';
+  return responseWith({
+    ...head,
+    type: 'basic',
+    headers: new Headers(headers),
+    body: hasNoBody ? undefined : new Body(body),
+  });
 }

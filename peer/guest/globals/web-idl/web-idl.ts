@@ -74,10 +74,25 @@ export function joinBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer>
   return joined;
 }
 
-/** For an `INSPECT` method to return: it is logged as `name { …fields }`. */
-export function shownAs(name: string, fields: object): object {
-  const Named = Object.defineProperty(class {}, 'name', { value: name });
-  return Object.assign(new Named(), fields);
+/** Has an object logged as its class's name and these fields. */
+export function showInLogs<Owner extends object>(
+  Class: { prototype: Owner },
+  fieldsOf: (owner: Owner) => object,
+): void {
+  Object.defineProperty(Class.prototype, INSPECT, {
+    configurable: true,
+    writable: true,
+    value(
+      this: Owner,
+      depth: number | null,
+      options: object,
+      inspect: (value: object, options: object) => string,
+    ) {
+      const { name } = this.constructor;
+      if (depth !== null && depth < 0) return `[${name}]`;
+      return `${name} ${inspect(fieldsOf(this), { ...options, depth })}`;
+    },
+  });
 }
 
 /**
@@ -91,13 +106,7 @@ export function defineInterface(Class: { name: string; prototype: object }, show
   }
   Object.defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });
   if (!shown) return;
-  Object.defineProperty(prototype, INSPECT, {
-    configurable: true,
-    writable: true,
-    value(this: Record<string, unknown>) {
-      return shownAs(this.constructor.name, Object.fromEntries(shown.map((key) => [key, this[key]])));
-    },
-  });
+  showInLogs(Class, (owner) => Object.fromEntries(shown.map((key) => [key, Reflect.get(owner, key)])));
 }
 
 /** Puts constants on a class and on its instances. */
@@ -106,4 +115,68 @@ export function defineConstants(Class: { prototype: object }, constants: Record<
     for (const owner of [Class, Class.prototype])
       Object.defineProperty(owner, name, { value, enumerable: true });
   }
+}
+
+/**
+ * Gives a class of name and value pairs its `entries`, `keys`, `values`, `forEach` and iterator.
+ * `pairsOf` is asked again at each step, so a loop sees the changes that it makes.
+ */
+export function definePairIteration<Owner extends object>(
+  Class: { name: string; prototype: Owner },
+  pairsOf: (owner: Owner) => readonly (readonly [string, unknown])[],
+): void {
+  const builtInIterator = Object.getPrototypeOf(Object.getPrototypeOf([].values())) as object;
+  const tag = { value: `${Class.name} Iterator`, configurable: true };
+
+  class PairIterator {
+    readonly #owner: Owner;
+    readonly #side: 0 | 1 | undefined;
+    #index = 0;
+
+    constructor(owner: Owner, side?: 0 | 1) {
+      this.#owner = owner;
+      this.#side = side;
+    }
+
+    next(): IteratorResult<unknown> {
+      const pair = pairsOf(this.#owner)[this.#index];
+      if (!pair) return { value: undefined, done: true };
+      this.#index++;
+      return { value: this.#side === undefined ? [pair[0], pair[1]] : pair[this.#side], done: false };
+    }
+  }
+  Object.setPrototypeOf(PairIterator.prototype, builtInIterator);
+  Object.defineProperty(PairIterator.prototype, Symbol.toStringTag, tag);
+
+  const methods = {
+    entries(this: Owner): object {
+      return new PairIterator(this);
+    },
+    keys(this: Owner): object {
+      return new PairIterator(this, 0);
+    },
+    values(this: Owner): object {
+      return new PairIterator(this, 1);
+    },
+    forEach(
+      this: Owner,
+      callback: (value: unknown, name: string, owner: Owner) => void,
+      thisArg?: unknown,
+    ): void {
+      if (typeof callback !== 'function') throw wrongType('callback', 'of type function');
+      for (let index = 0, pair; (pair = pairsOf(this)[index]); index++)
+        callback.call(thisArg, pair[1], pair[0], this);
+    },
+  };
+  Object.assign(Class.prototype, methods);
+  const value = Reflect.get(methods, 'entries') as unknown;
+  Object.defineProperty(Class.prototype, Symbol.iterator, { value, writable: true, configurable: true });
+}
+
+/** Puts `pair` in place of the first with its name and drops the rest, or else adds it at the end. */
+export function withPairSet<Pair extends readonly [string, unknown]>(pairs: Pair[], pair: Pair): Pair[] {
+  const first = pairs.findIndex(([name]) => name === pair[0]);
+  const others = pairs.filter(([name]) => name !== pair[0]);
+  others.splice(first < 0 ? others.length : first, 0, pair);
+  return others;
 }

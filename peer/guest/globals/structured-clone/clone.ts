@@ -1,23 +1,42 @@
 /**
- * `structuredClone` for QuickJS. The engine's own extension is not used: it empties boxed primitives, parts
- * views from the buffer that they share, drops a key named `__proto__`, and cannot transfer.
+ * Copies a value as the structured clone algorithm does. QuickJS's own extension is not used: it empties boxed
+ * primitives, parts views from the buffer that they share, and drops a key named `__proto__`.
  * @module
  */
-import type { Install } from '../../lazy-modules/scope.js';
 import { isTypedArray, unbox } from '../../built-ins.js';
+import { domException, load } from '../web-idl/neighbours.js';
+import { tagOf } from '../web-idl/web-idl.js';
 
-type Copies = Map<object, object>;
+/** Each object that has been met, or is being transferred, with its copy. */
+export type Copies = Map<object, object>;
+
 type ViewConstructor = new (buffer: ArrayBuffer, offset: number, length: number) => object;
+type Resizable = ArrayBuffer & { resizable?: boolean; maxByteLength?: number; detached?: boolean };
 
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
-const UNCLONEABLE = [Promise, WeakMap, WeakSet, WeakRef, FinalizationRegistry, Symbol];
 
-function refusal(message: string): Error {
-  return new DOMException(message, 'DataCloneError');
+// Classes are known by their tags, so that none has to be loaded.
+const ENGINE_STATE = /^(Promise|Weak(Map|Set|Ref)|FinalizationRegistry|Symbol|(Async)?Generator|Intl\..+|.+ Iterator)$/;
+const PLATFORM_STATE = /^(URL|URLSearchParams|URLPattern|Headers|Request|Response|FormData)$/;
+const ONLY_TRANSFERRED = /^(MessagePort|(Readable|Writable|Transform)Stream)$/;
+/** Nothing can change these, or they are meant to be shared. */
+const SHARED = /^(SharedArrayBuffer|CryptoKey|KeyObject)$/;
+
+export function refusal(message: string): Error {
+  return domException(message, 'DataCloneError');
 }
 
 function define(owner: object, key: string, value: unknown, enumerable: boolean): void {
   Object.defineProperty(owner, key, { value, enumerable, writable: true, configurable: true });
+}
+
+export function copyBuffer(buffer: Resizable): ArrayBuffer {
+  if (buffer.detached) throw refusal('An ArrayBuffer is detached and could not be cloned.');
+  if (!buffer.resizable) return buffer.slice(0);
+  const options = { maxByteLength: buffer.maxByteLength };
+  const copy = Reflect.construct(ArrayBuffer, [buffer.byteLength, options]) as ArrayBuffer;
+  new Uint8Array(copy).set(new Uint8Array(buffer));
+  return copy;
 }
 
 function copyView(view: ArrayBufferView, copies: Copies): object {
@@ -27,22 +46,38 @@ function copyView(view: ArrayBufferView, copies: Copies): object {
   return new View(buffer, view.byteOffset, view.length);
 }
 
+function copyBlob(value: object): object | undefined {
+  const { Blob, File } = load('blob');
+  if (value instanceof File) return new File([value], value.name, value);
+  return value instanceof Blob ? new Blob([value], value) : undefined;
+}
+
 /** The copy of an object that cannot contain itself. */
 function copyLeaf(value: object, copies: Copies): object | undefined {
   if (value instanceof Date) return new Date(value.getTime());
   if (value instanceof RegExp) return new RegExp(value.source, value.flags);
-  if (value instanceof ArrayBuffer) return value.slice(0);
-  if (value instanceof SharedArrayBuffer) return value;
+  if (value instanceof ArrayBuffer) return copyBuffer(value);
   if (ArrayBuffer.isView(value)) return copyView(value, copies);
-  const Uncloneable = UNCLONEABLE.find((Type) => value instanceof Type);
-  if (Uncloneable) throw refusal(`#<${Uncloneable.name}> could not be cloned.`);
+  const tag = tagOf(value);
+  if (SHARED.test(tag)) return value;
+  if (tag === 'Blob' || tag === 'File') return copyBlob(value);
+  if (ENGINE_STATE.test(tag)) throw refusal(`#<${tag}> could not be cloned.`);
+  if (PLATFORM_STATE.test(tag)) throw refusal('Cannot clone object of unsupported type.');
+  if (ONLY_TRANSFERRED.test(tag)) {
+    throw refusal('Object that needs transfer was found in message but not listed in transferList');
+  }
   const primitive = unbox(value);
   return primitive === undefined ? undefined : (Object(primitive) as object);
 }
 
-function copyError(error: Error, copies: Copies): object {
+function errorLike(error: Error): Error {
+  if (tagOf(error) === 'DOMException') return domException(error.message, error.name);
   const Type = ERRORS.find(({ name }) => name === error.name) ?? Error;
-  const copy = Object.hasOwn(error, 'message') ? new Type(error.message) : new Type();
+  return Object.hasOwn(error, 'message') ? new Type(error.message) : new Type();
+}
+
+function copyError(error: Error, copies: Copies): object {
+  const copy = errorLike(error);
   copies.set(error, copy);
   define(copy, 'stack', error.stack, false);
   if (Object.hasOwn(error, 'cause')) define(copy, 'cause', clone(error.cause, copies), false);
@@ -81,24 +116,10 @@ function copyObject(value: object, copies: Copies): object {
   return leaf ?? copyProperties(value, {}, copies);
 }
 
-function clone(value: unknown, copies: Copies): unknown {
+export function clone(value: unknown, copies: Copies): unknown {
   if (typeof value === 'function' || typeof value === 'symbol') {
-    throw refusal(`A ${typeof value} could not be cloned.`);
+    throw refusal(`${String(value)} could not be cloned.`);
   }
   if (typeof value !== 'object' || value === null) return value;
   return copies.get(value) ?? copyObject(value, copies);
 }
-
-function structuredClone(...inputs: [unknown?, { transfer?: Iterable<unknown> }?]): unknown {
-  if (inputs.length === 0) throw new TypeError('structuredClone needs a value');
-  const [value, options] = inputs;
-  const transferred = [...(options?.transfer ?? [])];
-  if (!transferred.every((item) => item instanceof ArrayBuffer)) {
-    throw refusal('Only an ArrayBuffer can be transferred.');
-  }
-  const copy = clone(value, new Map());
-  for (const buffer of transferred) (buffer as ArrayBuffer & { transfer(size: 0): void }).transfer(0);
-  return copy;
-}
-
-export const install: Install = () => ({ structuredClone });

@@ -1,4 +1,0 @@
-declare module 'core-js-pure/web/*' {
-  const polyfill: unknown;
-  export default polyfill;
-}

@@ -1,0 +1,86 @@
+/**
+ * The web's stream classes, from web-streams-polyfill, and those that convert text or compress.
+ * @module
+ */
+import * as polyfill from 'web-streams-polyfill';
+import type { Install } from '../../lazy-modules/scope.js';
+import { setScope } from '../web-idl/neighbours.js';
+import { showInLogs } from '../web-idl/web-idl.js';
+import {
+  CompressionStream,
+  DecompressionStream,
+  TextDecoderStream,
+  TextEncoderStream,
+} from './transforms.js';
+
+/** The polyfill's own fields. No public member tells these. */
+interface Internals {
+  locked: boolean;
+  readable: unknown;
+  writable: unknown;
+  highWaterMark: number;
+  _state: string;
+  _disturbed: boolean;
+  _backpressure: boolean;
+  _readableStreamController: unknown;
+}
+
+/** The size of the chunks in which bytes that are already in memory are read, as from a socket in Node. */
+const CHUNK_BYTES = 64 * 1024;
+
+function show(Class: { prototype: object }, fieldsOf: (stream: Internals) => object): void {
+  showInLogs(Class, (stream) => fieldsOf(stream as Internals));
+}
+
+show(polyfill.ReadableStream, ({ locked, _state, _readableStreamController }) => ({
+  locked,
+  state: _state,
+  supportsBYOB: _readableStreamController instanceof polyfill.ReadableByteStreamController,
+}));
+show(polyfill.WritableStream, ({ locked, _state }) => ({ locked, state: _state }));
+show(polyfill.TransformStream, ({ readable, writable, _backpressure }) => ({
+  readable,
+  writable,
+  backpressure: _backpressure,
+}));
+for (const Strategy of [polyfill.CountQueuingStrategy, polyfill.ByteLengthQueuingStrategy]) {
+  show(Strategy, ({ highWaterMark }) => ({ highWaterMark }));
+}
+
+/** A byte stream of copies of `bytes`. */
+function streamOfBytes(bytes: Uint8Array): ReadableStream<Uint8Array> {
+  let offset = 0;
+  const stream = new polyfill.ReadableStream({
+    type: 'bytes',
+    pull(controller) {
+      if (offset < bytes.length) return controller.enqueue(bytes.slice(offset, (offset += CHUNK_BYTES)));
+      controller.close();
+      controller.byobRequest?.respond(0);
+    },
+  });
+  return stream as unknown as ReadableStream<Uint8Array>;
+}
+
+/** Whether anything has read from the stream, or cancelled it. */
+function isDisturbed(stream: ReadableStream): boolean {
+  return (stream as unknown as Internals)._disturbed;
+}
+
+export interface StreamsModule {
+  ReadableStream: typeof ReadableStream & { from(items: AsyncIterable<unknown>): ReadableStream };
+  TransformStream: typeof TransformStream;
+  streamOfBytes: typeof streamOfBytes;
+  isDisturbed: typeof isDisturbed;
+}
+
+export const install: Install = (scope) => {
+  setScope(scope);
+  const classes = {
+    ...polyfill,
+    TextEncoderStream,
+    TextDecoderStream,
+    CompressionStream,
+    DecompressionStream,
+  };
+  return { ...classes, 'node:stream/web': classes, streamOfBytes, isDisturbed };
+};
