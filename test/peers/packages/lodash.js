@@ -14,6 +14,7 @@ export const answer = () => [
   _.orderBy(ORDERS, ['cents', 'id'], ['desc']).slice(0, 5),
   _.merge(_.cloneDeep({ a: [{ b: new Date(0) }] }), { a: [{ c: 2 }] }),
   [_.camelCase('Déjà vu 2go'), _.isEqual(new Map([[1, [2]]]), new Map([[1, [2]]])), _.isPlainObject({})],
+  _.template('<%= cents %>')({ cents: 1 }),
   _.template('<%- it.name %> owes <%= it.cents / 100 %>', { variable: 'it' })({
     name: '<shop>',
     cents: 1250,
