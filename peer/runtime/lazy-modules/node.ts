@@ -32,5 +32,5 @@ export const NODE_API_MODULES: LazyModules = {
   'string-decoder': { source: 'node/string-decoder.ts', nodeModules: ['string_decoder'] },
   timers: { source: 'node/timers.ts', nodeModules: ['timers', 'timers/promises'] },
   util: { source: 'node/util/index.ts', nodeModules: ['util'], bridged: { parseArgs: parsePeerArgs } },
-  'util-types': { source: 'node/util/types.ts', nodeModules: ['util/types'] },
+  'util-types': { source: 'node/util/types.ts', nodeModules: ['util/types'], usedBy: /\btypes\.is[A-Z]/ },
 };

@@ -17,7 +17,7 @@ interface Options {
 }
 
 function escape(value: unknown): string {
-  const text = typeof value === 'object' ? String(value as unknown) : `${value as string}`;
+  const text = `${value as string}`;
   if (!text.isWellFormed()) throw coded(URIError, 'ERR_INVALID_URI', 'URI malformed');
   return encodeURIComponent(text);
 }

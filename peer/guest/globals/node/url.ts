@@ -36,7 +36,7 @@ function fieldsOf(url: Fields): Fields {
   const fields: Fields = {};
   for (const name of URL_FIELDS) {
     const value = url[name];
-    fields[name] = value || value === '' ? String(value as string) : null;
+    fields[name] = value || value === '' ? `${value as string}` : null;
   }
   fields.slashes = url.slashes === null ? null : Boolean(url.slashes);
   if (typeof url.query === 'object' && url.query !== null) {

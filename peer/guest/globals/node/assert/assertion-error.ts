@@ -28,7 +28,7 @@ export const isDeepEqual: IsDeepEqual = (...inputs) =>
   (load('deep-equal').isDeepEqual as IsDeepEqual)(...inputs);
 
 function messageOf({ actual, expected, operator, message }: Failure): string {
-  const given = message === undefined || message === null ? undefined : String(message as string);
+  const given = message === undefined || message === null ? undefined : `${message as string}`;
   // After the peer's own message, these two still show the difference.
   if (given !== undefined && operator !== 'strictEqual' && operator !== 'deepStrictEqual') return given;
   return (load('assert-messages').describeFailure as DescribeFailure)(
@@ -47,7 +47,7 @@ export class AssertionError extends Error {
   operator: string | undefined;
 
   constructor(failure: Failure) {
-    checkObject(failure as unknown, 'options');
+    checkObject(failure, 'options');
     super(messageOf(failure));
     this.generatedMessage = !failure.message;
     this.actual = failure.actual;

@@ -8,8 +8,6 @@ import { decode, encode, encodingNamed, isContinuation, viewOf, type Encoding } 
 
 export const inspection = { maxBytes: 50 };
 
-const { fill: fillWithByte, indexOf: indexOfByte, lastIndexOf: lastIndexOfByte } = Uint8Array.prototype;
-
 function toInteger(value: unknown): number {
   const number = Number(value);
   return Math.abs(number) <= MAX_LENGTH ? Math.floor(number) : 0;
@@ -98,7 +96,7 @@ function fill(
   if (end !== undefined) checkInteger(end, 'end', 0, this.length);
   const [first, last] = [offset as number, (end ?? this.length) as number];
   if (first >= last) return this;
-  if (typeof pattern === 'number') return fillWithByte.call(this, pattern, first, last);
+  if (typeof pattern === 'number') return Uint8Array.prototype.fill.call(this, pattern, first, last);
   if (pattern.length === 0) throw invalidValue('value', value);
   const part = viewOf(this, first, last);
   part.set(pattern.subarray(0, part.length));
@@ -163,11 +161,11 @@ function search(bytes: Uint8Array, step: 1 | -1, value: unknown, offset: unknown
   if (needle.length === 0) return clamp(position, bytes.length);
   const isWide = typeof value !== 'number' && /^(ucs|utf-?16)/i.test(String(encoding));
   const last = bytes.length - needle.length;
-  const find = step > 0 ? indexOfByte : lastIndexOfByte;
+  const find = step > 0 ? 'indexOf' : 'lastIndexOf';
   position = step > 0 ? Math.max(position, 0) : Math.min(position, last);
   if (isWide) position -= position & 1;
   for (; position >= 0; position += step) {
-    position = find.call(bytes, needle[0] as number, position);
+    position = Uint8Array.prototype[find].call(bytes, needle[0] as number, position);
     if (position < 0 || position > last) break;
     if (isAt(bytes, needle, position) && !(isWide && position & 1)) return position;
   }

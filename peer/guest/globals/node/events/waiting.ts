@@ -73,7 +73,7 @@ export async function once(source: Source, name: EventName, options: unknown = {
     });
     subscriptions.addFailures(source, name, signal, (error) => {
       subscriptions.removeAll();
-      reject(error as Error);
+      reject(error);
     });
   });
 }

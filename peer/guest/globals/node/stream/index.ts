@@ -17,7 +17,7 @@ const DEFAULT_HIGH_WATER_MARK = 64 * 1024;
 /** Two streams, each of which reads what is written to the other. */
 function duplexPair(options?: DuplexOptions): Duplex[] {
   const waitingForRead: ((() => void) | undefined)[] = [];
-  const sides = [0, 1].map((own) => {
+  const sides: Duplex[] = [0, 1].map((own) => {
     const other = 1 - own;
     return new Stream.Duplex({
       ...options,
@@ -35,7 +35,7 @@ function duplexPair(options?: DuplexOptions): Duplex[] {
         sides[other]?.on('end', done).push(null);
       },
     });
-  }) as Duplex[];
+  });
   return sides;
 }
 
