@@ -27,7 +27,9 @@ export async function pollsWithImmediates(_input, host) {
   let pending = 2;
   host.save('polled').then(() => pending--);
   setTimeout(() => pending--, 3);
-  while (pending > 0) await nextRound();
+  let rounds = 0;
+  for (; pending > 0; rounds++) await nextRound();
+  return rounds;
 }
 
 /** The clock moves only between turns, so this counts the turns that the rounds took. */
@@ -92,4 +94,13 @@ export function uses([module, member]) {
 export function exportsOf(module) {
   const exported = process.getBuiltinModule(module);
   return Object.keys(exported).filter((name) => exported[name] !== undefined);
+}
+
+let opened;
+
+/** Where calls share their state, they all go on from one grant's answer, in one turn. */
+export async function ticksAfterSharedWait(name, host) {
+  await (opened ??= host.slow());
+  await new Promise((resolve) => process.nextTick(() => setTimeout(() => resolve(), name.length)));
+  return name;
 }

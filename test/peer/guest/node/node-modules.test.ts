@@ -1,11 +1,16 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { createHost } from 'peerward';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { openLedger, replay } from 'peerward/receipts';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import * as calls from '../../../peers/node/calls.js';
 import * as packages from '../../../peers/node/packages.js';
 import * as scenarios from '../../../peers/node/scenarios.js';
 import * as streamSteps from '../../../peers/node/stream-steps.js';
-import { failure, ISOLATIONS, peerFile } from '../../../support/hosts.js';
+import { failure, ISOLATIONS, peerFile, testHost } from '../../../support/hosts.js';
 import { GENERATED, STREAM_PLAY } from './generated-calls.js';
 
 /** A peer's modules follow Node 24. Other versions word some errors differently, and differ in their exports. */
@@ -130,8 +135,30 @@ describe.each(ISOLATIONS)("Node's modules in a %s", (isolation) => {
     expect(saved).toEqual(['polled']);
   });
 
+  test('a call that counts its immediates replays exactly', async () => {
+    const ledger = await mkdtemp(join(tmpdir(), 'peerward-immediates-'));
+    onTestFinished(() => rm(ledger, { recursive: true }));
+    const key = generateKeyPairSync('ed25519').privateKey;
+    const recording = createHost({ workers: 1, ledger: await openLedger(ledger, { key, record: 'all' }) });
+    const peer = await recording.load(peerFile('node/own.js'), { isolation, limits, grants });
+    const { receipt } = await peer.call('pollsWithImmediates').finally(() => recording.close());
+    expect((await replay(receipt.id, { ledger })).verdict).toBe('same');
+  });
+
   test.each(['nextTick', 'setImmediate', 'queueMicrotask'])('a throw in %s fails the call', async (queue) => {
     const error = await failure(callOwn('throwsIn', queue), 'ERR_THROWN');
     expect(error.message).toContain(`from ${queue}`);
   });
+});
+
+test('where calls share their state, a timer that a tick sets belongs to the call that queued the tick', async () => {
+  const grants = { slow: () => new Promise((resolve) => setTimeout(resolve, 100)) };
+  const peer = await testHost({ workers: 1 }).load(peerFile('node/own.js'), {
+    isolation: 'process',
+    state: 'shared',
+    grants,
+  });
+  const names = ['a', 'a name that takes longer'];
+  const results = await Promise.all(names.map((name) => peer.call('ticksAfterSharedWait', name)));
+  expect(results.map(({ value }) => value)).toEqual(names);
 });

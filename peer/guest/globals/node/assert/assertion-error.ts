@@ -3,7 +3,6 @@
  * @module
  */
 import type { ModuleScope } from '../../../lazy-modules/scope.js';
-import { checkObject } from '../errors.js';
 import type { IsDeepEqual } from '../util/deep-equal.js';
 import type { DescribeFailure } from './messages.js';
 
@@ -47,12 +46,12 @@ export class AssertionError extends Error {
   operator: string | undefined;
 
   constructor(failure: Failure) {
-    checkObject(failure, 'options');
+    const { actual, expected, operator, message } = failure;
     super(messageOf(failure));
-    this.generatedMessage = !failure.message;
-    this.actual = failure.actual;
-    this.expected = failure.expected;
-    this.operator = failure.operator;
+    this.generatedMessage = !message;
+    this.actual = actual;
+    this.expected = expected;
+    this.operator = operator;
   }
 
   override toString(): string {

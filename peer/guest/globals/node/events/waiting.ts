@@ -44,7 +44,7 @@ class Subscriptions {
     source: Source,
     name: EventName,
     signal: AbortSignal | undefined,
-    fail: (error: unknown) => void,
+    fail: (error: Error) => void,
   ): void {
     if (name !== 'error' && typeof source.on === 'function') this.add(source, 'error', fail);
     if (signal) this.add(signal as unknown as Source, 'abort', () => fail(abortError(signal)));

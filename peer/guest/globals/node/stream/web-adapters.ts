@@ -135,7 +135,10 @@ function refuseWebStreams(owner: object, ownerName: string, names: string[]): vo
       if (isWebStream) throw unavailableError(`${ownerName}.${name} for a web stream`);
       return original(...inputs);
     }
-    Object.defineProperty(checked, PROMISIFIED, { get: (): unknown => Reflect.get(original, PROMISIFIED) });
+    Object.defineProperty(checked, PROMISIFIED, {
+      configurable: true,
+      get: (): unknown => Reflect.get(original, PROMISIFIED),
+    });
     Reflect.set(owner, name, checked);
   }
 }
