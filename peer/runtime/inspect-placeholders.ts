@@ -5,8 +5,8 @@
 import { inspect, types } from 'node:util';
 import type { ObjectDescription } from '../guest/globals/console/description.js';
 
-/** About what V8 spends on an entry of a map or a set. */
-const ENTRY_BYTES = 64;
+/** What an entry of a map or a set counts as. That is more than it takes, because adding entries is slow. */
+const ENTRY_BYTES = 320;
 
 const TYPED_ARRAYS = new Map(
   [

@@ -11,6 +11,7 @@ import {
   MAX_DESCRIPTION_LENGTH,
   MAX_VALUES,
   UNREADABLE,
+  weightOf,
   type Description,
   type LayOut,
   type ObjectDescription,
@@ -40,12 +41,16 @@ const MAX_URL_LENGTH = 16 * 1024;
  */
 const MAX_LAYOUT_WORK = 32 * 1024 * 1024;
 
+/** The guest adds a few marks after its own limit. Only one that was tampered with describes more than this. */
+const MAX_BUILT_VALUES = MAX_VALUES + 5000;
+
 function nothing(): void {}
 
 class Builder {
   readonly #ancestors: object[] = [];
   #paddingLeft = MAX_PADDING_BYTES;
   #workLeft = MAX_LAYOUT_WORK;
+  #valuesLeft = MAX_BUILT_VALUES;
 
   build(description: Description): unknown {
     this.#charge(Array.isArray(description) ? description[1] : description);
@@ -76,7 +81,7 @@ class Builder {
   #charge(content: unknown): void {
     const depth = this.#ancestors.length;
     this.#workLeft -= depth * (depth + (typeof content === 'string' ? content.length : 0));
-    if (this.#workLeft < 0) throw new RangeError('the value is too deep to print');
+    if (this.#workLeft < 0 || this.#valuesLeft < 0) throw new RangeError('the value is too large to print');
   }
 
   #reserve(bytes: number): boolean {
@@ -87,10 +92,12 @@ class Builder {
 
   #buildObject(description: ObjectDescription): object {
     const { kind, size = 0, parts, properties } = description;
+    this.#valuesLeft -= weightOf(kind, description.className) - 1;
     if (!this.#reserve(bytesNeeded(kind, size))) return verbatim(`[${description.className}(${size})]`);
     const buildParts = (): unknown[] => parts.map((part) => this.build(part));
     // Only a map's or a set's parts can lead back to it.
     const isCollection = kind === 'Map' || kind === 'Set';
+    this.#valuesLeft -= properties.length + parts.length;
     const placeholder = newPlaceholder(description, isCollection ? [] : buildParts());
     this.#ancestors.push(placeholder);
     if (isCollection) fillCollection(placeholder, buildParts(), size);

@@ -5,7 +5,7 @@
  */
 
 /** Of a text that is read as a date. The worker reads this much in about 20 ms at worst. */
-export const MAX_DATE_LENGTH = 128 * 1024;
+export const MAX_DATE_LENGTH = 32 * 1024;
 
 /** Of a text whose syntax error V8 is asked to word. The worker parses this much in about 20 ms at worst. */
 export const MAX_REWORDED_JSON_LENGTH = 256 * 1024;

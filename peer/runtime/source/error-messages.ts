@@ -55,15 +55,11 @@ const NAMELESS = new Set([
 
 const NOTHING_TO_ITERATE = /^cannot read property 'Symbol.iterator' of (null|undefined)$/;
 
-/** Of the calls that a message lists as possible. */
-const MAX_CALLEES = 3;
-
 function withName(message: string, failed: FailedExpression): string | undefined {
   if (message === 'not a function' || message === 'not a constructor') {
-    const fitting = failed
+    const callees = failed
       .callees()
       .filter(({ isConstructed }) => isConstructed || message === 'not a function');
-    const callees = fitting.slice(0, MAX_CALLEES);
     if (callees.length === 0) return undefined;
     const kind = callees.every(({ isConstructed }) => isConstructed) ? 'constructor' : 'function';
     return `${[...new Set(callees.map(({ text }) => text))].join(' or ')} is not a ${kind}`;

@@ -5,7 +5,7 @@
 import { tokensOf, type Token } from './tokens.js';
 
 /** How many characters are read on each side of the position. */
-const REACH = 1500;
+const REACH = 1000;
 
 export class Excerpt {
   readonly tokens: Token[];

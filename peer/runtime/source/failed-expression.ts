@@ -11,6 +11,9 @@ import type { Token } from './tokens.js';
 /** Of one expression or line in a message. */
 const MAX_SHOWN_LENGTH = 100;
 
+/** Of the calls that a message lists as possible. */
+const MAX_CALLEES = 3;
+
 /** Evaluating these does not move the engine's position. */
 const CONSTANT = /^(?:\d.*|true|false|null|this|new|await|typeof|void|async)$/;
 
@@ -48,7 +51,7 @@ export class FailedExpression extends Excerpt {
       if (tokens[first + 1]?.text !== '(')
         callees.push(this.#chainBefore(Math.min(first + 1, tokens.length)));
     }
-    for (let index = first; index >= 0 && index < tokens.length; index++) {
+    for (let index = first; tokens[index] && callees.length < MAX_CALLEES; index++) {
       const { kind, text, depth, followsValue } = tokens[index] as Token;
       const next = tokens[index + 1]?.text;
       // The code of a function among the arguments has not run.

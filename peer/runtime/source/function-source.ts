@@ -9,6 +9,9 @@ import { tokensOf } from './tokens.js';
 /** Tokens that one search may read, which takes about 25 ms. That is some 3,000 lines of code. */
 const MAX_TOKENS = 60_000;
 
+/** Passing over this many characters of a comment or a string counts as one more token. */
+const CHARACTERS_PER_TOKEN = 32;
+
 /** How far the search looks in either direction. */
 const MAX_DISTANCE = 512 * 1024;
 
@@ -25,11 +28,15 @@ class Search {
     let isExpression = false;
     let conditionals = 0;
     let previous = { text: '', end: 0 };
-    for (const token of tokensOf(this.code.slice(start, start + MAX_DISTANCE))) {
-      if (--this.#tokensLeft < 0) break;
+    let read = 0;
+    const code = this.code.slice(start, start + MAX_DISTANCE);
+    for (const token of tokensOf(code)) {
+      this.#tokensLeft -= 1 + (token.end - read) / CHARACTERS_PER_TOKEN;
+      read = token.end;
+      if (this.#tokensLeft < 0) return undefined;
       const { kind, text, depth } = token;
       // The search began at a word in a string, if it does not meet the position that it must pass.
-      if (start + token.start < inside && start + token.end > inside) break;
+      if (start + token.start < inside && start + token.end > inside) return undefined;
       if (depth > 0) continue;
       const isInside = kind === 'close' && '([{'.includes(previous.text || ' ');
       const isInTemplate = text[0] === '}' && previous.text.endsWith('${');
@@ -46,6 +53,7 @@ class Search {
       }
       previous = token;
     }
+    this.#tokensLeft -= (code.length - read) / CHARACTERS_PER_TOKEN;
     return undefined;
   }
 

@@ -1,4 +1,4 @@
-import { format } from 'node:util';
+import { format, formatWithOptions, inspect } from 'node:util';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { run as evaluate } from '../../peers/globals/evaluate.js';
@@ -30,6 +30,13 @@ const SAMPLES = [
   `new (class Money { get [Symbol.toStringTag]() { return 'EUR' } })(), { [Symbol.toStringTag]: 'own' }`,
   `{ price: { [Symbol.for('nodejs.util.inspect.custom')]: () => '12.50 EUR' } }`,
   `new URL('https://example.com/?a=1'), new URLSearchParams('a=1')`,
+];
+
+const OPTION_SAMPLES = [
+  `({ get a() { return { b: 1 } }, get c() { return 2 }, set c(v) {} })`,
+  `Array.from({ length: 250 }, (_, i) => i * 1000)`,
+  `[Buffer.from('abc'), Buffer.alloc(60), new ArrayBuffer(4)]`,
+  `[{ [Symbol.for('nodejs.util.inspect.custom')]: (depth, { stylize }, inspect) => stylize(depth + '', 'number') + inspect([1]) }]`,
 ];
 
 const ERRORS = [
@@ -90,13 +97,43 @@ describe.each(ISOLATIONS)('console in a %s', (isolation) => {
     const general = fc.tuple(fc.oneof(template, value), fc.array(value, { maxLength: 3 }));
     await fc.assert(
       fc.asyncProperty(fc.oneof(general, numeric), async (parts) => {
-        // The engines word a date's time zone differently.
+        // The test's own time zone may not be the peer's.
         fc.pre(!/^'%[dif]'.*Date/.test(`${parts}`));
         const inputs = parts.flat().join();
         const [{ message }] = await logsOf(`console.log(${inputs})`);
         expect(message).toBe(format(...evaluate(`[${inputs}]`)));
       }),
     );
+  });
+
+  test("inspects any value with Node's options", async () => {
+    const options = fc.record(
+      {
+        depth: fc.constantFrom(0, 1, 5, null),
+        colors: fc.boolean(),
+        compact: fc.constantFrom(true, false, 1, 3),
+        breakLength: fc.constantFrom(20, 80, 1000),
+        sorted: fc.boolean(),
+        maxArrayLength: fc.constantFrom(0, 2, 300, null),
+        maxStringLength: fc.constantFrom(0, 3, null),
+        getters: fc.constantFrom(true, false, 'get', 'set'),
+        numericSeparator: fc.boolean(),
+      },
+      { requiredKeys: [] },
+    );
+    const inputs = fc.oneof(value, fc.constantFrom(...OPTION_SAMPLES));
+    const cases = fc.sample(fc.tuple(inputs, options), { seed: 7, numRuns: 200 });
+    const source = `import { formatWithOptions, inspect } from 'node:util';
+      export const show = (cases) => cases.map(([text, options]) => {
+        const value = new Function('return ' + text)();
+        return [inspect(value, options), formatWithOptions(options, '%s %O', value, value)];
+      });`;
+    const peer = await testHost().load({ source }, { isolation, limits: { timeoutMs: 30_000 } });
+    const expected = cases.map(([text, settings]) => {
+      const made = evaluate(text);
+      return [inspect(made, settings), formatWithOptions(settings, '%s %O', made, made)];
+    });
+    expect((await peer.call('show', cases)).value).toEqual(expected);
   });
 
   test('shows errors as Node does, but for their frames', async () => {

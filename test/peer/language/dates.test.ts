@@ -95,7 +95,7 @@ test('peers in different zones share a worker, even under a small memory limit',
 
 test('a thread refuses a very long text by name', async () => {
   const host = testHost({ workers: 1 });
-  expect((await host.run(`return Date.parse('1970'.padStart(128 * 1024))`)).value).toBe(0);
-  const error = await failure(host.run(`new Date('1970'.padStart(128 * 1024 + 1))`), 'ERR_THROWN');
-  expect(error.message).toMatch(/at most 131072 characters/);
+  expect((await host.run(`return Date.parse('1970'.padStart(32 * 1024))`)).value).toBe(0);
+  const error = await failure(host.run(`new Date('1970'.padStart(32 * 1024 + 1))`), 'ERR_THROWN');
+  expect(error.message).toMatch(/at most 32768 characters/);
 });

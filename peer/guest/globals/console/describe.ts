@@ -6,6 +6,7 @@ import {
   MAX_CHARACTERS,
   MAX_VALUES,
   UNREADABLE,
+  weightOf,
   type Description,
   type InspectOptions,
   type Property,
@@ -14,6 +15,9 @@ import { classNameOf, contentsOf, keysOf } from './object-facts.js';
 
 /** A text up to this length is never cut, even as the last one of a description. */
 const MIN_TEXT_ROOM = 10_000;
+
+/** Of a collection's items that are marked as cut: a map's first 100 keys and values. */
+const MAX_CUT_ITEMS = 200;
 
 const CUT: Description = ['text', '(truncated)'];
 const CUSTOM_INSPECT = Symbol.for('nodejs.util.inspect.custom');
@@ -112,9 +116,13 @@ export class Describer {
     const isOpen = depth <= this.maxDepth;
     const { kind, size, texts = [], items = [] } = contentsOf(value, isOpen ? this.maxItems : 0);
     const className = classNameOf(value);
+    this.#valuesLeft -= weightOf(kind, className) - 1 + texts.length;
     const parts: Description[] = texts.map((text) => this.#text(text));
     this.#ancestors.push(value);
-    for (const item of items) parts.push(this.#isSpent ? CUT : this.describe(item));
+    for (const item of items) {
+      if (!this.#isSpent) parts.push(this.describe(item));
+      else if (parts.length < MAX_CUT_ITEMS) parts.push(CUT);
+    }
     const properties = this.#describeProperties(value, isOpen);
     return { kind, className: className && this.#text(className), tag, size, parts, properties };
   }
@@ -130,7 +138,10 @@ export class Describer {
       const property: Property = { key: typeof key === 'string' ? this.#text(key) : this.describe(key) };
       properties.push(property);
       if (!descriptor.enumerable) property.isHidden = true;
-      if (!isOpen) break;
+      if (!isOpen) {
+        this.#valuesLeft--;
+        break;
+      }
       if (this.#isSpent) {
         property.value = CUT;
         break;

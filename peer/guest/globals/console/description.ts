@@ -24,8 +24,14 @@ export interface InspectOptions {
 export const MAX_VALUES = 30_000;
 export const MAX_CHARACTERS = 512 * 1024;
 
+/** How many values an object counts as, going by the time that the worker takes to print it. */
+export function weightOf(kind: string, className: string | null): number {
+  if (kind === className && (kind === 'Object' || kind === 'Array')) return 2;
+  return kind === 'Error' ? 20 : 8;
+}
+
 /** The longest description that a worker reads. The guest's own bounds keep well under it. */
-export const MAX_DESCRIPTION_LENGTH = 8 * 1024 * 1024;
+export const MAX_DESCRIPTION_LENGTH = 4 * 1024 * 1024;
 
 export const UNREADABLE = '[unreadable]';
 
