@@ -49,6 +49,7 @@ function nothing(): void {}
 class Builder {
   readonly #ancestors: object[] = [];
   #paddingLeft = MAX_PADDING_BYTES;
+  #cutTexts = 0;
   #workLeft = MAX_LAYOUT_WORK;
   #valuesLeft = MAX_BUILT_VALUES;
 
@@ -67,7 +68,9 @@ class Builder {
       case 'bigint':
         return text.length > MAX_BIGINT_DIGITS ? verbatim(`${text}n`) : BigInt(text);
       case 'string':
-        if (this.#reserve(2 * description[2])) return text.padEnd(description[2]);
+        // Two keys of a map may differ only in the part that is not shown, so each gets its own padding.
+        if (this.#reserve(2 * description[2]))
+          return text.padEnd(description[2], String.fromCharCode(this.#cutTexts++));
         return verbatim(`${inspect(text)}... ${description[2] - text.length} more characters`);
       case 'URL':
         return text.length <= MAX_URL_LENGTH && URL.canParse(text) ? printableUrl(new URL(text)) : text;

@@ -92,7 +92,7 @@ export function patchErrors({ rewordError }: LanguageNatives, { load }: ModuleSc
       },
       set(this: object, value: unknown) {
         if (this !== error) {
-          defineProperty(this, 'stack', { value, writable: true, configurable: true });
+          defineProperty(this, 'stack', { value, writable: true, enumerable: true, configurable: true });
         } else {
           sites = undefined;
           stack = value;

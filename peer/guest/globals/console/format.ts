@@ -4,8 +4,7 @@
  * @module
  */
 import type { Install } from '../../lazy-modules/scope.js';
-import type { Format } from './console.js';
-import type { LayOut } from './description.js';
+import type { InspectOptions } from './description.js';
 import { createInspect, type Inspect } from './inspect.js';
 
 const DETAILED_DEPTH = 4;
@@ -21,15 +20,6 @@ function hasOwnWording(value: object): boolean {
   return ArrayBuffer.isView(value) || BUILT_INS.every(({ prototype }) => prototype.toString !== toString);
 }
 
-function numberText(value: number | bigint): string {
-  if (typeof value === 'bigint') return `${value}n`;
-  return Object.is(value, -0) ? '-0' : String(value);
-}
-
-function numeric(value: unknown, convert: (text: string) => number): string {
-  return typeof value === 'symbol' ? 'NaN' : numberText(convert(value as string));
-}
-
 function json(value: unknown): string {
   try {
     return String(JSON.stringify(value));
@@ -39,7 +29,17 @@ function json(value: unknown): string {
   }
 }
 
-function formatWith(inspect: Inspect, options: object, values: unknown[]): string {
+function formatWith(inspect: Inspect, options: Partial<InspectOptions>, values: unknown[]): string {
+  function numberText(value: number | bigint): string {
+    if (options.numericSeparator) return inspect(value, { numericSeparator: true });
+    if (typeof value === 'bigint') return `${value}n`;
+    return Object.is(value, -0) ? '-0' : String(value);
+  }
+
+  function numeric(value: unknown, convert: (text: string) => number): string {
+    return typeof value === 'symbol' ? 'NaN' : numberText(convert(value as string));
+  }
+
   function text(value: unknown): string {
     if (typeof value === 'number' || typeof value === 'bigint') return numberText(value);
     const isInspected = typeof value === 'object' && value !== null && !hasOwnWording(value);
@@ -83,16 +83,12 @@ function formatWith(inspect: Inspect, options: object, values: unknown[]): strin
   return pieces.join(' ');
 }
 
-export function createFormat(layOut: LayOut): Format {
-  const inspect = createInspect(layOut);
-  return (values) => formatWith(inspect, {}, values);
-}
-
 export const install: Install = ({ callWorker }) => {
   const inspect = createInspect((...inputs) => callWorker('format.inspect', ...inputs) as string);
   return {
     inspect,
     format: (values: unknown[]) => formatWith(inspect, {}, values),
-    formatWithOptions: (options: object, values: unknown[]) => formatWith(inspect, options, values),
+    formatWithOptions: (options: Partial<InspectOptions>, values: unknown[]) =>
+      formatWith(inspect, options, values),
   };
 };

@@ -1,5 +1,5 @@
 /**
- * Reads from an object in QuickJS what Node's inspector reads from one in V8.
+ * Reads from a peer's object what Node's inspector would read from it.
  * @module
  */
 import { isTypedArray, unbox } from '../../built-ins.js';
@@ -19,10 +19,7 @@ interface Contents {
 
 export function classNameOf(value: object): string | null {
   for (let owner: unknown = value; owner !== null; owner = Object.getPrototypeOf(owner)) {
-    const descriptor = Object.getOwnPropertyDescriptor(owner, 'constructor') ?? {};
-    // `ses` turns a built-in's `constructor` into an accessor, and keeps the value on its getter.
-    const { value: plain, get } = descriptor as { value?: unknown; get?: { originalValue?: unknown } };
-    const maker = plain ?? get?.originalValue;
+    const maker: unknown = Object.getOwnPropertyDescriptor(owner, 'constructor')?.value;
     if (typeof maker !== 'function' || !maker.name) continue;
     if (Object.prototype.isPrototypeOf.call(maker.prototype ?? {}, value)) return String(maker.name);
   }
@@ -46,7 +43,7 @@ function stackOf(error: Error): string {
   return typeof stack === 'string' && stack !== '' ? stack : Error.prototype.toString.call(error);
 }
 
-/** A bundle's source is not kept, so a class is known by its fixed `prototype`, which built-ins have too. */
+/** Reading a function's source is slow in a thread, so a class is known by its fixed `prototype`, which built-ins have too. */
 function functionContents(value: object & { name: unknown }): Contents {
   const name = typeof value.name === 'string' ? value.name : '';
   const isBuiltIn = Reflect.get(globalThis, name) === value;

@@ -8,8 +8,9 @@ import { REGEXP_STATICS } from '../../quickjs/regexp-statics.js';
 import { replaceMethod } from '../../quickjs/replace-method.js';
 
 const { defineProperty } = Reflect;
-const { prototype } = /(?:)/.constructor;
-const exec = Reflect.get(prototype as RegExp, 'exec');
+/** The peer may have replaced the global by the time that this is loaded. */
+const NativeRegExp = /(?:)/.constructor as RegExpConstructor;
+const exec = Reflect.get(NativeRegExp.prototype, 'exec');
 const slice = Reflect.get(Array.prototype, 'slice');
 
 export const install: Install = () => {
@@ -20,7 +21,7 @@ export const install: Install = () => {
   let input = '';
 
   // Every method that takes a regular expression goes through `exec`.
-  replaceMethod(prototype as RegExp, 'exec', function (this: RegExp, text: string) {
+  replaceMethod(NativeRegExp.prototype, 'exec', function (this: RegExp, text: string) {
     const match = exec.call(this, text);
     if (match === null) return null;
     // The caller may change the match.
@@ -44,7 +45,7 @@ export const install: Install = () => {
     const set = (value: string): void => {
       if (name === 'input') input = `${value}`;
     };
-    for (const alias of names) defineProperty(/(?:)/.constructor, alias, { get, set, configurable: true });
+    for (const alias of names) defineProperty(NativeRegExp, alias, { get, set, configurable: true });
   }
   return {};
 };
