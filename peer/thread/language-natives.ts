@@ -83,12 +83,12 @@ export function languageNativesFor(
       return Math.abs(number(time)) <= MAX_TIME ? zone().format(number(time)) : 'Invalid Date';
     },
     formatNumber: (value, radix) => number(value).toString(Math.min(Math.max(number(radix) || 10, 2), 36)),
-    sortList: (list, length, compare, isTyped) =>
+    sortList: (list, length, compare, method) =>
       engine.sortList({
         list,
         length: Math.min(number(length) >>> 0, MAX_SORTED_LENGTH),
         compare,
-        isTyped: values.read(isTyped) === true,
+        method: number(method),
       }),
     jsonError: (json) => jsonError(text(json, MAX_REWORDED_JSON_LENGTH)),
     rewordError: (message, line, column, builtIn) =>

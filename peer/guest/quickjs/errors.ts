@@ -20,10 +20,11 @@ const SPARE_FRAMES = 4;
 // Taken now, because a peer may replace them later.
 const { apply, defineProperty, deleteProperty, getOwnPropertyDescriptor } = Reflect;
 const { hasOwn } = Object;
-const NativeError = Error as ErrorConstructor & { isError(value: unknown): value is Error };
+const NativeError = Error;
 const NativeDomException = DOMException;
-const { isError, captureStackTrace } = NativeError;
-const errorText = Reflect.get(Error.prototype, 'toString');
+const isError = Reflect.get(Error, 'isError') as (value: unknown) => value is Error;
+const captureStackTrace = Reflect.get(Error, 'captureStackTrace');
+const errorText = Reflect.get(Error.prototype, 'toString') as (this: object) => string;
 
 function setterOf(name: string): (value: unknown) => void {
   return (getOwnPropertyDescriptor(Error, name)?.set as (value: unknown) => void).bind(Error);

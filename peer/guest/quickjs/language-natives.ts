@@ -13,6 +13,9 @@ export const MAX_REWORDED_JSON_LENGTH = 256 * 1024;
 /** Of a list that V8 sorts. The worker needs about 20 bytes for each item, outside the peer's memory. */
 export const MAX_SORTED_LENGTH = 1024 * 1024;
 
+/** V8 may make other comparisons for each of these. */
+export const SortMethod = { sort: 0, toSorted: 1, typed: 2 } as const;
+
 export interface LanguageNatives {
   parseDate: (text: string) => number;
   /** Takes a local time in the peer's zone, written as if it were in UTC. */
@@ -21,10 +24,10 @@ export interface LanguageNatives {
   formatDate: (time: number) => string;
   formatNumber: (value: number, radix: number) => string;
   /**
-   * Sorts in place, with the comparisons that V8 makes for an array or a typed array. It does nothing, and gives
+   * Sorts in place, with the comparisons that V8 makes for that `SortMethod`. It does nothing, and gives
    * false, if an item is missing or `undefined`.
    */
-  sortList: (items: unknown[], length: number, compare: unknown, isTyped: boolean) => boolean;
+  sortList: (items: unknown[], length: number, compare: unknown, method: number) => boolean;
   /** V8's message for text that is not JSON. */
   jsonError: (text: string) => string | undefined;
   /** A better message for an error of the engine, given its position in the bundle and the built-in that threw it. */

@@ -3,7 +3,7 @@
  * comparator such as `(a, b) => a > b` leads to, and QuickJS has another.
  * @module
  */
-import { MAX_SORTED_LENGTH, type LanguageNatives } from './language-natives.js';
+import { MAX_SORTED_LENGTH, SortMethod, type LanguageNatives } from './language-natives.js';
 import { replaceMethod } from './replace-method.js';
 
 type Sort = (this: unknown, compare?: unknown) => unknown[];
@@ -16,7 +16,7 @@ const { trunc } = Math;
 
 export function patchSorting({ sortList }: LanguageNatives): void {
   /** As the language specifies: `undefined` goes last without being compared, and holes after it. */
-  function sortWithGaps(array: unknown[], length: number, compare: unknown): void {
+  function sortWithGaps(array: unknown[], length: number, compare: unknown, method: number): void {
     const items: unknown[] = [];
     let present = 0;
     for (let index = 0; index < length; index++) {
@@ -24,7 +24,7 @@ export function patchSorting({ sortList }: LanguageNatives): void {
       if (item !== undefined) items[items.length] = item;
       if (index in array) present++;
     }
-    sortList(items, items.length, compare, false);
+    sortList(items, items.length, compare, method);
     for (let index = 0; index < present; index++) array[index] = items[index];
     for (let index = present; index < length; index++) Reflect.deleteProperty(array, index);
   }
@@ -33,19 +33,23 @@ export function patchSorting({ sortList }: LanguageNatives): void {
     const { sort, toSorted, toReversed, reverse } = owner;
     const isTyped = owner === typedArrays;
 
-    function sortInPlace(this: unknown[], compare?: unknown): unknown[] {
-      if (typeof compare !== 'function' || typeof this !== 'object') return sort.call(this, compare);
-      const length = isTyped ? typedLength.call(this) : trunc(this.length);
-      if (length > MAX_SORTED_LENGTH) return sort.call(this, compare);
-      if (length > 1 && !sortList(this, length, compare, isTyped)) sortWithGaps(this, length, compare);
-      return this;
+    function sortInPlace(array: unknown[], compare: unknown, method: number): unknown[] {
+      const length = isTyped ? typedLength.call(array) : trunc(array.length);
+      if (length > MAX_SORTED_LENGTH) return sort.call(array, compare);
+      if (length > 1 && !sortList(array, length, compare, method))
+        sortWithGaps(array, length, compare, method);
+      return array;
     }
 
-    replaceMethod(owner, 'sort', sortInPlace);
+    replaceMethod(owner, 'sort', function (this: unknown[], compare?: unknown) {
+      if (typeof compare !== 'function' || typeof this !== 'object') return sort.call(this, compare);
+      return sortInPlace(this, compare, isTyped ? SortMethod.typed : SortMethod.sort);
+    });
     replaceMethod(owner, 'toSorted', function (this: unknown, compare?: unknown) {
       if (typeof compare !== 'function') return toSorted.call(this, compare);
       // Unlike `slice`, this copies into a plain array and fills the holes, as `toSorted` must.
-      return sortInPlace.call(reverse.call(toReversed.call(this)), compare);
+      const copy = reverse.call(toReversed.call(this));
+      return sortInPlace(copy, compare, isTyped ? SortMethod.typed : SortMethod.toSorted);
     });
   }
 }

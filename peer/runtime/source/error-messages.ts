@@ -53,6 +53,7 @@ const NAMELESS = new Set([
   "class constructors must be invoked with 'new'",
 ]);
 
+const ITERATES = /\.\.\.|\bof\b|\byield\b/;
 const NOTHING_TO_ITERATE = /^cannot read property 'Symbol.iterator' of (null|undefined)$/;
 
 function withName(message: string, failed: FailedExpression): string | undefined {
@@ -68,6 +69,12 @@ function withName(message: string, failed: FailedExpression): string | undefined
   return iterated && `${iterated} is not iterable`;
 }
 
+function lineFor(message: string, builtIn: string, failed: FailedExpression): string {
+  const line = failed.line();
+  const isPattern = builtIn === '' && message === 'value is not iterable' && !ITERATES.test(line);
+  return (isPattern ? failed.patternLine('[') : undefined) ?? line;
+}
+
 /** `builtIn` is the name of the function that threw, or empty. `locate` gives nothing for code outside the bundle. */
 export function rewordError(
   original: string,
@@ -75,13 +82,17 @@ export function rewordError(
   locate: () => FailedExpression | undefined,
 ): string | undefined {
   if (builtIn === 'any' && original === '') return 'All promises were rejected';
+  if (builtIn === '' && original === 'Cannot convert undefined or null to object') {
+    const line = locate()?.patternLine('{');
+    return `Cannot destructure undefined or null${line ? `, near: ${line}` : ''}`;
+  }
   const [, nothing] = NOTHING_TO_ITERATE.exec(original) ?? [];
   const message = nothing ? 'value is not iterable' : original;
   if (NAMELESS.has(message)) {
     const failed = locate();
     const named = failed && builtIn === '' ? withName(message, failed) : undefined;
     const plain = nothing ? `${nothing} is not iterable` : message;
-    return named ?? (failed ? `${plain}, near: ${failed.line}` : plain);
+    return named ?? (failed ? `${plain}, near: ${lineFor(message, builtIn, failed)}` : plain);
   }
   const subject = `${builtIn}: ${message}`;
   const [pattern, wording = ''] = PATTERNS.find(([candidate]) => candidate.test(subject)) ?? [];

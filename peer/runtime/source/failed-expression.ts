@@ -17,6 +17,11 @@ const MAX_CALLEES = 3;
 /** Evaluating these does not move the engine's position. */
 const CONSTANT = /^(?:\d.*|true|false|null|this|new|await|typeof|void|async)$/;
 
+const DECLARATIONS = ['const', 'let', 'var'];
+
+/** As in `async function* name(`. */
+const MAX_TOKENS_BEFORE_PARAMETERS = 4;
+
 export interface Callee {
   text: string;
   isConstructed: boolean;
@@ -29,14 +34,36 @@ function shorten(text: string): string {
 }
 
 export class FailedExpression extends Excerpt {
-  /** The line that holds the position, or the part of it that is nearest. */
-  readonly line: string;
-
-  constructor(code: string, offset: number) {
+  constructor(
+    readonly code: string,
+    readonly offset: number,
+  ) {
     super(code, offset);
-    const before = code.slice(Math.max(offset - MAX_SHOWN_LENGTH / 2, 0), offset);
-    const after = code.slice(offset, offset + MAX_SHOWN_LENGTH);
-    this.line = shorten(`${before.split('\n').at(-1)}${after.split('\n')[0]}`.trim());
+  }
+
+  /** The line that holds a position, or the part of it that is nearest. */
+  line(offset = this.offset): string {
+    const before = this.code.slice(Math.max(offset - MAX_SHOWN_LENGTH / 2, 0), offset);
+    const after = this.code.slice(offset, offset + MAX_SHOWN_LENGTH);
+    return shorten(`${before.split('\n').at(-1)}${after.split('\n')[0]}`.trim());
+  }
+
+  /** The line of the next destructuring pattern. A pattern has no position, so the engine gives an earlier one. */
+  patternLine(bracket: '{' | '['): string | undefined {
+    const { tokens } = this;
+    let parametersEnd = -1;
+    for (let index = this.index; tokens[index]; index++) {
+      const { text, start } = tokens[index] as Token;
+      const previous = this.textAt(index - 1);
+      if (text === '(' && index <= this.index + MAX_TOKENS_BEFORE_PARAMETERS) {
+        const closing = this.match(index);
+        if (closing > 0 && ['=>', '{'].includes(this.textAt(closing + 1))) parametersEnd = closing;
+      }
+      const isParameter = index < parametersEnd && (previous === '(' || previous === ',');
+      if (text === bracket && (isParameter || DECLARATIONS.includes(previous)))
+        return this.line(this.start + start);
+    }
+    return undefined;
   }
 
   /** The calls that may have been made last, innermost first. */

@@ -10,9 +10,6 @@ const LINES_PER_MARK = 64;
 /** Of the part of a line before a position. Measuring this much takes a few milliseconds. */
 const MAX_COLUMN = 4 * 1024 * 1024;
 
-/** A bundle's header and wrapper, where the engine puts what it has no position for. */
-const OPENING_LINES = 2;
-
 const marksBySpec = new WeakMap<PeerSpec, number[]>();
 
 function marksOf(code: string): number[] {
@@ -27,7 +24,6 @@ function marksOf(code: string): number[] {
 export function offsetOf(spec: PeerSpec, line: number, column: number): number | undefined {
   if (!Number.isInteger(line) || !Number.isInteger(column) || column < 1 || column > MAX_COLUMN)
     return undefined;
-  if (line <= OPENING_LINES) return undefined;
   const { code } = spec;
   let marks = marksBySpec.get(spec);
   if (!marks) marksBySpec.set(spec, (marks = marksOf(code)));

@@ -3,6 +3,7 @@
  * The engine's interrupt hook runs during those calls, so the sort stops at a limit like any other code.
  * @module
  */
+import { SortMethod } from '../../guest/quickjs/language-natives.js';
 import type { EngineExports, Value } from './exports.js';
 import { GuestThrow, type Held } from './guest-values.js';
 import type { Heap } from './heap.js';
@@ -13,7 +14,7 @@ export interface SortRequest {
   list: Value;
   length: number;
   compare: Value;
-  isTyped: boolean;
+  method: number;
 }
 
 function throwIfPending(engine: EngineExports): void {
@@ -22,7 +23,7 @@ function throwIfPending(engine: EngineExports): void {
 
 /** Gives false if an item is `undefined`. If guest code throws, it gives the exception, for a native to return. */
 export function sortList(engine: EngineExports, heap: Heap, request: SortRequest): boolean | Held {
-  const { list, length, compare, isTyped } = request;
+  const { list, length, compare, method } = request;
   const items: Value[] = [];
   const inputs = engine.malloc(2 * WORD_BYTES);
   const nothing = engine.qjs_get_undefined();
@@ -45,7 +46,8 @@ export function sortList(engine: EngineExports, heap: Heap, request: SortRequest
       if (engine.qjs_is_undefined(item)) return false;
       if (engine.qjs_is_exception(item)) throwIfPending(engine);
     }
-    const sorted = (isTyped ? Int32Array.from(items) : items).sort(order);
+    const boxes = method === SortMethod.typed ? Int32Array.from(items) : items;
+    const sorted = method === SortMethod.toSorted ? boxes.toSorted(order) : boxes.sort(order);
     for (let index = 0; index < length; index++) {
       if (engine.qjs_set_prop_uint32(list, index, sorted[index] as Value) < 0) throwIfPending(engine);
     }

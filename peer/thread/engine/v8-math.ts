@@ -25,5 +25,5 @@ export function mathReplacements(values: GuestValues, heap: Heap, math: Value): 
     const object = heap.bytes.readUInt32LE(box);
     return replacement(heap.bytes.readUInt32LE(object + SLOT_OFFSET), Math[name]);
   });
-  return [...named, replacement(POW_SLOT, Math.pow)];
+  return [...named, replacement(POW_SLOT, (base, exponent) => base ** exponent)];
 }

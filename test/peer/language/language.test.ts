@@ -129,6 +129,9 @@ describe('where a thread cannot know what V8 would say', () => {
       'order.self or order.totl is not a function',
       expect.stringMatching(/^value is not iterable, near: .*new Map\(order\)/),
       expect.stringMatching(/^object is not extensible, near: .*order\.totl = 1/),
+      'Cannot destructure undefined or null, near: const { price } = order.totl;',
+      'value is not iterable, near: const [first] = order;',
+      expect.stringMatching(/^Cannot destructure undefined or null, near: .*\(\{ count \}\)/),
     ]);
   });
 

@@ -135,7 +135,22 @@ export function messages() {
 
 export function nameless() {
   const order = Object.freeze({ self: () => order });
-  const actions = [() => order.totl(order.self()), () => new Map(order), () => (order.totl = 1)];
+  const actions = [
+    () => order.totl(order.self()),
+    () => new Map(order),
+    () => (order.totl = 1),
+    () => {
+      order.self();
+      const { price } = order.totl;
+      return price;
+    },
+    () => {
+      order.self();
+      const [first] = order;
+      return first;
+    },
+    ({ count }) => count,
+  ];
   return actions.map((action) => caught(action).message);
 }
 
