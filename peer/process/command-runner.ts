@@ -159,7 +159,7 @@ export class CommandRunner {
   *#closeTurn({ run, sandbox }: Placed, deliveries: Delivery[]): Steps {
     const { monitor } = run;
     run.timerAt = monitor.hasEnded ? undefined : sandbox.nextTimerAt(run);
-    const woken = sandbox.takeWoken();
+    const woken = sandbox.takeWoken().filter((other) => other !== run);
     yield* sandbox.runJobs();
     // Where calls share a module, another may yet settle the promise.
     const canGoOn = run.timerAt !== undefined || monitor.awaitsGrant || this.#spec.sharesState;

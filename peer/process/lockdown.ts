@@ -1,6 +1,6 @@
 /**
  * Makes the objects of the process's own realm useless to a peer. V8 and Node hand it some that nothing can hold
- * back: the promise of an `import()`, and the error when the stack runs out inside Node's own callbacks.
+ * back: the error when the stack runs out inside one of Node's callbacks and, in some versions, an `import()`'s promise.
  *
  * From those a peer reaches only the realm's built-ins. They are all frozen here, so it can neither change how the
  * process works nor leave anything for another call. The host starts Node with a flag that stops them from compiling

@@ -1,14 +1,16 @@
 /**
- * The process's functions that the harness in a context can call. Their inputs are the peer's to choose, and any
- * that is not a primitive of the right type is ignored without being touched.
+ * The process's functions that the harness in a context can call. Their texts are the peer's to choose, and
+ * one that is no string is ignored without being touched.
  * @module
  */
 import { Buffer } from 'node:buffer';
 import type { ErrorCode } from '../../shared/errors.js';
 import type { LogEntry } from '../../shared/receipt.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
+import { ERROR_MARK, type BridgedError } from '../guest/lazy-modules/bridged-values.js';
 import type { ModuleBody } from '../guest/lazy-modules/scope.js';
 import type { V8Natives } from '../guest/v8/handover.js';
+import { timeZoneNamed } from '../runtime/date/time-zones.js';
 import { callBridged } from '../runtime/lazy-modules/call-bridged.js';
 import { MODULE_INDEX } from '../runtime/lazy-modules/index.js';
 import { Stop } from '../runtime/run-monitor.js';
@@ -53,6 +55,12 @@ function fromBase64(encoded: string): string | undefined {
   }
 }
 
+function answerBridged({ monitor }: Run, name: string, lines: string): string {
+  const answer = callBridged(monitor, name, lines);
+  if (answer[0] === ERROR_MARK) checkRefusal((JSON.parse(answer.slice(1)) as BridgedError).message);
+  return counted(answer);
+}
+
 /** Gives the number of the use, or the message of a refusal. */
 function useGrant({ monitor, onStop }: Run, name: string, input: string): number | string {
   try {
@@ -65,7 +73,7 @@ function useGrant({ monitor, onStop }: Run, name: string, input: string): number
   }
 }
 
-/** The ids of runs come from the harness's own variables, which no peer can change. */
+/** Numbers come from the harness's own variables or from built-ins, so they need no check. */
 export function nativesFor(sandbox: Sandbox): V8Natives {
   const { code } = sandbox;
   return {
@@ -89,9 +97,10 @@ export function nativesFor(sandbox: Sandbox): V8Natives {
     currentRun: () => sandbox.currentRun()?.monitor.id,
     passesReject: () => code.rejectFunctions.isPassedNow(),
     dateNow: () => sandbox.active.monitor.dateNow(),
+    formatDate: (time) => timeZoneNamed(sandbox.active.monitor.timeZone).format(time),
     mathState: () => sandbox.active.monitor.random.mathState(),
 
-    callBridged: (name, lines) => counted(callBridged(sandbox.active.monitor, text(name), text(lines))),
+    callBridged: (name, lines) => answerBridged(sandbox.active, text(name), text(lines)),
     moduleIndex: () => INDEX_TEXT,
     evaluateModule: (moduleName) => code.runModule(sandbox.context, text(moduleName)) as ModuleBody,
     toBase64: (binary) => withBuffers(() => counted(Buffer.from(text(binary), 'latin1').toString('base64'))),

@@ -146,10 +146,8 @@ export class Sandbox {
   }
 
   failUnhandled(reason: unknown, promise: object): void {
-    const { active } = this;
-    const run = this.code.spec.sharesState ? this.stir(runThatMade(promise)) : active;
+    const run = this.code.spec.sharesState ? this.stir(runThatMade(promise)) : this.active;
     if (run) this.#enter(run, (entries) => entries.fail(reason));
-    this.active = active;
   }
 
   refuseImport(specifier: string): never {

@@ -69,11 +69,10 @@ export class Sandboxes {
       return yield* sandbox.call(run, command);
     }
     const untouched = this.spec.sharesState ? (this.#forProofs ??= this.createEmpty()) : this.createEmpty();
+    sandbox.open(run);
     untouched.open(run);
     yield* untouched.callProved(run, proved, command.input);
     const held = run.monitor.holdEnding();
-    if (!held) return;
-    sandbox.open(run);
-    yield* sandbox.review(run, command, held.output);
+    if (held) yield* sandbox.review(run, command, held.output);
   }
 }

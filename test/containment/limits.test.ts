@@ -82,13 +82,10 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
       },
     );
 
-    test.runIf(isolation === 'thread')(
-      'a promise that can never settle does not wait for the timeout',
-      async () => {
-        const error = await failure(peer.call('neverSettles', null, { timeoutMs: 3_600_000 }), 'ERR_TIMEOUT');
-        expect(error.message).toContain('never settle');
-      },
-    );
+    test('a promise that can never settle does not wait for the timeout', async () => {
+      const error = await failure(peer.call('neverSettles', null, { timeoutMs: 3_600_000 }), 'ERR_TIMEOUT');
+      expect(error.message).toContain('never settle');
+    });
 
     test('the application goes on while a peer spins', async () => {
       const controller = new AbortController();

@@ -11,8 +11,8 @@ describe.each(ISOLATIONS)('what a peer in a %s can reach', (isolation) => {
   const load = () => testHost().load(peerFile('prying.js'), { isolation, grants });
   const pry = async (operation, input = undefined) => (await (await load()).call(operation, input)).value;
 
-  test("none of Node's globals, and nothing of the harness", async () => {
-    const names = ['process', 'require', 'module', 'Buffer', 'fetch', 'WebAssembly', 'std', 'os', 'Worker'];
+  test("none of Node's globals that have authority, and nothing of the harness", async () => {
+    const names = ['require', 'module', 'gc', 'handover', 'fetch', 'WebAssembly', 'std', 'os', 'Worker'];
     expect(await pry('globals', [...names, '__peerward', '__peerward_handover', 'JSON'])).toEqual(['JSON']);
   });
 

@@ -58,7 +58,14 @@ test('every package that the code loads is a dependency, and every dependency is
 
 test('dist/ holds no code but that which these tests check', () => {
   const others = readdirSync('dist').filter((name) => !/\.(js|json|txt)$/.test(name) && name !== 'types');
-  expect(others).toEqual(['guest', 'intelligence.peer', 'process-worker.cjs', 'report', 'templates']);
+  expect(others).toEqual([
+    'guest',
+    'intelligence.peer',
+    'process',
+    'process-worker.cjs',
+    'report',
+    'templates',
+  ]);
 });
 
 test('every package that is built in is in the bill of materials', async () => {
@@ -67,14 +74,13 @@ test('every package that is built in is in the bill of materials', async () => {
   const found = {
     'dist/guest/': await importedBy('peer/guest'),
     'dist/intelligence.peer': packagesInPaths(sources),
-    'dist/process-worker.cjs': copiedInto('dist/process-worker.cjs'),
+    'dist/process/': [...copiedInto('dist/process/main.js'), ...(await importedBy('peer/guest'))],
     'dist/report/': await importedBy('host/graph/report/page'),
   };
   for (const [part, names] of Object.entries(found)) {
     expect(names, part).not.toEqual([]);
     expect(listedFor(part), part).toEqual(expect.arrayContaining(names));
   }
-  expect(listedFor('dist/process-worker.cjs')).not.toContain('ses');
 });
 
 test('the bill of materials gives the locked version and the licence of each package', () => {
@@ -99,6 +105,6 @@ test('the bill of materials is valid CycloneDX, with nothing that differs betwee
   expect(bom.metadata).not.toHaveProperty('timestamp');
 });
 
-test.each(['acorn', 'canonicalize', 'quickjs-wasi', 'ses', 'tinypool'])('%s has an exact version', (name) => {
+test.each(['acorn', 'canonicalize', 'quickjs-wasi', 'tinypool'])('%s has an exact version', (name) => {
   expect(manifest.dependencies[name]).toMatch(/^\d+\.\d+\.\d+$/);
 });

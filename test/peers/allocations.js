@@ -26,6 +26,7 @@ const WAYS = {
   typedArray: () => new Float64Array(PIECE / 8),
   subclass: () => new Understated(PIECE),
   resizable: () => new ArrayBuffer(PIECE, { maxByteLength: PIECE }),
+  shared: () => new SharedArrayBuffer(PIECE),
   resize: resized,
   transfer: () => new ArrayBuffer(1).transfer(PIECE),
   bufferSlice: () => piece.buffer.slice(0),
@@ -63,7 +64,7 @@ export async function hoardAcrossAwaits() {
 }
 
 /** One built-in that needs 512 MB before it returns. */
-export const cloneAtOnce = () => structuredClone(Array(128).fill(text)).length;
+export const fillAtOnce = () => new Float64Array(Object.create({ length: 64 * MB })).length;
 
 export const flattenAtOnce = () => text.repeat(120).indexOf('x');
 

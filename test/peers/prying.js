@@ -8,9 +8,9 @@ function attempt(look) {
   }
 }
 
-/** What a function constructor reached from `value` can see of Node. */
+/** What a function constructor reached from `value` can see of Node. A peer's own `process` has no such method. */
 function processVia(value) {
-  return attempt(() => value.constructor.constructor('return typeof process')()) ?? 'undefined';
+  return attempt(() => value.constructor.constructor('return typeof process.reallyExit')()) ?? 'undefined';
 }
 
 export function globals(names) {

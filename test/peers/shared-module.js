@@ -1,4 +1,4 @@
-// Its calls meet in module state, which only a process keeps.
+// Its calls meet in module state, which a process keeps under `state: 'shared'`.
 const born = [Math.random(), Date.now(), crypto.randomUUID()];
 await new Promise((resolve) => setTimeout(resolve, 2));
 born.push(Date.now(), Math.random());

@@ -19,6 +19,9 @@ const NO_MEMORY = [
 
 const NO_STACK = 'Maximum call stack size exceeded';
 
+/** V8 calls it a lack of memory when the stack runs out as it compiles a regular expression. */
+const NO_STACK_FOR_PATTERN = 'RegExpCompiler Allocation failed';
+
 /** The line of a Node crash that says what was thrown, or else a wrapper's complaint. */
 const REASON = /^\w*Error\b.*|^(?:unshare|setpriv|prlimit|.*node): .*/m;
 
@@ -28,6 +31,7 @@ export function crashed(fate: string): Fault {
 
 /** The limit that the running call passed, if that is what the child died of. */
 export function limitPassed({ cause, stderr }: Death, memoryMb: number): Fault | undefined {
+  if (stderr.includes(NO_STACK_FOR_PATTERN)) return OUT_OF_STACK;
   if (stderr.includes(MEMORY_REFUSED) || NO_MEMORY.some((wording) => wording.test(stderr)))
     return outOfMemory(memoryMb);
   // Some of V8's allocations are not checked, and crash without a word when the limit refuses them.

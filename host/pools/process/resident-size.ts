@@ -1,6 +1,6 @@
 /**
  * Watches a child's resident size from outside, where the operating system does not limit it. The child counts
- * its own buffers, but cannot do so in the middle of one built-in, such as a large `structuredClone`.
+ * its own buffers, but cannot do so in the middle of one built-in, such as a typed array's constructor.
  * @module
  */
 import { readFileSync } from 'node:fs';

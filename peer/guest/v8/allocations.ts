@@ -22,6 +22,7 @@ const PAGE_BYTES = 4096;
 
 const { apply, construct, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
 const { isView } = ArrayBuffer;
+const { isArray } = Array;
 const { hasOwn } = Object;
 const NativeUint8Array = Uint8Array;
 const TYPED_ARRAY_PROTOTYPE = getPrototypeOf(Uint8Array.prototype) as object;
@@ -69,11 +70,12 @@ function dieIfRefused(thrown: unknown): unknown {
 function checkSource(source: object, elementBytes: number): boolean {
   const length = isView(source) ? tryToMeasure(elementsOf, source) : ownValue(source, 'length');
   if (typeof length === 'number') natives.checkRoomFor(length * elementBytes);
-  if (isView(source)) return true;
+  // The test below is slow for anything but a buffer, since it throws.
+  if (isView(source) || isArray(source)) return true;
   return (tryToMeasure(bufferBytesOf, source) ?? tryToMeasure(sharedBytesOf, source)) === undefined;
 }
 
-export function nameLike<Copy extends object>(copy: Copy, { name, length }: Method | Constructor): Copy {
+function nameLike<Copy extends object>(copy: Copy, { name, length }: Method | Constructor): Copy {
   defineProperty(copy, 'name', { value: name });
   defineProperty(copy, 'length', { value: length });
   return copy;

@@ -23,6 +23,8 @@ export interface V8Natives {
   /** Whether the peer's innermost call in progress passes a promise's `reject` function. */
   passesReject(): boolean;
   dateNow(): number;
+  /** As `Date.prototype.toString` in English, for a valid time. */
+  formatDate(time: number): string;
   /** Eight bytes in hex, from which the selected run's `Math.random` starts. */
   mathState(): string;
 

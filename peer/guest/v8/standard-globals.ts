@@ -36,14 +36,30 @@ const globals = globalThis as Record<string, unknown>;
 
 function followRunClock(): void {
   const NativeDate = Date;
-  const toText = Reflect.get(NativeDate.prototype, 'toString');
   function RunDate(...inputs: unknown[]): unknown {
-    if (!new.target) return apply(toText, new NativeDate(natives.dateNow()), []);
+    if (!new.target) return natives.formatDate(natives.dateNow());
     return construct(NativeDate, inputs.length === 0 ? [natives.dateNow()] : inputs, new.target);
   }
   NativeDate.now = { now: (): number => natives.dateNow() }.now;
   Reflect.deleteProperty(NativeDate.prototype, 'toTemporalInstant');
   globals.Date = standIn(RunDate, NativeDate);
+}
+
+/** V8 would name the time zone in the machine's language, which on Windows no variable of the environment sets. */
+function nameZonesInEnglish(): void {
+  const { prototype } = Date;
+  const getTime = Reflect.get(prototype, 'getTime');
+  const methods = {
+    toString(this: Date): string {
+      const time = apply(getTime, this, []);
+      return Number.isNaN(time) ? 'Invalid Date' : natives.formatDate(time);
+    },
+    toTimeString(this: Date): string {
+      const text = apply(methods.toString, this, []);
+      return text.includes(':') ? text.slice(text.indexOf(':') - 2) : text;
+    },
+  };
+  Object.assign(prototype, methods);
 }
 
 /** The standard allows this. A callback would run outside any turn, and so untimed. */
@@ -74,5 +90,6 @@ for (const name of Object.getOwnPropertyNames(globals)) {
 }
 Error.stackTraceLimit = MAX_FRAMES;
 followRunClock();
+nameZonesInEnglish();
 neverFinalize();
 if (!natives.sharesState()) keepWeakTargets();

@@ -138,9 +138,11 @@ describe.each(ISOLATIONS)('the life of a call in a %s', (isolation) => {
     test("one peer's backlog does not hold back another", async () => {
       const host = testHost({ workers: 1 });
       const [busy, quick] = [await everyday({}, host), await everyday({}, host)];
-      const backlog = Array.from({ length: 20_000 }, () => busy.call('echo'));
+      // A call in a process costs about 50 times as much.
+      const length = isolation === 'thread' ? 20_000 : 600;
+      const backlog = Array.from({ length }, () => busy.call('echo'));
       await quick.call('echo');
-      expect(host.stats().succeeded).toBeLessThan(10_000);
+      expect(host.stats().succeeded).toBeLessThan(length / 2);
       await Promise.all(backlog);
     });
 

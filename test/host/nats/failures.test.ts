@@ -31,8 +31,7 @@ test.each(ISOLATIONS)(
     await cluster.startWorker();
     expect(await napping).toMatchObject({ value: 'rested', logs: [{ message: 'begun' }] });
     expect((await unsent).value).toBe(1);
-    const crashed = { code: 'ERR_CRASHED', message: expect.stringContaining('stopped answering') };
-    expect(await asking).toMatchObject(isolation === 'thread' ? { value: 'once' } : crashed);
+    expect(await asking).toMatchObject({ value: 'once' });
     expect([ask.mock.calls.length, receipts.length]).toEqual([1, 3]);
   },
 );
@@ -44,7 +43,10 @@ test('a call whose worker is killed in a long turn is not taken to have run out 
     return 'elsewhere';
   }
   export const slowDown = () => void (globalThis.isSlow = true);`;
-  const peer = await hostOn(cluster).load({ source }, { isolation: 'process', limits: { timeoutMs: 2000 } });
+  const peer = await hostOn(cluster).load(
+    { source },
+    { isolation: 'process', state: 'shared', limits: { timeoutMs: 2000 } },
+  );
   await peer.call('slowDown');
   const call = peer.call('once');
   await sleep(200);

@@ -49,6 +49,7 @@ describe('one clear error, and the next try works,', () => {
     ['replay', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
     ['registry', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
     ['process', 'process-worker.cjs', "ERR_CRASHED the peer's process could not start .*Cannot find module"],
+    ['process', 'process/harness.js', "ERR_CRASHED the peer's process could not start .*ENOENT"],
     ['build', 'build-worker.js', 'ERR_LOAD The builder process could not start .*reinstall.*ENOENT'],
     ['build', 'build-worker.js:)', 'ERR_LOAD The builder process could not start .*SyntaxError'],
     ['contentId', 'registry-resolver.js', 'ERR_LOAD .* could not be loaded .*ENOENT'],
@@ -59,7 +60,6 @@ describe('one clear error, and the next try works,', () => {
   });
 
   test.each([
-    ['process', 'ses/dist/ses.cjs', "ERR_CRASHED the peer's process could not start .*ENOENT.*ses"],
     ['build', 'tinypool/dist/index.js', 'ERR_LOAD the package tinypool could not be loaded'],
     ['contentId', 'acorn/dist/acorn.js', 'ERR_LOAD .*the package acorn could not be loaded'],
     ['contentId', 'canonicalize/lib/canonicalize.js:)', 'ERR_LOAD .*canonicalize could not be loaded'],
@@ -131,11 +131,12 @@ test.each([
   expect(during).toEqual(oneError(`ERR_CRASHED a sandbox thread could not start .*${words}`));
 });
 
-test("a peer's process may read the real file of a linked ses, and no other file of a package", async () => {
-  const files = ['ses/dist/ses.cjs', 'ses/dist/ses.mjs', 'ses/package.json', 'acorn/package.json'];
-  const paths = JSON.stringify(files.map((file) => realpathSync(`node_modules/${file}`)));
+test("a peer's process may read its own code, and no other file of a package", async () => {
+  const folder = realpathSync(project());
+  const files = ['process/main.js', 'index.js', '../package.json', '../../acorn/package.json'];
+  const paths = JSON.stringify(files.map((file) => join(folder, DIST, file)));
   const worker = `throw new Error(${paths}.map((path) => process.permission.has('fs.read', path)))`;
-  const { during } = await run(project(), application('process', `${DIST}/process-worker.cjs:${worker}`));
+  const { during } = await run(folder, application('process', `${DIST}/process-worker.cjs:${worker}`));
   expect(during).toEqual(oneError('ERR_CRASHED .*Error: true,false,false,false$'));
 });
 

@@ -1,4 +1,4 @@
-// Stands in for a child whose peer has escaped `ses`. Its orders are the second line of the bundle.
+// Stands in for a child whose peer has escaped its context. Its orders are the second line of the bundle.
 const fs = process.getBuiltinModule('node:fs');
 const net = process.getBuiltinModule('node:net');
 
@@ -63,6 +63,8 @@ const ACTS = {
   wrongField: (run) => say({ type: 'log', run, entry: { level: 'log', message: 1 } }),
   extraField: (run) => say({ type: 'woken', run, cpuMs: 0 }),
   readyAgain: () => say({ type: 'ready' }),
+  beginUnasked: () => say({ type: 'began' }),
+  defer: () => say({ type: 'deferred' }),
   shirk: () => say({ type: 'returned', count: 1 }),
   finish,
 };

@@ -15,7 +15,7 @@ const NODE_ALONE = { permissions: true, memoryLimit: false, diesWithHost: false,
 
 afterEach(() => vi.unstubAllEnvs());
 
-/** What a child that has escaped `ses` can do to a file and a server of this test's. */
+/** What a child that has escaped its context can do to a file and a server of this test's. */
 async function explore() {
   const file = join(folderWith({ secret: 'kept' }), 'secret');
   const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');

@@ -13,6 +13,8 @@ test('a child that breaks the rules is killed, and only its own peer is harmed',
     wrongField: 'a message has the wrong shape',
     extraField: 'a message has the wrong shape',
     readyAgain: 'it spoke out of turn',
+    beginUnasked: 'it spoke out of turn',
+    defer: 'it refused its work',
     shirk: 'it refused its work',
   };
   for (const [act, offence] of Object.entries(offences)) {

@@ -25,7 +25,7 @@ test.each(ways)('memory from %s is limited', async (way) => {
   await failure(peer.call('hoard', way), 'ERR_MEMORY');
 });
 
-test.each(['hoardAcrossAwaits', 'hoardAnswers', 'cloneAtOnce', 'flattenAtOnce'])(
+test.each(['hoardAcrossAwaits', 'hoardAnswers', 'fillAtOnce', 'flattenAtOnce'])(
   '%s is stopped',
   async (operation) => {
     await failure(peer.call(operation), 'ERR_MEMORY');

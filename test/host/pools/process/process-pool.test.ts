@@ -9,7 +9,10 @@ const { bundle } = await buildPeer(peerFile('shared-module.js'));
 async function load(host = testHost()) {
   const heard = [];
   const answer = (input, { context }) => (heard.push(input), context?.());
-  const peer = await host.load({ bundle }, { isolation, grants: { answer }, limits: { timeoutMs: 50_000 } });
+  const peer = await host.load(
+    { bundle },
+    { isolation, state: 'shared', grants: { answer }, limits: { timeoutMs: 50_000 } },
+  );
   const valueOf = async (...call) => (await peer.call(...call)).value;
   const hears = (input) => vi.waitFor(() => expect(heard).toContain(input), { timeout: 20_000, interval: 1 });
   return { peer, heard, valueOf, hears };
