@@ -146,7 +146,7 @@ function powersOf(foreign) {
   for (const [value, path] of paths) {
     if (Object(value) !== value) continue;
     if (!Object.isFrozen(value)) powers.push(`${path} can be changed`);
-    if (typeof value === 'function' && /Function$|^eval$/.test(value.name)) {
+    if (typeof value === 'function' && /^(Async)?(Generator)?Function$|^eval$/.test(value.name)) {
       if (attempt(() => value('return this'))?.name !== 'EvalError') powers.push(`${path} compiles text`);
     }
     if (typeof value === 'function' && /^(Date|DateTimeFormat|ArrayBuffer|RegExp)$/.test(value.name)) {
