@@ -3,8 +3,8 @@
  * @module
  */
 
-/** The most that Brotli compresses off the worker's thread, where its best quality takes about four seconds. */
-export const MAX_SLOW_BROTLI_BYTES = 2048 * 1024;
+/** The most that Brotli compresses off the worker's thread, where its best quality takes up to three seconds. */
+export const MAX_SLOW_BROTLI_BYTES = 1024 * 1024;
 
 /** The numbers of the setting that allows a window of up to 1 GiB, in place of 16 MiB. */
 const LARGE_WINDOW = { compressor: '6', decompressor: '1' };

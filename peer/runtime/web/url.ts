@@ -6,8 +6,8 @@ import { URL_PARTS } from '../../guest/globals/url/parts.js';
 import type { BridgedFunction } from '../lazy-modules/definition.js';
 import { textOf } from './inputs.js';
 
-/** In UTF-8. Escaping may triple it, and the answer holds it twice. */
-const MAX_URL_BYTES = 2 * 1024 * 1024;
+/** Of a URL together with its base or its new part, in UTF-8. Escaping may triple it, and the answer holds it twice. */
+const MAX_URL_BYTES = 512 * 1024;
 
 /** Of the user, password and host together. Converting an international name takes quadratic time. */
 const MAX_AUTHORITY_LENGTH = 4096;
@@ -23,19 +23,17 @@ function checkAuthority(authority: string): void {
   textOf(authority, MAX_AUTHORITY_LENGTH, "a URL's user, password and host");
 }
 
-function urlText(input: unknown): string {
-  const text = textOf(input, MAX_URL_BYTES, 'a URL');
-  if (Buffer.byteLength(text) > MAX_URL_BYTES) {
-    throw new RangeError(`a URL may have at most ${MAX_URL_BYTES} bytes in a peer`);
-  }
-  return text;
+function checkSize(inputs: unknown[]): string[] {
+  const texts = inputs.map((input) => textOf(input, Infinity, 'a URL'));
+  const joined = texts.join('');
+  if (joined.length <= MAX_URL_BYTES && Buffer.byteLength(joined) <= MAX_URL_BYTES) return texts;
+  throw new RangeError(`a URL may have at most ${MAX_URL_BYTES} bytes in a peer`);
 }
 
-function wholeUrlText(input: unknown): string {
-  const text = urlText(input);
-  const found = AUTHORITY.exec(text.replace(/^[\0- ]+|[\t\n\r]+/g, ''));
+function checkAuthorityIn(url: string): string {
+  const found = AUTHORITY.exec(url.replace(/^[\0- ]+|[\t\n\r]+/g, ''));
   checkAuthority(found?.[1] ?? found?.[2] ?? '');
-  return text;
+  return url;
 }
 
 function linesOf(url: URL): string {
@@ -43,23 +41,23 @@ function linesOf(url: URL): string {
 }
 
 /** Gives an empty text for what is no URL. */
-const parse: BridgedFunction = (_run, input, base) => {
-  const texts = [wholeUrlText(input), base === undefined ? undefined : wholeUrlText(base)] as const;
+const parse: BridgedFunction = (_run, ...inputs) => {
+  const [input = '', base] = checkSize(inputs).map(checkAuthorityIn);
   try {
-    return linesOf(new URL(...texts));
+    return linesOf(new URL(input, base));
   } catch {
     return '';
   }
 };
 
-const set: BridgedFunction = (_run, href, name, given) => {
+const set: BridgedFunction = (_run, givenHref, name, givenValue) => {
   const part = URL_PARTS.find((each) => each === name);
   if (!part || part === 'href' || part === 'origin') throw new TypeError('there is no such part of a URL');
-  const value = urlText(given);
+  const [href = '', value = ''] = checkSize([givenHref, givenValue]);
   if (part !== 'pathname' && part !== 'search' && part !== 'hash') checkAuthority(value);
-  const url = new URL(wholeUrlText(href));
-  // A setter parses `href` again, and Node aborts the process if that fails.
-  if (url.href !== href) new URL(wholeUrlText(url.href));
+  const url = new URL(checkAuthorityIn(href));
+  // A setter parses `href` again, and Node aborts the process if that fails. This throws instead.
+  if (url.href !== href) new URL(checkAuthorityIn(url.href));
   url[part] = value;
   return linesOf(url);
 };

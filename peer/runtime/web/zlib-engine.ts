@@ -12,6 +12,7 @@ import {
   NUMERIC_OPTIONS,
   STEP_HEADER_BYTES,
   stepBytesFor,
+  SYNC_FLUSH,
   type CodecKind,
   type CodecSettings,
 } from '../../guest/globals/zlib/steps.js';
@@ -65,6 +66,9 @@ export class ZlibEngine {
   readonly #kind: CodecKind;
   readonly #settings: CodecSettings;
   readonly #stream: NodeStream;
+  /** zlib keeps a pointer to its last output, and may write there when its level changes. So that must stay allocated. */
+  readonly #chunk = Buffer.alloc(CHUNK_BYTES);
+  #isFlushed = false;
   #error: Error | undefined;
 
   /** Node checks the settings. */
@@ -86,14 +90,22 @@ export class ZlibEngine {
     let taken = 0;
     let isFull = true;
     while (isFull && !this.#error && parts.length * CHUNK_BYTES <= MAX_STEP_OUTPUT_BYTES) {
-      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-      this.#stream._handle.writeSync(flushKind, input, taken, input.length - taken, chunk, 0, CHUNK_BYTES);
+      this.#stream._handle.writeSync(
+        flushKind,
+        input,
+        taken,
+        input.length - taken,
+        this.#chunk,
+        0,
+        CHUNK_BYTES,
+      );
       if (this.#error) break;
       const [room = 0, left = 0] = this.#stream._writeState;
-      parts.push(chunk.subarray(0, CHUNK_BYTES - room));
+      parts.push(Buffer.from(this.#chunk.subarray(0, CHUNK_BYTES - room)));
       taken = input.length - left;
       isFull = room === 0;
     }
+    this.#isFlushed = flushKind === SYNC_FLUSH && taken === input.length && !isFull;
     if (this.#error && parts.length === 1) throw this.#error;
     header.writeUInt8(Number(isFull), header.writeUInt32BE(taken));
     return Buffer.concat(parts);
@@ -105,6 +117,8 @@ export class ZlibEngine {
     if (this.#kind.startsWith('Brotli') || !isInRange(level, -1, 9) || !isInRange(strategy, 0, 4)) {
       throw new RangeError("params takes one of zlib's levels and one of its strategies");
     }
+    // Otherwise zlib would go on reading an input that is gone.
+    if (!this.#isFlushed) throw new Error('params takes effect only after a flush');
     this.#stream._handle.params(level, strategy);
     this.#settings.level = level;
   }

@@ -1,6 +1,7 @@
 import { fetchGrant } from 'peerward/grants';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import * as uses from '../../peers/fetching.js';
+import * as ky from '../../peers/web/ky.js';
 import { failure, ISOLATIONS, peerFile, testHost } from '../../support/hosts.js';
 import { testServer } from './fetch-support.js';
 
@@ -23,6 +24,12 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     for (const name of peer.operations) {
       expect((await peer.call(name, origin)).value, name).toEqual(await uses[name](origin));
     }
+  });
+
+  test('ky works as on Node', async () => {
+    const { host, grants, origin } = await setUp();
+    const peer = await host.load(peerFile('web/ky.js'), { isolation, grants, limits: { timeoutMs: 20_000 } });
+    expect((await peer.call('answer', origin)).value).toEqual(await ky.answer(origin));
   });
 
   test('only a peer with the grant has fetch itself', async () => {

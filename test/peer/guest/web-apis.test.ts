@@ -23,7 +23,20 @@ const urlPiece = joined(
   '80',
 );
 const url = fc
-  .tuple(fc.constantFrom('https://', 'HTTP://a', 'file:', 'a://', 'data:', 'blob:ws://', '//', ''), urlPiece)
+  .tuple(
+    fc.constantFrom(
+      'https://',
+      'HTTP://a',
+      'file:',
+      'a://',
+      'data:',
+      'data:a/b;base64,',
+      'blob:ws://',
+      '//',
+      '',
+    ),
+    urlPiece,
+  )
   .map((pair) => pair.join(''));
 const settable = 'href protocol username password host hostname port pathname search hash append set'.split(
   ' ',
@@ -35,7 +48,7 @@ const paramsCall = fc.oneof(
   fc.tuple(fc.constantFrom('get', 'getAll', 'delete', 'sort'), name),
 );
 
-const LABELS = 'utf-8 utf-16le UTF-16BE latin1 koi8-r macintosh sjis euc-kr gbk big5 no-such-label'.split(
+const LABELS = 'utf-8 utf-16le UTF-16BE iso-8859-2 koi8-r macintosh sjis euc-kr gbk big5 no-such-label'.split(
   ' ',
 );
 const bytePiece = fc.oneof(
@@ -71,6 +84,8 @@ const CASES = {
   queries: fc.tuple(fc.oneof(urlPiece, fc.dictionary(name, name)), fc.array(paramsCall)),
   decodings: fc.oneof(
     { weight: 6, arbitrary: fc.tuple(fc.constantFrom(...LABELS), decoderOptions, inParts(bytePiece)) },
+    // With `ignoreBOM`, some versions of Node drop a first byte of 255 in this encoding.
+    fc.tuple(fc.constant('latin1'), fc.constant({}), inParts(bytePiece)),
     ...Object.entries(CHARACTERS).map(([label, characters]) =>
       fc.tuple(fc.constant(label), decoderOptions, inParts(fc.constantFrom(...characters))),
     ),
@@ -150,7 +165,7 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     expect(error.message).toContain('reported');
   });
 
-  test('a compression that the top level began goes on in each call', async () => {
+  test('a compression and a channel that the top level began go on in each call', async () => {
     const peer = await host.load(peerFile('web/begun.js'), options);
     for (const word of ['one', 'two']) expect((await peer.call('finish', word)).value).toBe(`begun ${word}`);
   });

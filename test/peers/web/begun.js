@@ -5,4 +5,11 @@ const packer = createGzip();
 packer.write('begun ');
 await new Promise((resolve) => packer.flush(resolve));
 
-export const finish = (word) => text(packer.end(word).pipe(createGunzip()));
+const { port1, port2 } = new MessageChannel();
+port2.onmessage = ({ data }) => data && packer.end(data);
+port1.postMessage(null);
+
+export function finish(word) {
+  port1.postMessage(word);
+  return text(packer.pipe(createGunzip()));
+}

@@ -55,7 +55,7 @@ export function settings() {
   const withQuality = (quality) => ({ params: { [constants.BROTLI_PARAM_QUALITY]: quality } });
   return [
     options.map((each) => digestOf(zlib.deflateSync(input, each))),
-    [0, 4, 5].map((quality) => digestOf(zlib.brotliCompressSync(input, withQuality(quality)))),
+    [0, 2, 4].map((quality) => digestOf(zlib.brotliCompressSync(input, withQuality(quality)))),
     zlib.inflateSync(zlib.deflateSync(input, { dictionary }), { dictionary }).equals(input),
     zlib.gunzipSync(zlib.gzipSync('a'), { info: true }).engine.bytesWritten,
     [zlib.crc32('é', 7), zlib.codes[-3], zlib.Z_BEST_SPEED, constants.Z_MAX_CHUNK === Infinity],

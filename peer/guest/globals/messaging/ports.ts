@@ -5,7 +5,7 @@
  */
 import type { Event } from '../dom-events/event.js';
 import type { Callback } from '../dom-events/event-target.js';
-import { domException, load } from '../web-idl/neighbours.js';
+import { domException, load, scope } from '../web-idl/neighbours.js';
 import {
   defineInterface,
   illegalConstructor,
@@ -44,7 +44,8 @@ export function definePorts(MessageEvent: EventClass): Ports {
   class MessagePort extends EventTarget {
     #end!: End;
     #isStarted = false;
-    #isScheduled = false;
+    /** The run in which a delivery is due. One that has ended, such as the top level, took its immediate with it. */
+    #scheduledIn: object | undefined;
     #isDetached = false;
     #hasRef = false;
     /** The listeners that were added in Node's way, which get a message's data in place of its event. */
@@ -166,13 +167,14 @@ export function definePorts(MessageEvent: EventClass): Ports {
     }
 
     #schedule(): void {
-      if (this.#isScheduled || !this.#canDeliver) return;
-      this.#isScheduled = true;
+      const run = scope.currentRun();
+      if (this.#scheduledIn === run || !this.#canDeliver) return;
+      this.#scheduledIn = run;
       setImmediate(() => this.#deliver());
     }
 
     #deliver(): void {
-      this.#isScheduled = false;
+      this.#scheduledIn = undefined;
       if (!this.#canDeliver) return;
       const next = this.#end.inbox.shift() as Event | 'close';
       if (next === 'close') this.#isDetached = true;

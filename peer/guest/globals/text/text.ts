@@ -52,16 +52,18 @@ class TextEncoder {
 
 class TextDecoder {
   readonly #encoding: string;
-  readonly #isFatal: boolean;
-  readonly #keepsBom: boolean;
+  readonly #isFatal: boolean = false;
+  readonly #keepsBom: boolean = false;
   /** What the worker needs in order to go on where the last part of a stream ended. */
   #carry = '';
   #isMidStream = false;
+  /** Whether this stream is past the place of a byte order mark. */
   #hasGivenText = false;
 
   constructor(label: unknown = 'utf-8', options?: TextDecoderOptions | null) {
-    const name = toText(label);
-    this.#encoding = /^utf-?8$/i.test(name) ? 'utf-8' : (callWorker('text.encodingOf', name) as string);
+    const isUtf8 = label === 'utf-8' || label === 'utf8';
+    this.#encoding = isUtf8 ? 'utf-8' : (callWorker('text.encodingOf', toText(label)) as string);
+    if (options === undefined) return;
     const { fatal, ignoreBOM } = optionsOf(options);
     this.#isFatal = Boolean(fatal);
     this.#keepsBom = Boolean(ignoreBOM);
@@ -83,11 +85,11 @@ class TextDecoder {
     const bytes = input instanceof Uint8Array ? input : bytesOf(input);
     if (!bytes) throw wrongType('input', 'an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView');
     const hasMore = options !== undefined && Boolean(optionsOf(options).stream);
-    const isStart = !this.#isMidStream || !this.#hasGivenText;
+    const isStart = !this.#hasGivenText;
     const quick = this.#encoding === 'utf-8' && this.#carry === '' ? utf8.decodeQuickly(bytes) : undefined;
     const text = quick ?? this.#decodeInSteps(bytes, hasMore);
     this.#isMidStream = hasMore;
-    this.#hasGivenText = !isStart || text !== '';
+    this.#hasGivenText = hasMore && (!isStart || text !== '');
     const dropsBom = isStart && text[0] === '\ufeff' && !this.#keepsBom && this.#encoding.startsWith('utf-');
     return dropsBom ? text.slice(1) : text;
   }
@@ -101,7 +103,7 @@ class TextDecoder {
     let carry = this.#carry;
     // After an error, the decoder starts again.
     this.#carry = '';
-    this.#isMidStream = false;
+    this.#isMidStream = this.#hasGivenText = false;
     let text = '';
     let start = 0;
     do {

@@ -9,8 +9,18 @@ import { bindParams, URLSearchParams } from './search-params.js';
 
 const SEARCH = URL_PARTS.indexOf('search');
 
+/** A `data:` URL that a parser would leave as it is. It may be far longer than the worker takes. */
+function plainDataParts(href: string): string[] | undefined {
+  if (!/^data:[a-z;,]/.test(href) || /[^\w%+,./:;=-]/.test(href)) return undefined;
+  const parts = { href, origin: 'null', protocol: 'data:', pathname: href.slice('data:'.length) };
+  return URL_PARTS.map((name) => (parts as Partial<Record<UrlPart, string>>)[name] ?? '');
+}
+
 function parse(input: unknown, base?: unknown): string[] | undefined {
-  const lines = scope.callWorker('url.parse', toText(input), ...(base === undefined ? [] : [toText(base)]));
+  const text = toText(input);
+  const plain = base === undefined ? plainDataParts(text) : undefined;
+  if (plain) return plain;
+  const lines = scope.callWorker('url.parse', text, ...(base === undefined ? [] : [toText(base)]));
   return lines === '' ? undefined : (lines as string).split('\n');
 }
 

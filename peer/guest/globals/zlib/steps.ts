@@ -37,6 +37,7 @@ export type CodecSettings = Partial<Record<(typeof NUMERIC_OPTIONS)[number], num
 export const NO_FLUSH = 0;
 export const BROTLI_FLUSH = 1;
 export const BROTLI_FINISH = 2;
+export const SYNC_FLUSH = 2;
 export const ZLIB_FINISH = 4;
 export const BROTLI_QUALITY_PARAM = 1;
 
@@ -55,7 +56,8 @@ export function stepBytesFor(kind: CodecKind, settings: CodecSettings): number {
   if (kind === 'BrotliCompress') {
     const quality = brotliQualityOf(settings);
     if (quality >= 9) return quality === 9 ? 64 * KIB : 16 * KIB;
-    return quality >= 6 ? 128 * KIB : 512 * KIB;
+    if (quality >= 5) return quality === 5 ? 256 * KIB : 128 * KIB;
+    return 512 * KIB;
   }
   if (!COMPRESSORS.some((each) => each === kind)) return 128 * KIB;
   const level = Math.trunc(settings.level ?? 6);

@@ -7,12 +7,11 @@ import { finished, Transform, type TransformCallback, type TransformOptions } fr
 import type { Install } from '../../lazy-modules/scope.js';
 import { load, setScope } from '../web-idl/neighbours.js';
 import type { Codec, CodecOptions } from './codec.js';
-import { BROTLI_FLUSH, CODEC_KINDS, type CodecKind } from './steps.js';
+import { BROTLI_FLUSH, CODEC_KINDS, SYNC_FLUSH, type CodecKind } from './steps.js';
 
 type Options = CodecOptions & TransformOptions;
 
 const DEFAULT_CHUNK_BYTES = 16 * 1024;
-const SYNC_FLUSH = 2;
 const FULL_FLUSH = 3;
 
 /** A flush travels as an empty chunk, so that it keeps its place among the writes. */
@@ -101,16 +100,17 @@ class ZlibBase extends Transform {
   }
 
   #drain(done: TransformCallback, afterwards?: () => void): void {
+    const chunkBytes = this.#options.chunkSize || DEFAULT_CHUNK_BYTES;
     while (!this.destroyed) {
       let part: Uint8Array | undefined;
       try {
-        part = this.#codec.read(this.#options.chunkSize || DEFAULT_CHUNK_BYTES);
+        part = this.#codec.read(chunkBytes);
         if (!part) afterwards?.();
       } catch (error) {
         return done(error as Error);
       }
       if (!part) break;
-      if (this.push(Buffer.from(part))) continue;
+      if (this.push(Buffer.from(part)) || part.length < chunkBytes) continue;
       this.#resume = () => this.#drain(done, afterwards);
       return;
     }
