@@ -45,6 +45,9 @@ export type ChildMessage =
   | { type: 'ready' }
   /** The oldest command's turn starts now. See `announcesTurn`. */
   | { type: 'began' }
+  /** The child has no command, and starts or ends running the top level for the next call. */
+  | { type: 'preparing' }
+  | { type: 'prepared' }
   /** The oldest command, a new call, will not be started. Waiting calls hold too much memory, until one of them ends. */
   | { type: 'deferred' }
   /** The next `count` commands will not be started. */

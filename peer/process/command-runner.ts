@@ -72,10 +72,17 @@ export class CommandRunner {
     for (let next = this.#queue.shift(); next; next = this.#queue.shift()) {
       if (next.type === 'define') yield* this.#define(next.spec, next.rebuilds);
       else yield* this.#take(next);
-      // Not after the first call, which for a script is the only one.
-      const preparesAhead = this.#queue.length === 0 && this.#callCount > 1 && this.#runs.hasRoomToPrepare;
-      if (preparesAhead) yield* this.#runs.sandboxes.prepare();
+      if (this.#queue.length === 0) yield* this.#prepareAhead();
     }
+  }
+
+  /** Not after the first call, which for a script is the only one. */
+  *#prepareAhead(): Steps {
+    const { sandboxes, hasRoomToPrepare } = this.#runs;
+    if (this.#callCount < 2 || sandboxes.hasReady || !hasRoomToPrepare) return;
+    send({ type: 'preparing' });
+    yield* sandboxes.prepare();
+    send({ type: 'prepared' });
   }
 
   *#define(spec: PeerSpec, rebuilds: boolean): Steps {

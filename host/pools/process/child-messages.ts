@@ -32,6 +32,8 @@ const SHAPES: Record<ChildMessage['type'], Shape> = {
   ready: {},
   began: {},
   deferred: {},
+  preparing: {},
+  prepared: {},
   returned: { count: aCount },
   stopped: { ...closing, fault: aFault },
   woken: { run: aCount },

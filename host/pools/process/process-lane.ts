@@ -19,8 +19,14 @@ import { SendWindow } from '../send-window.js';
 import { Child, type ChildListener, type Death } from './child.js';
 import { crashed, limitPassed, startFault } from './exit-faults.js';
 
-/** A child gives its batch back after a long turn, so the batch need not be short. */
-const WINDOW = { slots: 1, minCommands: 1, workAheadMs: Infinity, maxLength: 512 * 1024, firstTurnMs: 0 };
+/** A child gives its batch back after a long turn, but not after many short ones, for which other peers must wait. */
+const WINDOW = {
+  slots: 1,
+  minCommands: 1,
+  workAheadMs: 4 * LONG_TURN_MS,
+  maxLength: 512 * 1024,
+  firstTurnMs: 0,
+};
 
 /** A turn whose run has ended may last this long, since a kill would cost the peer's other calls. */
 const KILL_AFTER_MS = 50;
@@ -36,6 +42,11 @@ const TOO_SLOW_TO_START: Fault = {
 /** Starting is not charged to the peer. This is many times what it needs, on a busy machine too. */
 function startAllowanceMs({ code, topLevel }: PeerSpec): number {
   return 30_000 + code.length / 200 + 10 * topLevel.cpuMs;
+}
+
+/** Nor is running the top level again, which takes the same steps as before unless the peer contrives otherwise. */
+function prepareAllowanceMs({ topLevel }: PeerSpec): number {
+  return 15_000 + 10 * topLevel.cpuMs;
 }
 
 interface Notes {
@@ -70,6 +81,8 @@ export class ProcessLane implements Lane, ChildListener {
   #since = 0;
   /** How long the child took to get ready for the latest turn. */
   #preparedMs = 0;
+  /** When the child began to prepare for a call that has yet to come. */
+  #preparingSince: number | undefined;
   #mayReturn = false;
   #isLate = false;
   /** The child has put off a call, and none has ended since. */
@@ -88,6 +101,10 @@ export class ProcessLane implements Lane, ChildListener {
 
   get isIdle(): boolean {
     return this.#window.sent.length === 0;
+  }
+
+  get needsWatching(): boolean {
+    return !this.isIdle || this.#preparingSince !== undefined;
   }
 
   /** Whether its process could end without any call noticing. */
@@ -130,10 +147,12 @@ export class ProcessLane implements Lane, ChildListener {
   /** Called every few milliseconds while there is work: looks after a child that is taking its time. */
   watch(now: number): void {
     const [oldest] = this.#window.sent;
-    if (!oldest || this.isDying) return;
-    if (now - this.#since >= LONG_TURN_MS) this.#child?.checkMemory();
-    if (!this.#isReady || oldest.isPreparing) {
-      this.#isLate = now - this.#since > startAllowanceMs(this.#spec);
+    if (this.isDying || !this.needsWatching) return;
+    const elapsedMs = now - (this.#preparingSince ?? this.#since);
+    if (elapsedMs >= LONG_TURN_MS) this.#child?.checkMemory();
+    if (!this.#isReady || !oldest || oldest.isPreparing) {
+      const spec = this.#owner.source.specOf(this.peer) ?? this.#spec;
+      this.#isLate = elapsedMs > (this.#isReady ? prepareAllowanceMs(spec) : startAllowanceMs(spec));
       if (this.#isLate) this.#child?.kill();
       return;
     }
@@ -158,6 +177,10 @@ export class ProcessLane implements Lane, ChildListener {
       return this.#owner.schedule();
     }
     if (message.type === 'began') return this.#beginTurn();
+    if (message.type === 'preparing' || message.type === 'prepared') {
+      this.#preparingSince = message.type === 'preparing' ? performance.now() : undefined;
+      return this.#owner.schedule();
+    }
     if (message.type === 'deferred') return this.#defer();
     if (message.type === 'returned') return this.#takeBack(message.count);
     if (message.type !== 'stopped' && isClosing(message)) return this.#closeTurn(message);

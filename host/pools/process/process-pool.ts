@@ -97,7 +97,7 @@ export class ProcessPool implements Pool, LaneOwner {
       if (needsPlace && !lane.isIdle) free--;
     }
     while (this.#lanes.size > MAX_CHILDREN && this.#retireUnused());
-    if (free < this.#size) this.#watcher ??= setInterval(this.#watchSoon, WATCH_EVERY_MS);
+    if (this.#watchedLanes().length > 0) this.#watcher ??= setInterval(this.#watchSoon, WATCH_EVERY_MS);
   }
 
   #fill(lane: ProcessLane): void {
@@ -151,13 +151,17 @@ export class ProcessPool implements Pool, LaneOwner {
     return [...this.#lanes.values()].filter((lane) => !lane.isIdle);
   }
 
+  #watchedLanes(): ProcessLane[] {
+    return [...this.#lanes.values()].filter((lane) => lane.needsWatching);
+  }
+
   /** After the loop's next poll: if the application was busy, a child's answers are still unread. */
   readonly #watchSoon = (): void => {
     const now = performance.now();
     setImmediate(() => {
-      const busy = this.#busyLanes();
-      for (const lane of busy) lane.watch(now);
-      if (busy.length > 0) return;
+      const watched = this.#watchedLanes();
+      for (const lane of watched) lane.watch(now);
+      if (watched.length > 0) return;
       clearInterval(this.#watcher);
       this.#watcher = undefined;
     });

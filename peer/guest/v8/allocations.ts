@@ -120,20 +120,22 @@ function countTransfer(name: string): void {
 }
 
 /**
- * V8 does not always count what a buffer grows by. Writing to each new page, which holds only zeros, makes it part of
- * the resident size at once.
+ * V8 counts neither a shared buffer nor, before Node 24, what a buffer grows by. Writing to each new page, which holds
+ * only zeros, makes it part of the resident size at once.
  */
+function countPages(buffer: unknown, start: number, end: number): void {
+  const bytes = new NativeUint8Array(buffer as ArrayBuffer);
+  for (let offset = start; offset < end; offset += PAGE_BYTES) {
+    bytes[offset] = 0;
+    natives.countBytes(PAGE_BYTES);
+  }
+}
+
 function countGrowth(owner: object, name: string, measure: Measure): void {
   wrapMethod(owner, name, (native, self, inputs) => {
-    if (!isCounting) return apply(native, self, inputs);
-    const oldLength = measure(self);
+    const oldLength = isCounting ? measure(self) : 0;
     apply(native, self, inputs);
-    const bytes = new NativeUint8Array(self as ArrayBuffer);
-    for (let offset = oldLength, end = measure(self); offset < end; offset += PAGE_BYTES) {
-      bytes[offset] = 0;
-      natives.countBytes(PAGE_BYTES);
-    }
-    return undefined;
+    if (isCounting) countPages(self, oldLength, measure(self));
   });
 }
 
@@ -152,7 +154,8 @@ function wrapClass(Native: Constructor, measure: Measure): Constructor {
         new.target === Wrapped
           ? new Native(first, second, third)
           : (construct(Native, [first, second, third], new.target) as object);
-      if (isCounted) natives.countBytes(measure(made));
+      if (isCounted && measure === sharedBytesOf) countPages(made, 0, measure(made));
+      else if (isCounted) natives.countBytes(measure(made));
       return made;
     } catch (thrown) {
       throw dieIfRefused(thrown);

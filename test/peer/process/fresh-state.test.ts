@@ -1,5 +1,5 @@
 import { buildPeer } from 'peerward';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failure, gate, peerFile, testHost } from '../../support/hosts.js';
 
 const isolation = 'process';
@@ -40,10 +40,43 @@ test('each call finds the module as the load left it, and hears nothing of its t
 });
 
 test("the top level is not charged to a call's time", async () => {
-  const source = 'let sum = 0; for (let n = 1; n < 6e8; n++) sum += 1 / n; export const f = () => sum > 1';
+  const source = `function work() { let sum = 0; for (let n = 1; n < 3e8; n++) sum += 1 / n; return sum }
+    const sum = work();
+    export const f = () => sum > 1`;
   const { valueOf } = await load({ source });
-  const calls = [1, 2].map(() => valueOf('f', null, { timeoutMs: 300 }));
+  const calls = [1, 2].map(() => valueOf('f', null, { timeoutMs: 200 }));
   expect(await Promise.all(calls)).toEqual([true, true]);
+});
+
+describe('a top level that spins only when it is run again', () => {
+  /** The frames below it give away why it is running. */
+  const spinningUnder = (name) => `Error.prepareStackTrace = (_, sites) => sites.join();
+    if (new Error().stack.includes('${name}')) for (;;);
+    export const f = () => 1`;
+
+  /** Until the test ends, each reading of the host's clock is a second later than it would be. */
+  function hurryClock() {
+    const now = performance.now.bind(performance);
+    let aheadMs = 0;
+    const spy = vi.spyOn(performance, 'now').mockImplementation(() => now() + (aheadMs += 1000));
+    onTestFinished(() => spy.mockRestore());
+  }
+
+  test('fails the call that waits for it', async () => {
+    const { peer, valueOf } = await load({ source: spinningUnder('prepare') });
+    await valueOf('f');
+    hurryClock();
+    expect((await failure(peer.call('f'), 'ERR_TIMEOUT')).message).toContain('too long to compile or start');
+  });
+
+  test('is stopped though no call waits for it', async () => {
+    const { host, valueOf } = await load({ source: spinningUnder('prepareAhead') });
+    const { workers } = host.stats();
+    await valueOf('f');
+    await valueOf('f');
+    hurryClock();
+    await vi.waitFor(() => expect(host.stats().workers).toBe(workers - 1), 30_000);
+  });
 });
 
 test.each([
