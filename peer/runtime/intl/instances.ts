@@ -10,14 +10,14 @@ import { classFor, type IntlClass } from './classes.js';
 /** In characters of JSON: room for some 500 tags, each of which takes up to 30 µs to parse. */
 const MAX_SETTINGS_LENGTH = 4096;
 
-/** Together they hold up to 6 MB outside the heap. */
+/** Together they hold about 6 MB outside the heap, if all are date formatters. */
 const MAX_INSTANCES = 128;
 
 /**
  * V8 does not count what ICU allocates, and so would let hundreds of MB of dropped date formatters pile up before it
  * collected any. Each is kept with a buffer of its own size, which V8 does count and which is never written to.
  */
-const DATE_FORMATTER_BYTES = 48 * 1024;
+export const DATE_FORMATTER_BYTES = 48 * 1024;
 const OTHER_INSTANCE_BYTES = 8 * 1024;
 
 /** Every class has data for this one, which not all have for the run's locale. */

@@ -7,7 +7,7 @@
  * belongs to the next year, and is refused if it writes that year.
  * @module
  */
-import type { Instance } from './instances.js';
+import { DATE_FORMATTER_BYTES, type Instance } from './instances.js';
 
 /** A Monday that is the last day of a year, and the last two digits of the year of its week. */
 type Probe = [day: string, nextYear: string];
@@ -67,5 +67,7 @@ export function checkDateParts(instance: Instance, method: PartsMethod): void {
         `choose other fields, or use ${method.replace('ToParts', '')}`,
     );
   }
+  // The twin, and the range formatters that both have now made, also wait to be collected.
+  if (method === 'formatRangeToParts') instance.ballast = Buffer.allocUnsafeSlow(3 * DATE_FORMATTER_BYTES);
   checked[method].add(instance);
 }
