@@ -26,8 +26,9 @@ function readsScriptAlone(name: string): boolean {
 }
 
 function knownTag(run: BridgedRun, locale: Intl.Locale, name: string): string {
-  const Class = /collations$/i.test(name) ? Intl.Collator : Intl.NumberFormat;
-  const known = new Class(withDefaultLocales(run, [locale.baseName])).resolvedOptions().locale;
+  const tags = withDefaultLocales(run, [locale.baseName]);
+  const resolver = /collations$/i.test(name) ? new Intl.Collator(tags) : new Intl.NumberFormat(tags);
+  const known = resolver.resolvedOptions().locale;
   const { baseName } = new Intl.Locale(known);
   if (BY_LANGUAGE.test(name)) return baseName;
   const { region } = locale.maximize();

@@ -119,7 +119,7 @@ export function objects() {
     () => [(1234.5).toLocaleString(new Tag('de')), new Tag('de').maximize() instanceof Tag],
     () => (1234.5).toLocaleString({ length: 2, 1: { toString: () => 'de' } }),
     () => (0.5).toLocaleString('en', Object.create({ style: 'percent' })),
-    () => new Intl.NumberFormat('en', watched) && read,
+    () => [new Intl.NumberFormat('en', watched).format(1), read],
     () => new Intl.ListFormat().format(new Set('abc')),
     () => [cycle, null, [new Date(0), 2000n]].toLocaleString('de', { timeZone: 'Asia/Tokyo' }),
     () => new Float64Array([1234.5, NaN]).toLocaleString('de'),
