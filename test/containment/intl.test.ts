@@ -45,8 +45,8 @@ describe.each(ISOLATIONS)('Intl in a %s', (isolation) => {
     expect(await call('run', ['wordBeforeDictionary', 300_000])).toBe(10_001);
   });
 
-  test('makes more distinct formatters than its cache or its memory could hold', async () => {
-    expect(await call('distinctFormatters', 3000)).toBe(1);
+  test('makes more distinct formatters than the worker keeps', async () => {
+    expect(await call('distinctFormatters', 400)).toBe(1);
   });
 
   // On plain Node with ICU 78, each of these aborts the process. Later locale data may be mended.

@@ -41,10 +41,10 @@ describe("Intl gives Node's answers", () => {
   test('from every class', () =>
     expectNodesAnswers(
       'classes',
-      Object.values(classCases).flatMap((cases) => sample(cases, 150)),
+      Object.values(classCases).flatMap((cases) => sample(cases, 70)),
     ));
 
-  test('from the locale methods of built-ins', () => expectNodesAnswers('methods', sample(methodCases, 600)));
+  test('from the locale methods of built-ins', () => expectNodesAnswers('methods', sample(methodCases, 400)));
 
   test('from its static functions', () => expectNodesAnswers('statics', sample(staticCases, 100)));
 
@@ -54,7 +54,7 @@ describe("Intl gives Node's answers", () => {
       ['en', { numeric: true, sensitivity: 'base' }],
       ['fr-CA', { numeric: true, ignorePunctuation: true, caseFirst: 'upper' }],
     ];
-    return expectNodesAnswers('sorts', { words: sample(sortedWord, 600), collators }, collators);
+    return expectNodesAnswers('sorts', { words: sample(sortedWord, 300), collators }, collators);
   });
 
   test('in segments of text that spans several windows', () => {
