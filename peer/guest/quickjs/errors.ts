@@ -107,6 +107,8 @@ export function patchErrors({ rewordError }: LanguageNatives, { load }: ModuleSc
     const builtIn = top?.isNative() ? (top.getFunctionName() ?? '') : '';
     // The binary is patched to keep the constructor's frame, which only an error that the peer made has.
     if (builtIn.endsWith('Error')) return;
+    // The worker makes an error without a message to see where a timeout fell, and has little time left for that.
+    if (builtIn === '' && error.message === '') return;
     const site = builtIn ? sites.find((below) => !below.isNative() && isShown(below, undefined)) : top;
     const line = site?.getFileName() === BUNDLE_FILE_NAME ? site.getLineNumber() : 0;
     const message = rewordError(error.message, line ?? 0, site?.getColumnNumber() ?? 0, builtIn);

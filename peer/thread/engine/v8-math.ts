@@ -23,7 +23,7 @@ export function mathReplacements(values: GuestValues, heap: Heap, math: Value): 
   const named = [...TRIGONOMETRIC, ...HYPERBOLIC, ...EXPONENTIAL].map((name) => {
     const box = values.get(math, name);
     const object = heap.bytes.readUInt32LE(box);
-    return replacement(heap.bytes.readUInt32LE(object + SLOT_OFFSET), Math[name]);
+    return replacement(heap.bytes.readUInt32LE(object + SLOT_OFFSET), Reflect.get(Math, name));
   });
   return [...named, replacement(POW_SLOT, (base, exponent) => base ** exponent)];
 }
