@@ -128,5 +128,5 @@ export const install: Install = (given) => {
   }
 
   defineInterface(Performance, ['timeOrigin']);
-  return { Performance, performance: Reflect.construct(EventTarget, [], Performance) as Performance };
+  return { Performance, performance: Reflect.construct(EventTarget, [], Performance) };
 };
