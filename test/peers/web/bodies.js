@@ -1,6 +1,6 @@
 // Blobs, forms, requests, responses and streams. A test runs each in a peer and on plain Node, and compares.
 import * as webStreams from 'node:stream/web';
-import { inspect } from 'node:util';
+import { inspect, isDeepStrictEqual } from 'node:util';
 import { chunksOf, outcomeOf, outcomesOf } from './outcome.js';
 
 const SITE = 'https://example.com';
@@ -22,7 +22,7 @@ export async function blobs() {
   return [
     [blob.size, blob.type, await blob.text(), await blob.slice(2, -4, 'A/B').text(), blob.slice(9, 2).size],
     [file instanceof Blob, file.name, file.lastModified, file.type, `${file}`, file.slice() instanceof File],
-    await new Response(blob.stream()).text(),
+    [await new Response(blob.stream()).text(), isDeepStrictEqual(blob.slice(1), blob.slice(2))],
     await outcomesOf([() => new Blob('a'), () => new File([]), () => new Blob([], { endings: 'x' })], 'code'),
   ];
 }

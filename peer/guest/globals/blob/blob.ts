@@ -17,6 +17,9 @@ import {
   wrongType,
 } from '../web-idl/web-idl.js';
 
+/** A deep comparison cannot see private fields. As in Node, it tells two blobs apart by their size and type. */
+const SIZE_AND_TYPE = Symbol('sizeAndType');
+
 /** Gives nothing for a value that is no blob of this module. */
 let bytesOfBlob!: (value: unknown) => Uint8Array | undefined;
 
@@ -33,7 +36,8 @@ function bytesOfPart(part: unknown, endings: string): Uint8Array {
 }
 
 class Blob {
-  #bytes: Uint8Array;
+  declare [SIZE_AND_TYPE]: string;
+  #bytes!: Uint8Array;
   readonly #type: string;
 
   constructor(parts: Iterable<unknown> = [], options?: BlobPropertyBag | null) {
@@ -44,8 +48,8 @@ class Blob {
     }
     const list = [...parts];
     const shared = list.length === 1 ? bytesOfBlob(list[0]) : undefined;
-    this.#bytes = shared ?? joinBytes(list.map((part) => bytesOfPart(part, endings)));
     this.#type = typeOf(type);
+    this.#hold(shared ?? joinBytes(list.map((part) => bytesOfPart(part, endings))));
   }
 
   static {
@@ -62,7 +66,7 @@ class Blob {
 
   slice(start?: number, end?: number, type?: string): Blob {
     const slice = new Blob([], { type: typeOf(type) });
-    slice.#bytes = this.#bytes.subarray(start, end);
+    slice.#hold(this.#bytes.subarray(start, end));
     return slice;
   }
 
@@ -80,6 +84,11 @@ class Blob {
 
   stream(): ReadableStream<Uint8Array> {
     return load('web-streams').streamOfBytes(this.#bytes);
+  }
+
+  #hold(bytes: Uint8Array): void {
+    this.#bytes = bytes;
+    this[SIZE_AND_TYPE] = `${bytes.length} ${this.#type}`;
   }
 }
 
