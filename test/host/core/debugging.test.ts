@@ -80,7 +80,7 @@ describe.each(ISOLATIONS)('failures in a %s', (isolation) => {
     expect(error.cause.stack).toContain(place('spin'));
     const peer = await testHost().load(peerFile('everyday.js'));
     expect((await failure(peer.call('spin', null, { timeoutMs: 100 }), 'ERR_TIMEOUT')).cause.stack).toMatch(
-      /at spin$/,
+      /at spin \(\S*everyday\.js:\d+:\d+\)$/,
     );
   });
 
