@@ -86,6 +86,17 @@ export function readPbkdf2(input: unknown): Pbkdf2Input & Work {
   return { ...derivation, iterations, hash, work };
 }
 
+/**
+ * These are OpenSSL's conditions. It must not be left to find them broken: Node then keeps its error in a queue,
+ * where it makes some later operation fail, for whichever peer comes next.
+ */
+function checkScryptCost({ N, r, p, maxmem }: ScryptInput['options']): void {
+  const isPowerOfTwo = N > 1 && (N & (N - 1)) === 0;
+  if (isPowerOfTwo && N < 2 ** (16 * r) && 128 * r * (N + p + 2) <= maxmem) return;
+  const message = `Invalid scrypt params${isPowerOfTwo ? ': memory limit exceeded' : ''}`;
+  throw Object.assign(new RangeError(message), { code: 'ERR_CRYPTO_INVALID_SCRYPT_PARAMS' });
+}
+
 export function readScrypt(input: unknown): ScryptInput & Work & { memoryBytes: number } {
   const fields = fieldsOf(input);
   const derivation = readDerivation(fields);
@@ -94,6 +105,7 @@ export function readScrypt(input: unknown): ScryptInput & Work & { memoryBytes: 
   const r = anInteger(given.r, "scrypt's r", 1, 2 ** 32);
   const p = anInteger(given.p, "scrypt's p", 1, 2 ** 32);
   const maxmem = anInteger(given.maxmem, "scrypt's maxmem", 1, Number.MAX_SAFE_INTEGER);
+  checkScryptCost({ N, r, p, maxmem });
   // scrypt fills its blocks with PBKDF2, mixes them, and then uses them as the salt of PBKDF2.
   const blockBytes = 128 * r * p;
   const filling = pbkdf2Work('sha256', 1, derivation.salt.length, blockBytes);

@@ -4,7 +4,7 @@
  * @module
  */
 import { Buffer } from 'node:buffer';
-import * as nodeCrypto from 'node:crypto';
+import { createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
 import { leftOut, pastLimit } from '../../../shared/crypto/algorithms.js';
 import { MAX_PRIVATE_RSA_BITS, MIN_RSA_BITS, someBytes } from '../../../shared/crypto/inputs.js';
 import { CURVES, ecdhWith, unknownCurve, type Curve } from './curves.js';
@@ -37,11 +37,13 @@ export const MAX_KEY_BYTES = 16 * 1024;
 const MAX_CACHED_KEYS = 64;
 
 export interface LoadedKey {
-  object: nodeCrypto.KeyObject;
+  object: KeyObject;
   /** The key as OpenSSL writes it. */
   encoded: Buffer;
   /** Of a private key of the type `rsa-pss`: the same numbers as a plain RSA key, which allows raw operations. */
-  plainRsa?: nodeCrypto.KeyObject;
+  plainRsa?: KeyObject;
+  /** Of a private RSA key. They are not yet known to be prime. */
+  factors?: bigint[];
   /** Of a private EC key. */
   ec?: { curve: Curve; scalar: Buffer };
 }
@@ -58,7 +60,7 @@ export function rsaAlgorithm(): Buffer {
   return der.write(der.SEQUENCE, der.writeOid(RSA_OID), der.write(der.NULL));
 }
 
-function invalidKey(reason: string): Error {
+export function invalidKey(reason: string): Error {
   return failure('ERR_OSSL_EVP_INVALID_KEY', `Invalid key: ${reason}`);
 }
 
@@ -73,7 +75,8 @@ function checkRsaPublicPart(modulus: bigint, exponent: bigint, maxBits: number, 
   if (exponent === 0n) throw invalidKey('its public exponent is 0');
 }
 
-function checkRsaPrivateKey(key: Buffer): void {
+/** Gives the factors of the modulus. */
+function checkRsaPrivateKey(key: Buffer): bigint[] {
   const numbers = der.membersOf(der.readElement(key));
   if (numbers.length > 9) throw leftOut('An RSA key with more than two primes');
   const at = (index: number): bigint => der.integerOf(numbers[index]);
@@ -86,14 +89,7 @@ function checkRsaPrivateKey(key: Buffer): void {
   const isConsistent =
     p * q === n && p > 1n && q > 1n && d < n && fits(p, at(6)) && fits(q, at(7)) && qInverse < p;
   if (!isConsistent || (q * qInverse) % p !== 1n) throw invalidKey('its numbers do not belong together');
-}
-
-/** Catches factors that are not prime. Testing them for primality would take longer than a bridged call may. */
-function checkRsaRoundTrip(key: nodeCrypto.KeyObject): void {
-  const raw = { key, padding: nodeCrypto.constants.RSA_NO_PADDING };
-  const message = toBytes(2n, Math.ceil(Number(key.asymmetricKeyDetails?.modulusLength) / 8));
-  const recovered = nodeCrypto.publicDecrypt(raw, nodeCrypto.privateEncrypt(raw, message));
-  if (!recovered.equals(message)) throw invalidKey('its factors are not prime');
+  return [p, q];
 }
 
 function curveIn(parameters: der.Element | undefined): Curve {
@@ -139,26 +135,24 @@ function loadPublicKey([algorithm, bits]: der.Element[]): LoadedKey {
   } else if (oid === EC_OID) checkPoint(curveIn(parameters), key);
   else checkOtherType(oid);
   const spki = writeSpki((algorithm as der.Element).encoded, key);
-  const object = nodeCrypto.createPublicKey({ key: spki, format: 'der', type: 'spki' });
+  const object = createPublicKey({ key: spki, format: 'der', type: 'spki' });
   return { object, encoded: object.export({ format: 'der', type: 'spki' }) };
 }
 
-function parsePkcs8(algorithm: Uint8Array, key: Uint8Array): nodeCrypto.KeyObject {
-  return nodeCrypto.createPrivateKey({ key: writePkcs8(algorithm, key), format: 'der', type: 'pkcs8' });
+function parsePkcs8(algorithm: Uint8Array, key: Uint8Array): KeyObject {
+  return createPrivateKey({ key: writePkcs8(algorithm, key), format: 'der', type: 'pkcs8' });
 }
 
 function loadPrivateKey([, algorithm, octets]: der.Element[]): LoadedKey {
   const [type, parameters] = der.membersOf(algorithm);
   const oid = der.oidOf(type);
   const key = der.contentOf(octets, der.OCTET_STRING);
-  const isRsa = oid === RSA_OID || oid === RSA_PSS_OID;
   const ec = oid === EC_OID ? checkEcPrivateKey(curveIn(parameters), key) : undefined;
-  if (isRsa) checkRsaPrivateKey(key);
-  else if (!ec) checkOtherType(oid);
+  const factors = oid === RSA_OID || oid === RSA_PSS_OID ? checkRsaPrivateKey(key) : undefined;
+  if (!ec && !factors) checkOtherType(oid);
   const object = parsePkcs8((algorithm as der.Element).encoded, key);
   const plainRsa = oid === RSA_PSS_OID ? parsePkcs8(rsaAlgorithm(), key) : undefined;
-  if (isRsa) checkRsaRoundTrip(plainRsa ?? object);
-  return { object, encoded: object.export({ format: 'der', type: 'pkcs8' }), plainRsa, ec };
+  return { object, encoded: object.export({ format: 'der', type: 'pkcs8' }), plainRsa, factors, ec };
 }
 
 const cache = new Map<string, LoadedKey>();

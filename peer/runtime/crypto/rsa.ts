@@ -15,13 +15,34 @@ import {
 } from '../../../shared/crypto/inputs.js';
 import { RSA_CONSTANTS } from '../../guest/globals/crypto/worker.js';
 import type { BridgedFunction, BridgedRun } from '../lazy-modules/definition.js';
-import { loadKey, MAX_KEY_BYTES, type LoadedKey } from './load-key.js';
+import { invalidKey, loadKey, MAX_KEY_BYTES, type LoadedKey } from './load-key.js';
 import { failure, NO_BYTES, toBytes, xor } from './numbers.js';
+import { isPrime } from './primes.js';
 
 const { RSA_NO_PADDING, RSA_PKCS1_OAEP_PADDING, RSA_PKCS1_PADDING } = RSA_CONSTANTS;
 
 /** PKCS #1 v1.5 asks for at least this many random bytes. */
 const MIN_FILLER_BYTES = 8;
+
+/** Each takes 64 bytes or so. */
+const MAX_KNOWN_PRIMES = 4096;
+
+/** By their SHA-256 digests. */
+const knownPrimes = new Set<string>();
+
+/**
+ * OpenSSL blinds a private operation with real random bytes, which cancel out only if the key's factors are prime.
+ * Testing one takes 7 ms for a key of 2,048 bits and 40 ms for one of 4,096, so the answers are kept.
+ */
+export function checkFactors(factors: bigint[] = []): void {
+  for (const factor of factors) {
+    const id = nodeCrypto.hash('sha256', factor.toString(16), 'base64');
+    if (knownPrimes.has(id)) continue;
+    if (!isPrime(factor)) throw invalidKey('its factors are not prime');
+    if (knownPrimes.size >= MAX_KNOWN_PRIMES) knownPrimes.clear();
+    knownPrimes.add(id);
+  }
+}
 
 function digestOf(hash: string, ...parts: Uint8Array[]): Buffer {
   return nodeCrypto.createHash(hash).update(Buffer.concat(parts)).digest();
@@ -46,11 +67,6 @@ function modulusBitsOf(key: nodeCrypto.KeyObject): number {
   throw failure('ERR_OSSL_EVP_OPERATION_NOT_SUPPORTED_FOR_THIS_KEYTYPE', message);
 }
 
-/** OpenSSL's name for one of an `rsa-pss` key's hashes, if the key is restricted to it. */
-function restriction(hash: string | undefined): string | undefined {
-  return hash === undefined ? undefined : aHash(hash);
-}
-
 export function signPss(
   run: BridgedRun,
   { object, plainRsa = object }: LoadedKey,
@@ -59,7 +75,7 @@ export function signPss(
   saltLength: number | undefined,
 ): Buffer {
   const limits = object.asymmetricKeyDetails ?? {};
-  if ((restriction(limits.hashAlgorithm) ?? hash) !== hash) {
+  if ((limits.hashAlgorithm ?? hash) !== hash) {
     throw failure('ERR_OSSL_DIGEST_NOT_ALLOWED', 'error:1C8000AE:Provider routines::digest not allowed');
   }
   const modulusBits = modulusBitsOf(object);
@@ -79,7 +95,7 @@ export function signPss(
   const salt = run.random.bytes(saltBytes);
   const seal = digestOf(hash, Buffer.alloc(8), digestOf(hash, message), salt);
   const block = Buffer.concat([Buffer.alloc(room - saltBytes), Uint8Array.of(1), salt]);
-  const maskedBlock = masked(restriction(limits.mgf1HashAlgorithm) ?? hash, seal, block);
+  const maskedBlock = masked(aHash(limits.mgf1HashAlgorithm ?? hash), seal, block);
   // The encoded message has one bit fewer than the modulus.
   maskedBlock[0] = (maskedBlock[0] as number) & (0xff >> (encodedBytes * 8 - modulusBits + 1));
   const leadingZero = Buffer.alloc(Math.ceil(modulusBits / 8) - encodedBytes);
@@ -144,11 +160,14 @@ function readSettings(key: unknown, options: unknown, label: unknown): RsaSettin
 }
 
 export const RSA_FUNCTIONS: Record<string, BridgedFunction> = {
+  checkFirstFactor: (_run, key) => checkFactors(loadKey(key).factors?.slice(0, 1)),
+
   runRsa(run, operation, key, input, options, label) {
     const settings = readSettings(key, options, label);
     if (input instanceof Uint8Array && input.length > MAX_KEY_BYTES) throw tooLarge();
     const data = someBytes(input, 'The input of RSA', MAX_KEY_BYTES);
     if (operation === 'publicEncrypt') return publicEncrypt(run, settings, data);
+    if (operation !== 'publicDecrypt') checkFactors(loadKey(key).factors);
     const { key: object, padding } = settings;
     const native = padding === RSA_PKCS1_OAEP_PADDING ? settings : { key: object, padding };
     if (operation === 'privateDecrypt') return nodeCrypto.privateDecrypt(native, data);

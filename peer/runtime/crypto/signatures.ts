@@ -12,7 +12,7 @@ import { ecdhWith, EXTRA_SCALAR_BYTES, scalarFrom } from './curves.js';
 import * as der from './der.js';
 import { loadKey, MAX_KEY_BYTES, type LoadedKey } from './load-key.js';
 import { bitLength, toBytes, toNumber } from './numbers.js';
-import { signPss, unknownPadding } from './rsa.js';
+import { checkFactors, signPss, unknownPadding } from './rsa.js';
 
 const { RSA_PKCS1_PADDING, RSA_PKCS1_PSS_PADDING } = RSA_CONSTANTS;
 
@@ -96,6 +96,7 @@ export const SIGNATURE_FUNCTIONS: Record<string, BridgedFunction> = {
       if (settings.dsaEncoding === 'der') return der.write(der.SEQUENCE, ...pair.map(der.writeInteger));
       return Buffer.concat(pair.map((number) => toBytes(number, bytes)));
     }
+    checkFactors(key.factors);
     const isPss = settings.padding === RSA_PKCS1_PSS_PADDING || key.object.asymmetricKeyType === 'rsa-pss';
     if (!isPss) return sign(hash, aMessage(data), settings);
     const pssHash = aHash(hash ?? key.object.asymmetricKeyDetails?.hashAlgorithm ?? DEFAULT_HASH);

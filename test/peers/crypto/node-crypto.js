@@ -372,4 +372,4 @@ export function accept({ keys, products: { signatures, sealed, locked, generated
   ];
 }
 
-export const publicKeyIn = (certificate) => pem(crypto.createPublicKey(certificate));
+export const publicKeysIn = (certificates) => certificates.map((each) => pem(crypto.createPublicKey(each)));

@@ -3,7 +3,6 @@
  * Each lazy module that imports this gets its own copy, and connects it when it is installed.
  * @module
  */
-import type { Pbkdf2Input, ScryptInput } from '../../../../shared/crypto/inputs.js';
 import type { ModuleScope } from '../../lazy-modules/scope.js';
 
 /** The web's quota for one request. */
@@ -81,8 +80,8 @@ interface WorkerFunctions {
   finishDigest(hash: string, tail: Bytes, hmacKey: Bytes | undefined, state: Bytes): Fresh;
   hkdf(hash: string, key: Bytes, salt: Bytes, info: Bytes, length: number): Fresh;
   /** This and `scrypt` give nothing if the work needs a slow task. */
-  pbkdf2(password: Bytes, salt: Bytes, rest: Omit<Pbkdf2Input, 'password' | 'salt'>): Fresh | undefined;
-  scrypt(password: Bytes, salt: Bytes, rest: Omit<ScryptInput, 'password' | 'salt'>): Fresh | undefined;
+  pbkdf2(password: Bytes, salt: Bytes, otherInputs: object): Fresh | undefined;
+  scrypt(password: Bytes, salt: Bytes, otherInputs: object): Fresh | undefined;
 
   runCipher(
     settings: CipherSettings,
@@ -117,6 +116,7 @@ interface WorkerFunctions {
     settings: SignatureSettings,
     signature: Bytes,
   ): boolean;
+  checkFirstFactor(der: Bytes): void;
   runRsa(
     operation: RsaOperation,
     der: Bytes,
@@ -137,6 +137,15 @@ export function ask<Name extends keyof WorkerFunctions>(
   ...inputs: Parameters<WorkerFunctions[Name]>
 ): ReturnType<WorkerFunctions[Name]> {
   return scope.callWorker(`crypto.${name}`, ...inputs) as ReturnType<WorkerFunctions[Name]>;
+}
+
+/** Up to this size, the worker can test both factors of an RSA key within the call that uses it. */
+const QUICKLY_CHECKED_BITS = 2048;
+
+/** Gives a key for an operation with its private part. The worker's check of a large one takes two calls. */
+export function preparePrivateKey({ der, details: { modulusLength = 0 } }: KeyData): Uint8Array {
+  if (modulusLength > QUICKLY_CHECKED_BITS) ask('checkFirstFactor', der);
+  return der;
 }
 
 export function* partsOf(bytes: Uint8Array, partBytes = PART_BYTES): Generator<Uint8Array> {

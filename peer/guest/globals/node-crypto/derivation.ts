@@ -50,12 +50,6 @@ function readScrypt([password, salt, length, given]: unknown[]): Derivation {
   const p = readCost(settings, 'p', 'parallelization', 1);
   checkInteger(settings.maxmem ?? 0, 'maxmem', 0, Number.MAX_SAFE_INTEGER);
   const maxmem = (settings.maxmem as number | undefined) || SCRYPT_MAXMEM;
-  // OpenSSL's conditions. Node refuses these before it starts any work.
-  const isPowerOfTwo = N > 1 && (N & (N - 1)) === 0;
-  if (!isPowerOfTwo || N >= 2 ** (16 * r) || 128 * r * (N + p + 2) > maxmem) {
-    const reason = isPowerOfTwo ? ': memory limit exceeded' : '';
-    throw coded(RangeError, 'ERR_CRYPTO_INVALID_SCRYPT_PARAMS', `Invalid scrypt params${reason}`);
-  }
   return { name: 'scrypt', input: { ...secrets, length: keyLength, options: { N, r, p, maxmem } } };
 }
 
@@ -67,7 +61,9 @@ function deriveSync(derivation: Derivation): Buffer {
 }
 
 function deriveLater(derivation: Derivation, callback: unknown): void {
-  callBack(readCallback(callback), async () => [asBuffer(await derive(derivation))]);
+  const done = readCallback(callback);
+  const key = derive(derivation);
+  callBack(done, async () => [asBuffer(await key)]);
 }
 
 export function pbkdf2(...given: unknown[]): void {

@@ -4,7 +4,13 @@
  */
 import type { Buffer } from 'buffer';
 import { ByteList, checkMessageLength } from '../crypto/digest.js';
-import { ask, RSA_CONSTANTS, type RsaOperation, type SignatureSettings } from '../crypto/worker.js';
+import {
+  ask,
+  preparePrivateKey,
+  RSA_CONSTANTS,
+  type RsaOperation,
+  type SignatureSettings,
+} from '../crypto/worker.js';
 import { coded, invalidValue } from '../node/errors.js';
 import {
   asBuffer,
@@ -44,8 +50,8 @@ function prepareSigning(hash: string | undefined, message: Uint8Array, key: unkn
   if (!key) throw coded(Error, 'ERR_CRYPTO_SIGN_KEY_REQUIRED', 'No key provided to sign');
   checkMessageLength(message.length, 'A signature');
   const settings = readSettings(key);
-  const { der } = readAsymmetricKey(key, true);
-  return () => asBuffer(ask('sign', der, hash, message, settings));
+  const privateKey = readAsymmetricKey(key, true);
+  return () => asBuffer(ask('sign', preparePrivateKey(privateKey), hash, message, settings));
 }
 
 function prepareVerifying(
@@ -155,7 +161,9 @@ export function rsaFunction(operation: RsaOperation): (key: unknown, data: unkno
   const isEncryption = operation === 'publicEncrypt' || operation === 'privateDecrypt';
   const usualPadding = isEncryption ? RSA_CONSTANTS.RSA_PKCS1_OAEP_PADDING : RSA_CONSTANTS.RSA_PKCS1_PADDING;
   return (key, data) => {
-    const { der } = readAsymmetricKey(key, operation.startsWith('private'));
+    const der = operation.startsWith('private')
+      ? preparePrivateKey(readAsymmetricKey(key, true))
+      : readAsymmetricKey(key, false).der;
     const { padding, oaepHash, oaepLabel, encoding } = Object(key) as Options;
     const settings = {
       padding: Number(padding) || usualPadding,

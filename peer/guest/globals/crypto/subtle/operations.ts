@@ -8,7 +8,14 @@ import { joinBytes } from '../../web-idl/web-idl.js';
 import { RunningCipher } from '../cipher.js';
 import { areEqual, checkMessageLength, Digest } from '../digest.js';
 import { derive } from '../slow-work.js';
-import { ask, MAX_GCM_IV_BYTES, RSA_CONSTANTS, type KeyData, type SignatureSettings } from '../worker.js';
+import {
+  ask,
+  MAX_GCM_IV_BYTES,
+  preparePrivateKey,
+  RSA_CONSTANTS,
+  type KeyData,
+  type SignatureSettings,
+} from '../worker.js';
 import { domError, plainHashName, type Algorithm } from './algorithms.js';
 import { readKey, typeOf, type Key } from './crypto-key.js';
 import { attempt, failed } from './failures.js';
@@ -32,7 +39,8 @@ function hashOf({ algorithm }: Key): string | undefined {
 }
 
 function derOf({ material }: Key): Uint8Array {
-  return (material as KeyData).der;
+  const key = material as KeyData;
+  return key.type === 'private' ? preparePrivateKey(key) : key.der;
 }
 
 /** Checks the parameters of an AES mode, and gives its IV. */
