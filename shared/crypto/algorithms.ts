@@ -14,7 +14,7 @@ function hash(digestBytes: number, roundCost: number): HashInfo {
 }
 
 export const HASHES: ReadonlyMap<string, HashInfo> = new Map([
-  ['md5', hash(16, 1)],
+  ['md5', hash(16, 1.5)],
   ['md5-sha1', hash(36, 3)],
   ['ripemd160', hash(20, 2)],
   ['sha1', hash(20, 1)],
@@ -103,7 +103,7 @@ export const CURVE_NAMES: ReadonlyMap<string, string> = new Map([
 export const UNSUPPORTED = 'ERR_CRYPTO_UNSUPPORTED_OPERATION';
 
 export function leftOut(subject: string, advice?: string): Error {
-  const message = `${subject} does not exist in a peer${advice ? `; ${advice}` : ''}`;
+  const message = `${subject} is not available in a peer${advice ? `; ${advice}` : ''}`;
   return Object.assign(new Error(message), { code: UNSUPPORTED });
 }
 

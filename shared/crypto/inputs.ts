@@ -53,7 +53,10 @@ interface Work {
 }
 
 /** About 50 ms. It admits 100,000 rounds of PBKDF2 with SHA-256, and scrypt with Node's defaults. */
-export const MAX_SYNC_WORK = 135_000;
+export const MAX_SYNC_WORK = 105_000;
+
+/** The work of scrypt for each unit of `N * r * p`. It is set so that Node's defaults just fit. */
+const SCRYPT_UNIT_WORK = 0.78;
 
 /** A round hashes about this much. */
 const ROUND_BYTES = 128;
@@ -109,7 +112,8 @@ export function readScrypt(input: unknown): ScryptInput & Work & { memoryBytes: 
   // scrypt fills its blocks with PBKDF2, mixes them, and then uses them as the salt of PBKDF2.
   const blockBytes = 128 * r * p;
   const filling = pbkdf2Work('sha256', 1, derivation.salt.length, blockBytes);
-  const work = filling + N * r * p + pbkdf2Work('sha256', 1, blockBytes, derivation.length);
+  const work =
+    filling + N * r * p * SCRYPT_UNIT_WORK + pbkdf2Work('sha256', 1, blockBytes, derivation.length);
   return { ...derivation, options: { N, r, p, maxmem }, work, memoryBytes: 128 * r * N + blockBytes };
 }
 

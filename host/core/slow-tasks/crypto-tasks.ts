@@ -68,7 +68,7 @@ export const CRYPTO_TASKS: SlowTasks = {
   async scrypt(input) {
     const { work, memoryBytes, ...derivation } = readScrypt(input);
     if (work > MAX_WORK || memoryBytes > MAX_SCRYPT_BYTES) {
-      throw pastLimit('scrypt may use 128 MiB in a peer, and N * r * p may be 5,000,000; lower its cost');
+      throw pastLimit('scrypt may use 128 MiB in a peer, and N * r * p may be 6,500,000; lower its cost');
     }
     if (memoryBytes <= LARGE_SCRYPT_BYTES) return runScrypt(derivation);
     const key = lastLargeScrypt.then(() => runScrypt(derivation));

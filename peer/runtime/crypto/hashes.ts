@@ -15,7 +15,7 @@ import {
   readScrypt,
   someBytes,
 } from '../../../shared/crypto/inputs.js';
-import { MAX_MESSAGE_BYTES, PART_BYTES } from '../../guest/globals/crypto/worker.js';
+import { maxMessageBytes, PART_BYTES } from '../../guest/globals/crypto/worker.js';
 import type { BridgedFunction } from '../lazy-modules/definition.js';
 import { COMPRESSION_FUNCTIONS, type CompressionFunction } from './compression-functions.js';
 import { xor } from './numbers.js';
@@ -91,7 +91,7 @@ function hmacKeyOf(key: unknown): Uint8Array | undefined {
 
 export const HASH_FUNCTIONS: Record<string, BridgedFunction> = {
   digest(_run, hash, data, key, length) {
-    const message = someBytes(data, `The input of ${aHash(hash)}`, MAX_MESSAGE_BYTES);
+    const message = someBytes(data, `The input of ${aHash(hash)}`, maxMessageBytes(aHash(hash)));
     const hmacKey = hmacKeyOf(key);
     if (hmacKey) return createHmac(aHash(hash), hmacKey).update(message).digest();
     const outputLength = anInteger(length, 'outputLength', 0, MAX_SECRET_BYTES);

@@ -6,7 +6,7 @@
 import { Buffer } from 'node:buffer';
 import { createHash, hkdfSync, sign, verify, type SignKeyObjectInput } from 'node:crypto';
 import { aHash, anInteger, fieldsOf, someBytes } from '../../../shared/crypto/inputs.js';
-import { MAX_MESSAGE_BYTES, RSA_CONSTANTS } from '../../guest/globals/crypto/worker.js';
+import { maxMessageBytes, RSA_CONSTANTS } from '../../guest/globals/crypto/worker.js';
 import type { BridgedFunction, BridgedRun } from '../lazy-modules/definition.js';
 import { ecdhWith, EXTRA_SCALAR_BYTES, scalarFrom } from './curves.js';
 import * as der from './der.js';
@@ -76,8 +76,10 @@ function readSettings({ object }: LoadedKey, options: unknown): SignKeyObjectInp
   return { key: object, padding: RSA_PKCS1_PSS_PADDING, saltLength: checked };
 }
 
-function aMessage(data: unknown): Uint8Array {
-  return someBytes(data, 'A signed message', MAX_MESSAGE_BYTES);
+function aMessage(data: unknown, { object }: LoadedKey, hash: string | undefined): Uint8Array {
+  const ownHash =
+    object.asymmetricKeyType === 'ed448' ? 'shake256' : object.asymmetricKeyDetails?.hashAlgorithm;
+  return someBytes(data, 'A signed message', maxMessageBytes(hash ?? ownHash));
 }
 
 function optionalHash(hash: unknown): string | undefined {
@@ -89,22 +91,25 @@ export const SIGNATURE_FUNCTIONS: Record<string, BridgedFunction> = {
     const key = loadKey(encodedKey);
     const settings = readSettings(key, options);
     const hash = optionalHash(hashName);
+    const message = aMessage(data, key, hash);
     if (key.ec) {
       const { bytes } = key.ec.curve;
-      const digest = createHash(hash ?? DEFAULT_HASH).update(aMessage(data));
+      const digest = createHash(hash ?? DEFAULT_HASH).update(message);
       const pair = signEcdsa(run, key.ec, digest.digest());
       if (settings.dsaEncoding === 'der') return der.write(der.SEQUENCE, ...pair.map(der.writeInteger));
       return Buffer.concat(pair.map((number) => toBytes(number, bytes)));
     }
     checkFactors(key.factors);
     const isPss = settings.padding === RSA_PKCS1_PSS_PADDING || key.object.asymmetricKeyType === 'rsa-pss';
-    if (!isPss) return sign(hash, aMessage(data), settings);
+    if (!isPss) return sign(hash, message, settings);
     const pssHash = aHash(hash ?? key.object.asymmetricKeyDetails?.hashAlgorithm ?? DEFAULT_HASH);
-    return signPss(run, key, pssHash, aMessage(data), settings.saltLength);
+    return signPss(run, key, pssHash, message, settings.saltLength);
   },
 
-  verify(_run, encodedKey, hash, data, options, signature) {
+  verify(_run, encodedKey, hashName, data, options, signature) {
     if (!(signature instanceof Uint8Array) || signature.length > MAX_KEY_BYTES) return false;
-    return verify(optionalHash(hash), aMessage(data), readSettings(loadKey(encodedKey), options), signature);
+    const key = loadKey(encodedKey);
+    const hash = optionalHash(hashName);
+    return verify(hash, aMessage(data, key, hash), readSettings(key, options), signature);
   },
 };

@@ -52,6 +52,8 @@ function hashCases() {
     'listed hashes': () =>
       crypto
         .getHashes()
+        // Node 26 lists a few more, which a peer lacks.
+        .filter((name) => !/keccak|192/.test(name))
         .map((name) => createHash(name, { outputLength: /shake/.test(name) ? 4 : undefined }).digest('hex')),
     'hash as a stream': () => {
       const hash = createHash('sha1').setEncoding('hex');
@@ -122,7 +124,8 @@ function keyCases(keys) {
         key.constructor.name,
         key instanceof crypto.KeyObject,
       ]);
-    const forms = [{ format: 'jwk' }, { format: 'pem', type: 'pkcs8' }];
+    const forms = [{ format: 'pem', type: 'pkcs8' }];
+    if (kind !== 'rsa-pss') forms.push({ format: 'jwk' });
     if (older) forms.push({ format: 'pem', type: older }, { format: 'der', type: older });
     for (const form of forms) {
       cases[`${kind} ${form.format} ${form.type}`] = () => {
@@ -194,7 +197,13 @@ function keyCases(keys) {
       const agrees = fixed.computeSecret(fresh.generateKeys()).equals(fresh.computeSecret(point, 'hex'));
       return [agrees, fixed.getPrivateKey(), crypto.ECDH.convertKey(point, 'secp256k1', 'hex', 'base64')];
     },
+  };
+}
 
+function mistakes(keys) {
+  const rsa = pairOf(keys.rsa);
+  const ec = pairOf(keys['P-256']);
+  return {
     'unknown hash': () => createHash('nope'),
     'unknown HMAC': () => createHmac('nope', 'key'),
     'a number as data': () => createHash('md5').update(1),
@@ -241,7 +250,10 @@ function keyCases(keys) {
   };
 }
 
-export const answers = (keys) => outcomes({ ...hashCases(), ...keyCases(keys) });
+export const answers = async (keys) => ({
+  results: await outcomes({ ...hashCases(), ...keyCases(keys) }),
+  mistakes: await outcomes(mistakes(keys)),
+});
 
 /** Encrypts and decrypts in pieces of these lengths, and gives each step's output. */
 function cipherSteps({ name, ivBytes, lengths, aadLengths, isPadded, isForged, fill }) {

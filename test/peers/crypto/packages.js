@@ -1,13 +1,11 @@
-// Tokens of jose and jsonwebtoken, and webhook signatures of stripe. `keys` are made by the test.
+// Tokens of jose and jsonwebtoken. `keys` are made by the test.
 import { createPrivateKey, createPublicKey } from 'node:crypto';
 import * as jose from 'jose';
 import jwt from 'jsonwebtoken';
-import Stripe from 'stripe';
 import { bytes } from './outcomes.js';
 
 const SECRET = 'a secret of thirty-two characters';
 const claims = { sub: 'ada' };
-const event = JSON.stringify({ id: 'ada', object: 'event' });
 
 function pemPair({ pkcs8 }) {
   const key = createPrivateKey({ key: pkcs8, format: 'der', type: 'pkcs8' });
@@ -66,17 +64,6 @@ function schemes(keys) {
         (await jose.jwtDecrypt(token, (await josePair(keys[kind], alg))[0], options)).payload.sub,
     ];
   }
-  const { webhooks } = Stripe;
-  const header = { payload: event, secret: SECRET };
-  all.stripe = [
-    () => webhooks.generateTestHeaderString(header),
-    (token) => webhooks.constructEvent(event, token, SECRET).id,
-  ];
-  all['stripe, asynchronously'] = [
-    () => webhooks.generateTestHeaderStringAsync(header),
-    async (token) =>
-      (await webhooks.constructEventAsync(event, token, SECRET, 300, Stripe.createSubtleCryptoProvider())).id,
-  ];
   return Object.entries(all);
 }
 

@@ -128,7 +128,13 @@ function pairCases(keys) {
         cases[`${index} ${algorithm.name} ${type} ${format}`] = async () => {
           const key = (await importPair(keys[kind], pair))[type];
           const exported = await subtle.exportKey(format, key);
-          const again = await subtle.importKey(format, exported, algorithm, true, key.usages);
+          const again = await subtle.importKey(
+            format,
+            format === 'jwk' ? { ...exported, kid: 'a', x5c: [] } : exported,
+            algorithm,
+            true,
+            key.usages,
+          );
           // Only later versions of Node give an EdDSA key an `alg`.
           const { alg, ...jwk } = await subtle.exportKey('jwk', again);
           return [again, jwk, kind === 'ed25519' || alg, format === 'jwk' || exported];
@@ -220,7 +226,6 @@ function mistakes(keys) {
     'another curve': () => subtle.importKey('spki', keys['P-384'].spki, es256[1], true, ['verify']),
     'a point off the curve': () => subtle.importKey('raw', bytes(65, 4), es256[1], true, ['verify']),
     'raw RSA': () => subtle.importKey('raw', message, rs256[1], true, ['verify']),
-    'a JWK with extras': () => withJwk({ alg: 'ES256', use: 'sig', kid: 'a', x5c: [] }),
     'JWK kty': () => withJwk({ kty: 'RSA' }),
     'JWK crv': () => withJwk({ crv: 'P-384' }),
     'JWK alg': () => withJwk({ alg: 'ES384' }),
@@ -232,7 +237,10 @@ function mistakes(keys) {
   };
 }
 
-export const answers = (keys) => outcomes({ ...secretCases(), ...pairCases(keys), ...mistakes(keys) });
+export const answers = async (keys) => ({
+  results: await outcomes({ ...secretCases(), ...pairCases(keys) }),
+  mistakes: await outcomes(mistakes(keys)),
+});
 
 /** Signs or encrypts with each algorithm, under the test's keys and under new ones. */
 export async function produce(keys) {

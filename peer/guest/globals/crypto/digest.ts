@@ -5,13 +5,11 @@
  */
 import { pastLimit } from '../../../../shared/crypto/algorithms.js';
 import { digestBytesOf } from '../../../../shared/crypto/inputs.js';
-import { ask, MAX_MESSAGE_BYTES, PART_BYTES, partsOf } from './worker.js';
+import { BYTES_PER_MB } from '../../../../shared/limits.js';
+import { ask, COMMON_HASH, maxMessageBytes, PART_BYTES, partsOf } from './worker.js';
 
 /** Up to this much is held for OpenSSL, which is faster than hashing in parts. It counts against the peer's memory. */
-const HELD_BYTES = 2 * 1024 * 1024;
-
-/** The hashes that the worker can compute in parts. */
-const RESUMABLE = /^(md5|sha1|sha224|sha256|sha384|sha512)$/;
+const HELD_BYTES = 2 * BYTES_PER_MB;
 
 /** A copy of all the bytes that were added. */
 export class ByteList {
@@ -45,11 +43,10 @@ export class ByteList {
 }
 
 /** Throws if a message of this length is too long to give to the worker whole. */
-export function checkMessageLength(length: number, subject: string): void {
-  if (length <= MAX_MESSAGE_BYTES) return;
-  throw pastLimit(
-    `${subject} takes at most 8 MiB in a peer; give it a SHA-256 or SHA-512 digest of the data`,
-  );
+export function checkMessageLength(length: number, hash: string | undefined, subject: string): void {
+  if (length <= maxMessageBytes(hash)) return;
+  const limit = maxMessageBytes(hash) / BYTES_PER_MB;
+  throw pastLimit(`${subject} takes at most ${limit} MiB in a peer; give it a SHA-256 digest of the data`);
 }
 
 export class Digest {
@@ -71,10 +68,10 @@ export class Digest {
     const length = this.#held.length + bytes.length;
     if (length < (this.#state ? PART_BYTES : HELD_BYTES)) {
       this.#held.add(bytes);
-    } else if (RESUMABLE.test(this.#hash)) {
+    } else if (COMMON_HASH.test(this.#hash)) {
       for (const part of partsOf(bytes)) this.#absorbWith(part);
     } else {
-      checkMessageLength(length, this.#hash);
+      checkMessageLength(length, this.#hash, this.#hash);
       this.#held.add(bytes);
     }
     return this;

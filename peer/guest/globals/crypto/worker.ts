@@ -3,13 +3,19 @@
  * Each lazy module that imports this gets its own copy, and connects it when it is installed.
  * @module
  */
+import { BYTES_PER_MB } from '../../../../shared/limits.js';
 import type { ModuleScope } from '../../lazy-modules/scope.js';
 
 /** The web's quota for one request. */
 export const MAX_RANDOM_BYTES = 65_536;
 
-/** Of a message that OpenSSL hashes, signs or verifies at once. SHA3-512, the slowest, takes about 40 ms for it. */
-export const MAX_MESSAGE_BYTES = 8 * 1024 * 1024;
+/** These hashes are fast, and the worker can also compute them in parts. */
+export const COMMON_HASH = /^(md5|sha1|sha224|sha256|sha384|sha512)$/;
+
+/** The most that OpenSSL hashes, signs or verifies at once. With the slowest hash of each group, that takes 25 ms. */
+export function maxMessageBytes(hash = 'sha512'): number {
+  return (COMMON_HASH.test(hash) ? 8 : 4) * BYTES_PER_MB;
+}
 
 /** Of each part of a longer job. It is a whole number of blocks for every hash and cipher. */
 export const PART_BYTES = 256 * 1024;

@@ -48,7 +48,7 @@ function readSettings(key: unknown): SignatureSettings {
 /** Checks the arguments, and gives the work that remains. */
 function prepareSigning(hash: string | undefined, message: Uint8Array, key: unknown): () => Buffer {
   if (!key) throw coded(Error, 'ERR_CRYPTO_SIGN_KEY_REQUIRED', 'No key provided to sign');
-  checkMessageLength(message.length, 'A signature');
+  checkMessageLength(message.length, hash, 'A signature');
   const settings = readSettings(key);
   const privateKey = readAsymmetricKey(key, true);
   return () => asBuffer(ask('sign', preparePrivateKey(privateKey), hash, message, settings));
@@ -60,7 +60,7 @@ function prepareVerifying(
   key: unknown,
   signature: Uint8Array,
 ): () => boolean {
-  checkMessageLength(message.length, 'A signature');
+  checkMessageLength(message.length, hash, 'A signature');
   const settings = readSettings(key);
   const { der } = readAsymmetricKey(key, false);
   return () => ask('verify', der, hash, message, settings, signature);
@@ -108,7 +108,7 @@ class Message {
   add(data: unknown, encoding: unknown): void {
     const added = toData(data, 'data', encoding);
     const bytes = this.#open();
-    checkMessageLength(bytes.length + added.length, 'A signature');
+    checkMessageLength(bytes.length + added.length, this.hash, 'A signature');
     bytes.add(added);
   }
 

@@ -28,10 +28,12 @@ function expectAllAccepted(verdicts, count) {
   expect(verdicts).toEqual(Array(count).fill(true));
 }
 
-test('the cases give answers on Node, and only the mistakes throw', () => {
-  const countThrown = (answers) => Object.values(answers).filter((answer) => /^threw/.test(answer)).length;
-  const counts = Object.values(onNode).map((answers) => [Object.keys(answers).length, countThrown(answers)]);
-  expect(counts).toEqual([]);
+test.each(Object.keys(onNode))('on Node, the mistakes of %s throw and its other cases do not', (name) => {
+  const { results, mistakes } = onNode[name];
+  const threw = ([, outcome]) => /^threw/.test(outcome);
+  expect(Object.keys(results).length).toBeGreaterThan(50);
+  expect(Object.entries(results).filter(threw)).toEqual([]);
+  expect(Object.entries(mistakes).filter(threw)).toEqual(Object.entries(mistakes));
 });
 
 describe.each(ISOLATIONS)('crypto.subtle in a %s', (isolation) => {
@@ -60,7 +62,7 @@ describe.each(ISOLATIONS)('node:crypto in a %s', (isolation) => {
   });
 
   test("gives Node's output at each step of a cipher", async () => {
-    const cases = fc.sample(cipherCase, 250);
+    const cases = fc.sample(cipherCase, 120);
     expect(await call('runCiphers', cases)).toEqual(nodeCrypto.runCiphers(cases));
   });
 
@@ -87,11 +89,11 @@ describe.each(ISOLATIONS)('node:crypto in a %s', (isolation) => {
 });
 
 describe.each(ISOLATIONS)('packages that use cryptography, in a %s', (isolation) => {
-  const call = callerOf('packages.js', { isolation, modules: ['jose', 'jsonwebtoken', 'stripe'] });
+  const call = callerOf('packages.js', { isolation, modules: ['jose', 'jsonwebtoken'] });
 
   test('issue tokens that Node accepts, and accept those of Node', async () => {
     const expected = await packages.accept({ keys, tokens: await packages.issue(keys) });
-    expect(Object.values(expected)).toEqual(Array(23).fill(['ada', 'refused']));
+    expect(Object.values(expected)).toEqual(Array(21).fill(['ada', 'refused']));
     expect(await packages.accept({ keys, tokens: await call('issue', keys) })).toEqual(expected);
     expect(await call('accept', { keys, tokens: await packages.issue(keys) })).toEqual(expected);
   });

@@ -5,7 +5,7 @@ import { peerFile } from '../../../support/hosts.js';
 
 const LIMITS = { timeoutMs: 60_000, memoryMb: 128 };
 
-function encodedPair(type, options = {}) {
+export function encodedPair(type, options = {}) {
   const publicKeyEncoding = { format: 'der', type: 'spki' };
   const privateKeyEncoding = { format: 'der', type: 'pkcs8' };
   const pair = generateKeyPairSync(type, { ...options, publicKeyEncoding, privateKeyEncoding });

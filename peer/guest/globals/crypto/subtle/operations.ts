@@ -115,7 +115,7 @@ export function sign(algorithm: Algorithm, key: Key, data: Uint8Array): Output {
   return attempt('OperationError', () => {
     if (algorithm.name === 'HMAC')
       return new Digest(hash as string, key.material as Uint8Array).update(data).finish();
-    checkMessageLength(data.length, algorithm.name);
+    checkMessageLength(data.length, hash, algorithm.name);
     return ask('sign', derOf(key), hash, data, settings);
   });
 }
@@ -123,9 +123,10 @@ export function sign(algorithm: Algorithm, key: Key, data: Uint8Array): Output {
 export function verify(algorithm: Algorithm, key: Key, signature: Uint8Array, data: Uint8Array): boolean {
   if (algorithm.name === 'HMAC') return areEqual(sign(algorithm, key, data), signature);
   const settings = signatureSettings(algorithm);
+  const hash = signatureHash(algorithm, key);
   return attempt('OperationError', () => {
-    checkMessageLength(data.length, algorithm.name);
-    return ask('verify', derOf(key), signatureHash(algorithm, key), data, settings, signature);
+    checkMessageLength(data.length, hash, algorithm.name);
+    return ask('verify', derOf(key), hash, data, settings, signature);
   });
 }
 
