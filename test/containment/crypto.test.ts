@@ -17,6 +17,7 @@ const REFUSALS = {
   'an RSA key at once': 'use the asynchronous crypto.generateKeyPair',
   'a huge RSA key': 'from 512 to 4096',
   'an even exponent': 'must be odd',
+  'an RSA-PSS key for MD5': 'use SHA-1 or SHA-2',
   'a huge hash output': 'from 0 to 1048576',
   'a huge HMAC key': 'may have 1048576 bytes',
   'a long input for SHA-3': 'sha3-512 takes at most 4 MiB',

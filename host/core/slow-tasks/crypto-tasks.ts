@@ -4,7 +4,7 @@
  */
 import { generateKeyPair, pbkdf2, scrypt, type RSAKeyPairOptions } from 'node:crypto';
 import { promisify } from 'node:util';
-import { pastLimit } from '../../../shared/crypto/algorithms.js';
+import { leftOut, pastLimit } from '../../../shared/crypto/algorithms.js';
 import {
   aHash,
   anInteger,
@@ -36,12 +36,19 @@ function runScrypt({ password, salt, length, options }: ScryptInput): Promise<Ui
   });
 }
 
+/** With any other hash, OpenSSL generates the key and then fails to write it. */
+function readPssHash(given: unknown): string | undefined {
+  if (given === undefined) return undefined;
+  if (/^sha(1|\d{3}.*)$/.test(aHash(given))) return aHash(given);
+  throw leftOut(`An RSA-PSS key for ${aHash(given)}`, 'use SHA-1 or SHA-2');
+}
+
 function readPssRestrictions(given: unknown): RsaKeyInput['pss'] {
   const { hashAlgorithm, mgf1HashAlgorithm, saltLength } = fieldsOf(given);
   const maxSaltBytes = MAX_PRIVATE_RSA_BITS / 8;
   return {
-    hashAlgorithm: hashAlgorithm === undefined ? undefined : aHash(hashAlgorithm),
-    mgf1HashAlgorithm: mgf1HashAlgorithm === undefined ? undefined : aHash(mgf1HashAlgorithm),
+    hashAlgorithm: readPssHash(hashAlgorithm),
+    mgf1HashAlgorithm: readPssHash(mgf1HashAlgorithm),
     saltLength: saltLength === undefined ? undefined : anInteger(saltLength, 'saltLength', 0, maxSaltBytes),
   };
 }

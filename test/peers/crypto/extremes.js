@@ -27,6 +27,7 @@ const JOBS = {
   'an RSA key at once': () => crypto.generateKeyPairSync('rsa', { modulusLength: 2048 }),
   'a huge RSA key': () => generate('rsa', { modulusLength: 16_384 }),
   'an even exponent': () => generate('rsa', { modulusLength: 1024, publicExponent: 4 }),
+  'an RSA-PSS key for MD5': () => generate('rsa-pss', { modulusLength: 512, hashAlgorithm: 'md5' }),
   'a huge hash output': () => crypto.createHash('shake128', { outputLength: 2 ** 31 }).digest(),
   'a huge HMAC key': () => crypto.createHmac('sha256', zeros(MIB + 1)).digest(),
   'a long input for SHA-3': () => crypto.createHash('sha3-512').update(zeros(4 * MIB + 1)),

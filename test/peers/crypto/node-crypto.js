@@ -40,6 +40,7 @@ function hashCases() {
       const first = createHash('sha256').update('a');
       return [first.copy().update('b').digest('hex'), first.update('c').digest('latin1')];
     },
+    'without new': () => crypto.Hash('md5').update('a').digest('hex'),
     shake: () => createHash('shake256', { outputLength: 5 }).update('a').digest('hex'),
     'empty HMAC key': () => createHmac('sha256', '').digest('hex'),
     'HMAC key object': () => createHmac('sha1', crypto.createSecretKey('00ff', 'hex')).digest('buffer'),

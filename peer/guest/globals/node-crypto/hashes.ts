@@ -100,7 +100,7 @@ export class Hmac extends LazyTransform {
   }
 
   _flush(done: Done): void {
-    this.push(asBuffer(this.#digest.finish()));
+    this.push(this.digest());
     done();
   }
 }

@@ -43,12 +43,22 @@ const POINT_FORMS = {
   POINT_CONVERSION_HYBRID: 6,
 };
 
+/** Node's classes here also work without `new`. */
+function callable(classes: Record<string, new (...inputs: never[]) => object>): object {
+  const pairs = Object.entries(classes).map(([name, Class]) => [
+    name,
+    new Proxy(Class, { apply: (_Class, _receiver, inputs: never[]) => new Class(...inputs) }),
+  ]);
+  return Object.fromEntries(pairs) as object;
+}
+
 function webcrypto(): Crypto {
   return scope.load('crypto').crypto as Crypto;
 }
 
 const nodeCrypto = {
   ...unavailable('crypto', LEFT_OUT),
+  ...callable({ Cipheriv, Decipheriv, ECDH, Hash, Hmac, Sign, Verify }),
   constants: { ...RSA_CONSTANTS, ...POINT_FORMS },
   getCiphers: () => ask('listCiphers'),
   getCipherInfo,
@@ -56,8 +66,6 @@ const nodeCrypto = {
   getFips: () => 0,
   getHashes: () => ask('listHashes'),
 
-  Hash,
-  Hmac,
   hash,
   createHash: (algorithm: unknown, options?: Options) => new Hash(algorithm, options),
   createHmac: (algorithm: unknown, key: unknown, options?: Options) => new Hmac(algorithm, key, options),
@@ -68,8 +76,6 @@ const nodeCrypto = {
   getRandomValues: (array: Uint8Array<ArrayBuffer>) => webcrypto().getRandomValues(array),
   randomUUID: () => webcrypto().randomUUID(),
 
-  Cipheriv,
-  Decipheriv,
   createCipheriv: (...given: ConstructorParameters<typeof Cipheriv>) => new Cipheriv(...given),
   createDecipheriv: (...given: ConstructorParameters<typeof Decipheriv>) => new Decipheriv(...given),
 
@@ -82,8 +88,6 @@ const nodeCrypto = {
   generateKeyPairSync,
   generateKeySync,
 
-  Sign,
-  Verify,
   sign,
   verify,
   createSign: (algorithm: unknown, options?: Options) => new Sign(algorithm, options),
@@ -93,7 +97,6 @@ const nodeCrypto = {
   privateEncrypt: rsaFunction('privateEncrypt'),
   publicDecrypt: rsaFunction('publicDecrypt'),
 
-  ECDH,
   createECDH: (curve: unknown) => new ECDH(curve),
   diffieHellman,
 

@@ -28,7 +28,7 @@ import { LazyWritable, type Done } from './lazy-transform.js';
 
 function readInteger(options: Options, name: string): number | undefined {
   const value = options[name];
-  if (value === undefined || value === Number(value) >> 0) return value as number | undefined;
+  if (value === undefined || value === Number(value) >> 0) return value;
   throw invalidValue(`options.${name}`, value);
 }
 

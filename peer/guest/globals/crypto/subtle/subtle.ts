@@ -21,7 +21,7 @@ import {
   typeError,
   type Algorithm,
 } from './algorithms.js';
-import { createKey, CryptoKey, findKey, readKey, readUsages, type Key, type Material } from './crypto-key.js';
+import { CryptoKey, findKey, readKey, readUsages, type Key, type Material } from './crypto-key.js';
 import { attempt } from './failures.js';
 import { exportKey, generateKey, importKey, keyFrom, secretLength, type Jwk, type Rights } from './keys.js';
 import { deriveBits, runCipher, sign, verify } from './operations.js';
@@ -186,12 +186,11 @@ function promising<Result>(
 
 defineInterface(SubtleCrypto);
 
-/** What `node:crypto` and `structuredClone` need of a `CryptoKey`. */
+/** What `node:crypto` needs of a `CryptoKey`. */
 export interface KeyAccess {
   /** Gives nothing for a value that is no `CryptoKey`. */
   materialOf: (value: unknown) => Material | undefined;
   fromMaterial: (material: Material, algorithm: unknown, extractable: unknown, usages: unknown) => CryptoKey;
-  cloneKey: (key: unknown) => CryptoKey;
 }
 
 const keyAccess: KeyAccess = {
@@ -203,7 +202,6 @@ const keyAccess: KeyAccess = {
     }
     return keyFrom(material, algorithm, readRights(extractable, usages));
   },
-  cloneKey: (key) => createKey(readKey(key)),
 };
 
 export const install: Install = (scope) => {
