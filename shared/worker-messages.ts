@@ -70,6 +70,8 @@ export interface PeerSpec {
   /** The defaults of `Intl` and `Date`, in their canonical spelling. Absent for `en-US` and `UTC`. */
   locale?: string | undefined;
   timeZone?: string | undefined;
+  /** Replays a call that was recorded when a date's text in a thread did not name its zone. */
+  omitsZoneName?: boolean | undefined;
   /** Its calls share one instance of the module. Only a process can do that. */
   sharesState?: boolean | undefined;
   /** The top level says more of each contract than its grants: what a caller needs, or all its terms and texts. */

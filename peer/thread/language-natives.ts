@@ -80,7 +80,8 @@ export function languageNativesFor(
     toUtc: (wallTime) => toUtc(number(wallTime)),
     formatDate(time) {
       checkLimits();
-      return Math.abs(number(time)) <= MAX_TIME ? zone().format(number(time)) : 'Invalid Date';
+      const date = Math.abs(number(time)) <= MAX_TIME ? zone().format(number(time)) : 'Invalid Date';
+      return run()?.spec.omitsZoneName ? date.replace(/ \(.*/, '') : date;
     },
     formatNumber: (value, radix) => number(value).toString(Math.min(Math.max(number(radix) || 10, 2), 36)),
     sortList: (list, length, compare, method) =>

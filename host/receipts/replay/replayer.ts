@@ -174,6 +174,7 @@ export class Replayer {
       limits,
       locale,
       timeZone,
+      omitsZoneName: recording.engine.endsWith('environment 1'),
     };
     const peer = new OfflinePeer(this.#workerFor(recording.isolation), spec, start);
     const loadMs = Math.max(timeoutMs, cpuMs, MIN_LOAD_MS);
