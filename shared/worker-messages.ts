@@ -13,8 +13,6 @@ import type { Dropped, ErrorCode, LogEntry, ProfileName } from './receipt.js';
 /** A turn this long keeps others waiting. It is timed by the host, and what stands behind it may go elsewhere. */
 export const LONG_TURN_MS = 10;
 
-export { SLOW_TASK_MARK } from './slow-tasks.js';
-
 export interface RunStart {
   /** 32 secret bytes in base64, from which all of the run's randomness comes. */
   seed: string;

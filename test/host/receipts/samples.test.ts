@@ -34,7 +34,7 @@ test('a version 1 recording ends at its return, and a version 2 one waits for un
   for (const version of [1, 2]) {
     expect(await replay(`test/samples/unawaited-${version}.recording`)).toMatchObject({
       verdict: 'same',
-      notices: [],
+      notices: [expect.stringContaining('environment 1')],
     });
   }
   const callsIn = async (version) =>
