@@ -11,6 +11,7 @@
  *    errors from a peer's. And if the harness's hook for stacks overflows the stack, the engine calls it again
  *    from the frame above.
  * 5. A date's setter that is given `NaN` makes the date invalid, as the language requires.
+ * 6. A negative BigInt is compared with a negative float in the right order.
  * @module
  */
 import { readFileSync } from 'node:fs';
@@ -55,6 +56,12 @@ const PATCHES: Patch[] = [
   },
   // The flag that skips the first frame, in the errors' constructor:  i32.const 1  becomes  i32.const 0
   { offsets: [143_161], before: '4101', after: '4100' },
+  // Comparing a BigInt with a float of another exponent:  f < e ? -1 : 1  becomes  (f < e) ^ isNegative ? -1 : 1
+  {
+    offsets: [136_305],
+    before: '2200200541ff076b2202470440417f410120002002481b2102',
+    after: '200541ff076b6b22000440417f4101200067452003731b2102',
+  },
   // The start of pow  becomes  local.get 0; local.get 1; i32.const POW_SLOT; call_indirect; return
   { offsets: [115_537], before: '2001bd2203423488a741ff0f71', after: '20002001419504111f000f0101' },
   // The stack of an error whose hook threw:  null  becomes  undefined

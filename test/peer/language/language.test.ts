@@ -20,6 +20,9 @@ const number = fc
     fc.nat(400),
   )
   .map((value) => (Object.is(value, -0) ? '-0' : String(value)));
+const bigInt = fc
+  .tuple(fc.constantFrom(1n, -1n), fc.bigInt(0n, 2n ** 130n), fc.bigInt(0n, 130n))
+  .map(([sign, size, shift]) => String(sign * (size >> shift)));
 const json = fc.array(fc.constantFrom(...'{}[],:"1-.e <\n', '"a"', 'null'), { maxLength: 8 });
 const regexpCase = fc.tuple(
   fc.constantFrom(...regexps.uses()),
@@ -65,6 +68,7 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
       sort: sample(sortCase, 120),
       oddSorts: null,
       math: sample(fc.tuple(number, number), 400),
+      bigInts: sample(fc.tuple(bigInt, bigInt, number), 400),
       jsonErrors: sample(json, 200).map((pieces) => pieces.join('')),
     });
   });

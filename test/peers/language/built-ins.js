@@ -93,3 +93,25 @@ export const jsonErrors = (texts) =>
       return String(error);
     }
   });
+
+export const bigInts = (cases) =>
+  cases.map(([first, second, float]) => {
+    const [a, b, x] = [BigInt(first), BigInt(second), Number(float)];
+    const bits = Number(BigInt.asUintN(7, b));
+    const orders = [a < x, a <= x, x < a, a == x, a < float, a < Number(b), a < b];
+    const quotients = b === 0n ? [] : [a / b, a % b];
+    const shifts = [a >> BigInt(bits), a << BigInt(bits), BigInt.asIntN(bits, a), BigInt.asUintN(bits, a)];
+    const results = [
+      a + b,
+      a - b,
+      a * b,
+      a & b,
+      a | b,
+      a ^ b,
+      ~a,
+      a ** 3n,
+      BigInt(Number(a)),
+      a.toString(36),
+    ];
+    return [first, second, float, ...orders, ...quotients, ...shifts, ...results].join();
+  });

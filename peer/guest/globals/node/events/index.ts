@@ -3,7 +3,8 @@
  * @module
  */
 import type { Install } from '../../../lazy-modules/scope.js';
-import { checkType, invalidType, unavailable, unavailableError } from '../errors.js';
+import type { listenersOf } from '../../dom-events/event-target.js';
+import { checkType, invalidType, unavailable } from '../errors.js';
 import {
   captureRejectionSymbol,
   CAPTURES,
@@ -41,11 +42,6 @@ function getMaxListeners(target: object): number {
   return targetLimits.get(target) ?? defaults.maxListeners;
 }
 
-function getEventListeners(target: object, name: EventName): unknown[] {
-  if (!isEmitter(target, 'emitter')) throw unavailableError('events.getEventListeners for an EventTarget');
-  return target.listeners(name);
-}
-
 const SETTINGS = {
   get defaultMaxListeners() {
     return defaults.maxListeners;
@@ -64,6 +60,11 @@ const SETTINGS = {
 };
 
 export const install: Install = (scope) => {
+  function getEventListeners(target: object, name: EventName): unknown[] {
+    if (isEmitter(target, 'emitter')) return target.listeners(name);
+    return (scope.load('dom-events').listenersOf as typeof listenersOf)(target as never, String(name));
+  }
+
   useModules(scope);
   Object.defineProperties(EventEmitter, Object.getOwnPropertyDescriptors(SETTINGS));
   Object.assign(EventEmitter, {
