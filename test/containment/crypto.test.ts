@@ -35,7 +35,7 @@ const bytesOf = (number) =>
   Buffer.from(
     number
       .toString(16)
-      .padStart(2048, '0')
+      .padStart(4096, '0')
       .replace(/^(00)+/, ''),
     'hex',
   );
@@ -56,7 +56,13 @@ function rsaJwk(fields) {
 }
 
 function inverse(value, modulus) {
-  return value === 1n ? 1n : modulus - (inverse(modulus % value, value) * modulus - 1n) / value;
+  let [rest, nextRest, factor, nextFactor] = [modulus, value, 0n, 1n];
+  while (nextRest > 0n) {
+    const quotient = rest / nextRest;
+    [rest, nextRest] = [nextRest, rest - quotient * nextRest];
+    [factor, nextFactor] = [nextFactor, factor - quotient * nextFactor];
+  }
+  return (factor + modulus) % modulus;
 }
 
 /** Its numbers fit together, whether or not the factors are prime. */
@@ -99,7 +105,7 @@ const PUBLIC_KEYS = [
 
 const PRIVATE_KEYS = [
   ['sound RSA numbers', rsaKeyFrom(prime(512), prime(512)), 'done'],
-  ['a huge modulus', rsaKeyFrom(prime(512), prime(512), { n: 2n ** 4096n + 1n }), '512 to 4096 bits'],
+  ['a huge modulus', rsaKeyFrom(2n ** 4423n - 1n, 2n ** 9689n - 1n), '512 to 4096 bits'],
   ['a wrong exponent', rsaKeyFrom(prime(512), prime(512), { dp: 3n }), 'do not belong together'],
   ['uneven factors', rsaKeyFrom(prime(768), prime(128)), 'do not belong together'],
   ['a composite factor', rsaKeyFrom(prime(512), prime(256) * prime(256)), 'factors are not prime'],
