@@ -86,7 +86,7 @@ export function lockDown(): void {
   for (const builtIn of builtIns) {
     const prototype = (builtIn as { prototype?: unknown } | undefined)?.prototype;
     const isOfErrors = prototype === Error.prototype || prototype instanceof Error;
-    if (isOfErrors) allowShadowing(prototype as object, ['name', 'message']);
+    if (isOfErrors) allowShadowing(prototype, ['name', 'message']);
   }
   freezeAll([...builtIns, ...hiddenBuiltIns()]);
 }

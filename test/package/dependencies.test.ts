@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
+import { nodeModuleNamed } from '../../shared/node-modules.js';
 import { manifest } from './support.js';
 
 const SCHEMAS = 'node_modules/@cyclonedx/cyclonedx-library/res/schema';
@@ -27,11 +28,21 @@ const listedFor = (part: string) =>
     .filter(({ evidence }) => evidence.occurrences.some(({ location }) => location === part))
     .map(({ name }) => name);
 
+/** Guest code that imports one of Node's modules gets the peer's own, and no package. */
+const withoutNodeModules = {
+  name: 'without-node-modules',
+  setup: (builder) =>
+    builder.onResolve({ filter: /^[a-z]/ }, ({ path }) =>
+      nodeModuleNamed(path.replace(/\/$/, '')) ? { path, external: true } : undefined,
+    ),
+};
+
 /** Minified code names no files, so this finds what the sources in a folder import. */
 async function importedBy(folder: string) {
   const { metafile } = await build({
     entryPoints: [`${folder}/**/*.ts`],
     outdir: 'unused',
+    plugins: [withoutNodeModules],
     bundle: true,
     write: false,
     metafile: true,

@@ -21,7 +21,7 @@ const TYPED_ARRAY_METHODS = ['slice', 'map', 'filter', 'toReversed', 'toSorted',
 const PAGE_BYTES = 4096;
 
 const { apply, construct, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
-const { isView } = ArrayBuffer;
+const isView = Reflect.get(ArrayBuffer, 'isView');
 const { isArray } = Array;
 const { hasOwn } = Object;
 const NativeUint8Array = Uint8Array;

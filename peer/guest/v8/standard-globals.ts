@@ -55,10 +55,11 @@ function nameZonesInEnglish(): void {
       return Number.isNaN(time) ? 'Invalid Date' : natives.formatDate(time);
     },
     toTimeString(this: Date): string {
-      const text = apply(methods.toString, this, []);
+      const text = apply(toText, this, []);
       return text.includes(':') ? text.slice(text.indexOf(':') - 2) : text;
     },
   };
+  const toText: (this: Date) => string = Reflect.get(methods, 'toString');
   Object.assign(prototype, methods);
 }
 
