@@ -5,6 +5,7 @@
 import { BUNDLE_MARK, BUNDLE_VERSION, FIRST_BUNDLE_VERSION } from '../../shared/bundle-format.js';
 import { digestOf } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
+import { NODE_MODULES } from '../../shared/node-modules.js';
 import { scriptBundle, versionOf } from './layout.js';
 import { cleanText } from '../support/lines.js';
 import { checkSize } from './text.js';
@@ -13,7 +14,10 @@ import type { BuiltPeer } from './types.js';
 /** A `>` before arguments, a template, a comment or a line's end. That of an arrow cannot close type arguments. */
 const TYPE_ARGUMENTS_END = /(?<!=)>\s*?(?:[(`\r\n\u2028\u2029]|\/[/*])/;
 
-const MAY_IMPORT = /\bimport\b|\brequire\s*\(\s*['"`]/;
+/** Any other `require` is left to fail as the script runs, with advice to use `import`. */
+const MAY_IMPORT = new RegExp(
+  `\\bimport\\b|\\brequire\\(\\s*['"](?:node:)?(?:${NODE_MODULES.join('|')})['"]`,
+);
 
 function withDigest(bundle: string): BuiltPeer {
   return { bundle, digest: digestOf(bundle), warnings: [] };

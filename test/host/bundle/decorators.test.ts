@@ -81,6 +81,20 @@ test.each<[string, Files, unknown[]]>([
   expect(await seenWith(files)).toEqual(expected);
 });
 
+test('a class decorator sees the name of its class, and may replace it', async () => {
+  const seen = await seenWith({
+    'peer/tsconfig.json': ASKS,
+    'peer/index.ts': `import { Order as Other } from './other';
+      const seen: unknown[] = [];
+      const wrap = (given: any) => (seen.push(given.name), class extends given { wrapped = true; });
+      const note = (_: unknown, key: unknown, index: number) => void seen.push(index);
+      @wrap class Order { static make = () => new Order(1); constructor(@note readonly n: number) {} }
+      export default [...seen, { ...Order.make() }, Other.name];`,
+    'peer/other.ts': 'export class Order { static self = Order; }',
+  });
+  expect(seen).toEqual([0, 'Order', { n: 1, wrapped: true }, 'Order']);
+});
+
 test('each file follows its nearest configuration', async () => {
   const seen = await seenWith({
     'peer/index.ts': 'import a from "./a/deep/a"; import b from "./b"; export default [a, b];',

@@ -5,6 +5,7 @@ import { buildPeer } from 'peerward';
 import { describe, expect, test, vi } from 'vitest';
 import { NODE_MODULES } from '../../../shared/node-modules.js';
 import { ISOLATIONS, testHost } from '../../support/hosts.js';
+import { project, testsOf } from '../registry/support.js';
 import { exportsOf, type Files, folderWith, packageAt } from './support.js';
 
 const buildFiles = (files: Files) => buildPeer(join(folderWith(files), 'index.js'));
@@ -55,6 +56,16 @@ describe("Node's pure modules", () => {
       ...packageAt('node_modules/events', {}, { 'index.js': 'module.exports = "installed";' }),
     });
     expect(lib.all).toEqual([events, events, events, 'installed']);
+  });
+
+  test('are linked in a published component and in its tests', async () => {
+    const { publish } = project({
+      'pricing.ts': `import { join } from 'node:path'; export const place = () => join('a', 'b');`,
+      'tests.ts': testsOf(
+        `import assert from 'assert'; export const test_joins = () => assert.equal(pricing.place(), 'a/b');`,
+      ),
+    });
+    expect((await publish()).tests).toEqual(['test_joins']);
   });
 
   test.each(ISOLATIONS)('need no modules option in a script in a %s', async (isolation) => {
