@@ -7,6 +7,7 @@ import { build, type Message, type Metafile } from 'esbuild';
 import { digestOf } from '../../../shared/digest.js';
 import { LINK_NAME } from '../layout.js';
 import { refusedBuiltInNamed } from './import-rules.js';
+import { standInsOf } from './node-idioms.js';
 import { BUILD_OPTIONS, isBuildFailure, outputOf } from './options.js';
 import type { Source } from './sources.js';
 import { hasKnownMembers, LATE_REQUIRE, RUN_COMMON_JS, STAND_IN_PREFIX } from './stubs.js';
@@ -25,7 +26,7 @@ type Imports = Metafile['inputs'][string]['imports'];
 
 const MENTIONS_COMMON_JS = /\b(?:module|exports|require)\b/;
 const MODULE_SYNTAX = /^\s?(?:import\s*[\w{*"']|export\b)|;export\s*\{/m;
-const USES_NODE_WRAPPER = new RegExp(`\\b(?:__dirname|__filename|module\\.parent)\\b|${STAND_IN_PREFIX}`);
+const USES_NODE_WRAPPER = /\b(?:__dirname|__filename|module\.parent)\b/;
 
 const { stringify } = JSON;
 
@@ -41,32 +42,36 @@ function mayNeedFunction(source: Source): boolean {
   return !isOwn && !MODULE_SYNTAX.test(contents);
 }
 
-function loaderOf(specifier: string, isRequired: boolean): string {
-  const literal = stringify(specifier);
-  // esbuild has turned `import(name)` into a promise of `require(name)`, which therefore may give a thenable.
-  if (!isRequired) return `() => ({ then: (...both) => import(${literal}).then(...both) })`;
-  const name = specifier.slice(STAND_IN_PREFIX.length);
-  if (!specifier.startsWith(STAND_IN_PREFIX) || hasKnownMembers(refusedBuiltInNamed(name) ?? ''))
-    return `() => require(${literal})`;
-  // A file that asks later is about to use the module, and its caller may be ready for the failure.
-  return `(isLoading) => isLoading ? require(${literal}) : require(${stringify(name)})`;
+/** esbuild has turned `import(name)` into a promise of `require(name)`, which therefore may give a thenable. */
+function loaderOfImport(specifier: string): string {
+  return `() => ({ then: (...both) => import(${stringify(specifier)}).then(...both) })`;
 }
 
-function stubFor(functionName: string, fileName: string, imports: Imports): string {
-  const specifiersOf = (wanted: string): string[] =>
-    imports.filter(({ kind }) => kind === wanted).map(({ path }) => path);
-  const required = new Set(specifiersOf('require-call'));
-  const loaders = [...new Set([...required, ...specifiersOf('dynamic-import')])].map(
-    (specifier) => `[${stringify(specifier)}]: ${loaderOf(specifier, required.has(specifier))},\n`,
-  );
-  const given = [functionName, stringify(`/${fileName}`), 'module', `{\n${loaders.join('')}}`];
+function loaderOfRequire(specifier: string, hasStandIn: boolean): string {
+  const plain = `require(${stringify(specifier)})`;
+  const standIn = `require(${stringify(STAND_IN_PREFIX + specifier)})`;
+  if (!hasStandIn) return `() => ${plain}`;
+  if (hasKnownMembers(refusedBuiltInNamed(specifier) ?? '')) return `() => ${standIn}`;
+  // A file that asks later is about to use the module, and its caller may be ready for the failure.
+  return `(isLoading) => isLoading ? ${standIn} : ${plain}`;
+}
+
+function stubFor(functionName: string, fileName: string, imports: Imports, standIns: string[]): string {
+  const loaders = new Map<string, string>();
+  for (const { path, kind } of imports) {
+    if (kind === 'require-call') loaders.set(path, loaderOfRequire(path, standIns.includes(path)));
+    if (kind === 'dynamic-import' && !loaders.has(path)) loaders.set(path, loaderOfImport(path));
+  }
+  const table = [...loaders].map(([specifier, loader]) => `[${stringify(specifier)}]: ${loader},\n`);
+  const given = [functionName, stringify(`/${fileName}`), 'module', `{\n${table.join('')}}`];
   return `require("${RUN_COMMON_JS}")(${given.join(', ')}, require("${LATE_REQUIRE}"));`;
 }
 
 /** Gives nothing for a file that the main build should take as it is, or whose faults that build will report. */
 export async function compileCommonJs(source: Source, id: string): Promise<CommonJsFunction | undefined> {
-  if (!mayNeedFunction(source)) return undefined;
   const { contents, loader, isOwn } = source;
+  const standIns = isOwn ? [] : standInsOf(contents);
+  if (standIns.length === 0 && !mayNeedFunction(source)) return undefined;
   const built = await build({
     ...BUILD_OPTIONS,
     stdin: { contents, loader },
@@ -89,7 +94,7 @@ export async function compileCommonJs(source: Source, id: string): Promise<Commo
   return {
     code: `function ${functionName}(${parameters}) {\n${code.replace(/^#!/, '//')}}\n`,
     mappings: `;${(JSON.parse(map) as { mappings: string }).mappings}`,
-    stub: stubFor(functionName, source.name, input.imports),
+    stub: stubFor(functionName, source.name, input.imports, standIns),
     warnings: isOwn ? built.warnings : [],
   };
 }

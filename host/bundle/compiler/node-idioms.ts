@@ -4,7 +4,7 @@
  */
 import { refusedBuiltInNamed } from './import-rules.js';
 import { IMPORT_META, STAND_IN_PREFIX } from './stubs.js';
-import { importsIn, isAt, isMember, isString, type Token, tokensOf } from './tokens.js';
+import { type FoundImport, importsIn, isAt, isMember, isString, type Token, tokensOf } from './tokens.js';
 
 interface Edit {
   start: number;
@@ -37,6 +37,18 @@ function applyEdits(code: string, edits: Edit[]): string {
   return edited + code.slice(done);
 }
 
+/** Whether the file exports a variable named `require`, which must then keep its name. */
+function exportsRequire(tokens: Token[]): boolean {
+  let isInExportList = false;
+  return tokens.some(({ text }, index) => {
+    if (text === '{' || text === '}') isInExportList = isAt(tokens, index - 1, 'export', '{');
+    return (
+      text === 'require' &&
+      (isInExportList || (isAt(tokens, index - 2, 'export') && isAt(tokens, index + 1, '=')))
+    );
+  });
+}
+
 /** Turns each literal call of a function from `createRequire(import.meta.url)` into a plain `require`. */
 function createRequireEdits(tokens: Token[]): Edit[] {
   const edits: Edit[] = [];
@@ -51,7 +63,7 @@ function createRequireEdits(tokens: Token[]): Edit[] {
       const variable = tokens[start - 2]!;
       if (variable.text !== 'require') names.add(variable.text);
       // esbuild follows `require` only where no variable has that name.
-      else if (/^(?:const|let|var)$/.test(tokens[start - 3]?.text ?? ''))
+      else if (/^(?:const|let|var)$/.test(tokens[start - 3]?.text ?? '') && !exportsRequire(tokens))
         edits.push(replace(variable, '__peerward_require'));
     }
   });
@@ -66,11 +78,11 @@ function createRequireEdits(tokens: Token[]): Edit[] {
 }
 
 /** A package that catches the failure of a `require` has its own plan for it, and gets no stand-in. */
-function standInEdits(tokens: Token[]): Edit[] {
-  return importsIn(tokens)
-    .filter(({ kind, literal }) => kind === 'require-call' && !literal.isGuarded)
-    .filter(({ specifier }) => refusedBuiltInNamed(specifier) !== undefined)
-    .map(({ literal }) => insert(literal.start + 1, STAND_IN_PREFIX));
+function requiresWithStandIn(tokens: Token[]): FoundImport[] {
+  return importsIn(tokens).filter(
+    ({ kind, literal, specifier }) =>
+      kind === 'require-call' && !literal.isGuarded && refusedBuiltInNamed(specifier),
+  );
 }
 
 /** esbuild fails on a pattern, such as `require("./" + name)`. Any other computed name throws only if it runs. */
@@ -92,8 +104,10 @@ function importMetaEdits(tokens: Token[]): Edit[] {
   );
 }
 
-function requiresRefusedBuiltIn(code: string): boolean {
-  return [...code.matchAll(REQUIRED_NAME)].some(([, name = '']) => refusedBuiltInNamed(name) !== undefined);
+/** The specifiers of the refused Node modules for which a CommonJS file gets stand-ins. */
+export function standInsOf(code: string): string[] {
+  const mayHaveAny = [...code.matchAll(REQUIRED_NAME)].some(([, name = '']) => refusedBuiltInNamed(name));
+  return mayHaveAny ? requiresWithStandIn(tokensOf(code)).map(({ specifier }) => specifier) : [];
 }
 
 export function withPlainRequires(code: string): string {
@@ -102,10 +116,13 @@ export function withPlainRequires(code: string): string {
 
 /** Returns `given` itself if it needs no change. */
 export function rewriteNodeIdioms(given: string): string {
-  if (!MAY_NEED_EDITS.test(given) && !requiresRefusedBuiltIn(given)) return given;
+  if (!MAY_NEED_EDITS.test(given)) return given;
   const code = withPlainRequires(given);
   const tokens = tokensOf(code);
   const metaEdits = importMetaEdits(tokens);
-  const edited = applyEdits(code, [...standInEdits(tokens), ...patternEdits(tokens), ...metaEdits]);
+  // In any other file, `require` may be the package's own function, as in the output of Browserify.
+  const standIns = code === given ? [] : requiresWithStandIn(tokens);
+  const standInEdits = standIns.map(({ literal }) => insert(literal.start + 1, STAND_IN_PREFIX));
+  const edited = applyEdits(code, [...standInEdits, ...patternEdits(tokens), ...metaEdits]);
   return metaEdits.length === 0 ? edited : `${edited}\n;import ${META_NAME} from "${IMPORT_META}";\n`;
 }

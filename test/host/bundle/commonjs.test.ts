@@ -16,14 +16,17 @@ function answerOnNode(file: URL) {
   );
 }
 
-describe.each(ISOLATIONS)('in a %s', (isolation) => {
-  test('each file has the mode that it has on Node, and its own lines in stacks', async () => {
-    const peer = await testHost().load(PEER, { isolation });
-    expect((await peer.call('answer')).value).toEqual(answerOnNode(PEER));
-    const { cause } = await failure(peer.call('fail'), 'ERR_THROWN');
-    expect(cause.stack).toMatch(/\(sloppy\.cjs:4:\d+\)\n.*\(cycle\.cjs:2:\d+\)\n.*\(index\.mjs:6:\d+\)/);
-  });
-});
+describe.each([...ISOLATIONS.map((isolation) => ({ isolation })), { isolation: 'process', state: 'shared' }])(
+  'with %j',
+  (options) => {
+    test('each file has the mode that it has on Node, and its own lines in stacks', async () => {
+      const peer = await testHost().load(PEER, options);
+      expect((await peer.call('answer')).value).toEqual(answerOnNode(PEER));
+      const { cause } = await failure(peer.call('fail'), 'ERR_THROWN');
+      expect(cause.stack).toMatch(/\(sloppy\.cjs:4:\d+\)\n.*\(cycle\.cjs:2:\d+\)\n.*\(index\.mjs:6:\d+\)/);
+    });
+  },
+);
 
 test("a package's files are sloppy unless they are ES modules or ask for strict mode", async () => {
   const report = 'globalThis.modes.push((function () { return this === undefined; })());';

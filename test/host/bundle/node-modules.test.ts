@@ -60,9 +60,10 @@ describe("Node's pure modules", () => {
 
   test('are linked in a published component and in its tests', async () => {
     const { publish } = project({
-      'pricing.ts': `import { join } from 'node:path'; export const place = () => join('a', 'b');`,
+      'pricing.ts': `import { join } from 'node:path'; import { contract } from 'peerward/peer';
+        export const place = contract({ run: () => join('a', 'b') });`,
       'tests.ts': testsOf(
-        `import assert from 'assert'; export const test_joins = () => assert.equal(pricing.place(), 'a/b');`,
+        `import assert from 'assert'; export const test_joins = async () => assert.equal(await pricing.place(), 'a/b');`,
       ),
     });
     expect((await publish()).tests).toEqual(['test_joins']);
@@ -130,6 +131,11 @@ describe("Node's other modules", () => {
     paths.forEach((path, at) => expect(uses[at]).toThrow(new RegExp(`use ${path} of "(fs|http)": .*grant`)));
   });
 
+  test("do not change a package's own function named require", async () => {
+    const index = 'exports.own = ((require) => require("fs"))((name) => `own ${name}`);';
+    expect((await libOf({}, { 'index.js': index })).own).toBe('own fs');
+  });
+
   test('answer the questions that need no machine', async () => {
     const index = 'exports.ask = () => [require("os").EOL, require("tty").isatty(1)];';
     expect((await libOf({}, { 'index.js': index })).ask()).toEqual(['\n', false]);
@@ -146,6 +152,22 @@ describe('a package', () => {
       export const all = [${require}("./data.json"), ${require}("events")];`;
     const lib = await libOf({ type: 'module' }, { 'index.js': index, 'data.json': '[7]' });
     expect(lib.all).toEqual([[7], events]);
+  });
+
+  test('may keep what createRequire gives it for later, or for its other files', async () => {
+    const lib = await libOf(
+      { type: 'module' },
+      {
+        'index.js': `import { createRequire } from "module"; import { require as shared } from "./shared.js";
+          const require = createRequire(import.meta.url), fs = require("fs");
+          export const events = shared("events"), read = () => fs.statSync("a"), gone = () => shared("./gone");`,
+        'shared.js':
+          'import { createRequire } from "module"; export const require = createRequire(import.meta.url);',
+      },
+    );
+    expect(lib.events).toBe(events);
+    expect(lib.read).toThrow('statSync of "fs"');
+    expect(lib.gone).toThrow('Cannot find module "./gone"');
   });
 
   test('has a place that says nothing of the machine', async () => {

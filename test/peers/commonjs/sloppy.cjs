@@ -1,4 +1,4 @@
-/* eslint-disable */
+// Each line of `facts` is an error, or gives another answer, in strict mode.
 exports.early = this === exports;
 exports.fail = function fail() {
   throw new Error('no');
