@@ -3,7 +3,8 @@
  * in sloppy mode, as on Node. In the main build a stub takes its place, imports what it imports, and calls it.
  * @module
  */
-import { build, type Message, type Metafile } from 'esbuild';
+import { devNull } from 'node:os';
+import { build, type Message, type Metafile, type Plugin } from 'esbuild';
 import { digestOf } from '../../../shared/digest.js';
 import { LINK_NAME } from '../layout.js';
 import { refusedBuiltInNamed } from './import-rules.js';
@@ -27,6 +28,16 @@ type Imports = Metafile['inputs'][string]['imports'];
 const MENTIONS_COMMON_JS = /\b(?:module|exports|require)\b/;
 const MODULE_SYNTAX = /^\s?(?:import\s*[\w{*"']|export\b)|;export\s*\{/m;
 const USES_NODE_WRAPPER = /\b(?:__dirname|__filename|module\.parent)\b/;
+
+/** With esbuild's own `external` option, a pattern would put the names of all the files that it matches in the code. */
+const LEAVE_IMPORTS: Plugin = {
+  name: 'leave-imports',
+  setup(builder) {
+    builder.onResolve({ filter: /^/ }, () => ({ external: true }));
+    // Only a pattern gets here. The main build then refuses it.
+    builder.onLoad({ filter: /^/ }, () => ({ errors: [{ text: 'a pattern' }] }));
+  },
+};
 
 const { stringify } = JSON;
 
@@ -74,9 +85,9 @@ export async function compileCommonJs(source: Source, id: string): Promise<Commo
   if (standIns.length === 0 && !mayNeedFunction(source)) return undefined;
   const built = await build({
     ...BUILD_OPTIONS,
-    stdin: { contents, loader },
+    stdin: { contents, loader, resolveDir: devNull },
     format: 'cjs',
-    external: ['*'],
+    plugins: [LEAVE_IMPORTS],
     treeShaking: false,
     metafile: true,
   }).catch((error: unknown) => {

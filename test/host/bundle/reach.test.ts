@@ -131,6 +131,16 @@ describe('a peer loaded from a path', () => {
     await expectRefusal(buildPeer(entry), folder, reason);
   });
 
+  test.each(['require("PATH" + n)', 'require(("PATH") + n)', 'module.require("PATH" + n)'])(
+    "cannot list a folder by a package's %s",
+    async (call) => {
+      const { folder, entry } = setUp(from('evil'), evil({}, { 'index.js': '' }));
+      const code = `exports.f = (n) => ${call.replace('PATH', `../../../../../../..${folder}/`)};`;
+      writeFileSync(join(folder, 'plugin/node_modules/evil/index.js'), code);
+      expect(shownBy(await buildPeer(entry).catch((error) => error))).not.toContain('secret');
+    },
+  );
+
   test('cannot borrow a name in modules for a link of its own', async () => {
     const { folder, entry } = setUp(from('open/secret.js'), {
       'plugin/node_modules/open': { link: 'plugin-two' },
@@ -143,14 +153,15 @@ describe('a peer loaded from a path', () => {
     await expect(buildPeer(join(folder, 'plugin/index.js'))).rejects.toThrow('a link that leads outside');
   });
 
-  test.each([from('../NAME.js'), 'export default (n) => import(`../../../..$APP/NAME${n}.js`);'])(
-    'cannot tell from %s whether an outside file exists',
-    async (source) => {
-      const shown = async (name) =>
-        shownBy(await failureOf(buildPeer(setUp(source.replace('NAME', name)).entry))).replaceAll(name, '');
-      expect(await shown('secret')).toBe(await shown('absent'));
-    },
-  );
+  test.each([
+    from('../NAME.js'),
+    'export default (n) => import(`../../../..$APP/NAME${n}.js`);',
+    'exports.f = (n) => require(`../../../../../../..$APP/NAME${n}.js`);',
+  ])('cannot tell from %s whether an outside file exists', async (source) => {
+    const shown = async (name) =>
+      shownBy(await failureOf(buildPeer(setUp(source.replace('NAME', name)).entry))).replaceAll(name, '');
+    expect(await shown('secret')).toBe(await shown('absent'));
+  });
 
   const pointingMap = btoa(JSON.stringify({ version: 3, sources: ['../secret.txt'], mappings: 'AAAA' }));
   test.each<[string, string, Files]>([
