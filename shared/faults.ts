@@ -1,11 +1,16 @@
 /**
- * The failures that both a worker and the host may have to report, worded once.
+ * The failures that more than one of the workers and the host may have to report, worded once.
  * @module
  */
 import type { Fault } from './worker-messages.js';
 
 /** The host rewords this one, since it alone knows which limit the turn's budget came from. */
 export const OUT_OF_TIME: Fault = { code: 'ERR_TIMEOUT', message: 'the peer ran out of time' };
+
+export const NEVER_SETTLES: Fault = {
+  code: 'ERR_TIMEOUT',
+  message: 'the peer awaits a promise that can never settle: no grant call or timer is pending',
+};
 
 export function outOfMemory(memoryMb: number): Fault {
   return {

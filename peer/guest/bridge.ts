@@ -7,7 +7,8 @@ export interface Bridge {
   now(): number;
   /**
    * Says that the peer is starting a grant use, a timer or a race. The number returned stays the same
-   * throughout one synchronous stretch of code, and is different in the next.
+   * throughout one synchronous stretch of code, and rises by exactly one with each job.
+   * The order of `process.nextTick` depends on that.
    */
   startWork(): number;
   /** Whether this is the first of the two functions that `new Promise` gives to its callback. */

@@ -24,6 +24,7 @@ import type { Entries, Natives } from './quickjs/handover.js';
 export interface EngineParts extends Pick<Natives, 'callBridged' | 'evaluateModule' | 'moduleIndex'> {
   bridge: Bridge;
   base64: Base64;
+  engineText?: ModuleScope['engineText'];
   /** Gives the run that started the code in progress, where that need not be the one that the entries act on. */
   findRun?: ModuleScope['currentRun'];
 }
@@ -55,6 +56,7 @@ export function startHarness(parts: EngineParts): Harness {
     callWorker: createCallWorker(parts.callBridged, base64),
     runSlowTask: (name, input) => liveRun(name).runSlowTask(name, input),
     currentRun,
+    engineText: parts.engineText,
     setTimeout: unrefTimeout(currentRun),
     useFetchGrant: (request, signal) => liveRun('fetch').fetchThrough(fetchGrant, request, signal),
   });

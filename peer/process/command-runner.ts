@@ -3,6 +3,7 @@
  * the oldest that has no answer yet.
  * @module
  */
+import { NEVER_SETTLES } from '../../shared/faults.js';
 import { setImmediate } from 'node:timers';
 import { announcesTurn, type HostMessage } from '../../shared/process-channel.js';
 import {
@@ -19,11 +20,6 @@ import { StartedRuns, type Placed } from './started-runs.js';
 
 type Queued = Exclude<HostMessage, { type: 'drop' }>;
 type TurnCommand = Exclude<Queued, { type: 'define' }>;
-
-const NEVER_SETTLES: Fault = {
-  code: 'ERR_TIMEOUT',
-  message: 'the peer awaits a promise that can never settle: no grant call or timer is pending',
-};
 
 const TOP_LEVEL_FAILED: Fault = {
   code: 'ERR_CRASHED',

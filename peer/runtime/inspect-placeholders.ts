@@ -86,13 +86,7 @@ function newFunction({ kind, tag }: ObjectDescription, [name, parent]: unknown[]
   }
   const special = SPECIAL_FUNCTIONS.get(tag)?.();
   if (!special) return defineHidden(kind === 'arrow' ? () => {} : function () {}, 'name', name);
-  // Under `ses` Node cannot read the name of the function's own prototype.
-  const named = prototypeFor(
-    { kind, className: tag ?? null, tag, parts: [], properties: [] },
-    [],
-    Function.prototype,
-  );
-  return defineHidden(Object.setPrototypeOf(special, named) as object, 'name', name);
+  return defineHidden(special, 'name', name);
 }
 
 function newBuiltIn({ kind, size = 0 }: ObjectDescription, parts: unknown[]): object {

@@ -6,7 +6,7 @@
 import { BUNDLE_FILE_NAME, TESTS_FILE_NAME } from '../../shared/bundle-format.js';
 import type { ProvedOperation } from '../../shared/contract-texts.js';
 import { messageOf } from '../../shared/errors.js';
-import { OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
+import { NEVER_SETTLES, OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
 import type { CallCommand, Delivery, Fault, PeerSpec, ThrownDetail } from '../../shared/worker-messages.js';
@@ -27,11 +27,6 @@ const MIN_COMPILE_MB = 256;
 const MAX_BASES = 16;
 
 const MAX_STACK_LENGTH = 16 * 1024;
-
-const NEVER_SETTLES: Fault = {
-  code: 'ERR_TIMEOUT',
-  message: 'the peer awaits a promise that can never settle: no grant call or timer is pending',
-};
 
 const ABORTED: Fault = { code: 'ERR_ABORTED', message: 'the host ended the run' };
 

@@ -14,7 +14,7 @@ type Outcome = { works: true } | { works: false; error: string };
 const GUARDS: Record<keyof Guards, { held: string; missing: string }> = {
   permissions: {
     held: 'files, child processes, threads and addons are refused',
-    missing: "a peer that escapes ses has the user's files; use an official build of Node",
+    missing: "a peer that escapes its context has the user's files; use an official build of Node",
   },
   memoryLimit: {
     held: 'the operating system enforces memoryMb',
@@ -28,7 +28,7 @@ const GUARDS: Record<keyof Guards, { held: string; missing: string }> = {
   noNetwork: {
     held: "a peer's process has no network",
     missing:
-      'a peer that escapes ses has the network; needs Linux, user namespaces and unshare, from util-linux',
+      'a peer that escapes its context has the network; needs Linux, user namespaces and unshare, from util-linux',
   },
 };
 

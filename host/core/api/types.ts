@@ -162,7 +162,7 @@ export interface CallTrace {
   tags: Record<string, string>;
 }
 
-/** The guards that a peer's process has on this machine, besides `ses` and its heap limit. */
+/** The guards that a peer's process has on this machine, besides its heap limit. */
 export interface Guards {
   /** Node's permission model refuses it files, child processes, threads and addons. */
   permissions: boolean;

@@ -63,6 +63,8 @@ export function nodeCommand(memoryMb: number, readable: string[] = []): CommandL
     '--experimental-vm-modules',
     // The worker collects garbage before it decides that a peer is over its limit. The peer cannot see `gc`.
     '--expose-gc',
+    // Node 20 needs this for `structuredClone` in a context to detach a buffer. Later versions refuse the flag.
+    ...('transfer' in ArrayBuffer.prototype ? [] : ['--harmony-rab-gsab-transfer']),
     `--max-old-space-size=${memoryMb + OWN_HEAP_MB}`,
     `--max-semi-space-size=${semiSpaceMb(memoryMb)}`,
     workerFile(),

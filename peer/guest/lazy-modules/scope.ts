@@ -8,6 +8,8 @@ import type { GuestContext } from '../guest-context.js';
 /** By name: a module's globals, its Node modules as `node:<name>`, and whatever it shares with other lazy modules. */
 export type Provided = Record<string, unknown>;
 
+export type EngineText = Pick<typeof globalThis, 'TextEncoder' | 'TextDecoder' | 'atob' | 'btoa'>;
+
 /**
  * A module may be installed in an image that many peers share. So `install` itself must not read the clock, draw
  * random bytes, or call a bridged function that looks at the run.
@@ -23,6 +25,8 @@ export interface ModuleScope {
   currentRun: () => GuestContext | undefined;
   /** Its timers never keep a call alive. */
   setTimeout: (callback: () => void, delayMs: number) => unknown;
+  /** QuickJS's own conversions, which are several times quicker than a bridged function. V8 has none. */
+  engineText: EngineText | undefined;
   useFetchGrant: (request: unknown, signal: AbortSignal | undefined) => Promise<unknown>;
 }
 

@@ -5,7 +5,6 @@
  */
 import type { Base64 } from '../../../shared/values/format.js';
 import type { Bridge } from '../bridge.js';
-import { keepEngineText } from '../globals/text/engine-text.js';
 import { startHarness } from '../harness.js';
 import { patchBuiltIns } from './built-ins.js';
 import { patchDates } from './dates.js';
@@ -35,9 +34,16 @@ let resolveClass = 0;
 void new Promise((resolve) => (resolveClass = classOf(resolve)));
 const bridge: Bridge = { ...runNatives, isResolveFunction: (callback) => classOf(callback) === resolveClass };
 
-const giveEngineText = keepEngineText();
-const { entries, scope } = startHarness({ bridge, base64, callBridged, evaluateModule, moduleIndex });
-giveEngineText(scope);
+// Taken before the lazy modules take over these names.
+const engineText = { TextEncoder, TextDecoder, atob, btoa };
+const { entries, scope } = startHarness({
+  bridge,
+  base64,
+  engineText,
+  callBridged,
+  evaluateModule,
+  moduleIndex,
+});
 const natives = handover.natives as Handover['natives'] & LanguageNatives;
 patchErrors(natives, scope);
 patchDates(natives);

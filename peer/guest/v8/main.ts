@@ -61,6 +61,9 @@ const harness = startHarness({
 
 Math.random = { random: (): number => (selected.random ??= createRandom(natives.mathState()))() }.random;
 
+// Otherwise `RegExp.$1` would show the harness's last match.
+/(?:)/.test('');
+
 handOver({
   ...harness.entries,
   openRun(id, grantNames) {

@@ -4,13 +4,12 @@
  */
 import type { Install } from '../../lazy-modules/scope.js';
 import { requireArguments, toText } from '../web-idl/web-idl.js';
-import { engineTextOf } from './engine-text.js';
 
 /** The most characters that one bridged call converts. A multiple of both 3 and 4, so the parts need no padding. */
 export const MAX_BASE64_STEP = 96 * 1024;
 
 export const install: Install = (scope) => {
-  const engine = engineTextOf(scope);
+  const engine = scope.engineText;
 
   /** An error always comes from the worker, so that it is Node's. */
   function tryEngine(name: 'atob' | 'btoa', text: string): string | undefined {

@@ -4,7 +4,6 @@
  */
 import type { ModuleScope } from '../../lazy-modules/scope.js';
 import { joinBytes } from '../web-idl/web-idl.js';
-import { engineTextOf } from './engine-text.js';
 
 /** The most that one bridged call converts, in bytes or characters. The slowest encoding then takes about 20 ms. */
 export const MAX_TEXT_STEP = 128 * 1024;
@@ -47,7 +46,7 @@ function encodeInSteps(text: string, { callWorker }: ModuleScope): Uint8Array<Ar
 }
 
 export function createUtf8(scope: ModuleScope): Utf8 {
-  const engine = engineTextOf(scope);
+  const engine = scope.engineText;
   if (!engine) {
     return {
       encode: (text) => encodeShortAscii(text) ?? encodeInSteps(text, scope),
