@@ -58,7 +58,7 @@ export async function facts() {
   process.env.PORT = 80;
   return {
     env: [env, process.env.PORT],
-    looksLikeNode: [Object.prototype.toString.call(process), process.versions.node ?? null],
+    looksLikeNode: [Object.prototype.toString.call(process), process.versions.node, process.browser ?? null],
     places: [
       process.cwd(),
       path.resolve('a'),
@@ -103,4 +103,14 @@ export async function ticksAfterSharedWait(name, host) {
   await (opened ??= host.slow());
   await new Promise((resolve) => process.nextTick(() => setTimeout(() => resolve(), name.length)));
   return name;
+}
+
+export function callers() {
+  function inner() {
+    return util.getCallSites(2).map((site) => site.functionName);
+  }
+  function outer() {
+    return [inner(), typeof new Error('m').stack];
+  }
+  return outer();
 }

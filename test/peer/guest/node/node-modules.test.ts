@@ -79,7 +79,7 @@ describe.each(ISOLATIONS)("Node's modules in a %s", (isolation) => {
     expect((await callOwn('exportsOf', name)).value).toEqual(expect.arrayContaining(wanted));
   });
 
-  test.each(['process.exit', 'process.memoryUsage', 'path.matchesGlob', 'util.getCallSites'])(
+  test.each(['process.exit', 'process.memoryUsage', 'path.matchesGlob', 'util.parseEnv'])(
     '%s throws an error that names it',
     async (name) => {
       const error = await failure(callOwn('uses', name.split('.')), 'ERR_THROWN');
@@ -87,11 +87,15 @@ describe.each(ISOLATIONS)("Node's modules in a %s", (isolation) => {
     },
   );
 
+  test('util.getCallSites names the callers, and leaves stacks as they were', async () => {
+    expect((await callOwn('callers')).value).toEqual([['inner', 'outer'], 'string']);
+  });
+
   test('process shows nothing of the machine, and its clocks follow the run', async () => {
     const { elapsedMs, ...facts } = (await callOwn('facts')).value;
     expect(facts).toEqual({
       env: [{}, '80'],
-      looksLikeNode: ['[object Object]', null],
+      looksLikeNode: ['[object Object]', '24.0.0', null],
       places: ['/', '/a', '../b', '\\a', 'c:\\a', 'c:\\b', '\\\\?\\c:\\a', 'file:///a'],
       args: [],
     });

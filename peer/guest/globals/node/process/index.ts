@@ -1,9 +1,8 @@
 /**
  * The global `process`, and `node:process`. Nothing in it comes from the machine.
  *
- * Packages that find `process.versions.node`, or a `process` that prints as `[object process]`, go on to use `fs` and
- * `http`. So this one has neither, and has `browser` set, as in a web bundle. `version` is what packages compare to
- * learn which APIs they may use.
+ * Packages compare `version` and `versions.node` to learn which APIs they may use, and some cannot load without them.
+ * A client that finds a `process` that prints as `[object process]` goes on to use `http`, so this one does not.
  * @module
  */
 import { nodeModuleNamed } from '../../../../../shared/node-modules.js';
@@ -114,9 +113,8 @@ export const install: Install = (scope) => {
   Object.assign(process, {
     ...unavailable('process', NEEDING_AUTHORITY),
     title: 'peerward',
-    browser: true,
     version: VERSION,
-    versions: {},
+    versions: { node: VERSION.slice(1) },
     release: { name: 'peerward' },
     features: {},
     platform: 'linux',

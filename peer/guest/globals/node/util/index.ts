@@ -7,12 +7,13 @@ import type { ParseArgsConfig } from 'util';
 import type { Install } from '../../../lazy-modules/scope.js';
 import { checkObject, checkSignal, unavailable, type AnyFunction } from '../errors.js';
 import { fromGlobals, withLazyMembers } from '../lazy-members.js';
+import { getCallSites } from './call-sites.js';
 import type { IsDeepEqual } from './deep-equal.js';
 import { callbackify, deprecate, inherits, promisify } from './functions.js';
 import { stripVTControlCharacters, STYLES, styleText } from './terminal.js';
 
 const LEFT_OUT = [
-  ...['MIMEType', 'MIMEParams', 'diff', 'parseEnv', 'getCallSites', 'setTraceSigInt'],
+  ...['MIMEType', 'MIMEParams', 'diff', 'parseEnv', 'setTraceSigInt'],
   ...['getSystemErrorMap', 'getSystemErrorName', 'getSystemErrorMessage', 'convertProcessSignalToExitCode'],
   ...['transferableAbortSignal', 'transferableAbortController'],
 ];
@@ -102,6 +103,7 @@ export const install: Install = ({ load, callWorker }) => {
       deprecate(original, message, code, peerProcess),
     format: (...values: unknown[]) => formatter('format')(values),
     formatWithOptions,
+    getCallSites,
     inherits,
     inspect,
     isDeepStrictEqual: (left: unknown, right: unknown) =>
