@@ -6,12 +6,14 @@
 import { join } from 'node:path';
 import type { ImportKind } from 'esbuild';
 import { nodeModuleNamed } from '../../../shared/node-modules.js';
+import { routeFrom } from '../../support/paths.js';
 import { globalsUsedBy } from './globals.js';
 import { type ImportRules, isPath, refusedBuiltInNamed, type Verdict } from './import-rules.js';
 import { withPlainRequires } from './node-idioms.js';
 import type { Manifests, Package, SourceFile } from './packages.js';
 import type { Platform } from './resolvers.js';
 import { fileSource, isCode, loaderFor, type Source } from './sources.js';
+import { hasKnownMembers } from './stubs.js';
 import { type FoundImport, importsIn, tokensOf } from './tokens.js';
 
 const NETWORK_MODULES = ['dgram', 'dns', 'http', 'http2', 'https', 'net', 'tls'];
@@ -20,19 +22,34 @@ const DOM_GLOBALS = ['document', 'window', 'DOMParser', 'XMLHttpRequest'];
 /** What a file may lack, besides Node's modules by name: a package, a native addon, or Node's own internals. */
 const SOMETHING_ELSE = 'something else';
 
-const USES_NODE_ITSELF = /\bprocess\.(?:versions\.node\.|binding\(|dlopen\()/;
+/** A build that imports the network and more files than this is taken for a client. Reading on would slow the build. */
+const MAX_FILES_BESIDE_NETWORK = 100;
+
+const USES_NODE_ITSELF = /\bprocess\.(?:binding\(|dlopen\()/;
 const USES_OWN_PLACE = /\b(?:__dirname|import\.meta\.(?:url|dirname)|require\.resolve)\b/;
+const READS_FILES = /\b(?:readFile|readdir|readSync|createReadStream)/;
+const USES_WEB_NETWORK = /fetch|XMLHttpRequest|WebSocket|EventSource/i;
+
+/** What one attempt at a build has learnt for the next. */
+export interface Findings {
+  /** The folders of the packages whose `module` build must not be used. */
+  takenAsOnNode: Set<string>;
+  /** Whether the bundle holds the web build of a network client. */
+  hasWebClient: boolean;
+}
 
 interface FileFacts {
   imports: FoundImport[];
   usesNodeItself: boolean;
   usesOwnPlace: boolean;
+  readsFiles: boolean;
 }
 
 /** Of a file, with all that it imports. */
 interface Needs {
   lacks: Set<string>;
-  usesOwnPlace: boolean;
+  /** Whether one package both reads files and asks where it is installed. */
+  readsOwnFiles: boolean;
 }
 
 function readCode(file: SourceFile): Source | undefined {
@@ -41,8 +58,13 @@ function readCode(file: SourceFile): Source | undefined {
   return typeof source === 'string' ? undefined : source;
 }
 
-function lacksNetwork({ lacks }: Needs): boolean {
+function lacksNetwork({ lacks }: Pick<Needs, 'lacks'>): boolean {
   return NETWORK_MODULES.some((name) => lacks.has(name));
+}
+
+/** Packages import these for jobs on the side, such as reading a file that the caller names. */
+function isForSideJobs(builtIn: string): boolean {
+  return builtIn === 'fs' || builtIn === 'fs/promises' || hasKnownMembers(builtIn);
 }
 
 function cached<Value>(cache: Map<string, Value>, key: string, compute: () => Value): Value {
@@ -66,17 +88,34 @@ async function useOfDom(sources: Source[]): Promise<{ needsDom: boolean; asksFor
 export class BuildChoice {
   readonly #rules: ImportRules;
   readonly #manifests: Manifests;
-  readonly #takenAsOnNode: ReadonlySet<string>;
+  readonly #findings: Findings;
+  readonly #chosenForNode = new Set<string | undefined>();
+  readonly #warnings = new Set<string>();
   readonly #facts = new Map<string, FileFacts>();
   readonly #needs = new Map<string, Promise<Needs>>();
   readonly #networkClients = new Map<string, Promise<boolean>>();
   readonly #choices = new Map<string, Promise<boolean>>();
+  #tookNodeWithoutNetwork = false;
 
-  /** `takenAsOnNode` holds the folders of the packages whose `module` build must not be used. */
-  constructor(rules: ImportRules, manifests: Manifests, takenAsOnNode: ReadonlySet<string>) {
+  constructor(rules: ImportRules, manifests: Manifests, findings: Findings) {
     this.#rules = rules;
     this.#manifests = manifests;
-    this.#takenAsOnNode = takenAsOnNode;
+    this.#findings = findings;
+  }
+
+  /** One for each web build that the author's own files import. */
+  get warnings(): string[] {
+    return [...this.#warnings].sort();
+  }
+
+  /** If so, the build must be repeated: a client's web build could not send what a build for Node makes. */
+  get hasMixedBuilds(): boolean {
+    return this.#tookNodeWithoutNetwork && this.#findings.hasWebClient;
+  }
+
+  /** Whether the file's package got its build for Node, although it has one for the web. */
+  wasChosenForNode({ owner }: SourceFile): boolean {
+    return owner !== undefined && this.#chosenForNode.has(owner.folder);
   }
 
   /** `importer` is left out for the text of a source or script. */
@@ -93,9 +132,22 @@ export class BuildChoice {
     const other = web.kind === 'file' ? web.file : undefined;
     const prefersWeb = isPath(specifier) && importer !== undefined && (await this.#runsAsOnWeb(importer));
     const key = JSON.stringify([node.file.path, other?.path, prefersWeb]);
-    return (await cached(this.#choices, key, () => this.#takesNode(node.file, other, prefersWeb)))
-      ? node
-      : web;
+    if (await cached(this.#choices, key, () => this.#takesNode(node.file, other, prefersWeb))) {
+      this.#chosenForNode.add(node.file.owner?.folder);
+      return node;
+    }
+    if (importer?.owner === undefined && other !== undefined) await this.#warnOf(other, node.file);
+    return web;
+  }
+
+  async #warnOf({ owner, path }: SourceFile, node: SourceFile): Promise<void> {
+    if (owner === undefined) return;
+    const { lacks } = await this.#needsOf(node);
+    const lacked = [...lacks].filter((name) => name !== SOMETHING_ELSE).sort();
+    const need = lacked.length > 0 ? lacked.join(', ') : 'what a peer lacks';
+    this.#warnings.add(
+      `${owner.name}: its web build (${routeFrom(owner.folder, path)}) is bundled, because its build for Node needs ${need}; follow the package's documentation for browsers or workers`,
+    );
   }
 
   async #onNode(specifier: string, kind: ImportKind, importer: SourceFile | undefined): Promise<Verdict> {
@@ -104,7 +156,7 @@ export class BuildChoice {
     if (kind === 'require-call') return check('node');
     const verdict = await check('node-bundler');
     const folder = verdict.kind === 'file' ? verdict.file.owner?.folder : undefined;
-    return folder !== undefined && this.#takenAsOnNode.has(folder) ? check('node') : verdict;
+    return folder !== undefined && this.#findings.takenAsOnNode.has(folder) ? check('node') : verdict;
   }
 
   /** A file that cannot run as on Node gets the rest of its package as the package's author meant for the web. */
@@ -132,17 +184,29 @@ export class BuildChoice {
   /** `web` is left out where the web has an empty module. */
   async #takesNode(node: SourceFile, web: SourceFile | undefined, prefersWeb: boolean): Promise<boolean> {
     const needs = await this.#needsOf(node);
-    const { lacks, usesOwnPlace } = needs;
+    const { lacks, readsOwnFiles } = needs;
     if (lacks.size === 0 && !prefersWeb) return true;
+    if (prefersWeb && lacksNetwork(needs)) this.#findings.hasWebClient = true;
     if (web === undefined) return false;
     const webSources = await this.#ownSourcesForWeb(web);
     const { needsDom, asksForDom } = await useOfDom(webSources);
     // A client's job is the network, which only its web build can do. One that asks for a DOM may do without.
-    if (lacksNetwork(needs)) return needsDom && !asksForDom;
-    if (needsDom) return true;
+    if (lacksNetwork(needs) && needsDom && !asksForDom) return true;
+    const hasOnlySideJobs = [...lacks].every((name) => isForSideJobs(name) || NETWORK_MODULES.includes(name));
+    const wouldRun = hasOnlySideJobs && !readsOwnFiles && !prefersWeb;
+    if (lacksNetwork(needs)) return this.#doesWithoutNetwork(webSources, wouldRun);
+    if (needsDom || wouldRun) return true;
     // Some web builds are the same code with an empty `fs`, which only hides why reading a file fails.
-    const readsOnlyForCaller = lacks.size === 1 && lacks.has('fs') && !usesOwnPlace;
+    const readsOnlyForCaller = lacks.size === 1 && lacks.has('fs') && !readsOwnFiles;
     return readsOnlyForCaller && webSources.some(({ text }) => text.includes('.readFileSync'));
+  }
+
+  /** The network is only a side job of a package whose web build never uses it. */
+  #doesWithoutNetwork(webSources: Source[], wouldRun: boolean): boolean {
+    if (webSources.some(({ text }) => USES_WEB_NETWORK.test(text))) this.#findings.hasWebClient = true;
+    const takesNode = wouldRun && !this.#findings.hasWebClient;
+    this.#tookNodeWithoutNetwork ||= takesNode;
+    return takesNode;
   }
 
   #needsOf(file: SourceFile): Promise<Needs> {
@@ -151,22 +215,29 @@ export class BuildChoice {
 
   /** Follows a file's imports as Node would. A dependency's web build may not offer what the file expects of it. */
   async #survey(start: SourceFile): Promise<Needs> {
-    const needs: Needs = { lacks: new Set(), usesOwnPlace: false };
+    const lacks = new Set<string>();
     const files = new Map([[start.path, start]]);
     for (const file of files.values()) {
-      const { imports, usesNodeItself, usesOwnPlace } = this.#factsOf(file);
-      if (usesNodeItself || loaderFor(file.path) === undefined) needs.lacks.add(SOMETHING_ELSE);
-      needs.usesOwnPlace ||= usesOwnPlace;
+      const { imports, usesNodeItself } = this.#factsOf(file);
+      if (usesNodeItself || loaderFor(file.path) === undefined) lacks.add(SOMETHING_ELSE);
       for (const { specifier, kind, literal } of imports) {
         if (literal.isGuarded || nodeModuleNamed(specifier) !== undefined) continue;
         const node = await this.#onNode(specifier, kind, file);
         if (node.kind === 'built-in' && nodeModuleNamed(node.name) !== undefined) continue;
-        if (node.kind !== 'file') needs.lacks.add(node.kind === 'built-in' ? node.name : SOMETHING_ELSE);
+        if (node.kind !== 'file') lacks.add(node.kind === 'built-in' ? node.name : SOMETHING_ELSE);
         else files.set(node.file.path, node.file);
       }
-      if (lacksNetwork(needs)) break;
+      if (lacksNetwork({ lacks }) && files.size > MAX_FILES_BESIDE_NETWORK) {
+        lacks.add(SOMETHING_ELSE);
+        break;
+      }
     }
-    return needs;
+    const ownersWhere = (fact: 'usesOwnPlace' | 'readsFiles'): (string | undefined)[] =>
+      [...files.values()]
+        .filter((file) => this.#facts.get(file.path)?.[fact])
+        .map(({ owner }) => owner?.folder);
+    const readers = new Set(ownersWhere('readsFiles'));
+    return { lacks, readsOwnFiles: ownersWhere('usesOwnPlace').some((folder) => readers.has(folder)) };
   }
 
   /** A file, and those of its own package that it imports on the web. */
@@ -188,6 +259,7 @@ export class BuildChoice {
         imports: importsIn(tokensOf(withPlainRequires(text))),
         usesNodeItself: USES_NODE_ITSELF.test(text),
         usesOwnPlace: USES_OWN_PLACE.test(text),
+        readsFiles: READS_FILES.test(text),
       };
     });
   }

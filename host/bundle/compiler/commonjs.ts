@@ -12,7 +12,7 @@ import { standInsOf } from './node-idioms.js';
 import { BUILD_OPTIONS, isBuildFailure, outputOf } from './options.js';
 import type { Source } from './sources.js';
 import { hasKnownMembers, LATE_REQUIRE, RUN_COMMON_JS, STAND_IN_PREFIX } from './stubs.js';
-import { asksForStrictMode } from './tokens.js';
+import { asksForStrictMode, type FoundImport } from './tokens.js';
 
 export interface CommonJsFunction {
   /** A declaration, which ends with a line break. */
@@ -45,6 +45,11 @@ function hasCommonJsExtension({ name }: Source): boolean {
   return /\.c[jt]s$/i.test(name);
 }
 
+/** Whether a file looks like CommonJS that was compiled from an ES module, or that passes on another's exports. */
+export function mayBeCompiledModule({ text }: Source): boolean {
+  return /\b__esModule\b|\bmodule\.exports\s*=\s*require\(/.test(text) && !MODULE_SYNTAX.test(text);
+}
+
 /** Spares esbuild a run for the files that plainly need none. A strict file can stay in the main build. */
 function mayNeedFunction(source: Source): boolean {
   const { contents, isOwn } = source;
@@ -58,19 +63,21 @@ function loaderOfImport(specifier: string): string {
   return `() => ({ then: (...both) => import(${stringify(specifier)}).then(...both) })`;
 }
 
-function loaderOfRequire(specifier: string, hasStandIn: boolean): string {
+function loaderOfRequire(specifier: string, standIns: FoundImport[]): string {
+  const requires = standIns.filter((found) => found.specifier === specifier);
   const plain = `require(${stringify(specifier)})`;
   const standIn = `require(${stringify(STAND_IN_PREFIX + specifier)})`;
-  if (!hasStandIn) return `() => ${plain}`;
-  if (hasKnownMembers(refusedBuiltInNamed(specifier) ?? '')) return `() => ${standIn}`;
+  if (requires.length === 0) return `() => ${plain}`;
+  const runsOnlyAtLoad = requires.every(({ literal }) => literal.isTopLevel);
+  if (runsOnlyAtLoad || hasKnownMembers(refusedBuiltInNamed(specifier) ?? '')) return `() => ${standIn}`;
   // A file that asks later is about to use the module, and its caller may be ready for the failure.
   return `(isLoading) => isLoading ? ${standIn} : ${plain}`;
 }
 
-function stubFor(functionName: string, fileName: string, imports: Imports, standIns: string[]): string {
+function stubFor(functionName: string, fileName: string, imports: Imports, standIns: FoundImport[]): string {
   const loaders = new Map<string, string>();
   for (const { path, kind } of imports) {
-    if (kind === 'require-call') loaders.set(path, loaderOfRequire(path, standIns.includes(path)));
+    if (kind === 'require-call') loaders.set(path, loaderOfRequire(path, standIns));
     if (kind === 'dynamic-import' && !loaders.has(path)) loaders.set(path, loaderOfImport(path));
   }
   const table = [...loaders].map(([specifier, loader]) => `[${stringify(specifier)}]: ${loader},\n`);

@@ -44,7 +44,7 @@ async function attempt(graph: ModuleGraph, names: FileNames): Promise<BuildOutco
   const { sources } = graph;
   try {
     const { outputFiles, warnings } = await build({ ...OPTIONS, plugins: [graph.plugin] });
-    if (graph.dropModuleBuilds([]) || names.sortCopies()) return undefined;
+    if (graph.dropModuleBuilds([]) || graph.choice.hasMixedBuilds || names.sortCopies()) return undefined;
     if (outputFiles.some(({ contents }) => contents.length > MAX_TEXT_BYTES)) return BUNDLE_TOO_LARGE;
     const output = outputOf(outputFiles);
     const code = withDefaultExports(output.code, graph);
@@ -55,7 +55,11 @@ async function attempt(graph: ModuleGraph, names: FileNames): Promise<BuildOutco
     if (problem !== undefined) return { problems: [problem] };
     return {
       bundle,
-      warnings: [...(await absentGlobalWarnings(sources.values())), ...warningsOf(warnings, sources)],
+      warnings: [
+        ...(await absentGlobalWarnings(sources.values())),
+        ...graph.choice.warnings,
+        ...warningsOf(warnings, sources),
+      ],
       files: graph.files,
     };
   } catch (error) {
@@ -67,11 +71,10 @@ async function attempt(graph: ModuleGraph, names: FileNames): Promise<BuildOutco
 export async function compile(job: BuildJob): Promise<BuildOutcome> {
   const names = new FileNames(job.base ?? job.root);
   const resolvers = new Resolvers();
-  const takenAsOnNode = new Set<string>();
+  const shared = { names, resolvers, takenAsOnNode: new Set<string>(), hasWebClient: false };
   let outcome: BuildOutcome | undefined;
   // If an attempt throws, esbuild's process is ended, and the resolvers with it.
-  while (outcome === undefined)
-    outcome = await attempt(new ModuleGraph(job, { names, resolvers, takenAsOnNode }), names);
+  while (outcome === undefined) outcome = await attempt(new ModuleGraph(job, shared), names);
   await resolvers.close();
   return outcome;
 }

@@ -17,9 +17,10 @@ import type {
 import { nodeModuleNamed } from '../../../shared/node-modules.js';
 import type { BuildJob, BuiltFile } from '../job.js';
 import { MAX_TOTAL_SOURCE_LENGTH, MIB } from '../limits.js';
-import { BuildChoice } from './build-choice.js';
-import { compileCommonJs } from './commonjs.js';
+import { BuildChoice, type Findings } from './build-choice.js';
+import { compileCommonJs, mayBeCompiledModule } from './commonjs.js';
 import { compileDecorators } from './decorators.js';
+import { type DefaultUse, defaultUsesIn } from './default-imports.js';
 import type { FileNames } from './file-names.js';
 import { cannotImport, ImportRules, IS_BUILT_IN, isPath } from './import-rules.js';
 import { rewriteNodeIdioms } from './node-idioms.js';
@@ -43,14 +44,13 @@ const UNKNOWN_TYPE =
   'a peer can import JavaScript, TypeScript and JSON, and other files with { type: "text" }';
 const TOO_MUCH_SOURCE = `The peer imports more than ${MAX_TOTAL_SOURCE_LENGTH / MIB} MiB of source; import less`;
 
+const ES_MODULE_ID = /\.m[jt]s$/i;
 const NO_DEFAULT_EXPORT = new RegExp(`^No matching export in "${NAMESPACE}:(.*)" for import "default"$`);
 
 /** What one attempt at a build passes on to the next. */
-interface Shared {
+interface Shared extends Findings {
   names: FileNames;
   resolvers: Resolvers;
-  /** The folders of the packages whose `module` build must not be used. */
-  takenAsOnNode: Set<string>;
 }
 
 /** An import in a package that may never run fails only if it does. Any other fails the build. */
@@ -74,22 +74,25 @@ export class ModuleGraph {
   readonly #files = new Map<string, SourceFile>();
   /** For each package that has a `module` build, and each name that leads into it: the files that it led to. */
   readonly #entries = new Map<string, { folder: string; paths: Set<string> }>();
+  /** By the id of each of the author's files that gets TypeScript's default imports. */
+  readonly #defaultUses = new Map<string, Map<string, DefaultUse>>();
   readonly #manifests = new Manifests();
   readonly #job: BuildJob;
   readonly #names: FileNames;
   readonly #takenAsOnNode: Set<string>;
-  readonly #choice: BuildChoice;
+  readonly choice: BuildChoice;
   readonly #tsconfigs: Tsconfigs;
   readonly #componentFiles: ReadonlySet<string>;
   #lengthRead = 0;
 
-  constructor(job: BuildJob, { names, resolvers, takenAsOnNode }: Shared) {
+  constructor(job: BuildJob, shared: Shared) {
+    const { names, resolvers, takenAsOnNode } = shared;
     this.#job = job;
     this.#names = names;
     this.#takenAsOnNode = takenAsOnNode;
     this.#componentFiles = new Set(job.component?.files);
     const rules = new ImportRules(job, this.#manifests, resolvers);
-    this.#choice = new BuildChoice(rules, this.#manifests, takenAsOnNode);
+    this.choice = new BuildChoice(rules, this.#manifests, shared);
     this.#tsconfigs = new Tsconfigs(job.root);
   }
 
@@ -97,7 +100,7 @@ export class ModuleGraph {
     name: 'peerward',
     setup: (build) => {
       build.onResolve({ filter: /^/ }, (args) => {
-        if (args.namespace === stubs.STUB_NAMESPACE) return stubs.importedByStub(args.path);
+        if (args.namespace === stubs.STUB_NAMESPACE) return this.#resolveForStub(args.path);
         return args.namespace === NAMESPACE ? this.#resolve(args) : this.#resolveEntry();
       });
       build.onLoad({ filter: /^/ }, ({ namespace, path, pluginData }) => {
@@ -147,7 +150,7 @@ export class ModuleGraph {
     const supplied = stubs.fixedStub(specifier) ?? this.#linkToNodeModule(specifier);
     if (supplied !== undefined) return supplied;
 
-    const verdict = await this.#choice.choose(specifier, kind, importer);
+    const verdict = await this.choice.choose(specifier, kind, importer);
     const mayNeverRun = isInPackage && kind !== 'import-statement';
     if (verdict.kind === 'empty') return stubs.EMPTY_STUB;
     if (verdict.kind === 'built-in') {
@@ -155,7 +158,9 @@ export class ModuleGraph {
       if (linked !== undefined) return linked;
       if (isInPackage && (kind === 'import-statement' || asksForStandIn))
         return stubs.standInStub(verdict.name);
-      return failing(specifier, IS_BUILT_IN, mayNeverRun);
+      const failure = failing(specifier, IS_BUILT_IN, mayNeverRun);
+      // The bundler chose this build knowing what it imports, so the author has nothing to act on.
+      return isInPackage && this.choice.wasChosenForNode(importer) ? { ...failure, warnings: [] } : failure;
     }
     if (verdict.kind !== 'file')
       return failing(specifier, verdict.reason, mayNeverRun && verdict.kind === 'absent');
@@ -166,7 +171,19 @@ export class ModuleGraph {
     const loader = loaderFor(file.path, attributes.type);
     if (loader === undefined) return failing(specifier, UNKNOWN_TYPE, mayNeverRun);
     if (!isPath(specifier)) this.#noteEntry(specifier, file);
-    return { ...this.#add(file, loader), sideEffects };
+    const added = { ...this.#add(file, loader), sideEffects };
+    const use = kind === 'import-statement' ? this.#defaultUses.get(importerId)?.get(path) : undefined;
+    if (use === undefined || !isCode(loader) || ES_MODULE_ID.test(added.path)) return added;
+    const source = fileSource(file, '', loader);
+    const isCompiled = typeof source !== 'string' && mayBeCompiledModule(source);
+    return isCompiled ? stubs.defaultImportStub(added.path, use) : added;
+  }
+
+  #resolveForStub(specifier: string): OnResolveResult {
+    if (!specifier.startsWith(stubs.FILE_PREFIX)) return stubs.importedByStub(specifier);
+    const file = this.#files.get(specifier.slice(stubs.FILE_PREFIX.length));
+    assert(file !== undefined);
+    return this.#add(file, loaderFor(file.path) ?? 'js');
   }
 
   #linkToNodeModule(specifier: string): OnResolveResult | undefined {
@@ -190,7 +207,7 @@ export class ModuleGraph {
       : '';
   }
 
-  #add(file: SourceFile, loader: Loader): OnResolveResult {
+  #add(file: SourceFile, loader: Loader): OnResolveResult & { path: string } {
     const id = this.#names.of(file) + this.#suffixFor(file, loader);
     this.#files.set(id, file);
     return { namespace: NAMESPACE, path: id, pluginData: loader };
@@ -230,7 +247,8 @@ export class ModuleGraph {
     if (!read.isOwn) source = { ...read, contents: rewriteNodeIdioms(read.contents) };
     else if (file !== undefined && read.loader.startsWith('ts'))
       source = await compileDecorators(read, this.#tsconfigs.of(file.path));
-    const isModule = /\.m[jt]s$/i.test(id) || read.linesBefore > 0;
+    const isModule = ES_MODULE_ID.test(id) || read.linesBefore > 0;
+    if (read.isOwn && !isModule) this.#defaultUses.set(id, defaultUsesIn(source.contents));
     return isModule ? source : { ...source, commonJs: await compileCommonJs(source, id) };
   }
 }

@@ -104,10 +104,10 @@ function importMetaEdits(tokens: Token[]): Edit[] {
   );
 }
 
-/** The specifiers of the refused Node modules for which a CommonJS file gets stand-ins. */
-export function standInsOf(code: string): string[] {
+/** The requires of refused Node modules for which a CommonJS file gets stand-ins. */
+export function standInsOf(code: string): FoundImport[] {
   const mayHaveAny = [...code.matchAll(REQUIRED_NAME)].some(([, name = '']) => refusedBuiltInNamed(name));
-  return mayHaveAny ? requiresWithStandIn(tokensOf(code)).map(({ specifier }) => specifier) : [];
+  return mayHaveAny ? requiresWithStandIn(tokensOf(code)) : [];
 }
 
 export function withPlainRequires(code: string): string {

@@ -4,6 +4,8 @@
  * @module
  */
 
+import type { DefaultUse } from './default-imports.js';
+
 export type Imports = Partial<Record<string, (isLoading: boolean) => unknown>>;
 
 type Require = (specifier: string) => unknown;
@@ -49,6 +51,20 @@ export function runCommonJs(
 }
 
 /**
+ * Makes `exports` itself the default export of a compiled ES module, as on Node, if only that fits the importer's use.
+ */
+export function withDefaultFor(exports: unknown, { members, isCalled }: DefaultUse): unknown {
+  const all = Object(exports) as { __esModule?: unknown; default?: unknown };
+  if (!all.__esModule || !('default' in all) || (isCalled && typeof all !== 'function')) return exports;
+  const inner = Object(all.default) as object;
+  const hasMore = (one: object, other: object): boolean =>
+    members.some((name) => name in one && !(name in other));
+  if (!hasMore(all, inner) || hasMore(inner, all)) return exports;
+  const descriptors = Object.getOwnPropertyDescriptors(all);
+  return Object.defineProperties({}, { ...descriptors, default: { value: all, enumerable: true } });
+}
+
+/**
  * Stands for a Node module that a peer does not have. Its members can be read, kept and extended, as packages do
  * while they load. Calling one, or using it as a value, throws. `known` holds the members that do exist.
  */
@@ -76,4 +92,29 @@ export function createStandIn(moduleName: string, reason: string, known: object)
   // Importers copy a module's own properties and keep its prototype, so the members are found there.
   const standIn = Object.create(withMembers(known, '')) as object;
   return Object.defineProperties(standIn, { __esModule: { value: true }, default: { value: standIn } });
+}
+
+/** The part of `diagnostics_channel` that a publisher uses. Nothing can subscribe, so no message has a reader. */
+export function createIdleChannels(): object {
+  type Work = (...inputs: unknown[]) => unknown;
+  const run = (work: Work, _context: unknown, self: unknown, ...inputs: unknown[]): unknown =>
+    work.apply(self, inputs);
+  const channel = (name?: unknown): object => ({
+    name,
+    hasSubscribers: false,
+    publish: (): void => undefined,
+    runStores: (context: unknown, work: Work, self: unknown, ...inputs: unknown[]) =>
+      run(work, context, self, ...inputs),
+  });
+  const tracingChannel = (): object => ({
+    ...Object.fromEntries(
+      ['start', 'end', 'asyncStart', 'asyncEnd', 'error'].map((name) => [name, channel()]),
+    ),
+    hasSubscribers: false,
+    traceSync: run,
+    tracePromise: run,
+    traceCallback: (work: Work, _position: unknown, context: unknown, self: unknown, ...inputs: unknown[]) =>
+      run(work, context, self, ...inputs),
+  });
+  return { channel, tracingChannel, hasSubscribers: () => false };
 }

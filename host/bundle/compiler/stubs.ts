@@ -6,8 +6,15 @@ import type { OnResolveResult } from 'esbuild';
 import { digestOf } from '../../../shared/digest.js';
 import { NODE_MODULES, type NodeModuleName } from '../../../shared/node-modules.js';
 import { LINK_NAME } from '../layout.js';
+import type { DefaultUse } from './default-imports.js';
 import { IS_BUILT_IN } from './import-rules.js';
-import { createLateRequire, createStandIn, runCommonJs } from './runtime.js';
+import {
+  createIdleChannels,
+  createLateRequire,
+  createStandIn,
+  runCommonJs,
+  withDefaultFor,
+} from './runtime.js';
 
 export const STUB_NAMESPACE = 'stub';
 
@@ -20,6 +27,10 @@ const COMPONENT_EXPORTS = 'component-exports';
 export const RUN_COMMON_JS = 'peerward:run-commonjs';
 export const LATE_REQUIRE = 'peerward:late-require';
 const CREATE_STAND_IN = 'peerward:create-stand-in';
+const WITH_DEFAULT_FOR = 'peerward:with-default-for';
+
+/** Put before the id of one of the build's files, in a stub that requires it. */
+export const FILE_PREFIX = 'peerward:file:';
 
 /** What a package's `import.meta` is rewritten to import. */
 export const IMPORT_META = 'peerward:import-meta';
@@ -37,14 +48,16 @@ const FIXED_STUBS = new Map([
     `module.exports = (${String(createLateRequire)})(${stringify(NODE_MODULES)}, ${LINK_NAME});`,
   ],
   [CREATE_STAND_IN, `module.exports = ${String(createStandIn)};`],
+  [WITH_DEFAULT_FOR, `module.exports = ${String(withDefaultFor)};`],
 ]);
 
 /** The members of refused modules that packages use while they load. They agree with a peer's `process`. */
 const KNOWN_MEMBERS = new Map([
+  ['diagnostics_channel', `(${String(createIdleChannels)})()`],
   ['module', `{ createRequire: () => require("${LATE_REQUIRE}") }`],
   [
     'os',
-    '{ EOL: "\\n", endianness: () => "LE", platform: () => "linux", homedir: () => "/", tmpdir: () => "/tmp" }',
+    '{ EOL: "\\n", endianness: () => "LE", platform: () => "linux", hostname: () => "localhost", homedir: () => "/", tmpdir: () => "/tmp" }',
   ],
   ['perf_hooks', '{ get performance() { return performance; } }'],
   ['tty', '{ isatty: () => false }'],
@@ -94,6 +107,13 @@ export function standInStub(builtIn: string): OnResolveResult {
   const given = [stringify(builtIn), stringify(IS_BUILT_IN), KNOWN_MEMBERS.get(builtIn) ?? '{}'];
   const contents = `module.exports = require("${CREATE_STAND_IN}")(${given.join(', ')});`;
   return { ...stub(`stand-in:${builtIn}`, contents), sideEffects: false };
+}
+
+/** Stands between a CommonJS file and an importer that reads members of its default export. */
+export function defaultImportStub(fileId: string, use: DefaultUse): OnResolveResult {
+  const given = `require(${stringify(FILE_PREFIX + fileId)}), ${stringify(use)}`;
+  const contents = `module.exports = require("${WITH_DEFAULT_FOR}")(${given});`;
+  return stub(`default-import-${digestOf(contents).slice(-12)}`, contents);
 }
 
 /** A file's place is its name in the bundle, under a root that is no real folder. */

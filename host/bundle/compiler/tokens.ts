@@ -10,6 +10,8 @@ export interface Token {
   start: number;
   /** Whether it lies in the block of a `try`. */
   isGuarded: boolean;
+  /** Whether it plainly lies outside every block and function. */
+  isTopLevel: boolean;
 }
 
 export interface FoundImport {
@@ -36,13 +38,15 @@ export function tokensOf(code: string): Token[] {
   const tokens: Token[] = [];
   // For each open brace, whether what it holds is guarded.
   const braces: boolean[] = [];
+  let mayBeInArrow = false;
   for (const { start, end, type } of readTokens(code)) {
     const isGuarded = braces.at(-1) ?? false;
     if (type.label === '{' || type.label === '${') braces.push(isGuarded || tokens.at(-1)?.text === 'try');
     if (type.label === '}') braces.pop();
     // The text of a template must not be taken for code.
     const text = type.label === 'template' ? ` ${code.slice(start, end)}` : code.slice(start, end);
-    tokens.push({ text, start, isGuarded });
+    if (braces.length === 0 && /^(?:=>|;|const|let|var)$/.test(text)) mayBeInArrow = text === '=>';
+    tokens.push({ text, start, isGuarded, isTopLevel: braces.length === 0 && !mayBeInArrow });
   }
   return tokens;
 }

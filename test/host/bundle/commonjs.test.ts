@@ -67,6 +67,44 @@ test('a compiled ES module without a default export has its exports as the defau
   expect((await exportsOf(await buildPeer(join(folder, 'index.ts')))).default).toEqual([1, 2]);
 });
 
+describe('the default import of a compiled ES module', () => {
+  const library = packageAt(
+    'node_modules/lib',
+    {},
+    {
+      'index.js': `"use strict"; exports.__esModule = true; exports.named = "named"; exports.both = "outer";
+        exports.default = Object.assign(() => "called", { own: "own", both: "inner" });`,
+    },
+  );
+
+  async function run(expression: string) {
+    const folder = folderWith({
+      ...library,
+      'package.json': '{ "type": "module" }',
+      'index.js': `import lib, { named } from "lib"; export const answer = () => [named, ${expression}];`,
+    });
+    const entry = pathToFileURL(join(folder, 'index.js'));
+    return { entry, answer: (await exportsOf(await buildPeer(entry))).answer() };
+  }
+
+  test.each(['lib.named, lib.both', 'lib?.default()', '(() => { const { named: n } = lib; return n; })()'])(
+    "is Node's in %s",
+    async (expression) => {
+      const { entry, answer } = await run(expression);
+      expect(answer).toEqual(answerOnNode(entry));
+    },
+  );
+
+  test.each([
+    ['lib(), lib.named', ['called', undefined]],
+    ['lib.own, lib.named', ['own', undefined]],
+    ['lib.both', ['inner']],
+    ['[0].map(lib)[0]', ['called']],
+  ])("is TypeScript's in %s", async (expression, expected) => {
+    expect((await run(expression)).answer).toEqual(['named', ...expected]);
+  });
+});
+
 test("the author's CommonJS gets esbuild's warnings and errors at its own lines", async () => {
   const { warnings } = await buildPeer({ source: '\nmodule.exports = { a: 1, a: 2 };' });
   expect(warnings).toEqual([expect.stringMatching(/^source:2:26: Duplicate key "a"/)]);

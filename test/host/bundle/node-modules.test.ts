@@ -136,6 +136,21 @@ describe("Node's other modules", () => {
     expect((await libOf({}, { 'index.js': index })).own).toBe('own fs');
   });
 
+  test('give no warning where a package requires them only at its top level', async () => {
+    const index = 'const one = () => 1; const fs = require("fs"); exports.read = () => fs.statSync("a");';
+    expect((await buildPackage({}, { 'index.js': index })).warnings).toEqual([]);
+  });
+
+  test('let a package publish to a diagnostics channel that has no subscriber', async () => {
+    const index = `const channels = require("node:diagnostics_channel"), traced = channels.tracingChannel("a");
+      channels.channel("b").publish(1);
+      exports.all = [traced.hasSubscribers, traced.traceSync(function (n) { return this.n + n; }, {}, { n: 1 }, 2)];
+      exports.listen = () => channels.subscribe("b", () => {});`;
+    const lib = await libOf({}, { 'index.js': index });
+    expect(lib.all).toEqual([false, 3]);
+    expect(lib.listen).toThrow('subscribe of "diagnostics_channel"');
+  });
+
   test('answer the questions that need no machine', async () => {
     const index = 'exports.ask = () => [require("os").EOL, require("tty").isatty(1)];';
     expect((await libOf({}, { 'index.js': index })).ask()).toEqual(['\n', false]);

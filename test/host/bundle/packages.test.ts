@@ -102,24 +102,34 @@ describe('of the builds for Node and for the web', () => {
   const DOM = 'document.title;';
   const FS = 'require("fs");';
   const HTTP = 'require("node:http");';
+  const VM = 'require("vm");';
+  const FETCH = '() => fetch();';
   const CASES = [
     ['node', 'it needs nothing', '', ''],
     ['node', "it needs only Node's pure modules", 'require("util");', ''],
     ['node', 'it catches the failure of fs', `try { ${FS} } catch {}`, ''],
     ['node', 'it names http only in a comment', `// ${HTTP}`, ''],
-    ['node', 'it imports fs, and the other needs a DOM', FS, `typeof window; ${DOM}`],
+    ['node', 'it imports vm, and the other needs a DOM', VM, `typeof window; ${DOM}`],
     ['node', 'it imports http, and the other needs a DOM', HTTP, DOM],
     ['node', 'the other reads from an empty fs', FS, '() => ({}).readFileSync();'],
-    ['web', 'the other needs http', HTTP, ''],
-    ['web', 'the other needs fs', FS, ''],
-    ['web', 'the other reads its own files', `${FS} __dirname;`, '() => ({}).readFileSync();'],
-    ['web', "the other's dependency needs net", 'require("socket");', ''],
-    ['web', "the other's dependency runs as on the web", 'require("both");', ''],
-    ['web', 'the other needs Node itself', '() => process.versions.node.split(".");', ''],
-    ['web', 'it only looks for the global object', FS, '() => globalThis ?? window;'],
+    ['node', 'it imports fs and os for jobs on the side', `${FS} require("os");`, ''],
+    ['node', 'it imports http, and the other never uses the network', HTTP, ''],
+    ['node', 'it reads the version of Node', '() => process.versions.node.split(".");', ''],
+    ['web', 'the other needs http', HTTP, FETCH],
+    ['web', 'the other needs vm', VM, ''],
+    [
+      'web',
+      'the other reads its own files',
+      `() => ${FS.slice(0, -1)}.readFileSync(__dirname);`,
+      '() => ({}).readFileSync();',
+    ],
+    ['web', "the other's dependency needs net", 'require("socket");', FETCH],
+    ['web', "the other's dependency runs as on the web", 'require("both");', FETCH],
+    ['web', 'the other needs Node itself', '() => process.binding("fs");', ''],
+    ['web', 'it only looks for the global object', VM, '() => globalThis ?? window;'],
     ['web', "the other's dependency is not installed", 'require("gone");', ''],
-    ['web', 'it asks before it uses a DOM', FS, `if (typeof document !== "undefined") ${DOM}`],
-    ['web', 'its document is no global', FS, `const document = {}; ${DOM}`],
+    ['web', 'it asks before it uses a DOM', VM, `if (typeof document !== "undefined") ${DOM}`],
+    ['web', 'its document is no global', VM, `const document = {}; ${DOM}`],
   ];
   const MANIFESTS = [
     { main: 'node.js', browser: 'web.js' },
@@ -146,6 +156,35 @@ describe('of the builds for Node and for the web', () => {
       ),
     });
     expect(taken).toEqual(names.map(() => expected));
+  });
+
+  const twoBuilds = (name: string, web: string) =>
+    packageAt(
+      `node_modules/${name}`,
+      { browser: 'web.js' },
+      { 'index.js': `${HTTP} module.exports = "node";`, 'web.js': `${web} module.exports = "web";` },
+    );
+
+  test.each([
+    ['a web build', twoBuilds('client', FETCH)],
+    [
+      'a file that it disables',
+      packageAt(
+        'node_modules/client',
+        { browser: { './send.js': false } },
+        { 'index.js': 'require("./send");', 'send.js': HTTP },
+      ),
+    ],
+  ])('that for the web is taken beside a client that has %s', async (_, client) => {
+    const index = 'export { default } from "lib"; import "client";';
+    expect(await defaultOf({ ...twoBuilds('lib', ''), ...client, 'index.js': index })).toBe('web');
+  });
+
+  test('the author is warned of that for the web', async () => {
+    const folder = folderWith({ 'index.js': 'import "client";', ...twoBuilds('client', FETCH) });
+    expect((await buildPeer(join(folder, 'index.js'))).warnings).toEqual([
+      expect.stringMatching(/^client: its web build \(web\.js\) is bundled, .* for Node needs http;/),
+    ]);
   });
 
   test('a client of the network takes all its files for the web', async () => {
