@@ -29,6 +29,9 @@ const MENTIONS_COMMON_JS = /\b(?:module|exports|require)\b/;
 const MODULE_SYNTAX = /^\s?(?:import\s*[\w{*"']|export\b)|;export\s*\{/m;
 const USES_NODE_WRAPPER = /\b(?:__dirname|__filename|module\.parent)\b/;
 
+/** A file that finds this goes on to require Node's modules, often without a use for them, as Emscripten's output does. */
+const TESTS_FOR_NODE = /\bversions\??\.node\b/;
+
 /** With esbuild's own `external` option, a pattern would put the names of all the files that it matches in the code. */
 const LEAVE_IMPORTS: Plugin = {
   name: 'leave-imports',
@@ -63,25 +66,27 @@ function loaderOfImport(specifier: string): string {
   return `() => ({ then: (...both) => import(${stringify(specifier)}).then(...both) })`;
 }
 
-function loaderOfRequire(specifier: string, standIns: FoundImport[]): string {
+function loaderOfRequire(specifier: string, standIns: FoundImport[], testsForNode: boolean): string {
   const requires = standIns.filter((found) => found.specifier === specifier);
   const plain = `require(${stringify(specifier)})`;
   const standIn = `require(${stringify(STAND_IN_PREFIX + specifier)})`;
   if (requires.length === 0) return `() => ${plain}`;
   const runsOnlyAtLoad = requires.every(({ literal }) => literal.isTopLevel);
-  if (runsOnlyAtLoad || hasKnownMembers(refusedBuiltInNamed(specifier) ?? '')) return `() => ${standIn}`;
+  if (runsOnlyAtLoad || testsForNode || hasKnownMembers(refusedBuiltInNamed(specifier) ?? ''))
+    return `() => ${standIn}`;
   // A file that asks later is about to use the module, and its caller may be ready for the failure.
   return `(isLoading) => isLoading ? ${standIn} : ${plain}`;
 }
 
-function stubFor(functionName: string, fileName: string, imports: Imports, standIns: FoundImport[]): string {
+function stubFor(functionName: string, source: Source, imports: Imports, standIns: FoundImport[]): string {
+  const testsForNode = TESTS_FOR_NODE.test(source.text);
   const loaders = new Map<string, string>();
   for (const { path, kind } of imports) {
-    if (kind === 'require-call') loaders.set(path, loaderOfRequire(path, standIns));
+    if (kind === 'require-call') loaders.set(path, loaderOfRequire(path, standIns, testsForNode));
     if (kind === 'dynamic-import' && !loaders.has(path)) loaders.set(path, loaderOfImport(path));
   }
   const table = [...loaders].map(([specifier, loader]) => `[${stringify(specifier)}]: ${loader},\n`);
-  const given = [functionName, stringify(`/${fileName}`), 'module', `{\n${table.join('')}}`];
+  const given = [functionName, stringify(`/${source.name}`), 'module', `{\n${table.join('')}}`];
   return `require("${RUN_COMMON_JS}")(${given.join(', ')}, require("${LATE_REQUIRE}"));`;
 }
 
@@ -112,7 +117,7 @@ export async function compileCommonJs(source: Source, id: string): Promise<Commo
   return {
     code: `function ${functionName}(${parameters}) {\n${code.replace(/^#!/, '//')}}\n`,
     mappings: `;${(JSON.parse(map) as { mappings: string }).mappings}`,
-    stub: stubFor(functionName, source.name, input.imports, standIns),
+    stub: stubFor(functionName, source, input.imports, standIns),
     warnings: isOwn ? built.warnings : [],
   };
 }

@@ -141,6 +141,13 @@ describe("Node's other modules", () => {
     expect((await buildPackage({}, { 'index.js': index })).warnings).toEqual([]);
   });
 
+  test('let a package that tests for Node require them late, and throw when it uses them', async () => {
+    const index =
+      'exports.start = (process) => { if (process.versions?.node) return require("fs").statSync; };';
+    const statSync = (await libOf({}, { 'index.js': index })).start(process);
+    expect(statSync).toThrow('statSync of "fs"');
+  });
+
   test('let a package publish to a diagnostics channel that has no subscriber', async () => {
     const index = `const channels = require("node:diagnostics_channel"), traced = channels.tracingChannel("a");
       channels.channel("b").publish(1);

@@ -2,6 +2,7 @@
 import assert from 'assert';
 import strict from 'node:assert/strict';
 import { Blob, isUtf8, transcode } from 'node:buffer';
+import { createCipheriv, createHash } from 'node:crypto';
 import EventEmitter, { addAbortListener, errorMonitor, on, once } from 'node:events';
 import * as querystring from 'node:querystring';
 import stream, { Duplex, PassThrough, Readable, Transform, Writable } from 'node:stream';
@@ -372,5 +373,13 @@ export async function assertionsAboutErrors() {
     await settled(assert.rejects(Promise.reject(coded), TypeError)),
     await settled(assert.rejects(async () => {})),
     await settled(assert.doesNotReject(Promise.reject(coded))),
+  ];
+}
+
+export function factoriesWithNew() {
+  const block = Buffer.alloc(16);
+  return [
+    new createHash('sha1').update(block).digest('hex'),
+    new createCipheriv('aes-128-cbc', block, block).update(block).toString('hex'),
   ];
 }

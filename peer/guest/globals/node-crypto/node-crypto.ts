@@ -7,7 +7,6 @@ import type { Install } from '../../lazy-modules/scope.js';
 import { ask, connect, RSA_CONSTANTS, scope } from '../crypto/worker.js';
 import { unavailable } from '../node/errors.js';
 import { diffieHellman, ECDH } from './agreement.js';
-import type { Options } from './arguments.js';
 import { Cipheriv, Decipheriv, getCipherInfo } from './ciphers.js';
 import * as derivation from './derivation.js';
 import { generateKey, generateKeyPair, generateKeyPairSync, generateKeySync } from './generation.js';
@@ -52,6 +51,15 @@ function callable(classes: Record<string, new (...inputs: never[]) => object>): 
   return Object.fromEntries(pairs) as object;
 }
 
+/** Not an arrow function, because some packages write `new createCipheriv(…)`, which Node allows. */
+function factoryOf<Inputs extends unknown[]>(
+  Class: new (...inputs: Inputs) => object,
+): (...inputs: Inputs) => object {
+  return function create(...inputs) {
+    return new Class(...inputs);
+  };
+}
+
 function webcrypto(): Crypto {
   return scope.load('crypto').crypto as Crypto;
 }
@@ -67,8 +75,8 @@ const nodeCrypto = {
   getHashes: () => ask('listHashes'),
 
   hash,
-  createHash: (algorithm: unknown, options?: Options) => new Hash(algorithm, options),
-  createHmac: (algorithm: unknown, key: unknown, options?: Options) => new Hmac(algorithm, key, options),
+  createHash: factoryOf(Hash),
+  createHmac: factoryOf(Hmac),
   ...derivation,
 
   ...random,
@@ -76,8 +84,8 @@ const nodeCrypto = {
   getRandomValues: (array: Uint8Array<ArrayBuffer>) => webcrypto().getRandomValues(array),
   randomUUID: () => webcrypto().randomUUID(),
 
-  createCipheriv: (...given: ConstructorParameters<typeof Cipheriv>) => new Cipheriv(...given),
-  createDecipheriv: (...given: ConstructorParameters<typeof Decipheriv>) => new Decipheriv(...given),
+  createCipheriv: factoryOf(Cipheriv),
+  createDecipheriv: factoryOf(Decipheriv),
 
   KeyObject,
   createPrivateKey,
@@ -90,14 +98,14 @@ const nodeCrypto = {
 
   sign,
   verify,
-  createSign: (algorithm: unknown, options?: Options) => new Sign(algorithm, options),
-  createVerify: (algorithm: unknown, options?: Options) => new Verify(algorithm, options),
+  createSign: factoryOf(Sign),
+  createVerify: factoryOf(Verify),
   publicEncrypt: rsaFunction('publicEncrypt'),
   privateDecrypt: rsaFunction('privateDecrypt'),
   privateEncrypt: rsaFunction('privateEncrypt'),
   publicDecrypt: rsaFunction('publicDecrypt'),
 
-  createECDH: (curve: unknown) => new ECDH(curve),
+  createECDH: factoryOf(ECDH),
   diffieHellman,
 
   get webcrypto(): Crypto {
