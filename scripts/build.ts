@@ -11,6 +11,7 @@ import { PROCESS_FOLDER } from '../shared/process-channel.js';
 import { configJsonSchema } from './config-schema.js';
 import { lazyEntriesPlugin } from './lazy-entries.js';
 import { billOfMaterials, noticesFor, packagesIn } from './notices.js';
+import { rewriteEngine } from './engine/rewrite.js';
 import { buildGuestCode } from './guest-code.js';
 import { buildReportPage } from './report-page.js';
 
@@ -66,6 +67,7 @@ await build({
   plugins: [await lazyEntriesPlugin(Object.values(LAZY_ENTRIES), HOST_ENTRIES.index), installedPackages],
 });
 await build({ ...forNode, entryPoints: WORKER_ENTRIES, plugins: [installedPackages] });
+const enginePackage = await rewriteEngine('dist/guest');
 const guestPackages = await buildGuestCode('dist/guest', `dist/${PROCESS_FOLDER}`);
 const processPackages: string[] = [];
 for (const [file, entry] of Object.entries(PROCESS_ENTRIES)) {
@@ -96,7 +98,7 @@ await writeFile('dist/intelligence.peer', intelligence.bundle);
 // `buildPeer` gives no metafile, so esbuild reads the same sources once more.
 const { metafile } = await build({ entryPoints: [INTELLIGENCE], bundle: true, write: false, metafile: true });
 const builtIn = {
-  'dist/guest/': guestPackages,
+  'dist/guest/': [enginePackage, ...guestPackages],
   'dist/intelligence.peer': packagesIn(metafile),
   'dist/process/': [...guestPackages, ...processPackages],
   'dist/report/': reportPackages,

@@ -6,6 +6,7 @@
  */
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { LAZY_MODULES } from '../peer/runtime/lazy-modules/index.js';
 import { compileEngine } from '../peer/thread/engine/binary.js';
@@ -51,10 +52,11 @@ const MODULES: BuildOptions = {
   keepNames: true,
 };
 
-/** Returns the folders of the packages that it built in. */
+/** `quickjsFolder` must hold the rewritten engine. Returns the folders of the packages that it built in. */
 export async function buildGuestCode(quickjsFolder: string, v8Folder: string): Promise<string[]> {
-  const engine = await Engine.start(compileEngine(), {
+  const engine = await Engine.start(compileEngine(pathToFileURL(`${quickjsFolder}/`)), {
     interrupt: () => undefined,
+    check: () => undefined,
     clock: () => 0,
     outOfMemory() {
       throw new Error('the engine ran out of memory');
@@ -78,7 +80,6 @@ export async function buildGuestCode(quickjsFolder: string, v8Folder: string): P
     return outputFiles.map(({ path, text }) => [basename(path, '.js'), text]);
   }
 
-  await mkdir(quickjsFolder, { recursive: true });
   await mkdir(join(v8Folder, 'modules'), { recursive: true });
   const modules = await bundle(MODULES);
   for (const [name, text] of [...(await bundle(QUICKJS_HARNESS)), ...modules]) {

@@ -16,24 +16,14 @@ export interface DeferredEvent {
   run: number;
 }
 
-/** The thread may have lost a batch. The host sends again all that the thread has not stored. */
-export interface ResendEvent {
-  type: 'resend';
-}
+export type ThreadEvent = RunEvent | DeferredEvent;
 
-export type ThreadEvent = RunEvent | DeferredEvent | ResendEvent;
-
-/** The ticket of an event that closes no command. */
-export const NO_TICKET = 0;
-
-/** `ticket` names the command that the event closes. Such an event may come twice. */
-type Take = (event: ThreadEvent, ticket: number) => void;
+type Take = (event: ThreadEvent) => void;
 
 /** Tells the host to read up to `position`, and then to take `event`. */
 export interface Notice {
   position: number;
   event?: ThreadEvent | undefined;
-  ticket?: number | undefined;
 }
 
 /** A power of two, so that positions can count up for ever and wrap as 32-bit integers. */
@@ -47,12 +37,12 @@ const READ = 1;
 const HEADER_BYTES = 8;
 
 /**
- * A record is four doubles and a text. The text is an event as JSON, unless `run` is set: then it is the
+ * A record is three doubles and a text. The text is an event as JSON, unless `run` is set: then it is the
  * two digests and the output of a call that succeeded, which is by far the commonest event and so is spared the escaping.
  */
-const Field = { textBytes: 0, run: 1, cpuMs: 2, ticket: 3 } as const;
+const Field = { textBytes: 0, run: 1, cpuMs: 2 } as const;
 const FIELD_BYTES = Float64Array.BYTES_PER_ELEMENT;
-const FIELDS_BYTES = 4 * FIELD_BYTES;
+const FIELDS_BYTES = 3 * FIELD_BYTES;
 
 /** In place of a length: the rest of the ring is unused, and the next record is at its start. */
 const SKIP = 0;
@@ -91,30 +81,25 @@ export class EventWriter {
     this.#post = post;
   }
 
-  write(event: ThreadEvent, ticket: number = NO_TICKET): void {
-    if (payloadLength(event) > MAX_RING_PAYLOAD) return this.announce(event, ticket);
+  write(event: ThreadEvent): void {
+    if (payloadLength(event) > MAX_RING_PAYLOAD) return this.announce(event);
     const isWritten =
       event.type === 'answered' && !event.dropped
-        ? this.#append(
-            event.requestDigest + event.outputDigest + event.output,
-            event.run,
-            event.cpuMs,
-            ticket,
-          )
-        : this.#append(JSON.stringify(event), 0, 0, ticket);
-    if (!isWritten) this.announce(event, ticket);
+        ? this.#append(event.requestDigest + event.outputDigest + event.output, event.run, event.cpuMs)
+        : this.#append(JSON.stringify(event), 0, 0);
+    if (!isWritten) this.announce(event);
   }
 
   /** Wakes the host if there is anything that it has not been told of. */
-  announce(event?: ThreadEvent, ticket?: number): void {
+  announce(event?: ThreadEvent): void {
     const position = Atomics.load(this.#positions, WRITTEN);
     if (position === this.#announced && !event) return;
-    this.#post({ position, event, ticket });
+    this.#post({ position, event });
     this.#announced = position;
   }
 
   /** The position moves last, so a thread that is stopped in here leaves no half record. */
-  #append(text: string, run: number, cpuMs: number, ticket: number): boolean {
+  #append(text: string, run: number, cpuMs: number): boolean {
     const position = Atomics.load(this.#positions, WRITTEN);
     const free = RING_BYTES - ((position - Atomics.load(this.#positions, READ)) | 0);
     const mostBytes = recordBytes(text.length * 3);
@@ -129,7 +114,6 @@ export class EventWriter {
     this.#fields[record + Field.textBytes] = textBytes;
     this.#fields[record + Field.run] = run;
     this.#fields[record + Field.cpuMs] = cpuMs;
-    this.#fields[record + Field.ticket] = ticket;
     Atomics.store(this.#positions, WRITTEN, position + skipped + recordBytes(textBytes));
     return true;
   }
@@ -149,10 +133,10 @@ export class EventReader {
     this.#take = take;
   }
 
-  follow({ position, event, ticket = NO_TICKET }: Notice): void {
+  follow({ position, event }: Notice): void {
     while (((position - this.#position) | 0) > 0) this.#readRecord();
     Atomics.store(this.#positions, READ, this.#position);
-    if (event) this.#take(event, ticket);
+    if (event) this.#take(event);
   }
 
   /** Reads all that was written, announced or not. `nextNotice` takes a waiting notice off the port. */
@@ -174,9 +158,6 @@ export class EventReader {
     const text = this.#ring.toString('utf8', start, start + textBytes);
     const run = this.#fields[record + Field.run] as number;
     const cpuMs = this.#fields[record + Field.cpuMs] as number;
-    this.#take(
-      run === 0 ? (JSON.parse(text) as ThreadEvent) : answerIn(text, run, cpuMs),
-      this.#fields[record + Field.ticket] as number,
-    );
+    this.#take(run === 0 ? (JSON.parse(text) as ThreadEvent) : answerIn(text, run, cpuMs));
   }
 }

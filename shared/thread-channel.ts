@@ -18,13 +18,11 @@ export const Control = {
   running: 2,
   /** The ticket whose turn should stop. */
   aborted: 3,
-  /** The number of the last batch that the thread has safely stored. */
-  received: 4,
 } as const;
 
 export const CONTROL_WORDS = Object.keys(Control).length;
 
-/** Tickets, and the numbers of batches, count up from 1 and start again before they would overflow a shared word. */
+/** Tickets count up from 1 and start again before they would overflow a shared word. */
 export function ticketAfter(ticket: number): number {
   return ticket === 0x7fffffff ? 1 : ticket + 1;
 }
@@ -66,12 +64,6 @@ type PackedCall = [previous: number, ...values: unknown[]];
 
 export type Packed = ThreadMessage | PackedCall;
 
-/**
- * A timeout can stop the thread while it reads a batch, which is then lost. So batches are numbered, and the
- * host keeps each until the thread has stored it.
- */
-export type Batch = [number: number, messages: Packed[]];
-
 export function pack(message: ThreadMessage): Packed {
   if (message.type !== 'command' || message.command.type !== 'call') return message;
   const packed: PackedCall = [message.previous];
@@ -107,4 +99,6 @@ export interface ThreadLink<Port> {
   /** KiB of parked heaps, one slot for each thread of the host. */
   parkedKib: Int32Array;
   slot: number;
+  /** For tests: compares all of the engine's memory with its image around each reset. */
+  verifiesResets: boolean;
 }

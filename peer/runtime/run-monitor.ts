@@ -116,6 +116,10 @@ export class RunMonitor {
     return this.#isFinished || this.#fault !== undefined;
   }
 
+  get fault(): Fault | undefined {
+    return this.#fault;
+  }
+
   get hasFailed(): boolean {
     return this.#fault !== undefined;
   }

@@ -1,45 +1,32 @@
 /**
  * The runs that wait on one thread. The last one to run stays in the engine until another needs it, so a
  * call that has the thread to itself is never copied.
- *
- * A timeout may cut any method short. Each can be called again after `recount`, and never leaves a run
- * without its memory.
  * @module
  */
 import { PARKING_BUDGET_BYTES, parkedBytes } from '../../shared/thread-channel.js';
 import type { RunMonitor } from '../runtime/run-monitor.js';
-import type { HeapImage } from './engine/heap-image.js';
+import type { ParkedHeap } from './engine/heap.js';
 import type { Sandbox } from './sandbox.js';
 
-export interface Waiting {
-  run: RunMonitor;
-  /** The snapshot that a call started from. A top level has none. */
-  origin: HeapImage | undefined;
-  /** Absent while the run is in the engine. */
-  image?: HeapImage | undefined;
-  /** The bay that `image` lies in, if it does. */
-  bay?: Buffer | undefined;
-}
-
 /**
- * A small heap is parked whole, in a buffer that is used again and again: that is three times quicker than
- * finding what it changed. It also takes more room, so only this many calls at once are parked so.
+ * A small heap is parked in a buffer that is used again and again, which is much quicker than a new one. That also
+ * takes more room, so only this many calls at once are parked so.
  */
-const BAY_BYTES = 512 * 1024;
+const BAY_BYTES = 256 * 1024;
 const MAX_BAYS = 64;
 
 /** A run that has returned also holds its result, which cannot change while the run is parked. */
-function parkedKibOf({ image, run }: Waiting): number {
-  return image ? Math.ceil((image.ownBytes + run.resultLength) / 1024) : 0;
+function kibOf(run: RunMonitor, { bytes }: ParkedHeap): number {
+  return Math.ceil((bytes.length + run.resultLength) / 1024);
 }
 
 export class Parking {
-  readonly #waiting = new Map<number, Waiting>();
+  readonly #parked = new Map<number, { run: RunMonitor; heap: ParkedHeap }>();
   readonly #parkedKib: Int32Array;
   readonly #slot: number;
-  #resident: Waiting | undefined;
-  #spareBays: Buffer[] = [];
-  #baysInUse = 0;
+  #resident: RunMonitor | undefined;
+  readonly #baysInUse = new Set<Buffer>();
+  #spareBays: Buffer<ArrayBuffer>[] = [];
 
   constructor(parkedKib: Int32Array, slot: number) {
     this.#parkedKib = parkedKib;
@@ -51,64 +38,48 @@ export class Parking {
   }
 
   /** Notes that the run now in the engine is waiting. */
-  keep(waiting: Waiting): void {
-    this.#waiting.set(waiting.run.id, waiting);
-    this.#resident = waiting;
+  keep(run: RunMonitor): void {
+    this.#resident = run;
   }
 
   /** Makes the engine free for another run. */
   vacate(sandbox: Sandbox): void {
-    const resident = this.#resident;
-    if (!resident) return;
-    const fitsBay = sandbox.heap.usedBytes <= BAY_BYTES && this.#baysInUse < MAX_BAYS;
-    const bay = fitsBay ? (this.#spareBays.pop() ?? Buffer.allocUnsafeSlow(BAY_BYTES)) : undefined;
-    this.#setImage(resident, bay ? sandbox.heap.copyInto(bay) : sandbox.park(resident.origin), bay);
+    const run = this.#resident;
+    if (!run) return;
+    const heap = sandbox.park(this.#findRoom);
+    this.#parked.set(run.id, { run, heap });
+    Atomics.add(this.#parkedKib, this.#slot, kibOf(run, heap));
     this.#resident = undefined;
   }
 
   /** Puts a waiting run back into the engine. */
-  bringBack(id: number, sandbox: Sandbox): Waiting | undefined {
-    const waiting = this.#waiting.get(id);
-    if (!waiting) return undefined;
-    if (waiting !== this.#resident) {
-      this.vacate(sandbox);
-      sandbox.restore(waiting.image as HeapImage, waiting.run.spec.limits.memoryMb);
-      this.#resident = waiting;
-    }
-    this.#setImage(waiting, undefined);
-    return waiting;
+  bringBack(id: number, sandbox: Sandbox): RunMonitor | undefined {
+    if (this.#resident?.id === id) return this.#resident;
+    const parked = this.#parked.get(id);
+    if (!parked) return undefined;
+    this.vacate(sandbox);
+    sandbox.unpark(parked.heap, parked.run.spec.limits.memoryMb);
+    this.drop(id);
+    return (this.#resident = parked.run);
   }
 
   drop(id: number): void {
-    const waiting = this.#waiting.get(id);
-    if (!waiting) return;
-    if (this.#resident === waiting) this.#resident = undefined;
-    this.#setImage(waiting, undefined);
-    this.#waiting.delete(id);
-  }
-
-  /** Corrects the totals after a timeout, which may have come between a change and its count. */
-  recount(): void {
-    let kib = 0;
-    this.#baysInUse = 0;
-    for (const waiting of this.#waiting.values()) {
-      kib += parkedKibOf(waiting);
-      if (waiting.bay) this.#baysInUse++;
-    }
-    Atomics.store(this.#parkedKib, this.#slot, kib);
+    if (this.#resident?.id === id) this.#resident = undefined;
+    const parked = this.#parked.get(id);
+    if (!parked) return;
+    this.#parked.delete(id);
+    Atomics.sub(this.#parkedKib, this.#slot, kibOf(parked.run, parked.heap));
+    if (this.#baysInUse.delete(parked.heap.bytes)) this.#spareBays.push(parked.heap.bytes);
   }
 
   freeSpareBays(): void {
     this.#spareBays = [];
   }
 
-  #setImage(waiting: Waiting, image: HeapImage | undefined, bay?: Buffer): void {
-    const formerKib = parkedKibOf(waiting);
-    const freed = waiting.bay;
-    waiting.image = image;
-    waiting.bay = bay;
-    this.#baysInUse += (bay ? 1 : 0) - (freed ? 1 : 0);
-    Atomics.add(this.#parkedKib, this.#slot, parkedKibOf(waiting) - formerKib);
-    if (freed) this.#spareBays.push(freed);
-  }
+  readonly #findRoom = (length: number): Buffer<ArrayBuffer> => {
+    if (length > BAY_BYTES || this.#baysInUse.size >= MAX_BAYS) return Buffer.allocUnsafeSlow(length);
+    const bay = this.#spareBays.pop() ?? Buffer.allocUnsafeSlow(BAY_BYTES);
+    this.#baysInUse.add(bay);
+    return bay;
+  };
 }

@@ -11,10 +11,11 @@ import { BYTES_PER_MB } from '../../shared/limits.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
 import type { CallCommand, Delivery, Fault, PeerSpec, ThrownDetail } from '../../shared/worker-messages.js';
 import { Stop, type RunMonitor } from '../runtime/run-monitor.js';
+import type { EngineBinary } from './engine/binary.js';
 import { Engine } from './engine/engine.js';
 import { GuestThrow } from './engine/guest-values.js';
-import { Grain, type HeapImage } from './engine/heap-image.js';
-import type { Heap } from './engine/heap.js';
+import type { HeapImage } from './engine/heap-image.js';
+import type { Heap, ParkedHeap } from './engine/heap.js';
 import { Harness } from './harness.js';
 import { languageModulesFor, READS_REGEXP_STATICS } from './language-natives.js';
 import { nativesFor } from './natives.js';
@@ -28,12 +29,25 @@ const MAX_BASES = 16;
 
 const MAX_STACK_LENGTH = 16 * 1024;
 
+/** A built-in gets this much longer, so that the interrupt hook, which can say where the peer was, usually comes first. */
+const BUILT_IN_GRACE_MS = 10;
+
+/** For the harness's own work after a deadline or a top level. Only a peer that has changed its built-ins makes it slow. */
+const HARNESS_MS = 30;
+
+const NOT_AS_MARKED: Fault = {
+  code: 'ERR_CRASHED',
+  message: "the engine's memory changed where no mark says so",
+};
+
 const ABORTED: Fault = { code: 'ERR_ABORTED', message: 'the host ended the run' };
 
 export interface TurnLimits {
   /** On the scale of `performance.now()`. */
   deadline: number;
   isAborted(): boolean;
+  /** What a run that passes the deadline fails with, if not the usual timeout. */
+  fault?: Fault;
 }
 
 export class Sandbox {
@@ -42,12 +56,17 @@ export class Sandbox {
   readonly #bases = new Map<string, HeapImage>();
   #run: RunMonitor | undefined;
   #limits: TurnLimits | undefined;
+  #verifies = false;
+  #hasFailedVerification = false;
 
-  static async start(binary: WebAssembly.Module): Promise<Sandbox> {
+  /** With `verifies`, all memory is compared with its image around each reset, and a difference fails every later run. */
+  static async start(binary: EngineBinary, verifies: boolean): Promise<Sandbox> {
     const sandbox = new Sandbox();
+    sandbox.#verifies = verifies;
     const run = (): RunMonitor => sandbox.#run as RunMonitor;
     sandbox.#engine = await Engine.start(binary, {
       interrupt: () => sandbox.#checkLimits(),
+      check: () => sandbox.#checkBuiltIn(),
       outOfMemory() {
         throw new Stop(outOfMemory(run().spec.limits.memoryMb));
       },
@@ -65,21 +84,31 @@ export class Sandbox {
 
   restore(image: HeapImage, memoryMb: number): void {
     this.#engine.restore(image, memoryMb * BYTES_PER_MB);
+    this.#verify();
   }
 
-  /** An image of a waiting run, which shares what it can with the image that the run started from. */
-  park(origin: HeapImage | undefined): HeapImage {
-    return this.#engine.heap.capture(Grain.coarse, origin ?? this.#harness.base);
+  park(findRoom: (length: number) => Buffer<ArrayBuffer>): ParkedHeap {
+    this.#verify();
+    return this.#engine.heap.park(findRoom);
+  }
+
+  unpark(parked: ParkedHeap, memoryMb: number): void {
+    this.#engine.unpark(parked, memoryMb * BYTES_PER_MB);
+    this.#verify();
+  }
+
+  #verify(): void {
+    if (this.#verifies && !this.heap.isAsMarked()) this.#hasFailedVerification = true;
   }
 
   /** Compiles the run's bundle and readies the engine, with the globals that it names. Gives nothing if it failed. */
-  compile(run: RunMonitor): Uint8Array | undefined {
+  compile(run: RunMonitor, turnLimits: TurnLimits): Uint8Array | undefined {
     const { code, limits, describes } = run.spec;
     let bytecode: Uint8Array | undefined;
     this.restore(this.#harness.base, Math.max(limits.memoryMb, MIN_COMPILE_MB));
     this.#enter(
       run,
-      undefined,
+      turnLimits,
       () => (bytecode = this.#engine.compile(code, BUNDLE_FILE_NAME, describes === 'terms')),
     );
     if (bytecode) this.restore(this.#baseFor(run.spec), limits.memoryMb);
@@ -138,11 +167,13 @@ export class Sandbox {
   }
 
   /** The image that calls start from, once `run`, a top level, has succeeded. */
-  snapshot(run: RunMonitor): HeapImage | undefined {
-    // An engine that took over in mid-run has not made this base, and sharing less will do.
-    const base = this.#bases.get(modulesInBase(run.spec).join()) ?? this.#harness.base;
-    this.#enter(run, undefined, () => this.#harness.enter('prepareCalls', JSON.stringify(run.spec.grants)));
-    return run.hasFailed ? undefined : this.#engine.snapshot(base);
+  snapshot(run: RunMonitor, limits: TurnLimits): HeapImage | undefined {
+    const deadline = Math.max(limits.deadline, performance.now() + HARNESS_MS);
+    this.#enter(run, { ...limits, deadline }, () =>
+      this.#harness.enter('prepareCalls', JSON.stringify(run.spec.grants)),
+    );
+    this.#verify();
+    return run.hasFailed ? undefined : this.#engine.snapshot();
   }
 
   /**
@@ -155,9 +186,8 @@ export class Sandbox {
     let base = lazyModules.length === 0 ? this.#harness.base : this.#bases.get(key);
     if (!base) {
       this.restore(this.#harness.base, MIN_COMPILE_MB);
-      this.#run = this.#limits = undefined;
       for (const moduleName of lazyModules) this.#harness.enter('preload', moduleName);
-      base = this.#engine.snapshot(this.#harness.base);
+      base = this.#engine.snapshot();
     }
     // A map keeps its keys in order, so the first is the one that was used longest ago.
     this.#bases.delete(key);
@@ -216,7 +246,7 @@ export class Sandbox {
   }
 
   /** Runs guest code, and records in `run` whatever ends it. */
-  #enter(run: RunMonitor, limits: TurnLimits | undefined, work: () => void): void {
+  #enter(run: RunMonitor, limits: TurnLimits, work: () => void): void {
     this.#run = run;
     this.#limits = limits;
     try {
@@ -227,27 +257,40 @@ export class Sandbox {
         this.#harness.enter('fail', error);
       }
     } catch (error) {
+      this.heap.distrustMarks();
       run.stop(faultFor(error));
     }
     if (this.#engine.hasRefusedMemory) run.stop(outOfMemory(run.spec.limits.memoryMb));
-    this.#run = undefined;
+    if (this.#hasFailedVerification) run.stop(NOT_AS_MARKED);
+    this.#run = this.#limits = undefined;
   }
 
   /** Throws, because a guest can outlive the engine's own kind of interruption inside a promise. */
   #checkLimits(): void {
-    const limits = this.#limits;
-    if (!limits) return;
-    if (limits.isAborted() || this.#engine.hasRefusedMemory) throw new Stop(ABORTED);
-    if (performance.now() < limits.deadline) return;
+    if (!this.#isLateBy(0)) return;
+    const { fault } = this.#limits as TurnLimits;
+    if (fault) throw new Stop(fault);
 
     // Taking the stack may run the peer's own `prepareStackTrace`, which must not be asked for a stack itself.
-    this.#limits = { deadline: Infinity, isAborted: () => true };
+    this.#limits = { deadline: performance.now() + HARNESS_MS, isAborted: () => false, fault: OUT_OF_TIME };
     const where: ThrownDetail = {
       name: 'Error',
       message: 'the peer was stopped here',
       stack: this.#tryStack(),
     };
     throw new Stop({ ...OUT_OF_TIME, thrown: JSON.stringify(where) });
+  }
+
+  #checkBuiltIn(): void {
+    if (this.#isLateBy(BUILT_IN_GRACE_MS)) throw new Stop(this.#limits?.fault ?? OUT_OF_TIME);
+  }
+
+  /** Throws if the run must stop for another reason than time. */
+  #isLateBy(ms: number): boolean {
+    const limits = this.#limits;
+    if (!limits) return false;
+    if (limits.isAborted() || this.#engine.hasRefusedMemory) throw new Stop(ABORTED);
+    return performance.now() >= limits.deadline + ms;
   }
 
   #tryStack(): string | undefined {

@@ -12,7 +12,6 @@ import {
   PARKING_BUDGET_BYTES,
   parkedBytes,
   ticketAfter,
-  type Batch,
   type ThreadMessage,
 } from '../../../shared/thread-channel.js';
 import { isClosing, LONG_TURN_MS, type Command } from '../../../shared/worker-messages.js';
@@ -53,9 +52,6 @@ export class ThreadLane implements Lane {
   readonly #definedPeers = new Set<number>();
   readonly #loadedPeers = new Set<number>();
   #batch: ThreadMessage[] = [];
-  /** Batches that the thread may not have stored yet, oldest first. */
-  readonly #unconfirmed: Batch[] = [];
-  #lastBatch = 0;
   #lastTicket = 0;
   #isGone = false;
 
@@ -65,7 +61,7 @@ export class ThreadLane implements Lane {
   ) {
     this.#owner = owner;
     const thread = (this.#thread = new Thread(owner.parkedKib, slot));
-    this.#events = new EventReader(thread.events, (event, ticket) => this.#take(event, ticket));
+    this.#events = new EventReader(thread.events, (event) => this.#take(event));
     const closed = new Promise((resolve) => thread.port.on('close', resolve));
     thread.port.on('message', (notice: Notice) => this.#events.follow(notice));
     thread.port.unref();
@@ -106,13 +102,12 @@ export class ThreadLane implements Lane {
   }
 
   flush(): void {
-    this.#forgetConfirmed();
     if (this.#batch.length === 0) return;
-    this.#lastBatch = ticketAfter(this.#lastBatch);
-    const batch: Batch = [this.#lastBatch, this.#batch.map(pack)];
+    const { port, control } = this.#thread;
+    port.postMessage(this.#batch.map(pack));
     this.#batch = [];
-    this.#unconfirmed.push(batch);
-    this.#post(batch);
+    Atomics.add(control, Control.batches, 1);
+    Atomics.notify(control, Control.batches);
   }
 
   cancel(run: number): void {
@@ -172,35 +167,16 @@ export class ThreadLane implements Lane {
     this.#definedPeers.add(peer);
   }
 
-  #post(batch: Batch): void {
-    const { port, control } = this.#thread;
-    port.postMessage(batch);
-    Atomics.add(control, Control.batches, 1);
-    Atomics.notify(control, Control.batches);
-  }
-
-  #forgetConfirmed(): void {
-    const received = Atomics.load(this.#thread.control, Control.received);
-    this.#unconfirmed.splice(0, this.#unconfirmed.findIndex(([number]) => number === received) + 1);
-  }
-
-  #resend(): void {
-    this.#forgetConfirmed();
-    for (const batch of this.#unconfirmed) this.#post(batch);
-  }
-
   #catchUp(): void {
     this.#events.catchUp(() => receiveMessageOnPort(this.#thread.port)?.message as Notice | undefined);
   }
 
-  #take(event: ThreadEvent, ticket: number): void {
+  #take(event: ThreadEvent): void {
     const { source } = this.#owner;
-    if (event.type === 'resend') return this.#resend();
     if (event.type !== 'deferred' && !isClosing(event)) return void source.emit(event);
 
-    // After a timeout the thread closes a command again if it cannot tell whether it had done so.
-    const [sent] = this.#window.sent;
-    if (!sent || ticketAfter(sent.previous) !== ticket) return;
+    // A thread that has been given up may still answer.
+    if (this.#window.sent[0]?.command.run !== event.run) return;
     this.#owner.schedule();
     if (event.type === 'deferred') {
       this.#window.isStalled = false;

@@ -10,8 +10,8 @@ import { createRingMemory } from '../../../shared/event-ring.js';
 import { CONTROL_WORDS, type ThreadLink } from '../../../shared/thread-channel.js';
 import { checkCanStart } from '../../support/start-failure.js';
 
-/** Sixteen times the engine's own stack, so that the engine's limit is the one that is met. */
-const STACK_SIZE_MB = 8;
+/** Over sixteen times the engine's own stack, so that the engine's limit is the one that is met. */
+const STACK_SIZE_MB = 64;
 
 /** Many times what a start takes on a busy machine. */
 const MAX_START_MS = 30_000;
@@ -59,6 +59,7 @@ export class Thread {
       events: this.events,
       parkedKib,
       slot,
+      verifiesResets: process.env.PEERWARD_VERIFY_RESETS === '1',
     };
     this.port = port1;
     // A death shows as the port closing; without a listener it would also be thrown in the application.

@@ -16,7 +16,7 @@ interface Cached {
   id: unknown;
   isBrotli: boolean;
   engine: ZlibEngine;
-  /** How many steps it has taken. Absent during a step, so that one which is cut short spoils the engine. */
+  /** How many steps it has taken. Absent during a step, so that one which throws spoils the engine. */
   position: number | undefined;
 }
 

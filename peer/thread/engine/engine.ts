@@ -6,12 +6,12 @@
  * restored before the engine is used again.
  * @module
  */
-import { linkTextEncoding, PAGE_BYTES, POW_SLOT, SIZE_QUERY } from './binary.js';
+import { CHECK_SLOT, linkTextEncoding, PAGE_BYTES, type EngineBinary } from './binary.js';
 import type { Address, EngineExports, Value } from './exports.js';
 import { replaceFunctions, ValueType, type Replacement } from './function-table.js';
 import { GuestThrow, GuestValues, type Held, type Input, type Scalar } from './guest-values.js';
-import { Grain, type HeapImage } from './heap-image.js';
-import { Heap, MAX_STACK_BYTES } from './heap.js';
+import type { HeapImage } from './heap-image.js';
+import { Heap, MAX_STACK_BYTES, type ParkedHeap } from './heap.js';
 import { PlainJson } from './plain-json.js';
 import { ENOMEM, findErrno, findRandomState } from './probes.js';
 import { sortList, type SortRequest } from './sort-list.js';
@@ -29,12 +29,13 @@ const IS_DYNAMIC = 2;
 /** Room that a call has before the engine first looks for cycles to free. */
 const MIN_GC_HEADROOM = 2 * 1024 * 1024;
 
-/** A larger heap has little to share with its parent, so comparing it finely would gain nothing. */
-const MAX_FINE_BYTES = 1024 * 1024;
+const RANDOM_STATE_BYTES = 8;
 
 interface EngineHooks {
-  /** Called about every 10,000 branches and calls of guest code. */
+  /** Called about every 200 branches and calls of guest code. */
   interrupt(): void;
+  /** Called about every millisecond from loops in built-ins. It must not use the engine, which may be in mid-change. */
+  check(): void;
   /** The heap needs to grow past its limit. */
   outOfMemory(): never;
   /** `Date.now()` when `isWall`, and otherwise `performance.now()`. */
@@ -60,9 +61,10 @@ export class Engine {
   readonly #randomState: Address;
 
   /** Starts an engine. It is the same every time, so images fit any instance that was set up alike. */
-  static async start(binary: WebAssembly.Module, hooks: EngineHooks): Promise<Engine> {
-    const engine = new Engine(binary, hooks);
-    await linkTextEncoding(engine.#exports);
+  static async start(binary: EngineBinary, hooks: EngineHooks): Promise<Engine> {
+    const engine = new Engine(binary.engine, hooks);
+    await linkTextEncoding(engine.#exports, binary.encoding);
+    engine.heap.markAllButStack();
     return engine;
   }
 
@@ -71,6 +73,10 @@ export class Engine {
     const exports = new WebAssembly.Instance(binary, this.#imports()).exports as unknown as EngineExports;
     this.#exports = exports;
     this.heap = new Heap(exports);
+    const table = exports.__indirect_function_table;
+    table.grow(CHECK_SLOT + 1 - table.length);
+    replaceFunctions(table, [{ slot: CHECK_SLOT, inputs: [], compute: () => hooks.check() }]);
+    this.heap.moveStack();
     exports._initialize();
     if (exports.qjs_init() !== 0) throw new Error('QuickJS did not start');
     exports.qjs_set_max_stack_size(MAX_STACK_BYTES);
@@ -85,8 +91,6 @@ export class Engine {
     this.plainJson = new PlainJson(this.heap, samples);
     this.#errno = findErrno(exports, this.heap);
     const math = values.get(this.global, 'Math');
-    const table = exports.__indirect_function_table;
-    table.grow(POW_SLOT + 1 - table.length);
     replaceFunctions(table, [...mathReplacements(values, this.heap, math), this.#watchCompiler(table)]);
     const random = values.get(math, 'random');
     this.#randomState = findRandomState(exports, this.heap, () => values.call(random, []));
@@ -102,11 +106,16 @@ export class Engine {
     if (this.#rejections.size > 0) this.#rejections.clear();
   }
 
+  unpark(parked: ParkedHeap, maxBytes: number): void {
+    this.heap.unpark(parked, maxBytes);
+    if (this.#rejections.size > 0) this.#rejections.clear();
+  }
+
   /** An image to start calls from. Were it near the point of collection, every call would pay for one. */
-  snapshot(parent?: HeapImage): HeapImage {
+  snapshot(): HeapImage {
     const used = this.heap.usedBytes;
     this.#exports.qjs_set_gc_threshold(used + Math.max(MIN_GC_HEADROOM, Math.floor(used / 2)));
-    return this.heap.capture(parent && used <= MAX_FINE_BYTES ? Grain.fine : Grain.coarse, parent);
+    return this.heap.capture();
   }
 
   /** `state` is eight bytes in hex. */
@@ -115,6 +124,7 @@ export class Engine {
     bytes.write(state, this.#randomState, 'hex');
     // A state of zero would stay zero.
     bytes.writeUInt8(bytes.readUInt8(this.#randomState) | 1, this.#randomState);
+    this.heap.mark(this.#randomState, RANDOM_STATE_BYTES);
   }
 
   newObject(): Value {
@@ -211,15 +221,16 @@ export class Engine {
     };
   }
 
+  /** Does as `memory.grow` does. */
   #moveHeapEnd(pages: number): number {
     const { end } = this.heap;
-    if (pages === SIZE_QUERY) return end;
     return this.heap.grow(pages) ? end / PAGE_BYTES : this.#hooks.outOfMemory();
   }
 
   #readClock(clock: number, _precision: bigint, nanosecondsOut: Address): number {
     const milliseconds = this.#hooks.clock(clock === WALL_CLOCK);
-    this.heap.bytes.writeBigUInt64LE(BigInt(milliseconds) * 1_000_000n, nanosecondsOut);
+    const end = this.heap.bytes.writeBigUInt64LE(BigInt(milliseconds) * 1_000_000n, nanosecondsOut);
+    this.heap.mark(nanosecondsOut, end - nanosecondsOut);
     return WASI_OK;
   }
 

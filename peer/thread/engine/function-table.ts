@@ -4,12 +4,12 @@
  * @module
  */
 
-export const ValueType = { i32: 0x7f, i64: 0x7e, f64: 0x7c } as const;
+export const ValueType = { i32: 0x7f, i64: 0x7e, f32: 0x7d, f64: 0x7c } as const;
 
 export interface Replacement {
   slot: number;
   inputs: number[];
-  output: number;
+  output?: number;
   compute: (...inputs: never[]) => unknown;
 }
 
@@ -31,8 +31,7 @@ export function replaceFunctions(table: WebAssembly.Table, replacements: Replace
     FUNCTION_TYPE,
     inputs.length,
     ...inputs,
-    1,
-    output,
+    ...(output === undefined ? [0] : [1, output]),
   ]);
   const exported = replacements.map((_, index) => [1, index, FUNCTION, index]);
   const imported = exported.map((entry) => [0, ...entry]);

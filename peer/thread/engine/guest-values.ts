@@ -54,6 +54,7 @@ export class GuestValues {
     if (isText) length = bytes.write(content, address, room);
     else bytes.set(content, address);
     bytes[address + length] = 0;
+    this.#heap.mark(address, length + 1);
     const result = use(address, length);
     this.#exports.free(address);
     return result;
@@ -107,6 +108,7 @@ export class GuestValues {
     const engine = this.#exports;
     const values = inputs.map((input) => this.create(input));
     values.forEach((value, index) => (this.#heap.words[this.#inputSlots / WORD_BYTES + index] = value));
+    this.#heap.mark(this.#inputSlots, MAX_INPUTS * WORD_BYTES);
     const result = this.checked(engine.qjs_call(callee, this.#undefined, values.length, this.#inputSlots));
     const output = this.read(result);
     engine.qjs_free_value(result);

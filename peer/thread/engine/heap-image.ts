@@ -1,82 +1,118 @@
 /**
  * A copy of the engine's state at one moment. It is only bytes, so any instance of the engine can take it.
- * An image shares with its parent every block that is the same: a small peer's snapshot, or a parked call,
- * costs what it changed.
+ * An image shares with its parent every block that is the same, so a small peer's snapshot costs what it changed.
  * @module
  */
+import { BLOCK_BYTES, DATA_START, mayBeDirty, type MemoryViews } from './dirty-blocks.js';
 
-/**
- * The size of the blocks that are compared. Smaller ones share more and take longer, so they suit a snapshot,
- * which is made once and read for every call.
- */
-export const Grain = { fine: 1024, coarse: 4096 } as const;
+const ZEROS = Buffer.alloc(64 * 1024);
 
-const ZEROS = Buffer.alloc(1024 * 1024);
-
+/** Whole blocks, from the end of the span before it. */
 interface Span {
-  address: number;
-  bytes: Buffer;
+  end: number;
+  /** Where its bytes are kept. Absent for zeros. */
+  store: ArrayBuffer | undefined;
+  /** An address plus this is its place in `store`. */
+  shift: number;
 }
 
 export interface HeapImage {
-  /** In order and without gaps, up to `end`. */
+  /** In order, from `DATA_START`. The last is of zeros, and has no end. */
   spans: Span[];
+  /** The end of the heap. */
   end: number;
   /** The bytes that it does not share with its parent. */
   ownBytes: number;
 }
 
-interface Region {
-  start: number;
-  end: number;
-  /** The parent's span that holds the same bytes, if they are unchanged. */
-  source: Span | undefined;
+const ENDLESS_ZEROS: Span = { end: 2 ** 31 - 1, store: undefined, shift: 0 };
+
+export const EMPTY_IMAGE: HeapImage = { spans: [ENDLESS_ZEROS], end: DATA_START, ownBytes: 0 };
+
+function isSameSource(first: Span, second: Span): boolean {
+  return first.store === second.store && first.shift === second.shift;
 }
 
-/** Memory past a parent's end began as zeros, and often still is. */
-function zeroSpans(start: number, end: number): Span[] {
-  const spans: Span[] = [];
-  for (let address = start; address < end; address += ZEROS.length) {
-    spans.push({ address, bytes: ZEROS.subarray(0, Math.min(ZEROS.length, end - address)) });
+function indexOfSpan({ spans }: HeapImage, address: number): number {
+  let [low, high] = [0, spans.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((spans[middle] as Span).end <= address) low = middle + 1;
+    else high = middle;
   }
-  return spans;
+  return low;
 }
 
-function findRegions(memory: Buffer, references: Span[], grain: number): Region[] {
-  const regions: Region[] = [];
-  for (const span of references) {
-    const spanEnd = span.address + span.bytes.length;
-    for (let start = span.address; start < spanEnd; start += grain) {
-      const end = Math.min(start + grain, spanEnd);
-      const isSame = memory.compare(span.bytes, start - span.address, end - span.address, start, end) === 0;
-      const source = isSame ? span : undefined;
-      const last = regions.at(-1);
-      if (last && last.source === source) last.end = end;
-      else regions.push({ start, end, source });
-    }
+/** Copies that part of the image into memory. */
+export function copyFromImage(image: HeapImage, memory: Buffer, start: number, end: number): void {
+  for (let index = indexOfSpan(image, start), from = start; from < end; index++) {
+    const span = image.spans[index] as Span;
+    const to = Math.min(span.end, end);
+    if (span.store) memory.set(new Uint8Array(span.store, from + span.shift, to - from), from);
+    else Uint8Array.prototype.fill.call(memory, 0, from, to);
+    from = to;
+  }
+}
+
+export function matchesImage(image: HeapImage, memory: Buffer, start: number, end: number): boolean {
+  for (let index = indexOfSpan(image, start), from = start; from < end;) {
+    const span = image.spans[index] as Span;
+    const length = Math.min(span.end - from, end - from, ZEROS.length);
+    const expected = span.store ? new Uint8Array(span.store, from + span.shift, length) : ZEROS;
+    if (memory.compare(expected, 0, length, from, from + length) !== 0) return false;
+    if ((from += length) === span.end) index++;
+  }
+  return true;
+}
+
+/** Calls `visit` with each range that the two images do not share. */
+export function forEachDifference(
+  first: HeapImage,
+  second: HeapImage,
+  visit: (start: number, end: number) => void,
+): void {
+  let [firstIndex, secondIndex] = [0, 0];
+  for (let start = DATA_START; start < ENDLESS_ZEROS.end;) {
+    const [one, other] = [first.spans[firstIndex] as Span, second.spans[secondIndex] as Span];
+    const end = Math.min(one.end, other.end);
+    if (!isSameSource(one, other)) visit(start, end);
+    if (one.end === end) firstIndex++;
+    if (other.end === end) secondIndex++;
+    start = end;
+  }
+}
+
+/** Runs of blocks that are all changed, or that all come from one span of the parent. */
+function findRegions(memory: MemoryViews, end: number, parent: HeapImage): { end: number; source?: Span }[] {
+  const regions: { end: number; source?: Span }[] = [];
+  for (let start = DATA_START, index = 0; start < end; start += BLOCK_BYTES) {
+    if ((parent.spans[index] as Span).end === start) index++;
+    const blockEnd = start + BLOCK_BYTES;
+    const isChanged = mayBeDirty(memory, start) && !matchesImage(parent, memory.bytes, start, blockEnd);
+    const source = isChanged ? undefined : parent.spans[index];
+    const last = regions.at(-1);
+    if (last && last.source === source) last.end = blockEnd;
+    else regions.push(source ? { end: blockEnd, source } : { end: blockEnd });
   }
   return regions;
 }
 
-/** `parent` must end no later than `end`. */
-export function captureImage(
-  memory: Buffer,
-  { start, end }: { start: number; end: number },
-  grain: number,
-  parent: HeapImage | undefined,
-): HeapImage {
-  const references = [...(parent?.spans ?? []), ...zeroSpans(parent?.end ?? start, end)];
-  const regions = findRegions(memory, references, grain);
-  const changed = regions.filter((region) => !region.source);
-  const own = Buffer.allocUnsafeSlow(changed.reduce((sum, region) => sum + region.end - region.start, 0));
+/** Memory must be as `parent` has it, but for its dirty blocks. */
+export function captureImage(memory: MemoryViews, end: number, parent: HeapImage): HeapImage {
+  const regions = findRegions(memory, end, parent);
+  const startOf = (index: number): number => regions[index - 1]?.end ?? DATA_START;
+  const ownBytes = regions.reduce(
+    (sum, region, index) => sum + (region.source ? 0 : region.end - startOf(index)),
+    0,
+  );
+  const own = Buffer.allocUnsafeSlow(ownBytes);
 
   let used = 0;
-  const spans = regions.map(({ start: address, end: stop, source }): Span => {
-    if (source)
-      return { address, bytes: source.bytes.subarray(address - source.address, stop - source.address) };
-    const bytes = own.subarray(used, (used += stop - address));
-    memory.copy(bytes, 0, address, stop);
-    return { address, bytes };
+  const spans = regions.map((region, index): Span => {
+    if (region.source) return { ...region.source, end: region.end };
+    const shift = used - startOf(index);
+    used += memory.bytes.copy(own, used, startOf(index), region.end);
+    return { end: region.end, store: own.buffer, shift };
   });
-  return { spans, end, ownBytes: own.length };
+  return { spans: [...spans, ENDLESS_ZEROS], end, ownBytes };
 }

@@ -3,7 +3,8 @@
  * @module
  */
 import type { Address, EngineExports } from './exports.js';
-import { STACK_TOP, type Heap } from './heap.js';
+import { DATA_START } from './dirty-blocks.js';
+import type { Heap } from './heap.js';
 
 /** WASI's number for "not enough memory". */
 export const ENOMEM = 48;
@@ -12,7 +13,7 @@ export const ENOMEM = 48;
 const CONTEXT_BYTES = 512;
 
 /** Static data, where `errno` lives, ends before this. */
-const STATIC_END = STACK_TOP + 128 * 1024;
+const STATIC_END = DATA_START + 128 * 1024;
 
 const WORD_BYTES = 4;
 const BLOCK_BYTES = 512;
@@ -39,7 +40,7 @@ function theOnly(candidates: Address[], what: string): Address {
 
 /** libc's `errno`, which shows a request so large that the allocator refused it without asking for pages. */
 export function findErrno(exports: EngineExports, heap: Heap): Address {
-  const changed = changedWords(heap, STACK_TOP, STATIC_END, () => exports.malloc(-1));
+  const changed = changedWords(heap, DATA_START, STATIC_END, () => exports.malloc(-1));
   const address = theOnly(
     changed.filter((word) => heap.bytes.readInt32LE(word) === ENOMEM),
     'errno',

@@ -26,6 +26,7 @@ export function sortList(engine: EngineExports, heap: Heap, request: SortRequest
   const { list, length, compare, method } = request;
   const items: Value[] = [];
   const inputs = engine.malloc(2 * WORD_BYTES);
+  heap.mark(inputs, 2 * WORD_BYTES);
   const nothing = engine.qjs_get_undefined();
 
   function order(left: Value, right: Value): number {

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { appendFileSync, cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -14,15 +14,14 @@ async function node(args, env = {}) {
   return stdout.trim();
 }
 
-/** A project folder whose packages are links to this one's, but for those in `copied`. */
-function project(copied = []) {
+/** A project folder whose packages are links to this one's. */
+function project() {
   const folder = mkdtempSync(join(tmpdir(), 'peerward-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const modules = join(folder, 'node_modules');
   mkdirSync(modules);
   for (const name of readdirSync('node_modules')) {
-    if (copied.includes(name)) cpSync(join('node_modules', name), join(modules, name), { recursive: true });
-    else symlinkSync(resolve('node_modules', name), join(modules, name));
+    symlinkSync(resolve('node_modules', name), join(modules, name));
   }
   for (const name of ['dist', 'package.json'])
     cpSync(name, join(modules, 'peerward', name), { recursive: true });
@@ -77,15 +76,5 @@ describe('a worker that cannot start gives one diagnostic, and is not tried agai
     const { threads, outcomes } = JSON.parse(await node([file]));
     expect(outcomes).toEqual([expect.stringMatching(/^ERR_CRASHED .*mark peerward as external/)]);
     expect(threads).toBeLessThanOrEqual(1);
-  });
-
-  test("when the engine's binary is not the tested one", async () => {
-    const folder = project(['quickjs-wasi']);
-    appendFileSync(join(folder, 'node_modules/quickjs-wasi/quickjs.wasm'), Buffer.from([0, 1, 0]));
-    cpSync(here('many-scripts.js'), join(folder, 'app.mjs'));
-    expect(JSON.parse(await node([join(folder, 'app.mjs')]))).toEqual({
-      threads: 1,
-      outcomes: [expect.stringMatching(/^ERR_CRASHED .*install quickjs-wasi 3\.7\.1/)],
-    });
   });
 });

@@ -10,10 +10,18 @@ const host = createHost();
 
 const build = () => buildPeer({ source: 'export const one = () => 1;' });
 
+async function warmPeer(isolation) {
+  const peer = await host.load({ source: 'export const one = () => 1;' }, { isolation });
+  await peer.call('one');
+  return () => peer.call('one');
+}
+
 /** Each prepares a task, and returns it. */
 const TASKS = {
   thread: () => () => host.run('return 1'),
   process: () => () => host.run('return 1', { isolation: 'process' }),
+  warmThread: () => warmPeer('thread'),
+  warmProcess: () => warmPeer('process'),
   build: () => build,
   secondBuilder: async () => {
     await build();

@@ -46,6 +46,7 @@ const oneError = (words: string) => [expect.stringMatching(new RegExp(`^Peerward
 describe('one clear error, and the next try works,', () => {
   test.each([
     ['thread', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start .*reinstall.*ENOENT'],
+    ['thread', 'guest/quickjs.wasm:)', 'ERR_CRASHED a sandbox thread could not start .*WebAssembly'],
     ['replay', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
     ['registry', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
     ['process', 'process-worker.cjs', "ERR_CRASHED the peer's process could not start .*Cannot find module"],
@@ -114,6 +115,15 @@ describe('one clear error, and the next try works,', () => {
     expect(outcomes.after).toBe('ok');
   });
 });
+
+test.for(['warmThread', 'warmProcess'])(
+  '%s answers while no file descriptor is free',
+  async (task, context) => {
+    needs(context, hasPrlimit, 'prlimit');
+    const outcomes = await run(project(), ['prlimit', '--nofile=256', ...application(task, '0')]);
+    expect(outcomes).toEqual({ during: ['ok'], after: 'ok' });
+  },
+);
 
 test('a second builder that cannot be spawned fails only the builds that it was given', async (context) => {
   needs(context, hasPrlimit, 'prlimit');

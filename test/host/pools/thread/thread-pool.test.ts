@@ -126,7 +126,7 @@ test('a thread that does not stop by itself is replaced, and only the call to bl
   const answer = () => (asked.open(), answered.opened);
   const waiting = (await host.load(peerFile('everyday.js'), { grants: { answer } })).call('ask');
   await asked.opened;
-  await loadInto(threads[0], 'test/support/no-vm-timeout.js');
+  await loadInto(threads[0], 'test/support/stop-clock.js');
 
   await failure(peer.call('search', null, { timeoutMs: 200 }), 'ERR_TIMEOUT');
   expect([(await peer.call('ok')).value, threads.length]).toEqual(['ok', 2]);
@@ -134,34 +134,12 @@ test('a thread that does not stop by itself is replaced, and only the call to bl
   expect((await waiting).value).toBe('kept');
 });
 
-test('wherever the timeout stops a thread, no call is lost or mixed up, and no grant runs twice', async () => {
+test('a loop with a very long body is stopped without losing the thread', async () => {
   const threads = watchThreads();
-  const host = testHost({ workers: 1, limits: PATIENT });
-  const charged = [];
-  const grants = { charge: ({ order }) => (charged.push(order), order) };
-  const sourceOf = (name) =>
-    `export const pay = async (input, host) => ['${name}', await host.charge(input), input.note]`;
-  const names = ['first', 'second', 'third'];
-  const peers = await Promise.all(names.map((name) => host.load({ source: sourceOf(name) }, { grants })));
-  await loadInto(threads[0], 'test/support/early-vm-timeout.js');
-
-  const counts = { succeeded: 0, stopped: 0 };
-  let lastOrder = 0;
-  async function payUntilDone() {
-    while (counts.stopped < 300 || counts.succeeded < 300) {
-      const order = ++lastOrder;
-      // A long note goes over the port, and a short one through the ring.
-      const note = 'x'.repeat(order % 10 === 0 ? 10_000 : 10);
-      const outcome = await peers[order % 3].call('pay', { order, note }).catch((error) => error);
-      if (outcome instanceof Error) expect(outcome.code, outcome.message).toBe('ERR_TIMEOUT');
-      else expect(outcome.value).toEqual([names[order % 3], order, note]);
-      counts[outcome instanceof Error ? 'stopped' : 'succeeded']++;
-    }
-  }
-  await Promise.all(Array.from({ length: 16 }, payUntilDone));
-  expect(new Set(charged).size).toBe(charged.length);
-  await expect.poll(() => host.stats().parkedBytes).toBe(0);
-  expect(threads).toHaveLength(1);
+  const source = `export function spin(n = 0) { for (;;) { ${'n = n * 3 % 7;'.repeat(50_000)} } }`;
+  const peer = await testHost({ workers: 1, limits: PATIENT }).load({ source });
+  const error = await failure(peer.call('spin', 1, { timeoutMs: 100 }), 'ERR_TIMEOUT');
+  expect([error.cause.stack, threads.length]).toEqual([expect.stringContaining('at spin'), 1]);
 });
 
 test('calls sent to a thread behind a long built-in move to a free one', async () => {

@@ -1,0 +1,73 @@
+/**
+ * Changes to single functions of QuickJS. Each names a function by its index and gives instructions in hex, so
+ * they fit only the tested binary.
+ * @module
+ */
+import { POW_SLOT } from '../../peer/thread/engine/binary.js';
+import { Op, readInstructions, type Instruction } from './instructions.js';
+import { signed } from './wasm-format.js';
+
+/** The interpreter, which has an interrupt of its own. */
+export const INTERPRETER = 93;
+
+/** The import `fd_close` has the signature of `memory.grow`, and no other use. */
+const CALL_FD_CLOSE = '1007';
+
+/**
+ * Branches and calls of guest code between two calls of the interrupt hook. The engine's own 10,000 would let a
+ * loop with a very long body run for seconds.
+ */
+const POLLS_PER_INTERRUPT = 200;
+
+const hexOf = (bytes: number[]): string => Buffer.from(bytes).toString('hex');
+const parse = (hex: string): Instruction[] => readInstructions(Buffer.from(hex, 'hex'));
+
+interface Patch {
+  index: number;
+  /** These stand exactly once in the function. */
+  before: string;
+  after: string;
+}
+
+const PATCHES: Patch[] = [
+  { index: 94, before: '4190ce00', after: hexOf([Op.i32Const, ...signed(POLLS_PER_INTERRUPT)]) },
+  // If the harness's hook for stacks overflows the stack, the engine calls it again from the frame above.
+  // The stack of an error whose hook threw:  null  becomes  undefined
+  { index: 196, before: '10251a428080808020', after: '10251a428080808030' },
+  // `pow`, which is behind both `**` and `Math.pow`, calls the function in the worker's slot of the table.
+  // Its start  becomes  local.get 0; local.get 1; i32.const POW_SLOT; call_indirect; return
+  { index: 290, before: '2001bd2203423488a741ff0f71', after: `2000200141${hexOf(signed(POW_SLOT))}111f000f` },
+  // A negative BigInt is compared with a negative float in the right order.
+  // For different exponents:  f < e ? -1 : 1  becomes  (f < e) ^ isNegative ? -1 : 1
+  { index: 370, before: '20002002481b', after: '20002002482003731b' },
+  // A stack keeps the frame of the constructor that made the error, so that the harness can tell the engine's own
+  // errors from a peer's. The flag that skips the first frame:  i32.const 1  becomes  i32.const 0
+  { index: 398, before: '410110c401', after: '410010c401' },
+  // A date's setter that is given `NaN` makes the date invalid, as the language requires.
+  // if (!isValid) return NaN  becomes  argc *= isValid, and with no arguments a setter stores NaN
+  { index: 1107, before: '20074504404280808080e07e210a0c010b', after: '200220076c2102' },
+];
+
+/**
+ * The allocator asks the worker where memory ends, and for more. Real memory can never shrink; this way the worker
+ * owns the end of the heap, and can move it back between calls.
+ */
+function askWorkerForMemory(instruction: Instruction): Instruction[] {
+  if (instruction.opcode === Op.memorySize) return parse(`4100${CALL_FD_CLOSE}`);
+  return instruction.opcode === Op.memoryGrow ? parse(CALL_FD_CLOSE) : [instruction];
+}
+
+function applyPatch(instructions: Instruction[], { index, before, after }: Patch): Instruction[] {
+  const { length } = parse(before);
+  const textAt = (start: number): string =>
+    hexOf(instructions.slice(start, start + length).flatMap(({ bytes }) => bytes));
+  const [start, ...others] = [...instructions.keys()].filter((place) => textAt(place) === before);
+  if (start === undefined || others.length > 0)
+    throw new Error(`unexpected code in the engine's function ${index}`);
+  return instructions.toSpliced(start, length, ...parse(after));
+}
+
+export function patchFunction(index: number, instructions: Instruction[]): Instruction[] {
+  const patches = PATCHES.filter((patch) => patch.index === index);
+  return patches.reduce(applyPatch, instructions).flatMap(askWorkerForMemory);
+}
