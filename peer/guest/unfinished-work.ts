@@ -4,7 +4,7 @@
  * @module
  */
 import type { Bridge } from './bridge.js';
-import type { Timer } from './globals/timers/timers.js';
+import type { Timer } from './globals/timers/timer.js';
 
 /** One synchronous stretch of the peer's code. */
 export interface Stretch {

@@ -4,20 +4,40 @@
  * @module
  */
 import { Buffer } from 'node:buffer';
+import type { Context } from 'node:vm';
 import type { ErrorCode } from '../../shared/errors.js';
 import type { LogEntry } from '../../shared/receipt.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
+import type { Fault } from '../../shared/worker-messages.js';
 import { ERROR_MARK, type BridgedError } from '../guest/lazy-modules/bridged-values.js';
 import type { ModuleBody } from '../guest/lazy-modules/scope.js';
 import type { V8Natives } from '../guest/v8/handover.js';
 import { timeZoneNamed } from '../runtime/date/time-zones.js';
 import { callBridged } from '../runtime/lazy-modules/call-bridged.js';
 import { MODULE_INDEX } from '../runtime/lazy-modules/index.js';
-import { Stop } from '../runtime/run-monitor.js';
+import { Stop, type RunMonitor } from '../runtime/run-monitor.js';
 import { progress } from './attribution.js';
 import { checkRoomFor, countBytes, isCounting } from './memory-count.js';
 import { dieOfMemory } from './output.js';
-import type { Run, Sandbox } from './sandbox.js';
+import type { PeerCode } from './peer-code.js';
+
+export interface Run {
+  readonly monitor: RunMonitor;
+  /** Hears at once of a limit that was passed, since the peer may catch the refusal and go on. */
+  readonly onStop: (fault: Fault) => void;
+  /** When its next timer is due, as the host last heard. */
+  timerAt?: number | undefined;
+}
+
+/** What the natives need of their `Sandbox`. */
+interface Owner {
+  readonly code: PeerCode;
+  readonly context: Context;
+  readonly active: Run;
+  find(id: number): Run | undefined;
+  stir(id: number): Run | undefined;
+  currentRun(): Run | undefined;
+}
 
 const INDEX_TEXT = JSON.stringify(MODULE_INDEX);
 
@@ -74,7 +94,7 @@ function useGrant({ monitor, onStop }: Run, name: string, input: string): number
 }
 
 /** Numbers come from the harness's own variables or from built-ins, so they need no check. */
-export function nativesFor(sandbox: Sandbox): V8Natives {
+export function nativesFor(sandbox: Owner): V8Natives {
   const { code } = sandbox;
   return {
     now: (id) => sandbox.find(id)?.monitor.now() ?? 0,

@@ -12,7 +12,7 @@ import type { CallCommand, Delivery, Fault, ThrownDetail } from '../../shared/wo
 import type { StartHarness, V8Entries, V8Handover } from '../guest/v8/handover.js';
 import type { RunMonitor } from '../runtime/run-monitor.js';
 import { progress, runThatMade } from './attribution.js';
-import { nativesFor } from './natives.js';
+import { nativesFor, type Run } from './natives.js';
 import type { PeerCode } from './peer-code.js';
 
 /**
@@ -20,14 +20,6 @@ import type { PeerCode } from './peer-code.js';
  * the host has sent meanwhile.
  */
 export type Steps<Result = void> = Generator<void, Result>;
-
-export interface Run {
-  readonly monitor: RunMonitor;
-  /** Hears at once of a limit that was passed, since the peer may catch the refusal and go on. */
-  readonly onStop: (fault: Fault) => void;
-  /** When its next timer is due, as the host last heard. */
-  timerAt?: number | undefined;
-}
 
 const UNREADABLE: Fault = { code: 'ERR_THROWN', message: 'the peer threw something unreadable' };
 

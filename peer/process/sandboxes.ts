@@ -7,7 +7,8 @@ import type { CallCommand, PeerSpec } from '../../shared/worker-messages.js';
 import { RunMonitor } from '../runtime/run-monitor.js';
 import { followJobs } from './attribution.js';
 import { PeerCode } from './peer-code.js';
-import { Sandbox, type Run, type Steps } from './sandbox.js';
+import type { Run } from './natives.js';
+import { Sandbox, type Steps } from './sandbox.js';
 
 /** No run of the host's has this id. */
 const REBUILD_RUN = 0;

@@ -11,7 +11,8 @@ import { RunMonitor } from '../runtime/run-monitor.js';
 import { addToDigest, CallRecord } from './call-record.js';
 import { collectGarbage, usedBytes } from './memory-count.js';
 import { send } from './output.js';
-import type { Run, Sandbox, Steps } from './sandbox.js';
+import type { Run } from './natives.js';
+import type { Sandbox, Steps } from './sandbox.js';
 import { Sandboxes } from './sandboxes.js';
 
 // Each of these is a share of `memoryMb`.

@@ -4,8 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import type { PeerSpec } from '../../shared/worker-messages.js';
-import type { LazyModule } from '../runtime/lazy-modules/definition.js';
-import { LAZY_MODULES } from '../runtime/lazy-modules/index.js';
+import { LAZY_MODULES, MODULE_INDEX } from '../runtime/lazy-modules/index.js';
 
 /** Under a smaller limit, a lazy module that is named but never used could cost a peer the memory that it needs. */
 const MIN_PRELOAD_MB = 8;
@@ -17,17 +16,15 @@ for (const name of Object.keys(LAZY_MODULES)) {
   bytecodes.set(name, readFileSync(new URL(`./guest/${name}.bytecode`, import.meta.url)));
 }
 
-/** A global counts where it is called, constructed, extended or has a member read, and not in `typeof Buffer`. */
-function patternsOf({ globals = [], nodeModules = [], usedBy }: LazyModule): RegExp[] {
-  const names = globals.join('|');
-  const patterns = usedBy ? [usedBy] : [];
-  if (names)
-    patterns.push(new RegExp(`\\b(?:${names})(?:\\(|\\??\\.\\w)|\\b(?:new|extends) (?:${names})\\b`));
-  if (nodeModules.length > 0) patterns.push(new RegExp(`"node:(?:${nodeModules.join('|')})"`));
-  return patterns;
-}
+const GLOBAL_NAMES = Object.keys(MODULE_INDEX.globals).join('|');
 
-const USES = Object.entries(LAZY_MODULES).map(([name, module]) => ({ name, patterns: patternsOf(module) }));
+/** A global counts where it is called, constructed, extended or has a member read, and not in `typeof Buffer`. */
+const GLOBAL_USE = new RegExp(
+  `\\b(${GLOBAL_NAMES})(?:\\(|\\??\\.\\w)|\\b(?:new|extends) (${GLOBAL_NAMES})\\b`,
+  'g',
+);
+
+const NODE_MODULE_USE = /"(node:[\w/]+)"/g;
 
 export function moduleBytecode(moduleName: string): Uint8Array {
   return bytecodes.get(moduleName) as Uint8Array;
@@ -36,7 +33,10 @@ export function moduleBytecode(moduleName: string): Uint8Array {
 /** The lazy modules worth putting in a bundle's snapshot. Any other is loaded by each call that touches it. */
 export function modulesToPreload({ code, limits }: PeerSpec): string[] {
   if (limits.memoryMb < MIN_PRELOAD_MB) return [];
-  return USES.filter(({ patterns }) => patterns.some((pattern) => pattern.test(code))).map(
-    ({ name }) => name,
-  );
+  const used = new Set<string | undefined>();
+  for (const [, first, second] of code.matchAll(GLOBAL_USE))
+    used.add(MODULE_INDEX.globals[first ?? second ?? '']);
+  for (const [, specifier = ''] of code.matchAll(NODE_MODULE_USE))
+    used.add(MODULE_INDEX.nodeModules[specifier]);
+  return Object.keys(LAZY_MODULES).filter((name) => used.has(name) || LAZY_MODULES[name]?.usedBy?.test(code));
 }

@@ -4,24 +4,15 @@
  * @module
  */
 import { devNull } from 'node:os';
-import { build, type Message, type Metafile, type Plugin } from 'esbuild';
+import { build, type Metafile, type Plugin } from 'esbuild';
 import { digestOf } from '../../../shared/digest.js';
 import { LINK_NAME } from '../layout.js';
 import { refusedBuiltInNamed } from './import-rules.js';
 import { standInsOf } from './node-idioms.js';
 import { BUILD_OPTIONS, isBuildFailure, outputOf } from './options.js';
-import type { Source } from './sources.js';
+import type { CommonJsFunction, Source } from './sources.js';
 import { hasKnownMembers, LATE_REQUIRE, RUN_COMMON_JS, STAND_IN_PREFIX } from './stubs.js';
 import { asksForStrictMode, type FoundImport } from './tokens.js';
-
-export interface CommonJsFunction {
-  /** A declaration, which ends with a line break. */
-  code: string;
-  /** Maps each line of `code` to the source's `contents`. */
-  mappings: string;
-  stub: string;
-  warnings: Message[];
-}
 
 type Imports = Metafile['inputs'][string]['imports'];
 

@@ -4,14 +4,23 @@
  */
 import { isUtf8 } from 'node:buffer';
 import { extname } from 'node:path';
-import type { Loader } from 'esbuild';
+import type { Loader, Message } from 'esbuild';
 import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import { quote } from '../../../shared/options.js';
 import { SCRIPT_FILE_NAME } from '../layout.js';
 import { cleanText } from '../../support/lines.js';
 import { readBytes } from '../text.js';
-import type { CommonJsFunction } from './commonjs.js';
 import type { SourceFile } from './packages.js';
+
+/** A CommonJS file that has been compiled apart, as a function that may be sloppy. */
+export interface CommonJsFunction {
+  /** A declaration, which ends with a line break. */
+  code: string;
+  /** Maps each line of `code` to the source's `contents`. */
+  mappings: string;
+  stub: string;
+  warnings: Message[];
+}
 
 export interface Source {
   /** As stacks and errors show it. */

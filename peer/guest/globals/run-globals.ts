@@ -6,7 +6,7 @@ import { createConsole, type Format } from './console/console.js';
 import { plainText } from './console/plain-text.js';
 import type { ModuleScope } from '../lazy-modules/scope.js';
 import { checkCallback, Timeout, type CurrentRun } from './timers/timeout.js';
-import type { Callback } from './timers/timers.js';
+import type { Callback } from './timers/timer.js';
 
 /** A `setTimeout` for the other globals to use. Its timers never keep a call alive. */
 export function unrefTimeout(currentRun: CurrentRun): (callback: () => void, delayMs: number) => Timeout {

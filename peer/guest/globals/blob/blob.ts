@@ -118,7 +118,12 @@ defineInterface(File, ['size', 'type', 'name', 'lastModified']);
 
 const provided = { Blob, File, bytesOfBlob };
 
-export type BlobModule = typeof provided;
+declare module '../web-idl/neighbours.js' {
+  interface Neighbours {
+    blob: typeof provided;
+  }
+}
+
 export type { Blob, File };
 
 export const install: Install = (given) => {

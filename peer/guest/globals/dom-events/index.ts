@@ -26,7 +26,11 @@ const provided = {
   listenersOf,
 };
 
-export type DomEventsModule = typeof provided;
+declare module '../web-idl/neighbours.js' {
+  interface Neighbours {
+    'dom-events': typeof provided;
+  }
+}
 
 export const install: Install = (scope) => {
   setScope(scope);

@@ -22,7 +22,11 @@ function readForm(bytes: Uint8Array, contentType: string): FormData {
 
 const provided = { FormData, readForm, writeMultipart };
 
-export type FormDataModule = typeof provided;
+declare module '../web-idl/neighbours.js' {
+  interface Neighbours {
+    'form-data': typeof provided;
+  }
+}
 
 export const install: Install = (scope) => {
   setScope(scope);

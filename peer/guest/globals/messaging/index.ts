@@ -7,7 +7,11 @@ import { setScope } from '../web-idl/neighbours.js';
 import { defineEventClasses } from './event-classes.js';
 import { definePorts, type Ports } from './ports.js';
 
-export type MessagingModule = Ports;
+declare module '../web-idl/neighbours.js' {
+  interface Neighbours {
+    messaging: Ports;
+  }
+}
 
 export const install: Install = (scope) => {
   setScope(scope);

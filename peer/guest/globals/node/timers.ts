@@ -4,7 +4,7 @@
  */
 import type { Install, ModuleScope } from '../../lazy-modules/scope.js';
 import { Timeout } from '../timers/timeout.js';
-import type { TimerKind } from '../timers/timers.js';
+import type { TimerKind } from '../timers/timer.js';
 import { abortError, checkObject, checkSignal, checkType } from './errors.js';
 
 interface TimerOptions {

@@ -77,7 +77,11 @@ function structuredClone(value: unknown, options?: { transfer?: Iterable<unknown
 
 const provided = { structuredClone };
 
-export type CloneModule = typeof provided;
+declare module '../web-idl/neighbours.js' {
+  interface Neighbours {
+    'structured-clone': typeof provided;
+  }
+}
 
 export const install: Install = (scope) => {
   setScope(scope);

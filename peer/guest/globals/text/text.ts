@@ -7,7 +7,13 @@ import { bytesOf, defineInterface, INSPECT, optionsOf, toText, wrongType } from 
 import { createUtf8, MAX_TEXT_STEP, type Utf8 } from './utf8.js';
 
 /** What this module gives to the other lazy modules. */
-export interface TextModule {
+declare module '../web-idl/neighbours.js' {
+  interface Neighbours {
+    text: TextModule;
+  }
+}
+
+interface TextModule {
   TextEncoder: typeof TextEncoder;
   TextDecoder: typeof TextDecoder;
   encodeUtf8: Utf8['encode'];

@@ -3,7 +3,7 @@
  * @module
  */
 import type { GuestContext } from '../../guest-context.js';
-import type { Callback, Timer, TimerKind } from './timers.js';
+import type { Callback, Timer, TimerKind } from './timer.js';
 
 /** As in Node, a delay outside 1 to this is 1. */
 const MAX_DELAY_MS = 2 ** 31 - 1;

@@ -5,31 +5,13 @@
  */
 import TinyQueue from 'tinyqueue';
 import type { UnfinishedWork } from '../../unfinished-work.js';
+import type { Timer } from './timer.js';
 
 /**
  * The clock stands still within a turn, and no grant is answered. So after this many rounds of immediates that set
  * further ones, about what Node does in that time, the next round waits for a millisecond.
  */
 const MAX_ROUNDS_PER_MS = 1000;
-
-/**
- * A `sleep` is a timeout that is known to resolve a promise. An `unref` timer is one that the peer's other globals
- * set, like that of `AbortSignal.timeout`, and never keeps its call alive.
- */
-export type TimerKind = 'timeout' | 'sleep' | 'interval' | 'immediate' | 'unref';
-
-export type Callback = (...inputs: unknown[]) => void;
-
-export interface Timer {
-  readonly id: number;
-  readonly kind: TimerKind;
-  readonly delayMs: number;
-  /** The peer's own function. `fire` calls it with its arguments. */
-  readonly callback: Callback;
-  readonly fire: () => void;
-  hasRef: boolean;
-  isCleared: boolean;
-}
 
 interface Entry {
   timer: Timer;

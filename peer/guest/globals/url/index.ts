@@ -9,7 +9,11 @@ import { URL } from './url.js';
 
 const provided = { URL, URLSearchParams, parseQuery };
 
-export type UrlModule = typeof provided;
+declare module '../web-idl/neighbours.js' {
+  interface Neighbours {
+    url: typeof provided;
+  }
+}
 
 export const install: Install = (scope) => {
   setScope(scope);

@@ -4,27 +4,10 @@
  * @module
  */
 import type { ModuleScope } from '../../lazy-modules/scope.js';
-import type { BlobModule } from '../blob/blob.js';
-import type { DomEventsModule } from '../dom-events/index.js';
-import type { FormDataModule } from '../form-data/index.js';
-import type { MessagingModule } from '../messaging/index.js';
-import type { CloneModule } from '../structured-clone/index.js';
-import type { TextModule } from '../text/text.js';
-import type { UrlModule } from '../url/index.js';
-import type { StreamsModule } from '../web-streams/streams.js';
-import type { CodecModule } from '../zlib/codec.js';
 
-interface Neighbours {
-  blob: BlobModule;
-  codec: CodecModule;
-  'dom-events': DomEventsModule;
+/** What each module provides. A module adds its own entry, so this file need import none of them. */
+export interface Neighbours {
   'dom-exception': { DOMException: typeof DOMException };
-  'form-data': FormDataModule;
-  messaging: MessagingModule;
-  'structured-clone': CloneModule;
-  text: TextModule;
-  url: UrlModule;
-  'web-streams': StreamsModule;
 }
 
 export let scope: ModuleScope;

@@ -66,7 +66,13 @@ function isDisturbed(stream: ReadableStream): boolean {
   return (stream as unknown as Internals)._disturbed;
 }
 
-export interface StreamsModule {
+declare module '../web-idl/neighbours.js' {
+  interface Neighbours {
+    'web-streams': StreamsModule;
+  }
+}
+
+interface StreamsModule {
   ReadableStream: typeof ReadableStream & { from(items: AsyncIterable<unknown>): ReadableStream };
   TransformStream: typeof TransformStream;
   streamOfBytes: typeof streamOfBytes;

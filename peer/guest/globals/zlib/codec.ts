@@ -171,7 +171,12 @@ class Codec {
 
 const provided = { Codec };
 
-export type CodecModule = typeof provided;
+declare module '../web-idl/neighbours.js' {
+  interface Neighbours {
+    codec: typeof provided;
+  }
+}
+
 export type { Codec };
 
 export const install: Install = (given) => {
