@@ -34,7 +34,7 @@ export type Verdict =
   | { kind: 'absent' | 'refused'; reason: string };
 
 export const IS_BUILT_IN =
-  'a peer has no Node modules but those that only compute; do that work in the host and give the peer a grant for it';
+  'a peer does not have this Node module (see docs/peer-node-modules.md); do that work in the host and give the peer a grant for it';
 const OUTSIDE_ROOT = 'it is outside root; move it there, or set root to a folder that holds it';
 const OUTSIDE_PACKAGE = 'it leads outside the package';
 const DOTFILE = "a package's files and folders whose names start with a dot cannot be imported";

@@ -123,9 +123,10 @@ async function prepareCall(host: Host, target: Target, flags: RunFlags): Promise
     const operation = chooseOperation(peer, target.operation);
     return (input) => peer.call(operation, input, { tags });
   }
-  if (!flags.each) return (input) => host.run(target.script, { ...options, input, tags });
+  if (!flags.each && state === undefined)
+    return (input) => host.run(target.script, { ...options, input, tags });
 
-  // `host.run` would compile the script again for each line.
+  // `host.run` would compile the script again for each line, and takes no `state`.
   const { bundle, warnings } = await buildScript(target.script, { modules });
   warningsThatApply(warnings, 'fetch' in globalsIn(grantTableOf(grants))).forEach(warn);
   const script = await host.load({ bundle }, { ...options, name: 'script', state });

@@ -83,7 +83,9 @@ describe("Node's other modules", () => {
     '%s is refused to the author, with advice',
     async (name) => {
       const source = `export { default } from "${name}";`;
-      const advice = new RegExp(`:1:25: Cannot import "${name}": a peer has no Node modules but .*grant`);
+      const advice = new RegExp(
+        `:1:25: Cannot import "${name}": a peer does not have this Node module .*grant`,
+      );
       await expect(buildPeer({ source })).rejects.toThrow(advice);
       const installed = packageAt('node_modules/fs', {}, { 'index.js': '', 'promises.js': '' });
       await expect(buildFiles({ 'index.js': source, ...installed })).rejects.toThrow(advice);

@@ -28,6 +28,12 @@ test.each([
   expect((await failure(testHost().load({ source }, options), 'ERR_OPTIONS')).message).toContain(advice);
 });
 
+test('the command line refuses shared state in a thread, for a script too', async () => {
+  expect((await peerward(['run', '--state', 'shared', '-e', 'return 1'])).stderr).toContain(
+    'needs isolation',
+  );
+});
+
 test('the config sets them, and a flag overrides it', async () => {
   const cwd = folderWith({
     'show.js': source,

@@ -114,3 +114,27 @@ export function callers() {
   }
   return outer();
 }
+
+export async function pipeToStdout() {
+  const [{ Readable }, { pipeline }] = [await import('node:stream'), await import('node:stream/promises')];
+  const bytes = Buffer.from('é\n');
+  await pipeline(Readable.from([bytes.subarray(0, 1), bytes.subarray(1)]), process.stdout);
+}
+
+export const setZone = (zone) => (process.env.TZ = zone);
+
+export const makeConsole = () => new console.Console(process.stdout);
+
+export async function compareWebObjects() {
+  const { isDeepStrictEqual } = await import('node:util');
+  const makers = [
+    (text) => new Response('', { statusText: text }),
+    (text) => new Request(`https://example.com/${text}`),
+    (text) => new Headers({ text }),
+    (text) => new URLSearchParams({ text }),
+  ];
+  return makers.map((make) => [
+    isDeepStrictEqual(make('a'), make('a')),
+    isDeepStrictEqual(make('a'), make('b')),
+  ]);
+}

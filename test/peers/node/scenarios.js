@@ -383,3 +383,11 @@ export function factoriesWithNew() {
     new createCipheriv('aes-128-cbc', block, block).update(block).toString('hex'),
   ];
 }
+
+export async function chunksOfBodies() {
+  const sizesOf = async (body) => (await Readable.fromWeb(body).toArray()).map(({ length }) => length);
+  return [
+    await sizesOf(new Blob(['a;1\n', 'b;22\n']).stream()),
+    await sizesOf(new Response('a'.repeat(100_000)).body),
+  ];
+}

@@ -38,6 +38,8 @@ function bytesOfPart(part: unknown, endings: string): Uint8Array {
 class Blob {
   declare [SIZE_AND_TYPE]: string;
   #bytes!: Uint8Array;
+  /** Where each part that it was made from ends. */
+  readonly #partEnds: number[];
   readonly #type: string;
 
   constructor(parts: Iterable<unknown> = [], options?: BlobPropertyBag | null) {
@@ -49,7 +51,10 @@ class Blob {
     const list = [...parts];
     const shared = list.length === 1 ? bytesOfBlob(list[0]) : undefined;
     this.#type = typeOf(type);
-    this.#hold(shared ?? joinBytes(list.map((part) => bytesOfPart(part, endings))));
+    const pieces = list.map((part) => bytesOfPart(part, endings));
+    let end = 0;
+    this.#partEnds = shared ? (list[0] as Blob).#partEnds : pieces.map(({ length }) => (end += length));
+    this.#hold(shared ?? joinBytes(pieces));
   }
 
   static {
@@ -83,7 +88,7 @@ class Blob {
   }
 
   stream(): ReadableStream<Uint8Array> {
-    return load('web-streams').streamOfBytes(this.#bytes);
+    return load('web-streams').streamOfBytes(this.#bytes, this.#partEnds);
   }
 
   #hold(bytes: Uint8Array): void {

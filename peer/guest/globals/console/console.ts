@@ -106,5 +106,8 @@ export function createConsole(
       if (!out.isSpent) method(out, values);
     };
   }
+  methods.Console = function () {
+    throw new Error('console.Console is not available in a peer; use console itself, or util.format');
+  };
   return methods;
 }

@@ -25,9 +25,6 @@ interface Internals {
   _readableStreamController: unknown;
 }
 
-/** The size of the chunks in which bytes that are already in memory are read, as from a socket in Node. */
-const CHUNK_BYTES = 64 * 1024;
-
 function show(Class: { prototype: object }, fieldsOf: (stream: Internals) => object): void {
   showInLogs(Class, (stream) => fieldsOf(stream as Internals));
 }
@@ -47,13 +44,16 @@ for (const Strategy of [polyfill.CountQueuingStrategy, polyfill.ByteLengthQueuin
   show(Strategy, ({ highWaterMark }) => ({ highWaterMark }));
 }
 
-/** A byte stream of copies of `bytes`. */
-function streamOfBytes(bytes: Uint8Array): ReadableStream<Uint8Array> {
+/** A byte stream of copies of `bytes`. As on Node, each part that they were made from is one chunk. */
+function streamOfBytes(bytes: Uint8Array, partEnds: number[] = []): ReadableStream<Uint8Array> {
   let offset = 0;
+  let part = 0;
   const stream = new polyfill.ReadableStream({
     type: 'bytes',
     pull(controller) {
-      if (offset < bytes.length) return controller.enqueue(bytes.slice(offset, (offset += CHUNK_BYTES)));
+      while ((partEnds[part] ?? Infinity) <= offset) part++;
+      const end = partEnds[part] ?? bytes.length;
+      if (offset < bytes.length) return controller.enqueue(bytes.slice(offset, (offset = end)));
       controller.close();
       controller.byobRequest?.respond(0);
     },

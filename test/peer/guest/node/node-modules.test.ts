@@ -57,6 +57,22 @@ describe.each(ISOLATIONS)("Node's modules in a %s", (isolation) => {
     });
   });
 
+  test('a pipeline into stdout ends, and keeps a split character whole', async () => {
+    expect((await callOwn('pipeToStdout')).logs).toEqual([{ level: 'log', message: 'é' }]);
+  });
+
+  test('what a peer cannot do to its process says so', async () => {
+    expect((await callOwn('setZone', 'Etc/UTC')).value).toBe('Etc/UTC');
+    expect((await failure(callOwn('setZone', 'Asia/Tokyo'), 'ERR_THROWN')).message).toContain(
+      'timeZone option',
+    );
+    expect((await failure(callOwn('makeConsole'), 'ERR_THROWN')).message).toContain('console.Console is not');
+  });
+
+  test("a deep comparison looks inside the web's objects", async () => {
+    expect((await callOwn('compareWebObjects')).value).toEqual(Array(4).fill([true, false]));
+  });
+
   test('generated steps on a stream give the same events, in the same order', async () => {
     const plays = fc.sample(STREAM_PLAY);
     expect((await peers['stream-steps'].call('playAll', plays)).value).toEqual(

@@ -68,6 +68,18 @@ function warningOf(warning: unknown, second: unknown, third: unknown): Error & W
   return error;
 }
 
+/** On Node, setting `TZ` moves every date, which a peer cannot do. */
+function setVariable(env: object, name: string | symbol, value: unknown): boolean {
+  const zoneOf = (timeZone?: string): string =>
+    new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+  if (name === 'TZ' && value !== undefined && zoneOf(value as string) !== zoneOf()) {
+    throw new Error(
+      'process.env.TZ cannot change the time zone in a peer; give the timeZone option when loading it',
+    );
+  }
+  return Reflect.set(env, name, String(value));
+}
+
 export const install: Install = (scope) => {
   const emitter = lazyEmitter(scope);
   const nextTick = createNextTick(scope);
@@ -75,16 +87,21 @@ export const install: Install = (scope) => {
 
   /** Each write is one entry in the call's logs. */
   function output(fd: number, level: 'log' | 'error'): object {
+    // A character may be split between two writes.
+    let decoder: TextDecoder | undefined;
+    const decode = (bytes: unknown): string =>
+      (decoder ??= new TextDecoder()).decode(bytes as Uint8Array, { stream: true });
     function write(chunk: unknown, ...rest: unknown[]): boolean {
-      const text = typeof chunk === 'string' ? chunk : new TextDecoder().decode(chunk as Uint8Array);
+      const text = typeof chunk === 'string' ? chunk : decode(chunk);
       if (text !== '') scope.currentRun()?.bridge.log(level, text.replace(/\n$/, ''));
       const callback = rest.at(-1);
       if (typeof callback === 'function') nextTick(callback as AnyFunction);
       return true;
     }
-    function end(this: object, ...inputs: unknown[]): object {
+    function end(this: Emitter, ...inputs: unknown[]): object {
       const hasChunk = inputs[0] !== undefined && typeof inputs[0] !== 'function';
       write(hasChunk ? inputs.shift() : '', ...inputs);
+      nextTick(() => this.emit?.('finish'));
       return this;
     }
     return Object.assign(Object.create(emitter) as object, { fd, writable: true, write, end });
@@ -125,7 +142,7 @@ export const install: Install = (scope) => {
     argv0: 'peerward',
     execArgv: [],
     exitCode: undefined,
-    env: new Proxy({}, { set: (env, name, value) => Reflect.set(env, name, String(value)) }),
+    env: new Proxy({}, { set: setVariable }),
     cwd: () => '/',
     uptime: () => performance.now() / 1000,
     hrtime,

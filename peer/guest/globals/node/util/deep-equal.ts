@@ -35,6 +35,18 @@ function haveSameItems(left: ArrayLike<unknown>, right: ArrayLike<unknown>): boo
   return index === left.length && index === right.length;
 }
 
+const entriesOf = (list: Iterable<unknown>): unknown[] => [...list];
+
+/** By tag, what the web's objects keep in private fields. */
+const WEB_CONTENTS: Partial<Record<string, (value: never) => unknown>> = {
+  '[object URL]': ({ href }: URL) => href,
+  '[object URLSearchParams]': entriesOf,
+  '[object Headers]': entriesOf,
+  '[object FormData]': entriesOf,
+  '[object Request]': ({ method, url, headers }: Request) => [method, url, headers],
+  '[object Response]': ({ status, statusText, url, headers }: Response) => [status, statusText, url, headers],
+};
+
 class Comparison {
   readonly #isStrict: boolean;
   /** The objects that are being compared, further up. Meeting a pair of them again closes a cycle. */
@@ -80,7 +92,8 @@ class Comparison {
       return ERROR_MEMBERS.every((key) => this.equal(Reflect.get(left, key), Reflect.get(given, key)));
     }
     if (types.isKeyObject(left)) return left.equals(right);
-    if (tagOf(left) === '[object URL]') return (left as URL).href === (right as URL).href;
+    const contentsOf = WEB_CONTENTS[tagOf(left)];
+    if (contentsOf) return this.equal(contentsOf(left as never), contentsOf(right));
     return (
       !types.isWeakMap(left) && !types.isWeakSet(left) && !types.isPromise(left) && !types.isCryptoKey(left)
     );
