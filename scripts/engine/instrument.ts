@@ -119,6 +119,13 @@ function instrumentBody(
   return writeBody(locals, code);
 }
 
+/** Adds a global that holds a 32-bit integer, and gives its index. */
+export function addCounter(module: WasmModule): number {
+  return (
+    module.countImports().globals + module.append(SectionId.global, [i32, MUTABLE, ...constant(0), Op.end])
+  );
+}
+
 export interface Changes {
   /** Changes a function, by its index, before it is instrumented. */
   patch?: (index: number, instructions: Instruction[]) => Instruction[];
@@ -132,7 +139,7 @@ export function instrument(module: WasmModule, { patch, uncounted }: Changes = {
   const checkType = module.append(SectionId.type, [FUNCTION_TYPE, 0, 0]);
   const markType = module.append(SectionId.type, [FUNCTION_TYPE, 2, i32, i32, 0]);
   const additions: Additions = {
-    counter: imports.globals + module.append(SectionId.global, [i32, MUTABLE, ...constant(0), Op.end]),
+    counter: addCounter(module),
     check: imports.functions + module.append(SectionId.function, unsigned(checkType)),
     markRange: imports.functions + module.append(SectionId.function, unsigned(markType)),
   };

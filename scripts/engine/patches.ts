@@ -14,10 +14,16 @@ export const INTERPRETER = 93;
 const CALL_FD_CLOSE = '1007';
 
 /**
- * Branches and calls of guest code between two calls of the interrupt hook. The engine's own 10,000 would let a
- * loop with a very long body run for seconds.
+ * Instructions of guest code between two calls of the interrupt hook: under a millisecond. The engine itself counts
+ * only branches and calls, which would let a loop with a very long body run for seconds.
  */
-const POLLS_PER_INTERRUPT = 200;
+const INSTRUCTIONS_PER_INTERRUPT = 50_000;
+
+/** The global that counts them. It is the first after the binary's own. */
+export const INSTRUCTION_COUNTER = 1;
+
+const READ_COUNTER = [Op.globalGet, INSTRUCTION_COUNTER];
+const WRITE_COUNTER = [Op.globalSet, INSTRUCTION_COUNTER];
 
 const hexOf = (bytes: number[]): string => Buffer.from(bytes).toString('hex');
 const parse = (hex: string): Instruction[] => readInstructions(Buffer.from(hex, 'hex'));
@@ -30,7 +36,17 @@ interface Patch {
 }
 
 const PATCHES: Patch[] = [
-  { index: 94, before: '4190ce00', after: hexOf([Op.i32Const, ...signed(POLLS_PER_INTERRUPT)]) },
+  // The poll at each branch and call:  --ctx->counter <= 0  becomes  instructionCounter < 0, which it then refills
+  {
+    index: 94,
+    before: '200020002802a402220141016b3602a402200141014c',
+    after: hexOf([...READ_COUNTER, Op.i32Const, 0, Op.ltSigned]),
+  },
+  {
+    index: 94,
+    before: '20004190ce003602a402',
+    after: hexOf([Op.i32Const, ...signed(INSTRUCTIONS_PER_INTERRUPT), ...WRITE_COUNTER]),
+  },
   // If the harness's hook for stacks overflows the stack, the engine calls it again from the frame above.
   // The stack of an error whose hook threw:  null  becomes  undefined
   { index: 196, before: '10251a428080808020', after: '10251a428080808030' },
@@ -57,6 +73,12 @@ function askWorkerForMemory(instruction: Instruction): Instruction[] {
   return instruction.opcode === Op.memoryGrow ? parse(CALL_FD_CLOSE) : [instruction];
 }
 
+/** The interpreter goes round a loop for each instruction of guest code. */
+function countInstructions(instruction: Instruction): Instruction[] {
+  if (instruction.opcode !== Op.loop) return [instruction];
+  return [instruction, ...parse(hexOf([...READ_COUNTER, Op.i32Const, 1, Op.sub, ...WRITE_COUNTER]))];
+}
+
 function applyPatch(instructions: Instruction[], { index, before, after }: Patch): Instruction[] {
   const { length } = parse(before);
   const textAt = (start: number): string =>
@@ -69,5 +91,6 @@ function applyPatch(instructions: Instruction[], { index, before, after }: Patch
 
 export function patchFunction(index: number, instructions: Instruction[]): Instruction[] {
   const patches = PATCHES.filter((patch) => patch.index === index);
-  return patches.reduce(applyPatch, instructions).flatMap(askWorkerForMemory);
+  const patched = patches.reduce(applyPatch, instructions).flatMap(askWorkerForMemory);
+  return index === INTERPRETER ? patched.flatMap(countInstructions) : patched;
 }

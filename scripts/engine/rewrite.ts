@@ -6,8 +6,8 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ENCODING_FILE, ENGINE_FILE, MAX_PAGES, packageFile } from '../../peer/thread/engine/binary.js';
 import { digestOf } from '../../shared/digest.js';
-import { instrument } from './instrument.js';
-import { INTERPRETER, patchFunction } from './patches.js';
+import { addCounter, instrument } from './instrument.js';
+import { INSTRUCTION_COUNTER, INTERPRETER, patchFunction } from './patches.js';
 import { SectionId, unsigned, WasmModule } from './wasm-format.js';
 
 /** The patches, and the worker's knowledge of the engine's structures, fit only this binary. */
@@ -29,6 +29,7 @@ export async function rewriteEngine(folder: string): Promise<string> {
   }
   const engine = new WasmModule(binary);
   limitMemory(engine);
+  if (addCounter(engine) !== INSTRUCTION_COUNTER) throw new Error('the engine has unexpected globals');
   instrument(engine, { patch: patchFunction, uncounted: INTERPRETER });
   // It shares the engine's memory, and so needs the write barrier too.
   const encoding = new WasmModule(await readFile(packageFile('encoding.so')));

@@ -10,7 +10,8 @@ import { withPauses } from '../mixed/pauses.js';
 import { atMost, type Figure, type Findings, type Part, type Setting } from '../part.js';
 import { growthOver } from '../resident.js';
 
-const CALLS = 200_000;
+/** In a process each call has a new context, which takes far longer than a thread's reset. */
+const CALLS = { thread: 200_000, process: 40_000 };
 const IN_FLIGHT = 64;
 const CALLS_PER_KILL = 2000;
 
@@ -18,7 +19,7 @@ const CALLS_PER_KILL = 2000;
 const CALM_CALLS = 1000;
 
 async function measure({ isolation, scale }: Setting): Promise<Findings> {
-  const count = Math.ceil(CALLS * scale);
+  const count = Math.ceil(CALLS[isolation] * scale);
   const killer = new Killer();
   const ledger = new Ledger(count);
   const charges = new Uint8Array(count);

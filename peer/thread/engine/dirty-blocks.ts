@@ -44,7 +44,7 @@ export function repairTable(memory: MemoryViews, end: number): void {
   let ownMarks = 0;
   for (let word = 0; word < OWN_ENTRIES / ENTRIES_PER_WORD; word++) ownMarks |= memory.words[word] as number;
   if (ownMarks === 0) return;
-  memory.bytes.fill(0, 0, DATA_START);
+  setMarks(memory, 0, DATA_START, 0);
   setMarks(memory, DATA_START, end, 1);
 }
 

@@ -32,7 +32,7 @@ const MIN_GC_HEADROOM = 2 * 1024 * 1024;
 const RANDOM_STATE_BYTES = 8;
 
 interface EngineHooks {
-  /** Called about every 200 branches and calls of guest code. */
+  /** Called about every 50,000 instructions of guest code, at a branch or a call. */
   interrupt(): void;
   /** Called about every millisecond from loops in built-ins. It must not use the engine, which may be in mid-change. */
   check(): void;

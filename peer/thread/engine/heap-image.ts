@@ -43,13 +43,22 @@ function indexOfSpan({ spans }: HeapImage, address: number): number {
   return low;
 }
 
+/** Leaves alone a large part that is zero already, since a page takes no real memory until it is written. */
+function fillWithZeros(memory: Buffer, start: number, end: number): void {
+  for (let from = start; from < end; from += ZEROS.length) {
+    const to = Math.min(from + ZEROS.length, end);
+    const isZero = to - from === ZEROS.length && memory.compare(ZEROS, 0, ZEROS.length, from, to) === 0;
+    if (!isZero) Uint8Array.prototype.fill.call(memory, 0, from, to);
+  }
+}
+
 /** Copies that part of the image into memory. */
 export function copyFromImage(image: HeapImage, memory: Buffer, start: number, end: number): void {
   for (let index = indexOfSpan(image, start), from = start; from < end; index++) {
     const span = image.spans[index] as Span;
     const to = Math.min(span.end, end);
     if (span.store) memory.set(new Uint8Array(span.store, from + span.shift, to - from), from);
-    else Uint8Array.prototype.fill.call(memory, 0, from, to);
+    else fillWithZeros(memory, from, to);
     from = to;
   }
 }

@@ -46,7 +46,6 @@ const oneError = (words: string) => [expect.stringMatching(new RegExp(`^Peerward
 describe('one clear error, and the next try works,', () => {
   test.each([
     ['thread', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start .*reinstall.*ENOENT'],
-    ['thread', 'guest/quickjs.wasm:)', 'ERR_CRASHED a sandbox thread could not start .*WebAssembly'],
     ['replay', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
     ['registry', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
     ['process', 'process-worker.cjs', "ERR_CRASHED the peer's process could not start .*Cannot find module"],
@@ -114,6 +113,11 @@ describe('one clear error, and the next try works,', () => {
       expect([outcome]).toEqual(oneError('ERR_LOAD esbuild could not start'));
     expect(outcomes.after).toBe('ok');
   });
+});
+
+test('a damaged engine gives one error that says to reinstall', async () => {
+  const { during } = await run(project(), application('thread', `${DIST}/guest/quickjs.wasm:damaged`));
+  expect(during).toEqual(oneError('ERR_CRASHED a sandbox thread could not start .*reinstall.*WebAssembly'));
 });
 
 test.for(['warmThread', 'warmProcess'])(

@@ -121,14 +121,14 @@ test('a built-in that overruns is stopped without losing the thread', async () =
 test('a thread that does not stop by itself is replaced, and only the call to blame fails', async () => {
   const threads = watchThreads();
   const host = testHost({ workers: 1, limits: PATIENT });
-  const peer = await host.load(peerFile('time-hogs.js'));
+  const peer = await host.load({ source: 'export const stick = () => (0.5).toString(35), ok = () => "ok"' });
   const [asked, answered] = [gate(), gate()];
   const answer = () => (asked.open(), answered.opened);
   const waiting = (await host.load(peerFile('everyday.js'), { grants: { answer } })).call('ask');
   await asked.opened;
-  await loadInto(threads[0], 'test/support/stop-clock.js');
+  await loadInto(threads[0], 'test/support/stuck-built-in.js');
 
-  await failure(peer.call('search', null, { timeoutMs: 200 }), 'ERR_TIMEOUT');
+  await failure(peer.call('stick', null, { timeoutMs: 200 }), 'ERR_TIMEOUT');
   expect([(await peer.call('ok')).value, threads.length]).toEqual(['ok', 2]);
   answered.open('kept');
   expect((await waiting).value).toBe('kept');
