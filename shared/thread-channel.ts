@@ -18,6 +18,10 @@ export const Control = {
   running: 2,
   /** The ticket whose turn should stop. */
   aborted: 3,
+  /** What the thread's snapshots take. */
+  snapshotKib: 4,
+  /** How often it has run a top level again, because it had no snapshot of the peer. */
+  rebuilds: 5,
 } as const;
 
 export const CONTROL_WORDS = Object.keys(Control).length;
@@ -79,10 +83,13 @@ export function unpack(packed: Packed): ThreadMessage {
 }
 
 /**
- * Bytes of parked heaps, over all threads, past which new calls stay in the queue. A waiting call holds
+ * Bytes of parked heaps, over all threads, past which a peer that has its share of them starts no new call. A waiting call holds
  * only what it changed, so this is thousands of ordinary calls.
  */
 export const PARKING_BUDGET_BYTES = 256 * 1024 * 1024;
+
+/** Past this, no peer starts a new call. */
+export const PARKING_LIMIT_BYTES = 2 * PARKING_BUDGET_BYTES;
 
 export function parkedBytes(parkedKib: Int32Array): number {
   let total = 0;
@@ -99,6 +106,8 @@ export interface ThreadLink<Port> {
   /** KiB of parked heaps, one slot for each thread of the host. */
   parkedKib: Int32Array;
   slot: number;
+  /** For this thread's snapshots. */
+  snapshotBytes: number;
   /** For tests: compares all of the engine's memory with its image around each reset. */
   verifiesResets: boolean;
 }

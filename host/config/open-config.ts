@@ -104,14 +104,14 @@ export async function openConfig(
   config: Config,
   { onReceipt, only, grants, ledger: given }: OpenOptions = {},
 ): Promise<ConfiguredHost> {
-  const { workers, maxQueue, limits, admit: admitConfig } = config;
+  const { workers, snapshotMb, maxQueue, limits, admit: admitConfig } = config;
   const names = namesToLoad(config, only);
   const admit =
     admitConfig && (await atField(config, ['admit', 'module'], () => loadAdmit(admitConfig.module)));
   const redact = await redactionOf(config);
   const pool = await poolOf(config);
   const ledger = given ?? (await ledgerOf(config));
-  const host = createHost({ workers, maxQueue, limits, admit, redact, onReceipt, ledger, pool });
+  const host = createHost({ workers, snapshotMb, maxQueue, limits, admit, redact, onReceipt, ledger, pool });
   const close = (): Promise<void> => host.close();
   try {
     const peers = await loadPeers(config, host, names, grants);

@@ -93,6 +93,7 @@ export interface Config {
   /** The absolute path of the file. */
   file: string;
   workers?: number;
+  snapshotMb?: number;
   maxQueue?: number;
   limits?: Limits;
   /** A module of the user's that exports `admit`. */

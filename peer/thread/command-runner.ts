@@ -3,11 +3,9 @@
  * and gives the event that closes it.
  * @module
  */
-import { LRUCache } from 'lru-cache';
 import type { ThreadEvent } from '../../shared/event-ring.js';
 import { OUT_OF_TIME } from '../../shared/faults.js';
-import { BYTES_PER_MB } from '../../shared/limits.js';
-import { Control } from '../../shared/thread-channel.js';
+import { Control, type ThreadLink } from '../../shared/thread-channel.js';
 import type {
   CallCommand,
   Command,
@@ -21,12 +19,7 @@ import { RunMonitor } from '../runtime/run-monitor.js';
 import type { HeapImage } from './engine/heap-image.js';
 import type { Parking } from './parking.js';
 import type { Sandbox, TurnLimits } from './sandbox.js';
-
-/** For the snapshots that one thread keeps. One that falls out is rebuilt from its peer's top level. */
-const SNAPSHOTS_BYTES = 256 * BYTES_PER_MB;
-
-/** Counted for each snapshot beside its bytes, for the objects that describe it. */
-const SNAPSHOT_OVERHEAD_BYTES = 16 * 1024;
+import { Snapshots } from './snapshots.js';
 
 /** Compiling is not charged to the peer, and the largest bundle takes a few seconds. */
 const MAX_COMPILE_MS = 60_000;
@@ -57,20 +50,23 @@ export class CommandRunner {
   readonly #emit: (event: RunEvent) => void;
   readonly #control: Int32Array;
   readonly #specs = new Map<number, PeerSpec>();
-  readonly #snapshots = new LRUCache<number, HeapImage>({
-    maxSize: SNAPSHOTS_BYTES,
-    sizeCalculation: (image) => Math.min(image.ownBytes + SNAPSHOT_OVERHEAD_BYTES, SNAPSHOTS_BYTES),
-  });
+  readonly #snapshots: Snapshots;
   /** The ticket of the command in progress. */
   #ticket = 0;
   readonly #isAborted = (): boolean => Atomics.load(this.#control, Control.aborted) === this.#ticket;
 
   /** `emit` takes the events that come in the middle of a turn. */
-  constructor(sandbox: Sandbox, parking: Parking, emit: (event: RunEvent) => void, control: Int32Array) {
+  constructor(
+    sandbox: Sandbox,
+    parking: Parking,
+    emit: (event: RunEvent) => void,
+    link: ThreadLink<unknown>,
+  ) {
     this.sandbox = sandbox;
     this.#parking = parking;
     this.#emit = emit;
-    this.#control = control;
+    this.#control = link.control;
+    this.#snapshots = new Snapshots(link.snapshotBytes, link.control);
   }
 
   define(spec: PeerSpec): void {
@@ -99,7 +95,8 @@ export class CommandRunner {
 
   #call(command: CallCommand): ThreadEvent {
     this.#parking.vacate(this.sandbox);
-    if (!command.isUrgent && this.#parking.isOverBudget) return { type: 'deferred', run: command.run };
+    if (!command.isUrgent && !this.#parking.hasRoomFor(command.peer))
+      return { type: 'deferred', run: command.run };
     const spec = this.#specs.get(command.peer) as PeerSpec;
     const run = new RunMonitor(command.run, spec, command, this.#emit);
     const origin = this.#snapshots.get(spec.id) ?? this.#rebuild(run);
@@ -123,6 +120,7 @@ export class CommandRunner {
   /** Runs the top level again from its record, in silence, for the sake of `call`. */
   #rebuild(call: RunMonitor): HeapImage | undefined {
     const { spec } = call;
+    Atomics.add(this.#control, Control.rebuilds, 1);
     const run = new RunMonitor(call.id, spec, spec.topLevel, () => undefined);
     const bytecode = this.sandbox.compile(run, warmUpLimits(MAX_COMPILE_MS));
     const limits = rebuildLimits(spec);

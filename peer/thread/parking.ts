@@ -3,7 +3,7 @@
  * call that has the thread to itself is never copied.
  * @module
  */
-import { PARKING_BUDGET_BYTES, parkedBytes } from '../../shared/thread-channel.js';
+import { PARKING_BUDGET_BYTES, PARKING_LIMIT_BYTES, parkedBytes } from '../../shared/thread-channel.js';
 import type { RunMonitor } from '../runtime/run-monitor.js';
 import type { ParkedHeap } from './engine/heap.js';
 import type { Sandbox } from './sandbox.js';
@@ -15,6 +15,9 @@ import type { Sandbox } from './sandbox.js';
 const BAY_BYTES = 256 * 1024;
 const MAX_BAYS = 64;
 
+/** What a peer may have parked on each thread, and still start calls when the budget is spent. */
+const SHARE_KIB = 4 * 1024;
+
 /** A run that has returned also holds its result, which cannot change while the run is parked. */
 function kibOf(run: RunMonitor, { bytes }: ParkedHeap): number {
   return Math.ceil((bytes.length + run.resultLength) / 1024);
@@ -23,6 +26,7 @@ function kibOf(run: RunMonitor, { bytes }: ParkedHeap): number {
 export class Parking {
   readonly #parked = new Map<number, { run: RunMonitor; heap: ParkedHeap }>();
   readonly #parkedKib: Int32Array;
+  readonly #kibByPeer = new Map<number, number>();
   readonly #slot: number;
   #resident: RunMonitor | undefined;
   readonly #baysInUse = new Set<Buffer>();
@@ -33,8 +37,9 @@ export class Parking {
     this.#slot = slot;
   }
 
-  get isOverBudget(): boolean {
-    return parkedBytes(this.#parkedKib) > PARKING_BUDGET_BYTES;
+  hasRoomFor(peer: number): boolean {
+    const hasShare = (this.#kibByPeer.get(peer) ?? 0) >= SHARE_KIB;
+    return parkedBytes(this.#parkedKib) <= (hasShare ? PARKING_BUDGET_BYTES : PARKING_LIMIT_BYTES);
   }
 
   /** Notes that the run now in the engine is waiting. */
@@ -48,7 +53,7 @@ export class Parking {
     if (!run) return;
     const heap = sandbox.park(this.#findRoom);
     this.#parked.set(run.id, { run, heap });
-    Atomics.add(this.#parkedKib, this.#slot, kibOf(run, heap));
+    this.#count(run, kibOf(run, heap));
     this.#resident = undefined;
   }
 
@@ -68,12 +73,19 @@ export class Parking {
     const parked = this.#parked.get(id);
     if (!parked) return;
     this.#parked.delete(id);
-    Atomics.sub(this.#parkedKib, this.#slot, kibOf(parked.run, parked.heap));
+    this.#count(parked.run, -kibOf(parked.run, parked.heap));
     if (this.#baysInUse.delete(parked.heap.bytes)) this.#spareBays.push(parked.heap.bytes);
   }
 
   freeSpareBays(): void {
     this.#spareBays = [];
+  }
+
+  #count({ spec }: RunMonitor, kib: number): void {
+    Atomics.add(this.#parkedKib, this.#slot, kib);
+    const ofPeer = (this.#kibByPeer.get(spec.id) ?? 0) + kib;
+    if (ofPeer === 0) this.#kibByPeer.delete(spec.id);
+    else this.#kibByPeer.set(spec.id, ofPeer);
   }
 
   readonly #findRoom = (length: number): Buffer<ArrayBuffer> => {

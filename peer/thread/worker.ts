@@ -46,12 +46,7 @@ class Worker {
     this.#binary = binary;
     this.#events = new EventWriter(link.events, (notice) => link.port.postMessage(notice));
     this.#parking = new Parking(link.parkedKib, link.slot);
-    this.#commands = new CommandRunner(
-      sandbox,
-      this.#parking,
-      (event) => this.#events.write(event),
-      link.control,
-    );
+    this.#commands = new CommandRunner(sandbox, this.#parking, (event) => this.#events.write(event), link);
   }
 
   /** Works until the host has nothing more. */

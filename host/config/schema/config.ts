@@ -48,6 +48,10 @@ export function configSchema(folder: string): z.ZodType<ConfigFields> {
       admit: admit.describe('Asked before each call. Anything but true refuses it.').optional(),
       redact: redact.describe('What to remove from logs, errors, previews and output.').optional(),
       workers: aCount(HOST_RULES.workers, 'Most workers. Default: one for each core, from 2 to 8.'),
+      snapshotMb: aCount(
+        HOST_RULES.snapshotMb,
+        "Memory for peers' snapshots. Default: a quarter of the machine's.",
+      ),
       maxQueue: aCount(HOST_RULES.maxQueue, 'Calls that may wait to start. Default 100000.'),
       version: z
         .literal(CONFIG_VERSION, { error: `must be the number ${CONFIG_VERSION}` })

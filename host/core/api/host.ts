@@ -39,7 +39,7 @@ import type {
 } from './types.js';
 
 export interface HostParts {
-  createPool(isolation: Isolation, workers: number | undefined): Pool;
+  createPool(isolation: Isolation, options: HostOptions): Pool;
   guards(): Guards;
   /** Finds or builds the bundle, with the name that its peer gets by default. */
   resolve(
@@ -113,6 +113,8 @@ export class HostCore {
       succeeded: counts.succeeded,
       failed: counts.failed,
       parkedBytes: pools.reduce((sum, pool) => sum + pool.parkedBytes, 0),
+      snapshotBytes: pools.reduce((sum, pool) => sum + (pool.snapshotBytes ?? 0), 0),
+      rebuilds: pools.reduce((sum, pool) => sum + (pool.rebuilds ?? 0), 0),
       get guards() {
         return parts.guards();
       },
@@ -285,11 +287,10 @@ export class HostCore {
   }
 
   #dispatcherFor(isolation: Isolation): Dispatcher {
-    const { workers } = this.#options;
     const pool = this.#options.pool as Pool | undefined;
     let dispatcher = this.#dispatchers.get(pool ?? isolation);
     if (!dispatcher) {
-      dispatcher = new Dispatcher(pool ?? this.#parts.createPool(isolation, workers));
+      dispatcher = new Dispatcher(pool ?? this.#parts.createPool(isolation, this.#options));
       this.#dispatchers.set(pool ?? isolation, dispatcher);
     }
     return dispatcher;

@@ -88,6 +88,7 @@ const aPool: Rule = {
 
 export const HOST_RULES: Rules<HostOptions> = {
   workers: anInteger(1, 256),
+  snapshotMb: anInteger(1, 1024 * 1024),
   limits: aRecord,
   maxQueue: anInteger(1, 10_000_000),
   admit: aFunction,

@@ -49,6 +49,8 @@ export type Admit<Context = unknown> = (admission: Admission<Context>) => boolea
 export interface HostOptions<Context = unknown> {
   /** Sandbox threads, started as they are needed. Default: one for each core, from 2 to 8. */
   workers?: number | undefined;
+  /** Memory for peers' snapshots, shared evenly by the threads. Default: a quarter of the container's or machine's. */
+  snapshotMb?: number | undefined;
   limits?: Limits | undefined;
   /** Calls that may wait to start, before more get `ERR_BUSY`. Default 100,000. */
   maxQueue?: number | undefined;
@@ -185,6 +187,10 @@ export interface HostStats {
   failed: number;
   /** Memory held for calls that await a grant or a timer. */
   parkedBytes: number;
+  /** Memory that peers' snapshots take, over all threads. */
+  snapshotBytes: number;
+  /** How often a thread had no snapshot of a peer, and ran its top level again. If it keeps rising, raise `snapshotMb`. */
+  rebuilds: number;
   /** Found by trial when first read, which blocks while a child starts, unless a process has run already. */
   readonly guards: Guards;
 }

@@ -19,6 +19,10 @@ import { FairQueue, type Queued } from './queue.js';
 /** How far past its budget a turn may be before it is ended without the worker's word. */
 const LATE_AFTER_MS = 45;
 
+/** A turn this long makes its peer heavy, for `HEAVY_FOR` times that length. A quiet peer's first turn is much shorter. */
+const HEAVY_TURN_MS = 500;
+const HEAVY_FOR = 4;
+
 /** A run, as a dispatcher sees it. */
 export interface Scheduled extends Queued {
   readonly id: number;
@@ -40,6 +44,8 @@ export class Dispatcher implements WorkSource {
   readonly #specs = new Map<number, PeerSpec>();
   /** By run, for turns that the pool has reported as running. */
   readonly #longTurns = new Map<number, { since: number; timer: NodeJS.Timeout }>();
+  /** By peer, on the monotonic clock. */
+  readonly #heavyUntil = new Map<number, number>();
 
   constructor(readonly pool: Pool) {
     pool.open(this);
@@ -49,12 +55,23 @@ export class Dispatcher implements WorkSource {
     return this.#runs.size > 0 && !this.#queue.isEmpty;
   }
 
+  get longTurns(): number {
+    return [...this.#longTurns.keys()].filter((run) => this.#specs.has(this.#runs.get(run)?.peerId ?? 0))
+      .length;
+  }
+
+  isHeavy(peer: number): boolean {
+    const until = this.#heavyUntil.get(peer);
+    return until !== undefined && performance.now() < until;
+  }
+
   addPeer(spec: PeerSpec): void {
     this.#specs.set(spec.id, spec);
   }
 
   removePeer(peer: number): void {
     this.#specs.delete(peer);
+    this.#heavyUntil.delete(peer);
     this.#queue.forget(peer);
     this.pool.forget(peer);
   }
@@ -138,5 +155,8 @@ export class Dispatcher implements WorkSource {
 
   #noteTurn({ peerId }: Scheduled, ms: number): void {
     if (ms >= LONG_TURN_MS) this.#queue.lowerPriority(peerId, ms);
+    // A top level runs once, and says nothing of the peer's calls.
+    if (ms >= HEAVY_TURN_MS && this.#specs.has(peerId))
+      this.#heavyUntil.set(peerId, performance.now() + HEAVY_FOR * ms);
   }
 }

@@ -15,6 +15,9 @@ export function defaultWorkers(): number {
   return Math.min(Math.max(availableParallelism(), 2), 8);
 }
 
+/** How many workers a pool may add for quiet peers, while long turns hold all the others. Each slows those down. */
+export const MAX_SPARE_WORKERS = 4;
+
 /** One worker of a pool. A run that has started in a lane stays there, unless the worker is lost. */
 export interface Lane {
   /** If set, the lane serves this peer alone. */
@@ -44,6 +47,10 @@ export interface Origin {
 export interface WorkSource {
   /** Whether any run is waiting for a worker. */
   readonly hasWork: boolean;
+  /** How many turns of calls have been reported as `running`, and have not ended. */
+  readonly longTurns: number;
+  /** Whether the peer has lately held a worker for so long that it gets no spare one. */
+  isHeavy(peer: number): boolean;
   /** The next command for a lane, with peers served round robin. Each must be closed by an event, or put back. */
   take(lane: Lane): Command | undefined;
   /** Returns commands that were taken and never started, in the order taken. */
@@ -75,6 +82,9 @@ export interface PoolStats {
   workers: number;
   /** Memory held for calls that are waiting on a grant or a timer. */
   parkedBytes: number;
+  /** Only threads keep snapshots. */
+  snapshotBytes?: number;
+  rebuilds?: number;
 }
 
 export interface Pool {

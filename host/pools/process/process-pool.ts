@@ -9,6 +9,7 @@ import { batched } from '../../core/scheduling/pacer.js';
 import {
   defaultWorkers,
   failAll,
+  MAX_SPARE_WORKERS,
   NO_LANE,
   type Pool,
   type PoolStats,
@@ -19,6 +20,9 @@ import { ProcessLane, type LaneOwner } from './process-lane.js';
 
 /** Past this many children, the least recently used one that has no call in it makes way for a new one. */
 const MAX_CHILDREN = 32;
+
+/** Children whose calls are only waiting cannot make way, so more may start beside them, up to this many. */
+const MAX_CHILDREN_IF_WAITING = 96;
 
 /** Loads and calls made from a grant cannot wait for the others, which may be waiting for them. */
 const MAX_CHILDREN_IF_URGENT = 128;
@@ -90,7 +94,8 @@ export class ProcessPool implements Pool, LaneOwner {
       const known = this.#lanes.get(peer);
       const needsPlace = known?.isIdle ?? true;
       // Those behind it get nothing more, so a place soon comes free.
-      if (needsPlace && free <= 0) break;
+      if (needsPlace && free <= 0 && !this.#hasSparePlace(this.#size - free)) break;
+      if (needsPlace && free <= 0 && this.source.isHeavy(peer)) continue;
       const lane = known ?? new ProcessLane(this, peer);
       if (known) this.#fill(known);
       else this.#open(lane);
@@ -98,6 +103,11 @@ export class ProcessPool implements Pool, LaneOwner {
     }
     while (this.#lanes.size > MAX_CHILDREN && this.#retireUnused());
     if (this.#watchedLanes().length > 0) this.#watcher ??= setInterval(this.#watchSoon, WATCH_EVERY_MS);
+  }
+
+  /** When every busy child is in a long turn, one more may run, for a peer whose turns are short. */
+  #hasSparePlace(busy: number): boolean {
+    return this.source.longTurns >= busy && busy < this.#size + MAX_SPARE_WORKERS;
   }
 
   #fill(lane: ProcessLane): void {
@@ -116,7 +126,7 @@ export class ProcessPool implements Pool, LaneOwner {
 
   /** Gives a new lane its first command, and so a process, if the bounds allow. */
   #open(lane: ProcessLane): void {
-    const hasPlace = this.#lanes.size < MAX_CHILDREN || this.#findUnused() !== undefined;
+    const hasPlace = this.#lanes.size < MAX_CHILDREN_IF_WAITING || this.#findUnused() !== undefined;
     if (!hasPlace && this.#lanes.size >= MAX_CHILDREN_IF_URGENT) {
       return this.#fail(lane.peer, TOO_MANY_CHILDREN, false);
     }
@@ -161,6 +171,8 @@ export class ProcessPool implements Pool, LaneOwner {
     setImmediate(() => {
       const watched = this.#watchedLanes();
       for (const lane of watched) lane.watch(now);
+      // A turn may have become a long one.
+      if (this.source.hasWork && this.source.longTurns >= this.#size) this.schedule();
       if (watched.length > 0) return;
       clearInterval(this.#watcher);
       this.#watcher = undefined;

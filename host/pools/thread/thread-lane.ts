@@ -10,6 +10,7 @@ import {
   Control,
   pack,
   PARKING_BUDGET_BYTES,
+  PARKING_LIMIT_BYTES,
   parkedBytes,
   ticketAfter,
   type ThreadMessage,
@@ -35,6 +36,10 @@ interface Notes {
 export interface LaneOwner {
   readonly source: WorkSource;
   readonly parkedKib: Int32Array;
+  /** For each thread's snapshots. */
+  readonly snapshotBytes: number;
+  /** Whether `peer` must leave this lane to other peers. */
+  mustLeave(lane: ThreadLane, peer: number): boolean;
   /** The lane has room, or something to send. */
   schedule(): void;
   /** The lane's thread is gone. `startError` is set if it never listened. */
@@ -51,6 +56,8 @@ export class ThreadLane implements Lane {
   readonly #waitingRuns = new Set<number>();
   readonly #definedPeers = new Set<number>();
   readonly #loadedPeers = new Set<number>();
+  /** Peers whose new calls the thread has given back, since they have their share of the parking budget. */
+  readonly #deferredPeers = new Set<number>();
   #batch: ThreadMessage[] = [];
   #lastTicket = 0;
   #isGone = false;
@@ -60,7 +67,7 @@ export class ThreadLane implements Lane {
     readonly slot: number,
   ) {
     this.#owner = owner;
-    const thread = (this.#thread = new Thread(owner.parkedKib, slot));
+    const thread = (this.#thread = new Thread(owner.parkedKib, slot, owner.snapshotBytes));
     this.#events = new EventReader(thread.events, (event) => this.#take(event));
     const closed = new Promise((resolve) => thread.port.on('close', resolve));
     thread.port.on('message', (notice: Notice) => this.#events.follow(notice));
@@ -85,7 +92,37 @@ export class ThreadLane implements Lane {
   }
 
   get takesNewCalls(): boolean {
-    return parkedBytes(this.#owner.parkedKib) <= PARKING_BUDGET_BYTES;
+    return parkedBytes(this.#owner.parkedKib) <= PARKING_LIMIT_BYTES;
+  }
+
+  /** Nothing would be lost if it were stopped. */
+  get isUnused(): boolean {
+    return this.isReady && this.isIdle && this.#waitingRuns.size === 0;
+  }
+
+  get snapshotBytes(): number {
+    return Atomics.load(this.#thread.control, Control.snapshotKib) * 1024;
+  }
+
+  get rebuilds(): number {
+    return Atomics.load(this.#thread.control, Control.rebuilds);
+  }
+
+  isBusyWith(peer: number): boolean {
+    if (this.#deferredPeers.has(peer)) {
+      if (parkedBytes(this.#owner.parkedKib) > PARKING_BUDGET_BYTES) return true;
+      this.#deferredPeers.clear();
+    }
+    return this.#owner.mustLeave(this, peer);
+  }
+
+  heldMs(now: number): number {
+    const [oldest] = this.#window.sent;
+    return oldest && this.#window.isStalled ? now - oldest.sentAt : 0;
+  }
+
+  hasCommandOf(isSought: (peer: number) => boolean): boolean {
+    return this.#window.sent.some(({ command }) => isSought(command.peer));
   }
 
   get hasRoom(): boolean {
@@ -123,6 +160,7 @@ export class ThreadLane implements Lane {
   }
 
   forget(peer: number): void {
+    this.#deferredPeers.delete(peer);
     const wasDefined = this.#definedPeers.delete(peer);
     if (this.#loadedPeers.delete(peer) || wasDefined) this.#batch.push({ type: 'forget', peer });
   }
@@ -176,14 +214,18 @@ export class ThreadLane implements Lane {
     if (event.type !== 'deferred' && !isClosing(event)) return void source.emit(event);
 
     // A thread that has been given up may still answer.
-    if (this.#window.sent[0]?.command.run !== event.run) return;
+    const command = this.#window.sent[0]?.command;
+    if (command?.run !== event.run) return;
     this.#owner.schedule();
     if (event.type === 'deferred') {
       this.#window.isStalled = false;
+      this.#deferredPeers.add(command.peer);
       return source.putBack(this.#window.remove(0, 1));
     }
 
     this.#window.close(0, event.cpuMs);
+    // The turn may have ended one of the peer's parked calls.
+    if (command.type === 'resume') this.#deferredPeers.delete(command.peer);
     if (event.type === 'waiting') this.#waitingRuns.add(event.run);
     else if (this.#waitingRuns.size > 0) this.#waitingRuns.delete(event.run);
     if (!source.emit(event) && event.type === 'waiting') this.#waitingRuns.delete(event.run);

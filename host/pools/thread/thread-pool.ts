@@ -3,19 +3,23 @@
  * there is work.
  * @module
  */
-import { clearInterval, setInterval } from 'node:timers';
+import { totalmem } from 'node:os';
+import { clearInterval, clearTimeout, setInterval, setTimeout } from 'node:timers';
+import { BYTES_PER_MB } from '../../../shared/limits.js';
 import { parkedBytes } from '../../../shared/thread-channel.js';
 import type { Fault } from '../../../shared/worker-messages.js';
 import { batched } from '../../core/scheduling/pacer.js';
 import {
   defaultWorkers,
   failAll,
+  MAX_SPARE_WORKERS,
   NO_LANE,
   type Pool,
   type PoolStats,
   type WorkSource,
 } from '../../core/seams/pool.js';
 import { explainStartFailure, isShortage } from '../../support/start-failure.js';
+import { mustLeaveSpare, needsSpare } from './spares.js';
 import { ThreadLane, type LaneOwner } from './thread-lane.js';
 import { checkThreadCanStart, sharedWords } from './thread.js';
 
@@ -23,6 +27,14 @@ const WATCH_EVERY_MS = 4;
 
 /** After a thread fails to start, no other is tried for this long, so that a broken install stays cheap. */
 const RETRY_START_AFTER_MS = 5000;
+
+/** A spare thread is stopped once no long turn has been seen for this long. */
+const KEEP_SPARES_MS = 10_000;
+
+/** A quarter of the container's memory, or of the machine's. */
+function defaultSnapshotMb(): number {
+  return Math.min(process.constrainedMemory() || Infinity, totalmem()) / 4 / BYTES_PER_MB;
+}
 
 interface StartFailure {
   fault: Fault;
@@ -34,16 +46,23 @@ interface StartFailure {
 export class ThreadPool implements Pool, LaneOwner {
   source!: WorkSource;
   readonly parkedKib: Int32Array;
+  readonly snapshotBytes: number;
   readonly #size: number;
+  /** Those that have had work. A lone peer has nobody to hold up. */
+  readonly #peers = new Set<number>();
+  #spareTimer: NodeJS.Timeout | undefined;
+  /** Of threads that are gone. */
+  #earlierRebuilds = 0;
   #lanes: ThreadLane[] = [];
   #startFailure: StartFailure | undefined;
   #watcher: NodeJS.Timeout | undefined;
   readonly schedule = batched(() => this.#sendWork());
   #isClosed = false;
 
-  constructor(size: number = defaultWorkers()) {
+  constructor(size: number = defaultWorkers(), snapshotMb: number = defaultSnapshotMb()) {
     this.#size = size;
-    this.parkedKib = sharedWords(size);
+    this.parkedKib = sharedWords(size + MAX_SPARE_WORKERS);
+    this.snapshotBytes = Math.ceil((snapshotMb * BYTES_PER_MB) / size);
   }
 
   open(source: WorkSource): void {
@@ -52,29 +71,45 @@ export class ThreadPool implements Pool, LaneOwner {
     this.#startLane();
   }
 
-  wake(): void {
+  wake(peer: number): void {
+    this.#peers.add(peer);
     this.schedule();
   }
 
+  mustLeave(lane: ThreadLane, peer: number): boolean {
+    if (this.#lanes.length <= this.#size) return false;
+    const others = this.#lanes.filter((other) => other !== lane);
+    return mustLeaveSpare(peer, others, this.#size, this.source);
+  }
+
   forget(peer: number): void {
+    this.#peers.delete(peer);
     for (const lane of this.#lanes) lane.forget(peer);
     this.schedule();
   }
 
   remove(lane: ThreadLane, startError?: unknown): void {
     this.#lanes = this.#lanes.filter((other) => other !== lane);
+    this.#earlierRebuilds += lane.rebuilds;
     Atomics.store(this.parkedKib, lane.slot, 0);
     if (startError !== undefined) this.#noteStartFailure(startError, isShortage(startError));
     this.schedule();
   }
 
   stats(): PoolStats {
-    return { workers: this.#lanes.length, parkedBytes: parkedBytes(this.parkedKib) };
+    const lanes = this.#lanes;
+    return {
+      workers: lanes.length,
+      parkedBytes: parkedBytes(this.parkedKib),
+      snapshotBytes: lanes.reduce((sum, lane) => sum + lane.snapshotBytes, 0),
+      rebuilds: lanes.reduce((sum, lane) => sum + lane.rebuilds, this.#earlierRebuilds),
+    };
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     clearInterval(this.#watcher);
+    clearTimeout(this.#spareTimer);
     await Promise.all(this.#lanes.splice(0).map((lane) => lane.stop()));
     this.parkedKib.fill(0);
   }
@@ -103,13 +138,33 @@ export class ThreadPool implements Pool, LaneOwner {
   #growOrFail(): void {
     const failure = this.#startFailure;
     const hasNoThread = this.#lanes.length === 0;
-    const isRecent = failure !== undefined && performance.now() - failure.at < RETRY_START_AFTER_MS;
-    if (isRecent && !(hasNoThread && failure.mayRetryAtOnce)) {
+    if (failure && this.#hasFailedLately() && !(hasNoThread && failure.mayRetryAtOnce)) {
       if (hasNoThread) failAll(this.source, NO_LANE, failure.fault);
     } else if (this.#lanes.length < this.#size && this.#lanes.every((lane) => lane.isReady && !lane.isIdle)) {
       this.#startLane();
     }
   }
+
+  #hasFailedLately(): boolean {
+    return performance.now() - (this.#startFailure?.at ?? -Infinity) < RETRY_START_AFTER_MS;
+  }
+
+  #keepSpare(now: number): void {
+    // Loads do not count: a burst of them would only slow each other down, perhaps past their timeouts.
+    if (this.source.longTurns < this.#size) return;
+    this.#spareTimer?.refresh();
+    if (this.#peers.size < 2 || !needsSpare(this.#lanes, this.#size, now) || this.#hasFailedLately()) return;
+    this.#startLane();
+    this.#spareTimer ??= setTimeout(this.#stopSpare, KEEP_SPARES_MS).unref();
+  }
+
+  /** Stops one, and comes back later for the next. */
+  readonly #stopSpare = (): void => {
+    if (this.#lanes.length <= this.#size) return void (this.#spareTimer = undefined);
+    const lane = this.#lanes.findLast(({ isUnused }) => isUnused);
+    void lane?.stop().then(() => this.remove(lane));
+    this.#spareTimer?.refresh();
+  };
 
   #startLane(): void {
     let slot = 0;
@@ -137,6 +192,7 @@ export class ThreadPool implements Pool, LaneOwner {
   readonly #watch = (): void => {
     const now = performance.now();
     for (const lane of this.#lanes) lane.watch(now);
+    if (!this.#isClosed) this.#keepSpare(now);
     // Nothing announces that the parking budget has room again.
     if (this.source.hasWork) this.schedule();
     if (this.#isBusy()) return;

@@ -51,7 +51,7 @@ export class Thread {
     env: {},
   });
 
-  constructor(parkedKib: Int32Array, slot: number) {
+  constructor(parkedKib: Int32Array, slot: number, snapshotBytes: number) {
     const { port1, port2 } = new MessageChannel();
     const link: ThreadLink<MessagePort> = {
       port: port2,
@@ -59,6 +59,7 @@ export class Thread {
       events: this.events,
       parkedKib,
       slot,
+      snapshotBytes,
       verifiesResets: process.env.PEERWARD_VERIFY_RESETS === '1',
     };
     this.port = port1;

@@ -54,7 +54,7 @@ export class WorkerState {
   dispatcherFor(isolation: Isolation): Dispatcher {
     let dispatcher = this.#dispatchers.get(isolation);
     if (!dispatcher) {
-      dispatcher = new Dispatcher(createLocalPool(isolation, this.slots));
+      dispatcher = new Dispatcher(createLocalPool(isolation, { workers: this.slots }));
       this.#dispatchers.set(isolation, dispatcher);
     }
     return dispatcher;

@@ -89,25 +89,29 @@ describe('calls that share a module', () => {
   });
 });
 
-test('32 children live at most, but for those that a grant needs', { timeout: 120_000 }, async () => {
-  const host = testHost();
-  const first = await load(host);
-  const born = await first.valueOf('birth');
-  await first.valueOf('next');
-  const others = await Promise.all(Array.from({ length: 32 }, () => load(host)));
-  expect(host.stats().workers).toBe(32);
+test(
+  '32 idle children live at most, or 96 that wait, but for those that a grant needs',
+  { timeout: 120_000 },
+  async () => {
+    const host = testHost();
+    const first = await load(host);
+    const born = await first.valueOf('birth');
+    await first.valueOf('next');
+    const others = await Promise.all(Array.from({ length: 96 }, () => load(host)));
+    expect(host.stats().workers).toBe(32);
 
-  const { opened, open } = gate();
-  const waiting = others.map(({ valueOf }, index) =>
-    valueOf('ask', 'held', { context: () => opened.then(() => index) }),
-  );
-  await Promise.all(others.map(({ hears }) => hears('held')));
-  const queued = first.valueOf('birth');
-  await others[0].valueOf('next');
-  expect(host.stats()).toMatchObject({ workers: 32, queued: 1 });
+    const { opened, open } = gate();
+    const waiting = others.map(({ valueOf }, index) =>
+      valueOf('ask', 'held', { context: () => opened.then(() => index) }),
+    );
+    await Promise.all(others.map(({ hears }) => hears('held')));
+    const queued = first.valueOf('birth');
+    await others[0].valueOf('next');
+    expect(host.stats()).toMatchObject({ workers: 96, queued: 1 });
 
-  expect(await others[0].valueOf('ask', null, { context: () => first.valueOf('next') })).toBe(1);
-  open();
-  expect(await Promise.all([queued, ...waiting])).toEqual([born, ...others.keys()]);
-  await vi.waitFor(() => expect(host.stats().workers).toBe(32));
-});
+    expect(await others[0].valueOf('ask', null, { context: () => first.valueOf('next') })).toBe(1);
+    open();
+    expect(await Promise.all([queued, ...waiting])).toEqual([born, ...others.keys()]);
+    await vi.waitFor(() => expect(host.stats().workers).toBe(32));
+  },
+);

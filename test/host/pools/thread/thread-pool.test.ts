@@ -176,7 +176,7 @@ test('parked calls stay within the budget, and calls from their grants still run
 
 test('a snapshot that was evicted is rebuilt, and is the same', async () => {
   const threads = watchThreads();
-  const host = testHost({ workers: 1, limits: { ...PATIENT, memoryMb: 128 } });
+  const host = testHost({ workers: 1, snapshotMb: 256, limits: { ...PATIENT, memoryMb: 128 } });
   const peer = await host.load(peerFile('stateful.js'));
   const first = await peer.call('topLevel');
   const source = 'const ballast = new Uint8Array(1e8).fill(1); export const size = () => ballast.length';
