@@ -16,7 +16,8 @@ type Resizable = ArrayBuffer & { resizable?: boolean; maxByteLength?: number; de
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
 
 // Classes are known by their tags, so that none has to be loaded.
-const ENGINE_STATE = /^(Promise|Weak(Map|Set|Ref)|FinalizationRegistry|Symbol|(Async)?Generator|Intl\..+|.+ Iterator)$/;
+const ENGINE_STATE =
+  /^(Promise|Weak(Map|Set|Ref)|FinalizationRegistry|Symbol|(Async)?Generator|Intl\..+|.+ Iterator)$/;
 const PLATFORM_STATE = /^(URL|URLSearchParams|URLPattern|Headers|Request|Response|FormData)$/;
 const ONLY_TRANSFERRED = /^(MessagePort|(Readable|Writable|Transform)Stream)$/;
 /** Nothing can change these, or they are meant to be shared. */

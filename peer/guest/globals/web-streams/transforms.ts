@@ -81,7 +81,7 @@ export class TextDecoderStream {
   constructor(label?: string, options?: TextDecoderOptions) {
     const decoder = (this.#decoder = new (load('text').TextDecoder)(label, options));
     const pair = converting((chunk, isEnd) =>
-      isEnd ? decoder.decode() : decoder.decode((chunk ?? null), { stream: true }),
+      isEnd ? decoder.decode() : decoder.decode(chunk ?? null, { stream: true }),
     );
     pairs.set(this, pair);
   }
