@@ -26,9 +26,7 @@ export default defineConfig({
     // Tests start real workers and processes, often on a machine with two cores.
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    // Each sandbox thread compares all its memory with the image around each reset, and fails calls if they differ.
-    env: { PEERWARD_VERIFY_RESETS: '1' },
-    setupFiles: ['test/support/seed-properties.ts'],
+    setupFiles: ['test/support/seed-properties.ts', 'test/support/verify-resets.ts'],
     // The built package runs as users get it, outside the test runner's module loader.
     server: { deps: { external: [/\/dist\//] } },
   },

@@ -104,8 +104,8 @@ describe("Node's other modules", () => {
     const built = await buildPackage({}, { 'index.js': code });
     const { lib } = await exportsOf(built);
     expect([lib.code, lib.net]).toEqual(['MODULE_NOT_FOUND', undefined]);
-    expect(() => lib.read()).toThrow('"fs": a peer has no Node modules');
-    expect(() => lib.read()).toThrow('"fs": a peer has no Node modules');
+    expect(() => lib.read()).toThrow('"fs": a peer does not have this Node module');
+    expect(() => lib.read()).toThrow('"fs": a peer does not have this Node module');
     expect(built.warnings).toEqual([
       expect.stringMatching(/^node_modules\/lib\/index.js:1:15: .*"optional"/),
       expect.stringMatching(/^node_modules\/lib\/index.js:2:30: .*"fs"/),

@@ -9,7 +9,7 @@ import { peerFile, testHost } from '../../support/hosts.js';
 
 const MB = 1024 * 1024;
 
-test('the suite compares all memory with its image around each reset', () => {
+test('this file compares all memory with its image around each reset', () => {
   expect(process.env.PEERWARD_VERIFY_RESETS).toBe('1');
 });
 

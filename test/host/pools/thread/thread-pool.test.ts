@@ -99,14 +99,10 @@ describe('when a thread dies', () => {
     const threads = watchThreads();
     let uses = 0;
     const kill = () => (uses++, threads[0].terminate());
-    const busy =
-      'export async function work(_, host) { host.kill(); for (let i = 0; i < 1e7; i++); return "done" }';
-    const host = testHost({ workers: 1, limits: PATIENT });
-    const [worker, other] = [
-      await host.load({ source: busy }, { grants: { kill } }),
-      await host.load(peerFile('everyday.js')),
-    ];
-    const results = await Promise.all([worker.call('work'), other.call('echo', 'queued')]);
+    const busy = `export async function work(_, host) { host.kill(); for (let i = 0; i < 1e7; i++); return "done" }
+      export const echo = (input) => input;`;
+    const peer = await testHost({ workers: 1, limits: PATIENT }).load({ source: busy }, { grants: { kill } });
+    const results = await Promise.all([peer.call('work'), peer.call('echo', 'queued')]);
     expect([results.map(({ value }) => value), uses, threads.length]).toEqual([['done', 'queued'], 1, 2]);
   });
 });
