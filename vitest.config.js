@@ -26,7 +26,11 @@ export default defineConfig({
     // Tests start real workers and processes, often on a machine with two cores.
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    setupFiles: ['test/support/seed-properties.ts', 'test/support/verify-resets.ts'],
+    setupFiles: [
+      'test/support/seed-properties.ts',
+      'test/support/verify-resets.ts',
+      'test/support/keep-engine.ts',
+    ],
     // The built package runs as users get it, outside the test runner's module loader.
     server: { deps: { external: [/\/dist\//] } },
   },
