@@ -10,8 +10,8 @@ import { withPauses } from '../mixed/pauses.js';
 import { atMost, type Figure, type Findings, type Part, type Setting } from '../part.js';
 import { growthOver } from '../resident.js';
 
-/** With the pauses, each takes about half of a part's time limit. A process makes a new context for each call. */
-const CALLS = { thread: 100_000, process: 40_000 };
+/** A process makes a new context for each call, so as many calls would not fit in a part's time limit. */
+const CALLS = { thread: 200_000, process: 40_000 };
 const IN_FLIGHT = 64;
 const CALLS_PER_KILL = 2000;
 
