@@ -13,6 +13,10 @@ import type { Dropped, ErrorCode, LogEntry, ProfileName } from './receipt.js';
 /** A turn this long keeps others waiting. It is timed by the host, and what stands behind it may go elsewhere. */
 export const LONG_TURN_MS = 10;
 
+/** What a peer has unless it was loaded with others. */
+export const DEFAULT_LOCALE = 'en-US';
+export const DEFAULT_TIME_ZONE = 'UTC';
+
 export interface RunStart {
   /** 32 secret bytes in base64, from which all of the run's randomness comes. */
   seed: string;

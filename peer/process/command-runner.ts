@@ -7,6 +7,7 @@ import { NEVER_SETTLES } from '../../shared/faults.js';
 import { setImmediate } from 'node:timers';
 import { announcesTurn, type HostMessage } from '../../shared/process-channel.js';
 import {
+  DEFAULT_TIME_ZONE,
   LONG_TURN_MS,
   type CallCommand,
   type Delivery,
@@ -83,7 +84,7 @@ export class CommandRunner {
 
   *#define(spec: PeerSpec, rebuilds: boolean): Steps {
     // `Date` follows this in every context.
-    process.env.TZ = spec.timeZone ?? 'UTC';
+    process.env.TZ = spec.timeZone ?? DEFAULT_TIME_ZONE;
     this.#spec = spec;
     this.#runs = new StartedRuns(spec, (run, fault) =>
       send({ type: 'stopped', run, cpuMs: performance.now() - this.#turnStartedAt, fault }),

@@ -13,14 +13,16 @@ import type { Dropped, LogEntry, ProfileName } from '../../shared/receipt.js';
 import { isSlowTask, refuseSlowTask } from '../../shared/slow-tasks.js';
 import { fitsIn } from '../../shared/wire/fields.js';
 import { profiles } from '../../shared/wire/profiles.js';
-import type {
-  CallCommand,
-  CallStart,
-  ClosingEvent,
-  Delivery,
-  Fault,
-  PeerSpec,
-  RunEvent,
+import {
+  DEFAULT_LOCALE,
+  DEFAULT_TIME_ZONE,
+  type CallCommand,
+  type CallStart,
+  type ClosingEvent,
+  type Delivery,
+  type Fault,
+  type PeerSpec,
+  type RunEvent,
 } from '../../shared/worker-messages.js';
 import { SeededRandom } from './seeded-random.js';
 
@@ -97,11 +99,11 @@ export class RunMonitor {
   }
 
   get locale(): string {
-    return this.spec.locale ?? 'en-US';
+    return this.spec.locale ?? DEFAULT_LOCALE;
   }
 
   get timeZone(): string {
-    return this.spec.timeZone ?? 'UTC';
+    return this.spec.timeZone ?? DEFAULT_TIME_ZONE;
   }
 
   get hasReturned(): boolean {

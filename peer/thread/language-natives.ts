@@ -4,7 +4,7 @@
  * @module
  */
 import { messageOf } from '../../shared/errors.js';
-import type { PeerSpec } from '../../shared/worker-messages.js';
+import { DEFAULT_TIME_ZONE, type PeerSpec } from '../../shared/worker-messages.js';
 import { MAX_TIME } from '../guest/globals/date/local-time.js';
 import {
   MAX_DATE_LENGTH,
@@ -33,7 +33,7 @@ export const READS_REGEXP_STATICS =
   /\.(?:\$[1-9_]|lastMatch|lastParen|leftContext|rightContext)\b|\bRegExp(?:\s*\[|\??\.input\b|,\s*["'])|\}\s*=\s*RegExp\b(?![.(])/;
 
 /** The lazy modules that change built-ins, and so must be there before the peer's code runs, whatever its limits. */
-export function languageModulesFor({ code, tests = '', timeZone = 'UTC' }: PeerSpec): string[] {
+export function languageModulesFor({ code, tests = '', timeZone = DEFAULT_TIME_ZONE }: PeerSpec): string[] {
   const readsStatics = READS_REGEXP_STATICS.test(code) || READS_REGEXP_STATICS.test(tests);
   return [...(timeZone === 'UTC' ? [] : ['time-zone']), ...(readsStatics ? ['regexp-statics'] : [])];
 }

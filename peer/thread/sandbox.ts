@@ -3,6 +3,7 @@
  * It knows nothing of which run's memory is in the engine; its caller restores the right image first.
  * @module
  */
+import { LRUCache } from 'lru-cache';
 import { BUNDLE_FILE_NAME, TESTS_FILE_NAME } from '../../shared/bundle-format.js';
 import type { ProvedOperation } from '../../shared/contract-texts.js';
 import { messageOf } from '../../shared/errors.js';
@@ -53,7 +54,7 @@ export interface TurnLimits {
 export class Sandbox {
   #engine!: Engine;
   #harness!: Harness;
-  readonly #bases = new Map<string, HeapImage>();
+  readonly #bases = new LRUCache<string, HeapImage>({ max: MAX_BASES });
   #run: RunMonitor | undefined;
   #limits: TurnLimits | undefined;
   #verifies = false;
@@ -188,11 +189,8 @@ export class Sandbox {
       this.restore(this.#harness.base, MIN_COMPILE_MB);
       for (const moduleName of lazyModules) this.#harness.enter('preload', moduleName);
       base = this.#engine.snapshot();
+      this.#bases.set(key, base);
     }
-    // A map keeps its keys in order, so the first is the one that was used longest ago.
-    this.#bases.delete(key);
-    this.#bases.set(key, base);
-    if (this.#bases.size > MAX_BASES) this.#bases.delete(this.#bases.keys().next().value as string);
     return base;
   }
 

@@ -3,6 +3,7 @@
  * @module
  */
 import { NODE_MODULES } from '../../../shared/node-modules.js';
+import { DEFAULT_LOCALE, DEFAULT_TIME_ZONE } from '../../../shared/worker-messages.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { grantTableOf } from '../../core/loading/grant-table.js';
 import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from '../../core/api/option-rules.js';
@@ -28,7 +29,10 @@ const INTRODUCTION = [
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 
-function describeEnvironment({ locale = 'en-US', timeZone = 'UTC' }: ScriptSettings): string {
+function describeEnvironment({
+  locale = DEFAULT_LOCALE,
+  timeZone = DEFAULT_TIME_ZONE,
+}: ScriptSettings): string {
   const nodeModules = NODE_MODULES.filter((name) => !name.includes('/'));
   return [
     'It has standard JavaScript with Intl, console, timers, Buffer, and web APIs such as URL, streams and crypto.subtle.',
