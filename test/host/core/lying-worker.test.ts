@@ -144,9 +144,16 @@ test.each([
   ['skips', [0, 2]],
 ])('a worker that %s a request for a grant is refused, and the grant does not run', async (_, numbers) => {
   let uses = 0;
-  const ask = ({ emit }) =>
-    numbers.forEach((grant) => emit({ type: 'grant', grant, name: 'pay', input: '' }));
-  await failure((await callWith(ask, { pay: () => ++uses })).outcome, 'ERR_PROTOCOL');
+  let askNext;
+  // A busy host starts a grant later, and not at all once its call has failed. So each request waits for the last grant.
+  function ask({ emit }) {
+    askNext = () => emit({ type: 'grant', grant: numbers[uses], name: 'pay', input: '' });
+    askNext();
+  }
+  function pay() {
+    if (++uses < numbers.length) setImmediate(askNext);
+  }
+  await failure((await callWith(ask, { pay })).outcome, 'ERR_PROTOCOL');
   expect(uses).toBe(numbers.length - 1);
 });
 
