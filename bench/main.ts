@@ -12,7 +12,7 @@ import { rowText, tableText } from './report/terminal.js';
 import { ROWS } from './rows/index.js';
 import type { MeasuredRow, Result, Row } from './rows/row.js';
 
-const ROW_TIMEOUT_MS = 180_000;
+const ROW_TIMEOUT_MS = 300_000;
 const ROW_NAMES = ROWS.map(({ name }) => name).join(', ');
 
 const program: Command = new Command('npm run bench --')

@@ -1,41 +1,71 @@
 /**
- * Small peers with different code, called in turn. Each adds its own number to the answer.
+ * Many peers with different code. Each adds its own number to the answer, so another's answer is a wrong one.
  * @module
  */
 import { buildPeer, type Host, type Peer } from 'peerward';
-import type { Cases } from '../measure/traffic.js';
-import { directly, type Pool } from './contender.js';
+import { moduleUrl } from '../built.js';
+import type { Case, Cases } from '../measure/traffic.js';
+import { directly, type Pool, WORKERS } from './contender.js';
 
-export const PEERS = 1000;
+/** Stands for a peer's number in the one bundle that is built. */
+const PLACEHOLDER = '918273645';
 
 interface Turn {
   peer: number;
-  cents: number;
+  input: unknown;
 }
 
-/** Stands for a peer's number in the one bundle that is built. */
-const PLACEHOLDER = '123456789';
-
-/** A thousand builds would take longer than all that is measured, so the bundles are copies of one. */
-export async function buildPeers(): Promise<string[]> {
-  const { bundle } = await buildPeer({
-    source: `export const work = ({ cents }) => cents + ${PLACEHOLDER};`,
-  });
-  return Array.from({ length: PEERS }, (_, peer) => bundle.replace(PLACEHOLDER, String(peer)));
+export interface PeerKind {
+  /** A build for each peer would take longer than all that is measured, so their bundles are edited copies of this one. */
+  build(): Promise<{ bundle: string }>;
+  caseFor(peer: number, call: number): Case;
 }
 
-export function inTurn(peers: number): Cases {
+export const PEER_KINDS = {
+  smallest: {
+    build: () => buildPeer({ source: `export const work = ({ cents }) => cents + ${PLACEHOLDER};` }),
+    caseFor: (peer, call) => ({ input: { peer, cents: call }, expected: call + peer }),
+  },
+  plugin: {
+    build: () => buildPeer(moduleUrl('plugin')),
+    caseFor: (peer, call) => ({
+      input: { csv: `sku,cents\nA-100,${call}\nB-200,399`, date: '2024-03-20' },
+      expected: { cents: call + 399 + peer, due: '2024-04-03' },
+    }),
+  },
+} satisfies Record<string, PeerKind>;
+
+function turnOf(kind: PeerKind, peer: number, call: number): Case {
+  const { input, expected } = kind.caseFor(peer, call);
+  return { input: { peer, input } satisfies Turn, expected };
+}
+
+export function inTurn(kind: PeerKind, peers: number): Cases {
+  return (call) => turnOf(kind, call % peers, call);
+}
+
+/** Each peer is as likely as any other, and the order is the same on every run. */
+export function atRandom(kind: PeerKind, peers: number): Cases {
+  let state = 1;
   return (call) => {
-    const input: Turn = { peer: call % peers, cents: call };
-    return { input, expected: input.cents + input.peer };
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return turnOf(kind, Math.floor((state / 2 ** 32) * peers), call);
   };
 }
 
-export async function loadPeers(host: Host, bundles: readonly string[]): Promise<Pool> {
+/** Loads `count` copies of a kind's bundle, as many at once as there are workers. */
+export async function loadPeers(host: Host, bundle: string, count: number): Promise<Pool> {
   const peers: Peer[] = [];
-  for (const bundle of bundles) peers.push(await host.load({ bundle }));
+  let next = 0;
+  async function keepLoading(): Promise<void> {
+    while (next < count) {
+      const peer = next++;
+      peers[peer] = await host.load({ bundle: bundle.replace(PLACEHOLDER, String(peer)) });
+    }
+  }
+  await Promise.all(Array.from({ length: WORKERS }, keepLoading));
   return {
-    prepare: directly(async (turn: Turn) => (await peers[turn.peer]?.call('work', turn))?.value),
+    prepare: directly(async ({ peer, input }: Turn) => (await peers[peer]?.call('work', input))?.value),
     close: () => host.close(),
   };
 }

@@ -3,23 +3,33 @@
  * @module
  */
 import { readFileSync } from 'node:fs';
-import { createHost } from 'peerward';
-import { WORKERS } from '../contenders/contender.js';
-import { inTurn, loadPeers } from '../contenders/many-peers.js';
+import { inTurn, loadPeers, PEER_KINDS } from '../contenders/many-peers.js';
+import { newHost } from '../contenders/peerward.js';
 import { Traffic } from '../measure/traffic.js';
+
+export interface MemoryReport {
+  residentBytes: number;
+  snapshotBytes: number;
+}
 
 /** Enough turns for a peer to reach every worker that it is going to. */
 const CALLS = 4000;
 
-const bundles = JSON.parse(readFileSync(process.argv[2] as string, 'utf8')) as string[];
-const host = createHost({ workers: WORKERS });
+const [kind, bundleFile, peers] = process.argv.slice(2) as [keyof typeof PEER_KINDS, string, string];
+const bundle = readFileSync(bundleFile, 'utf8');
+const host = newHost();
 
-async function residentAfterCalling(some: string[]): Promise<number> {
-  await new Traffic(await loadPeers(host, some), inTurn(some.length), 64).send(CALLS);
-  return process.memoryUsage.rss();
+async function memoryAfterCalling(count: number): Promise<MemoryReport> {
+  await new Traffic(await loadPeers(host, bundle, count), inTurn(PEER_KINDS[kind], count), 64).send(CALLS);
+  return { residentBytes: process.memoryUsage.rss(), snapshotBytes: host.stats().snapshotBytes };
 }
 
-const before = await residentAfterCalling(bundles.slice(0, 1));
-const after = await residentAfterCalling(bundles);
-console.log((after - before) / bundles.length);
+const count = Number(peers);
+const before = await memoryAfterCalling(1);
+const after = await memoryAfterCalling(count);
+const report: MemoryReport = {
+  residentBytes: (after.residentBytes - before.residentBytes) / count,
+  snapshotBytes: (after.snapshotBytes - before.snapshotBytes) / count,
+};
+console.log(JSON.stringify(report));
 await host.close();

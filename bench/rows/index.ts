@@ -8,7 +8,7 @@ import { ledgerRows } from './ledger.js';
 import { loopDelayRow } from './loop-delay.js';
 import { natsCostRow } from './nats-cost.js';
 import { natsRows } from './nats.js';
-import { peersRow } from './peers.js';
+import { memoryRow, peersRow, tenantsRow } from './peers.js';
 import { registryRow } from './registry.js';
 import type { Row } from './row.js';
 import { scriptsRow } from './scripts.js';
@@ -27,6 +27,8 @@ export const ROWS: readonly Row[] = [
   ...heavyRows,
   startupRow,
   peersRow,
+  tenantsRow,
+  memoryRow,
   loopDelayRow,
   ...largestRows,
   graphRow,
