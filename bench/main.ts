@@ -7,6 +7,7 @@ import { Command } from 'commander';
 import { runNode } from './measure/child.js';
 import { describeError } from './measure/rounds.js';
 import { checkPage, writePage } from './report/page.js';
+import { keptRows, saveRows } from './report/saved-results.js';
 import { describeMachine, METHOD, targetTable } from './report/tables.js';
 import { rowText, tableText } from './report/terminal.js';
 import { ROWS } from './rows/index.js';
@@ -17,7 +18,7 @@ const ROW_NAMES = ROWS.map(({ name }) => name).join(', ');
 
 const program: Command = new Command('npm run bench --')
   .argument('[rows...]', `rows, or families such as echo (default: all): ${ROW_NAMES}`)
-  .option('--write', 'put the figures of a whole run, and their chart, into docs/performance.md')
+  .option('--write', 'put the figures and their chart into docs/performance.md, keeping those of other rows')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse();
 
@@ -40,10 +41,9 @@ async function measure(row: Row): Promise<Result[]> {
 
 const { write } = program.opts<{ write?: true }>();
 const rows = program.args.length === 0 ? ROWS : [...new Set(program.args.flatMap(rowsNamed))];
-if (write) {
-  if (program.args.length > 0) program.error('--write needs a whole run, so name no rows with it');
-  await checkPage().catch((error) => program.error(describeError(error)));
-}
+// Whatever would stop the writing is found before the run rather than after it.
+if (write)
+  await Promise.all([checkPage(), keptRows(rows)]).catch((error) => program.error(describeError(error)));
 
 console.log(`${describeMachine()}\n${METHOD.join('\n')}\n`);
 const measured: MeasuredRow[] = [];
@@ -56,7 +56,7 @@ for (const row of rows) {
 if (measured.length > 1 && rows.some(({ targets }) => targets.length > 0)) {
   console.log(tableText(targetTable(measured)));
 }
-if (write) await writePage(measured);
+if (write) await writePage(await saveRows(measured));
 
 const failed = measured.filter(({ results }) => results.some(({ error }) => error !== undefined));
 if (failed.length > 0) {

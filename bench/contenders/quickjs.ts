@@ -1,5 +1,5 @@
 /**
- * quickjs-emscripten has no workers of its own, so it runs in piscina's.
+ * These packages have no workers of their own, so they run in piscina's.
  * @module
  */
 import { scriptText } from '../built.js';
@@ -9,4 +9,10 @@ import { jsonPool } from './piscina.js';
 export const quickjs: Contender = {
   name: 'quickjs-emscripten',
   open: async (job) => jsonPool('quickjs-worker', scriptText(job)),
+};
+
+/** The binary that peerward's engine is made from, before it is rewritten. */
+export const plainEngine: Contender = {
+  name: 'quickjs-wasi',
+  open: async (job) => jsonPool('plain-engine-worker', scriptText(job)),
 };

@@ -7,6 +7,9 @@ import type { Figures, Result } from '../rows/row.js';
 
 export const ROUNDS = 5;
 
+/** For the rows in which a round is a new process that works for seconds. */
+export const LONG_ROUNDS = 3;
+
 export interface Side {
   name: string;
   /** Sets up and warms up. */
@@ -61,12 +64,12 @@ function resultOf({ side, started, rounds, dropped }: Entrant): Result {
 }
 
 /** A side that fails drops out, and the others go on. */
-export async function interleave(sides: readonly Side[]): Promise<Result[]> {
+export async function interleave(sides: readonly Side[], roundCount = ROUNDS): Promise<Result[]> {
   const entrants = sides.map((side): Entrant => ({ side, rounds: [] }));
   for (const entrant of entrants) {
     await attempt(entrant, async () => (entrant.started = await entrant.side.start()));
   }
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < roundCount; round++) {
     // In both directions, so that no side always follows the same other.
     for (const entrant of round % 2 === 0 ? entrants : entrants.toReversed()) {
       const { started, rounds } = entrant;

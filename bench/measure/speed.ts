@@ -23,7 +23,7 @@ export interface Workload {
   roundMs?: number;
 }
 
-function speedSide(contender: Contender, { job, cases, inFlight, latency, roundMs }: Workload): Side {
+export function speedSide(contender: Contender, { job, cases, inFlight, latency, roundMs }: Workload): Side {
   return {
     name: contender.name,
     async start() {

@@ -36,7 +36,7 @@ function echoRow(
 
 const SMALL_TARGETS = [
   ratio(CALLS, peerCall, 'at least', 100, run),
-  ratio(CALLS, peerCall, 'at least', 1, piscina),
+  ratio(CALLS, peerCall, 'at least', 1.1, piscina),
   ratio(CALLS, peerCall, 'at least', 8, isolatedVm),
   ratio(P50, peerCall, 'at most', 4, piscina),
   FRAME_TARGET,
@@ -48,6 +48,17 @@ export const echoRows: Row[] = [
   echoRow('64 KiB', 64 * KIB, 16, []),
   echoRow('900 KiB', 900 * KIB, 4, []),
 ];
+
+export const contextRow: Row = {
+  name: 'context',
+  title: 'Echo of 256 B in a fresh V8 context, 64 in flight',
+  note: "peerward's peer has one process, while isolated-vm has two isolates, so p50 is the closer comparison.",
+  targets: [],
+  measure() {
+    const cases = echoing((variant) => order(variant, 256));
+    return race([peerProcess, isolatedVm], { job: 'echo', cases, inFlight: 64, latency: true });
+  },
+};
 
 export const recordsRow: Row = {
   name: 'records',

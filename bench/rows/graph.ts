@@ -8,7 +8,7 @@ import { GraphBuilder } from '../../host/graph/model/builder.js';
 import { DEFAULT_LIMITS } from '../../host/graph/model/limits.js';
 import { snapshotText } from '../../host/graph/model/snapshot.js';
 import { inScratchFolder, runNode } from '../measure/child.js';
-import { interleave, type Side } from '../measure/rounds.js';
+import { interleave, LONG_ROUNDS, type Side } from '../measure/rounds.js';
 import type { Figures, Row } from './row.js';
 
 const SECONDS = 'seconds';
@@ -78,6 +78,6 @@ export const graphRow: Row = {
   ],
   measure: () =>
     inScratchFolder((scratch) =>
-      interleave([graphSide(LARGE, 100_000, scratch), graphSide(SMALL, 10_000, scratch)]),
+      interleave([graphSide(LARGE, 100_000, scratch), graphSide(SMALL, 10_000, scratch)], LONG_ROUNDS),
     ),
 };

@@ -1,4 +1,4 @@
-import { echoRows, recordsRow } from './echo.js';
+import { contextRow, echoRows, recordsRow } from './echo.js';
 import { gatewayRow } from './gateway.js';
 import { grantsRow } from './grants.js';
 import { graphRow } from './graph.js';
@@ -9,15 +9,19 @@ import { loopDelayRow } from './loop-delay.js';
 import { natsCostRow } from './nats-cost.js';
 import { natsRows } from './nats.js';
 import { memoryRow, peersRow, tenantsRow } from './peers.js';
+import { quietRow } from './quiet.js';
 import { registryRow } from './registry.js';
 import type { Row } from './row.js';
 import { scriptsRow } from './scripts.js';
+import { snapshotRow } from './snapshot.js';
 import { startupRow } from './startup.js';
 import { zodRow } from './zod.js';
 
 export const ROWS: readonly Row[] = [
   ...echoRows,
   zodRow,
+  snapshotRow,
+  contextRow,
   recordsRow,
   grantsRow,
   gatewayRow,
@@ -29,6 +33,7 @@ export const ROWS: readonly Row[] = [
   peersRow,
   tenantsRow,
   memoryRow,
+  quietRow,
   loopDelayRow,
   ...largestRows,
   graphRow,

@@ -10,7 +10,7 @@ import { decodeResponse, openFrame, openSession, type OutgoingCall, profiles } f
 import { moduleUrl } from '../built.js';
 import { work as weigh } from '../jobs/weigh.js';
 import { inScratchFolder, runNode } from '../measure/child.js';
-import { interleave, type Side } from '../measure/rounds.js';
+import { interleave, LONG_ROUNDS, type Side } from '../measure/rounds.js';
 import { checkAnswer } from '../measure/traffic.js';
 import type { LargeFrameOrder, LargeFrameReport } from '../probes/large-frame.js';
 import { scopeFor } from '../scope.js';
@@ -97,6 +97,6 @@ export const largestRows = (Object.keys(profiles) as ProfileName[]).map((name): 
   ],
   measure: () =>
     inScratchFolder((folder) =>
-      interleave([frameSide(FULL, name, 1, folder), frameSide(QUARTER, name, 0.25, folder)]),
+      interleave([frameSide(FULL, name, 1, folder), frameSide(QUARTER, name, 0.25, folder)], LONG_ROUNDS),
     ),
 }));

@@ -16,7 +16,7 @@ import type { Contender } from '../contenders/contender.js';
 import { calls, newHost, peerCall } from '../contenders/peerward.js';
 import { order } from '../inputs.js';
 import { inScratchFolder, runNode } from '../measure/child.js';
-import { interleave, type Side } from '../measure/rounds.js';
+import { interleave, LONG_ROUNDS, type Side } from '../measure/rounds.js';
 import { race } from '../measure/speed.js';
 import { echoing } from '../measure/traffic.js';
 import { CALLS, ratio, type Figures, type Row } from './row.js';
@@ -116,7 +116,10 @@ const sizeRow: Row = {
   ],
   measure: () =>
     inScratchFolder((scratch) =>
-      interleave([sizeSide(LARGE, 1_000_000, scratch), sizeSide('100,000 receipts', 100_000, scratch)]),
+      interleave(
+        [sizeSide(LARGE, 1_000_000, scratch), sizeSide('100,000 receipts', 100_000, scratch)],
+        LONG_ROUNDS,
+      ),
     ),
 };
 

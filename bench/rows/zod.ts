@@ -9,7 +9,7 @@ export const zodRow: Row = {
   name: 'zod',
   title: 'Validating 256 B with zod, 64 in flight',
   note: 'The module parses one value at its top level, so that zod has set itself up.',
-  targets: [ratio(CALLS, peerCall, 'at least', 0.4, piscina)],
+  targets: [ratio(CALLS, peerCall, 'at least', 0.45, piscina)],
   measure() {
     // The schema drops the unknown field, so an echo would be a wrong answer.
     const cases = cycling((variant) => {
