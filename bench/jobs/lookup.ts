@@ -1,5 +1,5 @@
 /** As many entries as make a snapshot of about 11 MB. */
-const ENTRIES = 110_000;
+const ENTRIES = 96_000;
 
 const table = new Map<string, number>();
 for (let id = 0; id < ENTRIES; id++) table.set(`order-${id}`, id);
