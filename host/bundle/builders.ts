@@ -9,7 +9,14 @@ import { types } from 'node:util';
 import type { Tinypool } from 'tinypool';
 import { PeerwardError } from '../../shared/errors.js';
 import { lazily, loadPackage } from '../support/lazy-load.js';
-import { checkCanStart, explainStartFailure } from '../support/start-failure.js';
+import {
+  checkCanStart,
+  explainStartFailure,
+  isShortage,
+  NO_THREAD,
+  shortageIn,
+} from '../support/start-failure.js';
+import { killIfStuck } from '../support/stuck-start.js';
 import type { BuildJob, BuildOutcome } from './job.js';
 import { MAX_BUILD_MEMORY_MIB, MAX_BUILD_MS } from './limits.js';
 
@@ -44,12 +51,17 @@ function startError(subject: string, cause: unknown, advice?: string): PeerwardE
   return new PeerwardError('ERR_LOAD', message, { cause });
 }
 
+function exitReason({ signalCode, exitCode }: ChildProcess, stderr: string): string {
+  // V8 and Node explain their own aborts. libuv does not, when it cannot fill its pool of threads.
+  if (signalCode === 'SIGABRT' && stderr === '') return `SIGABRT, most likely because ${NO_THREAD}`;
+  return shortageIn(stderr) ?? CRASH_REASON.exec(stderr)?.[0] ?? signalCode ?? `exit code ${exitCode}`;
+}
+
 /** Watches a builder that is about to be spawned for `build`. These listeners run before tinypool's. */
 function supervise(child: ChildProcess, owner: Tinypool, build: AbortController): void {
   let stderr = '';
   let hasStarted = false;
-  const exitError = (): Error =>
-    new Error(CRASH_REASON.exec(stderr)?.[0] ?? child.signalCode ?? `exit code ${child.exitCode}`);
+  const exitError = (): Error => new Error(exitReason(child, stderr));
   function failStart(cause: Error): void {
     // The other builds go on waiting, if there is a builder to wait for.
     for (const other of waiting) if (other === build || owner.threads.length === 0) other.abort(cause);
@@ -69,6 +81,7 @@ function supervise(child: ChildProcess, owner: Tinypool, build: AbortController)
     child.stderr?.on('data', (chunk: Buffer) => {
       if (stderr.length < KEPT_STDERR_LENGTH) stderr += chunk.toString();
     });
+    killIfStuck(child, () => (stderr += NO_THREAD));
     const timer = setTimeout(() => child.kill('SIGKILL'), STUCK_MS);
     child.once('message', () => {
       hasStarted = child.exitCode === null && child.signalCode === null;
@@ -137,6 +150,7 @@ export async function runJob(job: BuildJob): Promise<BuildOutcome> {
     // A builder throws only if esbuild cannot start. Tinypool passes that error on as a plain object.
     if (!types.isNativeError(cause))
       throw startError('esbuild', new Error((cause as Error).message), ESBUILD_ADVICE);
+    if (isShortage(cause)) throw startError('The builder process', cause);
     const message = `The builder process died or hung; try again: ${cause.message}`;
     throw new PeerwardError('ERR_LOAD', message, { cause });
   } finally {

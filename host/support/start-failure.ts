@@ -11,6 +11,17 @@ import { messageOf } from '../../shared/errors.js';
 const NO_DESCRIPTORS = /\bE[MN]FILE\b/;
 const NO_PROCESSES = /\b(?:EAGAIN|ENOMEM)\b/;
 
+/** The reason for a process that started, and then could not get its threads. */
+export const NO_THREAD = 'no thread could be started (EAGAIN)';
+
+/** How Node, Go, the C library and the dynamic linker word each shortage on standard error. */
+const SHORTAGE_WORDINGS: [wording: RegExp, reason: string][] = [
+  [/\b(?:uv_thread|pthread)_create|failed to create new OS thread/, NO_THREAD],
+  [/Too many open files|shared object file: Error 2[34]\b/i, 'too many files are open (EMFILE)'],
+  [/Resource temporarily unavailable/i, 'a resource is unavailable (EAGAIN)'],
+  [/Cannot allocate memory/i, 'memory could not be allocated (ENOMEM)'],
+];
+
 const PLUG_N_PLAY_ADVICE =
   'peerward\'s workers cannot run under Yarn Plug\'n\'Play; set "nodeLinker: node-modules" in .yarnrc.yml and run "yarn install"';
 
@@ -18,6 +29,12 @@ const PLUG_N_PLAY_ADVICE =
 export function isShortage(error: unknown): boolean {
   const message = messageOf(error);
   return NO_DESCRIPTORS.test(message) || NO_PROCESSES.test(message);
+}
+
+/** The shortage that a process died of, if its standard error tells of one. `isShortage` accepts the result. */
+export function shortageIn(stderr: string): string | undefined {
+  const known = SHORTAGE_WORDINGS.find(([wording]) => wording.test(stderr));
+  return known?.[1] ?? stderr.split('\n').find(isShortage);
 }
 
 /** Workers start without the application's loaders, so they find packages only in `node_modules` folders. */
@@ -52,7 +69,8 @@ function adviceFor(error: unknown, otherwise: string): string {
   const message = messageOf(error);
   if (NO_DESCRIPTORS.test(message))
     return 'no file descriptor is free; try again, or raise the limit with "ulimit -n"';
-  if (NO_PROCESSES.test(message)) return 'the system has run out of processes or memory; try again';
+  if (NO_PROCESSES.test(message))
+    return 'the system has run out of processes or memory; try again, or raise "ulimit -u"';
   if (message.includes('Access to this API has been restricted'))
     return 'node --permission needs --allow-worker, --allow-child-process and --allow-fs-read';
   return otherwise;

@@ -11,6 +11,9 @@ import { writeOut } from './output.js';
 const BLOCKS = 16;
 const BLOCK_BYTES = 256 * BYTES_PER_MB;
 
+/** These soon pass, so the probe fails rather than report a guard as missing. */
+const SHORTAGES = ['EMFILE', 'ENFILE', 'ENOMEM'];
+
 function isFileRefused(): boolean {
   try {
     readdirSync('.');
@@ -35,7 +38,8 @@ function describeSelf(): Pick<ProbeReport, 'dataKib' | 'networkNamespace'> {
   try {
     const dataKib = Number(/^VmData:\s*(\d+) kB/m.exec(readFileSync(OWN_STATUS, 'utf8'))?.[1]);
     return { dataKib, networkNamespace: readlinkSync(OWN_NETWORK) };
-  } catch {
+  } catch (error) {
+    if (SHORTAGES.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
     return {};
   }
 }

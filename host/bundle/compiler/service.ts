@@ -7,6 +7,7 @@ import { once } from 'node:events';
 import { initialize, stop, transform } from 'esbuild';
 import pidusage from 'pidusage';
 import { messageOf } from '../../../shared/errors.js';
+import { shortageIn } from '../../support/start-failure.js';
 import type { BuildOutcome } from '../job.js';
 import { MAX_BUILD_MEMORY_MIB, MAX_BUILD_MS, MIB } from '../limits.js';
 
@@ -17,7 +18,20 @@ const TOO_SLOW = `The build took more than ${MAX_BUILD_MS / 1000} s; make the pe
 const TOO_BIG = `The build needed more than ${MAX_BUILD_MEMORY_MIB} MiB of memory; look for very deep nesting, a constant that grows, or a very large import`;
 const CRASHED = 'The bundler stopped during this build; look for very deep nesting in the source';
 
+/** Go says why it gave up within this much of standard error. Pages of stack follow. */
+const KEPT_STDERR_LENGTH = 512;
+
 let service: ChildProcess | undefined;
+
+/** Resolves when the latest process has ended, to the shortage that it died of, if any. */
+let fatalShortage: Promise<string | undefined> | undefined;
+
+function readShortage({ stderr }: ChildProcess): Promise<string | undefined> | undefined {
+  if (!stderr) return undefined;
+  let text = '';
+  stderr.on('data', (chunk: Buffer) => (text = (text + chunk.toString()).slice(0, KEPT_STDERR_LENGTH)));
+  return new Promise((resolve) => stderr.once('close', () => resolve(shortageIn(text))));
+}
 
 /**
  * esbuild neither shows its process nor lets its standard error be set, where a crash would print pages
@@ -27,7 +41,7 @@ function startService(): ChildProcess {
   const { spawn } = childProcess;
   let started: ChildProcess | undefined;
   const spawnQuietly = (command: string, args: string[], options: SpawnOptions): ChildProcess =>
-    (started = spawn(command, args, { ...options, stdio: ['pipe', 'pipe', 'ignore'] }));
+    (started = spawn(command, args, { ...options, stdio: ['pipe', 'pipe', 'pipe'] }));
   Object.assign(childProcess, { spawn: spawnQuietly });
   try {
     void initialize({});
@@ -36,6 +50,7 @@ function startService(): ChildProcess {
   }
   if (started === undefined)
     throw new Error('This version of esbuild does not start its process as expected');
+  fatalShortage = readShortage(started);
   return started.once('exit', () => {
     if (service === started) stopService();
   });
@@ -57,11 +72,8 @@ async function checkAnswers(child: ChildProcess): Promise<void> {
   await transform('');
 }
 
-/**
- * Runs one build. If it passes a limit, esbuild's process is killed, and the next build starts another.
- * Rejects only if that process cannot start.
- */
-export async function withinLimits(build: () => Promise<BuildOutcome>): Promise<BuildOutcome> {
+/** Runs one build. If it passes a limit, esbuild's process is killed, and the next build starts another. */
+async function runWatched(build: () => Promise<BuildOutcome>): Promise<BuildOutcome> {
   let hasAnswered = service !== undefined;
   const child = (service ??= startService());
   let isSpent = false;
@@ -99,4 +111,15 @@ export async function withinLimits(build: () => Promise<BuildOutcome>): Promise<
     child.off('exit', onExit);
     if (isSpent || !hasAnswered) stopService();
   }
+}
+
+/** Go starts threads as it needs them, so a shortage can end it in the middle of a build, whose source is not to blame. */
+async function checkForShortage(): Promise<void> {
+  const shortage = service ? undefined : await fatalShortage;
+  if (shortage !== undefined) throw new Error(shortage);
+}
+
+/** Runs one build within the limits. Rejects only if esbuild's process, or a thread of it, cannot start. */
+export function withinLimits(build: () => Promise<BuildOutcome>): Promise<BuildOutcome> {
+  return runWatched(build).finally(checkForShortage);
 }

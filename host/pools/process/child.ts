@@ -13,10 +13,12 @@ import {
   type ChildMessage,
   type HostMessage,
 } from '../../../shared/process-channel.js';
+import { explainStartFailure, NO_THREAD } from '../../support/start-failure.js';
+import { killIfStuck } from '../../support/stuck-start.js';
 import { checkMessage } from './child-messages.js';
 import { findGuards, type Findings } from './guards.js';
 import { CHILD_ENVIRONMENT, launchCommand, maxResidentBytes } from './launch.js';
-import { ResidentSizeWatch } from './resident-size.js';
+import { ResidentSizeWatch, type SizeListener } from './resident-size.js';
 
 /** Room in a frame for the description of a throw, or a list of operations. */
 const DETAIL_BYTES = 8 * BYTES_PER_MB;
@@ -33,7 +35,7 @@ export interface Death {
   /** The signal, the exit code, or why there was no process. */
   cause: string;
   stderr: string;
-  /** Set if it was killed for what it sent. */
+  /** Set if it was killed for what it sent, or because its memory could not be watched. */
   offence: string | undefined;
 }
 
@@ -109,10 +111,16 @@ export class Child {
     void this.#sizeWatch?.sample();
   }
 
-  /** Not `kill`: to its calls, this must look the same as a child that ran out of memory by itself. */
-  readonly #endForMemory = (): void => {
-    this.#stderr += MEMORY_REFUSED;
-    this.#process?.kill('SIGKILL');
+  readonly #sizeListener: SizeListener = {
+    // Not `kill`: to its calls, this must look the same as a child that ran out of memory by itself.
+    exceeded: () => {
+      this.#stderr += MEMORY_REFUSED;
+      this.#process?.kill('SIGKILL');
+    },
+    blinded: (shortage) => {
+      this.#offence ??= `its memory could not be read ${explainStartFailure(shortage)}`;
+      this.kill();
+    },
   };
 
   #run({ wrappers, guards, failure }: Findings, definition: Definition): Promise<string> {
@@ -132,6 +140,7 @@ export class Child {
       child.on('error', reject);
       if (child.pid === undefined) return;
       child.on('close', (code, signal) => {
+        this.#sizeWatch?.close();
         living.delete(child);
         if (living.size === 0) process.off('exit', killLiving);
         resolve(signal ?? `exit code ${code}`);
@@ -139,8 +148,9 @@ export class Child {
       if (living.size === 0) process.on('exit', killLiving);
       living.add(child);
       this.#attach(child);
+      killIfStuck(child, () => (this.#stderr += NO_THREAD));
       if (!guards.memoryLimit) {
-        this.#sizeWatch = new ResidentSizeWatch(child.pid, maxResidentBytes(memoryMb), this.#endForMemory);
+        this.#sizeWatch = new ResidentSizeWatch(child.pid, maxResidentBytes(memoryMb), this.#sizeListener);
       }
       child.stdin.write(encodeFrame(definition));
     });

@@ -5,7 +5,7 @@
 import { OUT_OF_STACK, outOfMemory } from '../../../shared/faults.js';
 import { MEMORY_REFUSED } from '../../../shared/process-channel.js';
 import type { Fault } from '../../../shared/worker-messages.js';
-import { explainStartFailure } from '../../support/start-failure.js';
+import { explainStartFailure, shortageIn } from '../../support/start-failure.js';
 import type { Death } from './child.js';
 
 /** How V8, Node and the C++ library say that they could not get memory. */
@@ -42,7 +42,9 @@ export function limitPassed({ cause, stderr }: Death, memoryMb: number): Fault |
   return stderr.includes(NO_STACK) ? OUT_OF_STACK : undefined;
 }
 
-export function startFault({ cause, stderr }: Death): Fault {
+export function startFault({ cause, stderr, offence }: Death): Fault {
+  if (offence !== undefined) return crashed(`was killed because ${offence}`);
   const advice = 'run `peerward doctor`; if the application is bundled, mark peerward as external';
-  return crashed(`could not start ${explainStartFailure(REASON.exec(stderr)?.[0] ?? cause, advice)}`);
+  const reason = shortageIn(stderr) ?? REASON.exec(stderr)?.[0] ?? cause;
+  return crashed(`could not start ${explainStartFailure(reason, advice)}`);
 }

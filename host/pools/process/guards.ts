@@ -14,7 +14,8 @@ import {
 } from '../../../shared/process-channel.js';
 import type { Guards } from '../../core/api/types.js';
 import { findProgram } from '../../support/files/find-program.js';
-import { isShortage } from '../../support/start-failure.js';
+import { isShortage, NO_THREAD, shortageIn } from '../../support/start-failure.js';
+import { killIfStuck } from '../../support/stuck-start.js';
 import { CHILD_ENVIRONMENT, limitedTo, nodeCommand, type Wrappers } from './launch.js';
 
 export interface Findings {
@@ -28,6 +29,15 @@ interface Outcome {
   /** Empty unless the command succeeded. */
   output: string;
   complaint: string;
+}
+
+/** How a trial's process ended. */
+interface Ending {
+  /** The exit code, or the code of the error if there was no process. */
+  code: unknown;
+  signal: string | null | undefined;
+  stdout: string;
+  stderr: string;
 }
 
 /** Yields command lines, and is told how each went. So it can be driven with or without blocking. */
@@ -46,6 +56,8 @@ const PROBE_HEAP_MB = 16;
 
 /** A user namespace needs no privilege. Where those are switched off, root can do without. */
 const UNSHARE_CHOICES = [['--user', '--net'], ['--net']];
+
+const NO_GUARDS: Guards = { permissions: false, memoryLimit: false, diesWithHost: false, noNetwork: false };
 
 let known: Findings | undefined;
 let pending: Promise<Findings> | undefined;
@@ -120,8 +132,7 @@ function* tryAll(): Trials<Findings> {
     };
     return { guards, wrappers: { prefix, memory } };
   }
-  const guards = { permissions: false, memoryLimit: false, diesWithHost: false, noNetwork: false };
-  return { guards, wrappers: { prefix: [] }, failure };
+  return { guards: NO_GUARDS, wrappers: { prefix: [] }, failure };
 }
 
 /** The first findings stand, so that what is reported is what children get. */
@@ -130,20 +141,37 @@ function settle(findings: Findings): Findings {
   return known ?? findings;
 }
 
-function attempt([program = '', ...inputs]: string[]): Promise<Outcome> {
+/** Throws if the trial says nothing about its guard, which must not then be remembered as one that does not work. */
+function outcomeOf({ code, signal, stdout, stderr }: Ending): Outcome {
+  if (code === 0) return { output: stdout, complaint: stderr || 'Error: it printed no report' };
+  const shortage = isShortage(code) ? `spawn ${String(code)}` : shortageIn(stderr);
+  if (shortage !== undefined) throw new Error(shortage);
+  // A filter of system calls refuses with SIGSYS. Any other signal is a timeout, a crash or a kill from outside.
+  if (signal && signal !== 'SIGSYS') throw new Error(`a trial of its guards was ended by ${signal}`);
+  return { output: '', complaint: stderr || `Error: ${signal ?? String(code)}` };
+}
+
+function attempt([program = '', ...inputs]: string[]): Promise<Ending> {
   return new Promise((resolve, reject) => {
-    execFile(program, inputs, TRIAL_OPTIONS, (error, output, stderr) => {
-      // A trial that could not be spawned must not be remembered as a guard that does not work.
-      if (isShortage(error?.code)) reject(new Error(`spawn ${error?.code}`));
-      resolve({ output: error ? '' : output, complaint: stderr || `Error: ${error?.signal ?? error?.code}` });
-    });
+    const child = execFile(program, inputs, TRIAL_OPTIONS, (error, stdout, stderr) =>
+      resolve({ code: error ? error.code : 0, signal: error?.signal, stdout, stderr }),
+    );
+    killIfStuck(child, () => reject(new Error(NO_THREAD)));
   });
+}
+
+function attemptNow([program = '', ...inputs]: string[]): Ending {
+  const { status, signal, output, error } = spawnSync(program, inputs, TRIAL_OPTIONS);
+  // There is no output if there was no process.
+  const [, stdout, stderr] = (output as typeof output | null) ?? [];
+  const code = (error as NodeJS.ErrnoException | undefined)?.code ?? status;
+  return { code, signal, stdout: stdout ?? '', stderr: stderr ?? '' };
 }
 
 async function tryInBackground(): Promise<Findings> {
   const trials = tryAll();
   let step = trials.next();
-  while (!step.done) step = trials.next(await attempt(step.value));
+  while (!step.done) step = trials.next(outcomeOf(await attempt(step.value)));
   return settle(step.value);
 }
 
@@ -152,17 +180,15 @@ export function findGuards(): Promise<Findings> {
   return (pending ??= tryInBackground().finally(() => (pending = undefined)));
 }
 
-/** Blocks while a child starts, unless the guards are known by now. */
+/** Blocks while a child starts, unless the guards are known by now. If none can start, it promises no guard. */
 export function guardsNow(): Guards {
   if (known) return { ...known.guards };
-  const trials = tryAll();
-  let step = trials.next();
-  while (!step.done) {
-    const [program = '', ...inputs] = step.value;
-    const { status, stdout, error } = spawnSync(program, inputs, TRIAL_OPTIONS);
-    if (isShortage(error))
-      return { permissions: false, memoryLimit: false, diesWithHost: false, noNetwork: false };
-    step = trials.next({ output: status === 0 ? stdout : '', complaint: '' });
+  try {
+    const trials = tryAll();
+    let step = trials.next();
+    while (!step.done) step = trials.next(outcomeOf(attemptNow(step.value)));
+    return { ...settle(step.value).guards };
+  } catch {
+    return { ...NO_GUARDS };
   }
-  return { ...settle(step.value).guards };
 }

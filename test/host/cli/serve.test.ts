@@ -1,8 +1,11 @@
+import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { needs } from '../../support/requirements.js';
 import { rawClient } from '../serve/gateway/raw-client.js';
 import { folderWith, peerward, start } from './support.js';
 
@@ -66,6 +69,29 @@ test('serves what is exposed on a socket beside the config, and logs a failure o
   await (await open('fail')).call('no\n"stock"');
   await logged(/ call-failed requestId=\S+ code=ERR_THROWN .*client=app .*message=".*no \\"stock\\""\n/);
 });
+
+test.for(['thread', 'process'])(
+  'serves a peer in a %s while idle connections hold every file descriptor, and new clients afterwards',
+  async (isolation, context) => {
+    needs(context, spawnSync('prlimit', ['--version']).status === 0, 'prlimit');
+    const config = CONFIG.replace('    expose:', `    isolation: ${isolation}\n$&`);
+    const { child, socket, open } = await serving(project(`${config}  limits: { handshakeMs: 600000 }\n`));
+    const client = await open('version');
+    expect(spawnSync('prlimit', ['--pid', String(child.pid), '--nofile=256']).status).toBe(0);
+    const idle = Array.from({ length: 300 }, () =>
+      connect(socket)
+        .on('error', () => undefined)
+        .resume(),
+    );
+    // Node closes the connections for which it has no descriptor.
+    await new Promise((resolve) => idle.forEach((connection) => connection.on('close', resolve)));
+    expect(await client.call(null)).toBe(1);
+
+    for (const connection of idle) connection.destroy();
+    const later = await vi.waitFor(() => open('version'), 15_000);
+    expect(await later.call(null)).toBe(1);
+  },
+);
 
 test('with --json, a program learns the port and reads the log', async () => {
   const { announced, open, logged } = await serving(project(`${CONFIG}  listen: 0\n`), ['--json']);

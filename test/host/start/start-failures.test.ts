@@ -1,6 +1,15 @@
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -40,6 +49,19 @@ async function run(cwd: string, [program, ...args]: string[], variables = {}) {
   return JSON.parse(stdout);
 }
 
+/** The limit on processes counts all of a user's and does not bind root. So this gives the command a count of its own. */
+function withFewProcesses(command: string[]) {
+  const id = 60_000 + (process.pid % 5000);
+  const asRoot = ['setpriv', `--reuid=${id}`, `--regid=${id}`, '--clear-groups'];
+  const user = process.getuid?.() === 0 ? asRoot : ['unshare', '--user', '--map-current-user'];
+  return [...user, 'prlimit', '--nproc=96', '--core=0', ...command];
+}
+
+function runWithFewProcesses(...args: string[]) {
+  const [program, ...inputs] = withFewProcesses([process.execPath, ...args]);
+  return spawnSync(program, inputs, { encoding: 'utf8' });
+}
+
 const application = (task: string, fault: string) => [process.execPath, 'application.mjs', task, fault];
 const oneError = (words: string) => [expect.stringMatching(new RegExp(`^PeerwardError ${words}`))];
 
@@ -72,6 +94,7 @@ describe('one clear error, and the next try works,', () => {
   test.for([
     ['thread', 'ERR_CRASHED'],
     ['process', 'ERR_CRASHED'],
+    ['killedProcess', 'ERR_CRASHED'],
     ['build', 'ERR_LOAD'],
     ['file', 'ERR_LOAD'],
     ['contentId', 'ERR_LOAD'],
@@ -115,6 +138,33 @@ describe('one clear error, and the next try works,', () => {
   });
 });
 
+describe('with too few threads or processes, one clear error, and the next try works,', () => {
+  const code = 'console.log(JSON.stringify((await import("peerward")).createHost().stats().guards))';
+  const { status, stdout } = runWithFewProcesses('--input-type=module', '-e', code);
+
+  // With one to spare Node aborts, with three it hangs, and with eight it cannot start libuv's threads.
+  test.for([
+    ['thread', 0, 'ERR_CRASHED'],
+    ['guards', 0, 'ERR_CRASHED'],
+    ['guards', 1, 'ERR_CRASHED'],
+    ['guards', 3, 'ERR_CRASHED'],
+    ['killedProcess', 1, 'ERR_CRASHED'],
+    ['killedProcess', 3, 'ERR_CRASHED'],
+    ['build', 3, 'ERR_LOAD'],
+    ['build', 8, 'ERR_LOAD'],
+    ['build', 12, 'ERR_LOAD'],
+  ])('for the task %s with %i to spare', async ([task, spare, code], context) => {
+    needs(context, status === 0, 'a user with a limit on processes');
+    const folder = project();
+    chmodSync(folder, 0o755);
+    const command = withFewProcesses(application(task, `processes=${spare}`));
+    const { during, after } = await run(folder, command, { GUARDS: stdout.trim() });
+    for (const outcome of during)
+      expect([outcome]).toEqual(oneError(`${code} .*run out of processes.*ulimit -u`));
+    expect(after).toBe('ok');
+  });
+});
+
 test('a damaged engine gives one error that says to reinstall', async () => {
   const { during } = await run(project(), application('thread', `${DIST}/guest/quickjs.wasm:damaged`));
   expect(during).toEqual(oneError('ERR_CRASHED a sandbox thread could not start .*reinstall.*WebAssembly'));
@@ -128,6 +178,12 @@ test.for(['warmThread', 'warmProcess'])(
     expect(outcomes).toEqual({ during: ['ok'], after: 'ok' });
   },
 );
+
+test("a child's memory is sampled while no file descriptor is free", async (context) => {
+  needs(context, hasPrlimit, 'prlimit');
+  const command = ['prlimit', '--nofile=256', 'env', 'PATH=', ...application('greedyProcess', '0')];
+  expect((await run(project(), command)).during).toEqual(oneError('ERR_MEMORY'));
+});
 
 test('a second builder that cannot be spawned fails only the builds that it was given', async (context) => {
   needs(context, hasPrlimit, 'prlimit');

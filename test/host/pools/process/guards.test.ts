@@ -92,6 +92,23 @@ test.each([
   });
 });
 
+test.for([
+  ['runs out of memory', 'echo "unshare: unshare failed: Cannot allocate memory" >&2; exit 1', 'ENOMEM'],
+  ['is killed', 'kill -s KILL $$', 'SIGKILL'],
+])(
+  'a guard whose trial %s is tried again, and no peer runs without it',
+  async ([, script, words], context) => {
+    needs(context, guards.noNetwork, 'a network namespace');
+    usePrograms({ unshare: `#!/bin/sh\n${script}` });
+    const host = await hostOfCopy();
+    await expect(host.run('return 1', { isolation })).rejects.toThrow(words);
+    expect(host.stats().guards.permissions).toBe(false);
+    vi.unstubAllEnvs();
+    expect((await host.run('return 1', { isolation })).value).toBe(1);
+    expect(host.stats().guards).toEqual(guards);
+  },
+);
+
 test('a child that cannot start gives one diagnostic', async () => {
   const host = await hostOfCopy(() => 'throw new Error("damaged")');
   const errors = await Promise.all([1, 2, 3].map(() => host.run('', { isolation }).catch((error) => error)));
