@@ -78,6 +78,10 @@ export class Child {
       .then((cause) => listener.died({ cause, stderr: this.#stderr, offence: this.#offence }));
   }
 
+  get pid(): number | undefined {
+    return this.#process?.pid;
+  }
+
   /** Lets the child send a payload of this size from now on. */
   expect(payloadBytes: number): void {
     this.#reader.maxBytes = Math.max(this.#reader.maxBytes, this.#baseFrameBytes + payloadBytes);
