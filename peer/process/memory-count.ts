@@ -18,6 +18,9 @@ const OVERHEAD_BYTES = 256;
 /** V8 frees buffers in the background. Those that one collection finds are gone when the next has run. */
 const COLLECTIONS = 2;
 
+/** Buffers below this share of the heap change little about which waiting calls keep their sandboxes. */
+const NEGLIGIBLE_SHARE = 1 / 16;
+
 interface Usage {
   /** V8's heap, and the buffers and strings that it knows of outside the heap. */
   countedBytes: number;
@@ -34,8 +37,13 @@ export function usedBytes(): number {
   return heapBytes + externalBytes;
 }
 
+/** Marking a large heap is slow, so it is done again only if enough buffers may be left to matter. */
 export function collectGarbage(): void {
-  for (let collections = 0; collections < COLLECTIONS; collections++) globalThis.gc?.();
+  for (let collections = 0; collections < COLLECTIONS; collections++) {
+    globalThis.gc?.();
+    const { used_heap_size: heapBytes, external_memory: externalBytes } = getHeapStatistics();
+    if (externalBytes < NEGLIGIBLE_SHARE * heapBytes) return;
+  }
 }
 
 function measure(): Usage {

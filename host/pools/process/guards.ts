@@ -161,11 +161,10 @@ function attempt([program = '', ...inputs]: string[]): Promise<Ending> {
 }
 
 function attemptNow([program = '', ...inputs]: string[]): Ending {
-  const { status, signal, output, error } = spawnSync(program, inputs, TRIAL_OPTIONS);
-  // There is no output if there was no process.
-  const [, stdout, stderr] = (output as typeof output | null) ?? [];
-  const code = (error as NodeJS.ErrnoException | undefined)?.code ?? status;
-  return { code, signal, stdout: stdout ?? '', stderr: stderr ?? '' };
+  const { status, signal, stdout, stderr, error } = spawnSync(program, inputs, TRIAL_OPTIONS);
+  // The output is null if there was no process.
+  if (error) return { code: (error as NodeJS.ErrnoException).code, signal, stdout: '', stderr: '' };
+  return { code: status, signal, stdout, stderr };
 }
 
 async function tryInBackground(): Promise<Findings> {
