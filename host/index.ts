@@ -9,6 +9,9 @@ import type { Host, HostOptions } from './core/api/types.js';
 import { createLocalPool } from './pools/local-pool.js';
 import { guardsNow } from './pools/process/guards.js';
 import { buildScript, resolveSource } from './sources.js';
+import { startLibuvThreads } from './support/start-failure.js';
+
+startLibuvThreads();
 
 const PARTS: HostParts = {
   createPool: createLocalPool,

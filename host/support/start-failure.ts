@@ -2,6 +2,7 @@
  * Why a thread, a process or a module of peerward's own cannot start, and what to do about it.
  * @module
  */
+import { randomFill } from 'node:crypto';
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
@@ -35,6 +36,14 @@ export function isShortage(error: unknown): boolean {
 export function shortageIn(stderr: string): string | undefined {
   const known = SHORTAGE_WORDINGS.find(([wording]) => wording.test(stderr));
   return known?.[1] ?? stderr.split('\n').find(isShortage);
+}
+
+/**
+ * libuv starts its threads at their first task, such as reading a file, and aborts the application if it cannot.
+ * `require` gives it no task, so this one makes sure that the threads exist before any shortage.
+ */
+export function startLibuvThreads(): void {
+  randomFill(new Uint8Array(1), () => undefined);
 }
 
 /** Workers start without the application's loaders, so they find packages only in `node_modules` folders. */

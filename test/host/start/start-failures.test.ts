@@ -138,7 +138,7 @@ describe('one clear error, and the next try works,', () => {
   });
 });
 
-describe('with too few threads or processes, one clear error, and the next try works,', () => {
+describe('with too few threads or processes, one clear error', () => {
   const code = 'console.log(JSON.stringify((await import("peerward")).createHost().stats().guards))';
   const { status, stdout } = runWithFewProcesses('--input-type=module', '-e', code);
 
@@ -162,6 +162,12 @@ describe('with too few threads or processes, one clear error, and the next try w
     for (const outcome of during)
       expect([outcome]).toEqual(oneError(`${code} .*run out of processes.*ulimit -u`));
     expect(after).toBe('ok');
+  });
+
+  test('for the first build of a CommonJS application, which has read no file in the background', (context) => {
+    needs(context, status === 0, 'a user with a limit on processes');
+    const { stdout } = runWithFewProcesses(resolve('test/host/start/first-build.cjs'));
+    expect(stdout).toMatch(/^ERR_LOAD .*run out of processes/);
   });
 });
 

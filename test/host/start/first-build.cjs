@@ -1,0 +1,6 @@
+// Loads peerward, leaves itself no thread to start, and prints what becomes of a build.
+const { execFileSync } = require('node:child_process');
+const { buildPeer } = require('peerward');
+
+execFileSync('prlimit', ['--pid', String(process.pid), '--nproc=1']);
+buildPeer({ source: 'export const one = () => 1;' }).catch((error) => console.log(error.code, error.message));
