@@ -1,4 +1,5 @@
 // Loads peerward, leaves itself no thread to start, and prints what becomes of a build.
+/* eslint-disable @typescript-eslint/no-require-imports -- `import` would start the threads by itself. */
 const { execFileSync } = require('node:child_process');
 const { buildPeer } = require('peerward');
 
