@@ -8,7 +8,7 @@
  */
 import { Buffer } from 'node:buffer';
 import { DIGEST_LENGTH } from './digest.js';
-import type { RunEvent } from './worker-messages.js';
+import { wallMsOf, type RunEvent } from './worker-messages.js';
 
 /** A command that was not started, as when the parking budget is spent. The host queues it again. */
 export interface DeferredEvent {
@@ -37,12 +37,12 @@ const READ = 1;
 const HEADER_BYTES = 8;
 
 /**
- * A record is three doubles and a text. The text is an event as JSON, unless `run` is set: then it is the
+ * A record is four doubles and a text. The text is an event as JSON, unless `run` is set: then it is the
  * two digests and the output of a call that succeeded, which is by far the commonest event and so is spared the escaping.
  */
-const Field = { textBytes: 0, run: 1, cpuMs: 2 } as const;
+const Field = { textBytes: 0, run: 1, cpuMs: 2, wallMs: 3 } as const;
 const FIELD_BYTES = Float64Array.BYTES_PER_ELEMENT;
-const FIELDS_BYTES = 3 * FIELD_BYTES;
+const FIELDS_BYTES = 4 * FIELD_BYTES;
 
 /** In place of a length: the rest of the ring is unused, and the next record is at its start. */
 const SKIP = 0;
@@ -61,10 +61,11 @@ function payloadLength(event: ThreadEvent): number {
   return event.type === 'log' ? event.entry.message.length : 0;
 }
 
-function answerIn(text: string, run: number, cpuMs: number): RunEvent {
+function answerIn(text: string, run: number, cpuMs: number, wallMs: number): RunEvent {
   const requestDigest = text.slice(0, DIGEST_LENGTH);
   const outputDigest = text.slice(DIGEST_LENGTH, 2 * DIGEST_LENGTH);
-  return { type: 'answered', run, cpuMs, requestDigest, outputDigest, output: text.slice(2 * DIGEST_LENGTH) };
+  const output = text.slice(2 * DIGEST_LENGTH);
+  return { type: 'answered', run, cpuMs, wallMs, requestDigest, outputDigest, output };
 }
 
 export class EventWriter {
@@ -85,8 +86,8 @@ export class EventWriter {
     if (payloadLength(event) > MAX_RING_PAYLOAD) return this.announce(event);
     const isWritten =
       event.type === 'answered' && !event.dropped
-        ? this.#append(event.requestDigest + event.outputDigest + event.output, event.run, event.cpuMs)
-        : this.#append(JSON.stringify(event), 0, 0);
+        ? this.#append(event.requestDigest + event.outputDigest + event.output, event.run, event.cpuMs, wallMsOf(event))
+        : this.#append(JSON.stringify(event), 0, 0, 0);
     if (!isWritten) this.announce(event);
   }
 
@@ -99,7 +100,7 @@ export class EventWriter {
   }
 
   /** The position moves last, so a thread that is stopped in here leaves no half record. */
-  #append(text: string, run: number, cpuMs: number): boolean {
+  #append(text: string, run: number, cpuMs: number, wallMs: number): boolean {
     const position = Atomics.load(this.#positions, WRITTEN);
     const free = RING_BYTES - ((position - Atomics.load(this.#positions, READ)) | 0);
     const mostBytes = recordBytes(text.length * 3);
@@ -114,6 +115,7 @@ export class EventWriter {
     this.#fields[record + Field.textBytes] = textBytes;
     this.#fields[record + Field.run] = run;
     this.#fields[record + Field.cpuMs] = cpuMs;
+    this.#fields[record + Field.wallMs] = wallMs;
     Atomics.store(this.#positions, WRITTEN, position + skipped + recordBytes(textBytes));
     return true;
   }
@@ -158,6 +160,7 @@ export class EventReader {
     const text = this.#ring.toString('utf8', start, start + textBytes);
     const run = this.#fields[record + Field.run] as number;
     const cpuMs = this.#fields[record + Field.cpuMs] as number;
-    this.#take(run === 0 ? (JSON.parse(text) as ThreadEvent) : answerIn(text, run, cpuMs));
+    const wallMs = this.#fields[record + Field.wallMs] as number;
+    this.#take(run === 0 ? (JSON.parse(text) as ThreadEvent) : answerIn(text, run, cpuMs, wallMs));
   }
 }

@@ -1,8 +1,8 @@
 /** What one call of a peer may use. Set on the host, and overridden on the peer. */
 export interface Limits {
-  /** Loops and awaits together; time spent waiting for a free worker is not charged. Default 5,000. */
+  /** Loops and awaits together; waiting for a free worker and a pause of the process are not charged. Default 5,000. */
   timeoutMs?: number;
-  /** The peer's own running time. Default: `timeoutMs`. */
+  /** The processor time that the peer uses. Default: `timeoutMs`. */
   cpuMs?: number;
   /** All of the peer's memory, in MiB. Default 64, or 256 in a process. */
   memoryMb?: number;

@@ -81,6 +81,6 @@ export interface Receipt {
   queueMs: number;
   /** Wall time from then until it settled. */
   runMs: number;
-  /** The part of `runMs` in which the peer's own code ran. */
+  /** The processor time that the peer used. */
   cpuMs: number;
 }

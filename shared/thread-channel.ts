@@ -22,6 +22,8 @@ export const Control = {
   snapshotKib: 4,
   /** How often it has run a top level again, because it had no snapshot of the peer. */
   rebuilds: 5,
+  /** The system's id of the thread, by which the host reads its processor time, or 0. */
+  threadId: 6,
 } as const;
 
 export const CONTROL_WORDS = Object.keys(Control).length;
@@ -52,6 +54,7 @@ const CALL_FIELDS = [
   'run',
   'peer',
   'budgetMs',
+  'cpuBudgetMs',
   'now',
   'seed',
   'operation',

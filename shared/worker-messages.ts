@@ -86,11 +86,17 @@ export interface PeerSpec {
   topLevel: RunStart & { deliveries: Delivery[]; requests?: GrantRequest[] | undefined; cpuMs: number };
 }
 
-interface Turn {
+/** Both are spans, since the clocks of host and worker need not agree. */
+export interface TurnBudget {
+  /** How long the turn may last, apart from pauses of the process. */
+  budgetMs: number;
+  /** How much processor time it may use. */
+  cpuBudgetMs: number;
+}
+
+interface Turn extends TurnBudget {
   run: number;
   peer: number;
-  /** How long the turn may last. A span, since the clocks of host and worker need not agree. */
-  budgetMs: number;
 }
 
 export interface LoadCommand extends Turn {
@@ -144,8 +150,8 @@ export interface ThrownDetail {
   cause?: ThrownDetail;
 }
 
-/** Ends a turn. `cpuMs` is the length of that turn alone. */
-export type ClosingEvent = { run: number; cpuMs: number } &
+/** Ends a turn. `cpuMs` is the processor time of that turn alone, and `wallMs` its length less any pause. */
+export type ClosingEvent = { run: number; cpuMs: number; wallMs?: number } &
   /** With `hasReturned`, it waits only for work that its operation did not await. */
   (
     | { type: 'waiting'; timerAt?: number | undefined; hasReturned?: true | undefined }
@@ -181,8 +187,11 @@ export type RunEvent =
   | ClosingEvent
   | GrantEvent
   | { type: 'log'; run: number; entry: LogEntry }
-  /** The turn has begun and is not a short one. From here the host times it by its own clock. */
-  | { type: 'running'; run: number }
+  /**
+   * The turn has begun and is not a short one. From here the host times it by its own clock. The pool then repeats
+   * the event, with the processor time that the turn has used since.
+   */
+  | { type: 'running'; run: number; usedMs?: number }
   /** The run needs a turn: another run's code has settled what it waited for. Only where runs share a module. */
   | { type: 'woken'; run: number };
 
@@ -196,6 +205,11 @@ export function payloadLength(command: Command): number {
   if (command.type === 'call') return command.input.length;
   if (command.type === 'load') return command.spec.code.length;
   return command.deliveries.reduce((sum, each) => sum + deliveryLength(each), 0);
+}
+
+/** A turn lasts at least as long as its processor time, whatever a worker says. */
+export function wallMsOf({ cpuMs, wallMs = 0 }: ClosingEvent): number {
+  return Math.max(cpuMs > 0 ? cpuMs : 0, wallMs > 0 ? wallMs : 0);
 }
 
 export function isClosing(event: RunEvent): event is ClosingEvent {

@@ -15,6 +15,7 @@ import {
   type PeerSpec,
   type ResumeCommand,
 } from '../../shared/worker-messages.js';
+import { TurnTimer } from '../runtime/turn-timer.js';
 import { send } from './output.js';
 import type { Sandbox, Steps } from './sandbox.js';
 import { StartedRuns, type Placed } from './started-runs.js';
@@ -43,7 +44,7 @@ export class CommandRunner {
   #runs!: StartedRuns;
   #forLoad: Sandbox | undefined;
   #callCount = 0;
-  #turnStartedAt = 0;
+  #timer = new TurnTimer();
 
   receive(message: HostMessage): void {
     if (message.type === 'drop') return this.#drop(message.run);
@@ -87,7 +88,7 @@ export class CommandRunner {
     process.env.TZ = spec.timeZone ?? DEFAULT_TIME_ZONE;
     this.#spec = spec;
     this.#runs = new StartedRuns(spec, (run, fault) =>
-      send({ type: 'stopped', run, cpuMs: performance.now() - this.#turnStartedAt, fault }),
+      send({ type: 'stopped', run, cpuMs: this.#timer.update().cpuMs, fault }),
     );
     const { sandboxes } = this.#runs;
     if (rebuilds) {
@@ -117,7 +118,7 @@ export class CommandRunner {
     }
 
     if (announcesTurn(this.#spec, command)) send({ type: 'began' });
-    this.#turnStartedAt = performance.now();
+    this.#timer = new TurnTimer();
     if (command.type === 'call') yield* this.#call(command);
     else if (command.type === 'resume') yield* this.#resume(command);
     else yield* this.#load(command.run, command.now);
@@ -169,7 +170,8 @@ export class CommandRunner {
     const canGoOn = run.timerAt !== undefined || monitor.awaitsGrant || this.#spec.sharesState;
     if (!monitor.hasEnded && !canGoOn) monitor.stop(NEVER_SETTLES);
 
-    const cpuMs = performance.now() - this.#turnStartedAt;
+    // The host measures the turn's wall time itself.
+    const { cpuMs } = this.#timer.update();
     const event = monitor.closingEvent(cpuMs, run.timerAt);
     if (event.type === 'waiting') this.#runs.noteTurn(event.run, deliveries, cpuMs);
     else this.#runs.remove(event.run);

@@ -16,9 +16,11 @@ import type {
   RunEvent,
 } from '../../shared/worker-messages.js';
 import { RunMonitor } from '../runtime/run-monitor.js';
+import { openThreadClock, TurnTimer } from '../runtime/turn-timer.js';
 import type { HeapImage } from './engine/heap-image.js';
+import type { TurnLimits } from './limit-checks.js';
 import type { Parking } from './parking.js';
-import type { Sandbox, TurnLimits } from './sandbox.js';
+import type { Sandbox } from './sandbox.js';
 import { Snapshots } from './snapshots.js';
 
 /** Compiling is not charged to the peer, and the largest bundle takes a few seconds. */
@@ -36,7 +38,7 @@ const FAILED_AGAIN: Fault = {
 
 /** For work that is charged to no call. */
 function warmUpLimits(ms: number): TurnLimits {
-  return { deadline: performance.now() + ms, isAborted: () => false, fault: TOO_SLOW_TO_WARM };
+  return { timer: new TurnTimer(ms), isAborted: () => false, fault: TOO_SLOW_TO_WARM };
 }
 
 /** The top level will take the same steps as it did the first time, though perhaps on a busier machine. */
@@ -66,6 +68,7 @@ export class CommandRunner {
     this.#parking = parking;
     this.#emit = emit;
     this.#control = link.control;
+    Atomics.store(link.control, Control.threadId, openThreadClock());
     this.#snapshots = new Snapshots(link.snapshotBytes, link.control);
   }
 
@@ -140,19 +143,21 @@ export class CommandRunner {
 
   #turn(
     run: RunMonitor,
-    { budgetMs }: Command,
+    { budgetMs, cpuBudgetMs }: Command,
     work: (limits: TurnLimits) => number | undefined,
   ): ThreadEvent {
-    const startedAt = performance.now();
-    const limits = { deadline: startedAt + budgetMs, isAborted: this.#isAborted };
+    const timer = new TurnTimer(budgetMs, cpuBudgetMs);
+    const limits = { timer, isAborted: this.#isAborted };
     Atomics.store(this.#control, Control.running, this.#ticket);
     const timerAt = work(limits);
-    const cpuMs = performance.now() - startedAt;
+    const { cpuMs, wallMs } = timer.update();
     Atomics.store(this.#control, Control.running, 0);
 
     if (run.isTopLevel) this.#keepSnapshot(run, limits);
     if (run.hasEnded) this.#parking.drop(run.id);
     else this.#parking.keep(run);
-    return run.closingEvent(cpuMs, timerAt);
+    const event = run.closingEvent(cpuMs, timerAt);
+    event.wallMs = wallMs;
+    return event;
   }
 }

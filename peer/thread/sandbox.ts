@@ -7,10 +7,10 @@ import { LRUCache } from 'lru-cache';
 import { BUNDLE_FILE_NAME, TESTS_FILE_NAME } from '../../shared/bundle-format.js';
 import type { ProvedOperation } from '../../shared/contract-texts.js';
 import { messageOf } from '../../shared/errors.js';
-import { NEVER_SETTLES, OUT_OF_STACK, OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
+import { NEVER_SETTLES, OUT_OF_STACK, outOfMemory } from '../../shared/faults.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
 import { mayHoldBytes } from '../../shared/values/decode.js';
-import type { CallCommand, Delivery, Fault, PeerSpec, ThrownDetail } from '../../shared/worker-messages.js';
+import type { CallCommand, Delivery, Fault, PeerSpec } from '../../shared/worker-messages.js';
 import { Stop, type RunMonitor } from '../runtime/run-monitor.js';
 import type { EngineBinary } from './engine/binary.js';
 import { Engine } from './engine/engine.js';
@@ -19,6 +19,7 @@ import type { HeapImage } from './engine/heap-image.js';
 import type { Heap, ParkedHeap } from './engine/heap.js';
 import { Harness } from './harness.js';
 import { languageModulesFor, READS_REGEXP_STATICS } from './language-natives.js';
+import { LimitChecks, withHarnessTime, type TurnLimits } from './limit-checks.js';
 import { nativesFor } from './natives.js';
 import { modulesToPreload } from './lazy-modules.js';
 
@@ -28,35 +29,17 @@ const MIN_COMPILE_MB = 256;
 /** How many images of the harness with preloaded modules are kept. Each takes up to a few MB. */
 const MAX_BASES = 16;
 
-const MAX_STACK_LENGTH = 16 * 1024;
-
-/** A built-in gets this much longer, so that the interrupt hook, which can say where the peer was, usually comes first. */
-const BUILT_IN_GRACE_MS = 10;
-
-/** For the harness's own work after a deadline or a top level. Only a peer that has changed its built-ins makes it slow. */
-const HARNESS_MS = 30;
-
 const NOT_AS_MARKED: Fault = {
   code: 'ERR_CRASHED',
   message: "the engine's memory changed where no mark says so",
 };
-
-const ABORTED: Fault = { code: 'ERR_ABORTED', message: 'the host ended the run' };
-
-export interface TurnLimits {
-  /** On the scale of `performance.now()`. */
-  deadline: number;
-  isAborted(): boolean;
-  /** What a run that passes the deadline fails with, if not the usual timeout. */
-  fault?: Fault;
-}
 
 export class Sandbox {
   #engine!: Engine;
   #harness!: Harness;
   readonly #bases = new LRUCache<string, HeapImage>({ max: MAX_BASES });
   #run: RunMonitor | undefined;
-  #limits: TurnLimits | undefined;
+  readonly #checks = new LimitChecks(() => this.#engine);
   #verifies = false;
   #hasFailedVerification = false;
 
@@ -66,15 +49,15 @@ export class Sandbox {
     sandbox.#verifies = verifies;
     const run = (): RunMonitor => sandbox.#run as RunMonitor;
     sandbox.#engine = await Engine.start(binary, {
-      interrupt: () => sandbox.#checkLimits(),
-      check: () => sandbox.#checkBuiltIn(),
+      interrupt: () => sandbox.#checks.check(),
+      check: () => sandbox.#checks.checkInBuiltIn(),
       outOfMemory() {
         throw new Stop(outOfMemory(run().spec.limits.memoryMb));
       },
       clock: (isWall) => (isWall ? sandbox.#run?.dateNow() : sandbox.#run?.performanceNow()) ?? 0,
       dynamicCode: (text) => sandbox.#prepareFor(text),
     });
-    const natives = nativesFor(sandbox.#engine, run, () => sandbox.#checkLimits());
+    const natives = nativesFor(sandbox.#engine, run, () => sandbox.#checks.check());
     sandbox.#harness = new Harness(sandbox.#engine, natives);
     return sandbox;
   }
@@ -169,8 +152,7 @@ export class Sandbox {
 
   /** The image that calls start from, once `run`, a top level, has succeeded. */
   snapshot(run: RunMonitor, limits: TurnLimits): HeapImage | undefined {
-    const deadline = Math.max(limits.deadline, performance.now() + HARNESS_MS);
-    this.#enter(run, { ...limits, deadline }, () =>
+    this.#enter(run, withHarnessTime(limits), () =>
       this.#harness.enter('prepareCalls', JSON.stringify(run.spec.grants)),
     );
     this.#verify();
@@ -246,7 +228,7 @@ export class Sandbox {
   /** Runs guest code, and records in `run` whatever ends it. */
   #enter(run: RunMonitor, limits: TurnLimits, work: () => void): void {
     this.#run = run;
-    this.#limits = limits;
+    this.#checks.limits = limits;
     try {
       try {
         work();
@@ -260,43 +242,7 @@ export class Sandbox {
     }
     if (this.#engine.hasRefusedMemory) run.stop(outOfMemory(run.spec.limits.memoryMb));
     if (this.#hasFailedVerification) run.stop(NOT_AS_MARKED);
-    this.#run = this.#limits = undefined;
-  }
-
-  /** Throws, because a guest can outlive the engine's own kind of interruption inside a promise. */
-  #checkLimits(): void {
-    if (!this.#isLateBy(0)) return;
-    const { fault } = this.#limits as TurnLimits;
-    if (fault) throw new Stop(fault);
-
-    // Taking the stack may run the peer's own `prepareStackTrace`, which must not be asked for a stack itself.
-    this.#limits = { deadline: performance.now() + HARNESS_MS, isAborted: () => false, fault: OUT_OF_TIME };
-    const where: ThrownDetail = {
-      name: 'Error',
-      message: 'the peer was stopped here',
-      stack: this.#tryStack(),
-    };
-    throw new Stop({ ...OUT_OF_TIME, thrown: JSON.stringify(where) });
-  }
-
-  #checkBuiltIn(): void {
-    if (this.#isLateBy(BUILT_IN_GRACE_MS)) throw new Stop(this.#limits?.fault ?? OUT_OF_TIME);
-  }
-
-  /** Throws if the run must stop for another reason than time. */
-  #isLateBy(ms: number): boolean {
-    const limits = this.#limits;
-    if (!limits) return false;
-    if (limits.isAborted() || this.#engine.hasRefusedMemory) throw new Stop(ABORTED);
-    return performance.now() >= limits.deadline + ms;
-  }
-
-  #tryStack(): string | undefined {
-    try {
-      return String(this.#engine.currentStack()).slice(0, MAX_STACK_LENGTH);
-    } catch {
-      return undefined;
-    }
+    this.#run = this.#checks.limits = undefined;
   }
 }
 

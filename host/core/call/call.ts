@@ -12,11 +12,12 @@ import { checkFit } from '../../../shared/profile-fit.js';
 import type { Dropped, ProfileName, Receipt } from '../../../shared/receipt.js';
 import { fitsIn, isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
-import type { CallStart, Command, Fault, GrantEvent } from '../../../shared/worker-messages.js';
+import type { CallStart, Command, Fault, GrantEvent, TurnBudget } from '../../../shared/worker-messages.js';
 import type { CallOptions, CallResult, CallTrace } from '../api/types.js';
 import { CALL_ENVELOPE_BYTES, requestDigestOf } from '../frame-door/request-digest.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import type { Slices } from '../scheduling/paced-steps.js';
+import { whenPausesAreKnown } from '../scheduling/pauses.js';
 import { MAX_RECORDED_LENGTH, type CallHistory } from '../seams/journal.js';
 import { abortError, unwatchSignal, watchSignal } from './abort-watch.js';
 import { askAdmit } from './admission.js';
@@ -162,12 +163,12 @@ export class Call extends LiveRun {
     if (!verdict) return this.proceed();
     this.send({ type: 'admitting' });
     verdict.then(
-      () => this.proceed(),
+      () => whenPausesAreKnown(() => this.proceed()),
       (error: PeerwardError) => this.fail(error),
     );
   }
 
-  protected startCommand({ seed, now, timeOrigin, deadline }: CallStart, budgetMs: number): Command {
+  protected startCommand({ seed, now, timeOrigin, deadline }: CallStart, budget: TurnBudget): Command {
     const { host, identity, policy } = this.peer;
     host.journal?.check();
     this.#requestDigest ??=
@@ -177,7 +178,8 @@ export class Call extends LiveRun {
       type: 'call',
       run: this.id,
       peer: this.peerId,
-      budgetMs,
+      budgetMs: budget.budgetMs,
+      cpuBudgetMs: budget.cpuBudgetMs,
       seed,
       now,
       timeOrigin,

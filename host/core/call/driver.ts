@@ -3,7 +3,7 @@
  * A call, a top level and an offline run each extend it with what their first command and their outcome mean.
  * @module
  */
-import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { clearTimeout, setTimeout } from 'node:timers';
 import { PeerwardError } from '../../../shared/errors.js';
 import {
   deliveryLength,
@@ -13,9 +13,11 @@ import {
   type Command,
   type GrantEvent,
   type RunEvent,
+  type TurnBudget,
 } from '../../../shared/worker-messages.js';
 import type { Scheduled } from '../scheduling/dispatcher.js';
 import { PacedSteps, type Step } from '../scheduling/paced-steps.js';
+import { UnpausedTimer, whenPausesAreKnown } from '../scheduling/pauses.js';
 import type { PeerTraffic } from '../scheduling/peer-traffic.js';
 import type { Lane } from '../seams/pool.js';
 import { GrantMemory } from './grant-memory.js';
@@ -44,7 +46,7 @@ export abstract class RunDriver implements Scheduled {
   #backlogLength: number | undefined;
   #isInBacklog = false;
   #timer: NodeJS.Timeout | undefined;
-  #limitTimer: NodeJS.Timeout | undefined;
+  #limitTimer: UnpausedTimer | undefined;
   /** Most calls never need these two. */
   #steps: PacedSteps | undefined;
   #grantMemory: GrantMemory | undefined;
@@ -58,7 +60,7 @@ export abstract class RunDriver implements Scheduled {
 
   abstract readonly isUrgent: boolean;
   /** The command for its first turn. It may throw, and may be asked for again. */
-  protected abstract startCommand(start: CallStart, budgetMs: number): Command;
+  protected abstract startCommand(start: CallStart, budget: TurnBudget): Command;
   /** Of a grant or a slow task. */
   protected abstract request(request: GrantEvent): void;
   /** Must send `ended` or throw the run's error, at once or in the slices that it returns. */
@@ -108,7 +110,7 @@ export abstract class RunDriver implements Scheduled {
   /** Throws `ERR_MEMORY` if too much is already waiting for the peer. */
   deliver(arrival: Arrival): void {
     this.grantMemory.claim(deliveryLength(arrival));
-    this.send({ type: 'arrived', arrival });
+    this.endWait({ type: 'arrived', arrival });
   }
 
   fail(error: PeerwardError): void {
@@ -133,14 +135,22 @@ export abstract class RunDriver implements Scheduled {
     }
   }
 
-  /** Calls `fire` after `ms`, in place of the timeout given. */
-  protected setTimeout(
-    earlier: NodeJS.Timeout | undefined,
-    ms: number,
-    fire: () => void,
-  ): NodeJS.Timeout | undefined {
-    if (earlier) clearTimeout(earlier);
-    return ms === Infinity ? undefined : setTimeout(fire, Math.max(0, Math.ceil(ms)));
+  /** Sends an event at which the wait so far is charged. */
+  protected endWait(event: MachineEvent): void {
+    whenPausesAreKnown(() => this.send(event));
+  }
+
+  protected setTimer(ms: number): void {
+    if (this.#timer) clearTimeout(this.#timer);
+    const fire = (): void => this.endWait({ type: 'timer-fired' });
+    this.#timer = ms === Infinity ? undefined : setTimeout(fire, Math.ceil(ms));
+  }
+
+  protected setLimit(ms: number): void {
+    this.#limitTimer?.clear();
+    if (ms === Infinity) return;
+    const report = (): void => this.send({ type: 'limit-reached', awaited: this.awaited?.() });
+    this.#limitTimer = new UnpausedTimer(ms, report, this.machine.time.limits.endsAt);
   }
 
   #perform(effect: Exclude<Effect, { type: 'settle' }>): void {
@@ -149,11 +159,11 @@ export abstract class RunDriver implements Scheduled {
         this.#setInBacklog(!this.machine.start);
         return this.#traffic.dispatcher.enqueue(this, effect.isFirstInLine);
       case 'send-start':
-        this.command = this.startCommand(effect.start, effect.budgetMs);
+        this.command = this.startCommand(effect.start, effect.budget);
         return;
       case 'send-resume': {
-        const { deliveries, budgetMs } = effect;
-        this.command = { type: 'resume', run: this.id, peer: this.peerId, budgetMs, deliveries };
+        const { deliveries, budget } = effect;
+        this.command = { type: 'resume', run: this.id, peer: this.peerId, ...budget, deliveries };
         return;
       }
       case 'leave-worker':
@@ -164,21 +174,12 @@ export abstract class RunDriver implements Scheduled {
       case 'release':
         return effect.deliveries.forEach((delivery) => this.#grantMemory?.release(deliveryLength(delivery)));
       case 'set-timer':
-        this.#timer = this.setTimeout(this.#timer, effect.ms, () => this.send({ type: 'timer-fired' }));
-        return;
+        return this.setTimer(effect.ms);
       case 'set-limit':
-        return this.#setLimit(effect.ms);
+        return this.setLimit(effect.ms);
       case 'read-outcome':
         return this.#readOutcomePaced(effect.outcome, effect.timeLeftMs);
     }
-  }
-
-  #setLimit(ms: number): void {
-    const report = (): void => {
-      if (this.#limitTimer === timer) this.send({ type: 'limit-reached', awaited: this.awaited?.() });
-    };
-    // After the event loop's next poll: if the application was busy, an answer that came in time is still unread.
-    const timer = (this.#limitTimer = this.setTimeout(this.#limitTimer, ms, () => setImmediate(report)));
   }
 
   /** Grants that were requested start first, as they would have if the host had been idle. */
@@ -187,7 +188,7 @@ export abstract class RunDriver implements Scheduled {
     const hasGrantsToStart = this.#steps?.isEmpty === false;
     if (length < MIN_PACED_LENGTH && !hasGrantsToStart) return void this.readOutcome(outcome);
     this.#traffic.dispatcher.release(this);
-    if (hasGrantsToStart) this.#setLimit(timeLeftMs);
+    if (hasGrantsToStart) this.setLimit(timeLeftMs);
     this.pace(length, () => this.readOutcome(outcome));
   }
 
@@ -211,7 +212,7 @@ export abstract class RunDriver implements Scheduled {
 
   #end(error: PeerwardError | undefined): void {
     if (this.#timer) clearTimeout(this.#timer);
-    if (this.#limitTimer) clearTimeout(this.#limitTimer);
+    this.#limitTimer?.clear();
     this.#setInBacklog(false);
     this.#steps?.clear();
     this.#grantMemory?.releaseAll();

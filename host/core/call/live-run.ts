@@ -10,6 +10,7 @@ import { BYTES_PER_MB } from '../../../shared/limits.js';
 import { isSlowTask } from '../../../shared/slow-tasks.js';
 import type { Arrival, Fault, GrantEvent } from '../../../shared/worker-messages.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
+import { pausedMsSince, whenPausesAreKnown } from '../scheduling/pauses.js';
 import type { Origin } from '../seams/pool.js';
 import { RunTasks } from '../slow-tasks/run-tasks.js';
 import { RunDriver } from './driver.js';
@@ -51,6 +52,7 @@ export abstract class LiveRun extends RunDriver {
       sizes: peer.policy.sizes,
       logRoom,
       hasFreshState: !peer.policy.sharesState,
+      pausedMsSince,
       startAt: ({ monotonicMs, unixMs: now }, timeLeftMs) => ({
         seed: drawSeed(),
         now,
@@ -96,7 +98,8 @@ export abstract class LiveRun extends RunDriver {
 
   #answerTask(arrival: Arrival, ms: number, inputBytes: number): void {
     this.grantMemory.release(inputBytes);
-    this.send({ type: 'task-ran', ms });
+    const startedAt = performance.now() - ms;
+    whenPausesAreKnown(() => this.send({ type: 'task-ran', ms: Math.max(0, ms - pausedMsSince(startedAt)) }));
     try {
       this.deliver(arrival);
     } catch (error) {

@@ -17,6 +17,7 @@ import type {
   PeerSpec,
   RunEvent,
   RunStart,
+  TurnBudget,
 } from '../../../shared/worker-messages.js';
 import { CALL_ENVELOPE_BYTES } from '../frame-door/request-digest.js';
 import { nameIn } from '../loading/operations.js';
@@ -78,7 +79,7 @@ class OfflineRun extends RunDriver {
     time: TimeLimits,
   ) {
     const startAt = (): CallStart => call ?? spec.topLevel;
-    super(traffic, { time, sizes: spec.limits, logRoom: UNBOUNDED_LOG, hasFreshState: true, startAt });
+    super(traffic, { time, sizes: spec.limits, logRoom: UNBOUNDED_LOG, hasFreshState: true, startAt, pausedMsSince: () => 0 });
     this.#spec = spec;
     this.#call = call;
     this.#answers = answers;
@@ -103,14 +104,16 @@ class OfflineRun extends RunDriver {
     super.send(event, STOPPED_CLOCK);
   }
 
-  protected override setTimeout(): undefined {}
+  protected override setTimer(): undefined {}
+
+  protected override setLimit(): undefined {}
 
   protected request(request: GrantEvent): void {
     this.#answers.asked(request);
   }
 
-  protected startCommand({ seed, now, timeOrigin, deadline }: CallStart, budgetMs: number): Command {
-    const turn = { run: this.id, peer: this.peerId, budgetMs };
+  protected startCommand({ seed, now, timeOrigin, deadline }: CallStart, budget: TurnBudget): Command {
+    const turn = { run: this.id, peer: this.peerId, ...budget };
     if (!this.#call) return { type: 'load', ...turn, spec: this.#spec };
     const { operation, input, profile } = this.#call;
     const request = {

@@ -13,6 +13,7 @@ import {
   type Fault,
   type GrantEvent,
   type PeerSpec,
+  type TurnBudget,
 } from '../../../shared/worker-messages.js';
 import { locationOf } from '../../support/source-location.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
@@ -61,13 +62,13 @@ class TopLevel extends LiveRun {
     }
   }
 
-  protected startCommand({ seed, now }: CallStart, budgetMs: number): Command {
+  protected startCommand({ seed, now }: CallStart, budget: TurnBudget): Command {
     const { spec, code } = this.peer;
     // A worker may have been told the seed before the command was put back.
     spec.topLevel.seed ||= seed;
     if (spec.topLevel.now !== now) code.loadedAt = this.machine.time.now;
     spec.topLevel.now = now;
-    return { type: 'load', run: this.id, peer: spec.id, budgetMs, spec };
+    return { type: 'load', run: this.id, peer: spec.id, ...budget, spec };
   }
 
   protected override request(request: GrantEvent): void {

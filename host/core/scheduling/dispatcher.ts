@@ -3,21 +3,25 @@
  * and stops a turn that outlasts its budget. A host, a NATS worker and an offline thread each use one.
  * @module
  */
-import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import type { PeerwardError } from '../../../shared/errors.js';
 import { OUT_OF_TIME } from '../../../shared/faults.js';
 import {
   isClosing,
   LONG_TURN_MS,
+  wallMsOf,
   type Command,
   type PeerSpec,
   type RunEvent,
 } from '../../../shared/worker-messages.js';
 import { poolRefusals, type Lane, type Origin, type Pool, type WorkSource } from '../seams/pool.js';
+import { pausedMsSince, UnpausedTimer, watchForPauses } from './pauses.js';
 import { FairQueue, type Queued } from './queue.js';
 
 /** How far past its budget a turn may be before it is ended without the worker's word. */
 const LATE_AFTER_MS = 45;
+
+/** The same for processor time. It is less, because a pool measures that only now and then. */
+const CPU_LATE_AFTER_MS = 25;
 
 /** A turn this long makes its peer heavy, for `HEAVY_FOR` times that length. A quiet peer's first turn is much shorter. */
 const HEAVY_TURN_MS = 500;
@@ -38,12 +42,23 @@ export interface Scheduled extends Queued {
   refuse?(error: PeerwardError): void;
 }
 
+interface TimedTurn {
+  since: number;
+  /** Its processor time, as last reported. */
+  cpuMs: number;
+  timer: UnpausedTimer;
+}
+
+function elapsedMs({ since }: TimedTurn): number {
+  return performance.now() - since - pausedMsSince(since);
+}
+
 export class Dispatcher implements WorkSource {
   readonly #queue = new FairQueue<Scheduled>();
   readonly #runs = new Map<number, Scheduled>();
   readonly #specs = new Map<number, PeerSpec>();
   /** By run, for turns that the pool has reported as running. */
-  readonly #longTurns = new Map<number, { since: number; timer: NodeJS.Timeout }>();
+  readonly #longTurns = new Map<number, TimedTurn>();
   /** By peer, on the monotonic clock. */
   readonly #heavyUntil = new Map<number, number>();
 
@@ -86,6 +101,7 @@ export class Dispatcher implements WorkSource {
 
   /** Queues a run for its next turn. */
   enqueue(run: Scheduled, isFirstInLine = false): void {
+    watchForPauses();
     this.#runs.set(run.id, run);
     this.#queue.add(run, isFirstInLine);
     this.pool.wake(run.peerId);
@@ -94,8 +110,8 @@ export class Dispatcher implements WorkSource {
   /** From now on the run's events are dropped, so nothing that it started has any effect. */
   release(run: Scheduled): void {
     this.#runs.delete(run.id);
-    const since = this.#stopTiming(run);
-    if (since !== undefined) this.#noteTurn(run, performance.now() - since);
+    const turn = this.#stopTiming(run);
+    if (turn) this.#noteTurn(run, elapsedMs(turn));
   }
 
   take(lane: Lane): Command | undefined {
@@ -116,9 +132,10 @@ export class Dispatcher implements WorkSource {
     if (event.type === 'running') this.#timeTurn(run);
     if (isClosing(event)) {
       this.#stopTiming(run);
-      this.#noteTurn(run, event.cpuMs);
+      this.#noteTurn(run, wallMsOf(event));
     }
     run.handle(event);
+    if (event.type === 'running' && event.usedMs) this.#checkProcessorTime(run, event.usedMs);
     return this.#runs.has(run.id);
   }
 
@@ -130,27 +147,31 @@ export class Dispatcher implements WorkSource {
   #timeTurn(run: Scheduled): void {
     const { id, lane, command } = run;
     if (!lane || !command || this.#longTurns.has(id)) return;
+    const lateMs = command.budgetMs + (lane.lateAfterMs ?? LATE_AFTER_MS);
     const since = performance.now();
-    const stop = (): void => {
-      if (this.#longTurns.get(id)?.timer !== timer) return;
-      this.emit({ type: 'failed', run: id, cpuMs: performance.now() - since, fault: OUT_OF_TIME });
-      lane.cancel(id);
-    };
-    // After the event loop's next poll: if the application was busy, an answer that came in time is still unread.
-    const timer = setTimeout(
-      () => setImmediate(stop),
-      Math.ceil(command.budgetMs + (lane.lateAfterMs ?? LATE_AFTER_MS)),
-    );
-    this.#longTurns.set(id, { since, timer });
+    this.#longTurns.set(id, { since, cpuMs: 0, timer: new UnpausedTimer(lateMs, () => this.#stopLate(run)) });
   }
 
-  /** Gives the time at which the run's long turn began, if it was in one. */
-  #stopTiming({ id }: Scheduled): number | undefined {
+  #checkProcessorTime(run: Scheduled, cpuMs: number): void {
+    const turn = this.#longTurns.get(run.id);
+    if (!turn || !run.command) return;
+    turn.cpuMs = cpuMs;
+    if (cpuMs > run.command.cpuBudgetMs + CPU_LATE_AFTER_MS) this.#stopLate(run);
+  }
+
+  #stopLate({ id, lane }: Scheduled): void {
+    const turn = this.#longTurns.get(id) as TimedTurn;
+    this.emit({ type: 'failed', run: id, cpuMs: turn.cpuMs, wallMs: elapsedMs(turn), fault: OUT_OF_TIME });
+    lane?.cancel(id);
+  }
+
+  /** Gives the run's long turn, if it was in one. */
+  #stopTiming({ id }: Scheduled): TimedTurn | undefined {
     const turn = this.#longTurns.size > 0 ? this.#longTurns.get(id) : undefined;
     if (!turn) return undefined;
-    clearTimeout(turn.timer);
+    turn.timer.clear();
     this.#longTurns.delete(id);
-    return turn.since;
+    return turn;
   }
 
   #noteTurn({ peerId }: Scheduled, ms: number): void {

@@ -5,6 +5,7 @@
 import {
   isClosing,
   LONG_TURN_MS,
+  wallMsOf,
   type Command,
   type PeerSpec,
   type RunEvent,
@@ -181,9 +182,9 @@ export class RemoteLane implements Lane {
     const index = this.#window.indexOf(event.run);
     const sent = this.#window.sent[index];
     if (sent) sent.isMovable = false;
-    if (event.type === 'running') this.#stall();
+    if (event.type === 'running' && event.usedMs === undefined) this.#stall();
     if (isClosing(event)) {
-      this.#window.close(index, event.cpuMs || 0);
+      this.#window.close(index, wallMsOf(event));
       if (event.type !== 'waiting') this.#runs.delete(event.run);
     }
     this.#source.emit(event);

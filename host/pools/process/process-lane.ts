@@ -14,7 +14,9 @@ import {
   type Fault,
   type PeerSpec,
 } from '../../../shared/worker-messages.js';
+import { arePausesKnown, pausedMsSince } from '../../core/scheduling/pauses.js';
 import type { Lane, WorkSource } from '../../core/seams/pool.js';
+import { LongTurn } from '../long-turn.js';
 import { SendWindow } from '../send-window.js';
 import { Child, type ChildListener, type Death } from './child.js';
 import { crashed, limitPassed, startFault } from './exit-faults.js';
@@ -50,7 +52,9 @@ function prepareAllowanceMs({ topLevel }: PeerSpec): number {
 }
 
 interface Notes {
-  isTimed?: boolean;
+  /** How long its turn had lasted when the host last saw it running. A child is not asked. */
+  wallMs?: number;
+  turn?: LongTurn;
   isCancelled?: boolean;
   /** The child has yet to say that the turn has begun. */
   isPreparing?: boolean;
@@ -147,8 +151,9 @@ export class ProcessLane implements Lane, ChildListener {
   /** Called every few milliseconds while there is work: looks after a child that is taking its time. */
   watch(now: number): void {
     const [oldest] = this.#window.sent;
-    if (this.isDying || !this.needsWatching) return;
-    const elapsedMs = now - (this.#preparingSince ?? this.#since);
+    if (this.isDying || !this.needsWatching || !arePausesKnown()) return;
+    const since = this.#preparingSince ?? this.#since;
+    const elapsedMs = now - since - pausedMsSince(since);
     if (elapsedMs >= LONG_TURN_MS) this.#child?.checkMemory();
     if (!this.#isReady || !oldest || oldest.isPreparing) {
       const spec = this.#owner.source.specOf(this.peer) ?? this.#spec;
@@ -156,11 +161,13 @@ export class ProcessLane implements Lane, ChildListener {
       if (this.#isLate) this.#child?.kill();
       return;
     }
-    const turnMs = now - this.#since - payloadLength(oldest.command) / LENGTH_PER_MS;
+    const turnMs = now - this.#since - pausedMsSince(this.#since) - payloadLength(oldest.command) / LENGTH_PER_MS;
     if (oldest.isCancelled && turnMs >= KILL_AFTER_MS) return this.#child?.kill();
-    if (oldest.isTimed || turnMs < LONG_TURN_MS) return;
-    oldest.isTimed = this.#window.isStalled = true;
-    this.#owner.source.emit({ type: 'running', run: oldest.command.run });
+    oldest.wallMs = turnMs;
+    if (turnMs < LONG_TURN_MS) return;
+    this.#window.isStalled = true;
+    oldest.turn ??= new LongTurn(this.#owner.source, oldest.command.run, `/proc/${this.#child?.pid}`);
+    oldest.turn.measure();
   }
 
   async stop(): Promise<void> {
@@ -213,9 +220,9 @@ export class ProcessLane implements Lane, ChildListener {
 
     // If the kill was meant for an earlier turn, one that has shown no effect can safely run again.
     if (oldest && (this.#isLate || !wasStopped)) {
-      const cpuMs = oldest.isPreparing ? 0 : performance.now() - this.#since;
+      const cpuMs = oldest.turn?.cpuMs ?? 0;
       const ownFault = this.#isLate ? TOO_SLOW_TO_START : (limit ?? fault);
-      source.emit({ type: 'failed', run: oldest.command.run, cpuMs, fault: ownFault });
+      source.emit({ type: 'failed', run: oldest.command.run, cpuMs, wallMs: oldest.wallMs ?? 0, fault: ownFault });
       this.#started.delete(oldest.command.run);
     }
     const others = new Set(this.#started);
@@ -260,8 +267,10 @@ export class ProcessLane implements Lane, ChildListener {
   }
 
   #closeTurn(event: ClosingEvent): void {
-    if (this.#window.sent[0]?.command.run !== event.run) throw new Error('it answered out of turn');
-    this.#window.close(0, event.cpuMs + this.#preparedMs);
+    const [oldest] = this.#window.sent;
+    if (oldest?.command.run !== event.run) throw new Error('it answered out of turn');
+    event.wallMs = Math.max(event.cpuMs, oldest.wallMs ?? 0);
+    this.#window.close(0, event.wallMs + this.#preparedMs);
     this.#mayReturn = this.#window.isStalled = event.cpuMs >= LONG_TURN_MS;
     this.#noteServed();
     const isGoing = this.#owner.source.emit(event);

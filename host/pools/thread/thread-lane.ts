@@ -15,8 +15,10 @@ import {
   ticketAfter,
   type ThreadMessage,
 } from '../../../shared/thread-channel.js';
-import { isClosing, LONG_TURN_MS, type Command } from '../../../shared/worker-messages.js';
+import { isClosing, LONG_TURN_MS, wallMsOf, type Command } from '../../../shared/worker-messages.js';
+import { arePausesKnown } from '../../core/scheduling/pauses.js';
 import type { Lane, WorkSource } from '../../core/seams/pool.js';
+import { LongTurn } from '../long-turn.js';
 import { SendWindow } from '../send-window.js';
 import { Thread } from './thread.js';
 
@@ -29,8 +31,8 @@ interface Notes {
   /** The ticket sent before this command's. */
   previous: number;
   sentAt: number;
-  /** When the host first saw that its turn was under way. */
-  runningSince?: number;
+  /** Set once the host has seen that its turn is under way. */
+  turn?: LongTurn;
 }
 
 export interface LaneOwner {
@@ -179,18 +181,15 @@ export class ThreadLane implements Lane {
     this.#window.isStalled = sent.length > 0;
 
     if (Atomics.load(this.#thread.control, Control.running) !== ticketAfter(previous)) return;
-    if (oldest.runningSince === undefined) {
-      oldest.runningSince = now;
-      this.#owner.source.emit({ type: 'running', run: command.run });
-    } else if (now - oldest.runningSince > command.budgetMs + GIVE_UP_AFTER_MS) {
-      this.#owner.source.emit({
-        type: 'failed',
-        run: command.run,
-        cpuMs: command.budgetMs,
-        fault: OUT_OF_TIME,
-      });
-      this.#lose('was replaced because a call on it would not stop');
-    }
+    if (!arePausesKnown()) return;
+    const { source } = this.#owner;
+    const threadId = Atomics.load(this.#thread.control, Control.threadId);
+    oldest.turn ??= new LongTurn(source, command.run, threadId ? `/proc/self/task/${threadId}` : undefined);
+    oldest.turn.measure();
+    const { wallMs, cpuMs } = oldest.turn;
+    if (Math.max(wallMs - command.budgetMs, cpuMs - command.cpuBudgetMs) <= GIVE_UP_AFTER_MS) return;
+    source.emit({ type: 'failed', run: command.run, cpuMs, wallMs, fault: OUT_OF_TIME });
+    this.#lose('was replaced because a call on it would not stop');
   }
 
   stop(): Promise<void> {
@@ -223,7 +222,7 @@ export class ThreadLane implements Lane {
       return source.putBack(this.#window.remove(0, 1));
     }
 
-    this.#window.close(0, event.cpuMs);
+    this.#window.close(0, wallMsOf(event));
     // The turn may have ended one of the peer's parked calls.
     if (command.type === 'resume') this.#deferredPeers.delete(command.peer);
     if (event.type === 'waiting') this.#waitingRuns.add(event.run);

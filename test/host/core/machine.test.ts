@@ -13,6 +13,7 @@ class FakeWorker {
   /** Events that the host has not yet been given. */
   outbox = [];
   #plan;
+  #turn;
   #history = '';
   #now;
   #steps = 0;
@@ -20,7 +21,8 @@ class FakeWorker {
   #pending = 0;
   #timerAt;
 
-  constructor(plan, start) {
+  constructor(plan, start, turn) {
+    this.#turn = turn;
     this.#plan = plan;
     this.#now = start.now;
     this.#history = start.seed;
@@ -55,7 +57,7 @@ class FakeWorker {
     const closing = isDone
       ? { type: 'answered', output: this.#history }
       : { type: 'waiting', timerAt: this.#timerAt };
-    this.outbox.push({ ...closing, cpuMs: 1 });
+    this.outbox.push({ ...closing, ...this.#turn });
   }
 }
 
@@ -66,6 +68,7 @@ class World {
   ran = [];
   settlements = [];
   losses = 0;
+  pausedMs = 0;
   room;
   machine;
   #plan;
@@ -76,16 +79,21 @@ class World {
   #unanswered = [];
   #dueAt = { 'set-timer': Infinity, 'set-limit': Infinity };
   #seeds = 0;
+  #turn;
+  #pauses = [];
+  error;
 
-  constructor(plan, { hasFreshState = true, maxLength = Infinity } = {}) {
+  constructor(plan, { hasFreshState = true, maxLength = Infinity, cpuMs = TIMEOUT_MS, turn = { cpuMs: 1 } } = {}) {
+    this.#turn = turn;
     this.#plan = plan;
     this.room = { maxLength, shared: { freeLength: 1e9 } };
     this.machine = new RunMachine({
-      time: { timeoutMs: TIMEOUT_MS, cpuMs: TIMEOUT_MS },
+      time: { timeoutMs: TIMEOUT_MS, cpuMs },
       sizes: { memoryMb: 64, grantCalls: 1000, logBytes: 65_536 },
       logRoom: this.room,
       hasFreshState,
       startAt: ({ unixMs }) => ({ seed: `seed ${this.#seeds++}`, now: unixMs }),
+      pausedMsSince: (since) => this.#pauses.reduce((sum, { at, ms }) => sum + (at >= since ? ms : 0), 0),
     });
     this.#send({ type: 'ready' });
   }
@@ -93,6 +101,7 @@ class World {
   #send(event) {
     for (const effect of this.machine.step(event, { monotonicMs: this.now, unixMs: 1e12 + this.now })) {
       expect(this.settlements, `${effect.type} came after the call had settled`).toEqual([]);
+      if (effect.type === 'settle') this.error = effect.error;
       if (effect.type === 'settle') this.settlements.push(effect.error?.code ?? 'succeeded');
       if (effect.type === 'send-start' || effect.type === 'send-resume') this.#sent = effect;
       if (effect.type === 'leave-worker') this.#worker = this.#sent = this.#lastEvent = undefined;
@@ -110,7 +119,7 @@ class World {
     const sent = this.#sent;
     this.#sent = undefined;
     if (this.machine.state === 'queued') this.#send({ type: 'dispatched', isWorkerIdle: false });
-    else if (sent?.type === 'send-start') this.#worker = new FakeWorker(this.#plan, sent.start);
+    else if (sent?.type === 'send-start') this.#worker = new FakeWorker(this.#plan, sent.start, this.#turn);
     else if (sent) this.#worker.resume(sent.deliveries);
     else if (this.#worker?.outbox.length) this.#send((this.#lastEvent = this.#worker.outbox.shift()));
     else if (this.machine.state === 'finishing' && this.#outcome) this.#send({ type: 'ended' });
@@ -134,6 +143,14 @@ class World {
       this.#dueAt[kind] = Infinity;
       this.#send({ type });
     }
+  }
+
+  pause(amount) {
+    const ms = amount * TIMEOUT_MS;
+    this.#pauses.push({ at: this.now, ms });
+    this.now += ms;
+    this.pausedMs += ms;
+    this.#dueAt['set-limit'] += ms;
   }
 
   putBack() {
@@ -160,7 +177,7 @@ class World {
     for (const [action, amount] of actions) this[action](amount);
     while (this.settlements.length === 0) {
       if (!this.work() && !this.answer()) this.tick(10);
-      expect(this.now, 'the call never settled').toBeLessThan(100 * TIMEOUT_MS);
+      expect(this.now - this.pausedMs, 'the call never settled').toBeLessThan(100 * TIMEOUT_MS);
     }
     // Nothing that comes late may have an effect.
     for (const [action, amount] of actions) if (action !== 'work') this[action](amount);
@@ -240,4 +257,38 @@ test('turns that are repeated are not charged again', () => {
     new World([1, 1]).play([...twoTurns, ...loss]),
   );
   expect([rebuilt.machine.workersLost, rebuilt.machine.time.cpuMs]).toEqual([1, calm.machine.time.cpuMs]);
+});
+
+test('pauses of any length, at any points, fail no call and are not charged', () => {
+  const actions = actionsOf({ work: 30, answer: 8, tick: 4, pause: 6, putBack: 2 }, 9);
+  fc.assert(
+    fc.property(plans, actions, (plan, chosen) => {
+      const { settlements, machine, now, pausedMs } = new World(plan).play(chosen);
+      expect(settlements).toEqual(['succeeded']);
+      expect(machine.time.waitedMs).toBeLessThanOrEqual(now - pausedMs);
+    }),
+    RUNS,
+  );
+});
+
+test('wall time is held to timeoutMs and processor time to cpuMs, and the error names a limit that was spent', () => {
+  const reported = fc.oneof({ arbitrary: fc.nat(600), weight: 6 }, fc.constantFrom(-1e6, NaN, undefined));
+  const turns = fc.record({ cpuMs: fc.nat(400), wallMs: reported });
+  const endings = new Set();
+  fc.assert(
+    fc.property(fc.nat(4), turns, fc.integer({ min: 1, max: 1200 }), (grants, turn, cpuMs) => {
+      const { error, machine } = new World([...Array(grants).fill(1)], { cpuMs, turn }).play([]);
+      const named = error?.message.match(/limits\.(\w+)/)[1];
+      const wallMs = Math.max(turn.cpuMs, turn.wallMs || 0);
+      endings.add(named);
+      if (named === 'cpuMs') expect(machine.time.cpuMs).toBeGreaterThanOrEqual(cpuMs);
+      if (named === 'timeoutMs') expect(machine.time.turnsMs).toBeGreaterThanOrEqual(TIMEOUT_MS);
+      if (named) return;
+      expect(machine.time.cpuMs).toBe((grants + 1) * turn.cpuMs);
+      expect(machine.time.cpuMs).toBeLessThanOrEqual(cpuMs);
+      expect((grants + 1) * wallMs).toBeLessThanOrEqual(TIMEOUT_MS);
+    }),
+    RUNS,
+  );
+  expect(endings).toEqual(new Set([undefined, 'cpuMs', 'timeoutMs']));
 });

@@ -10,6 +10,7 @@ import type {
   Delivery,
   GrantEvent,
   RunEvent,
+  TurnBudget,
 } from '../../../../shared/worker-messages.js';
 
 /** The time at which an event happens. The machine has no clock of its own. */
@@ -47,8 +48,8 @@ export type MachineEvent =
 
 export type Effect =
   | { type: 'queue'; isFirstInLine: boolean }
-  | { type: 'send-start'; start: CallStart; budgetMs: number }
-  | { type: 'send-resume'; deliveries: Delivery[]; budgetMs: number }
+  | { type: 'send-start'; start: CallStart; budget: TurnBudget }
+  | { type: 'send-resume'; deliveries: Delivery[]; budget: TurnBudget }
   /** No worker holds the run any more. */
   | { type: 'leave-worker' }
   | { type: 'use-grant'; request: GrantEvent }

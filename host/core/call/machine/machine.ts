@@ -9,7 +9,7 @@
 import { PeerwardError } from '../../../../shared/errors.js';
 import type { SizeLimits } from '../../../../shared/limits.js';
 import { MAX_SLOW_TASKS } from '../../../../shared/slow-tasks.js';
-import type { Arrival, CallStart, ClosingEvent, GrantEvent } from '../../../../shared/worker-messages.js';
+import { wallMsOf, type Arrival, type CallStart, type ClosingEvent, type GrantEvent, type TurnBudget } from '../../../../shared/worker-messages.js';
 import { brokenWorker, type Effect, type MachineEvent, type Now, type Outcome } from './events.js';
 import { Inbox } from './inbox.js';
 import { Progress } from './progress.js';
@@ -39,6 +39,8 @@ export interface MachineSettings {
   hasFreshState: boolean;
   /** Gives the run's seed and clock, when its first turn is dispatched. */
   startAt(now: Now, timeLeftMs: number): CallStart;
+  /** For how long the process has been paused since a reading of the monotonic clock. */
+  pausedMsSince(monotonicMs: number): number;
 }
 
 export class RunMachine {
@@ -58,10 +60,12 @@ export class RunMachine {
   #inbox: Inbox | undefined;
   /** When it began to wait, or was queued. */
   #since = 0;
-  #turnMs = 0;
+  #budget!: TurnBudget;
   #wasWorkerIdle = false;
-  #runningSince: number | undefined;
+  /** The processor time of the long turn in progress, as last reported. */
+  #runningCpuMs = 0;
   #repeatedMs = 0;
+  #repeatedCpuMs = 0;
   #hasReturned = false;
   #hasLimit = false;
 
@@ -99,7 +103,7 @@ export class RunMachine {
       case 'refused':
         throw this.progress.hasRequestedGrant ? lostError('was lost', event.error.message) : event.error;
       case 'running':
-        return this.#noteRunning();
+        return this.#noteRunning(event.usedMs);
       case 'log':
         return this.progress.addLog(event.entry);
       case 'grant':
@@ -136,7 +140,7 @@ export class RunMachine {
 
   #chargeWait(): void {
     if (this.state === 'admitting' || this.state === 'waiting')
-      this.time.waitedMs += this.time.now - this.#since;
+      this.time.waitedMs += this.time.now - this.#since - this.#settings.pausedMsSince(this.#since);
     this.#since = this.time.now;
   }
 
@@ -155,18 +159,20 @@ export class RunMachine {
   #dispatch(isWorkerIdle: boolean): void {
     const { progress, time } = this;
     // Turns that are being repeated have been charged once. They get the same time again.
-    const repeatMs = Math.min(time.limits.timeoutMs, time.limits.cpuMs) - this.#repeatedMs;
-    const budgetMs = (this.#turnMs = progress.isRepeating ? repeatMs : time.turnMs);
-    if (budgetMs <= 0) throw time.timeoutError();
+    const { timeoutMs, cpuMs } = time.limits;
+    const budget = (this.#budget = progress.isRepeating
+      ? { budgetMs: timeoutMs - this.#repeatedMs, cpuBudgetMs: cpuMs - this.#repeatedCpuMs }
+      : { budgetMs: time.timeLeftMs, cpuBudgetMs: time.cpuLeftMs });
+    if (budget.budgetMs <= 0 || budget.cpuBudgetMs <= 0) throw time.timeoutError();
     this.state = 'dispatched';
     this.#wasWorkerIdle = isWorkerIdle;
     if (!progress.isWorkerNew) {
       const deliveries = progress.isRepeating ? progress.deliveriesToRepeat : this.#openInbox().send();
-      return void this.#effects.push({ type: 'send-resume', deliveries, budgetMs });
+      return void this.#effects.push({ type: 'send-resume', deliveries, budget });
     }
     if (!this.start) this.#dispatchedAt = this.#now;
     this.start ??= this.#settings.startAt(this.#now, time.timeLeftMs);
-    this.#effects.push({ type: 'send-start', start: this.start, budgetMs });
+    this.#effects.push({ type: 'send-start', start: this.start, budget });
   }
 
   #putBack(): void {
@@ -178,9 +184,9 @@ export class RunMachine {
     this.#queue(true);
   }
 
-  #noteRunning(): void {
+  #noteRunning(usedMs = 0): void {
     if (this.state !== 'dispatched' || this.progress.isRepeating) return;
-    this.#runningSince ??= this.time.now;
+    if (usedMs > this.#runningCpuMs) this.#runningCpuMs = usedMs;
     this.startedAt ??= this.time.now;
   }
 
@@ -225,11 +231,16 @@ export class RunMachine {
       throw brokenWorker('answered out of turn');
     const { isRepeating } = progress;
     const cpuMs = event.cpuMs >= 0 ? event.cpuMs : 0;
-    if (isRepeating) this.#repeatedMs += cpuMs;
-    else this.#chargeTurn(cpuMs, isInTurn && !progress.isWorkerNew);
+    const wallMs = wallMsOf(event);
+    if (isRepeating) {
+      this.#repeatedMs += wallMs;
+      this.#repeatedCpuMs += cpuMs;
+    } else {
+      this.#chargeTurn(cpuMs, wallMs, isInTurn && !progress.isWorkerNew);
+    }
     if (event.type === 'failed') return this.#finish(event);
 
-    if (cpuMs > this.#turnMs) throw this.time.timeoutError();
+    if (wallMs > this.#budget.budgetMs || cpuMs > this.#budget.cpuBudgetMs) throw this.time.timeoutError();
     progress.addTurn(event.type !== 'waiting');
     if (event.type !== 'waiting') return this.#finish(event);
     if (!isRepeating) {
@@ -240,14 +251,15 @@ export class RunMachine {
     else this.#wait('waiting');
   }
 
-  #chargeTurn(cpuMs: number, hadDeliveries: boolean): void {
+  #chargeTurn(cpuMs: number, wallMs: number, hadDeliveries: boolean): void {
     const { time } = this;
     // A long turn began before the host heard that it was running.
-    this.startedAt = Math.min(this.startedAt ?? time.now, time.now - cpuMs);
-    this.#runningSince = undefined;
+    this.startedAt = Math.min(this.startedAt ?? time.now, time.now - wallMs);
+    this.#runningCpuMs = 0;
     time.cpuMs += cpuMs;
+    time.turnsMs += wallMs;
     if (!hadDeliveries) return;
-    const tripMs = time.now - this.#since - cpuMs;
+    const tripMs = time.now - this.#since - wallMs;
     if (this.#wasWorkerIdle) time.waitedMs += Math.max(0, Math.min(tripMs, MAX_CHARGED_TRIP_MS));
     const deliveries = this.#openInbox().confirm();
     this.progress.log.addTurn(deliveries);
@@ -284,13 +296,12 @@ export class RunMachine {
   #leaveWorker(canRebuild: boolean): void {
     const { progress } = this;
     this.#effects.push({ type: 'leave-worker' });
-    this.#runningSince = undefined;
-    this.#repeatedMs = 0;
+    this.#runningCpuMs = this.#repeatedMs = this.#repeatedCpuMs = 0;
     if (progress.hasRequestedGrant || (canRebuild && progress.hasClosedTurn)) return progress.changeWorker();
 
     // It has had no effect, so it starts anew, with all its time.
     this.#setTimer(undefined);
-    if (progress.hasClosedTurn) this.time.cpuMs = this.time.waitedMs = 0;
+    if (progress.hasClosedTurn) this.time.cpuMs = this.time.turnsMs = this.time.waitedMs = 0;
     this.#since = this.time.now;
     progress.release();
     this.progress = new Progress(this.#settings.logRoom, this.#settings.sizes.logBytes);
@@ -306,7 +317,7 @@ export class RunMachine {
   }
 
   #end(error: PeerwardError | undefined): void {
-    if (this.#runningSince !== undefined) this.time.cpuMs += this.time.now - this.#runningSince;
+    this.time.cpuMs += this.#runningCpuMs;
     this.state = 'ended';
     this.#inbox = undefined;
     this.progress.release();

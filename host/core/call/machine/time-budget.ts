@@ -1,7 +1,8 @@
 /**
  * The time that has been charged to a run, and what its limits leave.
  *
- * Turns are charged, and so is waiting for a grant or a timer. Waiting for a worker is not.
+ * Turns are charged, and so is waiting for a grant or a timer. Waiting for a worker is not, nor is a pause of
+ * the process. `timeoutMs` bounds the wall time of all that is charged, and `cpuMs` its processor time.
  * @module
  */
 import { PeerwardError } from '../../../../shared/errors.js';
@@ -14,8 +15,10 @@ export interface TimeLimits {
 }
 
 export class TimeBudget {
-  /** Time spent in turns. */
+  /** The processor time of its turns. */
   cpuMs = 0;
+  /** The wall time of its turns. */
+  turnsMs = 0;
   /** Time spent on its slow tasks. It counts as the run's own, and has also been charged as waiting. */
   taskMs = 0;
   waitedMs = 0;
@@ -24,14 +27,9 @@ export class TimeBudget {
 
   constructor(readonly limits: TimeLimits) {}
 
-  /** How long the run may go on waiting. */
+  /** How long the run may go on, waiting or in a turn. */
   get timeLeftMs(): number {
     return Math.min(this.#timeoutLeftMs, this.untilDeadlineMs);
-  }
-
-  /** How long its next turn may last. */
-  get turnMs(): number {
-    return Math.min(this.timeLeftMs, this.#cpuLeftMs);
   }
 
   get untilDeadlineMs(): number {
@@ -39,10 +37,10 @@ export class TimeBudget {
   }
 
   get #timeoutLeftMs(): number {
-    return this.limits.timeoutMs - this.cpuMs - this.waitedMs;
+    return this.limits.timeoutMs - this.turnsMs - this.waitedMs;
   }
 
-  get #cpuLeftMs(): number {
+  get cpuLeftMs(): number {
     return this.limits.cpuMs - this.cpuMs - this.taskMs;
   }
 
@@ -55,10 +53,10 @@ export class TimeBudget {
       message = `the call was still waiting for ${awaited} after ${timeoutMs} ms; if that is not too long, raise limits.timeoutMs`;
     if (hasReturned)
       message = `the operation returned, but work that it did not await was still waiting for ${awaited} after ${timeoutMs} ms; stop that work before returning, or raise limits.timeoutMs`;
-    if (this.untilDeadlineMs < Math.min(this.#timeoutLeftMs, this.#cpuLeftMs)) {
+    if (this.untilDeadlineMs < Math.min(this.#timeoutLeftMs, this.cpuLeftMs)) {
       message = "the request's deadline passed; give it a later one";
-    } else if (this.#cpuLeftMs < this.#timeoutLeftMs) {
-      message = `the peer ran for more than ${cpuMs} ms of its own time; make it faster, or raise limits.cpuMs`;
+    } else if (!awaited && this.cpuLeftMs < this.#timeoutLeftMs) {
+      message = `the peer used more than ${cpuMs} ms of processor time; make it faster, or raise limits.cpuMs`;
     }
     return new PeerwardError('ERR_TIMEOUT', message, options);
   }

@@ -7,6 +7,9 @@ import { isClosing, type Command, type RunEvent } from '../../../../shared/worke
 import type { Dispatcher, Scheduled } from '../../../core/scheduling/dispatcher.js';
 import type { Lane } from '../../../core/seams/pool.js';
 
+/** A host hears of a long turn's processor time in steps of this much, for the receipt of a call that it ends. */
+const REPORT_EVERY_MS = 50;
+
 export class Relay implements Scheduled {
   readonly id: number;
   readonly peerId: number;
@@ -14,6 +17,7 @@ export class Relay implements Scheduled {
   lane: Lane | undefined;
   isQueued = false;
   #hasEnded = false;
+  #reportedMs = 0;
   readonly #dispatcher: Dispatcher;
   readonly #onEvent: (event: RunEvent) => void;
 
@@ -46,6 +50,10 @@ export class Relay implements Scheduled {
   }
 
   handle(event: RunEvent): void {
+    if (event.type === 'running') {
+      if (event.usedMs !== undefined && event.usedMs < this.#reportedMs + REPORT_EVERY_MS) return;
+      this.#reportedMs = event.usedMs ?? 0;
+    }
     if (isClosing(event) && event.type !== 'waiting') this.#end();
     this.#onEvent(event);
   }
