@@ -10,9 +10,10 @@ const TIMEOUT_MS = 5000;
 const hasPs = spawnSync('ps', ['-A', '-o', 'pid=']).status === 0;
 const hasThreadClocks = existsSync('/proc/thread-self/schedstat');
 
-function childrenOf(parent) {
-  const lines = execFileSync('ps', ['-A', '-o', 'pid=,ppid='], { encoding: 'utf8' }).trim().split('\n');
-  const pairs = lines.map((line) => line.trim().split(/\s+/).map(Number));
+function peerProcessesOf(parent) {
+  const lines = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' }).split('\n');
+  const peers = lines.filter((line) => line.includes('process-worker.cjs'));
+  const pairs = peers.map((line) => line.trim().split(/\s+/, 2).map(Number));
   return pairs.filter(([, ppid]) => ppid === parent).map(([pid]) => pid);
 }
 
@@ -23,7 +24,7 @@ describe.concurrent.each(ISOLATIONS)('a pause longer than timeoutMs, in a %s', (
     const application = fork(file, [isolation, loop, String(TIMEOUT_MS)], { execArgv: [] });
     context.onTestFinished(() => void application.kill('SIGKILL'));
     await once(application, 'message');
-    const family = [application.pid, ...childrenOf(application.pid)];
+    const family = [application.pid, ...peerProcessesOf(application.pid)];
     application.send('begin');
     await once(application, 'message');
     for (const pid of loop === 'idle' ? family : family.slice(1)) process.kill(pid, 'SIGSTOP');
@@ -51,10 +52,10 @@ test('threads that share the cores are charged no more than their process used',
 
 test("a peer's process that is given no processor spends its timeoutMs, and not its cpuMs", async (context) => {
   needs(context, hasPs && hasThreadClocks, 'ps, or /proc/thread-self/schedstat,');
-  const others = childrenOf(process.pid);
+  const others = peerProcessesOf(process.pid);
   const limits = { timeoutMs: 50_000, cpuMs: 1000 };
   function wait() {
-    const children = childrenOf(process.pid).filter((pid) => !others.includes(pid) && existsSync(`/proc/${pid}`));
+    const children = peerProcessesOf(process.pid).filter((pid) => !others.includes(pid));
     for (const pid of children) process.kill(pid, 'SIGSTOP');
   }
   const source = 'export function spin(_, host) { host.wait(); for (;;); }';
