@@ -14,3 +14,7 @@ export function processorMsIn(schedstat: string): number | undefined {
   const nanoseconds = Number.parseInt(schedstat, 10);
   return nanoseconds > 0 ? nanoseconds / 1e6 : undefined;
 }
+
+export function millisecondsOf({ user, system }: NodeJS.CpuUsage): number {
+  return (user + system) / 1000;
+}

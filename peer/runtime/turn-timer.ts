@@ -5,7 +5,7 @@
  */
 import { Buffer } from 'node:buffer';
 import { openSync, readlinkSync, readSync } from 'node:fs';
-import { MIN_PAUSE_MS, processorMsIn } from '../../shared/processor-time.js';
+import { millisecondsOf, MIN_PAUSE_MS, processorMsIn } from '../../shared/processor-time.js';
 
 /** The clocks are read at most this often, so a turn may be charged up to this much too much. */
 const READ_EVERY_MS = 1;
@@ -17,15 +17,11 @@ interface Reading {
   threadMs: number;
 }
 
-/** Node has this from 22.19 and 23.9. */
+/** Node 20 does not have this. */
 const nodeClocks = process as { threadCpuUsage?: () => NodeJS.CpuUsage };
 const schedstatBytes = Buffer.alloc(32);
 let schedstat: number | undefined;
 let latest: Reading = { at: -Infinity, processMs: 0, threadMs: 0 };
-
-function millisecondsOf({ user, system }: NodeJS.CpuUsage): number {
-  return (user + system) / 1000;
-}
 
 function readThreadMs(): number | undefined {
   if (nodeClocks.threadCpuUsage) return millisecondsOf(nodeClocks.threadCpuUsage());

@@ -17,11 +17,11 @@ function wait() {
 const file = new URL('../peers/paused.js', import.meta.url);
 const waiter = await host.load(file, { isolation, grants: { wait } });
 const worker = await host.load(file, { isolation, grants: { wait } });
-const waiting = waiter.call('wait');
+const waiting = waiter.call('wait').catch((error) => error);
 await asked;
 process.send('loaded');
 await once(process, 'message');
-const working = worker.call('work', isolation === 'thread' ? 2e6 : 5e7);
+const working = worker.call('work', isolation === 'thread' ? 5e5 : 5e7).catch((error) => error);
 await sleep(20);
 
 // The parent stops a process whose loop is idle. One whose loop is busy stops itself.
@@ -31,6 +31,6 @@ if (loop === 'busy') process.kill(process.pid, 'SIGSTOP');
 else await continued;
 answer();
 
-const outcomes = await Promise.all([waiting, working].map((call) => call.catch((error) => error)));
+const outcomes = await Promise.all([waiting, working]);
 await host.close();
 process.send(outcomes.map(({ receipt }) => receipt), () => process.exit());

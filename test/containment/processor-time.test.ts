@@ -43,7 +43,7 @@ test('threads that share the cores are charged no more than their process used',
   needs(context, hasThreadClocks, '/proc/thread-self/schedstat');
   const peer = await testHost({ workers: 6, limits: { timeoutMs: 50_000 } }).load(peerFile('paused.js'));
   const before = process.cpuUsage();
-  const results = await Promise.all(Array.from({ length: 12 }, () => peer.call('work', 2e6)));
+  const results = await Promise.all(Array.from({ length: 12 }, () => peer.call('work', 5e5)));
   const { user, system } = process.cpuUsage(before);
   const charged = results.reduce((sum, { receipt }) => sum + receipt.cpuMs, 0);
   expect(charged).toBeLessThan((user + system) / 1000);

@@ -3,14 +3,17 @@
  *
  * While there are runs, a timer ticks. If a tick is very late and the event loop was waiting for events meanwhile, the
  * process was paused. If the loop was running code, the application may only have blocked it, so the delay counts as a
- * pause only when `SIGCONT` follows. That is known after the loop's next poll.
+ * pause only when `SIGCONT` follows.
  * @module
  */
 import { performance } from 'node:perf_hooks';
 import { clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } from 'node:timers';
-import { MIN_PAUSE_MS } from '../../../shared/processor-time.js';
+import { millisecondsOf, MIN_PAUSE_MS } from '../../../shared/processor-time.js';
 
 const TICK_MS = 50;
+
+/** Any thread may take a signal, and on a busy machine that thread may then have to wait this long for a core. */
+const SIGNAL_WAIT_MS = 100;
 
 /** Older pauses are forgotten, and so are charged to a wait that spans them all. */
 const MAX_PAUSES = 1024;
@@ -27,6 +30,7 @@ let isWanted = false;
 let timerCount = 0;
 let tickedAt = 0;
 let idleMsAtTick = 0;
+let cpuMsAtTick = 0;
 let continuedAt = -Infinity;
 /** Present while it is not known whether the latest delay was a pause. */
 let postponed: (() => void)[] | undefined;
@@ -38,35 +42,44 @@ function noteContinued(): void {
 function noteTick(now: number): void {
   tickedAt = now;
   idleMsAtTick = performance.nodeTiming.idleTime;
+  cpuMsAtTick = millisecondsOf(process.cpuUsage());
 }
 
 function record(pause: Pause): void {
   if (pauses.push(pause) > MAX_PAUSES) pauses.shift();
+  pauses.sort((first, second) => first.to - second.to);
 }
 
-/** After a pause, any callback may run before the tick does. So each question about pauses begins here. */
-function lookForPause(): void {
-  if (!ticker) return;
-  const now = performance.now();
-  const dueAt = tickedAt + TICK_MS;
-  if (now - dueAt < MIN_PAUSE_MS) return;
-  const oversleptMs = performance.nodeTiming.idleTime - idleMsAtTick - TICK_MS;
-  noteTick(now);
-  if (oversleptMs >= MIN_PAUSE_MS) return record({ from: now - oversleptMs, to: now });
-
+/** Records `delay` as a pause if `SIGCONT` has come by the loop's next poll, or comes before `until`. */
+function awaitSignal(delay: Pause, until: number): void {
   const waiting = (postponed ??= []);
-  const decide = (): void => {
-    if (continuedAt >= dueAt) record({ from: dueAt, to: now });
+  function decide(): void {
+    if (continuedAt >= delay.from) record(delay);
+    else if (performance.now() < until) return void setTimeout(decide, 1);
     if (postponed === waiting) postponed = undefined;
     for (const work of waiting.splice(0)) work();
-  };
+  }
   // One immediate could run before the next poll.
   setImmediate(() => setImmediate(decide));
 }
 
+/** After a pause, any callback may run before the tick does. So each question about pauses begins here. */
+function lookForPause(now = performance.now()): void {
+  const dueAt = tickedAt + TICK_MS;
+  if (!ticker || now - dueAt < MIN_PAUSE_MS) return;
+  const oversleptMs = performance.nodeTiming.idleTime - idleMsAtTick - TICK_MS;
+  const wasWorking = millisecondsOf(process.cpuUsage()) - cpuMsAtTick > (now - dueAt) / 2;
+  noteTick(now);
+  // A delay may have both parts: on a busy machine, the loop can oversleep and then be paused as it runs.
+  const to = oversleptMs >= MIN_PAUSE_MS ? now - oversleptMs : now;
+  if (to < now) record({ from: to, to: now });
+  if (to - dueAt >= MIN_PAUSE_MS) awaitSignal({ from: dueAt, to }, wasWorking ? now : now + SIGNAL_WAIT_MS);
+}
+
 function tick(): void {
-  lookForPause();
-  noteTick(performance.now());
+  const now = performance.now();
+  lookForPause(now);
+  noteTick(now);
   if (!isWanted && timerCount === 0 && !postponed) {
     clearInterval(ticker);
     ticker = undefined;
