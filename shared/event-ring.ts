@@ -86,7 +86,12 @@ export class EventWriter {
     if (payloadLength(event) > MAX_RING_PAYLOAD) return this.announce(event);
     const isWritten =
       event.type === 'answered' && !event.dropped
-        ? this.#append(event.requestDigest + event.outputDigest + event.output, event.run, event.cpuMs, wallMsOf(event))
+        ? this.#append(
+            event.requestDigest + event.outputDigest + event.output,
+            event.run,
+            event.cpuMs,
+            wallMsOf(event),
+          )
         : this.#append(JSON.stringify(event), 0, 0, 0);
     if (!isWritten) this.announce(event);
   }

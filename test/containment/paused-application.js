@@ -33,4 +33,7 @@ answer();
 
 const outcomes = await Promise.all([waiting, working]);
 await host.close();
-process.send(outcomes.map(({ receipt }) => receipt), () => process.exit());
+process.send(
+  outcomes.map(({ receipt }) => receipt),
+  () => process.exit(),
+);

@@ -18,25 +18,28 @@ function peerProcessesOf(parent) {
 }
 
 describe.concurrent.each(ISOLATIONS)('a pause longer than timeoutMs, in a %s', (isolation) => {
-  test.for(['idle', 'busy'])('fails neither a turn nor a wait, with the event loop %s', async (loop, context) => {
-    needs(context, hasPs, 'ps');
-    const file = new URL('./paused-application.js', import.meta.url);
-    const application = fork(file, [isolation, loop, String(TIMEOUT_MS)], { execArgv: [] });
-    context.onTestFinished(() => void application.kill('SIGKILL'));
-    await once(application, 'message');
-    const family = [application.pid, ...peerProcessesOf(application.pid)];
-    application.send('begin');
-    await once(application, 'message');
-    for (const pid of loop === 'idle' ? family : family.slice(1)) process.kill(pid, 'SIGSTOP');
-    await sleep(TIMEOUT_MS + 500);
-    for (const pid of family.toReversed()) process.kill(pid, 'SIGCONT');
-    application.send('continued');
+  test.for(['idle', 'busy'])(
+    'fails neither a turn nor a wait, with the event loop %s',
+    async (loop, context) => {
+      needs(context, hasPs, 'ps');
+      const file = new URL('./paused-application.js', import.meta.url);
+      const application = fork(file, [isolation, loop, String(TIMEOUT_MS)], { execArgv: [] });
+      context.onTestFinished(() => void application.kill('SIGKILL'));
+      await once(application, 'message');
+      const family = [application.pid, ...peerProcessesOf(application.pid)];
+      application.send('begin');
+      await once(application, 'message');
+      for (const pid of loop === 'idle' ? family : family.slice(1)) process.kill(pid, 'SIGSTOP');
+      await sleep(TIMEOUT_MS + 500);
+      for (const pid of family.toReversed()) process.kill(pid, 'SIGCONT');
+      application.send('continued');
 
-    const [[waiting, working]] = await once(application, 'message');
-    context.expect([waiting.status, working.status]).toEqual(['succeeded', 'succeeded']);
-    context.expect(waiting.runMs).toBeGreaterThan(TIMEOUT_MS);
-    context.expect(working.cpuMs).toBeLessThan(TIMEOUT_MS);
-  });
+      const [[waiting, working]] = await once(application, 'message');
+      context.expect([waiting.status, working.status]).toEqual(['succeeded', 'succeeded']);
+      context.expect(waiting.runMs).toBeGreaterThan(TIMEOUT_MS);
+      context.expect(working.cpuMs).toBeLessThan(TIMEOUT_MS);
+    },
+  );
 });
 
 test('threads that share the cores are charged no more than their process used', async (context) => {

@@ -204,7 +204,7 @@ export function defineRun(program: Command): void {
     .option('--timeout <ms>', 'time for each call (default: 5000)', numberParser(LIMIT_RULES.timeoutMs))
     .option(
       '--cpu <ms>',
-      "the processor time that the peer may use (default: the timeout)",
+      'the processor time that the peer may use (default: the timeout)',
       numberParser(LIMIT_RULES.cpuMs),
     )
     .option(

@@ -41,7 +41,10 @@ export function someLimits(description: string): z.ZodOptional<z.ZodType<Limits>
       LIMIT_RULES.timeoutMs,
       'Milliseconds for a call, loops and awaits together. Default 5000.',
     ),
-    cpuMs: aCount(LIMIT_RULES.cpuMs, "Milliseconds of processor time that the peer may use. Default: timeoutMs."),
+    cpuMs: aCount(
+      LIMIT_RULES.cpuMs,
+      'Milliseconds of processor time that the peer may use. Default: timeoutMs.',
+    ),
     memoryMb: aCount(
       LIMIT_RULES.memoryMb,
       "All of the peer's memory, in MiB. Default 64, or 256 in a process.",

@@ -79,7 +79,14 @@ class OfflineRun extends RunDriver {
     time: TimeLimits,
   ) {
     const startAt = (): CallStart => call ?? spec.topLevel;
-    super(traffic, { time, sizes: spec.limits, logRoom: UNBOUNDED_LOG, hasFreshState: true, startAt, pausedMsSince: () => 0 });
+    super(traffic, {
+      time,
+      sizes: spec.limits,
+      logRoom: UNBOUNDED_LOG,
+      hasFreshState: true,
+      startAt,
+      pausedMsSince: () => 0,
+    });
     this.#spec = spec;
     this.#call = call;
     this.#answers = answers;

@@ -161,7 +161,8 @@ export class ProcessLane implements Lane, ChildListener {
       if (this.#isLate) this.#child?.kill();
       return;
     }
-    const turnMs = now - this.#since - pausedMsSince(this.#since) - payloadLength(oldest.command) / LENGTH_PER_MS;
+    const turnMs =
+      now - this.#since - pausedMsSince(this.#since) - payloadLength(oldest.command) / LENGTH_PER_MS;
     if (oldest.isCancelled && turnMs >= KILL_AFTER_MS) return this.#child?.kill();
     oldest.wallMs = turnMs;
     if (turnMs < LONG_TURN_MS) return;
@@ -222,7 +223,13 @@ export class ProcessLane implements Lane, ChildListener {
     if (oldest && (this.#isLate || !wasStopped)) {
       const cpuMs = oldest.turn?.cpuMs ?? 0;
       const ownFault = this.#isLate ? TOO_SLOW_TO_START : (limit ?? fault);
-      source.emit({ type: 'failed', run: oldest.command.run, cpuMs, wallMs: oldest.wallMs ?? 0, fault: ownFault });
+      source.emit({
+        type: 'failed',
+        run: oldest.command.run,
+        cpuMs,
+        wallMs: oldest.wallMs ?? 0,
+        fault: ownFault,
+      });
       this.#started.delete(oldest.command.run);
     }
     const others = new Set(this.#started);

@@ -83,7 +83,10 @@ class World {
   #pauses = [];
   error;
 
-  constructor(plan, { hasFreshState = true, maxLength = Infinity, cpuMs = TIMEOUT_MS, turn = { cpuMs: 1 } } = {}) {
+  constructor(
+    plan,
+    { hasFreshState = true, maxLength = Infinity, cpuMs = TIMEOUT_MS, turn = { cpuMs: 1 } } = {},
+  ) {
     this.#turn = turn;
     this.#plan = plan;
     this.room = { maxLength, shared: { freeLength: 1e9 } };

@@ -9,7 +9,14 @@
 import { PeerwardError } from '../../../../shared/errors.js';
 import type { SizeLimits } from '../../../../shared/limits.js';
 import { MAX_SLOW_TASKS } from '../../../../shared/slow-tasks.js';
-import { wallMsOf, type Arrival, type CallStart, type ClosingEvent, type GrantEvent, type TurnBudget } from '../../../../shared/worker-messages.js';
+import {
+  wallMsOf,
+  type Arrival,
+  type CallStart,
+  type ClosingEvent,
+  type GrantEvent,
+  type TurnBudget,
+} from '../../../../shared/worker-messages.js';
 import { brokenWorker, type Effect, type MachineEvent, type Now, type Outcome } from './events.js';
 import { Inbox } from './inbox.js';
 import { Progress } from './progress.js';
