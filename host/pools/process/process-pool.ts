@@ -21,6 +21,9 @@ import { ProcessLane, type LaneOwner } from './process-lane.js';
 /** Past this many children, the least recently used one that has no call in it makes way for a new one. */
 const MAX_CHILDREN = 32;
 
+/** This many stay even so. Otherwise, beside many waiting peers, each call of a quiet one would start a process. */
+const KEPT_UNUSED = 8;
+
 /** Children whose calls are only waiting cannot make way, so more may start beside them, up to this many. */
 const MAX_CHILDREN_IF_WAITING = 96;
 
@@ -101,7 +104,7 @@ export class ProcessPool implements Pool, LaneOwner {
       else this.#open(lane);
       if (needsPlace && !lane.isIdle) free--;
     }
-    while (this.#lanes.size > MAX_CHILDREN && this.#retireUnused());
+    this.#retireUnused();
     if (this.#watchedLanes().length > 0) this.#watcher ??= setInterval(this.#watchSoon, WATCH_EVERY_MS);
   }
 
@@ -144,10 +147,13 @@ export class ProcessPool implements Pool, LaneOwner {
     return undefined;
   }
 
-  #retireUnused(): boolean {
-    const lane = this.#findUnused();
-    if (lane) this.#retire(lane);
-    return lane !== undefined;
+  #retireUnused(): void {
+    if (this.#lanes.size <= MAX_CHILDREN) return;
+    const unused = [...this.#lanes.values()].filter((lane) => lane.isUnused);
+    for (const [index, lane] of unused.entries()) {
+      const bound = unused.length - index > KEPT_UNUSED ? MAX_CHILDREN : MAX_CHILDREN_IF_WAITING;
+      if (this.#lanes.size > bound) this.#retire(lane);
+    }
   }
 
   #retire(lane: ProcessLane): void {

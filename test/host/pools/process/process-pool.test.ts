@@ -101,8 +101,9 @@ test(
     expect(host.stats().workers).toBe(32);
 
     const { opened, open } = gate();
+    const last = gate();
     const waiting = others.map(({ valueOf }, index) =>
-      valueOf('ask', 'held', { context: () => opened.then(() => index) }),
+      valueOf('ask', 'held', { context: () => (index < 40 ? last.opened : opened).then(() => index) }),
     );
     await Promise.all(others.map(({ hears }) => hears('held')));
     const queued = first.valueOf('birth');
@@ -111,6 +112,14 @@ test(
 
     expect(await others[0].valueOf('ask', null, { context: () => first.valueOf('next') })).toBe(1);
     open();
+    await Promise.all([queued, ...waiting.slice(40)]);
+    // Beside 40 that wait, a quiet peer keeps its process, and so its count.
+    await vi.waitFor(() => expect(host.stats().workers).toBe(40 + 8));
+    const count = await first.valueOf('next');
+    await others[0].valueOf('next');
+    expect(await first.valueOf('next')).toBe(count + 1);
+
+    last.open();
     expect(await Promise.all([queued, ...waiting])).toEqual([born, ...others.keys()]);
     await vi.waitFor(() => expect(host.stats().workers).toBe(32));
   },
