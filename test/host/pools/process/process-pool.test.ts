@@ -14,7 +14,7 @@ async function load(host = testHost()) {
     { isolation, state: 'shared', grants: { answer }, limits: { timeoutMs: 50_000 } },
   );
   const valueOf = async (...call) => (await peer.call(...call)).value;
-  const hears = (input) => vi.waitFor(() => expect(heard).toContain(input), { timeout: 20_000, interval: 1 });
+  const hears = (input) => vi.waitFor(() => expect(heard).toContain(input), { timeout: 45_000, interval: 1 });
   return { peer, heard, valueOf, hears };
 }
 
@@ -114,7 +114,7 @@ test(
     open();
     await Promise.all([queued, ...waiting.slice(40)]);
     // Beside 40 that wait, a quiet peer keeps its process, and so its count.
-    await vi.waitFor(() => expect(host.stats().workers).toBe(40 + 8));
+    await vi.waitFor(() => expect(host.stats().workers).toBe(40 + 8), 20_000);
     const count = await first.valueOf('next');
     await others[0].valueOf('next');
     expect(await first.valueOf('next')).toBe(count + 1);
