@@ -216,7 +216,7 @@ export abstract class RunDriver implements Scheduled {
     this.#setInBacklog(false);
     this.#steps?.clear();
     this.#grantMemory?.releaseAll();
-    this.#traffic.runs.delete(this);
+    this.#traffic.runs.delete(this.id);
     this.#traffic.dispatcher.release(this);
     this.lane?.cancel(this.id);
     this.command = undefined;

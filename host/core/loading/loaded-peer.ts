@@ -166,6 +166,6 @@ export class LoadedPeer {
   /** Fails every run that has not ended, and refuses even nested calls from now on. */
   abort(): void {
     this.#isRefusing = this.#isFreed = true;
-    for (const run of this.traffic.runs) run.fail(closeDeadlineError());
+    for (const run of this.traffic.runs.list()) run.fail(closeDeadlineError());
   }
 }

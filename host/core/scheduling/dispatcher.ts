@@ -16,6 +16,7 @@ import {
 import { poolRefusals, type Lane, type Origin, type Pool, type WorkSource } from '../seams/pool.js';
 import { pausedMsSince, UnpausedTimer, watchForPauses } from './pauses.js';
 import { FairQueue, type Queued } from './queue.js';
+import { RunTable } from './run-table.js';
 
 /** How far past its budget a turn may be before it is ended without the worker's word. */
 const LATE_AFTER_MS = 45;
@@ -55,7 +56,7 @@ function elapsedMs({ since }: TimedTurn): number {
 
 export class Dispatcher implements WorkSource {
   readonly #queue = new FairQueue<Scheduled>();
-  readonly #runs = new Map<number, Scheduled>();
+  readonly #runs = new RunTable<Scheduled>();
   readonly #specs = new Map<number, PeerSpec>();
   /** By run, for turns that the pool has reported as running. */
   readonly #longTurns = new Map<number, TimedTurn>();
@@ -102,7 +103,7 @@ export class Dispatcher implements WorkSource {
   /** Queues a run for its next turn. */
   enqueue(run: Scheduled, isFirstInLine = false): void {
     watchForPauses();
-    this.#runs.set(run.id, run);
+    this.#runs.add(run);
     this.#queue.add(run, isFirstInLine);
     this.pool.wake(run.peerId);
   }

@@ -7,6 +7,7 @@ import { BYTES_PER_MB } from '../../../shared/limits.js';
 import type { Backlog, Share } from './backlog.js';
 import type { Dispatcher } from './dispatcher.js';
 import { Pacer, type Total } from './pacer.js';
+import { RunTable } from './run-table.js';
 
 /** While more than this of a peer's arguments and results waits to be decoded, no new call of it starts. */
 const MAX_UNDECODED_BYTES = 4 * BYTES_PER_MB;
@@ -23,7 +24,7 @@ export class PeerTraffic {
   readonly framePacer = new Pacer(unopenedFrames);
   readonly decodingPacer = new Pacer();
   /** Its calls that have not ended, or its top level. */
-  readonly runs = new Set<{ fail(error: PeerwardError): void }>();
+  readonly runs = new RunTable<{ id: number; fail(error: PeerwardError): void }>();
 
   constructor(
     readonly dispatcher: Dispatcher,
