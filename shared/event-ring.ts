@@ -16,7 +16,14 @@ export interface DeferredEvent {
   run: number;
 }
 
-export type ThreadEvent = RunEvent | DeferredEvent;
+/** The thread has made a peer's snapshot, or has dropped it to make room. */
+export interface SnapshotEvent {
+  type: 'snapshot';
+  peer: number;
+  isHeld: boolean;
+}
+
+export type ThreadEvent = RunEvent | DeferredEvent | SnapshotEvent;
 
 type Take = (event: ThreadEvent) => void;
 

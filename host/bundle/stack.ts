@@ -103,6 +103,7 @@ function mapLogs(messages: string[], findOrigin: FindOrigin): string[] {
 /** Reads the bundle's map at first use, unless `prepare` has. Without a usable map, frames stay as they are. */
 export function createStackMapper(bundle: string): StackMapper {
   const steps = originsOf(bundle);
+  const isLazy = bundle.length <= MAX_LAZY_LENGTH;
   let progress: ReturnType<typeof steps.next> | undefined;
 
   function readMap(): FindOrigin | undefined {
@@ -117,7 +118,7 @@ export function createStackMapper(bundle: string): StackMapper {
   }
 
   async function prepare(): Promise<void> {
-    if (bundle.length <= MAX_LAZY_LENGTH) return;
+    if (isLazy) return;
     while (!progress?.done) {
       progress = steps.next();
       await setImmediate();

@@ -13,7 +13,6 @@ import type {
   LoadCommand,
   PeerSpec,
   ResumeCommand,
-  RunEvent,
 } from '../../shared/worker-messages.js';
 import { RunMonitor } from '../runtime/run-monitor.js';
 import { openThreadClock, TurnTimer } from '../runtime/turn-timer.js';
@@ -49,7 +48,7 @@ function rebuildLimits({ topLevel }: PeerSpec): TurnLimits {
 export class CommandRunner {
   sandbox: Sandbox;
   readonly #parking: Parking;
-  readonly #emit: (event: RunEvent) => void;
+  readonly #emit: (event: ThreadEvent) => void;
   readonly #control: Int32Array;
   readonly #specs = new Map<number, PeerSpec>();
   readonly #snapshots: Snapshots;
@@ -61,7 +60,7 @@ export class CommandRunner {
   constructor(
     sandbox: Sandbox,
     parking: Parking,
-    emit: (event: RunEvent) => void,
+    emit: (event: ThreadEvent) => void,
     link: ThreadLink<unknown>,
   ) {
     this.sandbox = sandbox;
@@ -69,7 +68,7 @@ export class CommandRunner {
     this.#emit = emit;
     this.#control = link.control;
     Atomics.store(link.control, Control.threadId, openThreadClock());
-    this.#snapshots = new Snapshots(link.snapshotBytes, link.control);
+    this.#snapshots = new Snapshots(link.snapshotBytes, link.control, emit);
   }
 
   define(spec: PeerSpec): void {

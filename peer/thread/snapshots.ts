@@ -3,6 +3,7 @@
  * @module
  */
 import { LRUCache } from 'lru-cache';
+import type { SnapshotEvent } from '../../shared/event-ring.js';
 import { Control } from '../../shared/thread-channel.js';
 import type { HeapImage } from './engine/heap-image.js';
 
@@ -12,13 +13,16 @@ const OVERHEAD_BYTES = 16 * 1024;
 export class Snapshots {
   readonly #cache: LRUCache<number, HeapImage>;
   readonly #control: Int32Array;
+  readonly #emit: (event: SnapshotEvent) => void;
 
   /** A snapshot that is larger than `maxBytes` is kept, but alone. */
-  constructor(maxBytes: number, control: Int32Array) {
+  constructor(maxBytes: number, control: Int32Array, emit: (event: SnapshotEvent) => void) {
     this.#control = control;
+    this.#emit = emit;
     this.#cache = new LRUCache({
       maxSize: maxBytes,
       sizeCalculation: (image) => Math.min(image.ownBytes + OVERHEAD_BYTES, maxBytes),
+      dispose: (_, peer) => emit({ type: 'snapshot', peer, isHeld: false }),
     });
   }
 
@@ -28,6 +32,7 @@ export class Snapshots {
 
   set(peer: number, snapshot: HeapImage): void {
     this.#cache.set(peer, snapshot);
+    this.#emit({ type: 'snapshot', peer, isHeld: true });
     this.#report();
   }
 

@@ -3,7 +3,7 @@
  * handed in, so this folder knows neither.
  * @module
  */
-import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
+import { SCRIPT_OPERATION, splitBundle } from '../../../shared/bundle-format.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import type { Limits } from '../../../shared/limits.js';
 import { checkOptions } from '../../../shared/options.js';
@@ -234,7 +234,11 @@ export class HostCore {
   #peerOf({ bundle, digest, verified }: Bundled, settings: PeerSettings): LoadedPeer {
     if (this.#overdue.signal.aborted) throw closeDeadlineError();
     const mapStack = this.#parts.createStackMapper(bundle);
-    return new LoadedPeer(this.#state, { bundle, digest, verified, mapStack }, settings);
+    const { code } = splitBundle(bundle);
+    const keepsBundle = this.#state.journal !== undefined || this.#options.pool !== undefined;
+    // A slice of a string keeps the whole string alive, and a clone does not.
+    const kept = keepsBundle ? { text: code, bundle } : { text: structuredClone(code), bundle: '' };
+    return new LoadedPeer(this.#state, { ...kept, digest, verified, mapStack }, settings);
   }
 
   async #open(bundled: Bundled, settings: PeerSettings, isScript = false): Promise<LoadedPeer> {

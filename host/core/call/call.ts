@@ -189,7 +189,7 @@ export class Call extends LiveRun {
       requestDigest: this.#requestDigest,
       profile: this.profile,
       envelopeBytes: this.#frame?.envelopeBytes ?? CALL_ENVELOPE_BYTES,
-      isUrgent: this.isUrgent,
+      isUrgent: this.isUrgent || this.machine.progress.isRepeating,
     };
   }
 

@@ -98,6 +98,15 @@ export abstract class RunDriver implements Scheduled {
     this.send({ type: 'put-back' });
   }
 
+  get moveMs(): number {
+    return this.machine.canMove ? this.machine.time.cpuMs : Infinity;
+  }
+
+  move(): void {
+    this.lane?.cancel(this.id);
+    this.send({ type: 'moved' });
+  }
+
   handle(event: RunEvent): void {
     if (isClosing(event)) this.command = undefined;
     this.send(event);

@@ -2,7 +2,6 @@
  * One load of a peer, from before its top level runs until it is closed and its last call has settled.
  * @module
  */
-import { splitBundle } from '../../../shared/bundle-format.js';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import { quote, suggest } from '../../../shared/options.js';
 import type { LogEntry, Receipt } from '../../../shared/receipt.js';
@@ -39,7 +38,11 @@ export interface PeerSettings extends PolicySettings, LocaleOptions {
   dispatcher: Dispatcher;
 }
 
-export interface PeerCode extends Bundled {
+export interface PeerCode extends Omit<Bundled, 'bundle'> {
+  /** The bundle without its source map. */
+  readonly text: string;
+  /** Empty unless a ledger or a remote worker needs it, since it is often larger than the peer's snapshot. */
+  readonly bundle: string;
   readonly mapStack: StackMapper;
   /** When its top level began, on the monotonic clock. */
   loadedAt?: number;
@@ -68,7 +71,7 @@ export class LoadedPeer {
     readonly code: PeerCode,
     settings: PeerSettings,
   ) {
-    const { digest, bundle, verified } = code;
+    const { digest, text, verified } = code;
     this.identity = Object.freeze({ name: settings.name, digest });
     this.policy = new PeerPolicy(settings, verified !== undefined);
     this.traffic = new PeerTraffic(settings.dispatcher, host.backlog);
@@ -77,7 +80,7 @@ export class LoadedPeer {
       ...verified?.spec,
       id: this.traffic.peerId,
       digest,
-      code: splitBundle(bundle).code,
+      code: text,
       grants: [...settings.grants.keys()],
       globals: globalsIn(settings.grants),
       limits: this.policy.sizes,

@@ -38,6 +38,9 @@ export interface Scheduled extends Queued {
   /** The lane did not start the command, so the run must queue itself again. */
   putBack(): void;
   handle(event: RunEvent): void;
+  /** What repeating its turns on another worker would take, or `Infinity` if it cannot leave its own. */
+  readonly moveMs?: number;
+  move?(): void;
   /** These two are needed only where the pool's workers are on other machines. */
   readonly origin?: Origin;
   refuse?(error: PeerwardError): void;
@@ -121,6 +124,17 @@ export class Dispatcher implements WorkSource {
       if (run.command) return run.command;
     }
     return undefined;
+  }
+
+  move(from: Lane, to: Lane, maxMs: number): void {
+    let leftMs = maxMs;
+    for (const run of this.#queue.startedOn(from)) {
+      const { moveMs = Infinity, peerId } = run;
+      // A top level has no spec yet, and nothing waits for it but its own load.
+      if (moveMs > leftMs || !this.#specs.has(peerId) || to.isBusyWith?.(peerId)) continue;
+      leftMs -= moveMs;
+      run.move?.();
+    }
   }
 
   putBack(commands: readonly Command[]): void {

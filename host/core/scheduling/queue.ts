@@ -102,6 +102,12 @@ export class FairQueue<Run extends Queued> {
     return this.#takeNext(lane, true) ?? this.#takeNext(lane, false);
   }
 
+  /** The runs that only `lane` can take. */
+  startedOn(lane: Lane): Run[] {
+    const runs = [...this.#lines.values()].flatMap((line) => line.started.get(lane)?.toArray() ?? []);
+    return runs.filter((run) => !isStale(run, lane));
+  }
+
   #takeOwn(lane: Lane, peerId: number): Run | undefined {
     const line = this.#lines.get(peerId);
     const run = line?.take(lane);

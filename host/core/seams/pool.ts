@@ -18,7 +18,7 @@ export function defaultWorkers(): number {
 /** How many workers a pool may add for quiet peers, while long turns hold all the others. Each slows those down. */
 export const MAX_SPARE_WORKERS = 4;
 
-/** One worker of a pool. A run that has started in a lane stays there, unless the worker is lost. */
+/** One worker of a pool. A run that has started in a lane stays there, unless it is moved or the worker is lost. */
 export interface Lane {
   /** If set, the lane serves this peer alone. */
   readonly peer?: number;
@@ -55,6 +55,8 @@ export interface WorkSource {
   take(lane: Lane): Command | undefined;
   /** Returns commands that were taken and never started, in the order taken. */
   putBack(commands: readonly Command[]): void;
+  /** Frees calls that wait for `from`, so that `to` can rebuild them from their logs, with at most `maxMs` of work. */
+  move(from: Lane, to: Lane, maxMs: number): void;
   /** Says whether the event's run is still going. Those of a run that has ended are ignored. */
   emit(event: RunEvent): boolean;
   /** What a worker needs to rebuild a peer that has been loaded. */

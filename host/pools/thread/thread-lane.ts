@@ -4,7 +4,12 @@
  */
 import { receiveMessageOnPort } from 'node:worker_threads';
 import { messageOf } from '../../../shared/errors.js';
-import { EventReader, type Notice, type ThreadEvent } from '../../../shared/event-ring.js';
+import {
+  EventReader,
+  type Notice,
+  type SnapshotEvent,
+  type ThreadEvent,
+} from '../../../shared/event-ring.js';
 import { OUT_OF_TIME } from '../../../shared/faults.js';
 import {
   Control,
@@ -40,6 +45,8 @@ export interface LaneOwner {
   readonly parkedKib: Int32Array;
   /** For each thread's snapshots. */
   readonly snapshotBytes: number;
+  /** Peers of which a call has had a short turn. */
+  readonly quickPeers: Set<number>;
   /** Whether `peer` must leave this lane to other peers. */
   mustLeave(lane: ThreadLane, peer: number): boolean;
   /** The lane has room, or something to send. */
@@ -58,6 +65,8 @@ export class ThreadLane implements Lane {
   readonly #waitingRuns = new Set<number>();
   readonly #definedPeers = new Set<number>();
   readonly #loadedPeers = new Set<number>();
+  /** Peers whose snapshots the thread has, as it has reported. */
+  readonly #heldPeers = new Set<number>();
   /** Peers whose new calls the thread has given back, since they have their share of the parking budget. */
   readonly #deferredPeers = new Set<number>();
   #batch: ThreadMessage[] = [];
@@ -123,6 +132,14 @@ export class ThreadLane implements Lane {
     return oldest && this.#window.isStalled ? now - oldest.sentAt : 0;
   }
 
+  runningMs(): number {
+    return this.#window.sent[0]?.turn?.wallMs ?? 0;
+  }
+
+  holds(peer: number): boolean {
+    return this.#heldPeers.has(peer);
+  }
+
   hasCommandOf(isSought: (peer: number) => boolean): boolean {
     return this.#window.sent.some(({ command }) => isSought(command.peer));
   }
@@ -163,6 +180,7 @@ export class ThreadLane implements Lane {
 
   forget(peer: number): void {
     this.#deferredPeers.delete(peer);
+    this.#heldPeers.delete(peer);
     const wasDefined = this.#definedPeers.delete(peer);
     if (this.#loadedPeers.delete(peer) || wasDefined) this.#batch.push({ type: 'forget', peer });
   }
@@ -210,6 +228,7 @@ export class ThreadLane implements Lane {
 
   #take(event: ThreadEvent): void {
     const { source } = this.#owner;
+    if (event.type === 'snapshot') return this.#noteSnapshot(event);
     if (event.type !== 'deferred' && !isClosing(event)) return void source.emit(event);
 
     // A thread that has been given up may still answer.
@@ -222,12 +241,21 @@ export class ThreadLane implements Lane {
       return source.putBack(this.#window.remove(0, 1));
     }
 
-    this.#window.close(0, wallMsOf(event));
+    const turnMs = wallMsOf(event);
+    this.#window.close(0, turnMs);
+    if (command.type === 'call' && turnMs < LONG_TURN_MS && source.specOf(command.peer))
+      this.#owner.quickPeers.add(command.peer);
     // The turn may have ended one of the peer's parked calls.
     if (command.type === 'resume') this.#deferredPeers.delete(command.peer);
     if (event.type === 'waiting') this.#waitingRuns.add(event.run);
     else if (this.#waitingRuns.size > 0) this.#waitingRuns.delete(event.run);
     if (!source.emit(event) && event.type === 'waiting') this.#waitingRuns.delete(event.run);
+  }
+
+  #noteSnapshot({ peer, isHeld }: SnapshotEvent): void {
+    const isOpen = this.#definedPeers.has(peer) || this.#loadedPeers.has(peer);
+    if (isHeld && isOpen) this.#heldPeers.add(peer);
+    else this.#heldPeers.delete(peer);
   }
 
   /** Returns to the queue every command that the thread has not started. */

@@ -19,7 +19,8 @@ import {
   type WorkSource,
 } from '../../core/seams/pool.js';
 import { explainStartFailure, isShortage } from '../../support/start-failure.js';
-import { mustLeaveSpare, needsSpare } from './spares.js';
+import { Affinity, MAX_WAIT_BEHIND_TURN_MS } from './affinity.js';
+import { isLastSpare, mustLeaveSpare, needsSpare } from './spares.js';
 import { ThreadLane, type LaneOwner } from './thread-lane.js';
 import { checkThreadCanStart, sharedWords } from './thread.js';
 
@@ -47,10 +48,14 @@ export class ThreadPool implements Pool, LaneOwner {
   source!: WorkSource;
   readonly parkedKib: Int32Array;
   readonly snapshotBytes: number;
+  readonly quickPeers = new Set<number>();
   readonly #size: number;
   /** Those that have had work. A lone peer has nobody to hold up. */
   readonly #peers = new Set<number>();
+  readonly #affinity = new Affinity();
   #spareTimer: NodeJS.Timeout | undefined;
+  /** A peer waits because the only free spare is kept for others. */
+  #isSpareWanted = false;
   /** Of threads that are gone. */
   #earlierRebuilds = 0;
   #lanes: ThreadLane[] = [];
@@ -77,13 +82,21 @@ export class ThreadPool implements Pool, LaneOwner {
   }
 
   mustLeave(lane: ThreadLane, peer: number): boolean {
+    const spec = lane.holds(peer) ? undefined : this.source.specOf(peer);
+    if (spec && this.#affinity.mustLeave(lane, spec, this.#lanes)) return true;
     if (this.#lanes.length <= this.#size) return false;
     const others = this.#lanes.filter((other) => other !== lane);
-    return mustLeaveSpare(peer, others, this.#size, this.source);
+    if (mustLeaveSpare(peer, others, this.#size, this.source)) return true;
+    if (this.quickPeers.has(peer) || !isLastSpare(others, this.#size) || this.#hasFailedLately())
+      return false;
+    this.#isSpareWanted = true;
+    return true;
   }
 
   forget(peer: number): void {
     this.#peers.delete(peer);
+    this.quickPeers.delete(peer);
+    this.#affinity.forget(peer);
     for (const lane of this.#lanes) lane.forget(peer);
     this.schedule();
   }
@@ -130,7 +143,9 @@ export class ThreadPool implements Pool, LaneOwner {
       const lane = open.reduce((best, other) => (other.load < best.load ? other : best));
       const command = this.source.take(lane);
       if (command) lane.add(command, now);
-      if (!command || !lane.hasRoom) open = open.filter((other) => other !== lane);
+      // Others may have left a peer's calls to this lane only because it was idle.
+      if (command && lane.load === 1) open = this.#lanes.filter((each) => each.hasRoom);
+      else if (!command || !lane.hasRoom) open = open.filter((other) => other !== lane);
     }
     return this.#lanes.some((lane) => lane.load > 1);
   }
@@ -153,9 +168,21 @@ export class ThreadPool implements Pool, LaneOwner {
     // Loads do not count: a burst of them would only slow each other down, perhaps past their timeouts.
     if (this.source.longTurns < this.#size) return;
     this.#spareTimer?.refresh();
-    if (this.#peers.size < 2 || !needsSpare(this.#lanes, this.#size, now) || this.#hasFailedLately()) return;
+    if (this.#peers.size < 2 || this.#hasFailedLately()) return;
+    if (!needsSpare(this.#lanes, this.#size, this.#isSpareWanted, now)) return;
+    this.#isSpareWanted = false;
     this.#startLane();
     this.#spareTimer ??= setTimeout(this.#stopSpare, KEEP_SPARES_MS).unref();
+  }
+
+  /** A call that has started would otherwise wait for the whole of a long turn on its thread. */
+  #moveStuckCalls(): void {
+    const idle = this.source.hasWork && this.#lanes.find((lane) => lane.isReady && lane.isIdle);
+    if (!idle || !idle.takesNewCalls) return;
+    for (const lane of this.#lanes) {
+      const runningMs = lane.runningMs();
+      if (runningMs >= MAX_WAIT_BEHIND_TURN_MS) this.source.move(lane, idle, runningMs);
+    }
   }
 
   /** Stops one, and comes back later for the next. */
@@ -193,6 +220,7 @@ export class ThreadPool implements Pool, LaneOwner {
     const now = performance.now();
     for (const lane of this.#lanes) lane.watch(now);
     if (!this.#isClosed) this.#keepSpare(now);
+    this.#moveStuckCalls();
     // Nothing announces that the parking budget has room again.
     if (this.source.hasWork) this.schedule();
     if (this.#isBusy()) return;

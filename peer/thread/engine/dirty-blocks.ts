@@ -52,10 +52,14 @@ export function repairTable(memory: MemoryViews, end: number): void {
 export function dirtyRanges({ bytes, words }: MemoryViews, start: number, end: number): number[] {
   const ranges: number[] = [];
   const endBlock = end >> BLOCK_SHIFT;
+  const endWord = endBlock >> 2;
   let block = start >> BLOCK_SHIFT;
   while (block < endBlock) {
-    if (words[block >> 2] === 0) {
-      block = (block | (ENTRIES_PER_WORD - 1)) + 1;
+    let word = block >> 2;
+    if (words[word] === 0) {
+      // Most of the table is clear, so this loop is kept as short as can be.
+      while (++word < endWord && words[word] === 0);
+      block = word * ENTRIES_PER_WORD;
     } else if (bytes[block] === 0) {
       block++;
     } else {

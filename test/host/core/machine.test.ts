@@ -168,6 +168,10 @@ class World {
     this.#send({ type: 'lost', cpuMs: 0, fate: 'died' });
   }
 
+  move() {
+    this.#send({ type: 'moved' });
+  }
+
   repeatMessage() {
     if (this.#lastEvent) this.#send(this.#lastEvent);
   }
@@ -200,7 +204,7 @@ const inOrder = (count) => [...Array(count).keys()];
 
 test('whatever happens in whatever order, a call settles once and no grant runs twice', () => {
   const actions = actionsOf(
-    { work: 50, answer: 12, tick: 8, putBack: 4, loseWorker: 4, repeatMessage: 2, abort: 1 },
+    { work: 50, answer: 12, tick: 8, putBack: 4, move: 4, loseWorker: 4, repeatMessage: 2, abort: 1 },
     700,
   );
   const settings = fc.record({ hasFreshState: fc.boolean(), maxLength: fc.constantFrom(0, 300, Infinity) });
@@ -224,8 +228,8 @@ test('whatever happens in whatever order, a call settles once and no grant runs 
   ]);
 });
 
-test('a call survives two lost workers at any points, with each grant run and each line logged once', () => {
-  const actions = actionsOf({ work: 30, answer: 8, tick: 4, putBack: 2, loseWorker: 3 }, 12);
+test('a call survives any moves and two lost workers, with each grant run and each line logged once', () => {
+  const actions = actionsOf({ work: 30, answer: 8, tick: 4, putBack: 2, move: 6, loseWorker: 3 }, 12);
   let rebuilt = 0;
   fc.assert(
     fc.property(plans, actions, (plan, chosen) => {

@@ -71,3 +71,48 @@ test.each([
     expect(Math.floor(host.stats().snapshotBytes / 4e6)).toBe(snapshotMb ? 2 : 4);
   },
 );
+
+test('a peer stays on the thread that has its snapshot, while that thread keeps up', async () => {
+  const host = testHost({ workers: 2, limits });
+  const source = 'for (let count = 0; count < 3e6; count++); export const echo = (value) => value';
+  const peers = await Promise.all(Array.from({ length: 6 }, () => host.load({ source })));
+  for (let round = 0; round < 20; round++) {
+    for (const peer of peers) expect((await peer.call('echo', round)).value).toBe(round);
+  }
+  expect(host.stats()).toMatchObject({ workers: 2, rebuilds: 0 });
+});
+
+test('a peer whose thread is held goes on to another', async () => {
+  const host = testHost({ workers: 2, limits });
+  let started = 0;
+  const peer = await host.load(SPINNER, { grants: { started: () => void started++ } });
+  const stop = new AbortController();
+  const calls = [0, 1].map(() => failure(peer.call('spin', 0, { signal: stop.signal }), 'ERR_ABORTED'));
+  await expect.poll(() => started, { timeout: 50_000 }).toBe(2);
+  stop.abort();
+  await Promise.all(calls);
+});
+
+test('a call that has started leaves its thread when a loop takes that, and uses no grant twice', async () => {
+  const host = testHost({ workers: 1, limits });
+  const [asked, looping] = [gate(), gate()];
+  const paid = [];
+  const source = `export async function buy(_, host) {
+    const id = crypto.randomUUID();
+    console.log('paying');
+    await host.pay(id);
+    await host.wait();
+    return id;
+  }`;
+  const grants = { pay: (id) => void paid.push(id), wait: () => (asked.open(), looping.opened) };
+  const quiet = await host.load({ source }, { grants });
+  const spinner = await host.load(SPINNER, { grants: { started: () => looping.open() } });
+  const buying = quiet.call('buy');
+  await asked.opened;
+  const stop = new AbortController();
+  const loop = failure(spinner.call('spin', 0, { signal: stop.signal }), 'ERR_ABORTED');
+  const { value, logs } = await buying;
+  expect([paid, logs.length]).toEqual([[value], 1]);
+  stop.abort();
+  await loop;
+});

@@ -32,6 +32,8 @@ export type MachineEvent =
   | { type: 'dispatched'; isWorkerIdle: boolean }
   /** That worker never started the turn. */
   | { type: 'put-back' }
+  /** Its worker is held by another run's long turn, so it should go on elsewhere if it can. */
+  | { type: 'moved' }
   /** The pool has no worker to give it. */
   | { type: 'refused'; error: PeerwardError }
   /** A grant has answered. */

@@ -40,7 +40,9 @@ export class Inbox {
       this.#startedAt.unixMs + elapsedMs,
     );
     const clockStep = (this.#clockStep = Math.max(this.#clockStep, unixMs - now));
-    this.#queued.push({ ...arrival, now, clockStep, deadline: now + Math.max(0, Math.floor(timeLeftMs)) });
+    const deadline = now + Math.max(0, Math.floor(timeLeftMs));
+    // A spread here would take a tenth of the host's time for each use of a grant.
+    this.#queued.push(Object.assign({ now, clockStep, deadline }, arrival));
   }
 
   /** For deliveries that have their times already. */

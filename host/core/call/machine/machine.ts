@@ -82,6 +82,13 @@ export class RunMachine {
     this.progress = new Progress(settings.logRoom, settings.sizes.logBytes);
   }
 
+  /** Whether it waits for its own worker, and another could take it over by repeating its turns. */
+  get canMove(): boolean {
+    const { progress } = this;
+    if (this.state !== 'queued' || progress.isWorkerNew) return false;
+    return this.#settings.hasFreshState && progress.log.isWhole;
+  }
+
   step(event: MachineEvent, now: Now): Effect[] {
     const effects = (this.#effects = []);
     if (this.state === 'ended') return effects;
@@ -132,6 +139,8 @@ export class RunMachine {
         throw this.#timeoutError(event.awaited);
       case 'lost':
         return this.#loseWorker(event.fate);
+      case 'moved':
+        return this.#move();
       case 'ended':
         return this.#end(event.error);
       default:
@@ -298,6 +307,12 @@ export class RunMachine {
       throw lostError(fate, `it has lost ${MAX_WORKERS_LOST} workers`);
     this.#leaveWorker(canRebuild);
     if (this.state !== 'waiting' || !this.start) this.#queue(true);
+  }
+
+  #move(): void {
+    if (!this.canMove) return;
+    this.#leaveWorker(true);
+    this.#queue(true);
   }
 
   #leaveWorker(canRebuild: boolean): void {
