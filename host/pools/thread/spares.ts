@@ -29,12 +29,13 @@ export function needsSpare(
   return free.length <= (isWanted && lanes.length > size ? 1 : 0);
 }
 
-/** Whether a thread is the only one that long turns do not hold, while another can still be started or is starting. */
-export function isLastSpare(others: readonly Occupied[], size: number): boolean {
+/** Whether a thread is the only one that quick peers can count on, while another can still be started or is starting. */
+export function isLastSpare(others: readonly Occupied[], size: number, quickPeers: Set<number>): boolean {
   const now = performance.now();
   const ready = others.filter((lane) => lane.isReady);
-  const canGrow = ready.length + 1 < size + MAX_SPARE_WORKERS;
-  return canGrow && ready.length >= size && ready.every((lane) => lane.heldMs(now) > 0);
+  const held = ready.filter((lane) => lane.heldMs(now) > 0);
+  if (held.length < size || ready.length + 1 >= size + MAX_SPARE_WORKERS) return false;
+  return ready.every((lane) => held.includes(lane) || lane.hasCommandOf((peer) => !quickPeers.has(peer)));
 }
 
 /** Whether `peer` must leave a thread to other peers, given the pool's other threads. */

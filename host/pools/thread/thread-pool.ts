@@ -87,8 +87,8 @@ export class ThreadPool implements Pool, LaneOwner {
     if (this.#lanes.length <= this.#size) return false;
     const others = this.#lanes.filter((other) => other !== lane);
     if (mustLeaveSpare(peer, others, this.#size, this.source)) return true;
-    if (this.quickPeers.has(peer) || !isLastSpare(others, this.#size) || this.#hasFailedLately())
-      return false;
+    if (this.quickPeers.has(peer) || this.#hasFailedLately()) return false;
+    if (!isLastSpare(others, this.#size, this.quickPeers)) return false;
     this.#isSpareWanted = true;
     return true;
   }
