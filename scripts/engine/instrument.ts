@@ -47,12 +47,15 @@ interface Additions {
   markRange: number;
 }
 
-/** Takes `rounds` off the counter, and calls the worker if it has run out. */
-function count(rounds: Bytes, { counter, check }: Additions): Bytes {
+/** Going back to the loop's start keeps the call out of the loop's usual path, which V8 then compiles much better. */
+const RESTART_LOOP = [Op.br, 1];
+
+/** Takes `rounds` off the counter. If it has run out, calls the worker and then does `afterCheck`. */
+function count(rounds: Bytes, { counter, check }: Additions, afterCheck: Bytes = []): Bytes {
   const read = [Op.globalGet, ...unsigned(counter)];
   return [
     ...[...read, ...rounds, Op.sub, Op.globalSet, ...unsigned(counter)],
-    ...[...read, ...constant(0), Op.ltSigned, Op.if, NO_RESULT, ...call(check), Op.end],
+    ...[...read, ...constant(0), Op.ltSigned, Op.if, NO_RESULT, ...call(check), ...afterCheck, Op.end],
   ];
 }
 
@@ -99,7 +102,7 @@ function instrumentBody(
   }
 
   function rewrite({ opcode, bytes, offset }: Instruction): Bytes {
-    if (opcode === Op.loop && countsLoops) return [...bytes, ...count(constant(1), additions)];
+    if (opcode === Op.loop && countsLoops) return [...bytes, ...count(constant(1), additions, RESTART_LOOP)];
     const storedType = STORED_TYPES.get(opcode);
     if (storedType !== undefined) {
       const [address, value] = [local('address'), local(`value ${storedType}`, storedType)];
