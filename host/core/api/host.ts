@@ -49,7 +49,7 @@ export interface HostParts {
   ): Promise<Bundled & { name: string }>;
   /** A script's text as a bundle, without a build. It can run only if the script is plain JavaScript. */
   wrapScript(script: string): Bundled & { needsBuild: boolean };
-  buildScript(script: string, options: Pick<RunOptions, 'modules'>): Promise<Bundled>;
+  buildScript(script: string, options: Pick<RunOptions, 'modules' | 'provide'>): Promise<Bundled>;
   createStackMapper(bundle: string): StackMapper;
 }
 
@@ -219,7 +219,7 @@ export class HostCore {
     script: string,
     wrapped: Bundled & { needsBuild: boolean },
     settings: PeerSettings,
-    { modules }: RunOptions,
+    { modules, provide }: RunOptions,
   ): Promise<LoadedPeer> {
     try {
       if (!wrapped.needsBuild) return await this.#open(wrapped, settings, true);
@@ -227,7 +227,7 @@ export class HostCore {
       // It may be TypeScript. If it is simply wrong, the builder explains that better than the engine.
       if (!((error as Error).cause instanceof SyntaxError)) throw error;
     }
-    const built = await this.#unlessOverdue(this.#parts.buildScript(script, { modules }));
+    const built = await this.#unlessOverdue(this.#parts.buildScript(script, { modules, provide }));
     return this.#open(built, settings, true);
   }
 

@@ -113,6 +113,7 @@ export const LOAD_RULES: Rules<LoadOptions> = {
   digest: { accepts: isDigest, expected: '"sha256:" and 64 lower-case hex digits' },
   root: aFolder,
   modules: packageNames,
+  provide: aRecord,
   registry: {
     accepts: (value) => aFolder.accepts(value) || resolverOf(value) !== undefined,
     expected: `a registry from openRegistry(), or ${aFolder.expected}`,
@@ -139,6 +140,7 @@ export const RUN_RULES: Rules<RunOptions> = {
   timeZone: aTimeZone,
   profile: aProfileName,
   modules: packageNames,
+  provide: aRecord,
   record: LOAD_RULES.record,
   signal: aSignal,
   context: anything,

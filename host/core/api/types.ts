@@ -66,11 +66,12 @@ export interface HostOptions<Context = unknown> {
   pool?: object | undefined;
 }
 
-/** A path or file URL, a content id, `'peerward:intelligence'`, JavaScript or TypeScript text, or a built bundle. */
+/** A path or file URL, a content id, `'peerward:intelligence'`, JavaScript or TypeScript text, files in memory, or a built bundle. */
 export type LoadSource =
   | string
   | URL
   | { source: string }
+  | { files: Readonly<Record<string, string | Uint8Array>>; entry: string }
   | { bundle: string; digest?: string | undefined; warnings?: readonly string[] | undefined };
 
 /** The defaults of a peer's `Intl` and `Date`. They are never taken from the machine. */
@@ -98,8 +99,10 @@ export interface LoadOptions<Given = object> extends LocaleOptions {
   digest?: string | undefined;
   /** The folder that a peer loaded from a path may import from. Default: its own. */
   root?: string | URL | undefined;
-  /** The packages that a `{ source }` peer may import. */
+  /** The packages that a peer from text or from files in memory may import. */
   modules?: readonly string[] | undefined;
+  /** Modules of your own that the peer may import, by name, as source text: `{ 'acme:sdk': '…' }`. */
+  provide?: Readonly<Record<string, string>> | undefined;
   /** Where a content id is resolved: a registry, or its folder. Default: `PEERWARD_REGISTRY`, else `.peerward/registry`. */
   registry?: object | string | URL | undefined;
   /** Which of its calls the ledger records. Default: the ledger's own setting. */
@@ -127,6 +130,8 @@ export interface RunOptions<Context = unknown>
   profile?: ProfileName | undefined;
   /** The packages that the script may reach by `await import()`. */
   modules?: readonly string[] | undefined;
+  /** Modules of your own that the script may import, by name, as source text. */
+  provide?: LoadOptions['provide'];
   record?: RecordMode | undefined;
 }
 
