@@ -31,7 +31,7 @@ export function createHost<Context = unknown>(options: HostOptions<Context> = {}
 }
 
 export { buildPeer } from './sources.js';
-export { PeerwardError, type ErrorCode, type ProtocolErrorKind } from '../shared/errors.js';
+export { PeerwardError, type ErrorCode, type ErrorFault, type ProtocolErrorKind } from '../shared/errors.js';
 export type { Limits } from '../shared/limits.js';
 export type { GrantUse, Isolation, LogEntry, ProfileName, Receipt } from '../shared/receipt.js';
 export type { RecordMode } from './core/seams/journal.js';

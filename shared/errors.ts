@@ -26,6 +26,20 @@ export type RegistryErrorKind = 'R0001' | 'R0002' | 'R0003' | 'R0004' | 'R0005';
 
 type ErrorKind = ProtocolErrorKind | RegistryErrorKind;
 
+/** Whose fault a failure is: the peer's code, one of your grants, whoever made the call, or the host and its workers. */
+export type ErrorFault = 'peer' | 'grant' | 'caller' | 'host';
+
+const USUAL_FAULTS: Partial<Record<ErrorCode, ErrorFault>> = {
+  ERR_OPTIONS: 'caller',
+  ERR_NO_OPERATION: 'caller',
+  ERR_DENIED: 'caller',
+  ERR_ABORTED: 'caller',
+  ERR_CLOSED: 'caller',
+  ERR_PROTOCOL: 'host',
+  ERR_BUSY: 'host',
+  ERR_CRASHED: 'host',
+};
+
 /** Every failure that peerward reports. Switch on `code`; the whole detail is in `cause`. */
 export class PeerwardError extends Error {
   readonly code: ErrorCode;
@@ -33,6 +47,8 @@ export class PeerwardError extends Error {
   declare readonly kind?: ErrorKind;
   /** For a failed call or load: what the peer logged before it failed. */
   declare logs?: LogEntry[];
+  /** For a load whose top level failed: the processor time that it used. */
+  declare loadCpuMs?: number;
   /** For a failed call: its receipt. */
   declare receipt?: Receipt;
   /** For a call through a gateway: names it in the gateway's log. A call that has none was never sent. */
@@ -40,11 +56,22 @@ export class PeerwardError extends Error {
   /** The protocol's code, if a gateway answered with a failure. */
   declare wireCode?: FailureCode;
 
+  #fault: ErrorFault | undefined;
+
   /** `message` is cut to 256 UTF-8 bytes. */
   constructor(code: ErrorCode, message: string, options: { cause?: unknown; kind?: ErrorKind } = {}) {
     super(boundReason(message), options);
     this.code = code;
     if (options.kind !== undefined) this.kind = options.kind;
+  }
+
+  /** For a failed call or load: whose fault it was. Show a tenant the message only if this is `peer`. */
+  get fault(): ErrorFault {
+    return this.#fault ?? USUAL_FAULTS[this.code] ?? 'peer';
+  }
+
+  set fault(fault: ErrorFault) {
+    this.#fault = fault;
   }
 
   static {

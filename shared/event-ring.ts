@@ -44,12 +44,12 @@ const READ = 1;
 const HEADER_BYTES = 8;
 
 /**
- * A record is four doubles and a text. The text is an event as JSON, unless `run` is set: then it is the
+ * A record is five doubles and a text. The text is an event as JSON, unless `run` is set: then it is the
  * two digests and the output of a call that succeeded, which is by far the commonest event and so is spared the escaping.
  */
-const Field = { textBytes: 0, run: 1, cpuMs: 2, wallMs: 3 } as const;
+const Field = { textBytes: 0, run: 1, cpuMs: 2, wallMs: 3, memoryBytes: 4 } as const;
 const FIELD_BYTES = Float64Array.BYTES_PER_ELEMENT;
-const FIELDS_BYTES = 4 * FIELD_BYTES;
+const FIELDS_BYTES = 5 * FIELD_BYTES;
 
 /** In place of a length: the rest of the ring is unused, and the next record is at its start. */
 const SKIP = 0;
@@ -68,11 +68,19 @@ function payloadLength(event: ThreadEvent): number {
   return event.type === 'log' ? event.entry.message.length : 0;
 }
 
-function answerIn(text: string, run: number, cpuMs: number, wallMs: number): RunEvent {
-  const requestDigest = text.slice(0, DIGEST_LENGTH);
-  const outputDigest = text.slice(DIGEST_LENGTH, 2 * DIGEST_LENGTH);
-  const output = text.slice(2 * DIGEST_LENGTH);
-  return { type: 'answered', run, cpuMs, wallMs, requestDigest, outputDigest, output };
+type Answered = Extract<RunEvent, { type: 'answered' }>;
+
+function answerIn(text: string, fields: Float64Array, record: number): Answered {
+  return {
+    type: 'answered',
+    run: fields[record + Field.run] as number,
+    cpuMs: fields[record + Field.cpuMs] as number,
+    wallMs: fields[record + Field.wallMs] as number,
+    memoryBytes: fields[record + Field.memoryBytes] as number,
+    requestDigest: text.slice(0, DIGEST_LENGTH),
+    outputDigest: text.slice(DIGEST_LENGTH, 2 * DIGEST_LENGTH),
+    output: text.slice(2 * DIGEST_LENGTH),
+  };
 }
 
 export class EventWriter {
@@ -93,13 +101,8 @@ export class EventWriter {
     if (payloadLength(event) > MAX_RING_PAYLOAD) return this.announce(event);
     const isWritten =
       event.type === 'answered' && !event.dropped
-        ? this.#append(
-            event.requestDigest + event.outputDigest + event.output,
-            event.run,
-            event.cpuMs,
-            wallMsOf(event),
-          )
-        : this.#append(JSON.stringify(event), 0, 0, 0);
+        ? this.#append(event.requestDigest + event.outputDigest + event.output, event)
+        : this.#append(JSON.stringify(event));
     if (!isWritten) this.announce(event);
   }
 
@@ -112,7 +115,7 @@ export class EventWriter {
   }
 
   /** The position moves last, so a thread that is stopped in here leaves no half record. */
-  #append(text: string, run: number, cpuMs: number, wallMs: number): boolean {
+  #append(text: string, answer?: Answered): boolean {
     const position = Atomics.load(this.#positions, WRITTEN);
     const free = RING_BYTES - ((position - Atomics.load(this.#positions, READ)) | 0);
     const mostBytes = recordBytes(text.length * 3);
@@ -125,9 +128,12 @@ export class EventWriter {
     const textBytes = this.#ring.write(text, start + FIELDS_BYTES);
     const record = start / FIELD_BYTES;
     this.#fields[record + Field.textBytes] = textBytes;
-    this.#fields[record + Field.run] = run;
-    this.#fields[record + Field.cpuMs] = cpuMs;
-    this.#fields[record + Field.wallMs] = wallMs;
+    this.#fields[record + Field.run] = answer?.run ?? 0;
+    if (answer) {
+      this.#fields[record + Field.cpuMs] = answer.cpuMs;
+      this.#fields[record + Field.wallMs] = wallMsOf(answer);
+      this.#fields[record + Field.memoryBytes] = answer.memoryBytes ?? 0;
+    }
     Atomics.store(this.#positions, WRITTEN, position + skipped + recordBytes(textBytes));
     return true;
   }
@@ -170,9 +176,7 @@ export class EventReader {
     if (textBytes === SKIP) return;
     const start = offset + FIELDS_BYTES;
     const text = this.#ring.toString('utf8', start, start + textBytes);
-    const run = this.#fields[record + Field.run] as number;
-    const cpuMs = this.#fields[record + Field.cpuMs] as number;
-    const wallMs = this.#fields[record + Field.wallMs] as number;
-    this.#take(run === 0 ? (JSON.parse(text) as ThreadEvent) : answerIn(text, run, cpuMs, wallMs));
+    const isAnswer = this.#fields[record + Field.run] !== 0;
+    this.#take(isAnswer ? answerIn(text, this.#fields, record) : (JSON.parse(text) as ThreadEvent));
   }
 }

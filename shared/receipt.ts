@@ -83,4 +83,6 @@ export interface Receipt {
   runMs: number;
   /** The processor time that the peer used. */
   cpuMs: number;
+  /** The most memory that the peer held, in MiB. Absent if no worker has reported on the call. */
+  memoryMb?: number;
 }

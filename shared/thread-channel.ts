@@ -65,6 +65,7 @@ const CALL_FIELDS = [
   'isUrgent',
   'timeOrigin',
   'deadline',
+  'limits',
 ] as const satisfies (keyof CallCommand)[];
 
 type PackedCall = [previous: number, ...values: unknown[]];

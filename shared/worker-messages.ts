@@ -116,6 +116,8 @@ export interface CallCommand extends Turn, CallStart {
   envelopeBytes: number;
   /** Others depend on it, or it is being rebuilt, so it may start when new calls must queue. */
   isUrgent: boolean;
+  /** In place of the peer's. */
+  limits?: SizeLimits | undefined;
 }
 
 export interface ResumeCommand extends Turn {
@@ -150,8 +152,8 @@ export interface ThrownDetail {
   cause?: ThrownDetail;
 }
 
-/** Ends a turn. `cpuMs` is the processor time of that turn alone, and `wallMs` its length less any pause. */
-export type ClosingEvent = { run: number; cpuMs: number; wallMs?: number } &
+/** Ends a turn. `cpuMs` is the processor time of that turn alone, and `wallMs` its length less any pause. `memoryBytes` is the most that the peer held in it. */
+export type ClosingEvent = { run: number; cpuMs: number; wallMs?: number; memoryBytes?: number } &
   /** With `hasReturned`, it waits only for work that its operation did not await. */
   (
     | { type: 'waiting'; timerAt?: number | undefined; hasReturned?: true | undefined }

@@ -12,7 +12,7 @@ const REWORDINGS: [ErrorCode[], RegExp, string][] = [
   [['ERR_TIMEOUT', 'ERR_LOAD'], /raise limits\.cpuMs/, 'raise --cpu'],
   [['ERR_MEMORY', 'ERR_LOAD'], /raise limits\.memoryMb/, 'raise --memory'],
   [['ERR_LIMIT'], /raise limits\.grantCalls/, 'raise --grant-calls'],
-  [['ERR_LIMIT'], /the profile (\w+) would hold it/, '--profile $1 would hold it'],
+  [['ERR_LIMIT'], /set limits\.valueMb to (\d+)/, 'add --value-size $1'],
   [
     ['ERR_THROWN'],
     /(host\.workspace was not granted, so) add it to grants$/,

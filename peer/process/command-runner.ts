@@ -119,6 +119,7 @@ export class CommandRunner {
 
     if (announcesTurn(this.#spec, command)) send({ type: 'began' });
     this.#timer = new TurnTimer();
+    this.#runs.peak.start();
     if (command.type === 'call') yield* this.#call(command);
     else if (command.type === 'resume') yield* this.#resume(command);
     else yield* this.#load(command.run, command.now);
@@ -173,6 +174,7 @@ export class CommandRunner {
     // The host measures the turn's wall time itself.
     const { cpuMs } = this.#timer.update();
     const event = monitor.closingEvent(cpuMs, run.timerAt);
+    event.memoryBytes = this.#runs.peak.read();
     if (event.type === 'waiting') this.#runs.noteTurn(event.run, deliveries, cpuMs);
     else this.#runs.remove(event.run);
     for (const other of woken) send({ type: 'woken', run: other.monitor.id });

@@ -21,6 +21,9 @@ const COLLECTIONS = 2;
 /** Buffers below this share of the heap change little about which waiting calls keep their sandboxes. */
 const NEGLIGIBLE_SHARE = 1 / 16;
 
+/** A smaller rise of the resident size may be Node's own. */
+const NOTABLE_RISE_BYTES = 8 * BYTES_PER_MB;
+
 interface Usage {
   /** V8's heap, and the buffers and strings that it knows of outside the heap. */
   countedBytes: number;
@@ -43,6 +46,30 @@ export function collectGarbage(): void {
     globalThis.gc?.();
     const { used_heap_size: heapBytes, external_memory: externalBytes } = getHeapStatistics();
     if (externalBytes < NEGLIGIBLE_SHARE * heapBytes) return;
+  }
+}
+
+function peakResidentBytes(): number {
+  return process.resourceUsage().maxRSS * 1024;
+}
+
+/**
+ * Estimates the most memory that a turn has held, beyond what the process had when this was made. V8 keeps no such
+ * figure, so it is what is in use at the turn's end, or the resident size if the turn took that to a new height.
+ */
+export class PeakMemory {
+  readonly #ownBytes = usedBytes();
+  readonly #ownResidentBytes = peakResidentBytes();
+  #earlierPeak = 0;
+
+  start(): void {
+    this.#earlierPeak = peakResidentBytes();
+  }
+
+  read(): number {
+    const peak = peakResidentBytes();
+    const hasRisen = peak - this.#earlierPeak >= NOTABLE_RISE_BYTES;
+    return Math.max(1, usedBytes() - this.#ownBytes, hasRisen ? peak - this.#ownResidentBytes : 0);
   }
 }
 

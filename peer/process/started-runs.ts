@@ -9,7 +9,7 @@ import { BYTES_PER_MB } from '../../shared/limits.js';
 import type { CallCommand, CallStart, Fault, PeerSpec } from '../../shared/worker-messages.js';
 import { RunMonitor } from '../runtime/run-monitor.js';
 import { addToDigest, CallRecord } from './call-record.js';
-import { collectGarbage, usedBytes } from './memory-count.js';
+import { collectGarbage, PeakMemory, usedBytes } from './memory-count.js';
 import { send } from './output.js';
 import type { Run } from './natives.js';
 import type { Sandbox, Steps } from './sandbox.js';
@@ -42,6 +42,7 @@ interface Entry {
 
 export class StartedRuns {
   readonly sandboxes: Sandboxes;
+  readonly peak: PeakMemory;
   /** Oldest first. */
   readonly #entries = new Map<number, Entry>();
   readonly #spec: PeerSpec;
@@ -62,6 +63,7 @@ export class StartedRuns {
     this.#limitBytes = spec.limits.memoryMb * BYTES_PER_MB;
     this.sandboxes = new Sandboxes(spec);
     this.#ownBytes = usedBytes();
+    this.peak = new PeakMemory();
   }
 
   get takesNewCalls(): boolean {

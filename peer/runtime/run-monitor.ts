@@ -6,13 +6,12 @@
 import { digestOf } from '../../shared/digest.js';
 import type { ErrorCode, PeerwardError } from '../../shared/errors.js';
 import { OUT_OF_STACK, outOfMemory, tooManyGrantCalls } from '../../shared/faults.js';
-import { BYTES_PER_MB } from '../../shared/limits.js';
+import { BYTES_PER_MB, type SizeLimits } from '../../shared/limits.js';
 import { LogBudget } from '../../shared/log-budget.js';
-import { checkResultFit, tooLarge } from '../../shared/profile-fit.js';
-import type { Dropped, LogEntry, ProfileName } from '../../shared/receipt.js';
+import { checkResultFit, maxValueBytes, tooLarge, type ValueBound } from '../../shared/profile-fit.js';
+import type { Dropped, LogEntry } from '../../shared/receipt.js';
 import { isSlowTask, refuseSlowTask } from '../../shared/slow-tasks.js';
 import { fitsIn } from '../../shared/wire/fields.js';
-import { profiles } from '../../shared/wire/profiles.js';
 import {
   DEFAULT_LOCALE,
   DEFAULT_TIME_ZONE,
@@ -50,13 +49,14 @@ interface Ending {
 
 export class RunMonitor {
   readonly random: SeededRandom;
+  readonly limits: SizeLimits;
   /** Whether the peer has used a grant or set a timer. If not, it can have no unfinished work. */
   hasStartedWork = false;
   /** In a thread, numbers the synchronous stretches of the peer's code. */
   stretch = 0;
   readonly #emit: Emit;
   readonly #logBudget: LogBudget;
-  readonly #profile: ProfileName;
+  readonly #bound: ValueBound;
   /** Absent for a top level. */
   readonly #request: Pick<CallCommand, 'requestDigest' | 'envelopeBytes'> | undefined;
   /** The size of each unanswered grant's argument, which the host is holding for this run. */
@@ -87,9 +87,10 @@ export class RunMonitor {
     this.#timeOrigin = start.timeOrigin ?? spec.topLevel.now;
     this.#deadline = start.deadline;
     this.#emit = emit;
-    this.#logBudget = new LogBudget(spec.limits.logBytes);
     const call = 'requestDigest' in start ? start : undefined;
-    this.#profile = call?.profile ?? 'ordinary';
+    this.limits = call?.limits ?? spec.limits;
+    this.#logBudget = new LogBudget(this.limits.logBytes);
+    this.#bound = { profile: call?.profile ?? 'ordinary', valueMb: call && this.limits.valueMb };
     // Not the command itself, whose input would then be held for as long as the call waits.
     this.#request = call && { requestDigest: call.requestDigest, envelopeBytes: call.envelopeBytes };
   }
@@ -132,7 +133,7 @@ export class RunMonitor {
 
   /** The most that a result, or the argument of a grant, may hold. */
   get maxOutputBytes(): number {
-    return profiles[this.#profile].output;
+    return maxValueBytes(this.#bound, 'output');
   }
 
   /** The clock that timers follow. A step of the system clock does not move it. */
@@ -150,7 +151,7 @@ export class RunMonitor {
 
   /** Throws `Stop` past a limit. */
   grant(name: string, input: string): number {
-    const { memoryMb } = this.spec.limits;
+    const { memoryMb } = this.limits;
     const refusal = isSlowTask(name)
       ? refuseSlowTask(this.#taskCount, input)
       : this.#refuseGrant(name, input);
@@ -167,10 +168,10 @@ export class RunMonitor {
   }
 
   #refuseGrant(name: string, input: string): Fault | undefined {
-    const { grantCalls } = this.spec.limits;
+    const { grantCalls } = this.limits;
     if (this.#requestCount - this.#taskCount >= grantCalls) return tooManyGrantCalls(grantCalls);
     if (fitsIn(input, this.maxOutputBytes)) return undefined;
-    return faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#profile));
+    return faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#bound));
   }
 
   log(level: LogEntry['level'], text: string): boolean {
@@ -219,7 +220,7 @@ export class RunMonitor {
   fail(code: ErrorCode, detail: string): void {
     const thrown = detail.length <= MAX_THROWN_LENGTH ? detail : undefined;
     if (code === 'ERR_STACK') this.#fault ??= { ...OUT_OF_STACK, thrown };
-    else if (code === 'ERR_MEMORY') this.#fault ??= { ...outOfMemory(this.spec.limits.memoryMb), thrown };
+    else if (code === 'ERR_MEMORY') this.#fault ??= { ...outOfMemory(this.limits.memoryMb), thrown };
     // With no message of its own, the fault takes that of what was thrown.
     else this.#fault ??= { code, message: '', thrown };
   }
@@ -249,7 +250,7 @@ export class RunMonitor {
     if (!this.#request) return { type: 'loaded', run, cpuMs, operations: output };
     const { requestDigest, envelopeBytes } = this.#request;
     try {
-      checkResultFit(output, this.#profile, envelopeBytes);
+      checkResultFit(output, this.#bound, envelopeBytes);
     } catch (error) {
       return { type: 'failed', run, cpuMs, fault: faultOf(error as PeerwardError) };
     }

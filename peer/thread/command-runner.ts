@@ -4,7 +4,8 @@
  * @module
  */
 import type { ThreadEvent } from '../../shared/event-ring.js';
-import { OUT_OF_TIME } from '../../shared/faults.js';
+import { OUT_OF_TIME, outOfMemory } from '../../shared/faults.js';
+import { BYTES_PER_MB } from '../../shared/limits.js';
 import { Control, type ThreadLink } from '../../shared/thread-channel.js';
 import type {
   CallCommand,
@@ -109,7 +110,10 @@ export class CommandRunner {
         this.sandbox.callProved(run, proved, command.input, origin, limits),
       );
     }
-    this.sandbox.restore(origin, spec.limits.memoryMb);
+    const { memoryMb } = run.limits;
+    this.sandbox.restore(origin, memoryMb);
+    if (memoryMb < spec.limits.memoryMb && this.sandbox.heap.usedBytes > memoryMb * BYTES_PER_MB)
+      return { type: 'failed', run: run.id, cpuMs: 0, fault: outOfMemory(memoryMb) };
     return this.#turn(run, command, (limits) => this.sandbox.call(run, command, limits));
   }
 
@@ -157,6 +161,8 @@ export class CommandRunner {
     else this.#parking.keep(run);
     const event = run.closingEvent(cpuMs, timerAt);
     event.wallMs = wallMs;
+    // The heap's end never moves back within a run.
+    event.memoryBytes = this.sandbox.heap.usedBytes;
     return event;
   }
 }

@@ -63,7 +63,7 @@ export class Parking {
     const parked = this.#parked.get(id);
     if (!parked) return undefined;
     this.vacate(sandbox);
-    sandbox.unpark(parked.heap, parked.run.spec.limits.memoryMb);
+    sandbox.unpark(parked.heap, parked.run.limits.memoryMb);
     this.drop(id);
     return (this.#resident = parked.run);
   }

@@ -52,7 +52,7 @@ export class Sandbox {
       interrupt: () => sandbox.#checks.check(),
       check: () => sandbox.#checks.checkInBuiltIn(),
       outOfMemory() {
-        throw new Stop(outOfMemory(run().spec.limits.memoryMb));
+        throw new Stop(outOfMemory(run().limits.memoryMb));
       },
       clock: (isWall) => (isWall ? sandbox.#run?.dateNow() : sandbox.#run?.performanceNow()) ?? 0,
       dynamicCode: (text) => sandbox.#prepareFor(text),
@@ -130,7 +130,7 @@ export class Sandbox {
     origin: HeapImage,
     limits: TurnLimits,
   ): number | undefined {
-    const { memoryMb } = run.spec.limits;
+    const { memoryMb } = run.limits;
     const isPlain = !mayHoldBytes(input);
     this.restore(this.#harness.base, memoryMb);
     this.#enter(run, limits, () => this.#harness.enter('callProved', JSON.stringify(proved), input, isPlain));
@@ -240,7 +240,7 @@ export class Sandbox {
       this.heap.distrustMarks();
       run.stop(faultFor(error));
     }
-    if (this.#engine.hasRefusedMemory) run.stop(outOfMemory(run.spec.limits.memoryMb));
+    if (this.#engine.hasRefusedMemory) run.stop(outOfMemory(run.limits.memoryMb));
     if (this.#hasFailedVerification) run.stop(NOT_AS_MARKED);
     this.#run = this.#checks.limits = undefined;
   }

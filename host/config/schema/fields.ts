@@ -51,6 +51,10 @@ export function someLimits(description: string): z.ZodOptional<z.ZodType<Limits>
     ),
     grantCalls: aCount(LIMIT_RULES.grantCalls, 'Uses of grants in a call. Default 1000.'),
     logBytes: aCount(LIMIT_RULES.logBytes, 'Bytes of logs kept for a call. Default 65536.'),
+    valueMb: byRule<number>(LIMIT_RULES.valueMb, 'The most that one value may take as JSON, in MiB.', {
+      type: 'number',
+      exclusiveMinimum: 0,
+    }).optional(),
   } satisfies Record<keyof Limits, unknown>;
   return z.strictObject(shape).describe(description).optional();
 }

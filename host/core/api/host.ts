@@ -194,12 +194,12 @@ export class HostCore {
     checkOptions(options, RUN_RULES, 'host.run');
     if (typeof script !== 'string')
       throw new PeerwardError('ERR_OPTIONS', 'host.run: the script must be a string');
-    const { input, signal, context, tags, profile, name = 'script' } = options;
+    const { input, signal, context, tags, onLog, profile, name = 'script' } = options;
     const settings = { ...this.#settingsFor(options, 'host.run'), name, profile };
     if (signal?.aborted) throw abortError(signal);
 
     const wrapped = this.#parts.wrapScript(script);
-    const callOptions = { signal, context, tags };
+    const callOptions = { signal, context, tags, onLog };
     const callInput = this.#state.admit
       ? await admitScript(this.#peerOf(wrapped, settings), { value: input }, callOptions)
       : { value: input };
@@ -285,6 +285,8 @@ export class HostCore {
       sharesState,
       record,
       grants: grantTableOf(options.grants),
+      secrets: [...(options.secrets ?? [])],
+      concurrency: 'concurrency' in options ? options.concurrency : undefined,
       limits: mergeLimits(this.#limits, options.limits, subject),
       dispatcher: this.#dispatcherFor(isolation),
     };

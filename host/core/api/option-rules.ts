@@ -3,7 +3,7 @@
  * @module
  */
 import { isDigest } from '../../../shared/digest.js';
-import { BYTES_PER_MB, type Limits, type SizeLimits } from '../../../shared/limits.js';
+import { BYTES_PER_MB, MAX_VALUE_MB, type Limits, type SizeLimits } from '../../../shared/limits.js';
 import {
   aFunction,
   anInteger,
@@ -18,6 +18,7 @@ import {
   type Rules,
 } from '../../../shared/options.js';
 import { packageNames } from '../../support/package-names.js';
+import { REDACTION_RULES } from '../../support/redaction/redactor.js';
 import { ISOLATIONS, type Isolation } from '../../../shared/receipt.js';
 import { RECORD_MODES } from '../seams/journal.js';
 import { isId } from '../../../shared/wire/fields.js';
@@ -54,6 +55,10 @@ export const LIMIT_RULES: Rules<Limits> = {
   memoryMb: anInteger(2, 2048),
   grantCalls: anInteger(0, 1_000_000),
   logBytes: anInteger(0, 64 * BYTES_PER_MB),
+  valueMb: {
+    accepts: (value) => typeof value === 'number' && value > 0 && value <= MAX_VALUE_MB,
+    expected: `a number above 0, up to ${MAX_VALUE_MB}`,
+  },
 };
 
 const aName: Rule = { accepts: isId, expected: 'a name of 1 to 256 bytes with no control character' };
@@ -119,11 +124,15 @@ export const LOAD_RULES: Rules<LoadOptions> = {
     expected: `a registry from openRegistry(), or ${aFolder.expected}`,
   },
   record: oneOf(RECORD_MODES),
+  secrets: REDACTION_RULES.secrets,
+  concurrency: anInteger(1, 1_000_000),
 };
 
 export const CALL_RULES: Rules<CallOptions> = {
   signal: aSignal,
   timeoutMs: aDuration,
+  limits: aRecord,
+  onLog: aFunction,
   context: anything,
   tags: someTags,
 };
@@ -142,6 +151,8 @@ export const RUN_RULES: Rules<RunOptions> = {
   modules: packageNames,
   provide: aRecord,
   record: LOAD_RULES.record,
+  secrets: LOAD_RULES.secrets,
+  onLog: aFunction,
   signal: aSignal,
   context: anything,
   tags: someTags,
@@ -165,5 +176,5 @@ export function mergeLimits(inherited: Limits, limits: Limits | undefined, subje
 
 export function sizeLimitsOf(limits: Limits, isolation: Isolation): SizeLimits {
   const { memoryMb = DEFAULT_MEMORY_MB[isolation], grantCalls = 1000, logBytes = 64 * 1024 } = limits;
-  return { memoryMb, grantCalls, logBytes };
+  return { memoryMb, grantCalls, logBytes, ...(limits.valueMb !== undefined && { valueMb: limits.valueMb }) };
 }

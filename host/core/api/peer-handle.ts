@@ -5,6 +5,7 @@
 import type { PeerwardError } from '../../../shared/errors.js';
 import { checkOptions } from '../../../shared/options.js';
 import { operationName, startCall } from '../call/call.js';
+import { roundMs } from '../call/machine/time-budget.js';
 import { FrameDoor } from '../frame-door/frame-door.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { closeWithin } from './close-deadline.js';
@@ -18,6 +19,7 @@ export class PeerHandle {
   readonly name: string;
   readonly digest: string;
   readonly operations: readonly string[];
+  readonly loadCpuMs: number;
   readonly #peer: LoadedPeer;
   readonly #onClosed: () => void;
 
@@ -25,6 +27,7 @@ export class PeerHandle {
     this.name = peer.identity.name;
     this.digest = peer.identity.digest;
     this.operations = Object.freeze(peer.policy.operations);
+    this.loadCpuMs = roundMs(peer.spec.topLevel.cpuMs);
     this.#peer = peer;
     this.#onClosed = onClosed;
   }

@@ -107,12 +107,20 @@ export interface LoadOptions<Given = object> extends LocaleOptions {
   registry?: object | string | URL | undefined;
   /** Which of its calls the ledger records. Default: the ledger's own setting. */
   record?: RecordMode | undefined;
+  /** Strings to remove from this peer's logs and errors. */
+  secrets?: readonly string[] | undefined;
+  /** The most calls of this peer that may have started at once. The others wait. Default: no limit. */
+  concurrency?: number | undefined;
 }
 
 export interface CallOptions<Context = unknown> {
   signal?: AbortSignal | undefined;
   /** Replaces `limits.timeoutMs` for this call. */
   timeoutMs?: number | undefined;
+  /** Overrides the peer's limits for this call, field by field. */
+  limits?: Limits | undefined;
+  /** Given each log entry as the peer writes it, redacted. It is not awaited, and a throw becomes a process warning. */
+  onLog?: ((entry: LogEntry) => unknown) | undefined;
   /** Passed to grants and to `admit`, never to the peer. */
   context?: Context | undefined;
   /** Up to 16 short strings, copied to the receipt. */
@@ -124,7 +132,7 @@ export interface RunOptions<Context = unknown>
   input?: unknown;
   name?: string | undefined;
   grants?: Grants<Context> | undefined;
-  limits?: Limits | undefined;
+  secrets?: LoadOptions['secrets'];
   isolation?: Isolation | undefined;
   /** The size ceilings. Default `ordinary`. */
   profile?: ProfileName | undefined;
@@ -206,6 +214,8 @@ type CallArguments<Input, Context> = undefined extends Input
 
 export interface Peer<Module = UntypedModule, Context = unknown> extends PeerIdentity, AsyncDisposable {
   readonly operations: readonly string[];
+  /** The processor time that the module's top level used. */
+  readonly loadCpuMs: number;
   /** Runs one operation. A failure is a `PeerwardError` with the call's `logs` and `receipt`. */
   call<Name extends keyof Operations<Module> & string>(
     operation: Name,

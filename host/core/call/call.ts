@@ -8,24 +8,29 @@ import { randomUUID } from 'node:crypto';
 import { tracingChannel } from 'node:diagnostics_channel';
 import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
-import { checkFit } from '../../../shared/profile-fit.js';
-import type { Dropped, ProfileName, Receipt } from '../../../shared/receipt.js';
+import { checkFit, maxValueBytes } from '../../../shared/profile-fit.js';
+import { outOfMemory } from '../../../shared/faults.js';
+import { BYTES_PER_MB, type SizeLimits } from '../../../shared/limits.js';
+import type { Dropped, LogEntry, ProfileName, Receipt } from '../../../shared/receipt.js';
 import { fitsIn, isId } from '../../../shared/wire/fields.js';
-import { profiles } from '../../../shared/wire/profiles.js';
 import type { CallStart, Command, Fault, GrantEvent, TurnBudget } from '../../../shared/worker-messages.js';
 import type { CallOptions, CallResult, CallTrace } from '../api/types.js';
 import { CALL_ENVELOPE_BYTES, requestDigestOf } from '../frame-door/request-digest.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
+import type { PeerPolicy } from '../loading/peer-policy.js';
 import type { Slices } from '../scheduling/paced-steps.js';
 import { whenPausesAreKnown } from '../scheduling/pauses.js';
 import { MAX_RECORDED_LENGTH, type CallHistory } from '../seams/journal.js';
 import { abortError, unwatchSignal, watchSignal } from './abort-watch.js';
 import { askAdmit } from './admission.js';
+import { faultOf } from './blame.js';
 import { encodeHostValue, GrantUses } from './grant-uses.js';
+import { LiveLogs } from './live-logs.js';
 import { LIVE_LOG_ROOM, LiveRun } from './live-run.js';
 import { brokenWorker, type Outcome } from './machine/events.js';
+import { roundMs } from './machine/time-budget.js';
 import type { LogRoom } from './machine/run-log.js';
-import { checkNesting, nestingDepth } from './nesting.js';
+import { checkNesting, nestingDepth, nestingPeers } from './nesting.js';
 import { decodeThen } from './sliced-decoding.js';
 import { withLocationOf } from './thrown.js';
 
@@ -50,6 +55,7 @@ export interface Settlement {
   reject(error: PeerwardError): void;
 }
 
+const NO_PEERS: readonly object[] = [];
 const NO_LOG: LogRoom = { maxLength: 0 };
 const RECORDED_LOG: LogRoom = { maxLength: MAX_RECORDED_LENGTH };
 
@@ -67,9 +73,22 @@ function isoTime(unixMs: number): string {
   return lastIsoTime;
 }
 
-/** To the microsecond. */
-function roundMs(ms: number): number {
-  return Math.round(ms * 1000) / 1000;
+function policyFor({ policy }: LoadedPeer, { limits, timeoutMs }: CallOptions): PeerPolicy {
+  if (!limits) return policy;
+  if (timeoutMs !== undefined && limits.timeoutMs !== undefined)
+    throw new PeerwardError('ERR_OPTIONS', 'the call has both timeoutMs and limits.timeoutMs; leave one out');
+  return policy.withLimits(limits, 'the call');
+}
+
+/** A process that passes its limit is killed before it can report. */
+function peakMemoryMb(
+  reportedBytes: number,
+  { isolation, sizes }: PeerPolicy,
+  error?: PeerwardError,
+): number {
+  if (isolation === 'process' && error?.message === outOfMemory(sizes.memoryMb).message)
+    return sizes.memoryMb;
+  return Math.min(Math.ceil((100 * reportedBytes) / BYTES_PER_MB) / 100, sizes.memoryMb);
 }
 
 function countOf(reported: unknown): number {
@@ -79,7 +98,9 @@ function countOf(reported: unknown): number {
 export class Call extends LiveRun {
   readonly callId: string = randomUUID();
   readonly depth = nestingDepth();
+  readonly outerPeers = this.depth > 0 ? nestingPeers() : NO_PEERS;
   readonly profile: ProfileName;
+  readonly valueMb: number | undefined;
   readonly context: unknown;
   input = '';
   inputDigest = '';
@@ -87,6 +108,7 @@ export class Call extends LiveRun {
   readonly #tags: Record<string, string>;
   readonly #frame: Frame | undefined;
   readonly #settlement: Settlement;
+  readonly #liveLogs: LiveLogs | undefined;
   readonly #madeAt = performance.now();
   readonly #madeAtUnixMs = Date.now();
   /** The caller's async context, for grants and `onReceipt`. */
@@ -105,14 +127,18 @@ export class Call extends LiveRun {
   ) {
     const frame = 'frame' in input ? input.frame : undefined;
     const endsAt = frame && performance.now() + frame.deadline - Date.now();
-    super(peer, peer.policy.timeLimits(options.timeoutMs, endsAt), logRoomFor(peer));
-    this.profile = peer.policy.profileOf(operation);
+    const policy = policyFor(peer, options);
+    super(peer, policy, policy.timeLimits(options.timeoutMs, endsAt), logRoomFor(peer), !!options.onLog);
+    this.profile = policy.profileOf(operation);
+    this.valueMb = policy.sizes.valueMb;
+    this.#liveLogs = options.onLog && new LiveLogs(peer, options.onLog);
     this.context = options.context;
     this.#signal = options.signal;
     this.#tags = { ...options.tags };
     this.#frame = frame;
     this.#settlement = settlement;
-    if (peer.policy.grants.size > 0 || peer.host.onReceipt) this.#scope = new AsyncResource('peerward.call');
+    if (policy.grants.size > 0 || peer.host.onReceipt || options.onLog)
+      this.#scope = new AsyncResource('peerward.call');
     peer.called();
   }
 
@@ -124,7 +150,7 @@ export class Call extends LiveRun {
     try {
       this.input = 'value' in input ? encodeHostValue(input.value, 'input') : input.text;
       this.inputDigest = this.#frame?.inputDigest ?? digestOf(this.input);
-      if (!this.#frame) checkFit('the input', this.input, 'input', this.profile);
+      if (!this.#frame || this.valueMb) checkFit('the input', this.input, 'input', this);
       this.checkCallable();
       this.peer.host.journal?.check();
       checkNesting(this.depth);
@@ -144,6 +170,15 @@ export class Call extends LiveRun {
 
   /** Goes on once `admit` has agreed. */
   protected proceed(): void {
+    if (this.machine.state === 'ended') return;
+    const { concurrency, identity } = this.peer;
+    // A call that its own peer is waiting for would otherwise wait for ever.
+    const hasPlace = !concurrency || this.outerPeers.includes(identity) || concurrency.join(this);
+    this.send({ type: hasPlace ? 'ready' : 'held' });
+  }
+
+  /** Its peer's `concurrency` now has room for it. */
+  enter(): void {
     this.send({ type: 'ready' });
   }
 
@@ -169,7 +204,8 @@ export class Call extends LiveRun {
   }
 
   protected startCommand({ seed, now, timeOrigin, deadline }: CallStart, budget: TurnBudget): Command {
-    const { host, identity, policy } = this.peer;
+    const { policy } = this;
+    const { host, identity } = this.peer;
     host.journal?.check();
     this.#requestDigest ??=
       this.#frame?.requestDigest ??
@@ -190,7 +226,16 @@ export class Call extends LiveRun {
       profile: this.profile,
       envelopeBytes: this.#frame?.envelopeBytes ?? CALL_ENVELOPE_BYTES,
       isUrgent: this.isUrgent || this.machine.progress.isRepeating,
+      limits: this.#ownLimits,
     };
+  }
+
+  get #ownLimits(): SizeLimits | undefined {
+    return this.policy === this.peer.policy ? undefined : this.policy.sizes;
+  }
+
+  protected override showLog(entry: LogEntry): void {
+    this.pace(entry.message.length, () => void this.#inCallersScope(() => this.#liveLogs?.show(entry)));
   }
 
   protected override awaited(): string | undefined {
@@ -217,7 +262,7 @@ export class Call extends LiveRun {
     if (outcome.type !== 'answered') throw brokenWorker('answered out of turn');
     const { output, outputDigest } = outcome;
     if (outcome.requestDigest !== this.#requestDigest) throw brokenWorker('answered another request');
-    if (!fitsIn(output, profiles[this.profile].output)) throw brokenWorker('sent a result that is too large');
+    if (!fitsIn(output, maxValueBytes(this, 'output'))) throw brokenWorker('sent a result that is too large');
     if (!output.isWellFormed() || digestOf(output) !== outputDigest) {
       throw brokenWorker('sent a result that does not have its digest');
     }
@@ -245,19 +290,21 @@ export class Call extends LiveRun {
     const error = this.errorFor(fault, this.#grantUses?.errors);
     const origin = (error.cause as Error | undefined)?.cause;
     if (!(origin instanceof PeerwardError) || !this.#grantUses?.refusals.has(origin)) return error;
-    return withLocationOf(
-      new PeerwardError(origin.code, origin.message, { cause: error.cause }),
-      error.cause,
-    );
+    const refusal = new PeerwardError(origin.code, origin.message, { cause: error.cause });
+    refusal.fault = 'peer';
+    return withLocationOf(refusal, error.cause);
   }
 
   /** Lets go of all that the call holds, and tells the caller once the journal has the receipt. */
   protected settle(error: PeerwardError | undefined): void {
     if (this.#signal) unwatchSignal(this.#signal, this);
-    const { host, code } = this.peer;
+    const { host, code, concurrency } = this.peer;
+    concurrency?.leave(this);
     if (!error && !this.#result) return this.peer.settled(undefined);
+    if (error) error.fault = faultOf(error, this.#requestDigest !== undefined, this.machine, this.#grantUses);
     const receipt = this.#receipt(error);
-    const logs = this.peer.redactLogs(this.machine.progress.logs);
+    const logs = this.peer.redactLogs(this.machine.progress.logs, this.policy.sizes.logBytes);
+    if (this.#liveLogs) this.#inCallersScope(() => this.#liveLogs?.showRest(logs));
     this.#grantUses?.end(error);
     const stored = host.journal?.write({ receipt, bundle: code.bundle, history: this.#history(error) });
     const value = this.#result?.value;
@@ -284,11 +331,14 @@ export class Call extends LiveRun {
     const isRecorded = policy.record === 'all' || (policy.record === 'failures' && error !== undefined);
     if (!isRecorded || !start || !this.#requestDigest) return undefined;
     const { log, logs } = progress;
-    return { spec, limits: time.limits, start, input: this.input, log, logs, ending: this.#ending ?? {} };
+    const { input } = this;
+    const ending = this.#ending ?? {};
+    return { spec, limits: time.limits, callLimits: this.#ownLimits, start, input, log, logs, ending };
   }
 
   #receipt(error: PeerwardError | undefined): Receipt {
-    const { identity, policy } = this.peer;
+    const { policy } = this;
+    const { identity } = this.peer;
     const { now, cpuMs, taskMs } = this.machine.time;
     const startedAt = Math.max(this.#madeAt, this.machine.startedAt ?? now);
     const receipt: Receipt = {
@@ -306,6 +356,8 @@ export class Call extends LiveRun {
       runMs: roundMs(now - startedAt),
       cpuMs: roundMs(Math.min(cpuMs + taskMs, now - startedAt)),
     };
+    const memoryMb = peakMemoryMb(this.machine.memoryBytes, policy, error);
+    if (memoryMb > 0) receipt.memoryMb = memoryMb;
     if (error) receipt.errorCode = error.code;
     if (this.#result?.dropped) receipt.dropped = this.#result.dropped;
     if (this.inputDigest) receipt.inputDigest = this.inputDigest;

@@ -5,6 +5,7 @@
  */
 import { clearTimeout, setTimeout } from 'node:timers';
 import { PeerwardError } from '../../../shared/errors.js';
+import type { LogEntry } from '../../../shared/receipt.js';
 import {
   deliveryLength,
   isClosing,
@@ -68,6 +69,7 @@ export abstract class RunDriver implements Scheduled {
   protected abstract settle(error: PeerwardError | undefined): void;
   /** Names the grant or the task that it is waiting for. */
   protected awaited?(): string | undefined;
+  protected showLog?(entry: LogEntry): void;
   /** Lets go of what it holds, just before it settles. */
   protected release?(): void;
 
@@ -180,6 +182,8 @@ export abstract class RunDriver implements Scheduled {
         return;
       case 'use-grant':
         return this.request(effect.request);
+      case 'show-log':
+        return this.showLog?.(effect.entry);
       case 'release':
         return effect.deliveries.forEach((delivery) => this.#grantMemory?.release(deliveryLength(delivery)));
       case 'set-timer':

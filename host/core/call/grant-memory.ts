@@ -38,10 +38,8 @@ export class GrantMemory {
     if (!fitsFairly(totalBytes + bytes, wanted, holders + (this.#bytes === 0 ? 1 : 0), SHARED_BYTES)) {
       const problem =
         "the arguments and waiting answers of all calls' grants fill their share of the application's heap";
-      throw new PeerwardError(
-        'ERR_MEMORY',
-        `${problem}; make fewer calls at once, or raise --max-old-space-size`,
-      );
+      const message = `${problem}; make fewer calls at once, or raise --max-old-space-size`;
+      throw Object.assign(new PeerwardError('ERR_MEMORY', message), { fault: 'host' });
     }
     this.#set(wanted);
   }

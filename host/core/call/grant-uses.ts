@@ -7,8 +7,8 @@ import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { tooManyGrantCalls } from '../../../shared/faults.js';
 import { quote } from '../../../shared/options.js';
-import { checkFit } from '../../../shared/profile-fit.js';
-import type { GrantUse, ProfileName } from '../../../shared/receipt.js';
+import { checkFit, type ValueBound } from '../../../shared/profile-fit.js';
+import type { GrantUse } from '../../../shared/receipt.js';
 import { encodeValue } from '../../../shared/values/encode.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
 import type { Arrival, GrantEvent } from '../../../shared/worker-messages.js';
@@ -16,6 +16,7 @@ import { failureOf } from './grant-failure.js';
 import type { GrantMemory } from './grant-memory.js';
 import type { GrantFunction } from '../loading/grant-table.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
+import type { PeerPolicy } from '../loading/peer-policy.js';
 import { runAsGrantOf, type Parent } from './nesting.js';
 import { brokenWorker } from './machine/events.js';
 import { memoryOf, type Decoded } from './sliced-decoding.js';
@@ -33,12 +34,13 @@ interface Use {
   argumentBytes: number;
 }
 
-export interface GrantCaller {
+export interface GrantCaller extends ValueBound {
   readonly callId: string;
   readonly operation: string;
   readonly context: unknown;
-  readonly profile: ProfileName;
+  readonly policy: PeerPolicy;
   readonly depth: number;
+  readonly outerPeers: readonly object[];
   readonly grantMemory: GrantMemory;
   deliver(arrival: Arrival): void;
   fail(error: PeerwardError): void;
@@ -71,12 +73,14 @@ export class GrantUses {
   readonly #asParent: Parent;
   #controller: AbortController | undefined;
   #unanswered = 0;
+  /** When each use began, on the monotonic clock, in the order of `records`. */
+  readonly #startTimes: number[] = [];
   #abortReason: PeerwardError | undefined;
 
   constructor(peer: LoadedPeer, caller: GrantCaller) {
     this.#peer = peer;
     this.#caller = caller;
-    this.#asParent = { depth: caller.depth, hasEnded: false };
+    this.#asParent = { depth: caller.depth, peers: [...caller.outerPeers, peer.identity], hasEnded: false };
   }
 
   get unanswered(): number {
@@ -87,13 +91,19 @@ export class GrantUses {
     return this.records.find(isUnanswered)?.name;
   }
 
+  /** For how long the oldest use that has not answered has been running. */
+  get longestWaitMs(): number {
+    const since = this.#startTimes[this.records.findIndex(isUnanswered)];
+    return since === undefined ? 0 : performance.now() - since;
+  }
+
   /** Throws if the request must end the call. */
   check({ name, input }: GrantEvent): void {
-    const { grantCalls } = this.#peer.spec.limits;
+    const { grantCalls } = this.#caller.policy.sizes;
     if (this.records.length >= grantCalls)
       throw new PeerwardError('ERR_LIMIT', tooManyGrantCalls(grantCalls).message);
     if (!this.#peer.policy.grants.has(name)) throw brokenWorker('asked for something that was not granted');
-    checkFit(`the argument of host.${name}`, input, 'output', this.#caller.profile);
+    checkFit(`the argument of host.${name}`, input, 'output', this.#caller);
   }
 
   /** Runs the grant of a request that has passed `check`. Throws if the call has no memory for its argument. */
@@ -104,6 +114,7 @@ export class GrantUses {
 
     const record: GrantUse = { name, inputDigest: digestOf(input) };
     this.records.push(record);
+    this.#startTimes.push(performance.now());
     this.#unanswered++;
     const use = { grant, record, argumentBytes };
     if (!this.#peer.policy.mayUse(this.#caller.operation, name)) return this.#deny(use);
@@ -169,7 +180,7 @@ export class GrantUses {
     let value: string;
     try {
       value = encodeHostValue(result, subject);
-      checkFit(subject, value, 'input', this.#caller.profile);
+      checkFit(subject, value, 'input', this.#caller);
     } catch (error) {
       return this.#refuseResult(use, error as PeerwardError);
     }
@@ -186,6 +197,7 @@ export class GrantUses {
       return this.#fail(use, refusal);
     }
     use.record.errorCode = code;
+    refusal.fault = 'grant';
     this.#caller.fail(refusal);
   }
 

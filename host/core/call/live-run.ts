@@ -11,6 +11,7 @@ import { isSlowTask } from '../../../shared/slow-tasks.js';
 import type { Arrival, Fault, GrantEvent } from '../../../shared/worker-messages.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { pausedMsSince, whenPausesAreKnown } from '../scheduling/pauses.js';
+import type { PeerPolicy } from '../loading/peer-policy.js';
 import type { Origin } from '../seams/pool.js';
 import { RunTasks } from '../slow-tasks/run-tasks.js';
 import { RunDriver } from './driver.js';
@@ -44,13 +45,17 @@ export abstract class LiveRun extends RunDriver {
 
   constructor(
     protected readonly peer: LoadedPeer,
+    /** The peer's, or one with a call's own limits. */
+    readonly policy: PeerPolicy,
     time: TimeLimits,
     logRoom: LogRoom,
+    showsLogs = false,
   ) {
-    super(peer.traffic, {
+    super(peer.trafficFor(policy), {
       time,
-      sizes: peer.policy.sizes,
+      sizes: policy.sizes,
       logRoom,
+      showsLogs,
       hasFreshState: !peer.policy.sharesState,
       pausedMsSince,
       startAt: ({ monotonicMs, unixMs: now }, timeLeftMs) => ({

@@ -12,6 +12,8 @@ const MAX_NESTING = 100;
 /** Small, since whatever a grant starts keeps its context, and so this, for as long as it lives. */
 export interface Parent {
   readonly depth: number;
+  /** The peers of this call and of those that it is nested in. */
+  readonly peers: readonly object[];
   hasEnded: boolean;
 }
 
@@ -25,6 +27,12 @@ export function runAsGrantOf<Result>(parent: Parent, grant: () => Result): Resul
 export function nestingDepth(): number {
   const parent = parents.getStore();
   return parent && !parent.hasEnded ? parent.depth + 1 : 0;
+}
+
+/** The peers of the unfinished calls that the running code is nested in. */
+export function nestingPeers(): readonly object[] {
+  const parent = parents.getStore();
+  return parent && !parent.hasEnded ? parent.peers : [];
 }
 
 export function checkNesting(depth: number): void {

@@ -6,6 +6,7 @@
 import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { OUT_OF_TIME } from '../../../shared/faults.js';
+import type { SizeLimits } from '../../../shared/limits.js';
 import type { ErrorCode, LogEntry, ProfileName } from '../../../shared/receipt.js';
 import type {
   CallStart,
@@ -41,6 +42,7 @@ export interface OfflineCall extends CallStart {
   operation: string;
   profile: ProfileName;
   input: string;
+  callLimits?: SizeLimits | undefined;
 }
 
 /** What a run did. It has an `output` or an `errorCode`, unless its answers ran out. */
@@ -81,7 +83,7 @@ class OfflineRun extends RunDriver {
     const startAt = (): CallStart => call ?? spec.topLevel;
     super(traffic, {
       time,
-      sizes: spec.limits,
+      sizes: call?.callLimits ?? spec.limits,
       logRoom: UNBOUNDED_LOG,
       hasFreshState: true,
       startAt,
@@ -127,6 +129,7 @@ class OfflineRun extends RunDriver {
       operation,
       input,
       profile,
+      limits: this.#call.callLimits,
       requestDigest: digestOf(input),
       envelopeBytes: CALL_ENVELOPE_BYTES,
     };

@@ -20,7 +20,7 @@ import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { LiveRun } from './live-run.js';
 import { brokenWorker, type Outcome } from './machine/events.js';
 import type { RunMachine } from './machine/machine.js';
-import type { TimeLimits } from './machine/time-budget.js';
+import { roundMs, type TimeLimits } from './machine/time-budget.js';
 import { withLocationOf } from './thrown.js';
 
 /** Of the list of a module's operations and their grants, in characters. The host reads it in one go. */
@@ -50,7 +50,7 @@ class TopLevel extends LiveRun {
     readonly resolve: (operations: unknown[]) => void,
     readonly reject: (error: PeerwardError) => void,
   ) {
-    super(peer, limits, UNBOUNDED_LOG);
+    super(peer, peer.policy, limits, UNBOUNDED_LOG);
   }
 
   begin(): void {
@@ -107,6 +107,7 @@ class TopLevel extends LiveRun {
   protected settle(error: PeerwardError | undefined): void {
     if (!error) return this.resolve(this.#operations);
     error.logs = this.peer.redactLogs(this.machine.progress.logs);
+    error.loadCpuMs = roundMs(this.machine.time.cpuMs);
     this.reject(error);
   }
 

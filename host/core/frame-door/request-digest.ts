@@ -4,8 +4,7 @@
  * @module
  */
 import { digestOf } from '../../../shared/digest.js';
-import { tooLarge } from '../../../shared/profile-fit.js';
-import type { ProfileName } from '../../../shared/receipt.js';
+import { tooLarge, type ValueBound } from '../../../shared/profile-fit.js';
 import { canonicalRequest } from '../../../shared/wire/canonical.js';
 import { fitsIn } from '../../../shared/wire/fields.js';
 import { PROTOCOL_VERSION } from '../../../shared/wire/messages.js';
@@ -29,10 +28,9 @@ export const CALL_ENVELOPE_BYTES = envelopeBytesOf({
   inputRef: INPUT_REF,
 });
 
-export interface CallFields {
+export interface CallFields extends ValueBound {
   readonly callId: string;
   readonly operation: string;
-  readonly profile: ProfileName;
   readonly input: string;
   readonly inputDigest: string;
 }
@@ -63,7 +61,6 @@ export function requestDigestOf(
     },
     input: call.input,
   });
-  if (!fitsIn(text, profiles[call.profile].request))
-    throw tooLarge('the input', call.input, 'input', call.profile);
+  if (!fitsIn(text, profiles[call.profile].request)) throw tooLarge('the input', call.input, 'input', call);
   return digestOf(text);
 }

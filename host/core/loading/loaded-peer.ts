@@ -2,16 +2,17 @@
  * One load of a peer, from before its top level runs until it is closed and its last call has settled.
  * @module
  */
-import { messageOf, PeerwardError } from '../../../shared/errors.js';
+import { PeerwardError } from '../../../shared/errors.js';
 import { quote, suggest } from '../../../shared/options.js';
 import type { LogEntry, Receipt } from '../../../shared/receipt.js';
 import type { PeerSpec } from '../../../shared/worker-messages.js';
-import { emitWarning } from '../../support/process-warning.js';
+import { callHook } from '../../support/process-warning.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
 import { closeDeadlineError } from '../api/close-deadline.js';
 import type { HostOptions, LocaleOptions, PeerIdentity } from '../api/types.js';
 import type { StackMapper } from '../call/thrown.js';
 import type { Backlog } from '../scheduling/backlog.js';
+import { ConcurrencyLimit } from '../scheduling/concurrency.js';
 import type { Dispatcher } from '../scheduling/dispatcher.js';
 import { PeerTraffic } from '../scheduling/peer-traffic.js';
 import type { Journal } from '../seams/journal.js';
@@ -36,6 +37,8 @@ export interface HostState extends Pick<HostOptions, 'admit' | 'onReceipt'> {
 export interface PeerSettings extends PolicySettings, LocaleOptions {
   name: string;
   dispatcher: Dispatcher;
+  secrets: readonly string[];
+  concurrency: number | undefined;
 }
 
 export interface PeerCode extends Omit<Bundled, 'bundle'> {
@@ -48,10 +51,6 @@ export interface PeerCode extends Omit<Bundled, 'bundle'> {
   loadedAt?: number;
 }
 
-function warnOfThrow(thrown: unknown): void {
-  emitWarning(`onReceipt threw: ${messageOf(thrown)}`);
-}
-
 export class LoadedPeer {
   readonly identity: PeerIdentity;
   /** What a worker needs to run it. */
@@ -59,7 +58,10 @@ export class LoadedPeer {
   readonly policy: PeerPolicy;
   readonly traffic: PeerTraffic;
   readonly redactor: Redactor;
+  readonly concurrency: ConcurrencyLimit | undefined;
   readonly #settings: PeerSettings;
+  /** By `memoryMb`, for calls that set their own. */
+  readonly #otherProcesses = new Map<number, PeerTraffic>();
   #unsettled = 0;
   #isRefusing = false;
   #isFreed = false;
@@ -75,7 +77,12 @@ export class LoadedPeer {
     this.identity = Object.freeze({ name: settings.name, digest });
     this.policy = new PeerPolicy(settings, verified !== undefined);
     this.traffic = new PeerTraffic(settings.dispatcher, host.backlog);
-    this.redactor = createRedactor(this.identity, host.redactor, settings.grants);
+    this.redactor = createRedactor(
+      this.identity,
+      host.redactor.with({ secrets: settings.secrets }),
+      settings.grants,
+    );
+    if (settings.concurrency !== undefined) this.concurrency = new ConcurrencyLimit(settings.concurrency);
     this.spec = {
       ...verified?.spec,
       id: this.traffic.peerId,
@@ -104,6 +111,29 @@ export class LoadedPeer {
     this.traffic.dispatcher.addPeer(this.spec);
   }
 
+  /** A process has one limit on its memory. So to its pool, a call with another limit belongs to another peer. */
+  trafficFor({ isolation, sizes: { memoryMb } }: PeerPolicy): PeerTraffic {
+    if (isolation !== 'process' || memoryMb === this.spec.limits.memoryMb || this.#isFreed)
+      return this.traffic;
+    let traffic = this.#otherProcesses.get(memoryMb);
+    if (!traffic) {
+      this.#otherProcesses.set(
+        memoryMb,
+        (traffic = new PeerTraffic(this.traffic.dispatcher, this.host.backlog)),
+      );
+      traffic.dispatcher.addPeer({
+        ...this.spec,
+        id: traffic.peerId,
+        limits: { ...this.spec.limits, memoryMb },
+      });
+    }
+    return traffic;
+  }
+
+  get #allTraffic(): PeerTraffic[] {
+    return [this.traffic, ...this.#otherProcesses.values()];
+  }
+
   checkCallable(operation: string, isNested: boolean): void {
     const { name } = this.identity;
     if (isNested ? this.#isFreed : this.#isRefusing)
@@ -117,10 +147,10 @@ export class LoadedPeer {
   }
 
   /** Also points the frames of logged errors at the author's files. */
-  redactLogs(logs: LogEntry[]): LogEntry[] {
+  redactLogs(logs: LogEntry[], logBytes: number = this.spec.limits.logBytes): LogEntry[] {
     if (logs.length === 0) return logs;
     const mapped = this.code.mapStack.inLogs(logs.map(({ message }) => message));
-    return redactLogs(logs, mapped, this.redactor, this.spec.limits.logBytes);
+    return redactLogs(logs, mapped, this.redactor, logBytes);
   }
 
   /** Counts a call, which must later be `settled`. */
@@ -134,12 +164,7 @@ export class LoadedPeer {
     const { counts, onReceipt } = this.host;
     counts.unsettled--;
     if (receipt) counts[receipt.status]++;
-    try {
-      const outcome: unknown = receipt && onReceipt?.(receipt);
-      if (outcome instanceof Promise) outcome.catch(warnOfThrow);
-    } catch (thrown) {
-      warnOfThrow(thrown);
-    }
+    if (receipt && onReceipt) callHook('onReceipt', onReceipt, receipt);
     if (--this.#unsettled === 0) this.#onDrained?.();
     if (counts.unsettled === 0) this.host.onIdle?.();
   }
@@ -161,7 +186,7 @@ export class LoadedPeer {
       if (this.#unsettled === 0) this.#onDrained();
     }).then(() => {
       this.host.livePeers.delete(this);
-      this.traffic.dispatcher.removePeer(this.spec.id);
+      for (const { dispatcher, peerId } of this.#allTraffic) dispatcher.removePeer(peerId);
     });
     return this.#closed;
   }
@@ -169,6 +194,8 @@ export class LoadedPeer {
   /** Fails every run that has not ended, and refuses even nested calls from now on. */
   abort(): void {
     this.#isRefusing = this.#isFreed = true;
-    for (const run of this.traffic.runs.list()) run.fail(closeDeadlineError());
+    // Newest first, so that no call is given the place of one that has just been ended.
+    const runs = this.#allTraffic.flatMap((traffic) => traffic.runs.list());
+    for (const run of runs.reverse()) run.fail(closeDeadlineError());
   }
 }

@@ -6,8 +6,9 @@ import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import type { Limits, SizeLimits } from '../../../shared/limits.js';
 import { quote, suggest } from '../../../shared/options.js';
+import { profileFor } from '../../../shared/profile-fit.js';
 import type { Isolation, ProfileName } from '../../../shared/receipt.js';
-import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from '../api/option-rules.js';
+import { DEFAULT_TIMEOUT_MS, mergeLimits, sizeLimitsOf } from '../api/option-rules.js';
 import type { LoadOptions } from '../api/types.js';
 import type { TimeLimits } from '../call/machine/time-budget.js';
 import type { RecordMode } from '../seams/journal.js';
@@ -23,6 +24,18 @@ export interface PolicySettings {
   profile: LoadOptions['profile'];
 }
 
+function chooseProfile({
+  profile,
+  limits: { valueMb },
+}: PolicySettings): NonNullable<LoadOptions['profile']> {
+  if (valueMb === undefined) return profile ?? 'ordinary';
+  if (profile === undefined) return profileFor(valueMb);
+  throw new PeerwardError(
+    'ERR_OPTIONS',
+    'profile and limits.valueMb both set the size of values; leave profile out',
+  );
+}
+
 export class PeerPolicy {
   readonly grants: GrantTable;
   readonly isolation: Isolation;
@@ -32,21 +45,36 @@ export class PeerPolicy {
   /** A receipt's `policyRef`: a digest of the grants and limits. */
   readonly ref: string;
   readonly #limits: Limits;
+  readonly #settings: PolicySettings;
+  readonly #isVerified: boolean;
   readonly #profiles: ProfileName | Map<string, ProfileName | undefined>;
   #operations: OperationTable = new Map();
 
-  constructor(
-    { grants, limits, isolation, sharesState, record, profile = 'ordinary' }: PolicySettings,
-    isVerified: boolean,
-  ) {
+  constructor(settings: PolicySettings, isVerified: boolean) {
+    const { grants, limits, isolation, sharesState, record } = settings;
     this.grants = grants;
     this.isolation = isolation;
     this.sharesState = sharesState;
     this.record = record;
     this.sizes = sizeLimitsOf(limits, isolation);
     this.#limits = limits;
+    this.#settings = settings;
+    this.#isVerified = isVerified;
+    const profile = chooseProfile(settings);
     this.#profiles = typeof profile === 'string' ? profile : new Map(Object.entries(profile));
     this.ref = `policy:${digestOf(this.#describe(isVerified))}`;
+  }
+
+  /** The policy of a call that has limits of its own. */
+  withLimits(limits: Limits, subject: string): PeerPolicy {
+    const settings = { ...this.#settings, limits: mergeLimits(this.#limits, limits, subject) };
+    const policy = new PeerPolicy(settings, this.#isVerified);
+    if (this.sharesState && policy.sizes.memoryMb !== this.sizes.memoryMb) {
+      const problem = 'calls that share their state also share their memory';
+      throw new PeerwardError('ERR_OPTIONS', `${subject}: ${problem}; set limits.memoryMb at the load`);
+    }
+    policy.#operations = this.#operations;
+    return policy;
   }
 
   get operations(): string[] {

@@ -2,6 +2,7 @@
  * The seam between the host and whatever keeps its receipts.
  * @module
  */
+import type { SizeLimits } from '../../../shared/limits.js';
 import type { LogEntry, Receipt } from '../../../shared/receipt.js';
 import type { CallStart, Fault, PeerSpec } from '../../../shared/worker-messages.js';
 import type { RunLog } from '../call/machine/run-log.js';
@@ -19,6 +20,8 @@ export const MAX_RECORDED_LENGTH = 128 * 1024 * 1024;
 export interface CallHistory {
   spec: PeerSpec;
   limits: TimeLimits;
+  /** If they are not the peer's. */
+  callLimits: SizeLimits | undefined;
   start: CallStart;
   input: string;
   log: RunLog;

@@ -26,7 +26,7 @@ function aRecordOf(shape: Shape): Check {
 }
 
 const aFault = aRecordOf({ code: aText, message: aText, thrown: optional(aText) });
-const closing = { run: aCount, cpuMs: aTime };
+const closing = { run: aCount, cpuMs: aTime, memoryBytes: optional(aCount) };
 
 const SHAPES: Record<ChildMessage['type'], Shape> = {
   ready: {},

@@ -79,6 +79,13 @@ const provedOperation = z.object({
 
 const requests = z.array(z.object({ name, input: z.string() }));
 
+const sizeLimits = z.object({
+  memoryMb: aLimit(LIMIT_RULES.memoryMb),
+  grantCalls: aLimit(LIMIT_RULES.grantCalls),
+  logBytes: aLimit(LIMIT_RULES.logBytes),
+  valueMb: aLimit(LIMIT_RULES.valueMb).optional(),
+});
+
 const RECORDING: z.ZodType<Recording> = z.object({
   id: z.uuid(),
   engine: name,
@@ -93,13 +100,8 @@ const RECORDING: z.ZodType<Recording> = z.object({
   grants: z.array(name),
   fetchGrant: name.optional(),
   proved: inJson(z.array(provedOperation)).optional(),
-  limits: z.object({
-    timeoutMs: aLimit(LIMIT_RULES.timeoutMs),
-    cpuMs: aLimit(LIMIT_RULES.cpuMs),
-    memoryMb: aLimit(LIMIT_RULES.memoryMb),
-    grantCalls: aLimit(LIMIT_RULES.grantCalls),
-    logBytes: aLimit(LIMIT_RULES.logBytes),
-  }),
+  limits: sizeLimits.extend({ timeoutMs: aLimit(LIMIT_RULES.timeoutMs), cpuMs: aLimit(LIMIT_RULES.cpuMs) }),
+  callLimits: sizeLimits.optional(),
   topLevel: z.object({ seed, now, deliveries: z.array(delivery), requests: requests.optional() }),
   seed,
   now,

@@ -45,6 +45,7 @@ export interface Recording extends CallStart, RunReport {
   fetchGrant?: string | undefined;
   proved?: ProvedOperation[] | undefined;
   limits: SizeLimits & { timeoutMs: number; cpuMs: number };
+  callLimits?: SizeLimits | undefined;
   topLevel: RunStart & { deliveries: Delivery[]; requests?: GrantRequest[] | undefined };
   input: string;
   /** The deliveries of each turn after the first. */
@@ -89,6 +90,7 @@ export function packRecording(receipt: Receipt, history: CallHistory): Buffer | 
     fetchGrant: spec.globals.fetch,
     proved: spec.proved && JSON.stringify(spec.proved),
     limits: { timeoutMs: limits.timeoutMs, cpuMs: limits.cpuMs, ...spec.limits },
+    callLimits: history.callLimits,
     topLevel: { seed, now, deliveries: deliveries.map(packDelivery), ...(requests && { requests }) },
     seed: start.seed,
     now: start.now,

@@ -159,11 +159,14 @@ export class Replayer {
     recordedBundle: string,
   ): Promise<{ peer: OfflinePeer; topLevel: RunReport }> {
     const { topLevel: start, grants, fetchGrant, locale, timeZone } = recording;
+    const { timeoutMs, cpuMs, ...limits } = recording.limits;
+    // A process takes its limit on memory from the load.
+    if (recording.isolation === 'process') limits.memoryMb = (recording.callLimits ?? limits).memoryMb;
     // Each load has a seed of its own.
-    let load = this.#loads.get(start.seed);
+    const key = `${start.seed} ${limits.memoryMb}`;
+    let load = this.#loads.get(key);
     if (load) return load;
     const { bundle, digest } = this.newCode ?? { bundle: recordedBundle, digest: recording.peer };
-    const { timeoutMs, cpuMs, ...limits } = recording.limits;
     const proved = this.newCode ? this.newCode.verified?.spec.proved : recording.proved;
     const spec = {
       digest,
@@ -181,7 +184,7 @@ export class Replayer {
     const turns = start.deliveries.map((delivery) => [delivery]);
     const answers = new RecordedAnswers({ now: start.now, turns, grantCalls: start.requests ?? [] }, loadMs);
     load = { peer, topLevel: await peer.load(answers, { timeoutMs: loadMs, cpuMs: loadMs }) };
-    this.#loads.set(start.seed, load);
+    this.#loads.set(key, load);
     return load;
   }
 }

@@ -80,17 +80,16 @@ describe.each(ISOLATIONS)('values in a %s', (isolation) => {
     await failure((await everyday()).call('echo', graph), 'ERR_LIMIT');
   });
 
-  test('names the profile that would hold a large value', async () => {
+  test('names the setting that would hold a large value', async () => {
     const peer = await everyday();
     const messageOf = async (...call) => (await failure(peer.call(...call), 'ERR_LIMIT')).message;
-    expect(await messageOf('echo', 'a'.repeat(2e6))).toContain('org_policy_verifier would hold it');
+    expect(await messageOf('echo', 'a'.repeat(2e6))).toContain('set limits.valueMb to 2');
     // It is within the input's ceiling, but not once it is escaped into a request.
-    expect(await messageOf('echo', '"'.repeat(400_000))).toContain('org_policy_verifier would hold it');
-    expect(await messageOf('echo', 'a'.repeat(7e7))).toContain('no profile');
-    expect(await messageOf('repeat', { text: 'a', times: 7e6 })).toContain('artifact_reader would hold it');
-    expect(await messageOf('repeat', { text: '"', times: 400_000 })).toContain(
-      'artifact_author would hold it',
-    );
+    expect(await messageOf('echo', '"'.repeat(400_000))).toContain('twice; set limits.valueMb to 1');
+    expect(await messageOf('echo', 'a'.repeat(3e7))).toContain('use the profile artifact_reader');
+    expect(await messageOf('echo', 'a'.repeat(7e7))).toMatch(/split or stream it$/);
+    expect(await messageOf('repeat', { text: 'a', times: 7e6 })).toContain('set limits.valueMb to 7');
+    expect(await messageOf('repeat', { text: '"', times: 400_000 })).toContain('set limits.valueMb to 1');
   });
 
   test('a profile can be set for one operation', async () => {

@@ -89,7 +89,7 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     expect((await run(script(716_800))).value).toBe(716_800);
     expect((await failure(run(script(716_801)), 'ERR_THROWN')).message).toContain('maxBytes');
     const roomy = await setUp({ maxBytes: 2e6 });
-    expect((await failure(roomy.run(script(2e6)), 'ERR_LIMIT')).message).toContain('would hold it');
+    expect((await failure(roomy.run(script(2e6)), 'ERR_LIMIT')).message).toContain('set limits.valueMb');
   });
 
   test("the call's signal closes the connection", async () => {

@@ -51,14 +51,14 @@ describe('a peer', () => {
     );
   });
 
-  test('is told which profile would hold a large file', async () => {
+  test('is told which limit would hold a large file', async () => {
     const grants = { workspace: workspaceGrant({ root: folderWith({ big: 'x'.repeat(2 * MIB) }) }) };
     const source = `export const size = (_, host) => host.workspace.read('big').then((text) => text.length, (error) => error.message)`;
     const host = testHost();
-    const sizeUnder = async (profile) =>
-      (await (await host.load({ source }, { grants, profile })).call('size')).value;
-    const [, profile] = /the profile (\w+) would hold it/.exec(await sizeUnder('ordinary'))!;
-    expect(await sizeUnder(profile)).toBe(2 * MIB);
+    const sizeUnder = async (valueMb) =>
+      (await (await host.load({ source }, { grants, limits: { valueMb } })).call('size')).value;
+    const [, valueMb] = /set limits.valueMb to (\d+)/.exec(await sizeUnder(undefined))!;
+    expect(await sizeUnder(Number(valueMb))).toBe(2 * MIB);
   });
 
   test('gets a redacted preview, and the file gets the secrets', async () => {

@@ -75,6 +75,19 @@ test('generated peers replay exactly, in another process and time zone, and as n
   }
 }, 180_000);
 
+test.each(['thread', 'process'])(
+  'a call with limits of its own replays under them, in a %s',
+  async (isolation) => {
+    const { dir, host } = await withLedger({ record: 'all' });
+    const source = 'export const work = async (count, host) => (await host.count(), "a".repeat(count))';
+    const peer = await host.load({ source }, { isolation, grants: { count: () => 1 } });
+    for (const limits of [{}, { grantCalls: 0 }, { valueMb: 2, memoryMb: 100 }])
+      await receiptOf(peer.call('work', 2e6, { limits }));
+    const results = await all(replayAll({ ledger: dir }));
+    expect(results.map(({ verdict }) => verdict)).toEqual(['same', 'same', 'same']);
+  },
+);
+
 test('scripts, frames, fetches, limits and refused values replay with nothing running', async () => {
   const { dir, host } = await withLedger({ record: 'all' });
   const server = createServer((_, response) => response.end(String(Math.random()))).listen(0, '127.0.0.1');

@@ -3,6 +3,7 @@
  * @module
  */
 import { PeerwardError } from '../../../../shared/errors.js';
+import type { LogEntry } from '../../../../shared/receipt.js';
 import type {
   Arrival,
   CallStart,
@@ -26,6 +27,8 @@ export type MachineEvent =
   | RunEvent
   /** `admit` has returned a promise. The wait counts against the timeout. */
   | { type: 'admitting' }
+  /** Its peer has as many calls as it may have at once. The wait is not charged. */
+  | { type: 'held' }
   /** The run may start. `waitedMs` is time that it spent waiting before it had a machine. */
   | { type: 'ready'; waitedMs?: number | undefined }
   /** A worker has room for the run's next turn. */
@@ -55,6 +58,7 @@ export type Effect =
   /** No worker holds the run any more. */
   | { type: 'leave-worker' }
   | { type: 'use-grant'; request: GrantEvent }
+  | { type: 'show-log'; entry: LogEntry }
   /** The peer has taken these, so the host need not hold them for it. */
   | { type: 'release'; deliveries: Delivery[] }
   /** Each replaces the earlier timeout of its kind. `Infinity` only clears it. */

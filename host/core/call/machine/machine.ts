@@ -8,6 +8,7 @@
  */
 import { PeerwardError } from '../../../../shared/errors.js';
 import type { SizeLimits } from '../../../../shared/limits.js';
+import type { LogEntry } from '../../../../shared/receipt.js';
 import { MAX_SLOW_TASKS } from '../../../../shared/slow-tasks.js';
 import {
   wallMsOf,
@@ -44,6 +45,8 @@ export interface MachineSettings {
   logRoom: LogRoom;
   /** Whether the run starts from a snapshot, so that its log alone decides what it does. */
   hasFreshState: boolean;
+  /** Whether someone sees each log entry as it is written. */
+  showsLogs?: boolean;
   /** Gives the run's seed and clock, when its first turn is dispatched. */
   startAt(now: Now, timeLeftMs: number): CallStart;
   /** For how long the process has been paused since a reading of the monotonic clock. */
@@ -60,6 +63,8 @@ export class RunMachine {
   /** When the peer's next timer is due, by the peer's clock. */
   timerAt: number | undefined;
   workersLost = 0;
+  /** The most that a worker has reported. */
+  memoryBytes = 0;
   readonly #settings: MachineSettings;
   #effects: Effect[] = [];
   #now!: Now;
@@ -107,6 +112,10 @@ export class RunMachine {
     switch (event.type) {
       case 'admitting':
         return this.#wait('admitting');
+      case 'held':
+        this.#chargeWait();
+        this.state = 'new';
+        return this.#setLimit(this.time.untilDeadlineMs);
       case 'ready':
         this.time.waitedMs += event.waitedMs ?? 0;
         return this.#queue();
@@ -119,7 +128,7 @@ export class RunMachine {
       case 'running':
         return this.#noteRunning(event.usedMs);
       case 'log':
-        return this.progress.addLog(event.entry);
+        return this.#addLog(event.entry);
       case 'grant':
         return this.#request(event);
       case 'arrived':
@@ -206,6 +215,11 @@ export class RunMachine {
     this.startedAt ??= this.time.now;
   }
 
+  #addLog(written: LogEntry): void {
+    const entry = this.progress.addLog(written);
+    if (entry && this.#settings.showsLogs) this.#effects.push({ type: 'show-log', entry });
+  }
+
   #request(request: GrantEvent): void {
     // The first request past a limit fails the call, after those before it have started. No later one matters.
     if (request.grant > this.#settings.sizes.grantCalls + MAX_SLOW_TASKS) return;
@@ -248,6 +262,7 @@ export class RunMachine {
     const { isRepeating } = progress;
     const cpuMs = event.cpuMs >= 0 ? event.cpuMs : 0;
     const wallMs = wallMsOf(event);
+    if (Number.isFinite(event.memoryBytes)) this.memoryBytes = Math.max(this.memoryBytes, event.memoryBytes!);
     if (isRepeating) {
       this.#repeatedMs += wallMs;
       this.#repeatedCpuMs += cpuMs;
@@ -319,7 +334,9 @@ export class RunMachine {
     const { progress } = this;
     this.#effects.push({ type: 'leave-worker' });
     this.#runningCpuMs = this.#repeatedMs = this.#repeatedCpuMs = 0;
-    if (progress.hasRequestedGrant || (canRebuild && progress.hasClosedTurn)) return progress.changeWorker();
+    const hasShownLogs = this.#settings.showsLogs === true && progress.logs.length > 0;
+    if (progress.hasRequestedGrant || (canRebuild && (progress.hasClosedTurn || hasShownLogs)))
+      return progress.changeWorker();
 
     // It has had no effect, so it starts anew, with all its time.
     this.#setTimer(undefined);

@@ -72,14 +72,16 @@ export class Progress {
     this.#ofWorker = { turns: 0, requests: 0, logs: 0 };
   }
 
-  /** A worker cuts logs itself, with a mark. This holds one that does not to twice the limit. */
-  addLog({ level, message }: LogEntry): void {
-    if (this.#ofWorker.logs++ < this.#ofRun.logs) return;
+  /** A worker cuts logs itself, with a mark. This holds one that does not to twice the limit. Gives the entry if it is new. */
+  addLog({ level, message }: LogEntry): LogEntry | undefined {
+    if (this.#ofWorker.logs++ < this.#ofRun.logs) return undefined;
     this.#ofRun.logs++;
     const kept = (this.#logBudget ??= new LogBudget(2 * this.#logBytes)).fit(message);
-    if (kept === undefined) return;
-    this.logs.push({ level: LOG_LEVELS.includes(level) ? level : 'log', message: kept });
+    if (kept === undefined) return undefined;
+    const entry: LogEntry = { level: LOG_LEVELS.includes(level) ? level : 'log', message: kept };
+    this.logs.push(entry);
     this.logsLength += ENTRY_LENGTH + kept.length;
+    return entry;
   }
 
   /** Says whether the request is new, and so must be carried out. Throws if it is out of order, or differs from the log. */

@@ -14,6 +14,11 @@ export interface TimeLimits {
   endsAt?: number | undefined;
 }
 
+/** To the microsecond. */
+export function roundMs(ms: number): number {
+  return Math.round(ms * 1000) / 1000;
+}
+
 export class TimeBudget {
   /** The processor time of its turns. */
   cpuMs = 0;

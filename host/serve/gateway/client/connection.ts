@@ -110,7 +110,7 @@ export class Connection {
   #send(call: RemoteCall): void {
     const { key, sessionId, admitted, profile } = this.#scope;
     const input = call.takeInput();
-    const refuse = (): void => call.fail(tooLarge('the input', input, 'input', this.#terms.profile));
+    const refuse = (): void => call.fail(tooLarge('the input', input, 'input', this.#terms));
     if (!fitsIn(input, profile.input)) return refuse();
 
     const requestId = `${sessionId}-${this.#sequence}`;

@@ -91,7 +91,7 @@ describe('with a real gateway', () => {
     controller.abort();
     expect(await aborted).toMatchObject({ code: 'ERR_ABORTED', requestId: expect.any(String) });
     for (const large of ['x'.repeat(2_000_000), '"'.repeat(400_000)]) {
-      await expect(client.call('shop.hold', large)).rejects.toThrow(/org_policy_verifier would hold it/);
+      await expect(client.call('shop.hold', large)).rejects.toThrow(/set limits.valueMb to/);
     }
     for (const timeoutMs of [1, 2, 3, 20]) {
       const call = client.call('shop.hold', timeoutMs, { timeoutMs });
