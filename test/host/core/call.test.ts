@@ -21,6 +21,7 @@ describe.each(ISOLATIONS)('calls in a %s', (isolation) => {
       expect(receipt).toStrictEqual({
         id: expect.stringMatching(/^[0-9a-f-]{36}$/),
         peer: peer.digest,
+        memoryMb: expect.any(Number),
         name: 'asker',
         operation: 'ask',
         isolation,
