@@ -34,3 +34,21 @@ export function wildcardsAround(origin: string): string[] {
 export function patternsAround(origin: string): string[] {
   return [origin, ...wildcardsAround(origin), PUBLIC];
 }
+
+/** A bare host means https. */
+export function withScheme(typed: string): string {
+  return typed.includes('://') ? typed : `https://${typed.trim()}`;
+}
+
+/** `example.com.` is another spelling of `example.com`. */
+export function withoutFinalDot(url: URL): URL {
+  const plain = new URL(url);
+  plain.hostname = url.hostname.replace(/(?<=[^.])\.$/, '');
+  return plain;
+}
+
+/** The origin of a URL whose host is `*.` and a name, in the spelling of `wildcardsAround`. */
+export function wildcardOf(url: URL): string | undefined {
+  const { hostname, origin } = withoutFinalDot(url);
+  return hostname.startsWith('*.') && NAME_OR_WILDCARD.test(hostname) ? origin : undefined;
+}

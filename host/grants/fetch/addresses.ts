@@ -1,6 +1,6 @@
 /**
- * Which addresses a listed name may lead to. An origin that is itself an address needs no such check:
- * listing it is the permission.
+ * Which addresses a request may lead to. A listed origin that is itself an address needs no such check: listing
+ * it is the permission.
  * @module
  */
 import { isIP } from 'node:net';
@@ -40,9 +40,18 @@ function readRange(typed: string): Range {
 
 export class AddressPolicy {
   readonly #listed: Range[];
+  readonly #hosts: 'listed' | 'any';
 
-  constructor(allowAddresses: readonly string[]) {
+  /** `hosts` is `any` for the requests that only `public` allows, whose hosts nobody has vouched for. */
+  constructor(allowAddresses: readonly string[], hosts: 'listed' | 'any' = 'listed') {
+    this.#hosts = hosts;
     this.#listed = allowAddresses.map(readRange);
+  }
+
+  /** A socket makes no look-up for a host that is an address, so that is judged beforehand. */
+  checkLiteral({ hostname }: URL): void {
+    const address = hostname.replace(/^\[(.*)\]$/, '$1');
+    if (this.#hosts === 'any' && isIP(address)) this.choose(hostname, [address]);
   }
 
   /**
@@ -56,16 +65,17 @@ export class AddressPolicy {
     }
     const chosen = addresses.filter((address) => this.#allows(hostname, address));
     if (chosen.length > 0) return chosen.map(String);
+    const fix = this.#hosts === 'any' ? 'its origin in allow and the address' : 'it';
     // The peer reads the message, and only the application reads the cause.
     throw new PeerwardError(
       'ERR_DENIED',
-      `fetch: ${quote(hostname)} has no public address; to reach a private one, list it in allowAddresses`,
+      `fetch: ${quote(hostname)} has no public address; to reach a private one, list ${fix} in allowAddresses`,
       { cause: new Error(`${hostname} resolves to ${found.join(', ')}`) },
     );
   }
 
   #allows(hostname: string, address: Address): boolean {
-    if (hostname === 'localhost' && address.range() === 'loopback') return true;
+    if (this.#hosts === 'listed' && hostname === 'localhost' && address.range() === 'loopback') return true;
     const isListed = this.#listed.some((range) => range[0].kind() === address.kind() && address.match(range));
     return isListed || isPublic(address);
   }

@@ -1,5 +1,5 @@
 /**
- * The HTTP client of one grant. Its sockets connect to the addresses that were checked, so there is no second
+ * An HTTP client of one grant. Its sockets connect to the addresses that were checked, so there is no second
  * look-up whose answer could differ. It follows no redirect and uses no proxy.
  *
  * It is built on `node:http`, because loading undici changes the dispatcher behind the application's `fetch`.
@@ -15,7 +15,10 @@ import type { FetchGrantOptions } from './options.js';
 import type { Outgoing } from './request.js';
 import { joinHeaders, readResponse, type Incoming } from './response.js';
 
-export type Send = (request: Outgoing, signal: AbortSignal) => Promise<Incoming>;
+export interface Client {
+  readonly addresses: AddressPolicy;
+  send(request: Outgoing, signal: AbortSignal): Promise<Incoming>;
+}
 
 type Lookup = NonNullable<FetchGrantOptions['lookup']>;
 
@@ -75,7 +78,7 @@ function responseTo(request: ClientRequest, signal: AbortSignal): Promise<Incomi
   });
 }
 
-export function createClient(policy: AddressPolicy, lookup: Lookup = askSystem): Send {
+export function createClient(policy: AddressPolicy, lookup: Lookup = askSystem): Client {
   // An `import` of `node:http` would load undici too, from Node 22 on.
   const http = process.getBuiltinModule('node:http');
   const https = process.getBuiltinModule('node:https');
@@ -90,7 +93,7 @@ export function createClient(policy: AddressPolicy, lookup: Lookup = askSystem):
   const plain = { start: http.request, agent: new http.Agent(options) };
   const secure = { start: https.request, agent: new https.Agent(options) };
 
-  return async (outgoing, signal) => {
+  const send: Client['send'] = async (outgoing, signal) => {
     signal.throwIfAborted();
     const { url, method, body } = outgoing;
     const { start, agent } = url.protocol === 'https:' ? secure : plain;
@@ -101,4 +104,5 @@ export function createClient(policy: AddressPolicy, lookup: Lookup = askSystem):
     request.end(typeof body === 'string' ? Buffer.from(body) : body);
     return readResponse(await response);
   };
+  return { addresses: policy, send };
 }

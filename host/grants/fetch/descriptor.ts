@@ -5,16 +5,25 @@
 import type { FieldPath, SecretReference } from '../../config/types.js';
 import { MAX_DURATION_MS } from '../../core/api/option-rules.js';
 import { ANY, hideText, HOST, originId } from '../../graph/model/ids.js';
+import {
+  isPublicKeyword,
+  patternsAround,
+  PUBLIC,
+  wildcardOf,
+  withScheme,
+} from '../../support/origin-patterns.js';
 import type { GrantDescriptor, GrantFacts } from '../descriptor.js';
-import { withScheme } from './allow-list.js';
 import { FETCH_OPTIONS, type FetchAllowance, type FetchGrantOptions } from './options.js';
 
-interface FetchSection extends Omit<FetchGrantOptions, 'headers' | 'lookup'> {
+interface FetchSection extends Omit<FetchGrantOptions, 'headers' | 'lookup' | 'onRequest'> {
   headers?: { origin: string; name: string; secret: SecretReference; prefix?: string }[];
 }
 
 function originOf(written: string): string {
-  return originId(withScheme(written)).slice(HOST.length);
+  if (isPublicKeyword(written)) return PUBLIC;
+  const url = withScheme(written);
+  const wildcard = URL.canParse(url) ? wildcardOf(new URL(url)) : undefined;
+  return wildcard ?? originId(url).slice(HOST.length);
 }
 
 /** One digest for each segment of the path, which also covers those before it. An empty list is every path. */
@@ -30,20 +39,29 @@ function segmentsOf(url: string): string[] {
 function addAllowance(facts: GrantFacts, entry: string | FetchAllowance, field: FieldPath): void {
   const isText = typeof entry === 'string';
   const origin = originOf(isText ? entry : entry.origin);
-  const urls = isText ? [withScheme(entry)] : (entry.paths ?? ['/']).map((path) => origin + path);
+  const urls = isText ? [withScheme(entry)] : (entry.paths ?? ['/']).map((path) => withScheme(origin) + path);
   const methods = (isText ? undefined : entry.methods) ?? [ANY];
-  facts.edge('connects', HOST + origin, field);
+  facts.edge('connects', HOST + (origin === PUBLIC ? ANY : origin), field);
   for (const scope of urls.map(segmentsOf)) {
     if (!facts.affords(methods.length * (1 + scope.length))) return;
     for (const method of methods) facts.permit('request', `${method.toUpperCase()} ${origin}`, scope, field);
   }
 }
 
+/** A header whose origin has no entry of its own goes with the methods and paths of a wider entry. */
+function placeOfHeader(origin: string, listed: ReadonlySet<string>): string {
+  const entry = patternsAround(origin).find((pattern) => listed.has(pattern)) ?? origin;
+  return entry === origin ? origin : `${origin} under ${entry}`;
+}
+
 export const FETCH_GRANT: GrantDescriptor<FetchGrantOptions, FetchSection> = {
   name: 'fetch',
   description: 'Gives the code a global fetch.',
   options: FETCH_OPTIONS,
-  functions: { fetch: ({ hosts }) => `reaches only ${hosts.join(', ')}.` },
+  functions: {
+    fetch: ({ hosts }) =>
+      `reaches only ${hosts.map((host) => (host === PUBLIC ? 'public addresses' : host)).join(', ')}.`,
+  },
   flags: [
     {
       usage: '--allow-net <origins>',
@@ -66,12 +84,20 @@ export const FETCH_GRANT: GrantDescriptor<FetchGrantOptions, FetchSection> = {
 
   addToGraph({ allow, headers, allowAddresses }, facts) {
     for (const [index, entry] of allow.entries()) addAllowance(facts, entry, ['allow', index]);
+    const listed = new Set(allow.map((entry) => originOf(typeof entry === 'string' ? entry : entry.origin)));
     for (const [index, { origin, name, secret }] of headers.entries()) {
       const id = facts.secretEdge('attaches', secret, ['headers', index, 'secret']);
-      facts.permit('header', `${name.toLowerCase()} for ${originOf(origin)}`, [id], ['headers', index]);
+      facts.permit(
+        'header',
+        `${name.toLowerCase()} for ${placeOfHeader(originOf(origin), listed)}`,
+        [id],
+        ['headers', index],
+      );
     }
+    const isOnlyPublic = listed.size === 1 && listed.has(PUBLIC);
+    const addressesFor = isOnlyPublic ? 'allowAddresses for public' : 'allowAddresses';
     for (const [index, range] of allowAddresses.entries()) {
-      facts.permit('address', 'allowAddresses', [range.trim()], ['allowAddresses', index]);
+      facts.permit('address', addressesFor, [range.trim()], ['allowAddresses', index]);
     }
   },
 };

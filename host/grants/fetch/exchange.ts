@@ -1,22 +1,30 @@
 /**
- * Carries one request through its redirects to the last byte of its answer. The server is trusted no more
+ * Carries one request through its redirects to its answer, whose body it gives in chunks. The server is trusted no more
  * than the peer.
  * @module
  */
 import { Buffer } from 'node:buffer';
 import { REDIRECT_STATUSES, type FetchAnswer } from '../../../shared/fetch-messages.js';
+import type { GrantContext } from '../../core/api/types.js';
+import { PUBLIC } from '../../support/origin-patterns.js';
 import type { AllowList } from './allow-list.js';
 import type { AttachedHeaders } from './attached-headers.js';
-import type { Send } from './client.js';
+import type { Client } from './client.js';
+import type { FetchGrantOptions } from './options.js';
 import { fetchError, readUrl, type Outgoing } from './request.js';
 
 interface ExchangeSettings {
   allowList: AllowList;
   attached: AttachedHeaders;
-  send: Send;
+  /** They share no connection, so one to a listed private address never serves a request under `public`. */
+  clients: { listed: Client; public: Client };
+  onRequest?: FetchGrantOptions['onRequest'];
   maxBytes: number;
   maxRedirects: number;
 }
+
+/** Each chunk has passed the limit on size and the search for secrets. Reading it throws if a later one fails. */
+export type ChunkedAnswer = Omit<FetchAnswer, 'body'> & { body: AsyncIterable<Buffer> };
 
 const BODY_HEADERS = ['content-encoding', 'content-language', 'content-location', 'content-type'];
 const CREDENTIAL_HEADERS = ['authorization', 'cookie'];
@@ -35,8 +43,7 @@ function redirected(request: Outgoing, status: number, location: string): Outgoi
   return { ...request, url, headers, ...(becomesGet && { method: 'GET', body: undefined }) };
 }
 
-async function readBody(body: AsyncIterable<Buffer>, maxBytes: number): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
+async function* upTo(maxBytes: number, body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let size = 0;
   for await (const chunk of body) {
     size += chunk.length;
@@ -46,38 +53,73 @@ async function readBody(body: AsyncIterable<Buffer>, maxBytes: number): Promise<
         `the response has more than ${maxBytes} bytes; ask for less, or raise the grant's maxBytes`,
       );
     }
-    chunks.push(chunk);
+    yield chunk;
   }
-  return Buffer.concat(chunks);
 }
 
-/** If this fails the caller aborts `signal`, which frees a body that was left unread. */
+/** The application's functions may never settle, and the request must still end on time. */
+function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => reject(signal.reason as Error);
+    signal.addEventListener('abort', onAbort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
+    if (signal.aborted) onAbort();
+  });
+}
+
+/** The hook gets a copy, so it cannot change what was checked. The peer is not told what it threw. */
+async function askHook(
+  onRequest: NonNullable<ExchangeSettings['onRequest']>,
+  { method, url, headers, body }: Outgoing,
+  isRedirect: boolean,
+  context: GrantContext,
+): Promise<void> {
+  const bodyBytes = Buffer.byteLength(body ?? '');
+  const request = {
+    method,
+    url: url.href,
+    headers: structuredClone(headers),
+    bodyBytes,
+    redirected: isRedirect,
+  };
+  const refusal = `the application refused the ${isRedirect ? 'redirect' : 'request'} to ${url.origin}`;
+  let verdict: unknown;
+  try {
+    verdict = await onRequest(request, context);
+  } catch (cause) {
+    throw fetchError('ERR_DENIED', refusal, { cause });
+  }
+  if (verdict === false) throw fetchError('ERR_DENIED', refusal);
+}
+
+/** If this fails, or the reading of the body does, the caller aborts `signal`, which frees the connection. */
 export async function exchange(
   first: Outgoing,
-  { allowList, attached, send, maxBytes, maxRedirects }: ExchangeSettings,
+  { allowList, attached, clients, onRequest, maxBytes, maxRedirects }: ExchangeSettings,
+  context: GrantContext,
   signal: AbortSignal,
-): Promise<FetchAnswer> {
+): Promise<ChunkedAnswer> {
   let request = first;
   for (let redirects = 0; ; redirects++) {
+    signal.throwIfAborted();
+    request = { ...request, url: allowList.normalize(request.url) };
     const { url, method, redirect } = request;
-    allowList.check(method, url, redirects > 0);
-    const response = await send({ ...request, headers: attached.addTo(request.headers, url.origin) }, signal);
+    const isRedirect = redirects > 0;
+    const allowedBy = allowList.check(method, url, isRedirect);
+    const client = allowedBy[0] === PUBLIC ? clients.public : clients.listed;
+    client.addresses.checkLiteral(url);
+    if (onRequest) await untilAborted(askHook(onRequest, request, isRedirect, context), signal);
+
+    const { headers: sent, echoes } = await untilAborted(attached.addTo(request, allowedBy, context), signal);
+    const response = await client.send({ ...request, headers: sent }, signal);
     const { status, statusText, headers } = response;
     // Before a redirect too, whose location would carry the secret elsewhere.
-    attached.refuseEchoInHead(response);
+    echoes.checkHead(response);
 
     const location = REDIRECT_STATUSES.includes(status) ? new Map(headers).get('location') : undefined;
     if (location === undefined || redirect === 'manual') {
-      const body = await readBody(response.body, maxBytes);
-      attached.refuseEcho(body.toString('latin1'), status);
-      return {
-        url: url.href,
-        redirected: redirects > 0,
-        status,
-        statusText,
-        headers,
-        body: new Uint8Array(body),
-      };
+      const body = echoes.checkBody(upTo(maxBytes, response.body), status);
+      return { url: url.href, redirected: isRedirect, status, statusText, headers, body };
     }
     if (redirect === 'error') throw new TypeError('the server redirected, and redirect is "error"');
     if (redirects === maxRedirects) {

@@ -2,10 +2,12 @@
  * The grant behind a peer's global `fetch`.
  * @module
  */
+import { Buffer } from 'node:buffer';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import type { FetchAnswer, FetchRequest } from '../../../shared/fetch-messages.js';
 import { withTraits } from '../../core/seams/grant-traits.js';
 import type { GrantContext } from '../../core/api/types.js';
+import { PUBLIC } from '../../support/origin-patterns.js';
 import { readOptions } from '../options.js';
 import { AddressPolicy } from './addresses.js';
 import { AllowList } from './allow-list.js';
@@ -30,13 +32,25 @@ function failureFor(cause: unknown, origin: string): Error {
   return typeof code === 'string' ? Object.assign(error, { code }) : error;
 }
 
-/** Gives a peer a global `fetch` that reaches the listed origins and no others. */
-export function fetchGrant(options: FetchGrantOptions): FetchGrant {
+async function collect(body: AsyncIterable<Buffer>): Promise<Uint8Array> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of body) chunks.push(chunk);
+  return new Uint8Array(Buffer.concat(chunks));
+}
+
+/** Gives a peer a global `fetch` that reaches what `allow` lists and nothing else. */
+export function fetchGrant<Context = unknown>(options: FetchGrantOptions<Context>): FetchGrant {
   const settings = readOptions(options, FETCH_OPTIONS, 'fetchGrant');
-  const { timeoutMs, maxBytes, maxRedirects } = settings;
+  const { timeoutMs, allowAddresses, lookup } = settings;
   const allowList = new AllowList(settings.allow);
   const attached = new AttachedHeaders(settings.headers, allowList.origins);
-  const send = createClient(new AddressPolicy(settings.allowAddresses), settings.lookup);
+  // Private addresses that were listed for the sake of a named host must not open to every name.
+  const isOnlyPublic = allowList.origins.every((origin) => origin === PUBLIC);
+  const clients = {
+    listed: createClient(new AddressPolicy(allowAddresses), lookup),
+    public: createClient(new AddressPolicy(isOnlyPublic ? allowAddresses : [], 'any'), lookup),
+  };
+  const exchangeSettings = { ...settings, allowList, attached, clients };
 
   const grant: FetchGrant = async (input, context) => {
     const request = readRequest(input);
@@ -47,7 +61,10 @@ export function fetchGrant(options: FetchGrantOptions): FetchGrant {
       own.abort(new PeerwardError('ERR_LIMIT', message));
     }, timeoutMs);
     try {
-      return await exchange(request, { allowList, attached, send, maxBytes, maxRedirects }, signal);
+      // An application may call the grant by itself, with no call around it.
+      const ofCall = (context?.signal ? context : { ...context, signal }) as GrantContext;
+      const answer = await exchange(request, exchangeSettings, ofCall, signal);
+      return { ...answer, body: await collect(answer.body) };
     } catch (thrown) {
       signal.throwIfAborted();
       own.abort();

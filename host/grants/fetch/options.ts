@@ -1,13 +1,16 @@
 /**
  * The options of `fetchGrant`, with their rules, defaults and config fields. The text in them is parsed by
- * `allow-list.ts`, `addresses.ts` and `attached-headers.ts`.
+ * `origins.ts`, `allow-list.ts`, `addresses.ts` and `attached-headers.ts`.
  * @module
  */
+import type { HeaderPair } from '../../../shared/fetch-messages.js';
 import { aFunction, aListOf, anInteger, aText, isRecord, type Rule } from '../../../shared/options.js';
+import type { GrantContext } from '../../core/api/types.js';
 import { listOf, optional, TEXT, type OptionTable } from '../options.js';
 import { aHeaderValue, aToken, aUrl } from './request.js';
 
 export interface FetchAllowance {
+  /** An origin, a wildcard such as `*.example.com`, or `public`. */
   origin: string;
   /** Without it, every method. */
   methods?: readonly string[] | undefined;
@@ -15,21 +18,40 @@ export interface FetchAllowance {
   paths?: readonly string[] | undefined;
 }
 
-/** A secret header that the host adds to every request to one origin. */
-export interface FetchHeader {
+/** A secret header that the host adds to every request to its origin. */
+export interface FetchHeader<Context = unknown> {
+  /** An origin or a wildcard, and never `public`. */
   origin: string;
   name: string;
-  value: string;
+  /** A function is asked for each request that gets the header, as in `({ context }) => keyOf(context.tenant)`. */
+  value: string | ((context: GrantContext<Context>) => string | Promise<string>);
   /** Sent before the value, and not secret, as in `Bearer `. */
   prefix?: string | undefined;
   /** What the grant's reach calls the value. The default is the header's name. */
   secretName?: string | undefined;
 }
 
-export interface FetchGrantOptions {
-  /** A string is an origin, a URL whose path is a prefix, or a bare host, which means https. */
+/** A request that is about to be sent. */
+interface PendingRequest {
+  /** In upper case. */
+  method: string;
+  url: string;
+  /** The peer's own, with names in lower case. */
+  headers: HeaderPair[];
+  bodyBytes: number;
+  /** Whether a server's redirect led to it. */
+  redirected: boolean;
+}
+
+export interface FetchGrantOptions<Context = unknown> {
+  /**
+   * A string is an origin, a URL whose path is a prefix, or a bare host, which means https. The host may be a
+   * wildcard such as `*.example.com`. `public` is any origin at a public address.
+   */
   allow: readonly (string | FetchAllowance)[];
-  headers?: readonly FetchHeader[] | undefined;
+  headers?: readonly FetchHeader<Context>[] | undefined;
+  /** Asked before each allowed request and redirect is sent. To refuse it, throw or return `false`. */
+  onRequest?: ((request: PendingRequest, context: GrantContext<Context>) => unknown) | undefined;
   /** Private addresses, or CIDR ranges of them, that a listed name may resolve to. */
   allowAddresses?: readonly string[] | undefined;
   /** Largest body of a response, after decompression. */
@@ -56,7 +78,8 @@ const LONGEST_NAME = 256;
 
 const anAllowance: Rule = {
   accepts: (value) => aUrl.accepts(value) || isRecord(value),
-  expected: 'an origin such as "https://api.example.com", or { origin, methods, paths }',
+  expected:
+    'an origin such as "https://api.example.com", "*.example.com", "public", or { origin, methods, paths }',
 };
 
 export const ALLOWANCE_OPTIONS: OptionTable<FetchAllowance> = {
@@ -66,10 +89,14 @@ export const ALLOWANCE_OPTIONS: OptionTable<FetchAllowance> = {
 };
 
 export const HEADER_OPTIONS: OptionTable<FetchHeader> = {
-  origin: { ...aUrl, config: { type: 'text', description: 'The one origin that gets it.' } },
+  origin: {
+    ...aUrl,
+    config: { type: 'text', description: 'The origin that gets it, or a wildcard such as *.example.com.' },
+  },
   name: { ...aToken, config: TEXT },
   value: {
-    ...aHeaderValue,
+    accepts: (value) => aHeaderValue.accepts(value) || aFunction.accepts(value),
+    expected: `${aHeaderValue.expected}, or a function that returns one`,
     config: { type: 'secret', nameInConfig: 'secret', description: "Where the header's value is." },
   },
   prefix: optional(aHeaderValue, '', {
@@ -79,12 +106,18 @@ export const HEADER_OPTIONS: OptionTable<FetchHeader> = {
   secretName: optional(aText(LONGEST_NAME), undefined),
 };
 
-type Settings = Required<Omit<FetchGrantOptions, 'lookup'>> & Pick<FetchGrantOptions, 'lookup'>;
+type Hooks = 'lookup' | 'onRequest';
+type Settings = Required<Omit<FetchGrantOptions, Hooks>> & Pick<FetchGrantOptions, Hooks>;
 
 export const FETCH_OPTIONS: OptionTable<Settings> = {
   allow: {
     ...aListOf(anAllowance, MOST_ENTRIES),
-    config: { type: 'entries', fields: ALLOWANCE_OPTIONS, description: 'The origins that may be fetched.' },
+    config: {
+      type: 'entries',
+      fields: ALLOWANCE_OPTIONS,
+      description:
+        'What may be fetched: origins, wildcards such as *.example.com, or public for any public address.',
+    },
   },
   headers: optional(
     aListOf({ accepts: isRecord, expected: '{ origin, name, value }' }, MOST_ENTRIES),
@@ -100,4 +133,5 @@ export const FETCH_OPTIONS: OptionTable<Settings> = {
   timeoutMs: optional(aDuration, 30_000, 'Milliseconds for a request, with its redirects and its body.'),
   maxRedirects: optional(anInteger(0, MOST_REDIRECTS), MOST_REDIRECTS, 'Redirects to follow.'),
   lookup: optional(aFunction, undefined),
+  onRequest: optional(aFunction, undefined),
 };

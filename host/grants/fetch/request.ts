@@ -76,8 +76,8 @@ const REQUEST_RULES: Rules<FetchRequest> = {
   redirect: oneOf(REDIRECT_MODES),
 };
 
-export function fetchError(code: ErrorCode, problem: string): PeerwardError {
-  return new PeerwardError(code, `fetch: ${problem}`);
+export function fetchError(code: ErrorCode, problem: string, options?: { cause: unknown }): PeerwardError {
+  return new PeerwardError(code, `fetch: ${problem}`, options);
 }
 
 /** Whether only the HTTP client may set a header, which is named in lower case. */
@@ -98,6 +98,8 @@ export function readUrl(text: string, base?: URL): URL {
   if (url.username !== '' || url.password !== '') {
     throw fetchError('ERR_DENIED', 'a URL may not hold a user or password; use a header');
   }
+  // Such a name could be taken for the wildcard that it spells.
+  if (url.hostname.includes('*')) throw fetchError('ERR_DENIED', 'a host name may not hold a *');
   url.hash = '';
   return url;
 }

@@ -2,6 +2,7 @@
  * Which assets include others: whoever reads a folder reads the key that is kept in it. It goes by names alone.
  * @module
  */
+import { wildcardsAround } from '../../support/origin-patterns.js';
 import { ANY, COMMAND, EVERY_FILE, FOLDER, HOST, SECRET, TOOL } from './ids.js';
 
 /** No system opens a longer path. */
@@ -31,7 +32,8 @@ export function foldersAbove(ids: readonly string[]): string[] {
 /** The ids that include `id`, whether or not they have nodes. `above` is from `foldersAbove`. */
 export function idsAround(id: string, above: readonly string[]): string[] {
   if (id.startsWith(FOLDER)) return [...foldersAround(id.slice(FOLDER.length), above)];
-  const kind = [HOST, COMMAND, SECRET, TOOL].find((start) => id.startsWith(start));
+  if (id.startsWith(HOST)) return [...wildcardsAround(id.slice(HOST.length)), ANY].map((host) => HOST + host);
+  const kind = [COMMAND, SECRET, TOOL].find((start) => id.startsWith(start));
   return kind ? [kind + ANY] : [];
 }
 

@@ -3,7 +3,7 @@
  * @module
  */
 import { GUARDS, isClosed, rankOf, type Snapshot } from '../model/types.js';
-import { checkSelector, coverMatcherOf, idMatcherOf } from './selector.js';
+import { checkSelector, coverMatcherOf, idMatcherOf, wildcardMatcherOf } from './selector.js';
 
 const NOT_FOLLOWED = -1;
 
@@ -82,15 +82,21 @@ export class Graph {
 
   /**
    * As `select`, for where paths end. What has no node of its own may still lie in a folder that has one, or under a
-   * node that stands for any of its kind.
+   * node that stands for any of its kind. A wildcard host counts even beside a node that matches, since it includes
+   * other spellings and names than that node's.
    */
   selectEnds(selectors: readonly string[], unmatched?: Set<string>): number[] {
     const absent = new Set<string>();
     const chosen = this.select(selectors, absent);
-    for (const selector of absent) {
-      unmatched?.add(selector);
-      const covers = coverMatcherOf(selector);
-      for (const [index, { id }] of this.snapshot.nodes.entries()) if (covers(id)) chosen.push(index);
+    for (const selector of selectors) {
+      const covers = [wildcardMatcherOf(selector)];
+      if (absent.has(selector)) {
+        unmatched?.add(selector);
+        covers.push(coverMatcherOf(selector));
+      }
+      for (const [index, { id }] of this.snapshot.nodes.entries()) {
+        if (covers.some((matches) => matches(id))) chosen.push(index);
+      }
     }
     return [...new Set(chosen)];
   }

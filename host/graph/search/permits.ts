@@ -3,6 +3,7 @@
  * @module
  */
 import ipaddr from 'ipaddr.js';
+import { patternsAround, PUBLIC } from '../../support/origin-patterns.js';
 import { matcherOf } from '../../support/wildcard.js';
 import { HIDDEN, type Permit } from '../model/types.js';
 import { ANY } from '../model/ids.js';
@@ -38,10 +39,15 @@ function keyOf(kind: Permit['kind'], name: string, scope: readonly string[]): st
   return JSON.stringify([kind, name, kind === 'request' ? scope.slice(-1) : scope]);
 }
 
-/** The same request, and those with any method or a shorter path. */
-function keysAround({ name, scope }: Permit): string[] {
+/** An origin that is an address, or is `localhost`, reaches what `public` does not. */
+const MAY_BE_PRIVATE = /:\/\/(?:localhost|[\d.]+|\[.*\])(?::\d+)?$/;
+
+/** The same request, and those with any method or a shorter path. With `byPattern`, also at a wider origin. */
+function keysAround({ name, scope }: Permit, byPattern: boolean): string[] {
   const paths = [[], ...scope.map((digest) => [digest])];
-  const names = [name, name.replace(/^\S*/, ANY)];
+  const [method = '', origin = ''] = name.split(' ');
+  const wider = patternsAround(origin).filter((each) => each !== PUBLIC || !MAY_BE_PRIVATE.test(origin));
+  const names = (byPattern ? wider : [origin]).flatMap((each) => [`${method} ${each}`, `${ANY} ${each}`]);
   return names.flatMap((each) => paths.map((path) => keyOf('request', each, path)));
 }
 
@@ -58,9 +64,11 @@ export function widerPermits(
     if (!scopes.has(key)) scopes.set(key, []);
     scopes.get(key)!.push(scope);
   }
+  // An entry of its own can give an origin a secret header or a private address that a pattern did not.
+  const byPattern = !after.some(({ kind }) => kind === 'header' || kind === 'address');
   const wasAllowed = (permit: Permit): boolean => {
     const { kind, name, scope } = permit;
-    if (kind === 'request') return keysAround(permit).some((key) => keys.has(key));
+    if (kind === 'request') return keysAround(permit, byPattern).some((key) => keys.has(key));
     if (keys.has(keyOf(kind, name, scope))) return true;
     const candidates = scopes.get(keyOf(kind, name, [])) ?? [];
     // Once the steps run out the diff fails as incomplete, so the rest is not reported as wider.

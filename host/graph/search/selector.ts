@@ -3,6 +3,7 @@
  * @module
  */
 import { posix } from 'node:path';
+import { domainToASCII } from 'node:url';
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote, suggest } from '../../../shared/options.js';
 import { matcherOf } from '../../support/wildcard.js';
@@ -21,7 +22,8 @@ const DEFAULT_PORTS = new Map([
 /** Scheme, name and port. A path is left out, since the graph keeps none. */
 function hostPartsOf(host: string): (string | undefined)[] {
   const [, scheme, name = '', port] = HOST_PARTS.exec(host.toLowerCase())!;
-  return [scheme, name.replace(/\.$/, ''), port ?? DEFAULT_PORTS.get(scheme ?? '')];
+  const ascii = /[^ -~]/.test(name) ? domainToASCII(name) || name : name;
+  return [scheme, ascii.replace(/\.$/, ''), port ?? DEFAULT_PORTS.get(scheme ?? '')];
 }
 
 /** Without scheme, port and path. */
@@ -36,6 +38,25 @@ export function hostNameOf(host: string): string {
 function hostMatcherOf(pattern: string): (host: string) => boolean {
   const matchers = hostPartsOf(pattern).map((part) => matcherOf(part ?? '*'));
   return (host) => hostPartsOf(host).every((part, at) => part === undefined || matchers[at]!(part));
+}
+
+/** Whether some name matches both a selector's pattern and a wildcard such as `*.example.com`. */
+function sharesName(pattern: string, wildcard: string): boolean {
+  const suffix = wildcard.slice(1);
+  const ending = pattern.slice(pattern.lastIndexOf('*') + 1);
+  return ending.endsWith(suffix) || (pattern.includes('*') && suffix.endsWith(ending));
+}
+
+/** Tells whether a node is a wildcard that includes some host which `selector` names. */
+export function wildcardMatcherOf(selector: string): (id: string) => boolean {
+  if (!selector.startsWith(HOST)) return () => false;
+  const [scheme = '*', name = '', port = '*'] = hostPartsOf(selector.slice(HOST.length));
+  const [matchesScheme, matchesPort] = [matcherOf(scheme), matcherOf(port)];
+  return (id) => {
+    if (!id.startsWith(HOST) || !id.includes('://*.')) return false;
+    const [itsScheme = '', wildcard = '', itsPort = ''] = hostPartsOf(id.slice(HOST.length));
+    return matchesScheme(itsScheme) && matchesPort(itsPort) && sharesName(name, wildcard);
+  };
 }
 
 /** What is wrong with a selector that could never match, if anything. */

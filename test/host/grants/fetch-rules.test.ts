@@ -92,3 +92,30 @@ test('the limits of a request hold from both sides', () => {
   expect(admitted({ url: `${url}a` })).toBeUndefined();
   expect(admitted({ url, headers: [...headers, ['a', 'b']] })).toBeUndefined();
 });
+
+test('public allows any scheme and port, at a public address alone', () => {
+  const policy = new AddressPolicy([], 'any');
+  for (const text of ['http://a.test:81', 'https://172.32.0.1', 'https://[2a00::1]:8443']) {
+    expect(new AllowList(['public']).check('GET', new URL(text))).toEqual(['public']);
+    expect(() => policy.checkLiteral(new URL(text))).not.toThrow();
+  }
+  expect(policy.choose('a.test', ['10.0.0.1', '172.32.0.1'])).toEqual(['172.32.0.1']);
+  for (const address of NOT_PUBLIC.trim()
+    .split(/\s+/)
+    .filter((each) => !each.includes('%'))) {
+    const literal = new URL(`http://${address.includes(':') ? `[${address}]` : address}`);
+    expect(() => policy.checkLiteral(literal)).toThrow(expect.objectContaining({ code: 'ERR_DENIED' }));
+  }
+});
+
+test('a wildcard allows exactly the names that end in its labels', () => {
+  const wildcard = new AllowList(['*.a.test']);
+  const labels = fc.array(fc.constantFrom('a', 'A', 'ba', 'test', ''), { maxLength: 3 });
+  const property = fc.property(labels, fc.constantFrom('a.test', 'a.test.', 'test'), (start, end) => {
+    const name = [...start, end].join('.');
+    const check = expect(() => wildcard.check('GET', wildcard.normalize(new URL(`https://${name}`))));
+    if (/^(\w+\.)+a\.test\.?$/i.test(name)) check.not.toThrow();
+    else check.toThrow('is not allowed');
+  });
+  fc.assert(property);
+});
