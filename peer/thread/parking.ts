@@ -15,6 +15,12 @@ import type { Sandbox } from './sandbox.js';
 const BAY_BYTES = 256 * 1024;
 const MAX_BAYS = 64;
 
+/**
+ * A heap this large is parked in a resizable buffer, whose memory can be given back to the system at once.
+ * An ordinary one waits for a collection, and the allocator often keeps it even then.
+ */
+const LARGE_BYTES = 4 * 1024 * 1024;
+
 /** What a peer may have parked on each thread, and still start calls when the budget is spent. */
 const SHARE_KIB = 4 * 1024;
 
@@ -74,7 +80,9 @@ export class Parking {
     if (!parked) return;
     this.#parked.delete(id);
     this.#count(parked.run, -kibOf(parked.run, parked.heap));
-    if (this.#baysInUse.delete(parked.heap.bytes)) this.#spareBays.push(parked.heap.bytes);
+    const { bytes } = parked.heap;
+    if (this.#baysInUse.delete(bytes)) this.#spareBays.push(bytes);
+    else if (bytes.buffer.resizable) bytes.buffer.resize(0);
   }
 
   freeSpareBays(): void {
@@ -89,6 +97,7 @@ export class Parking {
   }
 
   readonly #findRoom = (length: number): Buffer<ArrayBuffer> => {
+    if (length >= LARGE_BYTES) return Buffer.from(new ArrayBuffer(length, { maxByteLength: length }));
     if (length > BAY_BYTES || this.#baysInUse.size >= MAX_BAYS) return Buffer.allocUnsafeSlow(length);
     const bay = this.#spareBays.pop() ?? Buffer.allocUnsafeSlow(BAY_BYTES);
     this.#baysInUse.add(bay);

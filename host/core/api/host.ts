@@ -115,6 +115,7 @@ export class HostCore {
       parkedBytes: pools.reduce((sum, pool) => sum + pool.parkedBytes, 0),
       snapshotBytes: pools.reduce((sum, pool) => sum + (pool.snapshotBytes ?? 0), 0),
       rebuilds: pools.reduce((sum, pool) => sum + (pool.rebuilds ?? 0), 0),
+      evictions: pools.reduce((sum, pool) => sum + (pool.evictions ?? 0), 0),
       get guards() {
         return parts.guards();
       },

@@ -198,12 +198,14 @@ export interface HostStats {
   running: number;
   succeeded: number;
   failed: number;
-  /** Memory held for calls that await a grant or a timer. */
+  /** Memory that threads hold for calls that await a grant or a timer. */
   parkedBytes: number;
   /** Memory that peers' snapshots take, over all threads. */
   snapshotBytes: number;
-  /** How often a thread had no snapshot of a peer, and ran its top level again. If it keeps rising, raise `snapshotMb`. */
+  /** How often a thread had no snapshot of a peer, and ran its top level again. */
   rebuilds: number;
+  /** How many snapshots were dropped for lack of room. If it keeps rising, raise `snapshotMb`. */
+  evictions: number;
   /** Found by trial when first read, which blocks while a child starts, unless a process has run already. */
   readonly guards: Guards;
 }

@@ -87,6 +87,7 @@ export interface PoolStats {
   /** Only threads keep snapshots. */
   snapshotBytes?: number;
   rebuilds?: number;
+  evictions?: number;
 }
 
 export interface Pool {

@@ -47,6 +47,8 @@ export interface LaneOwner {
   readonly snapshotBytes: number;
   /** Peers of which a call has had a short turn. */
   readonly quickPeers: Set<number>;
+  /** How many snapshots have been dropped for lack of room. */
+  evictions: number;
   /** Whether `peer` must leave this lane to other peers. */
   mustLeave(lane: ThreadLane, peer: number): boolean;
   /** The lane has room, or something to send. */
@@ -255,7 +257,7 @@ export class ThreadLane implements Lane {
   #noteSnapshot({ peer, isHeld }: SnapshotEvent): void {
     const isOpen = this.#definedPeers.has(peer) || this.#loadedPeers.has(peer);
     if (isHeld && isOpen) this.#heldPeers.add(peer);
-    else this.#heldPeers.delete(peer);
+    else if (this.#heldPeers.delete(peer)) this.#owner.evictions++;
   }
 
   /** Returns to the queue every command that the thread has not started. */

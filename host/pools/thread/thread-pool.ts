@@ -49,6 +49,7 @@ export class ThreadPool implements Pool, LaneOwner {
   readonly parkedKib: Int32Array;
   readonly snapshotBytes: number;
   readonly quickPeers = new Set<number>();
+  evictions = 0;
   readonly #size: number;
   /** Those that have had work. A lone peer has nobody to hold up. */
   readonly #peers = new Set<number>();
@@ -115,6 +116,7 @@ export class ThreadPool implements Pool, LaneOwner {
       workers: lanes.length,
       parkedBytes: parkedBytes(this.parkedKib),
       snapshotBytes: lanes.reduce((sum, lane) => sum + lane.snapshotBytes, 0),
+      evictions: this.evictions,
       rebuilds: lanes.reduce((sum, lane) => sum + lane.rebuilds, this.#earlierRebuilds),
     };
   }
@@ -172,7 +174,7 @@ export class ThreadPool implements Pool, LaneOwner {
     if (!needsSpare(this.#lanes, this.#size, this.#isSpareWanted, now)) return;
     this.#isSpareWanted = false;
     this.#startLane();
-    this.#spareTimer ??= setTimeout(this.#stopSpare, KEEP_SPARES_MS).unref();
+    this.#spareTimer ??= setTimeout(this.#stopSpares, KEEP_SPARES_MS).unref();
   }
 
   /** A call that has started would otherwise wait for the whole of a long turn on its thread. */
@@ -185,11 +187,12 @@ export class ThreadPool implements Pool, LaneOwner {
     }
   }
 
-  /** Stops one, and comes back later for the next. */
-  readonly #stopSpare = (): void => {
-    if (this.#lanes.length <= this.#size) return void (this.#spareTimer = undefined);
-    const lane = this.#lanes.findLast(({ isUnused }) => isUnused);
-    void lane?.stop().then(() => this.remove(lane));
+  /** Comes back later for any that is still in use. */
+  readonly #stopSpares = (): void => {
+    const spareCount = this.#lanes.length - this.#size;
+    if (spareCount <= 0) return void (this.#spareTimer = undefined);
+    const unused = this.#lanes.filter(({ isUnused }) => isUnused);
+    for (const lane of unused.slice(-spareCount)) void lane.stop().then(() => this.remove(lane));
     this.#spareTimer?.refresh();
   };
 

@@ -68,6 +68,7 @@ test.each([
     for (let count = 0; count < 4; count++) peers.push(await host.load({ source }));
     for (const peer of [...peers, ...peers]) expect((await peer.call('size')).value).toBe(4e6);
     expect(host.stats().rebuilds).toBe(rebuilds);
+    expect(host.stats().evictions).toBe(snapshotMb ? 10 : 0);
     expect(Math.floor(host.stats().snapshotBytes / 4e6)).toBe(snapshotMb ? 2 : 4);
   },
 );
