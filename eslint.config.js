@@ -11,7 +11,7 @@ function layer(files, regex, message) {
 const FEATURES = '/(bundle|cli|config|grants|graph|pools|receipts|registry|serve)/';
 
 export default defineConfig(
-  { ignores: ['**/dist', 'test/samples', 'test/peers/commonjs'] },
+  { ignores: ['**/dist', 'test/samples', 'test/peers/commonjs', 'scripts/peer-types/additions.d.ts'] },
   js.configs.recommended,
   typescript.configs.recommended,
   { languageOptions: { globals: globals.node } },

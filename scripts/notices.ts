@@ -12,6 +12,9 @@ const PACKAGE_FOLDER = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
 /** Packages whose published files already hold a copy of another, which no metafile shows. */
 const COPIES: Record<string, string> = { 'node_modules/@dagrejs/dagre': 'node_modules/@dagrejs/graphlib' };
 
+/** The peers' type declarations are derived from these. */
+export const DECLARATION_PACKAGES = ['node_modules/@types/node', 'node_modules/typescript'];
+
 interface Manifest {
   name: string;
   version: string;
