@@ -66,6 +66,7 @@ const CALL_FIELDS = [
   'timeOrigin',
   'deadline',
   'limits',
+  'speaksJson',
 ] as const satisfies (keyof CallCommand)[];
 
 type PackedCall = [previous: number, ...values: unknown[]];

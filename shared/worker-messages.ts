@@ -76,6 +76,8 @@ export interface PeerSpec {
   omitsZoneName?: boolean | undefined;
   /** Its calls share one instance of the module. Only a process can do that. */
   sharesState?: boolean | undefined;
+  /** Present if its values are structured. The grants that it lists speak JSON all the same. */
+  structured?: { jsonGrants: string[] } | undefined;
   /** The top level says more of each contract than its grants: what a caller needs, or all its terms and texts. */
   describes?: 'inputs' | 'terms';
   /** These run from their texts, whatever the top level exports. */
@@ -109,6 +111,8 @@ export interface CallCommand extends Turn, CallStart {
   operation: string;
   /** The text of a value. */
   input: string;
+  /** The input and the result are JSON, although the peer's values are structured. */
+  speaksJson?: true | undefined;
   /** Names the request. The answer must repeat it. */
   requestDigest: string;
   profile: ProfileName;

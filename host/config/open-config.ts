@@ -4,6 +4,7 @@
  */
 import { isDigest } from '../../shared/digest.js';
 import { quote, suggest } from '../../shared/options.js';
+import { PeerHandle } from '../core/api/peer-handle.js';
 import type { Grants, Host, HostOptions } from '../core/api/types.js';
 import { createHost } from '../index.js';
 import { natsPool } from '../pools/nats/index.js';
@@ -41,6 +42,7 @@ async function loadPeer(
   const peer = await atField(config, path, () =>
     host.load(from, { ...options, name, grants, record, registry }),
   );
+  PeerHandle.loadedOf(peer)!.hasJsonCallers = true;
   for (const [index, operation] of (expose ?? []).entries()) {
     if (peer.operations.includes(operation)) continue;
     const problem = `${quote(name)} has no operation ${quote(operation)}; ${suggest(operation, peer.operations)}`;

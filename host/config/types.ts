@@ -2,6 +2,7 @@
  * The config file once it has been read: checked, with absolute paths, and with nothing run or revealed.
  * @module
  */
+import type { ValueMode } from '../../shared/values/format.js';
 import type { Limits } from '../../shared/limits.js';
 import type { RecordMode } from '../core/seams/journal.js';
 import type { SourceLocation } from '../support/source-location.js';
@@ -36,7 +37,7 @@ export interface GrantsConfig {
 type LoadSettings = Pick<
   LoadOptions,
   'digest' | 'limits' | 'isolation' | 'state' | 'locale' | 'timeZone' | 'profile' | 'record'
->;
+> & { values?: ValueMode | undefined };
 
 export interface PeerConfig extends LoadSettings {
   /** An absolute path, a built-in peer's name, or a content id. */

@@ -23,8 +23,8 @@ export interface Bridge {
    * Short cuts, where a worker can read plain data for itself. They do as `grant` and `succeed` do, or give
    * nothing, and then the value must be encoded after all.
    */
-  grantIfPlain?(name: string, input: unknown): number | undefined;
-  succeedIfPlain?(output: unknown): true | undefined;
+  grantIfPlain?(name: string, input: unknown, isStructured: boolean): number | undefined;
+  succeedIfPlain?(output: unknown, isStructured: boolean): true | undefined;
   /** Ends the run badly. `thrown` is a `ThrownDetail` as JSON text. */
   fail(code: ErrorCode, thrown: string): void;
 }

@@ -5,12 +5,11 @@
  */
 import type { BundleLink, BundleMain } from '../../shared/bundle-format.js';
 import { PeerwardError } from '../../shared/errors.js';
-import { decodePlainValue, decodeValue } from '../../shared/values/decode.js';
-import { encodeValue } from '../../shared/values/encode.js';
-import type { Base64 } from '../../shared/values/format.js';
-import { SLOW_TASK_MARK } from '../../shared/slow-tasks.js';
+import { decodePlainValue } from '../../shared/values/decode.js';
+import { isSlowTask, SLOW_TASK_MARK } from '../../shared/slow-tasks.js';
 import type { GrantFailure, PeerSpec } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
+import type { Codec, Codecs } from './codecs.js';
 import { contract } from './contract/contract.js';
 import { describe } from './contract/describe.js';
 import { askSchemas } from './contract/proved.js';
@@ -33,12 +32,15 @@ interface PendingGrant {
   reject: (error: unknown) => void;
   /** Made where the grant was used, so that its failure has the peer's line. */
   error: Error;
+  codec: Codec;
 }
 
 export class GuestContext {
   readonly work: UnfinishedWork;
   readonly timers: Timers;
-  readonly #base64: Base64;
+  readonly #codecs: Codecs;
+  /** Of the call's input and result. */
+  #codec: Codec;
   readonly #host: HostObject;
   readonly #grantNames: readonly string[];
   readonly #pending = new Map<number, PendingGrant>();
@@ -46,12 +48,13 @@ export class GuestContext {
 
   constructor(
     readonly bridge: Bridge,
-    base64: Base64,
+    codecs: Codecs,
     grantNames: readonly string[],
   ) {
     this.work = new UnfinishedWork(bridge);
     this.timers = new Timers(this.work);
-    this.#base64 = base64;
+    this.#codecs = codecs;
+    this.#codec = codecs.json;
     this.#grantNames = grantNames;
     this.#host = new HostObject(grantNames, (name, inputs) => this.#useGrant(name, inputs));
   }
@@ -78,7 +81,8 @@ export class GuestContext {
   }
 
   /** `isPlain` says that the input holds no bytes, which the worker finds out faster than a sandbox can. */
-  call(operation: Operation, input: string, isPlain: boolean): void {
+  call(operation: Operation, input: string, isPlain: boolean, speaksJson: boolean): void {
+    if (!speaksJson) this.#codec = this.#codecs.own;
     try {
       const result = operation(this.#decode(input, 'input', isPlain), this.#host.root);
       if (isThenable(result)) void this.#succeedLater(result);
@@ -99,7 +103,7 @@ export class GuestContext {
     if (!terms?.input && !terms?.output) return this.bridge.succeed('');
     this.work.hasReturned = false;
     const readResult = output === undefined ? undefined : () => this.#decode(output, 'result', false);
-    this.call((given) => askSchemas(terms, given, readResult), input, isPlain);
+    this.call((given) => askSchemas(terms, given, readResult), input, isPlain, true);
   }
 
   /** Uses a grant for the global `fetch`, which unlike `host` is within reach of the top level. */
@@ -116,7 +120,7 @@ export class GuestContext {
   answerGrant(grant: number, value: string, isPlain: boolean): void {
     const pending = this.#takePending(grant);
     try {
-      pending?.resolve(this.#decode(value, "the grant's result", isPlain));
+      pending?.resolve(this.#decode(value, "the grant's result", isPlain, pending.codec));
     } catch (error) {
       // The grant has succeeded. A peer that could catch this might use it again.
       this.fail(error);
@@ -149,7 +153,7 @@ export class GuestContext {
   }
 
   fail(thrown: unknown): void {
-    const detail = describeThrown(thrown, this.#base64, this.#grantErrors);
+    const detail = describeThrown(thrown, this.#codecs.base64, this.#grantErrors);
     if (detail.name === 'TypeError') detail.missingGrant = this.#host.lastMissing;
     this.bridge.fail(codeFor(thrown, detail), stringify(detail));
   }
@@ -157,8 +161,8 @@ export class GuestContext {
   #succeed(result: unknown): void {
     this.work.hasReturned = true;
     this.timers.stopIntervals();
-    if (this.bridge.succeedIfPlain?.(result)) return;
-    this.bridge.succeed(encodeValue(result, 'result', this.#base64));
+    if (this.bridge.succeedIfPlain?.(result, this.#codec.isStructured)) return;
+    this.bridge.succeed(this.#codec.encode(result, 'result'));
   }
 
   async #succeedLater(result: PromiseLike<unknown>): Promise<void> {
@@ -169,8 +173,13 @@ export class GuestContext {
     }
   }
 
-  #decode(text: string, subject: string, isPlain: boolean): unknown {
-    return isPlain ? decodePlainValue(text, subject) : decodeValue(text, subject, this.#base64);
+  #decode(text: string, subject: string, isPlain: boolean, codec = this.#codec): unknown {
+    return isPlain ? decodePlainValue(text, subject) : codec.decode(text, subject);
+  }
+
+  #codecOfGrant(name: string): Codec {
+    const { json, own, jsonGrants } = this.#codecs;
+    return own === json || isSlowTask(name) || jsonGrants.includes(name) ? json : own;
   }
 
   #takePending(grant: number): PendingGrant | undefined {
@@ -188,10 +197,11 @@ export class GuestContext {
           `host.${name} takes one argument; put several in one object, and for a callback write (x) => host.${name}(x)`,
         );
       }
+      const codec = this.#codecOfGrant(name);
       const grant =
-        this.bridge.grantIfPlain?.(name, inputs[0]) ??
-        this.bridge.grant(name, encodeValue(inputs[0], `the argument of host.${name}`, this.#base64));
-      this.#pending.set(grant, { resolve, reject, error: new NativeError() });
+        this.bridge.grantIfPlain?.(name, inputs[0], codec.isStructured) ??
+        this.bridge.grant(name, codec.encode(inputs[0], `the argument of host.${name}`));
+      this.#pending.set(grant, { resolve, reject, error: new NativeError(), codec });
       this.work.useStarted(grant, signal);
     });
   }

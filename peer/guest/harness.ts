@@ -7,11 +7,13 @@ import type { ProvedOperation } from '../../shared/contract-texts.js';
 import type { Base64 } from '../../shared/values/format.js';
 import type { GrantFailure } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
+import { jsonCodecs, structuredCodec } from './codecs.js';
 import { evaluateProved } from './contract/proved-scope.js';
 import { fromTexts } from './contract/proved.js';
 import { installLocaleMethods } from './globals/locale/locale.js';
 import { watchRaces } from './globals/promise/races.js';
 import { runGlobals, unrefTimeout } from './globals/run-globals.js';
+import type { StructuredModule } from './globals/values/structured.js';
 import { GuestContext } from './guest-context.js';
 import { createCallWorker } from './lazy-modules/call-worker.js';
 import { ModuleLoader } from './lazy-modules/module-loader.js';
@@ -32,6 +34,7 @@ export interface EngineParts extends Pick<Natives, 'callBridged' | 'evaluateModu
 export interface Harness {
   entries: Entries;
   scope: ModuleScope;
+  newRun(bridge: Bridge, grantNames: string): GuestContext;
   /** Makes the entries act on this run. */
   selectRun(run: GuestContext): void;
 }
@@ -41,10 +44,15 @@ const { parse } = JSON;
 
 export function startHarness(parts: EngineParts): Harness {
   const { bridge, base64 } = parts;
-  let run = new GuestContext(bridge, base64, []);
+  const codecs = jsonCodecs(base64);
+  let run = new GuestContext(bridge, codecs, []);
   let operations = Object.create(null) as Operations;
   let fetchGrant = '';
   const currentRun = parts.findRun ?? ((): GuestContext => run);
+
+  function newRun(runBridge: Bridge, grantNames: string): GuestContext {
+    return new GuestContext(runBridge, codecs, parse(grantNames) as string[]);
+  }
 
   function liveRun(used: string): GuestContext {
     const live = currentRun();
@@ -71,16 +79,21 @@ export function startHarness(parts: EngineParts): Harness {
       fetchGrant = grant;
       lazyModules.offerFetch();
     },
+    useStructuredValues(jsonGrants) {
+      codecs.own = structuredCodec(lazyModules.load('structured-values') as StructuredModule, base64);
+      codecs.jsonGrants = parse(jsonGrants) as string[];
+    },
     load(main, describes, tests) {
       const linked = tests === undefined ? main : linkTests(main as BundleMain, tests as BundleMain);
       void run.load(linked as BundleMain, lazyModules.require, describes, (found) => (operations = found));
     },
     prepareCalls(grantNames) {
-      run = new GuestContext(bridge, base64, parse(grantNames) as string[]);
+      run = newRun(bridge, grantNames);
     },
-    call: (name, input, isPlain) => run.call(operations[name] as Operation, input, isPlain),
+    call: (name, input, isPlain, speaksJson) =>
+      run.call(operations[name] as Operation, input, isPlain, speaksJson),
     callProved: (proved, input, isPlain) =>
-      run.call(fromTexts(parse(proved) as ProvedOperation, evaluateProved), input, isPlain),
+      run.call(fromTexts(parse(proved) as ProvedOperation, evaluateProved), input, isPlain, true),
     review: (name, input, isPlain, output) => run.review(operations[name], input, isPlain, output),
     answerGrant: (grant, value, isPlain) => run.answerGrant(grant, value, isPlain),
     failGrant: (grant, failure) => run.failGrant(grant, parse(failure) as GrantFailure),
@@ -89,5 +102,5 @@ export function startHarness(parts: EngineParts): Harness {
     tryToEnd: (deadline) => run.tryToEnd(deadline),
     fail: (thrown) => run.fail(thrown),
   };
-  return { entries, scope, selectRun: (selected) => void (run = selected) };
+  return { entries, scope, newRun, selectRun: (selected) => void (run = selected) };
 }

@@ -91,13 +91,14 @@ export class Sandbox {
     if (compileError) return failToCompile(run.monitor, compileError);
     this.#enter(run, (entries) => {
       if (spec.globals.fetch !== undefined) entries.offerFetch(spec.globals.fetch);
+      if (spec.structured) entries.useStructuredValues(JSON.stringify(spec.structured.jsonGrants));
       entries.load(this.code.runBundle(this.context), spec.describes, undefined);
     });
     yield* this.runJobs();
   }
 
-  *call(run: Run, { operation, input }: CallCommand): Steps {
-    this.#enter(run, (entries) => entries.call(operation, input, !mayHoldBytes(input)));
+  *call(run: Run, { operation, input, speaksJson }: CallCommand): Steps {
+    this.#enter(run, (entries) => entries.call(operation, input, !mayHoldBytes(input), speaksJson === true));
     yield* this.#finishStep(run);
   }
 

@@ -12,6 +12,7 @@ import type { HeapImage } from './engine/heap-image.js';
 const ENTRY_NAMES: (keyof Entries)[] = [
   'preload',
   'offerFetch',
+  'useStructuredValues',
   'load',
   'prepareCalls',
   'call',

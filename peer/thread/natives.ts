@@ -21,6 +21,8 @@ export function nativesFor(
 ): Record<keyof Natives, NativeFunction> {
   const { values, plainJson } = engine;
   const text = (value: Value): string => String(values.read(value));
+  const plainText = (value: Value, isStructured: Value): string | undefined =>
+    plainJson.write(value, run().maxOutputBytes, values.read(isStructured) === true);
 
   return {
     ...languageNativesFor(engine, run, checkLimits),
@@ -31,13 +33,13 @@ export function nativesFor(
     },
     classOf: (value) => values.classOf(value),
     grant: (name, input) => run().grant(text(name), text(input)),
-    grantIfPlain(name, value) {
-      const input = plainJson.write(value, run().maxOutputBytes);
+    grantIfPlain(name, value, isStructured) {
+      const input = plainText(value, isStructured);
       return input === undefined ? undefined : run().grant(text(name), input);
     },
     succeed: (output) => void run().succeed(text(output)),
-    succeedIfPlain(value) {
-      const output = plainJson.write(value, run().maxOutputBytes);
+    succeedIfPlain(value, isStructured) {
+      const output = plainText(value, isStructured);
       if (output === undefined) return undefined;
       run().succeed(output);
       return true;

@@ -105,6 +105,8 @@ export class Sandbox {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
       if (run.spec.globals.fetch !== undefined) this.#harness.enter('offerFetch', run.spec.globals.fetch);
+      const { structured } = run.spec;
+      if (structured) this.#harness.enter('useStructuredValues', JSON.stringify(structured.jsonGrants));
       const main = this.#engine.evaluate(bytecode);
       const { describes, tests } = run.spec;
       const testsMain =
@@ -114,10 +116,14 @@ export class Sandbox {
     });
   }
 
-  call(run: RunMonitor, { operation, input }: CallCommand, limits: TurnLimits): number | undefined {
+  call(
+    run: RunMonitor,
+    { operation, input, speaksJson }: CallCommand,
+    limits: TurnLimits,
+  ): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
-      this.#harness.enter('call', operation, input, !mayHoldBytes(input));
+      this.#harness.enter('call', operation, input, !mayHoldBytes(input), speaksJson === true);
       this.#runJobs(run);
     });
   }
@@ -247,7 +253,11 @@ export class Sandbox {
 }
 
 function modulesInBase(spec: PeerSpec): string[] {
-  return [...modulesToPreload(spec), ...languageModulesFor(spec)];
+  return [
+    ...modulesToPreload(spec),
+    ...languageModulesFor(spec),
+    ...(spec.structured ? ['structured-values'] : []),
+  ];
 }
 
 function faultFor(error: unknown): Fault {

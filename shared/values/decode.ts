@@ -4,6 +4,7 @@
  */
 import { PeerwardError } from '../errors.js';
 import { BYTES_KEY, MAX_VALUE_DEPTH, resemblesBytesKey, tooDeep, type Base64 } from './format.js';
+import { isToken, readToken, type FromToken } from './tokens.js';
 
 // Taken now, because a peer may replace it later.
 const { parse } = JSON;
@@ -25,7 +26,7 @@ export function decodePlainValue(text: string, subject: string): unknown {
   }
 }
 
-function decodeBytes(text: unknown, subject: string, base64: Base64): Uint8Array {
+export function decodeBytes(text: unknown, subject: string, base64: Base64): Uint8Array {
   try {
     if (typeof text === 'string') return base64.decode(text);
   } catch {
@@ -43,6 +44,7 @@ export interface Walk {
   base64: Base64;
   /** The objects and arrays met so far. Each takes far more memory than its text. */
   objects: number;
+  fromToken?: FromToken | undefined;
 }
 
 /** Turns parsed JSON into the value that it stands for. `depth` counts the objects and arrays around it. */
@@ -51,7 +53,12 @@ export function revive(value: object, depth: number, walk: Walk): unknown {
   walk.objects++;
   const record = value as Record<string | number, unknown>;
   const keys = Array.isArray(value) ? undefined : Object.keys(value);
-  if (keys?.length === 1 && keys[0] === BYTES_KEY) return decodeBytes(record[BYTES_KEY], subject, base64);
+  if (keys?.length === 1 && keys[0] === BYTES_KEY) {
+    const content = record[BYTES_KEY];
+    return isToken(content)
+      ? readToken(content.token, subject, walk.fromToken)
+      : decodeBytes(content, subject, base64);
+  }
   if (depth >= MAX_VALUE_DEPTH) throw tooDeep(subject);
 
   const count = keys ? keys.length : (value as unknown[]).length;
@@ -66,9 +73,11 @@ export function revive(value: object, depth: number, walk: Walk): unknown {
   return Object.fromEntries(keys.map((key) => [isEscapedKey(key) ? key.slice(1) : key, record[key]]));
 }
 
-export function decodeValue(text: string, subject: string, base64: Base64): unknown {
+export function decodeValue(text: string, subject: string, base64: Base64, fromToken?: FromToken): unknown {
   const value = decodePlainValue(text, subject);
   if (typeof value !== 'object' || value === null) return value;
   const mayBeTooDeep = text.length > 2 * MAX_VALUE_DEPTH;
-  return mayBeTooDeep || mayHoldBytes(text) ? revive(value, 0, { subject, base64, objects: 0 }) : value;
+  return mayBeTooDeep || mayHoldBytes(text)
+    ? revive(value, 0, { subject, base64, objects: 0, fromToken })
+    : value;
 }

@@ -6,6 +6,8 @@
  */
 import { PeerwardError } from '../errors.js';
 import { BYTES_KEY, MAX_VALUE_DEPTH, resemblesBytesKey, tooDeep, type Base64 } from './format.js';
+import { below, Refusal, tagOf, withArticle } from './refusal.js';
+import { writeToken, type TokenFor } from './tokens.js';
 
 // Taken now, because a peer may replace them later.
 const { stringify } = JSON;
@@ -21,8 +23,6 @@ const MAX_MEMBERS = 32_000_000;
 /** Ancestors are searched for a cycle only below this depth, which every cycle soon passes. */
 const CYCLE_CHECK_DEPTH = 24;
 
-const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
-
 const ADVICE: Record<string, string> = {
   Map: 'use Object.fromEntries()',
   Set: 'spread it into an array',
@@ -32,11 +32,6 @@ const ADVICE: Record<string, string> = {
 };
 
 type Key = string | number;
-
-/** What a walk throws. Each level adds its key on the way out, so a walk that passes tracks no path. */
-class Refusal extends Error {
-  readonly path: Key[] = [];
-}
 
 class CycleRefusal extends Refusal {
   /** Where the cycle first closes; the walk notices it further down. */
@@ -48,16 +43,12 @@ interface Walk {
   subject: string;
   ancestors: object[];
   members: number;
-}
-
-function tagOf(value: object): string {
-  return objectPrototype.toString.call(value).slice('[object '.length, -1);
+  tokenFor: TokenFor | undefined;
 }
 
 function lostByJson(tag: string): Refusal {
-  const article = /^[AEIO]/.test(tag) ? 'an' : 'a';
   const advice = Object.hasOwn(ADVICE, tag) ? ADVICE[tag] : 'use a plain object or array';
-  return new Refusal(`${article} ${tag}, which JSON would lose; ${advice}`);
+  return new Refusal(`${withArticle(tag)}, which JSON would lose; ${advice}`);
 }
 
 function checkScalar(value: unknown): void {
@@ -88,6 +79,10 @@ function withEscapedKeys(record: Record<string, unknown>, keys: string[]): Recor
  * One function, with its commonest cases inline: in the interpreter each call costs time and stack.
  */
 function prepare(value: unknown, key: Key, depth: number, walk: Walk, isJsonForm = false): unknown {
+  if (walk.tokenFor && Object(value) === value && !isArray(value)) {
+    const token = walk.tokenFor(value as object);
+    if (token !== undefined) return writeToken(token);
+  }
   if (typeof value !== 'object' || value === null) {
     checkScalar(value);
     return value;
@@ -133,8 +128,7 @@ function prepare(value: unknown, key: Key, depth: number, walk: Walk, isJsonForm
       if (prepared !== member) (copy ??= shallowCopy(source, keys))[memberKey] = prepared;
     }
   } catch (error) {
-    if (error instanceof Refusal) error.path.unshift(memberKey);
-    throw error;
+    throw below(memberKey, error);
   }
   return needsEscapes && keys ? withEscapedKeys(copy ?? source, keys) : (copy ?? source);
 }
@@ -146,20 +140,13 @@ function shallowCopy(source: Record<Key, unknown>, keys: string[] | undefined): 
   return copy as Record<Key, unknown>;
 }
 
-function describePath(path: Key[]): string {
-  const steps = path.map((key) =>
-    typeof key === 'string' && IDENTIFIER.test(key) ? `.${key}` : `[${stringify(key)}]`,
-  );
-  return steps.join('');
-}
-
 /** `subject` starts the path in a refusal, such as `input` in `input.items[2] is NaN`. */
-export function encodeValue(value: unknown, subject: string, base64: Base64): string {
+export function encodeValue(value: unknown, subject: string, base64: Base64, tokenFor?: TokenFor): string {
   try {
-    return stringify(prepare(value, '', 0, { base64, subject, ancestors: [], members: 0 })) ?? '';
+    return stringify(prepare(value, '', 0, { base64, subject, ancestors: [], members: 0, tokenFor })) ?? '';
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const path = error instanceof CycleRefusal ? error.path.slice(0, error.depth) : error.path;
-    throw new PeerwardError('ERR_VALUE', `${subject}${describePath(path)} is ${error.message}`);
+    throw error.toError(subject, path);
   }
 }

@@ -6,6 +6,11 @@
  */
 import { PeerwardError } from '../errors.js';
 
+export const VALUE_MODES = ['json', 'structured'] as const;
+
+/** How a peer's values cross: as JSON, or as `structuredClone` would copy them. */
+export type ValueMode = (typeof VALUE_MODES)[number];
+
 export const BYTES_KEY = '$bytes';
 
 /** Deepest nesting of a value. Code on both sides recurses over values, and must not overflow its stack. */

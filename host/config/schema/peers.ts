@@ -6,6 +6,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { isDigest } from '../../../shared/digest.js';
 import { ISOLATIONS, type Isolation } from '../../../shared/receipt.js';
+import { VALUE_MODES } from '../../../shared/values/format.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { LOAD_RULES, STATES } from '../../core/api/option-rules.js';
 import { byRule, inAnyCase } from '../../support/documents/schemas.js';
@@ -79,6 +80,13 @@ export function peersSection(folder: string): z.ZodType<Record<string, PeerConfi
         LOAD_RULES.state,
         'Whether calls share one warm module, which needs process isolation. Default: fresh.',
         { enum: STATES },
+      ),
+    ).optional(),
+    values: inAnyCase(
+      byRule<PeerConfig['values']>(
+        LOAD_RULES.values,
+        "How its grants' arguments and answers cross. Its callers always speak JSON. Default: json.",
+        { enum: VALUE_MODES },
       ),
     ).optional(),
     expose: z

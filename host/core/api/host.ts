@@ -266,7 +266,7 @@ export class HostCore {
   #settingsFor(options: LoadOptions | RunOptions, subject: string): Omit<PeerSettings, 'name' | 'profile'> {
     if (this.#isRefusing) throw closedError();
     const { journal } = this.#state;
-    const { isolation = 'thread', record = journal?.record ?? 'none' } = options;
+    const { isolation = 'thread', values = 'json', record = journal?.record ?? 'none' } = options;
     if (!journal && record !== 'none') {
       throw new PeerwardError(
         'ERR_OPTIONS',
@@ -284,6 +284,7 @@ export class HostCore {
       ...canonicalLocaleOptions(options),
       isolation,
       sharesState,
+      values,
       record,
       grants: grantTableOf(options.grants),
       secrets: [...(options.secrets ?? [])],

@@ -3,6 +3,8 @@
  * @module
  */
 
+import type { ValueMode } from '../../../shared/values/format.js';
+
 export interface PeerIdentity {
   readonly name: string;
   /** `sha256:` and the hash of its bundle. */
@@ -87,6 +89,67 @@ type SentAsItIs<Declared> = Declared extends Primitive
             : { readonly [Index in keyof Declared]: Sendable<Declared[Index]> }
           : { [Key in keyof Declared]: Sendable<Declared[Key]> };
 
+type KeptAsItIs = Primitive | bigint | Date | RegExp | ArrayBuffer | ArrayBufferView;
+
+type CannotBeCloned = AnyFunction | symbol | Promise<unknown> | URL;
+
+/** An object that only has a `name` and a `message` is no error. */
+type IsError<Type> = Type extends Error ? ('stack' extends keyof Type ? true : false) : false;
+
+/** What a structured value of type `Value` is once it has crossed: an instance of a class loses its methods. */
+type Cloned<Value> = unknown extends Value
+  ? Value
+  : Value extends Uint8Array
+    ? Uint8Array
+    : Value extends KeptAsItIs
+      ? Value
+      : Value extends CannotBeCloned
+        ? never
+        : Value extends ReadonlyMap<infer Key, infer Member>
+          ? Map<Cloned<Key>, Cloned<Member>>
+          : Value extends ReadonlySet<infer Member>
+            ? Set<Cloned<Member>>
+            : Value extends readonly (infer Item)[]
+              ? Item[] extends Value
+                ? Cloned<Item>[]
+                : { [Index in keyof Value]: Cloned<Value[Index]> }
+              : IsError<Value> extends true
+                ? Error
+                : {
+                    [Key in keyof Value as Value[Key] extends AnyFunction ? never : Key]: Cloned<Value[Key]>;
+                  };
+
+/** All that is a `Declared` once it has crossed as a structured value. */
+type Cloneable<Declared> = unknown extends Declared
+  ? Declared
+  : Declared extends Uint8Array
+    ? SentAsItIs<Declared>
+    : Declared extends KeptAsItIs
+      ? Declared
+      : Declared extends CannotBeCloned
+        ? Refused<'the peer declares a type that cannot be copied, so no value can arrive as it'>
+        : Declared extends ReadonlyMap<infer Key, infer Member>
+          ? ReadonlyMap<Cloneable<Key>, Cloneable<Member>>
+          : Declared extends ReadonlySet<infer Member>
+            ? ReadonlySet<Cloneable<Member>>
+            : Declared extends readonly (infer Item)[]
+              ? Item[] extends Declared
+                ? readonly Cloneable<Item>[]
+                : { readonly [Index in keyof Declared]: Cloneable<Declared[Index]> }
+              : IsError<Declared> extends true
+                ? Error extends Declared
+                  ? Declared
+                  : Refused<'an error arrives without its own fields, so the peer must declare Error'>
+                : { [Key in keyof Declared]: Cloneable<Declared[Key]> };
+
+/** What the application gets for a `Value` of the peer's. */
+type Received<Value, Values extends ValueMode> = Values extends 'structured' ? Cloned<Value> : Crossed<Value>;
+
+/** What the application may give where the peer declares a `Declared`. */
+export type Sent<Declared, Values extends ValueMode> = Values extends 'structured'
+  ? Cloneable<Declared>
+  : Sendable<Declared>;
+
 type FunctionsOf<Owner> = {
   [Name in keyof Owner as Owner[Name] extends AnyFunction ? Name & string : never]: Owner[Name];
 };
@@ -107,8 +170,10 @@ export type InputOf<Operation> = Operation extends (...inputs: infer Inputs) => 
     : Inputs[0]
   : never;
 
-export type OutputOf<Operation> = Operation extends (...inputs: never[]) => infer Result
-  ? Crossed<Awaited<Result>>
+export type OutputOf<Operation, Values extends ValueMode = 'json'> = Operation extends (
+  ...inputs: never[]
+) => infer Result
+  ? Received<Awaited<Result>, Values>
   : never;
 
 /** What an operation declares as its second parameter, or `never` if that asks for nothing. */
@@ -158,18 +223,21 @@ export type HostOf<Module> = [HostTakers<Module>] extends [never]
     : never;
 
 /** The application's side of each function on a peer's `host`. */
-export type GrantsFor<Host, Context> = {
-  [Name in keyof Host]: MemberFor<NonNullable<Host[Name]>, Context>;
+export type GrantsFor<Host, Context, Values extends ValueMode = 'json'> = {
+  [Name in keyof Host]: MemberFor<NonNullable<Host[Name]>, Context, Values>;
 };
 
-type MemberFor<Member, Context> = [Member] extends [(...inputs: infer Inputs) => infer Result]
-  ? GrantFor<InputOf<Member>, Answer<Awaited<Result>>, Context> & CheckedGrant<Inputs, Result>
+type MemberFor<Member, Context, Values extends ValueMode> = [Member] extends [
+  (...inputs: infer Inputs) => infer Result,
+]
+  ? GrantFor<Received<InputOf<Member>, Values>, Answer<Awaited<Result>, Values>, Context> &
+      CheckedGrant<Inputs, Result>
   : [Member] extends [Data]
     ? Refused<'the second parameter of an operation holds the grants, which are functions; put data in the first'>
-    : GrantsFor<Member, Context>;
+    : GrantsFor<Member, Context, Values>;
 
 type GrantFor<Input, Result, Context> = (
-  input: Crossed<Input>,
+  input: Input,
   context: GrantContext<Context>,
 ) => Result | PromiseLike<Result>;
 
@@ -183,4 +251,6 @@ type CheckedGrant<Inputs, Result> = Inputs extends [unknown, unknown, ...unknown
       : Refused<'in the peer a grant always returns a promise, so the peer must declare one'>;
 
 /** A peer that expects nothing back does not mind what a grant returns. */
-type Answer<Expected> = [Expected] extends [void] ? unknown : Sendable<Expected>;
+type Answer<Expected, Values extends ValueMode> = [Expected] extends [void]
+  ? unknown
+  : Sent<Expected, Values>;

@@ -21,6 +21,7 @@ import { packageNames } from '../../support/package-names.js';
 import { REDACTION_RULES } from '../../support/redaction/redactor.js';
 import { ISOLATIONS, type Isolation } from '../../../shared/receipt.js';
 import { RECORD_MODES } from '../seams/journal.js';
+import { VALUE_MODES } from '../../../shared/values/format.js';
 import { isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { journalOf } from '../seams/journal.js';
@@ -114,6 +115,7 @@ export const LOAD_RULES: Rules<LoadOptions> = {
   state: oneOf(STATES),
   locale: aLocale,
   timeZone: aTimeZone,
+  values: oneOf(VALUE_MODES),
   profile: profileChoice,
   digest: { accepts: isDigest, expected: '"sha256:" and 64 lower-case hex digits' },
   root: aFolder,
@@ -147,6 +149,7 @@ export const RUN_RULES: Rules<RunOptions> = {
   isolation: anIsolation,
   locale: aLocale,
   timeZone: aTimeZone,
+  values: oneOf(VALUE_MODES),
   profile: aProfileName,
   modules: packageNames,
   provide: aRecord,

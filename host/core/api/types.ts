@@ -7,6 +7,7 @@ import type { Limits } from '../../../shared/limits.js';
 import type { Isolation, LogEntry, ProfileName, Receipt } from '../../../shared/receipt.js';
 import type { RecordMode } from '../seams/journal.js';
 import type { RedactionPolicy } from '../../support/redaction/redactor.js';
+import type { ValueMode } from '../../../shared/values/format.js';
 import type { InvocationInit } from '../../../shared/wire/messages.js';
 import type {
   GrantContext,
@@ -16,7 +17,7 @@ import type {
   Operations,
   OutputOf,
   PeerIdentity,
-  Sendable,
+  Sent,
   SourceOf,
   UntypedModule,
 } from './module-types.js';
@@ -82,7 +83,7 @@ export interface LocaleOptions {
   timeZone?: string | undefined;
 }
 
-export interface LoadOptions<Given = object> extends LocaleOptions {
+export interface LoadOptions<Given = object, Values extends ValueMode = 'json'> extends LocaleOptions {
   /** For receipts and messages. Default: the file's name. */
   name?: string | undefined;
   grants?: Given | undefined;
@@ -93,6 +94,11 @@ export interface LoadOptions<Given = object> extends LocaleOptions {
    * calls, which then see each other's data. It needs `isolation: 'process'`.
    */
   state?: 'fresh' | 'shared' | undefined;
+  /**
+   * How inputs, results, and grants' arguments and answers cross: as `json`, the default, or `structured`, which keeps
+   * what `structuredClone` keeps, such as a `Date`, a `Map` or a cycle.
+   */
+  values?: Values | undefined;
   /** The size ceilings, for the peer or for each operation. Default `ordinary`. */
   profile?: ProfileName | Readonly<Record<string, ProfileName>> | undefined;
   /** Refuses code with any other digest. */
@@ -134,6 +140,8 @@ export interface RunOptions<Context = unknown>
   grants?: Grants<Context> | undefined;
   secrets?: LoadOptions['secrets'];
   isolation?: Isolation | undefined;
+  /** `json`, the default, or `structured`, as for `load`. */
+  values?: ValueMode | undefined;
   /** The size ceilings. Default `ordinary`. */
   profile?: ProfileName | undefined;
   /** The packages that the script may reach by `await import()`. */
@@ -214,15 +222,16 @@ type CallArguments<Input, Context> = undefined extends Input
   ? [input?: Input, options?: CallOptions<Context>]
   : [input: Input, options?: CallOptions<Context>];
 
-export interface Peer<Module = UntypedModule, Context = unknown> extends PeerIdentity, AsyncDisposable {
+export interface Peer<Module = UntypedModule, Context = unknown, Values extends ValueMode = 'json'>
+  extends PeerIdentity, AsyncDisposable {
   readonly operations: readonly string[];
   /** The processor time that the module's top level used. */
   readonly loadCpuMs: number;
   /** Runs one operation. A failure is a `PeerwardError` with the call's `logs` and `receipt`. */
   call<Name extends keyof Operations<Module> & string>(
     operation: Name,
-    ...rest: CallArguments<Sendable<InputOf<Operations<Module>[Name]>>, Context>
-  ): Promise<CallResult<OutputOf<Operations<Module>[Name]>>>;
+    ...rest: CallArguments<Sent<InputOf<Operations<Module>[Name]>, Values>, Context>
+  ): Promise<CallResult<OutputOf<Operations<Module>[Name], Values>>>;
   /** Opens a session that takes sealed request frames. */
   accept(options: AcceptOptions<Context>): Session;
   /** Lets queued and running calls finish, refuses new ones, and then frees the peer. */
@@ -232,10 +241,21 @@ export interface Peer<Module = UntypedModule, Context = unknown> extends PeerIde
 /** `grants` must be given when the module's operations need any. */
 type LoadArguments<Module, Context> =
   unknown extends HostOf<Module>
-    ? [options?: LoadOptions<Grants<Context>>]
+    ? [options?: LoadOptions<Grants<Context>, string extends keyof Module ? ValueMode : 'json'>]
     : object extends HostOf<Module>
       ? [options?: LoadOptions<GrantsFor<HostOf<Module>, Context>>]
       : [options: Omit<LoadOptions, 'grants'> & { grants: GrantsFor<HostOf<Module>, Context> }];
+
+type StructuredGrants<Module, Context> =
+  unknown extends HostOf<Module>
+    ? { grants?: Grants<Context> | undefined }
+    : object extends HostOf<Module>
+      ? { grants?: GrantsFor<HostOf<Module>, Context, 'structured'> | undefined }
+      : { grants: GrantsFor<HostOf<Module>, Context, 'structured'> };
+
+type StructuredOptions<Module, Context> = Omit<LoadOptions, 'grants' | 'values'> & {
+  values: 'structured';
+} & StructuredGrants<Module, Context>;
 
 export interface Host<Context = unknown> extends AsyncDisposable {
   /** Loads the built-in peer, whose operations are typed. */
@@ -243,6 +263,11 @@ export interface Host<Context = unknown> extends AsyncDisposable {
     from: 'peerward:intelligence',
     options?: LoadOptions<Grants<Context>>,
   ): Promise<Peer<IntelligenceModule, Context>>;
+  /** Loads a peer whose values cross as `structuredClone` copies them, and are typed so. */
+  load<Module = UntypedModule>(
+    from: NoInfer<SourceOf<Module, LoadSource>>,
+    options: NoInfer<StructuredOptions<Module, Context>>,
+  ): Promise<Peer<Module, Context, 'structured'>>;
   /** Bundles a module if need be, and runs its top level. `Module` is `typeof import('./the-peer.js')`. */
   load<Module = UntypedModule>(
     from: NoInfer<SourceOf<Module, LoadSource>>,

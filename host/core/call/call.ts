@@ -24,14 +24,14 @@ import { MAX_RECORDED_LENGTH, type CallHistory } from '../seams/journal.js';
 import { abortError, unwatchSignal, watchSignal } from './abort-watch.js';
 import { askAdmit } from './admission.js';
 import { faultOf } from './blame.js';
-import { encodeHostValue, GrantUses } from './grant-uses.js';
+import { JSON_CODEC, type Codec } from './codecs.js';
+import { GrantUses } from './grant-uses.js';
 import { LiveLogs } from './live-logs.js';
 import { LIVE_LOG_ROOM, LiveRun } from './live-run.js';
 import { brokenWorker, type Outcome } from './machine/events.js';
 import { roundMs } from './machine/time-budget.js';
 import type { LogRoom } from './machine/run-log.js';
 import { checkNesting, nestingDepth, nestingPeers } from './nesting.js';
-import { decodeThen } from './sliced-decoding.js';
 import { withLocationOf } from './thrown.js';
 
 /** What a frame's request says, besides its input. */
@@ -107,6 +107,8 @@ export class Call extends LiveRun {
   readonly #signal: AbortSignal | undefined;
   readonly #tags: Record<string, string>;
   readonly #frame: Frame | undefined;
+  /** Of its input and its result. */
+  readonly #codec: Codec;
   readonly #settlement: Settlement;
   readonly #liveLogs: LiveLogs | undefined;
   readonly #madeAt = performance.now();
@@ -136,6 +138,7 @@ export class Call extends LiveRun {
     this.#signal = options.signal;
     this.#tags = { ...options.tags };
     this.#frame = frame;
+    this.#codec = frame ? JSON_CODEC : peer.codecOf(operation);
     this.#settlement = settlement;
     if (policy.grants.size > 0 || peer.host.onReceipt || options.onLog)
       this.#scope = new AsyncResource('peerward.call');
@@ -146,9 +149,14 @@ export class Call extends LiveRun {
     return this.depth > 0 || this.machine.workersLost > 0;
   }
 
+  get #speaksJson(): true | undefined {
+    return this.#codec === this.peer.policy.codec ? undefined : true;
+  }
+
   begin(input: CallInput): void {
     try {
-      this.input = 'value' in input ? encodeHostValue(input.value, 'input') : input.text;
+      this.input =
+        'value' in input ? this.#codec.encode(input.value, 'input', this.peer.redactor) : input.text;
       this.inputDigest = this.#frame?.inputDigest ?? digestOf(this.input);
       if (!this.#frame || this.valueMb) checkFit('the input', this.input, 'input', this);
       this.checkCallable();
@@ -225,6 +233,7 @@ export class Call extends LiveRun {
       requestDigest: this.#requestDigest,
       profile: this.profile,
       envelopeBytes: this.#frame?.envelopeBytes ?? CALL_ENVELOPE_BYTES,
+      speaksJson: this.#speaksJson,
       isUrgent: this.isUrgent || this.machine.progress.isRepeating,
       limits: this.#ownLimits,
     };
@@ -252,7 +261,8 @@ export class Call extends LiveRun {
     this.grantMemory.release(request.input.length);
     const uses = (this.#grantUses ??= new GrantUses(this.peer, this));
     uses.check(request);
-    return decodeThen(request.input, `the argument of host.${request.name}`, (argument) => {
+    const codec = this.peer.policy.codecOfGrant(request.name);
+    return codec.decodeThen(request.input, `the argument of host.${request.name}`, (argument) => {
       this.#inCallersScope(() => uses.start(request, argument));
     });
   }
@@ -273,7 +283,7 @@ export class Call extends LiveRun {
       this.send({ type: 'ended' });
     };
     if (this.#frame) return succeed({ value: this.#frame.respond(output, outputDigest) });
-    return decodeThen(output, 'result', succeed);
+    return this.#codec.decodeThen(output, 'result', succeed);
   }
 
   /** Only the worker knows which answers the peer took, but the host knows which were never given. */
@@ -333,7 +343,17 @@ export class Call extends LiveRun {
     const { log, logs } = progress;
     const { input } = this;
     const ending = this.#ending ?? {};
-    return { spec, limits: time.limits, callLimits: this.#ownLimits, start, input, log, logs, ending };
+    return {
+      spec,
+      limits: time.limits,
+      callLimits: this.#ownLimits,
+      start,
+      input,
+      speaksJson: this.#speaksJson,
+      log,
+      logs,
+      ending,
+    };
   }
 
   #receipt(error: PeerwardError | undefined): Receipt {

@@ -9,8 +9,6 @@ import { tooManyGrantCalls } from '../../../shared/faults.js';
 import { quote } from '../../../shared/options.js';
 import { checkFit, type ValueBound } from '../../../shared/profile-fit.js';
 import type { GrantUse } from '../../../shared/receipt.js';
-import { encodeValue } from '../../../shared/values/encode.js';
-import { nodeBase64 } from '../../../shared/values/node-base64.js';
 import type { Arrival, GrantEvent } from '../../../shared/worker-messages.js';
 import { failureOf } from './grant-failure.js';
 import type { GrantMemory } from './grant-memory.js';
@@ -44,18 +42,6 @@ export interface GrantCaller extends ValueBound {
   readonly grantMemory: GrantMemory;
   deliver(arrival: Arrival): void;
   fail(error: PeerwardError): void;
-}
-
-/** Encodes a value of the application's. If its own `toJSON` or getter throws, that is `ERR_VALUE` too. */
-export function encodeHostValue(value: unknown, subject: string): string {
-  try {
-    return encodeValue(value, subject, nodeBase64);
-  } catch (cause) {
-    if (cause instanceof PeerwardError) throw cause;
-    throw new PeerwardError('ERR_VALUE', `${subject} could not be turned into JSON; see the cause`, {
-      cause,
-    });
-  }
 }
 
 function isUnanswered(record: GrantUse): boolean {
@@ -179,7 +165,7 @@ export class GrantUses {
     const subject = `the result of host.${record.name}`;
     let value: string;
     try {
-      value = encodeHostValue(result, subject);
+      value = this.#peer.policy.codecOfGrant(record.name).encode(result, subject, this.#peer.redactor);
       checkFit(subject, value, 'input', this.#caller);
     } catch (error) {
       return this.#refuseResult(use, error as PeerwardError);

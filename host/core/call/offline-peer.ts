@@ -43,6 +43,7 @@ export interface OfflineCall extends CallStart {
   profile: ProfileName;
   input: string;
   callLimits?: SizeLimits | undefined;
+  speaksJson?: true | undefined;
 }
 
 /** What a run did. It has an `output` or an `errorCode`, unless its answers ran out. */
@@ -124,10 +125,11 @@ class OfflineRun extends RunDriver {
   protected startCommand({ seed, now, timeOrigin, deadline }: CallStart, budget: TurnBudget): Command {
     const turn = { run: this.id, peer: this.peerId, ...budget };
     if (!this.#call) return { type: 'load', ...turn, spec: this.#spec };
-    const { operation, input, profile } = this.#call;
+    const { operation, input, speaksJson, profile } = this.#call;
     const request = {
       operation,
       input,
+      speaksJson,
       profile,
       limits: this.#call.callLimits,
       requestDigest: digestOf(input),

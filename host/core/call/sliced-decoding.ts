@@ -9,6 +9,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { decodePlainValue, isEscapedKey, revive, type Walk } from '../../../shared/values/decode.js';
 import { MAX_VALUE_DEPTH, tooDeep } from '../../../shared/values/format.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
+import type { FromToken } from '../../../shared/values/tokens.js';
 import type { Slices } from '../scheduling/paced-steps.js';
 
 /** In characters. The slowest text of this length takes about 20 ms. */
@@ -46,21 +47,40 @@ function closingQuote(text: string, openingQuote: number): number {
   return text.length;
 }
 
-function addMember(container: Container, key: string, value: unknown): void {
-  if (Array.isArray(container)) return void container.push(value);
-  // An assignment would give `__proto__` its special meaning.
-  const name = isEscapedKey(key) ? key.slice(1) : key;
-  Object.defineProperty(container, name, { value, writable: true, enumerable: true, configurable: true });
+/** What becomes of the pieces that have been parsed. */
+export interface Assembly {
+  subject: string;
+  /** Of the containers in the text. */
+  maxDepth: number;
+  member(parsed: unknown, depth: number): unknown;
+  /** Hears of each container that is filled piece by piece. */
+  begin(container: Container): void;
+  define(record: object, key: string, value: unknown): void;
+}
+
+/** An assignment would give `__proto__` its special meaning. */
+export function defineMember(record: object, key: string, value: unknown): void {
+  Object.defineProperty(record, key, { value, writable: true, enumerable: true, configurable: true });
 }
 
 function reviveMember(member: unknown, depth: number, walk: Walk): unknown {
   return typeof member === 'object' && member !== null ? revive(member, depth, walk) : member;
 }
 
+function jsonAssembly(walk: Walk): Assembly {
+  return {
+    subject: walk.subject,
+    maxDepth: MAX_VALUE_DEPTH,
+    member: (parsed, depth) => reviveMember(parsed, depth, walk),
+    begin: () => void walk.objects++,
+    define: (record, key, value) => defineMember(record, isEscapedKey(key) ? key.slice(1) : key, value),
+  };
+}
+
 class SlicedDecoder {
   value: unknown;
   readonly #text: string;
-  readonly #walk: Walk;
+  readonly #assembly: Assembly;
   /** For each bracket that is open, outermost first: its position, and that of its latest comma or else itself. */
   readonly #openings: number[] = [];
   readonly #separators: number[] = [];
@@ -69,9 +89,9 @@ class SlicedDecoder {
   /** Just past the bracket that closed the last of them. */
   #closedAt = 0;
 
-  constructor(text: string, walk: Walk) {
+  constructor(text: string, assembly: Assembly) {
     this.#text = text;
-    this.#walk = walk;
+    this.#assembly = assembly;
   }
 
   /** Reads about one slice. Gives the position at which to go on, or nothing once `value` is whole. */
@@ -95,7 +115,7 @@ class SlicedDecoder {
 
   #open(at: number): void {
     // The deepest level may be the object that stands for bytes.
-    if (this.#openings.length > MAX_VALUE_DEPTH) throw tooDeep(this.#walk.subject);
+    if (this.#openings.length > this.#assembly.maxDepth) throw tooDeep(this.#assembly.subject);
     this.#openings.push(at);
     this.#separators.push(at);
   }
@@ -113,7 +133,7 @@ class SlicedDecoder {
     this.#openings.pop();
     this.#separators.pop();
     if (depth >= this.#containers.length) {
-      if (depth === 0) this.value = reviveMember(this.#parse(this.#text), 0, this.#walk);
+      if (depth === 0) this.value = this.#assembly.member(this.#parse(this.#text), 0);
       return depth === 0;
     }
     const container = this.#containers.pop() as OpenContainer;
@@ -135,15 +155,15 @@ class SlicedDecoder {
   }
 
   #startContainer(depth: number): OpenContainer {
-    if (depth >= MAX_VALUE_DEPTH) throw tooDeep(this.#walk.subject);
+    if (depth >= this.#assembly.maxDepth) throw tooDeep(this.#assembly.subject);
     const opening = this.#openings[depth] as number;
     const value: Container = this.#text.charCodeAt(opening) === OPEN_ARRAY ? [] : {};
-    this.#walk.objects++;
+    this.#assembly.begin(value);
     const parent = this.#containers[depth - 1];
     if (parent) {
       // With `null` in this container's place, the parent's piece gives its key, if it has one.
       const piece = this.#parsePiece(parent, `${this.#text.slice(parent.readUpTo + 1, opening)} null`);
-      addMember(parent.value, Object.keys(piece)[0] as string, value);
+      this.#add(parent.value, Object.keys(piece)[0] as string, value);
       parent.isInMember = true;
     } else {
       this.value = value;
@@ -163,12 +183,17 @@ class SlicedDecoder {
     const piece = this.#parsePiece(container, members);
     const { value } = container;
     if (Array.isArray(piece)) {
-      for (const member of piece) addMember(value, '', reviveMember(member, depth + 1, this.#walk));
+      for (const member of piece) this.#add(value, '', this.#assembly.member(member, depth + 1));
     } else {
       for (const key of Object.keys(piece))
-        addMember(value, key, reviveMember(piece[key], depth + 1, this.#walk));
+        this.#add(value, key, this.#assembly.member(piece[key], depth + 1));
     }
     container.readUpTo = end;
+  }
+
+  #add(container: Container, key: string, value: unknown): void {
+    if (Array.isArray(container)) container.push(value);
+    else this.#assembly.define(container, key, value);
   }
 
   #parsePiece({ value }: OpenContainer, members: string): Container {
@@ -176,7 +201,7 @@ class SlicedDecoder {
   }
 
   #parse(text: string): unknown {
-    return decodePlainValue(text, this.#walk.subject);
+    return decodePlainValue(text, this.#assembly.subject);
   }
 
   #checkBlankUpTo(end: number): void {
@@ -184,14 +209,23 @@ class SlicedDecoder {
   }
 
   #notJson(): PeerwardError {
-    return new PeerwardError('ERR_VALUE', `${this.#walk.subject} is not JSON text`);
+    return new PeerwardError('ERR_VALUE', `${this.#assembly.subject} is not JSON text`);
   }
 }
 
-function* decodeInSlices(text: string, walk: Walk, use: (decoded: Decoded) => void): Slices {
-  const decoder = new SlicedDecoder(text, walk);
+export function needsSlices(text: string): boolean {
+  return text.length > SLICE_LENGTH && STARTS_CONTAINER.test(text);
+}
+
+export function* parseInSlices(text: string, assembly: Assembly): Generator<void, unknown> {
+  const decoder = new SlicedDecoder(text, assembly);
   for (let at = decoder.readFrom(0); at !== undefined; at = decoder.readFrom(at)) yield;
-  use({ value: decoder.value, objects: walk.objects });
+  return decoder.value;
+}
+
+function* decodeInSlices(text: string, walk: Walk, use: (decoded: Decoded) => void): Slices {
+  const value = yield* parseInSlices(text, jsonAssembly(walk));
+  use({ value, objects: walk.objects });
 }
 
 /** Gives the value to `use`: at once if its text is short, and otherwise in the last of the slices returned. */
@@ -199,9 +233,10 @@ export function decodeThen(
   text: string,
   subject: string,
   use: (decoded: Decoded) => void,
+  fromToken?: FromToken,
 ): Slices | undefined {
-  const walk = { subject, base64: nodeBase64, objects: 0 };
-  if (text.length > SLICE_LENGTH && STARTS_CONTAINER.test(text)) return decodeInSlices(text, walk, use);
+  const walk = { subject, base64: nodeBase64, objects: 0, fromToken };
+  if (needsSlices(text)) return decodeInSlices(text, walk, use);
   const value = reviveMember(decodePlainValue(text, subject), 0, walk);
   use({ value, objects: walk.objects });
   return undefined;

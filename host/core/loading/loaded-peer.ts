@@ -10,6 +10,7 @@ import { callHook } from '../../support/process-warning.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
 import { closeDeadlineError } from '../api/close-deadline.js';
 import type { HostOptions, LocaleOptions, PeerIdentity } from '../api/types.js';
+import { JSON_CODEC, type Codec } from '../call/codecs.js';
 import type { StackMapper } from '../call/thrown.js';
 import type { Backlog } from '../scheduling/backlog.js';
 import { ConcurrencyLimit } from '../scheduling/concurrency.js';
@@ -59,6 +60,8 @@ export class LoadedPeer {
   readonly traffic: PeerTraffic;
   readonly redactor: Redactor;
   readonly concurrency: ConcurrencyLimit | undefined;
+  /** Set for a peer of the command line or MCP, whose callers have only JSON. */
+  hasJsonCallers = false;
   readonly #settings: PeerSettings;
   /** By `memoryMb`, for calls that set their own. */
   readonly #otherProcesses = new Map<number, PeerTraffic>();
@@ -94,6 +97,7 @@ export class LoadedPeer {
       locale: settings.locale,
       timeZone: settings.timeZone,
       sharesState: settings.sharesState,
+      structured: this.policy.structured,
       topLevel: { seed: '', now: 0, deliveries: [], cpuMs: 0 },
     };
     this.#settings = settings;
@@ -132,6 +136,13 @@ export class LoadedPeer {
 
   get #allTraffic(): PeerTraffic[] {
     return [this.traffic, ...this.#otherProcesses.values()];
+  }
+
+  /** For the input and result of a plain call. A proof is about JSON values, so a proved operation gets no others. */
+  codecOf(operation: string): Codec {
+    const { codec } = this.policy;
+    if (codec === JSON_CODEC || this.hasJsonCallers) return JSON_CODEC;
+    return this.spec.proved?.some(({ name }) => name === operation) ? JSON_CODEC : codec;
   }
 
   checkCallable(operation: string, isNested: boolean): void {

@@ -8,8 +8,11 @@ import type { Limits, SizeLimits } from '../../../shared/limits.js';
 import { quote, suggest } from '../../../shared/options.js';
 import { profileFor } from '../../../shared/profile-fit.js';
 import type { Isolation, ProfileName } from '../../../shared/receipt.js';
+import type { ValueMode } from '../../../shared/values/format.js';
+import type { PeerSpec } from '../../../shared/worker-messages.js';
 import { DEFAULT_TIMEOUT_MS, mergeLimits, sizeLimitsOf } from '../api/option-rules.js';
 import type { LoadOptions } from '../api/types.js';
+import { JSON_CODEC, STRUCTURED_CODEC, type Codec } from '../call/codecs.js';
 import type { TimeLimits } from '../call/machine/time-budget.js';
 import type { RecordMode } from '../seams/journal.js';
 import { traitsIn, type GrantTable } from './grant-table.js';
@@ -20,6 +23,7 @@ export interface PolicySettings {
   limits: Limits;
   isolation: Isolation;
   sharesState: boolean;
+  values: ValueMode;
   record: RecordMode;
   profile: LoadOptions['profile'];
 }
@@ -40,6 +44,7 @@ export class PeerPolicy {
   readonly grants: GrantTable;
   readonly isolation: Isolation;
   readonly sharesState: boolean;
+  readonly codec: Codec;
   readonly record: RecordMode;
   readonly sizes: SizeLimits;
   /** A receipt's `policyRef`: a digest of the grants and limits. */
@@ -51,10 +56,11 @@ export class PeerPolicy {
   #operations: OperationTable = new Map();
 
   constructor(settings: PolicySettings, isVerified: boolean) {
-    const { grants, limits, isolation, sharesState, record } = settings;
+    const { grants, limits, isolation, sharesState, values, record } = settings;
     this.grants = grants;
     this.isolation = isolation;
     this.sharesState = sharesState;
+    this.codec = values === 'structured' ? STRUCTURED_CODEC : JSON_CODEC;
     this.record = record;
     this.sizes = sizeLimitsOf(limits, isolation);
     this.#limits = limits;
@@ -103,6 +109,17 @@ export class PeerPolicy {
     return covers(this.#operations.get(operation), grant);
   }
 
+  /** The built-in grants speak JSON to any peer, since their checks are written for it. */
+  codecOfGrant(grant: string): Codec {
+    return this.codec === JSON_CODEC || this.grants.get(grant)?.traits ? JSON_CODEC : this.codec;
+  }
+
+  /** What a worker must know of a peer with structured values. */
+  get structured(): PeerSpec['structured'] {
+    if (this.codec === JSON_CODEC) return undefined;
+    return { jsonGrants: [...this.grants.keys()].filter((name) => this.codecOfGrant(name) === JSON_CODEC) };
+  }
+
   profileOf(operation: string): ProfileName {
     return typeof this.#profiles === 'string'
       ? this.#profiles
@@ -123,6 +140,7 @@ export class PeerPolicy {
       ...(isVerified && { verified: true }),
       isolation: this.isolation,
       ...(this.sharesState && { state: 'shared' }),
+      ...(this.codec === STRUCTURED_CODEC && { values: 'structured' }),
       limits: { timeoutMs, cpuMs, ...this.sizes },
     });
   }

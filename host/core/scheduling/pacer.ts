@@ -29,6 +29,11 @@ function spend(bytes: number): void {
   spentBytes += Math.max(bytes, 1);
 }
 
+/** Leaves all further tasks to the next iteration, after one that took longer than its size suggests. */
+export function spendIteration(): void {
+  spend(BYTES_PER_ITERATION);
+}
+
 function beginIteration(): void {
   spentBytes = 0;
   for (const pacer of waiting) {

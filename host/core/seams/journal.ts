@@ -24,6 +24,7 @@ export interface CallHistory {
   callLimits: SizeLimits | undefined;
   start: CallStart;
   input: string;
+  speaksJson: true | undefined;
   log: RunLog;
   /** Before redaction. */
   logs: LogEntry[];

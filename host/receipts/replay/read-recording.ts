@@ -93,6 +93,8 @@ const RECORDING: z.ZodType<Recording> = z.object({
   sharesState: z.boolean().optional(),
   locale: z.custom<string>((value) => aLocale.accepts(value)).optional(),
   timeZone: z.custom<string>((value) => aTimeZone.accepts(value)).optional(),
+  structured: z.object({ jsonGrants: z.array(name) }).optional(),
+  speaksJson: z.literal(true).optional(),
   peer: z.custom<string>(isDigest),
   name,
   operation: name,

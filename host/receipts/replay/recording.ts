@@ -7,7 +7,13 @@ import type { ProvedOperation } from '../../../shared/contract-texts.js';
 import type { SizeLimits } from '../../../shared/limits.js';
 import { overlay } from '../../../shared/options.js';
 import type { Isolation, ProfileName, Receipt } from '../../../shared/receipt.js';
-import type { CallStart, Delivery, GrantRequest, RunStart } from '../../../shared/worker-messages.js';
+import type {
+  CallStart,
+  Delivery,
+  GrantRequest,
+  PeerSpec,
+  RunStart,
+} from '../../../shared/worker-messages.js';
 import { ENTRY_LENGTH } from '../../core/call/machine/run-log.js';
 import type { RunReport } from '../../core/call/offline-peer.js';
 import { MAX_RECORDED_LENGTH, type CallHistory } from '../../core/seams/journal.js';
@@ -36,6 +42,8 @@ export interface Recording extends CallStart, RunReport {
   sharesState?: boolean | undefined;
   locale?: string | undefined;
   timeZone?: string | undefined;
+  structured?: PeerSpec['structured'];
+  speaksJson?: true | undefined;
   /** The bundle's digest. */
   peer: string;
   name: string;
@@ -82,6 +90,8 @@ export function packRecording(receipt: Receipt, history: CallHistory): Buffer | 
     sharesState: isolation === 'process' ? spec.sharesState : undefined,
     locale: spec.locale,
     timeZone: spec.timeZone,
+    structured: spec.structured,
+    speaksJson: history.speaksJson,
     peer,
     name,
     operation,

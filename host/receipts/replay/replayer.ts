@@ -177,6 +177,7 @@ export class Replayer {
       limits,
       locale,
       timeZone,
+      structured: recording.structured,
       omitsZoneName: recording.engine.endsWith('environment 1'),
     };
     const peer = new OfflinePeer(this.#workerFor(recording.isolation), spec, start);

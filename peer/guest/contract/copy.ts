@@ -6,6 +6,13 @@
 
 type Copies = Map<object, unknown>;
 
+const descriptorsOf: (owner: object) => PropertyDescriptorMap = Object.getOwnPropertyDescriptors;
+
+function copyView(view: ArrayBufferView): unknown {
+  if (!(view instanceof DataView)) return Uint8Array.prototype.slice.call(view);
+  return new DataView(view.buffer.slice(0), view.byteOffset, view.byteLength);
+}
+
 function copyMembers(source: object, copy: object, copies: Copies): object {
   copies.set(source, copy);
   const members = copy as Record<string, unknown>;
@@ -18,6 +25,10 @@ function copyMembers(source: object, copy: object, copies: Copies): object {
 
 function copyItems(source: unknown[], copies: Copies): unknown[] {
   const copy = source.slice();
+  // A structured array may have named properties too.
+  if (Object.values(source).length !== source.length) {
+    return copyMembers(source, Object.defineProperties(copy, descriptorsOf(source)), copies) as unknown[];
+  }
   copies.set(source, copy);
   for (let index = 0; index < copy.length; index++) {
     if (typeof copy[index] === 'object') copy[index] = copyOf(copy[index], copies);
@@ -33,7 +44,8 @@ export function copyOf(value: unknown, copies: Copies = new Map()): unknown {
   const prototype: unknown = Object.getPrototypeOf(value);
   if (prototype === Object.prototype) return copyMembers(value, { ...value }, copies);
   if (prototype === null) return copyMembers(value, { __proto__: null, ...value }, copies);
-  if (value instanceof Uint8Array) return Uint8Array.prototype.slice.call(value);
+  if (ArrayBuffer.isView(value)) return copyView(value);
+  if (value instanceof ArrayBuffer) return value.slice(0);
   if (value instanceof Date) return new Date(value);
   if (value instanceof Set) {
     const copy = new Set<unknown>();

@@ -24,10 +24,12 @@ export interface Entries {
   preload(moduleName: string): void;
   /** Defines the global `fetch`, which will use the grant of this name. */
   offerFetch(grant: string): void;
+  /** Comes before `load`. `jsonGrants` is a JSON list. */
+  useStructuredValues(jsonGrants: string): void;
   load(main: unknown, describes: PeerSpec['describes'], tests: unknown): void;
   /** Drops what the top level left pending, and builds the run that every call will start from. */
   prepareCalls(grantNames: string): void;
-  call(operation: string, input: string, isPlain: boolean): void;
+  call(operation: string, input: string, isPlain: boolean, speaksJson: boolean): void;
   /** Only for an image in which no peer has run. `proved` is a `ProvedOperation` as JSON text. */
   callProved(proved: string, input: string, isPlain: boolean): void;
   review(operation: string, input: string, isPlain: boolean, output: string | undefined): void;

@@ -6,7 +6,7 @@
 // First, so that the harness takes the built-ins as a peer will find them.
 import './standard-globals.js';
 import type { Bridge } from '../bridge.js';
-import { GuestContext } from '../guest-context.js';
+import type { GuestContext } from '../guest-context.js';
 import { startHarness } from '../harness.js';
 import { bare, textOf } from '../intrinsics.js';
 import { base64 } from './base64.js';
@@ -21,7 +21,6 @@ interface Run {
 const NAMELESS_BUILT_IN = 'function () { [native code] }';
 
 // Taken now, because a peer may replace them later.
-const { parse } = JSON;
 const NativeError = Error;
 const NativeTypeError = TypeError;
 
@@ -67,8 +66,7 @@ Math.random = { random: (): number => (selected.random ??= createRandom(natives.
 handOver({
   ...harness.entries,
   openRun(id, grantNames) {
-    const guest = new GuestContext(bridgeTo(id), base64, parse(grantNames) as string[]);
-    runs[id] = { guest, random: undefined };
+    runs[id] = { guest: harness.newRun(bridgeTo(id), grantNames), random: undefined };
   },
   selectRun(id) {
     selected = runs[id] as Run;

@@ -15,6 +15,8 @@ export const LANGUAGE_MODULES: LazyModules = {
         inspectDescription(String(description), Object(options) as Record<string, unknown>),
     },
   },
+  // The harness loads this one by name.
+  'structured-values': { source: 'values/structured.ts' },
   // These three are for QuickJS alone, whose harness and sandbox load them by name.
   'call-sites': { source: 'language/call-sites.ts' },
   'regexp-statics': { source: 'language/regexp-statics.ts' },

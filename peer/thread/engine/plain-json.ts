@@ -4,7 +4,8 @@
  *
  * It runs no guest code, and gives up on anything that could need some: a getter, a `toJSON`, a class, a hole, a key
  * that JSON would reorder or peerward escape. The harness then takes its general path, which also writes the error
- * messages. A property test checks that the two paths agree.
+ * messages. Of a structured value it also gives up on what JSON would change: `undefined`, -0, and an object that it
+ * meets twice. A property test checks that the two paths agree.
  * @module
  */
 import type { Address, Value } from './exports.js';
@@ -85,6 +86,8 @@ export class PlainJson {
   readonly #toJsonAtom: number;
   #words: Int32Array;
   #maxBytes = 0;
+  /** The objects met so far, while it writes a structured value. */
+  #met: Set<Word> | undefined;
 
   constructor(heap: Heap, samples: Samples) {
     this.#heap = heap;
@@ -97,7 +100,8 @@ export class PlainJson {
   }
 
   /** Gives nothing if the value is not plain data, or its text is longer than about `maxBytes`. */
-  write(value: Value, maxBytes: number): string | undefined {
+  write(value: Value, maxBytes: number, isStructured: boolean): string | undefined {
+    this.#met = isStructured ? new Set() : undefined;
     this.#words = this.#heap.words;
     this.#maxBytes = maxBytes;
     this.#output.clear();
@@ -150,6 +154,7 @@ export class PlainJson {
     if (tag === Tag.string) return this.#string(payload >> 2);
     if (tag === Tag.object) return depth < MAX_DEPTH && this.#object(payload >> 2, depth + 1);
     if (tag === Tag.rope) return this.#longText(value);
+    if (tag === Tag.undefined && this.#met) return false;
 
     if (tag === Tag.int) this.#output.ascii(String(payload));
     else if (tag === Tag.bool) this.#output.ascii(payload === 0 ? 'false' : 'true');
@@ -163,10 +168,12 @@ export class PlainJson {
     double.setInt32(4, payload);
     const number = double.getFloat64(0);
     this.#output.ascii(String(number));
-    return Number.isFinite(number);
+    return Number.isFinite(number) && !(this.#met && Object.is(number, -0));
   }
 
   #object(object: Word, depth: number): boolean {
+    if (this.#met?.has(object)) return false;
+    this.#met?.add(object);
     const header = this.#read(object + ObjectField.header);
     const objectClass = header >>> 16;
     const prototype = this.#prototypeOf(object);
@@ -206,10 +213,14 @@ export class PlainJson {
       if (atom < 0 || atom === this.#toJsonAtom) return false;
       if (atom === DELETED_KEY || (flags & KeyFlag.enumerable) === 0) continue;
       const key = this.#follow(atoms + atom);
-      if (this.#read(key + StringField.kinds) >>> 30 !== STRING_ATOM) continue;
+      if (this.#read(key + StringField.kinds) >>> 30 !== STRING_ATOM) {
+        // A symbol may mark the object as one that needs a token, such as an async iterable.
+        if (this.#met) return false;
+        continue;
+      }
       if ((flags & KeyFlag.notPlainValue) !== 0) return false;
       const value = values + index * VALUE_WORDS;
-      if (this.#read(value + 1) === Tag.undefined) continue;
+      if (this.#read(value + 1) === Tag.undefined && !this.#met) continue;
 
       this.#output.byte(separator);
       separator = COMMA;
