@@ -199,10 +199,13 @@ export abstract class RunDriver implements Scheduled {
   #readOutcomePaced(outcome: Outcome, timeLeftMs: number): void {
     const length = lengthOf(outcome) + this.machine.progress.logsLength;
     const hasGrantsToStart = this.#steps?.isEmpty === false;
-    if (length < MIN_PACED_LENGTH && !hasGrantsToStart) return void this.readOutcome(outcome);
+    const isShort = length < MIN_PACED_LENGTH && !hasGrantsToStart;
+    // Even a short value may come in slices, if it is structured.
+    const slices = isShort ? this.readOutcome(outcome) : undefined;
+    if (isShort && !slices) return;
     this.#traffic.dispatcher.release(this);
     if (hasGrantsToStart) this.setLimit(timeLeftMs);
-    this.pace(length, () => this.readOutcome(outcome));
+    this.pace(length, () => slices ?? this.readOutcome(outcome));
   }
 
   /** Takes a costly step when the event loop has time for it, after the run's earlier steps. */
