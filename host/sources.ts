@@ -9,6 +9,7 @@ import { aString, checkOptions, isRecord, quote, suggest, type Rules } from '../
 import { isId } from '../shared/wire/fields.js';
 import type { PeerSpec } from '../shared/worker-messages.js';
 import * as bundler from './bundle/build.js';
+import { refuseProvided } from './bundle/memory-sources.js';
 import { readBundle } from './bundle/stored.js';
 import type { BuildOptions, BuiltPeer, PeerSource } from './bundle/types.js';
 import { LOAD_RULES } from './core/api/option-rules.js';
@@ -83,9 +84,10 @@ async function resolverFor(registry: LoadOptions['registry']): Promise<Resolver>
 
 export async function resolveSource(
   from: LoadSource,
-  { root, modules, registry }: LoadOptions,
+  { root, modules, provide, registry }: LoadOptions,
   globals: PeerSpec['globals'],
 ): Promise<Bundled & { name: string }> {
+  if (isContentId(from) || (isRecord(from) && 'bundle' in from)) refuseProvided(provide);
   if (isContentId(from)) return { ...(await (await resolverFor(registry)).resolve(from)), name: UNNAMED };
   if (registry !== undefined) {
     const problem = 'registry is only for a content id ("sha256:…"), and would not verify this source';
@@ -94,7 +96,7 @@ export async function resolveSource(
   if (isRecord(from) && 'bundle' in from) {
     return { ...readBuilt(from), name: UNNAMED };
   }
-  const built = await buildPeer(from, { root, modules });
+  const built = await buildPeer(from, { root, modules, provide });
   const name = nameOf(from);
   for (const warning of warningsThatApply(built.warnings, 'fetch' in globals))
     emitWarning(`${name}: ${warning}`);

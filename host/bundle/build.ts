@@ -2,23 +2,27 @@
  * Turns a peer's source into a bundle. Checks the arguments here, and leaves the source to a builder process.
  * @module
  */
+import { randomUUID } from 'node:crypto';
 import { readFile, realpath, stat } from 'node:fs/promises';
-import { dirname, isAbsolute } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { digestOf } from '../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../shared/errors.js';
-import { aPlace, checkOptions, isPlace, isRecord, quote, type Rules } from '../../shared/options.js';
+import { aPlace, aString, checkOptions, isPlace, isRecord, quote, type Rules } from '../../shared/options.js';
 import { packageNames } from '../support/package-names.js';
 import { setLocation } from '../support/source-location.js';
 import { explainStartFailure, isShortage } from '../support/start-failure.js';
 import { runJob } from './builders.js';
 import { type BuildJob, type BuiltFile, describeProblem, type Problem } from './job.js';
 import { versionOf } from './layout.js';
+import { aTable, refuseProvided, takeFiles, takeProvided } from './memory-sources.js';
 import { isInside, toPath } from '../support/paths.js';
 import { readBundle } from './stored.js';
 import { checkSize } from './text.js';
-import type { BuildOptions, BuiltPeer, PeerSource } from './types.js';
+import type { BuildOptions, BuiltPeer, PeerFiles, PeerSource } from './types.js';
 
-export const BUILD_RULES: Rules<BuildOptions> = { root: aPlace, modules: packageNames };
+export const BUILD_RULES: Rules<BuildOptions> = { root: aPlace, modules: packageNames, provide: aTable };
+
+const FILES_RULES: Rules<PeerFiles> = { files: aTable, entry: aString };
 
 const SOURCE_RULES: Rules<{ source: string }> = {
   source: { accepts: (value) => typeof value === 'string', expected: 'a string' },
@@ -87,17 +91,40 @@ async function buildWithoutFileList(job: BuildJob): Promise<BuiltPeer> {
   return { bundle, digest, warnings };
 }
 
+function takeBundle(text: string, { provide }: BuildOptions): BuiltPeer {
+  refuseProvided(provide);
+  return readBundle(text);
+}
+
 async function buildFile(place: string | URL, options: BuildOptions): Promise<BuiltPeer> {
+  const provided = takeProvided(options.provide);
   const { folder, path, text } = await readEntry(place);
   const root = await findRoot(options.root ?? folder);
-  if (versionOf(text) !== undefined) return readBundle(text);
+  if (versionOf(text) !== undefined) return takeBundle(text, options);
   if (!isInside(root, path)) {
     throw new PeerwardError(
       'ERR_OPTIONS',
       "The peer's file is outside root, or is a link that leads outside; set root to a folder that holds the file itself",
     );
   }
-  return buildWithoutFileList({ entry: { kind: 'file', path }, root, modules: options.modules });
+  const job: BuildJob = { entry: { kind: 'file', path }, root, modules: options.modules };
+  return buildWithoutFileList(provided?.size ? { ...job, provided, workingFolder: process.cwd() } : job);
+}
+
+async function buildFiles(from: Partial<PeerFiles>, options: BuildOptions): Promise<BuiltPeer> {
+  checkOptions(from, FILES_RULES, 'buildPeer');
+  if (from.files === undefined || from.entry === undefined) {
+    const example = "{ files: { 'index.ts': '…' }, entry: 'index.ts' }";
+    throw new PeerwardError('ERR_OPTIONS', `buildPeer: files and entry go together, as in ${example}`);
+  }
+  const { files, entry } = takeFiles(from.files, from.entry);
+  const provided = takeProvided(options.provide);
+  const text = Buffer.from(files.get(entry) ?? '').toString();
+  if (versionOf(text) !== undefined) return takeBundle(text, options);
+  // The files stand in a folder that does not exist, and that no import can name.
+  const root = join(await findRoot(options.root ?? '.'), randomUUID());
+  const { modules = [] } = options;
+  return buildWithoutFileList({ entry: { kind: 'file', path: join(root, entry) }, root, modules, files, provided });
 }
 
 /** Builds the file at a real path, and refuses a bundle that holds anything from outside `root`, packages too. */
@@ -116,17 +143,19 @@ export async function buildInside(
 
 async function buildText(kind: 'source' | 'script', text: string, options: BuildOptions): Promise<BuiltPeer> {
   checkSize(Buffer.byteLength(text), `The ${kind}`);
+  const provided = takeProvided(options.provide);
   const root = await findRoot(options.root ?? '.');
-  return buildWithoutFileList({ entry: { kind, text }, root, modules: options.modules ?? [] });
+  return buildWithoutFileList({ entry: { kind, text }, root, modules: options.modules ?? [], provided });
 }
 
 /** Bundles a peer with all that it imports. A file that already is a bundle is returned as it is. */
 export async function buildPeer(from: PeerSource, options: BuildOptions = {}): Promise<BuiltPeer> {
   checkOptions(options, BUILD_RULES, 'buildPeer');
   if (isPlace(from)) return buildFile(from, options);
+  if (isRecord(from) && ('files' in from || 'entry' in from)) return buildFiles(from, options);
   if (isRecord(from)) checkOptions(from, SOURCE_RULES, 'buildPeer');
   if (!isRecord(from) || from.source === undefined) {
-    throw new PeerwardError('ERR_OPTIONS', 'buildPeer: the peer must be a path, a file URL or { source }');
+    throw new PeerwardError('ERR_OPTIONS', 'buildPeer: the peer must be a path, a file URL, { source } or { files, entry }');
   }
   return buildText('source', from.source, options);
 }
@@ -134,8 +163,8 @@ export async function buildPeer(from: PeerSource, options: BuildOptions = {}): P
 /** Bundles the body of an async function that sees `input` and `host`, as a peer with one operation. */
 export async function buildScript(
   script: string,
-  options: Pick<BuildOptions, 'modules'> = {},
+  options: Pick<BuildOptions, 'modules' | 'provide'> = {},
 ): Promise<BuiltPeer> {
-  checkOptions(options, { modules: packageNames }, 'host.run');
+  checkOptions(options, { modules: packageNames, provide: aTable }, 'host.run');
   return buildText('script', script, options);
 }

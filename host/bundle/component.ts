@@ -12,7 +12,7 @@ import { isInside, routeFrom } from '../support/paths.js';
 import { readBundle } from './stored.js';
 import type { BuildOptions } from './types.js';
 
-interface ComponentSources extends BuildOptions {
+interface ComponentSources extends Omit<BuildOptions, 'provide'> {
   source: string | URL;
   tests: string | URL;
   adapter?: string | URL | undefined;

@@ -50,10 +50,11 @@ function mapFrame(text: string, findOrigin: FindOrigin | undefined): Frame | und
   return origin && { text: `${before}${origin.file}:${origin.line}:${origin.column}${after}`, origin };
 }
 
-/** The first frame in the author's own files, or else the first in a package. */
+/** The first frame in the author's own files, or else the first in a package or a provided module. */
 function locate(frames: Frame[]): SourceLocation | undefined {
   const origins = frames.flatMap((frame) => frame.origin ?? []);
-  const origin = origins.find(({ file }) => !file.startsWith(PACKAGE_PREFIX)) ?? origins[0];
+  const outsidePackages = origins.filter(({ file }) => !file.startsWith(PACKAGE_PREFIX));
+  const origin = outsidePackages.find(({ readLine }) => readLine) ?? outsidePackages[0] ?? origins[0];
   if (origin === undefined) return undefined;
   const { readLine, ...position } = origin;
   const text = readLine?.(origin.line);

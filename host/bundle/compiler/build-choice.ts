@@ -7,10 +7,11 @@ import { join } from 'node:path';
 import type { ImportKind } from 'esbuild';
 import { nodeModuleNamed } from '../../../shared/node-modules.js';
 import { routeFrom } from '../../support/paths.js';
+import type { FileSystem } from './file-system.js';
 import { globalsUsedBy } from './globals.js';
-import { type ImportRules, isPath, refusedBuiltInNamed, type Verdict } from './import-rules.js';
+import { type ImportRules, refusedBuiltInNamed, type Verdict } from './import-rules.js';
 import { withPlainRequires } from './node-idioms.js';
-import type { Manifests, Package, SourceFile } from './packages.js';
+import { isPath, type Manifests, type Package, type SourceFile } from './packages.js';
 import type { Platform } from './resolvers.js';
 import { fileSource, isCode, loaderFor, type Source } from './sources.js';
 import { hasKnownMembers } from './stubs.js';
@@ -52,9 +53,9 @@ interface Needs {
   readsOwnFiles: boolean;
 }
 
-function readCode(file: SourceFile): Source | undefined {
+function readCode(files: FileSystem, file: SourceFile): Source | undefined {
   const loader = loaderFor(file.path);
-  const source = loader !== undefined && isCode(loader) ? fileSource(file, '', loader) : undefined;
+  const source = loader !== undefined && isCode(loader) ? fileSource(files, file, '', loader) : undefined;
   return typeof source === 'string' ? undefined : source;
 }
 
@@ -118,7 +119,7 @@ export class BuildChoice {
     return owner !== undefined && this.#chosenForNode.has(owner.folder);
   }
 
-  /** `importer` is left out for the text of a source or script. */
+  /** `importer` is left out for the text of a source, a script or a provided module. */
   async choose(specifier: string, kind: ImportKind, importer: SourceFile | undefined): Promise<Verdict> {
     const web = await this.#rules.check(specifier, kind, importer, 'web');
     if (web.kind === 'refused') return web;
@@ -249,12 +250,12 @@ export class BuildChoice {
         if (web?.kind === 'file') files.set(web.file.path, web.file);
       }
     }
-    return [...files.values()].flatMap((file) => readCode(file) ?? []);
+    return [...files.values()].flatMap((file) => readCode(this.#manifests.files, file) ?? []);
   }
 
   #factsOf(file: SourceFile): FileFacts {
     return cached(this.#facts, file.path, () => {
-      const text = readCode(file)?.text ?? '';
+      const text = readCode(this.#manifests.files, file)?.text ?? '';
       return {
         imports: importsIn(tokensOf(withPlainRequires(text))),
         usesNodeItself: USES_NODE_ITSELF.test(text),

@@ -3,20 +3,22 @@
  * everything under `root`, links and manifests too, so every verdict is on a file's real path.
  * @module
  */
-import { existsSync, realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import type { ImportKind } from 'esbuild';
 import { nodeModuleNamed } from '../../../shared/node-modules.js';
-import { quote } from '../../../shared/options.js';
+import { quote, suggest } from '../../../shared/options.js';
 import { packageNameOf } from '../../support/package-names.js';
 import type { BuildJob } from '../job.js';
 import { isInside, routeFrom } from '../../support/paths.js';
+import type { FileSystem } from './file-system.js';
+import { MemoryResolver } from './memory-resolver.js';
 import { PackageRules } from './package-rules.js';
 import {
   findPackage,
   type FoundPackage,
   installedPackageOf,
+  isPath,
   type Manifests,
   type Package,
   type Resolved,
@@ -36,6 +38,7 @@ export type Verdict =
 export const IS_BUILT_IN =
   'a peer does not have this Node module (see docs/peer-node-modules.md); do that work in the host and give the peer a grant for it';
 const OUTSIDE_ROOT = 'it is outside root; move it there, or set root to a folder that holds it';
+const OUTSIDE_FILES = "it is outside the peer's files; add it to them";
 const OUTSIDE_PACKAGE = 'it leads outside the package';
 const DOTFILE = "a package's files and folders whose names start with a dot cannot be imported";
 
@@ -53,10 +56,6 @@ export function refusedBuiltInNamed(specifier: string): string | undefined {
 
 const builtIn = (specifier: string): Verdict => ({ kind: 'built-in', name: specifier.replace(/^node:/, '') });
 
-export function isPath(specifier: string): boolean {
-  return /^\.\.?(?:[/\\]|$)/.test(specifier) || isAbsolute(specifier);
-}
-
 function hasDotName(route: string): boolean {
   return route.split(/[/\\]/).some((name) => name.startsWith('.') && name !== '.' && name !== '..');
 }
@@ -68,6 +67,12 @@ function isDotfileOf({ folder }: Package, path: string): boolean {
   return hasDotName(route);
 }
 
+/** Advice for a misspelt name, if one of `known` is near it. */
+function nearest(name: string, known: Iterable<string> = []): string | undefined {
+  const advice = suggest(name, [...known]);
+  return advice.endsWith('?') ? advice : undefined;
+}
+
 /** Says why an import failed, without echoing an absolute path. */
 export function cannotImport(specifier: string, reason: string): string {
   const isLocated = isAbsolute(specifier) || /^file:/i.test(specifier);
@@ -76,6 +81,7 @@ export function cannotImport(specifier: string, reason: string): string {
 
 export class ImportRules {
   readonly #job: BuildJob;
+  readonly #files: FileSystem;
   readonly #manifests: Manifests;
   readonly #rules: PackageRules;
   readonly #resolvers: Resolvers;
@@ -83,11 +89,12 @@ export class ImportRules {
   constructor(job: BuildJob, manifests: Manifests, resolvers: Resolvers) {
     this.#resolvers = resolvers;
     this.#job = job;
+    this.#files = manifests.files;
     this.#manifests = manifests;
     this.#rules = new PackageRules(job, manifests);
   }
 
-  /** `importer` is left out for the text of a source or script. */
+  /** `importer` is left out for the text of a source, a script or a provided module. */
   async check(
     specifier: string,
     kind: ImportKind,
@@ -101,17 +108,17 @@ export class ImportRules {
     if (isDisabled) return { kind: 'empty' };
     const early = this.#checkSpecifier(specifier, importer);
     if (early !== undefined) return early;
-    const from = importer === undefined ? this.#job.root : dirname(importer.path);
+    const from = importer === undefined ? this.#folderOfText(specifier) : dirname(importer.path);
     const found =
       this.#plainFile(specifier, importer, platform) ??
-      (await this.#resolvers.resolve(platform, specifier, kind, from));
+      (await this.#resolve(platform, specifier, kind, from));
     if (found === undefined) return this.#notFound(specifier, importer, from);
     if (found.isBuiltIn)
       return isBuiltin(found.path) ? builtIn(found.path) : this.#notFound(specifier, importer, from);
 
     // For a file that a `browser` field disables, esbuild gives the path as it was written.
-    if (!existsSync(found.path)) return { kind: 'empty' };
-    const path = realpathSync.native(found.path);
+    if (!this.#files.exists(found.path)) return { kind: 'empty' };
+    const path = this.#files.realPath(found.path);
     const file = this.#findOwner(path, specifier, importer, from);
     // An installed package does not take the place of a Node module, unless a `browser` field says so.
     if (
@@ -127,6 +134,25 @@ export class ImportRules {
     return { kind: 'file', file, sideEffects: file.owner === undefined || found.sideEffects };
   }
 
+  /** Beside a peer that has files, text is a provided module. It must not get a package that the author made. */
+  #folderOfText(specifier: string): string {
+    const { entry, root, workingFolder } = this.#job;
+    if (entry.kind !== 'file') return root;
+    const isAbove = findPackage(this.#files, packageNameOf(specifier) ?? '', dirname(root)) !== undefined;
+    return isAbove ? dirname(root) : (workingFolder ?? dirname(root));
+  }
+
+  /** An import from memory reaches the disk only as the name of a package in `modules`, as one from text does. */
+  async #resolve(platform: Platform, specifier: string, kind: ImportKind, from: string): Promise<Resolved | undefined> {
+    if (!this.#files.isInMemory(from)) return this.#resolvers.resolve(platform, specifier, kind, from);
+    const found = new MemoryResolver(this.#manifests, platform, kind).resolve(specifier, from);
+    if (found === undefined || 'path' in found) return found;
+    if (platform !== 'web' && isBuiltin(found.specifier))
+      return { path: found.specifier, sideEffects: true, isBuiltIn: true };
+    if (isPath(found.specifier) || this.#checkSpecifier(found.specifier, undefined)) return undefined;
+    return this.#resolvers.resolve(platform, found.specifier, kind, dirname(this.#job.root));
+  }
+
   #plainFile(specifier: string, importer: SourceFile | undefined, platform: Platform): Resolved | undefined {
     // `./name/` and `.` mean a folder, even beside `name.js`.
     if (importer?.owner === undefined || !isPath(specifier) || /[./\\]$/.test(specifier)) return undefined;
@@ -139,11 +165,11 @@ export class ImportRules {
 
   /** Decides what it can without the disk, so that an error does not reveal whether a file outside root exists. */
   #checkSpecifier(specifier: string, importer: SourceFile | undefined): Verdict | undefined {
-    const { root, modules = [] } = this.#job;
+    const { root, modules = [], files, provided } = this.#job;
     const owner = importer?.owner;
     if (importer !== undefined && isPath(specifier)) {
       const path = resolve(dirname(importer.path), specifier);
-      if (owner === undefined) return isInside(root, path) ? undefined : refused(OUTSIDE_ROOT);
+      if (owner === undefined) return isInside(root, path) ? undefined : refused(files ? OUTSIDE_FILES : OUTSIDE_ROOT);
       if (!isInside(owner.folder, path)) return refused(OUTSIDE_PACKAGE);
       return hasDotName(routeFrom(owner.folder, path)) ? refused(DOTFILE) : undefined;
     }
@@ -154,7 +180,9 @@ export class ImportRules {
     const name = packageNameOf(specifier);
     if (name === undefined) {
       const isAlias = importer !== undefined && specifier.startsWith('#');
-      return isAlias ? undefined : refused('only relative paths and package names can be imported');
+      if (isAlias) return undefined;
+      if (provided?.size) return refused(`no such module is provided; ${suggest(specifier, [...provided.keys()])}`);
+      return refused('only relative paths and package names can be imported');
     }
     if (hasDotName(specifier)) return refused(DOTFILE);
     if (importer !== undefined || modules.includes(name)) return undefined;
@@ -165,9 +193,24 @@ export class ImportRules {
   #notFound(specifier: string, importer: SourceFile | undefined, from: string): Verdict {
     if (isBuiltin(specifier)) return builtIn(specifier);
     const name = packageNameOf(specifier);
-    if (name === undefined) return absent('there is no such file; check its spelling and letter case');
-    const found = findPackage(name, from);
-    if (found === undefined) return absent(`it is not installed; run "npm install ${name}"`);
+    // The reason for a package's failed import is written into the bundle, so it gets no advice that could vary.
+    const isOwn = importer?.owner === undefined;
+    if (name === undefined) {
+      const path = resolve(from, specifier);
+      const advice = isOwn ? nearest(basename(path), this.#files.namesBeside(path)) : undefined;
+      return absent(`there is no such file; ${advice ?? 'check its spelling and letter case'}`);
+    }
+    const found = findPackage(this.#files, name, from);
+    // Files in memory do not learn what else the application has installed.
+    const isHidden =
+      this.#files.isInMemory(from) &&
+      !this.#job.modules?.includes(name) &&
+      !(found && this.#files.isInMemory(found.folder));
+    if (isHidden && isOwn) return absent(this.#rules.notNamed(name));
+    if (isHidden || found === undefined) {
+      const advice = isOwn ? nearest(specifier, this.#job.provided?.keys()) : undefined;
+      return absent(`it is not installed; ${advice ?? `run "npm install ${name}"`}`);
+    }
     const refusal = this.#rules.refusalOf(found, found, importer);
     return absent(refusal ?? 'the package has no such file');
   }
@@ -180,7 +223,7 @@ export class ImportRules {
     from: string,
   ): SourceFile | string {
     const findHolder = (name: string | undefined): FoundPackage | undefined => {
-      const found = name === undefined ? undefined : findPackage(name, from);
+      const found = name === undefined ? undefined : findPackage(this.#files, name, from);
       return found !== undefined && isInside(found.folder, path) ? found : undefined;
     };
     const name = packageNameOf(specifier);

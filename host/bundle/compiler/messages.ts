@@ -7,7 +7,7 @@ import { boundReason } from '../../../shared/reason.js';
 import type { SourceLocation } from '../../support/source-location.js';
 import { describeProblem, type Problem } from '../job.js';
 import { displayLine, endOf, MAX_LINE_TEXT } from '../../support/lines.js';
-import { COMPUTED_IMPORT, NAMESPACE } from './module-graph.js';
+import { COMPUTED_IMPORT, NAMESPACE, PROVIDED } from './module-graph.js';
 import type { Source } from './sources.js';
 import { STAND_IN_PREFIX } from './stubs.js';
 
@@ -59,7 +59,7 @@ function toProblem({ id, text, location, pluginName, detail }: Message, sources:
   const source = sources.get(location?.file ?? '');
   // Only a pattern makes esbuild look at the disk by itself. What it finds there must not show.
   const isFromPattern = id === 'empty-glob' || text.startsWith('Could not resolve');
-  const shown = boundReason(text, MAX_MESSAGE_BYTES).replaceAll(`"${NAMESPACE}:`, '"');
+  const shown = boundReason(text, MAX_MESSAGE_BYTES).replaceAll(`"${NAMESPACE}:${PROVIDED}`, '"').replaceAll(`"${NAMESPACE}:`, '"');
   if (location === null || source === undefined) {
     return { text: pluginName === '' && location !== null ? COMPUTED_IMPORT : shown };
   }

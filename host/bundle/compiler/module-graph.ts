@@ -15,6 +15,7 @@ import type {
   Plugin,
 } from 'esbuild';
 import { nodeModuleNamed } from '../../../shared/node-modules.js';
+import { isInside } from '../../support/paths.js';
 import type { BuildJob, BuiltFile } from '../job.js';
 import { MAX_TOTAL_SOURCE_LENGTH, MIB } from '../limits.js';
 import { BuildChoice, type Findings } from './build-choice.js';
@@ -22,12 +23,13 @@ import { compileCommonJs, mayBeCompiledModule } from './commonjs.js';
 import { compileDecorators } from './decorators.js';
 import { type DefaultUse, defaultUsesIn } from './default-imports.js';
 import type { FileNames } from './file-names.js';
-import { cannotImport, ImportRules, IS_BUILT_IN, isPath } from './import-rules.js';
+import { FileSystem } from './file-system.js';
+import { cannotImport, ImportRules, IS_BUILT_IN } from './import-rules.js';
 import { rewriteNodeIdioms } from './node-idioms.js';
 import { isBuildFailure } from './options.js';
-import { Manifests, type SourceFile } from './packages.js';
+import { isPath, Manifests, type SourceFile } from './packages.js';
 import type { Resolvers } from './resolvers.js';
-import { fileSource, isCode, loaderFor, type Source, textSource } from './sources.js';
+import { fileSource, isCode, loaderFor, providedSource, type Source, textSource } from './sources.js';
 import * as stubs from './stubs.js';
 import { Tsconfigs } from './tsconfig.js';
 
@@ -35,6 +37,11 @@ import { Tsconfigs } from './tsconfig.js';
 export const ENTRY_SPECIFIER = 'peer';
 
 export const NAMESPACE = 'peer';
+
+/** Put before a provided module's name to make its id. No file's id starts like this. */
+export const PROVIDED = '/provided/';
+
+const NAME_TAKEN = 'Two files would have the same name in the bundle; rename the one that has "~" in its path';
 
 const SECOND_COPY =
   "it is part of the component, and a copy is not what runs; import the component's entry, which is the adapter if it has one";
@@ -76,7 +83,7 @@ export class ModuleGraph {
   readonly #entries = new Map<string, { folder: string; paths: Set<string> }>();
   /** By the id of each of the author's files that gets TypeScript's default imports. */
   readonly #defaultUses = new Map<string, Map<string, DefaultUse>>();
-  readonly #manifests = new Manifests();
+  readonly #manifests: Manifests;
   readonly #job: BuildJob;
   readonly #names: FileNames;
   readonly #takenAsOnNode: Set<string>;
@@ -88,12 +95,13 @@ export class ModuleGraph {
   constructor(job: BuildJob, shared: Shared) {
     const { names, resolvers, takenAsOnNode } = shared;
     this.#job = job;
+    this.#manifests = new Manifests(new FileSystem(job));
     this.#names = names;
     this.#takenAsOnNode = takenAsOnNode;
     this.#componentFiles = new Set(job.component?.files);
     const rules = new ImportRules(job, this.#manifests, resolvers);
     this.choice = new BuildChoice(rules, this.#manifests, shared);
-    this.#tsconfigs = new Tsconfigs(job.root);
+    this.#tsconfigs = new Tsconfigs(this.#manifests.files, job.root);
   }
 
   readonly plugin: Plugin = {
@@ -150,7 +158,13 @@ export class ModuleGraph {
     const supplied = stubs.fixedStub(specifier) ?? this.#linkToNodeModule(specifier);
     if (supplied !== undefined) return supplied;
 
+    // A provided module that imports its own name wraps the package of that name.
+    const isProvided = this.#job.provided?.has(specifier) && importerId !== PROVIDED + specifier;
+    const provided = isProvided ? { namespace: NAMESPACE, path: PROVIDED + specifier } : undefined;
+    if (provided && !this.#isApplicationPackage(importer)) return provided;
+
     const verdict = await this.choice.choose(specifier, kind, importer);
+    if (provided && verdict.kind !== 'file') return provided;
     const mayNeverRun = isInPackage && kind !== 'import-statement';
     if (verdict.kind === 'empty') return stubs.EMPTY_STUB;
     if (verdict.kind === 'built-in') {
@@ -174,9 +188,15 @@ export class ModuleGraph {
     const added = { ...this.#add(file, loader), sideEffects };
     const use = kind === 'import-statement' ? this.#defaultUses.get(importerId)?.get(path) : undefined;
     if (use === undefined || !isCode(loader) || ES_MODULE_ID.test(added.path)) return added;
-    const source = fileSource(file, '', loader);
+    const source = fileSource(this.#manifests.files, file, '', loader);
     const isCompiled = typeof source !== 'string' && mayBeCompiledModule(source);
     return isCompiled ? stubs.defaultImportStub(added.path, use) : added;
+  }
+
+  /** Such a package keeps its own dependency, even if a provided module has the same name. */
+  #isApplicationPackage(file: SourceFile | undefined): boolean {
+    const { entry, root } = this.#job;
+    return file?.owner !== undefined && (entry.kind !== 'file' || !isInside(root, file.path));
   }
 
   #resolveForStub(specifier: string): OnResolveResult {
@@ -209,6 +229,8 @@ export class ModuleGraph {
 
   #add(file: SourceFile, loader: Loader): OnResolveResult & { path: string } {
     const id = this.#names.of(file) + this.#suffixFor(file, loader);
+    // Otherwise an author's `node_modules/zod~2` could stand in for the second copy of a package.
+    if ((this.#files.get(id) ?? file).path !== file.path) return { path: id, errors: [{ text: NAME_TAKEN }] };
     this.#files.set(id, file);
     return { namespace: NAMESPACE, path: id, pluginData: loader };
   }
@@ -233,11 +255,15 @@ export class ModuleGraph {
   }
 
   #read(id: string, loader: Loader): Source | string {
-    const { entry } = this.#job;
+    const { entry, provided } = this.#job;
+    if (id.startsWith(PROVIDED)) {
+      const name = id.slice(PROVIDED.length);
+      return providedSource(name, provided?.get(name) ?? '');
+    }
     const file = this.#files.get(id);
     if (file === undefined && entry.kind !== 'file') return textSource(entry.kind, entry.text);
     assert(file !== undefined);
-    return fileSource(file, this.#names.of(file), loader);
+    return fileSource(this.#manifests.files, file, this.#names.of(file), loader);
   }
 
   /** Does to a file what esbuild cannot do to one file among many. */

@@ -40,8 +40,8 @@ export class PackageRules {
   }
 
   notNamed(name: string): string {
-    const { modules = [] } = this.#job;
-    return `it is not named in modules; ${modules.length > 0 ? suggest(name, modules) : 'add it there'}`;
+    const known = [...(this.#job.modules ?? []), ...(this.#job.provided?.keys() ?? [])];
+    return `it is not named in modules; ${known.length > 0 ? suggest(name, known) : 'add it there'}`;
   }
 
   /**
@@ -54,6 +54,8 @@ export class PackageRules {
     importer: SourceFile | undefined,
   ): string | undefined {
     if (owner.folder === importer?.owner?.folder || this.containsEntry(owner)) return undefined;
+    // `modules` guards the application's disk, and these are the author's own files.
+    if (this.#manifests.files.isInMemory(owner.folder)) return undefined;
     const linkRefusal = found && this.#refusalOfLink(found);
     if (linkRefusal !== undefined) return linkRefusal;
     const isAllowed =

@@ -2,13 +2,12 @@
  * Finds installed packages, and reads what esbuild's resolver does not pass on from their manifests.
  * @module
  */
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, posix, sep } from 'node:path';
+import { dirname, isAbsolute, join, posix, sep } from 'node:path';
 import { isRecord } from '../../../shared/options.js';
 import { packageNameOf } from '../../support/package-names.js';
 import { isInside, routeFrom } from '../../support/paths.js';
 import { cleanText } from '../../support/lines.js';
-import { readBytes } from '../text.js';
+import type { FileSystem } from './file-system.js';
 
 export interface Package {
   name: string;
@@ -38,6 +37,10 @@ export interface Resolved {
 
 const STORE = `${sep}node_modules${sep}`;
 
+export function isPath(specifier: string): boolean {
+  return /^\.\.?(?:[/\\]|$)/.test(specifier) || isAbsolute(specifier);
+}
+
 /** The package that holds a real path, if that lies in a `node_modules` folder. */
 export function installedPackageOf(path: string): Package | undefined {
   const at = path.lastIndexOf(STORE);
@@ -55,10 +58,10 @@ export function* foldersUpFrom(start: string): Generator<string> {
 }
 
 /** Looks for a package as Node does. */
-export function findPackage(name: string, from: string): FoundPackage | undefined {
+export function findPackage(files: FileSystem, name: string, from: string): FoundPackage | undefined {
   for (const installedIn of foldersUpFrom(from)) {
     const path = join(installedIn, 'node_modules', name);
-    if (existsSync(path)) return { name, folder: realpathSync.native(path), installedIn };
+    if (files.exists(path)) return { name, folder: files.realPath(path), installedIn };
   }
   return undefined;
 }
@@ -76,8 +79,8 @@ export function isInstalledAround(folder: string, path: string): boolean {
   return [...foldersUpFrom(folder)].some((above) => isInside(join(above, 'node_modules'), path));
 }
 
-function readManifest(folder: string): Record<string, unknown> | undefined {
-  const bytes = readBytes(join(folder, 'package.json'));
+function readManifest(files: FileSystem, folder: string): Record<string, unknown> | undefined {
+  const bytes = files.read(join(folder, 'package.json'));
   if (typeof bytes === 'string') return undefined;
   try {
     const manifest: unknown = JSON.parse(cleanText(bytes.toString()));
@@ -90,22 +93,27 @@ function readManifest(folder: string): Record<string, unknown> | undefined {
 /** Reads each `package.json` once in a build. */
 export class Manifests {
   readonly #byFolder = new Map<string, Record<string, unknown> | undefined>();
+  readonly files: FileSystem;
 
-  #in(folder: string): Record<string, unknown> | undefined {
-    if (!this.#byFolder.has(folder)) this.#byFolder.set(folder, readManifest(folder));
+  constructor(files: FileSystem) {
+    this.files = files;
+  }
+
+  in(folder: string): Record<string, unknown> | undefined {
+    if (!this.#byFolder.has(folder)) this.#byFolder.set(folder, readManifest(this.files, folder));
     return this.#byFolder.get(folder);
   }
 
   hasMatchingName({ name, folder }: Package): boolean {
-    return this.#in(folder)?.name === name;
+    return this.in(folder)?.name === name;
   }
 
   /** The workspace package below `root` that holds a real path: one that a `node_modules` folder links to. */
   workspacePackageOf(path: string, root: string): Package | undefined {
     for (const folder of foldersUpFrom(dirname(path))) {
       if (folder === root || !isInside(root, folder)) break;
-      const name = this.#in(folder)?.name;
-      if (typeof name === 'string' && findPackage(name, folder)?.folder === folder) return { name, folder };
+      const name = this.in(folder)?.name;
+      if (typeof name === 'string' && findPackage(this.files, name, folder)?.folder === folder) return { name, folder };
     }
     return undefined;
   }
@@ -113,7 +121,7 @@ export class Manifests {
   #nearest(owner: Package, path: string): Record<string, unknown> {
     for (const folder of foldersUpFrom(dirname(path))) {
       if (!isInside(owner.folder, folder)) break;
-      const manifest = this.#in(folder);
+      const manifest = this.in(folder);
       if (manifest !== undefined) return manifest;
     }
     return {};
@@ -129,8 +137,8 @@ export class Manifests {
    * for each import, which takes quadratic time in a package of thousands of files.
    */
   plainFile(owner: Package, written: string): Resolved | undefined {
-    const path = [written, `${written}.js`].find((candidate) => existsSync(candidate));
-    if (path === undefined || !statSync(path).isFile()) return undefined;
+    const path = [written, `${written}.js`].find((candidate) => this.files.exists(candidate));
+    if (path === undefined || !this.files.isFile(path)) return undefined;
     const { sideEffects } = this.#nearest(owner, path);
     return Array.isArray(sideEffects) ? undefined : { path, sideEffects: sideEffects !== false };
   }
@@ -138,24 +146,24 @@ export class Manifests {
   /** Whether a `browser` field may replace some of the files around this one. */
   hasBrowserMap({ path, owner }: SourceFile): boolean {
     if (owner === undefined) return false;
-    return isRecord(this.#nearest(owner, path).browser) || isRecord(this.#in(owner.folder)?.browser);
+    return isRecord(this.#nearest(owner, path).browser) || isRecord(this.in(owner.folder)?.browser);
   }
 
   /** The files that a package's `browser` field replaces, as it writes them. */
   replacedFiles({ folder }: Package): string[] {
-    const browser = this.#in(folder)?.browser;
+    const browser = this.in(folder)?.browser;
     return isRecord(browser) ? Object.keys(browser).filter((key) => key.startsWith('./')) : [];
   }
 
   /** Whether a package has a build that only bundlers take, by the `module` field or condition. */
   hasModuleBuild({ folder }: Package): boolean {
-    const { module, exports } = this.#in(folder) ?? {};
+    const { module, exports } = this.in(folder) ?? {};
     return exports === undefined ? module !== undefined : JSON.stringify(exports).includes('"module":');
   }
 
   /** What the `browser` field turns into empty modules. */
   #disabledBy(owner: Package): string[] {
-    const browser = this.#in(owner.folder)?.browser;
+    const browser = this.in(owner.folder)?.browser;
     return isRecord(browser) ? Object.keys(browser).filter((key) => browser[key] === false) : [];
   }
 

@@ -86,7 +86,7 @@ export function finishMap(
   const map = {
     ...BLANK_MAP,
     sources: listed.map(({ name }) => name),
-    sourcesContent: listed.map(({ isOwn, text }) => (isOwn ? text : null)),
+    sourcesContent: listed.map(({ isOwn, isProvided, text }) => (isOwn && !isProvided ? text : null)),
     mappings: encodedMappings(presortedDecodedMap({ ...BLANK_MAP, mappings: lines })),
   };
   return { map, functions };

@@ -9,7 +9,7 @@ import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import { quote } from '../../../shared/options.js';
 import { SCRIPT_FILE_NAME } from '../layout.js';
 import { cleanText } from '../../support/lines.js';
-import { readBytes } from '../text.js';
+import type { FileSystem } from './file-system.js';
 import type { SourceFile } from './packages.js';
 
 /** A CommonJS file that has been compiled apart, as a function that may be sloppy. */
@@ -32,6 +32,8 @@ export interface Source {
   linesBefore: number;
   loader: Loader;
   isOwn: boolean;
+  /** The application's module is compiled as the author's text is, but the map does not hold its text. */
+  isProvided?: boolean;
   /** From `contents` to `text`, if the rewriting moved lines. */
   mappings?: string;
   /** If the file is compiled apart from the main build. */
@@ -80,10 +82,14 @@ export function textSource(kind: 'source' | 'script', given: string): Source {
   return { ...common, name: SCRIPT_FILE_NAME, contents: withoutInputMap(wrapped), linesBefore: 1 };
 }
 
+export function providedSource(name: string, text: string): Source {
+  return { ...textSource('source', text), name, isProvided: true };
+}
+
 /** Returns the source, or the reason why there is none. */
-export function fileSource(file: SourceFile, name: string, loader: Loader): Source | string {
+export function fileSource(files: FileSystem, file: SourceFile, name: string, loader: Loader): Source | string {
   const isOwn = file.owner === undefined;
-  const bytes = readBytes(file.path);
+  const bytes = files.read(file.path);
   if (typeof bytes === 'string') return `${quote(name)} ${bytes}`;
   if (isOwn && !isUtf8(bytes)) return `${quote(name)} is not UTF-8 text; save it with that encoding`;
   const text = cleanText(bytes.toString());

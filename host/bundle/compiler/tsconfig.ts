@@ -2,15 +2,13 @@
  * Reads what the author's own `tsconfig.json` says about decorators. No file outside `root` is opened.
  * @module
  */
-import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { parse, type ParseError } from 'jsonc-parser/lib/esm/main.js';
 import { isRecord, quote } from '../../../shared/options.js';
 import { cleanText } from '../../support/lines.js';
 import { isInside, routeFrom } from '../../support/paths.js';
-import { readBytes } from '../text.js';
-import { isPath } from './import-rules.js';
-import { foldersUpFrom } from './packages.js';
+import type { FileSystem } from './file-system.js';
+import { foldersUpFrom, isPath } from './packages.js';
 
 const OPTION_NAMES = [
   'experimentalDecorators',
@@ -28,10 +26,12 @@ export interface Tsconfig extends Partial<Record<(typeof OPTION_NAMES)[number], 
 const MAX_EXTENDS_DEPTH = 32;
 
 export class Tsconfigs {
+  readonly #files: FileSystem;
   readonly #root: string;
   readonly #byPath = new Map<string, Tsconfig>();
 
-  constructor(root: string) {
+  constructor(files: FileSystem, root: string) {
+    this.#files = files;
     this.#root = root;
   }
 
@@ -48,9 +48,9 @@ export class Tsconfigs {
   /** The real path of the first candidate that is a file under root. */
   #firstFile(candidates: string[]): string | undefined {
     return candidates
-      .filter((path) => isInside(this.#root, path) && existsSync(path))
-      .map((path) => realpathSync.native(path))
-      .find((path) => isInside(this.#root, path) && statSync(path).isFile());
+      .filter((path) => isInside(this.#root, path) && this.#files.exists(path))
+      .map((path) => this.#files.realPath(path))
+      .find((path) => isInside(this.#root, path) && this.#files.isFile(path));
   }
 
   #findBase(written: string, from: string): string | undefined {
@@ -67,7 +67,7 @@ export class Tsconfigs {
     if (depth > MAX_EXTENDS_DEPTH) return { gap: `${name} ends too long a chain of "extends"` };
     this.#byPath.set(path, { gap: `${name} extends itself` });
 
-    const bytes = readBytes(path);
+    const bytes = this.#files.read(path);
     const errors: ParseError[] = [];
     const text = typeof bytes === 'string' ? '?' : cleanText(bytes.toString());
     const parsed: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
