@@ -124,7 +124,13 @@ async function buildFiles(from: Partial<PeerFiles>, options: BuildOptions): Prom
   // The files stand in a folder that does not exist, and that no import can name.
   const root = join(await findRoot(options.root ?? '.'), randomUUID());
   const { modules = [] } = options;
-  return buildWithoutFileList({ entry: { kind: 'file', path: join(root, entry) }, root, modules, files, provided });
+  return buildWithoutFileList({
+    entry: { kind: 'file', path: join(root, entry) },
+    root,
+    modules,
+    files,
+    provided,
+  });
 }
 
 /** Builds the file at a real path, and refuses a bundle that holds anything from outside `root`, packages too. */
@@ -155,7 +161,10 @@ export async function buildPeer(from: PeerSource, options: BuildOptions = {}): P
   if (isRecord(from) && ('files' in from || 'entry' in from)) return buildFiles(from, options);
   if (isRecord(from)) checkOptions(from, SOURCE_RULES, 'buildPeer');
   if (!isRecord(from) || from.source === undefined) {
-    throw new PeerwardError('ERR_OPTIONS', 'buildPeer: the peer must be a path, a file URL, { source } or { files, entry }');
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      'buildPeer: the peer must be a path, a file URL, { source } or { files, entry }',
+    );
   }
   return buildText('source', from.source, options);
 }

@@ -30,6 +30,8 @@ export async function compileDecorators(source: Source, config: Tsconfig): Promi
   const { code, map } = await transform(source.contents, {
     loader: source.loader,
     target: BUILD_OPTIONS.target,
+    // The main build reads these, and the target would drop them.
+    supported: { 'import-attributes': true },
     keepNames: true,
     sourcemap: 'external',
     sourcesContent: false,

@@ -2,8 +2,8 @@
  * The files that one build sees: the disk, and the job's files in memory as if they were in its `root`.
  * @module
  */
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, sep } from 'node:path';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, parse, sep } from 'node:path';
 import type { BuildJob, FileContents } from '../job.js';
 import { foldersOf } from '../memory-sources.js';
 import { readBytes } from '../text.js';
@@ -44,11 +44,21 @@ export class FileSystem {
     return contents === undefined ? 'does not exist' : Buffer.from(contents);
   }
 
-  /** The names of the files and folders in memory that are in the same folder as `path`. */
+  /** Whether a missing path would exist on a disk that ignored the letter case of its last name. */
+  existsInOtherCase(path: string): boolean {
+    const folder = dirname(path);
+    if (this.isInMemory(path) || !existsSync(folder) || this.isFile(folder)) return false;
+    const wanted = basename(path).toLowerCase();
+    return readdirSync(folder).some((name) => name.toLowerCase() === wanted);
+  }
+
+  /** The names, without extensions, of what is in memory in the same folder as `path`. */
   namesBeside(path: string): string[] {
     const folder = dirname(path);
     if (!this.#folders.has(folder)) return [];
     const all = [...this.#files.keys(), ...this.#folders];
-    return all.filter((other) => dirname(other) === folder).map((other) => basename(other));
+    return all
+      .filter((other) => other !== this.#root && dirname(other) === folder)
+      .map((other) => parse(other).name);
   }
 }

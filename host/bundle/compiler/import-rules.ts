@@ -4,7 +4,7 @@
  * @module
  */
 import { isBuiltin } from 'node:module';
-import { basename, dirname, isAbsolute, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, parse, resolve } from 'node:path';
 import type { ImportKind } from 'esbuild';
 import { nodeModuleNamed } from '../../../shared/node-modules.js';
 import { quote, suggest } from '../../../shared/options.js';
@@ -116,8 +116,12 @@ export class ImportRules {
     if (found.isBuiltIn)
       return isBuiltin(found.path) ? builtIn(found.path) : this.#notFound(specifier, importer, from);
 
-    // For a file that a `browser` field disables, esbuild gives the path as it was written.
-    if (!this.#files.exists(found.path)) return { kind: 'empty' };
+    // For a file that a `browser` field disables, esbuild gives the path as it was written. It does the same for a
+    // name in the wrong letter case, whether or not the disk ignores case.
+    if (!this.#files.exists(found.path)) {
+      const isMisspelt = this.#files.existsInOtherCase(found.path);
+      return isMisspelt ? this.#notFound(specifier, importer, from) : { kind: 'empty' };
+    }
     const path = this.#files.realPath(found.path);
     const file = this.#findOwner(path, specifier, importer, from);
     // An installed package does not take the place of a Node module, unless a `browser` field says so.
@@ -143,7 +147,12 @@ export class ImportRules {
   }
 
   /** An import from memory reaches the disk only as the name of a package in `modules`, as one from text does. */
-  async #resolve(platform: Platform, specifier: string, kind: ImportKind, from: string): Promise<Resolved | undefined> {
+  async #resolve(
+    platform: Platform,
+    specifier: string,
+    kind: ImportKind,
+    from: string,
+  ): Promise<Resolved | undefined> {
     if (!this.#files.isInMemory(from)) return this.#resolvers.resolve(platform, specifier, kind, from);
     const found = new MemoryResolver(this.#manifests, platform, kind).resolve(specifier, from);
     if (found === undefined || 'path' in found) return found;
@@ -169,7 +178,8 @@ export class ImportRules {
     const owner = importer?.owner;
     if (importer !== undefined && isPath(specifier)) {
       const path = resolve(dirname(importer.path), specifier);
-      if (owner === undefined) return isInside(root, path) ? undefined : refused(files ? OUTSIDE_FILES : OUTSIDE_ROOT);
+      if (owner === undefined)
+        return isInside(root, path) ? undefined : refused(files ? OUTSIDE_FILES : OUTSIDE_ROOT);
       if (!isInside(owner.folder, path)) return refused(OUTSIDE_PACKAGE);
       return hasDotName(routeFrom(owner.folder, path)) ? refused(DOTFILE) : undefined;
     }
@@ -181,7 +191,8 @@ export class ImportRules {
     if (name === undefined) {
       const isAlias = importer !== undefined && specifier.startsWith('#');
       if (isAlias) return undefined;
-      if (provided?.size) return refused(`no such module is provided; ${suggest(specifier, [...provided.keys()])}`);
+      if (provided?.size)
+        return refused(`no such module is provided; ${suggest(specifier, [...provided.keys()])}`);
       return refused('only relative paths and package names can be imported');
     }
     if (hasDotName(specifier)) return refused(DOTFILE);
@@ -197,7 +208,7 @@ export class ImportRules {
     const isOwn = importer?.owner === undefined;
     if (name === undefined) {
       const path = resolve(from, specifier);
-      const advice = isOwn ? nearest(basename(path), this.#files.namesBeside(path)) : undefined;
+      const advice = isOwn ? nearest(parse(path).name, this.#files.namesBeside(path)) : undefined;
       return absent(`there is no such file; ${advice ?? 'check its spelling and letter case'}`);
     }
     const found = findPackage(this.#files, name, from);

@@ -89,7 +89,11 @@ export class MemoryResolver {
   #import(specifier: string, from: string): Found {
     if (isPath(specifier)) {
       const path = resolve(from, specifier);
-      const replaced = this.#replacedPath(path);
+      const other = this.#replacement(path, dirname(path));
+      // For a disabled file, esbuild gives the path as it was written.
+      if (other === false) return path;
+      const home = this.#browserScope(dirname(path))?.folder ?? from;
+      const replaced = other === undefined ? undefined : this.#target(other, home);
       return replaced ?? (NAMES_FOLDER.test(specifier) ? this.#folder(path) : this.#fileOrFolder(path));
     }
     const scope = this.#browserScope(from);
@@ -126,7 +130,14 @@ export class MemoryResolver {
 
   #index(folder: string): Found {
     const index = join(folder, 'index');
-    return this.#replacedPath(index) ?? this.#firstFile(extensionsFor(index).map((each) => index + each));
+    return this.#firstFile(extensionsFor(index).map((each) => index + each));
+  }
+
+  #replacedIndex(folder: string): Found {
+    const other = this.#replacement(join(folder, 'index'), folder);
+    if (other === undefined) return this.#index(folder);
+    if (other === false) return join(folder, 'index');
+    return this.#file(join(folder, other)) ?? this.#index(join(folder, other));
   }
 
   #fileOrFolder(path: string): Found {
@@ -141,15 +152,19 @@ export class MemoryResolver {
       if (found === undefined) continue;
       // Unless it is given a list of fields, esbuild keeps `require` away from an ES module where it can.
       if (field !== 'module' || !this.#isRequire || this.#platform === 'node-bundler') return found;
-      return (manifest.main === undefined ? this.#index(folder) : this.#main(folder, manifest.main)) ?? found;
+      return (
+        (manifest.main === undefined ? this.#replacedIndex(folder) : this.#main(folder, manifest.main)) ??
+        found
+      );
     }
-    return this.#index(folder);
+    return this.#replacedIndex(folder);
   }
 
   #main(folder: string, written: unknown): Found {
     if (typeof written !== 'string' || written === '') return undefined;
-    const path = resolve(join(folder, written));
-    return this.#replacedPath(path) ?? this.#file(path) ?? this.#index(path);
+    const other = this.#replacement(join(folder, written), folder);
+    const path = resolve(join(folder, other || written));
+    return other === false ? path : (this.#file(path) ?? this.#replacedIndex(path));
   }
 
   #package(specifier: string, from: string): Found {
@@ -166,7 +181,10 @@ export class MemoryResolver {
       const manifest = this.#manifests.in(folder);
       if (manifest?.exports) return this.#exported(subpath, { folder, manifest });
       const path = resolve(join(folder, subpath));
-      const replaced = manifest && subpath !== '' ? this.#replacedPath(path) : undefined;
+      // Only a path can take the place of a package's file, so no field can make a loop.
+      const other = manifest && this.#replacement(path, folder);
+      if (other === false) return path;
+      const replaced = other === undefined ? undefined : this.#fileOrFolder(resolve(join(folder, other)));
       const found = replaced ?? this.#fileOrFolder(path);
       if (found !== undefined) return found;
     }
@@ -203,26 +221,21 @@ export class MemoryResolver {
     return this.#platform === 'web' ? this.#scope(from, ({ browser }) => isRecord(browser)) : undefined;
   }
 
-  #browserEntry({ manifest }: Scope, keys: string[]): unknown {
+  #browserEntry({ manifest }: Scope, keys: string[]): string | false | undefined {
     const browser = manifest.browser as Record<string, unknown>;
     const key = keys.find((each) => Object.hasOwn(browser, each));
-    return key === undefined ? undefined : browser[key];
+    const entry = key === undefined ? undefined : browser[key];
+    return typeof entry === 'string' || entry === false ? entry : undefined;
   }
 
-  /** What a `browser` field puts in a path's place. For a disabled file that is the path itself, as in esbuild. */
-  #replacedPath(path: string): Found {
-    const scope = this.#browserScope(dirname(path));
-    if (scope === undefined) return undefined;
+  /** What the `browser` field around `folder` puts in a path's place. */
+  #replacement(path: string, folder: string): string | false | undefined {
+    const scope = this.#browserScope(folder);
+    if (scope === undefined || !this.#manifests.files.exists(folder)) return undefined;
     const route = routeFrom(scope.folder, path);
     const stems = [route, `${route}/index`, `./${route}`, `./${route}/index`];
     const keys = stems.flatMap((stem) => [stem, ...EXTENSIONS.map((each) => stem + each)]);
-    const replacement = this.#browserEntry(scope, keys);
-    if (replacement === false) return path;
-    if (typeof replacement !== 'string') return undefined;
-    // A replacement is not replaced again, so no field can make a loop.
-    const target = resolve(join(scope.folder, replacement));
-    const file = this.#file(target) ?? this.#file(join(target, 'index'));
-    return file ?? (isPath(replacement) ? undefined : { specifier: replacement });
+    return this.#browserEntry(scope, keys);
   }
 
   #hasSideEffects(path: string): boolean {

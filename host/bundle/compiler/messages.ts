@@ -59,7 +59,9 @@ function toProblem({ id, text, location, pluginName, detail }: Message, sources:
   const source = sources.get(location?.file ?? '');
   // Only a pattern makes esbuild look at the disk by itself. What it finds there must not show.
   const isFromPattern = id === 'empty-glob' || text.startsWith('Could not resolve');
-  const shown = boundReason(text, MAX_MESSAGE_BYTES).replaceAll(`"${NAMESPACE}:${PROVIDED}`, '"').replaceAll(`"${NAMESPACE}:`, '"');
+  const shown = boundReason(text, MAX_MESSAGE_BYTES)
+    .replaceAll(`"${NAMESPACE}:${PROVIDED}`, '"')
+    .replaceAll(`"${NAMESPACE}:`, '"');
   if (location === null || source === undefined) {
     return { text: pluginName === '' && location !== null ? COMPUTED_IMPORT : shown };
   }

@@ -41,7 +41,8 @@ export const NAMESPACE = 'peer';
 /** Put before a provided module's name to make its id. No file's id starts like this. */
 export const PROVIDED = '/provided/';
 
-const NAME_TAKEN = 'Two files would have the same name in the bundle; rename the one that has "~" in its path';
+const NAME_TAKEN =
+  'Two files would have the same name in the bundle; rename the one that has "~" in its path';
 
 const SECOND_COPY =
   "it is part of the component, and a copy is not what runs; import the component's entry, which is the adapter if it has one";

@@ -113,7 +113,8 @@ export class Manifests {
     for (const folder of foldersUpFrom(dirname(path))) {
       if (folder === root || !isInside(root, folder)) break;
       const name = this.in(folder)?.name;
-      if (typeof name === 'string' && findPackage(this.files, name, folder)?.folder === folder) return { name, folder };
+      if (typeof name === 'string' && findPackage(this.files, name, folder)?.folder === folder)
+        return { name, folder };
     }
     return undefined;
   }

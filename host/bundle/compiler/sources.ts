@@ -87,7 +87,12 @@ export function providedSource(name: string, text: string): Source {
 }
 
 /** Returns the source, or the reason why there is none. */
-export function fileSource(files: FileSystem, file: SourceFile, name: string, loader: Loader): Source | string {
+export function fileSource(
+  files: FileSystem,
+  file: SourceFile,
+  name: string,
+  loader: Loader,
+): Source | string {
   const isOwn = file.owner === undefined;
   const bytes = files.read(file.path);
   if (typeof bytes === 'string') return `${quote(name)} ${bytes}`;

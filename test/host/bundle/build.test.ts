@@ -222,9 +222,9 @@ describe('a fault in the source', () => {
 });
 
 test.each([
-  [[42], 'a path, a file URL or { source }'],
-  [[''], 'a path, a file URL or { source }'],
-  [[{}], 'a path, a file URL or { source }'],
+  [[42], 'a path, a file URL, { source } or { files, entry }'],
+  [[''], 'a path, a file URL, { source } or { files, entry }'],
+  [[{}], 'a path, a file URL, { source } or { files, entry }'],
   [[{ source: 1 }], 'source must be a string'],
   [[{ sorce: '' }], 'did you mean "source"'],
   [['no/such/peer.ts'], '"no/such/peer.ts" as a peer: it does not exist'],
