@@ -111,6 +111,10 @@ async function buildFile(place: string | URL, options: BuildOptions): Promise<Bu
   return buildWithoutFileList(provided?.size ? { ...job, provided, workingFolder: process.cwd() } : job);
 }
 
+function namesFiles(from: unknown): from is PeerFiles {
+  return isRecord(from) && ('files' in from || 'entry' in from);
+}
+
 async function buildFiles(from: Partial<PeerFiles>, options: BuildOptions): Promise<BuiltPeer> {
   checkOptions(from, FILES_RULES, 'buildPeer');
   if (from.files === undefined || from.entry === undefined) {
@@ -158,7 +162,7 @@ async function buildText(kind: 'source' | 'script', text: string, options: Build
 export async function buildPeer(from: PeerSource, options: BuildOptions = {}): Promise<BuiltPeer> {
   checkOptions(options, BUILD_RULES, 'buildPeer');
   if (isPlace(from)) return buildFile(from, options);
-  if (isRecord(from) && ('files' in from || 'entry' in from)) return buildFiles(from, options);
+  if (namesFiles(from)) return buildFiles(from, options);
   if (isRecord(from)) checkOptions(from, SOURCE_RULES, 'buildPeer');
   if (!isRecord(from) || from.source === undefined) {
     throw new PeerwardError(
