@@ -1,8 +1,10 @@
 /**
- * Where a gateway listens: a Unix socket or a TCP port, as an object and as people type it.
+ * Where a gateway listens: a Unix socket, a named pipe or a TCP port, as an object and as people type it.
  * @module
  */
+import { createHash } from 'node:crypto';
 import { isIP, isIPv6 } from 'node:net';
+import { win32 } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
 import { anInteger, aString, isRecord, quote, type Rule } from '../../../shared/options.js';
 import { MAX_SOCKET_PATH_BYTES } from '../unix-socket.js';
@@ -14,6 +16,8 @@ const LOOPBACK = '127.0.0.1';
 const aPort = anInteger(0, 65_535);
 
 const HOST_AND_PORT = /^(?:(?:\[(?<bracketed>[^\]]+)\]|(?<name>[\w.-]+))?:)?(?<port>\d+)$/;
+const PATH_START = /^(?:\.{0,2}\/|[a-z]:\\|[a-z]:\/(?!\/))/i;
+const PIPE_START = /^[\\/]{2}[.?][\\/]pipe[\\/]/i;
 const FORMS = 'a socket\'s path such as "./peerward.sock", a port, "host:port" or "[::1]:port"';
 
 export const anAddress: Rule = {
@@ -33,7 +37,7 @@ function readAddress(text: string): Address | undefined {
   if (!parts) {
     if (isIP(text) !== 0 || text.toLowerCase() === 'localhost') return undefined;
     // With a colon, it is a mistyped port or a URL unless it starts as only a path does.
-    return !text.includes(':') || /^\.{0,2}\//.test(text) ? { socket: text } : undefined;
+    return !text.includes(':') || PATH_START.test(text) ? { socket: text } : undefined;
   }
   if (parts.bracketed !== undefined && !isIPv6(parts.bracketed)) return undefined;
   const port = Number(parts.port);
@@ -55,9 +59,20 @@ export function formatAddress(address: Address): string {
   return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
 }
 
+/**
+ * On Windows, Node has named pipes in place of socket files. A file's path stands for a pipe that is named after it,
+ * so a server and a client that are given the same path meet, and one config serves on every system.
+ */
+function pipeFor(socket: string): string {
+  if (PIPE_START.test(socket)) return socket;
+  const path = win32.resolve(socket).toLowerCase();
+  return `\\\\.\\pipe\\peerward-${createHash('sha256').update(path).digest('hex').slice(0, 32)}`;
+}
+
 /** The address as `net.connect` and `server.listen` take it. */
 export function netOptionsOf(address: Address): { path: string } | { port: number; host: string } {
   if (!('socket' in address)) return { port: address.port, host: address.host ?? LOOPBACK };
+  if (process.platform === 'win32') return { path: pipeFor(address.socket) };
   const bytes = Buffer.byteLength(address.socket);
   if (bytes <= MAX_SOCKET_PATH_BYTES) return { path: address.socket };
   throw new PeerwardError(

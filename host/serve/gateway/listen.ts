@@ -54,7 +54,8 @@ async function clearStale(path: string): Promise<void> {
 export async function listen(server: Server, address: Address): Promise<Address> {
   const options = netOptionsOf(address);
   try {
-    if ('path' in options) {
+    // A named pipe is no file: it has no mode, and it goes when its server does.
+    if ('path' in options && process.platform !== 'win32') {
       await clearStale(options.path);
       listenWithUmask(server, { ...options, backlog: BACKLOG, exclusive: true }, OWNER_ONLY_MASK);
     } else {

@@ -1,5 +1,7 @@
+import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { serve } from 'peerward/gateway';
 import { expect, onTestFinished, test } from 'vitest';
@@ -85,4 +87,23 @@ test('addresses are read as people type them', () => {
       expect(parseAddress(formatAddress(address))).toEqual(address);
     }),
   );
+});
+
+async function asOnWindows(...addresses: string[]) {
+  const args = [resolve('test/host/serve/gateway/as-on-windows.js'), ...addresses];
+  return JSON.parse((await promisify(execFile)(process.execPath, args, { cwd: folderWith() })).stdout);
+}
+
+test("on Windows a socket's path stands for a named pipe, for the server and the client alike", async () => {
+  const folder = `C:\\${'Long Name\\'.repeat(20)}`;
+  const path = `${folder}peerward.sock`;
+  const respelled = path.toLowerCase().replaceAll('\\', '/');
+  const { pipe, outcomes } = await asOnWindows(path, path, respelled, `${folder}other.sock`);
+  expect(pipe).toMatch(/^\\\\\.\\pipe\\peerward-[0-9a-f]{32}$/);
+  expect(outcomes).toEqual([1, 1, 1, 1, expect.stringContaining('cannot reach the gateway')]);
+});
+
+test('on Windows the name of a pipe is used as it is', async () => {
+  const pipe = '\\\\.\\pipe\\shop';
+  expect(await asOnWindows(pipe)).toEqual({ pipe, outcomes: [1, 1] });
 });
