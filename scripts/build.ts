@@ -10,10 +10,11 @@ import type * as peerward from '../host/index.js';
 import { PROCESS_FOLDER } from '../shared/process-channel.js';
 import { configJsonSchema } from './config-schema.js';
 import { lazyEntriesPlugin } from './lazy-entries.js';
-import { billOfMaterials, noticesFor, packagesIn } from './notices.js';
+import { billOfMaterials, DECLARATION_PACKAGES, noticesFor, packagesIn } from './notices.js';
 import { rewriteEngine } from './engine/rewrite.js';
 import { buildGuestCode } from './guest-code.js';
 import { buildReportPage } from './report-page.js';
+import { filesIn, writeTracedFiles } from './traced-files.js';
 
 /** These share code, and so their one error class. */
 const HOST_ENTRIES = {
@@ -39,6 +40,8 @@ const PROCESS_ENTRIES = {
   [`${PROCESS_FOLDER}/main.js`]: 'peer/process/main.ts',
 };
 const INTELLIGENCE = 'peer/intelligence/index.ts';
+/** What the library reads from `dist/`, or starts by its path. */
+const ASSETS = ['guest', 'intelligence.peer', PROCESS_FOLDER, 'process-worker.cjs', 'report'];
 
 /** Leaves every package to be loaded from `node_modules`, and drops the imports of those that an entry never uses. */
 const installedPackages: Plugin = {
@@ -84,6 +87,9 @@ for (const [file, entry] of Object.entries(PROCESS_ENTRIES)) {
   });
   processPackages.push(...packagesIn(built.metafile));
 }
+// `host/pools/process/launch.ts` checks that each is there.
+const processFiles = await filesIn(`dist/${PROCESS_FOLDER}`);
+await writeFile(`dist/${PROCESS_FOLDER}/files.json`, JSON.stringify(processFiles));
 await writeFile('dist/config.schema.json', configJsonSchema());
 const reportPackages = await buildReportPage('dist/report');
 await cp('templates', 'dist/templates', { recursive: true });
@@ -94,6 +100,7 @@ const intelligence = await buildPeer(INTELLIGENCE, {
   modules: ['stemmer', 'fastest-levenshtein'],
 });
 await writeFile('dist/intelligence.peer', intelligence.bundle);
+await writeTracedFiles('dist', Object.keys({ ...LAZY_ENTRIES, ...WORKER_ENTRIES }), ASSETS);
 
 // `buildPeer` gives no metafile, so esbuild reads the same sources once more.
 const { metafile } = await build({ entryPoints: [INTELLIGENCE], bundle: true, write: false, metafile: true });
@@ -102,6 +109,7 @@ const builtIn = {
   'dist/intelligence.peer': packagesIn(metafile),
   'dist/process/': [...guestPackages, ...processPackages],
   'dist/report/': reportPackages,
+  'dist/types/peer-globals.d.ts': DECLARATION_PACKAGES,
 };
 await writeFile('dist/NOTICES.txt', noticesFor(Object.values(builtIn).flat()));
 await writeFile('dist/bom.cdx.json', billOfMaterials(builtIn));

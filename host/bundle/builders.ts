@@ -6,28 +6,39 @@
 import type { ChildProcess } from 'node:child_process';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { types } from 'node:util';
+import { serialize } from 'node:v8';
 import type { Tinypool } from 'tinypool';
 import { PeerwardError } from '../../shared/errors.js';
 import { lazily, loadPackage } from '../support/lazy-load.js';
+import { RUNTIME } from '../support/runtime.js';
 import {
   checkCanStart,
   explainStartFailure,
   isShortage,
+  missingIn,
   NO_THREAD,
   shortageIn,
 } from '../support/start-failure.js';
 import { killIfStuck } from '../support/stuck-start.js';
 import type { BuildJob, BuildOutcome } from './job.js';
 import { MAX_BUILD_MEMORY_MIB, MAX_BUILD_MS } from './limits.js';
+import { bundleIfPlain } from './plain-script.js';
 
 /** A builder stops its own build at the time limit. One that is silent for this long is stuck, and is killed. */
 const STUCK_MS = MAX_BUILD_MS + 10_000;
 
 /** Node says why it crashed within this much of standard error, in a line that looks like this. */
 const KEPT_STDERR_LENGTH = 8192;
-const CRASH_REASON = /^(?:\w*Error\b|FATAL ERROR).*/m;
+const CRASH_REASON = /^(?:\w*[Ee]rror\b|FATAL ERROR).*/m;
 
 const ESBUILD_ADVICE = 'reinstall esbuild with its optional dependencies, and check ESBUILD_BINARY_PATH';
+
+const ESBUILD_FILE = /^@?esbuild(?:\/|$)/;
+const MISSING_ESBUILD_ADVICE =
+  'install esbuild with its optional dependencies, or load a bundle that "peerward build" has made';
+
+/** Tinypool's first message holds a port, which only Node's own serializer lets pass. */
+const SENDS_JSON = RUNTIME !== 'Node';
 
 const QUEUE_AGAIN = Symbol('queue again');
 
@@ -43,12 +54,23 @@ function environment(): NodeJS.ProcessEnv {
   const { PATH, SystemRoot, ESBUILD_BINARY_PATH } = process.env;
   // Makes Go collect garbage before it counts against the limit.
   const GOMEMLIMIT = `${MAX_BUILD_MEMORY_MIB * 0.75}MiB`;
-  return { PATH, SystemRoot, ESBUILD_BINARY_PATH, GOMEMLIMIT, PIDUSAGE_SILENT: '1' };
+  return { PATH, SystemRoot, ESBUILD_BINARY_PATH, GOMEMLIMIT, PIDUSAGE_SILENT: '1', NO_COLOR: '1' };
+}
+
+/** Whether a build failed because esbuild, or its binary, is not installed. */
+function isMissingEsbuild(error: unknown): boolean {
+  return error instanceof PeerwardError && ESBUILD_FILE.test(missingIn(error.cause ?? '') ?? '');
+}
+
+function describeStartFailure(subject: string, cause: unknown, advice?: string): string {
+  const missing = missingIn(cause);
+  if (missing === undefined) return `${subject} could not start ${explainStartFailure(cause, advice)}`;
+  if (!ESBUILD_FILE.test(missing)) return `The source cannot be built ${explainStartFailure(cause)}`;
+  return `The source cannot be built, because ${missing} is missing; ${MISSING_ESBUILD_ADVICE}`;
 }
 
 function startError(subject: string, cause: unknown, advice?: string): PeerwardError {
-  const message = `${subject} could not start ${explainStartFailure(cause, advice)}`;
-  return new PeerwardError('ERR_LOAD', message, { cause });
+  return new PeerwardError('ERR_LOAD', describeStartFailure(subject, cause, advice), { cause });
 }
 
 function exitReason({ signalCode, exitCode }: ChildProcess, stderr: string): string {
@@ -109,7 +131,7 @@ function enqueue(Pool: typeof Tinypool, job: BuildJob, build: AbortController, o
     argv: [file.href],
     execArgv: [`--max-old-space-size=${MAX_BUILD_MEMORY_MIB}`],
     runtime: 'child_process',
-    serialization: 'advanced',
+    serialization: SENDS_JSON ? 'json' : 'advanced',
     minThreads: 0,
     // With two, one slow build does not hold up the rest. The second starts only while the first is busy.
     maxThreads: 2,
@@ -122,8 +144,9 @@ function enqueue(Pool: typeof Tinypool, job: BuildJob, build: AbortController, o
   subscribe('child_process', onProcess);
   try {
     if (owner.threads.length === 0) checkCanStart(file);
+    const task = SENDS_JSON ? serialize(job).toString('base64') : job;
     // Tinypool connects a build's channel at the moment it gives the build to a builder.
-    return owner.run(job, { signal: build.signal, channel: { onMessage: onTaken } });
+    return owner.run(task, { signal: build.signal, channel: { onMessage: onTaken } });
   } catch (error) {
     // When `fork` throws, the pool loses a builder's place for good. It finishes its builds, and is replaced.
     pool = undefined;
@@ -133,7 +156,7 @@ function enqueue(Pool: typeof Tinypool, job: BuildJob, build: AbortController, o
   }
 }
 
-export async function runJob(job: BuildJob): Promise<BuildOutcome> {
+async function runInBuilder(job: BuildJob): Promise<BuildOutcome> {
   const { Tinypool } = await loadTinypool();
   const build = new AbortController();
   let timer: NodeJS.Timeout | undefined;
@@ -145,7 +168,7 @@ export async function runJob(job: BuildJob): Promise<BuildOutcome> {
     })) as BuildOutcome;
   } catch (error) {
     const cause: unknown = build.signal.reason ?? error;
-    if (cause === QUEUE_AGAIN) return runJob(job);
+    if (cause === QUEUE_AGAIN) return runInBuilder(job);
     if (waiting.has(build)) throw startError('The builder process', cause);
     // A builder throws only if esbuild cannot start. Tinypool passes that error on as a plain object.
     if (!types.isNativeError(cause))
@@ -156,5 +179,16 @@ export async function runJob(job: BuildJob): Promise<BuildOutcome> {
   } finally {
     waiting.delete(build);
     clearTimeout(timer);
+  }
+}
+
+export async function runJob(job: BuildJob): Promise<BuildOutcome> {
+  try {
+    return await runInBuilder(job);
+  } catch (error) {
+    if (job.entry.kind !== 'script' || !isMissingEsbuild(error)) throw error;
+    const bundle = await bundleIfPlain(job.entry.text);
+    if (bundle === undefined) throw error;
+    return { bundle, warnings: [], files: [] };
   }
 }

@@ -35,7 +35,9 @@ async function loadChecked<Exports>(subject: string, file: string, load: () => u
 
 /** A new query in its URL makes Node read a file again, though not the files that it imports. */
 function importAgain(specifier: string): Promise<unknown> {
-  return import(failedLoads === 0 ? specifier : `${import.meta.resolve(specifier)}?retry=${failedLoads}`);
+  const target = failedLoads === 0 ? specifier : `${import.meta.resolve(specifier)}?retry=${failedLoads}`;
+  // Without the mark, Next.js fails to inline peerward with an error that does not say what to do.
+  return import(/* webpackIgnore: true */ target);
 }
 
 /** Loads an installed package. It prefers `require`, which forgets a file that failed. */

@@ -6,7 +6,7 @@ import { randomFill } from 'node:crypto';
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { messageOf } from '../../shared/errors.js';
+import { messageOf, PeerwardError } from '../../shared/errors.js';
 
 /** Node also reports these inside other errors, such as `ERR_WORKER_INIT_FAILED`, so they are sought in the message. */
 const NO_DESCRIPTORS = /\bE[MN]FILE\b/;
@@ -25,6 +25,18 @@ const SHORTAGE_WORDINGS: [wording: RegExp, reason: string][] = [
 
 const PLUG_N_PLAY_ADVICE =
   'peerward\'s workers cannot run under Yarn Plug\'n\'Play; set "nodeLinker: node-modules" in .yarnrc.yml and run "yarn install"';
+
+const INLINED_ADVICE =
+  "the application's bundler has inlined peerward, which then cannot find its files; mark peerward as external, in Next.js with serverExternalPackages";
+
+const MISSING_ADVICE = "reinstall peerward, or copy that into the application's deployment";
+
+/** How the file system, the module loaders and esbuild name what they cannot find. */
+const MISSING_WORDINGS = [
+  /\bENOENT\b.*?\bopen '(.+)'/,
+  /(?:Cannot find (?:module|package)|Could not find package|Module not found) ['"](.+?)['"](?![\w/\\])/,
+  /The package "(.+?)" could not be found/,
+];
 
 /** Whether the system has run out of something, so that the same step may work a moment later. */
 export function isShortage(error: unknown): boolean {
@@ -55,6 +67,30 @@ function needsPlugAndPlay(): boolean {
 }
 
 /**
+ * Whether this code has been copied into an application's bundle, away from the files that ship beside it.
+ * This function also leads file tracers to the list that `scripts/traced-files.ts` writes, so its names must stay
+ * literal. `@vercel/nft` follows the URL, and Turbopack follows `require.resolve`.
+ */
+function isInlined(): boolean {
+  try {
+    const require = createRequire(import.meta.url);
+    const list = new URL('./traced-files.js', import.meta.url);
+    // Some bundlers rewrite both, to a copy of the file and to a module's id.
+    return !existsSync(list) || !existsSync(require.resolve('./traced-files.js'));
+  } catch {
+    // A CommonJS bundle of the application has no `import.meta.url`, and no other has the list beside it.
+    return true;
+  }
+}
+
+/** The file or package whose absence `error` tells of. A path starts at its package, since a long message is cut. */
+export function missingIn(error: unknown): string | undefined {
+  const message = messageOf(error);
+  const name = MISSING_WORDINGS.map((wording) => wording.exec(message)?.[1]).find(Boolean);
+  return name?.replaceAll('\\', '/').replace(/^.*\/node_modules\//, '');
+}
+
+/**
  * Throws unless `file` can be read and that many file descriptors are free. It is cheap, and Node remembers
  * nothing of its failure, as it does of a module or a `package.json` that it could not read.
  */
@@ -82,14 +118,25 @@ function adviceFor(error: unknown, otherwise: string): string {
     return 'the system has run out of processes or memory; try again, or raise "ulimit -u"';
   if (message.includes('Access to this API has been restricted'))
     return 'node --permission needs --allow-worker, --allow-child-process and --allow-fs-read';
-  return otherwise;
+  if (isInlined()) return INLINED_ADVICE;
+  const missing = missingIn(error);
+  return missing === undefined ? otherwise : `${missing} is missing; ${MISSING_ADVICE}`;
 }
 
 /** Completes a sentence such as "the thread could not start". The advice is first, since a long message is cut. */
-export function explainStartFailure(
-  error: unknown,
-  advice = 'reinstall peerward; if the application is bundled, mark peerward as external',
-): string {
+export function explainStartFailure(error: unknown, advice = 'reinstall peerward'): string {
   if (!isShortage(error) && needsPlugAndPlay()) return `(${PLUG_N_PLAY_ADVICE})`;
   return `(${adviceFor(error, advice)}): ${messageOf(error)}`;
+}
+
+/** The URL of a file that ships beside peerward's code. Throws, with advice, if it cannot be read. */
+export function shippedFile(name: string): URL {
+  try {
+    const file = new URL(name, import.meta.url);
+    checkCanLoad(file);
+    return file;
+  } catch (cause) {
+    const message = `peerward's ${name} could not be read ${explainStartFailure(cause)}`;
+    throw new PeerwardError('ERR_LOAD', message, { cause });
+  }
 }

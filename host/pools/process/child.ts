@@ -17,7 +17,7 @@ import { explainStartFailure, NO_THREAD } from '../../support/start-failure.js';
 import { killIfStuck } from '../../support/stuck-start.js';
 import { checkMessage } from './child-messages.js';
 import { findGuards, type Findings } from './guards.js';
-import { CHILD_ENVIRONMENT, launchCommand, maxResidentBytes } from './launch.js';
+import { checkCodeFiles, CHILD_ENVIRONMENT, launchCommand, maxResidentBytes } from './launch.js';
 import { ResidentSizeWatch, type SizeListener } from './resident-size.js';
 
 /** Room in a frame for the description of a throw, or a list of operations. */
@@ -132,6 +132,7 @@ export class Child {
       this.#stderr = failure;
       return Promise.resolve('no answer');
     }
+    checkCodeFiles();
     const { memoryMb } = definition.spec.limits;
     const [program, ...inputs] = launchCommand(wrappers, memoryMb);
     // In a group of its own, Ctrl-C leaves it to the application to end its calls.

@@ -44,7 +44,6 @@ export function limitPassed({ cause, stderr }: Death, memoryMb: number): Fault |
 
 export function startFault({ cause, stderr, offence }: Death): Fault {
   if (offence !== undefined) return crashed(`was killed because ${offence}`);
-  const advice = 'run `peerward doctor`; if the application is bundled, mark peerward as external';
   const reason = shortageIn(stderr) ?? REASON.exec(stderr)?.[0] ?? cause;
-  return crashed(`could not start ${explainStartFailure(reason, advice)}`);
+  return crashed(`could not start ${explainStartFailure(reason, 'run `peerward doctor`')}`);
 }

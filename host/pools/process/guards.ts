@@ -14,6 +14,7 @@ import {
 } from '../../../shared/process-channel.js';
 import type { Guards } from '../../core/api/types.js';
 import { findProgram } from '../../support/files/find-program.js';
+import { RUNTIME } from '../../support/runtime.js';
 import { isShortage, NO_THREAD, shortageIn } from '../../support/start-failure.js';
 import { killIfStuck } from '../../support/stuck-start.js';
 import { CHILD_ENVIRONMENT, limitedTo, nodeCommand, type Wrappers } from './launch.js';
@@ -182,6 +183,7 @@ export function findGuards(): Promise<Findings> {
 /** Blocks while a child starts, unless the guards are known by now. If none can start, it promises no guard. */
 export function guardsNow(): Guards {
   if (known) return { ...known.guards };
+  if (RUNTIME !== 'Node') return { ...NO_GUARDS };
   try {
     const trials = tryAll();
     let step = trials.next();

@@ -2,11 +2,13 @@
  * The command line that starts a peer's process.
  * @module
  */
+import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import { PROCESS_FOLDER } from '../../../shared/process-channel.js';
 import { exactEnvironment } from '../../support/child-environment.js';
+import { checkCanLoad } from '../../support/start-failure.js';
 
 /** The only variable in a child's environment. */
 export const CHILD_ENVIRONMENT = exactEnvironment({ TZ: 'UTC' });
@@ -36,12 +38,22 @@ export interface Wrappers {
   memory?: { program: string; baselineBytes: number } | undefined;
 }
 
+let hasCodeFiles = false;
+
 function workerFile(): string {
   return fileURLToPath(new URL('./process-worker.cjs', import.meta.url));
 }
 
-function codeFiles(): string {
-  return join(dirname(workerFile()), PROCESS_FOLDER, '*');
+function codeFile(name: string): string {
+  return join(dirname(workerFile()), PROCESS_FOLDER, name);
+}
+
+/** A child reads a lazy module in the middle of a call, where its absence would look like the peer's fault. */
+export function checkCodeFiles(): void {
+  if (hasCodeFiles) return;
+  const names = JSON.parse(readFileSync(codeFile('files.json'), 'utf8')) as string[];
+  for (const name of names) checkCanLoad(pathToFileURL(codeFile(name)));
+  hasCodeFiles = true;
 }
 
 function semiSpaceMb(memoryMb: number): number {
@@ -53,7 +65,7 @@ export function nodeCommand(memoryMb: number, readable: string[] = []): CommandL
   return [
     process.execPath,
     isStable ? '--permission' : '--experimental-permission',
-    ...[workerFile(), codeFiles(), ...readable].map((file) => `--allow-fs-read=${file}`),
+    ...[workerFile(), codeFile('*'), ...readable].map((file) => `--allow-fs-read=${file}`),
     // Otherwise Node would read each folder above the file, to resolve links.
     '--preserve-symlinks-main',
     '--no-warnings',

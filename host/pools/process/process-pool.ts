@@ -15,6 +15,7 @@ import {
   type PoolStats,
   type WorkSource,
 } from '../../core/seams/pool.js';
+import { RUNTIME } from '../../support/runtime.js';
 import { findGuards } from './guards.js';
 import { ProcessLane, type LaneOwner } from './process-lane.js';
 
@@ -37,6 +38,11 @@ const TOO_MANY_CHILDREN: Fault = {
 
 const WATCH_EVERY_MS = 4;
 
+const NEEDS_NODE: Fault = {
+  code: 'ERR_CRASHED',
+  message: `process isolation needs Node's permission model, which ${RUNTIME} lacks; use isolation: 'thread', or run on Node`,
+};
+
 export class ProcessPool implements Pool, LaneOwner {
   source!: WorkSource;
   readonly #size: number;
@@ -56,7 +62,7 @@ export class ProcessPool implements Pool, LaneOwner {
   open(source: WorkSource): void {
     this.source = source;
     // The guards are tried while the first bundle is being built. A failure shows when a child is started.
-    findGuards().catch(() => undefined);
+    if (RUNTIME === 'Node') findGuards().catch(() => undefined);
   }
 
   wake(peer: number): void {
@@ -92,6 +98,7 @@ export class ProcessPool implements Pool, LaneOwner {
   }
 
   #sendWork(): void {
+    if (RUNTIME !== 'Node') return failAll(this.source, NO_LANE, NEEDS_NODE);
     let free = this.#size - this.#busyLanes().length;
     for (const peer of this.#line) {
       const known = this.#lanes.get(peer);

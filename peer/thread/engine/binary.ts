@@ -42,7 +42,7 @@ interface Linker {
 
 /** Adds the native `TextEncoder` and `TextDecoder`. The package does not export its linker, so it is found by path. */
 export async function linkTextEncoding(exports: EngineExports, wasm: WebAssembly.Module): Promise<void> {
-  const linkerUrl = new URL('dist/extensions.js', pathToFileURL(packageFile('quickjs.wasm')));
+  const linkerUrl = new URL('dist/extensions.js', pathToFileURL(packageFile('package.json')));
   const linker = (await import(linkerUrl.href)) as Linker;
   linker.initExtension(await linker.loadExtension({ name: 'encoding', wasm }, exports), exports);
 }

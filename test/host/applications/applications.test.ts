@@ -68,13 +68,13 @@ describe.each(ISOLATIONS)('a host with a peer in a %s works, and lets Node exit,
 });
 
 describe('a worker that cannot start gives one diagnostic, and is not tried again and again', () => {
-  test('when peerward itself was bundled', async () => {
+  test.each(['cjs', 'esm'])('when peerward itself was bundled as %s', async (format) => {
     const file = await bundled('many-scripts.js', project(), {
-      format: 'cjs',
-      external: ['esbuild', 'tinypool'],
+      format,
+      external: ['esbuild', 'tinypool', ...(format === 'esm' ? ['piscina'] : [])],
     });
     const { threads, outcomes } = JSON.parse(await node([file]));
-    expect(outcomes).toEqual([expect.stringMatching(/^ERR_CRASHED .*mark peerward as external/)]);
+    expect(outcomes).toEqual([expect.stringMatching(/^ERR_CRASHED .*has inlined peerward.*as external/)]);
     expect(threads).toBeLessThanOrEqual(1);
   });
 });

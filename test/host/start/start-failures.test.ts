@@ -72,7 +72,11 @@ describe('one clear error, and the next try works,', () => {
     ['registry', 'thread-worker.js', 'ERR_CRASHED a sandbox thread could not start'],
     ['process', 'process-worker.cjs', "ERR_CRASHED the peer's process could not start .*Cannot find module"],
     ['process', 'process/harness.js', "ERR_CRASHED the peer's process could not start .*ENOENT"],
-    ['build', 'build-worker.js', 'ERR_LOAD The builder process could not start .*reinstall.*ENOENT'],
+    [
+      'build',
+      'build-worker.js',
+      'ERR_LOAD The source cannot be built .*build-worker.js is missing; reinstall',
+    ],
     ['build', 'build-worker.js:)', 'ERR_LOAD The builder process could not start .*SyntaxError'],
     ['contentId', 'registry-resolver.js', 'ERR_LOAD .* could not be loaded .*ENOENT'],
     ['contentId', 'registry-resolver.js:)', 'ERR_LOAD .* could not be loaded .*Unexpected token'],
