@@ -76,6 +76,7 @@ test('dist/ holds no code but that which these tests check', () => {
     'process-worker.cjs',
     'report',
     'templates',
+    'traced-packages.cjs',
   ]);
 });
 

@@ -16,9 +16,9 @@ const env = Object.fromEntries(
 );
 
 /** Resolves to standard output, and rejects unless the program exits by itself with 0. */
-export async function run(cwd: string, program: string, args: string[], timeout = 50_000) {
+export async function run(cwd: string, program: string, args: string[], timeout = 50_000, variables = {}) {
   try {
-    return (await promisify(execFile)(program, args, { cwd, env, timeout })).stdout;
+    return (await promisify(execFile)(program, args, { cwd, env: { ...env, ...variables }, timeout })).stdout;
   } catch (error) {
     throw new Error(`${error.message}\n${error.stdout}`, { cause: error });
   }

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { needs } from '../support/requirements.js';
+import { describeRuntimes } from './runtimes.js';
 import {
   copyFromCheckout,
   expectWorkingInstall,
@@ -13,6 +14,7 @@ import {
   manifest,
   run,
 } from './support.js';
+import { describeTracing } from './tracing.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'peerward-tarball-'));
 const tarball = join(scratch, `peerward-${manifest.version}.tgz`);
@@ -48,12 +50,16 @@ describe('installed into an empty folder', () => {
     if (!isOnline) return;
     await install(tarball, project);
     cpSync('test/package/consumer', project, { recursive: true });
+    cpSync('test/package/deployed', project, { recursive: true });
   }, INSTALL_MS);
 
   beforeEach((context) => needs(context, isOnline, 'the npm registry'));
 
   test("runs the README's example from import and require, and the command", () =>
     expectWorkingInstall(project));
+
+  describeTracing(project);
+  describeRuntimes(project);
 
   test('has the template and the schema of a config', async () => {
     const bin = join(project, 'node_modules/.bin/peerward');

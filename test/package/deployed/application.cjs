@@ -1,0 +1,1 @@
+require('./tasks.cjs')(require('peerward'));

@@ -1,0 +1,4 @@
+import * as peerward from 'peerward';
+import runTasks from './tasks.cjs';
+
+await runTasks(peerward);
