@@ -72,7 +72,7 @@ export function kindOf(value: object): Kind {
   }
   if (tag === 'Object') return tag;
   if (value instanceof NativeError) return 'Error';
-  if (!hasOwn(globalThis, tag) && !HIDDEN_STATE.test(tag)) return 'Object';
+  if (!(tag in globalThis) && !HIDDEN_STATE.test(tag)) return 'Object';
   const advice = hasOwn(ADVICE, tag) ? ADVICE[tag] : 'send the data that it holds';
   throw new Refusal(`${withArticle(tag)}, which cannot cross; ${advice}`);
 }

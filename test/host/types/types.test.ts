@@ -35,3 +35,7 @@ test('a declaration that could never hold is refused with the reason', () => {
 test("a contract's clauses are typed from its schemas, or else from run", () => {
   expect(problemsIn('contracts.ts')).toEqual([]);
 });
+
+test('types follow the option values', () => {
+  expect(problemsIn('structured.ts')).toEqual([]);
+});
