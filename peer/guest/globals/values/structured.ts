@@ -5,10 +5,9 @@
 import { PeerwardError } from '../../../../shared/errors.js';
 import { decodeStructured } from '../../../../shared/values/structured/decode.js';
 import { encodeStructured } from '../../../../shared/values/structured/encode.js';
-import type { Install } from '../../lazy-modules/scope.js';
 
 const provided = { encodeStructured, decodeStructured, PeerwardError };
 
 export type StructuredModule = typeof provided;
 
-export const install: Install = () => provided;
+export const install = (): StructuredModule => provided;
