@@ -17,6 +17,7 @@ import { emitWarning } from './support/process-warning.js';
 import { resolverOf, type Bundled, type Resolver } from './core/seams/resolver.js';
 import type { LoadOptions, LoadSource } from './core/api/types.js';
 import { importLazyEntry, lazily } from './support/lazy-load.js';
+import { shippedFile } from './support/start-failure.js';
 import type * as Registry from './registry/registry.js';
 
 const BUILT_IN_PREFIX = 'peerward:';
@@ -48,7 +49,7 @@ function placeOf(from: PeerSource): PeerSource {
       `there is no peer ${quote(from)}; ${suggest(from, BUILT_IN_PEERS)}`,
     );
   }
-  return new URL(`./${from.slice(BUILT_IN_PREFIX.length)}.peer`, import.meta.url);
+  return shippedFile(`${from.slice(BUILT_IN_PREFIX.length)}.peer`);
 }
 
 function nameOf(from: PeerSource): string {
