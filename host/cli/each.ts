@@ -6,8 +6,7 @@ import { isatty } from 'node:tty';
 import Denque from 'denque';
 import { PeerwardError } from '../../shared/errors.js';
 import { BYTES_PER_MB } from '../../shared/limits.js';
-import type { ProfileName } from '../../shared/receipt.js';
-import { profiles } from '../../shared/wire/profiles.js';
+import { maxValueBytes, type ValueBound } from '../../shared/profile-fit.js';
 import type { CallResult } from '../core/api/types.js';
 import { EXIT } from './exit-codes.js';
 import { inputLinesOf } from './input-lines.js';
@@ -17,14 +16,15 @@ import { reportOutcome } from './report.js';
 
 export type Call = (input: unknown) => Promise<CallResult>;
 
-/** The memory that pending lines may use if every input and result is as large as the profile allows. */
+/** The memory that pending lines may use if every input and result is as large as it may be. */
 const MAX_PENDING_BYTES = 512 * BYTES_PER_MB;
 
 const REDRAW_MS = 100;
 
-export function defaultConcurrency(profile: ProfileName = 'ordinary'): number {
-  const { input, output } = profiles[profile];
-  return Math.floor(MAX_PENDING_BYTES / (input + output));
+export function defaultConcurrency(bound: ValueBound): number {
+  const bytes = maxValueBytes(bound, 'input') + maxValueBytes(bound, 'output');
+  // A small bound on values is no reason to hold more lines than usual.
+  return Math.floor(MAX_PENDING_BYTES / Math.max(bytes, 2 * BYTES_PER_MB));
 }
 
 export async function attempt(call: Call, readInput: () => unknown): Promise<CallResult | PeerwardError> {

@@ -51,7 +51,7 @@ const REWORDINGS: [ErrorCode[], RegExp, string][] = [
 ];
 
 /** The others take their settings from a config, whose fields have the library's names. */
-const COMMANDS_WITH_FLAGS = ['run', 'build', 'publish'];
+const COMMANDS_WITH_FLAGS = ['run', 'build', 'check', 'publish'];
 
 let hasFlags = false;
 

@@ -9,6 +9,7 @@ import { Command, CommanderError } from 'commander';
 import { PeerwardError } from '../../shared/errors.js';
 import { defineBuild } from './commands/build.js';
 import { defineCall } from './commands/call.js';
+import { defineCheck } from './commands/check.js';
 import { defineDoctor } from './commands/doctor.js';
 import { defineInit } from './commands/init.js';
 import { defineKeygen } from './commands/keygen.js';
@@ -47,6 +48,7 @@ const program = new Command('peerward')
   .exitOverride();
 defineRun(program);
 defineBuild(program);
+defineCheck(program);
 defineServe(program);
 defineCall(program);
 defineWorker(program);

@@ -17,8 +17,15 @@ const KEY_FILE = 'keys/app.key';
 /** In this order, so that the key is never there without the file that hides it from git. */
 const FILES = ['keys/.gitignore', KEY_FILE, 'grants.mjs', 'pricing.ts', 'peerward.yaml'];
 
+/** A folder that has one of its own keeps it. */
+const TSCONFIG = 'tsconfig.json';
+
+async function exists(path: string): Promise<boolean> {
+  return (await lstat(path).catch(() => undefined)) !== undefined;
+}
+
 async function checkFree(path: string): Promise<void> {
-  if (!(await lstat(path).catch(() => undefined))) return;
+  if (!(await exists(path))) return;
   const message = `${quote(path)} already exists, so nothing was written; name another folder`;
   throw new PeerwardError('ERR_OPTIONS', message);
 }
@@ -33,9 +40,10 @@ async function write(name: string, path: string): Promise<void> {
 /** Resolves to the paths of its files. It writes all of them or none, and replaces nothing. */
 export async function createProject(folder: string): Promise<string[]> {
   for (const name of new Set([...CONFIG_NAMES, ...FILES])) await checkFree(join(folder, name));
+  const names = (await exists(join(folder, TSCONFIG))) ? FILES : [...FILES, TSCONFIG];
   const written: string[] = [];
   try {
-    for (const name of FILES) {
+    for (const name of names) {
       const path = join(folder, name);
       await write(name, path);
       written.push(path);

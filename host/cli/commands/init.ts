@@ -10,6 +10,7 @@ const ORDER = JSON.stringify({ cents: 1250, currency: 'EUR' });
 
 const NEXT_STEPS = [
   `peerward run pricing quote --input '${ORDER}'`,
+  'peerward check    # after: npm install --save-dev peerward typescript@6',
   'peerward serve',
   `peerward call pricing.quote --input '${ORDER}'    # in a second terminal`,
   'peerward mcp    # as the command of an MCP client',

@@ -50,6 +50,7 @@ interface RunFlags extends SourceFlags, AllowFlags, WriterFlags {
   input?: string;
   inputFile?: string;
   each?: boolean;
+  watch?: boolean;
   concurrency?: number;
   json?: boolean;
   grants?: string;
@@ -58,6 +59,7 @@ interface RunFlags extends SourceFlags, AllowFlags, WriterFlags {
   memory?: number;
   grantCalls?: number;
   logBytes?: number;
+  valueSize?: number;
   profile?: ProfileName;
   isolation?: Isolation;
   state?: LoadOptions['state'];
@@ -143,12 +145,18 @@ async function callOnce(call: Call, input: unknown, json: boolean): Promise<void
   }
 }
 
-function limitsOf({ timeout, cpu, memory, grantCalls, logBytes }: RunFlags): Limits {
-  return { timeoutMs: timeout, cpuMs: cpu, memoryMb: memory, grantCalls, logBytes };
+function limitsOf({ timeout, cpu, memory, grantCalls, logBytes, valueSize }: RunFlags): Limits {
+  return { timeoutMs: timeout, cpuMs: cpu, memoryMb: memory, grantCalls, logBytes, valueMb: valueSize };
 }
 
-async function callWithInputs(call: Call, flags: RunFlags, profile = flags.profile): Promise<void> {
-  const { json = false, concurrency = defaultConcurrency(profile) } = flags;
+async function callWithInputs(
+  call: Call,
+  flags: RunFlags,
+  profile = flags.profile,
+  valueMb = flags.valueSize,
+): Promise<void> {
+  const { json = false, concurrency = defaultConcurrency({ profile: profile ?? 'ordinary', valueMb }) } =
+    flags;
   if (flags.each) await callForEach(flags.inputFile ?? STANDARD_INPUT, call, { json, concurrency });
   else await callOnce(call, await readInput(flags, ONE_OR_EACH), json);
 }
@@ -166,14 +174,18 @@ async function runConfigured(name: string, asked: string | undefined, flags: Run
   });
   const { peer } = opened.peers.get(name)!;
   const operation = chooseOperation(peer, asked);
-  const { profile } = opened.config.peers[name]!;
+  const { profile, limits } = opened.config.peers[name]!;
   const call: Call = (input) => peer.call(operation, input, { tags: flags.tag });
   const ownProfile = typeof profile === 'object' ? new Map(Object.entries(profile)).get(operation) : profile;
-  await callWithInputs(call, flags, ownProfile);
+  await callWithInputs(call, flags, ownProfile, limits?.valueMb ?? opened.config.limits?.valueMb);
 }
 
 async function run(peer: string | undefined, operation: string | undefined, flags: RunFlags): Promise<void> {
   const target = targetOf(peer, operation, flags.eval);
+  if (flags.watch) {
+    const { watch } = await import('../watch/watch.js');
+    return watch(peer, flags);
+  }
   if ('peer' in target && (flags.config !== undefined || (await isConfiguredName(target.peer)))) {
     return runConfigured(target.peer, operation, flags);
   }
@@ -199,6 +211,7 @@ export function defineRun(program: Command): void {
       'most lines in hand with --each',
       numberParser(anInteger(1, MAX_CONCURRENCY)),
     )
+    .option('--watch', 'run again when the peer, what it imports or the input file changes')
     .option('--json', 'print the value or error with the logs and the receipt')
     .option('--grants <module>', 'a JavaScript file whose exports the peer may call')
     .option('--timeout <ms>', 'time for each call (default: 5000)', numberParser(LIMIT_RULES.timeoutMs))
@@ -221,6 +234,11 @@ export function defineRun(program: Command): void {
       '--log-bytes <bytes>',
       'most logs kept of a call (default: 65536)',
       numberParser(LIMIT_RULES.logBytes),
+    )
+    .addOption(
+      new Option('--value-size <mb>', 'the largest input or result, as JSON')
+        .argParser(numberParser(LIMIT_RULES.valueMb))
+        .conflicts('profile'),
     )
     .option('--profile <name>', 'the size ceilings (default: ordinary)', wordParser(Object.keys(profiles)))
     .option('--isolation <kind>', 'thread or process (default: thread)', wordParser(ISOLATIONS))
