@@ -14,6 +14,7 @@ import { BYTES_PER_MB, type SizeLimits } from '../../../shared/limits.js';
 import type { Dropped, LogEntry, ProfileName, Receipt } from '../../../shared/receipt.js';
 import { fitsIn, isId } from '../../../shared/wire/fields.js';
 import type { CallStart, Command, Fault, GrantEvent, TurnBudget } from '../../../shared/worker-messages.js';
+import type { Redactor } from '../../support/redaction/redactor.js';
 import type { CallOptions, CallResult, CallTrace } from '../api/types.js';
 import { CALL_ENVELOPE_BYTES, requestDigestOf } from '../frame-door/request-digest.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
@@ -244,7 +245,10 @@ export class Call extends LiveRun {
   }
 
   protected override showLog(entry: LogEntry): void {
-    this.pace(entry.message.length, () => void this.#inCallersScope(() => this.#liveLogs?.show(entry)));
+    this.pace(
+      entry.message.length,
+      () => void this.#inCallersScope(() => this.#liveLogs?.show(entry, this.redactor)),
+    );
   }
 
   protected override awaited(): string | undefined {
@@ -305,6 +309,10 @@ export class Call extends LiveRun {
     return withLocationOf(refusal, error.cause);
   }
 
+  protected override get redactor(): Redactor {
+    return this.#grantUses?.redactor ?? this.peer.redactor;
+  }
+
   /** Lets go of all that the call holds, and tells the caller once the journal has the receipt. */
   protected settle(error: PeerwardError | undefined): void {
     if (this.#signal) unwatchSignal(this.#signal, this);
@@ -313,7 +321,7 @@ export class Call extends LiveRun {
     if (!error && !this.#result) return this.peer.settled(undefined);
     if (error) error.fault = faultOf(error, this.#requestDigest !== undefined, this.machine, this.#grantUses);
     const receipt = this.#receipt(error);
-    const logs = this.peer.redactLogs(this.machine.progress.logs, this.policy.sizes.logBytes);
+    const logs = this.peer.redactLogs(this.machine.progress.logs, this.policy.sizes.logBytes, this.redactor);
     if (this.#liveLogs) this.#inCallersScope(() => this.#liveLogs?.showRest(logs));
     this.#grantUses?.end(error);
     const stored = host.journal?.write({ receipt, bundle: code.bundle, history: this.#history(error) });

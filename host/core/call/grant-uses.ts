@@ -10,6 +10,8 @@ import { quote } from '../../../shared/options.js';
 import { checkFit, type ValueBound } from '../../../shared/profile-fit.js';
 import type { GrantUse } from '../../../shared/receipt.js';
 import type { Arrival, GrantEvent } from '../../../shared/worker-messages.js';
+import { withCallSecrets } from '../../support/redaction/call-secrets.js';
+import type { Redactor } from '../../support/redaction/redactor.js';
 import { failureOf } from './grant-failure.js';
 import type { GrantMemory } from './grant-memory.js';
 import type { GrantFunction } from '../loading/grant-table.js';
@@ -67,6 +69,11 @@ export class GrantUses {
     this.#peer = peer;
     this.#caller = caller;
     this.#asParent = { depth: caller.depth, peers: [...caller.outerPeers, peer.identity], hasEnded: false };
+  }
+
+  /** The peer's redactor, with the secrets that this call's grants have learned. */
+  get redactor(): Redactor {
+    return withCallSecrets(this.#peer.redactor, this.#controller?.signal);
   }
 
   get unanswered(): number {
@@ -165,7 +172,7 @@ export class GrantUses {
     const subject = `the result of host.${record.name}`;
     let value: string;
     try {
-      value = this.#peer.policy.codecOfGrant(record.name).encode(result, subject, this.#peer.redactor);
+      value = this.#peer.policy.codecOfGrant(record.name).encode(result, subject, this.redactor);
       checkFit(subject, value, 'input', this.#caller);
     } catch (error) {
       return this.#refuseResult(use, error as PeerwardError);
@@ -177,7 +184,7 @@ export class GrantUses {
   /** Fails the call, because the grant's effect has happened, and a peer that caught an error might repeat it. */
   #refuseResult(use: Use, { code, message, cause }: PeerwardError): void {
     // The message may quote keys of the result.
-    const refusal = new PeerwardError(code, this.#peer.redactor.redact(message), cause ? { cause } : {});
+    const refusal = new PeerwardError(code, this.redactor.redact(message), cause ? { cause } : {});
     if (this.#peer.policy.grants.get(use.record.name)?.isReader) {
       this.refusals.add(refusal);
       return this.#fail(use, refusal);
@@ -189,7 +196,7 @@ export class GrantUses {
 
   #fail(use: Use, thrown: unknown): void {
     if (this.#asParent.hasEnded) return;
-    const failure = failureOf(thrown, this.#peer.redactor);
+    const failure = failureOf(thrown, this.redactor);
     const { grant, record } = use;
     const { code } = failure;
     record.errorCode = typeof code === 'string' && CODE_SHAPE.test(code) ? code : 'ERR_THROWN';

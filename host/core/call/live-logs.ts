@@ -5,6 +5,7 @@
 import { TRUNCATION_MARK } from '../../../shared/reason.js';
 import type { LogEntry } from '../../../shared/receipt.js';
 import { callHook } from '../../support/process-warning.js';
+import type { Redactor } from '../../support/redaction/redactor.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 
 export class LiveLogs {
@@ -18,10 +19,10 @@ export class LiveLogs {
   }
 
   /** Takes the next entry, as the peer wrote it. */
-  show({ level, message }: LogEntry): void {
+  show({ level, message }: LogEntry, redactor: Redactor): void {
     const [mapped = message] = this.#peer.code.mapStack.inLogs([message]);
     this.#shownCount++;
-    const redacted = this.#peer.redactor.redact(mapped, message.endsWith(TRUNCATION_MARK));
+    const redacted = redactor.redact(mapped, message.endsWith(TRUNCATION_MARK));
     callHook('onLog', this.#onLog, { level, message: redacted });
   }
 

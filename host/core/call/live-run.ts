@@ -9,6 +9,7 @@ import type { PeerwardError } from '../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import { isSlowTask } from '../../../shared/slow-tasks.js';
 import type { Arrival, Fault, GrantEvent } from '../../../shared/worker-messages.js';
+import type { Redactor } from '../../support/redaction/redactor.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { pausedMsSince, whenPausesAreKnown } from '../scheduling/pauses.js';
 import type { PeerPolicy } from '../loading/peer-policy.js';
@@ -112,8 +113,13 @@ export abstract class LiveRun extends RunDriver {
     }
   }
 
+  protected get redactor(): Redactor {
+    return this.peer.redactor;
+  }
+
   protected errorFor(fault: Fault, grantErrors?: ReadonlyMap<number, unknown>): PeerwardError {
-    const { code, redactor } = this.peer;
+    const { redactor } = this;
+    const { code } = this.peer;
     return errorFor(fault, { mapStack: code.mapStack, redactor, time: this.machine.time, grantErrors });
   }
 }

@@ -158,10 +158,14 @@ export class LoadedPeer {
   }
 
   /** Also points the frames of logged errors at the author's files. */
-  redactLogs(logs: LogEntry[], logBytes: number = this.spec.limits.logBytes): LogEntry[] {
+  redactLogs(
+    logs: LogEntry[],
+    logBytes: number = this.spec.limits.logBytes,
+    redactor = this.redactor,
+  ): LogEntry[] {
     if (logs.length === 0) return logs;
     const mapped = this.code.mapStack.inLogs(logs.map(({ message }) => message));
-    return redactLogs(logs, mapped, this.redactor, logBytes);
+    return redactLogs(logs, mapped, redactor, logBytes);
   }
 
   /** Counts a call, which must later be `settled`. */

@@ -14,7 +14,7 @@ import { Reader } from '../store/reader.js';
 import { noRecording, readExportedCall, readRecordedCall, type RecordedCall } from './read-recording.js';
 import { Replayer, type ReplayResult } from './replayer.js';
 
-interface NewCode extends Pick<LoadOptions, 'root' | 'modules'> {
+interface NewCode extends Pick<LoadOptions, 'root' | 'modules' | 'provide'> {
   /** Code to run in place of what was recorded, given as to `host.load`; or the text for `host.run`. */
   with?: LoadSource | { script: string } | undefined;
 }
@@ -33,17 +33,18 @@ const REPLAY_RULES: Rules<ReplayOptions> = {
   with: anything,
   root: LOAD_RULES.root,
   modules: LOAD_RULES.modules,
+  provide: LOAD_RULES.provide,
 };
 
-async function replayerFor({ with: from, root, modules }: NewCode): Promise<Replayer> {
+async function replayerFor({ with: from, root, modules, provide }: NewCode): Promise<Replayer> {
   if (from === undefined) return new Replayer();
   if (isRecord(from) && 'script' in from) {
     checkRequired(from.script, aString, 'with.script', 'replay');
-    return new Replayer({ ...(await buildScript(from.script, { modules })), isScript: true });
+    return new Replayer({ ...(await buildScript(from.script, { modules, provide })), isScript: true });
   }
   // Whether it has fetch is each recording's to say.
   return new Replayer({
-    ...(await resolveSource(from, { root, modules }, { fetch: 'fetch' })),
+    ...(await resolveSource(from, { root, modules, provide }, { fetch: 'fetch' })),
     isScript: false,
   });
 }
@@ -78,10 +79,10 @@ async function checkOnePeer(ledger: string | URL, filter: ReceiptFilter): Promis
 /** Runs each recorded call that passes the filter again, oldest first. */
 export async function* replayAll(options: ReplayAllOptions): AsyncGenerator<ReplayResult> {
   checkOptions(options, { ...REPLAY_RULES, ...FILTER_RULES }, 'replayAll');
-  const { ledger, with: from, root, modules, ...filter } = options;
+  const { ledger, with: from, root, modules, provide, ...filter } = options;
   const layout = layoutOf(ledger, 'replayAll');
   if (from !== undefined && filter.peer === undefined) await checkOnePeer(ledger, filter);
-  await using replayer = await replayerFor({ with: from, root, modules });
+  await using replayer = await replayerFor({ with: from, root, modules, provide });
   for await (const receipt of readReceipts(ledger, filter)) {
     const call = await readRecordedCall(layout, receipt);
     if (call) yield await replayer.replay(call);

@@ -3,6 +3,7 @@ import { replayAll } from 'peerward/receipts';
 import { openSession } from 'peerward/wire';
 import { expect, test } from 'vitest';
 import { ISOLATIONS } from '../../support/hosts.js';
+import { folderWith, peerward } from '../cli/support.js';
 import { all, withLedger } from './support.js';
 
 const source = `export async function later(input, host) {
@@ -40,3 +41,14 @@ test.each(ISOLATIONS)(
     expect(results.map(({ verdict }) => verdict)).toEqual(['same', 'same', 'same']);
   },
 );
+
+test('the command line speaks JSON to a configured peer whose grants get structured values', async () => {
+  const cwd = folderWith({
+    'peer.js': source,
+    'grants.mjs': `export const nextDay = ${grants.nextDay};`,
+    'peerward.yaml':
+      'version: 1\npeers:\n  days: { from: ./peer.js, values: structured, grants: { module: ./grants.mjs } }',
+  });
+  const { stdout, stderr } = await peerward(['run', 'days', 'later', '{"at":"1970-01-01"}'], { cwd });
+  expect(stdout, stderr).toBe('{"type":"string","at":"1970-01-02T00:00:00.000Z"}\n');
+});
