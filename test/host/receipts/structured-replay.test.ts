@@ -49,6 +49,8 @@ test('the command line speaks JSON to a configured peer whose grants get structu
     'peerward.yaml':
       'version: 1\npeers:\n  days: { from: ./peer.js, values: structured, grants: { module: ./grants.mjs } }',
   });
-  const { stdout, stderr } = await peerward(['run', 'days', 'later', '{"at":"1970-01-01"}'], { cwd });
+  const { stdout, stderr } = await peerward(['run', 'days', 'later', '--input', '{"at":"1970-01-01"}'], {
+    cwd,
+  });
   expect(stdout, stderr).toBe('{"type":"string","at":"1970-01-02T00:00:00.000Z"}\n');
 });
