@@ -41,6 +41,7 @@ export type {
   Admission,
   CallOptions,
   CallResult,
+  CallStream,
   CallTrace,
   Grant,
   GrantContext,

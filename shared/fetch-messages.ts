@@ -1,5 +1,5 @@
 /**
- * What a peer's `fetch` and the fetch grant say to each other: one request, and its whole answer.
+ * What a peer's `fetch` and the fetch grant say to each other: one request, and its answer.
  * @module
  */
 
@@ -8,6 +8,8 @@ export type HeaderPair = [name: string, value: string];
 export const REDIRECT_MODES = ['follow', 'error', 'manual'] as const;
 
 export const REDIRECT_STATUSES: readonly number[] = [301, 302, 303, 307, 308];
+
+export const BODILESS_STATUSES: readonly number[] = [101, 103, 204, 205, 304];
 
 /** The shape of a method, and of a header's name. */
 export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -18,9 +20,11 @@ export interface FetchRequest {
   headers?: HeaderPair[] | undefined;
   body?: string | Uint8Array | undefined;
   redirect?: (typeof REDIRECT_MODES)[number] | undefined;
+  /** Allows the answer's body to be a stream. The global `fetch` sets it. */
+  stream?: boolean | undefined;
 }
 
-export interface FetchAnswer {
+export interface FetchAnswer<Body = Uint8Array> {
   /** After redirects. */
   url: string;
   redirected: boolean;
@@ -28,5 +32,5 @@ export interface FetchAnswer {
   statusText: string;
   headers: HeaderPair[];
   /** After decompression. */
-  body: Uint8Array;
+  body: Body;
 }

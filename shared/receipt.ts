@@ -44,6 +44,18 @@ export interface GrantUse {
   outcome?: 'unknown';
 }
 
+/** One stream of a call. */
+export interface StreamRecord {
+  /** `input`, `output`, or `host.` and the name of the grant that gave it. */
+  name: string;
+  /** How many chunks crossed. */
+  chunks: number;
+  /** Of each chunk's text and a line feed, one after the other. */
+  digest: string;
+  /** Whether it crossed to its end. */
+  complete: boolean;
+}
+
 /** What a call that succeeded left unfinished, and did not wait for. */
 export interface Dropped {
   /** Timers and intervals that were still set. */
@@ -73,6 +85,8 @@ export interface Receipt {
   /** Present if the ledger keeps a recording of the call. */
   recordingDigest?: string;
   grants: GrantUse[];
+  /** Absent for a call with no stream. */
+  streams?: StreamRecord[];
   /** Absent when nothing was dropped. */
   dropped?: Dropped;
   /** When the call was made, in ISO 8601. */

@@ -4,6 +4,7 @@
  * replayed and waited for in the same way. It is no grant: it has no effect, and no receipt lists it.
  * @module
  */
+import { isInternal } from './internal-requests.js';
 import { BYTES_PER_MB } from './limits.js';
 import type { ErrorCode } from './receipt.js';
 
@@ -17,7 +18,7 @@ export const MAX_SLOW_TASKS = 1000;
 const MAX_INPUT_LENGTH = 8 * BYTES_PER_MB;
 
 export function isSlowTask(name: string): boolean {
-  return name.startsWith(SLOW_TASK_MARK);
+  return name.startsWith(SLOW_TASK_MARK) && !isInternal(name);
 }
 
 /** Says why a run that has started `count` tasks may not start this one. */

@@ -66,6 +66,7 @@ const CALL_FIELDS = [
   'timeOrigin',
   'deadline',
   'limits',
+  'streams',
   'speaksJson',
 ] as const satisfies (keyof CallCommand)[];
 

@@ -72,8 +72,8 @@ export interface PeerSpec {
   /** The defaults of `Intl` and `Date`, in their canonical spelling. Absent for `en-US` and `UTC`. */
   locale?: string | undefined;
   timeZone?: string | undefined;
-  /** Replays a call that was recorded when a date's text in a thread did not name its zone. */
-  omitsZoneName?: boolean | undefined;
+  /** For a recording of version 1: a date's text in a thread does not name its zone, and `fetch` reads a body whole. */
+  actsAsVersion1?: boolean | undefined;
   /** Its calls share one instance of the module. Only a process can do that. */
   sharesState?: boolean | undefined;
   /** Present if its values are structured. The grants that it lists speak JSON all the same. */
@@ -106,6 +106,8 @@ export interface LoadCommand extends Turn {
   spec: PeerSpec;
 }
 
+export const STREAMED_PARTS = ['input', 'output', 'both'] as const;
+
 export interface CallCommand extends Turn, CallStart {
   type: 'call';
   operation: string;
@@ -113,6 +115,8 @@ export interface CallCommand extends Turn, CallStart {
   input: string;
   /** The input and the result are JSON, although the peer's values are structured. */
   speaksJson?: true | undefined;
+  /** Whether the input holds streams, and whether the caller reads what the operation yields. */
+  streams?: (typeof STREAMED_PARTS)[number] | undefined;
   /** Names the request. The answer must repeat it. */
   requestDigest: string;
   profile: ProfileName;

@@ -13,7 +13,10 @@ export interface Bridge {
   startWork(): number;
   /** Whether this is the first of the two functions that `new Promise` gives to its callback. */
   isResolveFunction(callback: object): boolean;
-  /** Asks the host to use a grant, and returns the number under which its answer will be delivered. */
+  /**
+   * Asks the host to use a grant, and returns the number under which its answer will be delivered. For an internal
+   * request that gets no answer, it returns the length of the input.
+   */
   grant(name: string, input: string): number;
   /** Returns false once the run's log budget is spent. */
   log(level: LogEntry['level'], message: string): boolean;

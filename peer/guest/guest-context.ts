@@ -7,13 +7,14 @@ import type { BundleLink, BundleMain } from '../../shared/bundle-format.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { decodePlainValue } from '../../shared/values/decode.js';
 import { isSlowTask, SLOW_TASK_MARK } from '../../shared/slow-tasks.js';
-import type { GrantFailure, PeerSpec } from '../../shared/worker-messages.js';
+import type { CallCommand, GrantFailure, PeerSpec } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
 import type { Codec, Codecs } from './codecs.js';
 import { contract } from './contract/contract.js';
 import { describe } from './contract/describe.js';
 import { askSchemas } from './contract/proved.js';
 import { termsOf } from './contract/terms.js';
+import type { HostLink, HostStreamsModule, ValueChannel } from './host-link.js';
 import { HostObject } from './host-object.js';
 import { bareMap, keysOf } from './intrinsics.js';
 import { findOperations, type Operation, type Operations } from './operations.js';
@@ -32,16 +33,18 @@ interface PendingGrant {
   reject: (error: unknown) => void;
   /** Made where the grant was used, so that its failure has the peer's line. */
   error: Error;
-  codec: Codec;
+  /** Absent if the answer is wanted as text. */
+  codec: Codec | undefined;
 }
 
-export class GuestContext {
+export class GuestContext implements HostLink {
   readonly work: UnfinishedWork;
   readonly timers: Timers;
   readonly #codecs: Codecs;
   /** Of the call's input and result. */
   #codec: Codec;
   readonly #host: HostObject;
+  readonly #loadStreams: () => HostStreamsModule;
   readonly #grantNames: readonly string[];
   readonly #pending = new Map<number, PendingGrant>();
   #grantErrors: GrantErrors | undefined;
@@ -50,7 +53,9 @@ export class GuestContext {
     readonly bridge: Bridge,
     codecs: Codecs,
     grantNames: readonly string[],
+    loadStreams: () => HostStreamsModule,
   ) {
+    this.#loadStreams = loadStreams;
     this.work = new UnfinishedWork(bridge);
     this.timers = new Timers(this.work);
     this.#codecs = codecs;
@@ -81,10 +86,26 @@ export class GuestContext {
   }
 
   /** `isPlain` says that the input holds no bytes, which the worker finds out faster than a sandbox can. */
-  call(operation: Operation, input: string, isPlain: boolean, speaksJson: boolean): void {
+  call(
+    operation: Operation,
+    text: string,
+    isPlain: boolean,
+    speaksJson: boolean,
+    streams?: CallCommand['streams'],
+  ): void {
     if (!speaksJson) this.#codec = this.#codecs.own;
     try {
-      const result = operation(this.#decode(input, 'input', isPlain), this.#host.root);
+      // A frame's sender may have written a token, but has given no stream.
+      const input = this.#decode(
+        text,
+        'input',
+        isPlain,
+        this.#codec,
+        streams === 'input' || streams === 'both',
+      );
+      let result = operation(input, this.#host.root);
+      if (streams === 'output' || streams === 'both')
+        result = this.#loadStreams().sendYielded(result, this, this.#channelFor(this.#codec));
       if (isThenable(result)) void this.#succeedLater(result);
       else this.#succeed(result);
     } catch (error) {
@@ -117,10 +138,29 @@ export class GuestContext {
     return this.#useGrant(SLOW_TASK_MARK + name, [input]);
   }
 
+  ask(name: string, text: string, options?: { isBackground: true }): ReturnType<HostLink['ask']> {
+    const request = this.bridge.grant(name, text);
+    const answer = new NativePromise((resolve, reject) => {
+      this.#pending.set(request, { resolve, reject, error: new NativeError(), codec: undefined });
+    });
+    if (!options?.isBackground) this.keepCallAlive(request);
+    return { request, answer: answer as Promise<string> };
+  }
+
+  keepCallAlive(request: number): void {
+    if (this.#pending.has(request)) this.work.useStarted(request, undefined);
+  }
+
+  tell(name: string, text: string): void {
+    this.bridge.grant(name, text);
+  }
+
   answerGrant(grant: number, value: string, isPlain: boolean): void {
     const pending = this.#takePending(grant);
     try {
-      pending?.resolve(this.#decode(value, "the grant's result", isPlain, pending.codec));
+      pending?.resolve(
+        pending.codec ? this.#decode(value, "the grant's result", isPlain, pending.codec, true) : value,
+      );
     } catch (error) {
       // The grant has succeeded. A peer that could catch this might use it again.
       this.fail(error);
@@ -173,8 +213,27 @@ export class GuestContext {
     }
   }
 
-  #decode(text: string, subject: string, isPlain: boolean, codec = this.#codec): unknown {
-    return isPlain ? decodePlainValue(text, subject) : codec.decode(text, subject);
+  #decode(text: string, subject: string, isPlain: boolean, codec = this.#codec, hasTokens = false): unknown {
+    if (isPlain) return decodePlainValue(text, subject);
+    if (!hasTokens) return codec.decode(text, subject);
+    return codec.decode(text, subject, (token) =>
+      this.#loadStreams().streamFor(token, this, this.#channelFor(codec)),
+    );
+  }
+
+  #channelFor(codec: Codec): ValueChannel {
+    return {
+      decode: (text, subject, isPlain) => this.#decode(text, subject, isPlain, codec),
+      tell: (name, value, subject) => this.#send(name, value, subject, codec),
+    };
+  }
+
+  #send(name: string, value: unknown, subject: string, codec: Codec): number {
+    const { bridge } = this;
+    return (
+      bridge.grantIfPlain?.(name, value, codec.isStructured) ??
+      bridge.grant(name, codec.encode(value, subject))
+    );
   }
 
   #codecOfGrant(name: string): Codec {
@@ -198,9 +257,7 @@ export class GuestContext {
         );
       }
       const codec = this.#codecOfGrant(name);
-      const grant =
-        this.bridge.grantIfPlain?.(name, inputs[0], codec.isStructured) ??
-        this.bridge.grant(name, codec.encode(inputs[0], `the argument of host.${name}`));
+      const grant = this.#send(name, inputs[0], `the argument of host.${name}`, codec);
       this.#pending.set(grant, { resolve, reject, error: new NativeError(), codec });
       this.work.useStarted(grant, signal);
     });

@@ -4,12 +4,14 @@
  */
 import type { BundleMain } from '../../shared/bundle-format.js';
 import type { ProvedOperation } from '../../shared/contract-texts.js';
+import type { FetchRequest } from '../../shared/fetch-messages.js';
 import type { Base64 } from '../../shared/values/format.js';
 import type { GrantFailure } from '../../shared/worker-messages.js';
 import type { Bridge } from './bridge.js';
 import { jsonCodecs, structuredCodec } from './codecs.js';
 import { evaluateProved } from './contract/proved-scope.js';
 import { fromTexts } from './contract/proved.js';
+import type { HostStreamsModule } from './host-link.js';
 import { installLocaleMethods } from './globals/locale/locale.js';
 import { watchRaces } from './globals/promise/races.js';
 import { runGlobals, unrefTimeout } from './globals/run-globals.js';
@@ -45,13 +47,16 @@ const { parse } = JSON;
 export function startHarness(parts: EngineParts): Harness {
   const { bridge, base64 } = parts;
   const codecs = jsonCodecs(base64);
-  let run = new GuestContext(bridge, codecs, []);
+  const loadStreams = (): HostStreamsModule =>
+    lazyModules.load('host-streams') as unknown as HostStreamsModule;
+  let run = new GuestContext(bridge, codecs, [], loadStreams);
   let operations = Object.create(null) as Operations;
   let fetchGrant = '';
+  let fetchOptions: Pick<FetchRequest, 'stream'> = {};
   const currentRun = parts.findRun ?? ((): GuestContext => run);
 
   function newRun(runBridge: Bridge, grantNames: string): GuestContext {
-    return new GuestContext(runBridge, codecs, parse(grantNames) as string[]);
+    return new GuestContext(runBridge, codecs, parse(grantNames) as string[], loadStreams);
   }
 
   function liveRun(used: string): GuestContext {
@@ -66,7 +71,8 @@ export function startHarness(parts: EngineParts): Harness {
     currentRun,
     engineText: parts.engineText,
     setTimeout: unrefTimeout(currentRun),
-    useFetchGrant: (request, signal) => liveRun('fetch').fetchThrough(fetchGrant, request, signal),
+    useFetchGrant: (request, signal) =>
+      liveRun('fetch').fetchThrough(fetchGrant, { ...request, ...fetchOptions }, signal),
   });
   const { scope } = lazyModules;
   Object.assign(globalThis, runGlobals(scope), { self: globalThis });
@@ -75,8 +81,9 @@ export function startHarness(parts: EngineParts): Harness {
 
   const entries: Entries = {
     preload: (moduleName) => void lazyModules.load(moduleName),
-    offerFetch(grant) {
+    offerFetch(grant, streamsBodies) {
       fetchGrant = grant;
+      fetchOptions = streamsBodies ? { stream: true } : {};
       lazyModules.offerFetch();
     },
     useStructuredValues(jsonGrants) {
@@ -90,8 +97,8 @@ export function startHarness(parts: EngineParts): Harness {
     prepareCalls(grantNames) {
       run = newRun(bridge, grantNames);
     },
-    call: (name, input, isPlain, speaksJson) =>
-      run.call(operations[name] as Operation, input, isPlain, speaksJson),
+    call: (name, input, isPlain, speaksJson, streams) =>
+      run.call(operations[name] as Operation, input, isPlain, speaksJson, streams),
     callProved: (proved, input, isPlain) =>
       run.call(fromTexts(parse(proved) as ProvedOperation, evaluateProved), input, isPlain, true),
     review: (name, input, isPlain, output) => run.review(operations[name], input, isPlain, output),

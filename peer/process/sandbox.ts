@@ -90,15 +90,17 @@ export class Sandbox {
     const { compileError, spec } = this.code;
     if (compileError) return failToCompile(run.monitor, compileError);
     this.#enter(run, (entries) => {
-      if (spec.globals.fetch !== undefined) entries.offerFetch(spec.globals.fetch);
+      if (spec.globals.fetch !== undefined) entries.offerFetch(spec.globals.fetch, !spec.actsAsVersion1);
       if (spec.structured) entries.useStructuredValues(JSON.stringify(spec.structured.jsonGrants));
       entries.load(this.code.runBundle(this.context), spec.describes, undefined);
     });
     yield* this.runJobs();
   }
 
-  *call(run: Run, { operation, input, speaksJson }: CallCommand): Steps {
-    this.#enter(run, (entries) => entries.call(operation, input, !mayHoldBytes(input), speaksJson === true));
+  *call(run: Run, { operation, input, speaksJson, streams }: CallCommand): Steps {
+    this.#enter(run, (entries) =>
+      entries.call(operation, input, !mayHoldBytes(input), speaksJson === true, streams),
+    );
     yield* this.#finishStep(run);
   }
 

@@ -6,6 +6,7 @@
 import { digestOf } from '../../shared/digest.js';
 import type { ErrorCode, PeerwardError } from '../../shared/errors.js';
 import { OUT_OF_STACK, outOfMemory, tooManyGrantCalls } from '../../shared/faults.js';
+import { getsNoAnswer, isInternal } from '../../shared/internal-requests.js';
 import { BYTES_PER_MB, type SizeLimits } from '../../shared/limits.js';
 import { LogBudget } from '../../shared/log-budget.js';
 import { checkResultFit, maxValueBytes, tooLarge, type ValueBound } from '../../shared/profile-fit.js';
@@ -62,8 +63,10 @@ export class RunMonitor {
   /** The size of each unanswered grant's argument, which the host is holding for this run. */
   readonly #pendingGrants = new Map<number, number>();
   #pendingLength = 0;
-  /** Of grants and slow tasks together, which share their numbers. */
+  readonly #pendingInternal = new Set<number>();
+  /** Of grants, slow tasks and streams together, which share their numbers. */
   #requestCount = 0;
+  #useCount = 0;
   #taskCount = 0;
   #clock: number;
   #clockStep = 0;
@@ -128,7 +131,7 @@ export class RunMonitor {
   }
 
   get awaitsGrant(): boolean {
-    return this.#pendingGrants.size > 0;
+    return this.#pendingGrants.size > 0 || this.#pendingInternal.size > 0;
   }
 
   /** The most that a result, or the argument of a grant, may hold. */
@@ -149,8 +152,9 @@ export class RunMonitor {
     return this.#clock - this.#timeOrigin;
   }
 
-  /** Throws `Stop` past a limit. */
+  /** Throws `Stop` past a limit. Gives the request's number or, if it gets no answer, the length of its input. */
   grant(name: string, input: string): number {
+    if (isInternal(name)) return this.#requestInternal(name, input);
     const { memoryMb } = this.limits;
     const refusal = isSlowTask(name)
       ? refuseSlowTask(this.#taskCount, input)
@@ -161,15 +165,26 @@ export class RunMonitor {
       throw new Stop({ code: 'ERR_LIMIT', message });
     }
     if (isSlowTask(name)) this.#taskCount++;
+    else this.#useCount++;
     const grant = this.#requestCount++;
     this.#pendingGrants.set(grant, input.length);
     if (!this.hasEnded) this.#emit({ type: 'grant', run: this.id, grant, name, input });
     return grant;
   }
 
+  #requestInternal(name: string, input: string): number {
+    if (!fitsIn(input, this.maxOutputBytes))
+      throw new Stop(faultOf(tooLarge('a yielded value', input, 'output', this.#bound)));
+    const grant = this.#requestCount++;
+    if (!this.hasEnded) this.#emit({ type: 'grant', run: this.id, grant, name, input });
+    if (getsNoAnswer(name)) return input.length;
+    this.#pendingInternal.add(grant);
+    return grant;
+  }
+
   #refuseGrant(name: string, input: string): Fault | undefined {
     const { grantCalls } = this.limits;
-    if (this.#requestCount - this.#taskCount >= grantCalls) return tooManyGrantCalls(grantCalls);
+    if (this.#useCount >= grantCalls) return tooManyGrantCalls(grantCalls);
     if (fitsIn(input, this.maxOutputBytes)) return undefined;
     return faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#bound));
   }
@@ -238,6 +253,7 @@ export class RunMonitor {
     if (delivery.kind === 'timer') return;
     this.#pendingLength -= this.#pendingGrants.get(delivery.grant) ?? 0;
     this.#pendingGrants.delete(delivery.grant);
+    this.#pendingInternal.delete(delivery.grant);
   }
 
   /** The event that closes the current turn. `timerAt` is when the run's next timer is due. */

@@ -81,7 +81,7 @@ export function languageNativesFor(
     formatDate(time) {
       checkLimits();
       const date = Math.abs(number(time)) <= MAX_TIME ? zone().format(number(time)) : 'Invalid Date';
-      return run()?.spec.omitsZoneName ? date.replace(/ \(.*/, '') : date;
+      return run()?.spec.actsAsVersion1 ? date.replace(/ \(.*/, '') : date;
     },
     formatNumber: (value, radix) => number(value).toString(Math.min(Math.max(number(radix) || 10, 2), 36)),
     sortList: (list, length, compare, method) =>

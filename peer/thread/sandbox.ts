@@ -104,7 +104,8 @@ export class Sandbox {
   load(run: RunMonitor, bytecode: Uint8Array, limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
-      if (run.spec.globals.fetch !== undefined) this.#harness.enter('offerFetch', run.spec.globals.fetch);
+      if (run.spec.globals.fetch !== undefined)
+        this.#harness.enter('offerFetch', run.spec.globals.fetch, !run.spec.actsAsVersion1);
       const { structured } = run.spec;
       if (structured) this.#harness.enter('useStructuredValues', JSON.stringify(structured.jsonGrants));
       const main = this.#engine.evaluate(bytecode);
@@ -118,12 +119,12 @@ export class Sandbox {
 
   call(
     run: RunMonitor,
-    { operation, input, speaksJson }: CallCommand,
+    { operation, input, speaksJson, streams }: CallCommand,
     limits: TurnLimits,
   ): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
-      this.#harness.enter('call', operation, input, !mayHoldBytes(input), speaksJson === true);
+      this.#harness.enter('call', operation, input, !mayHoldBytes(input), speaksJson === true, streams);
       this.#runJobs(run);
     });
   }

@@ -6,7 +6,7 @@
  */
 import { PeerwardError } from '../errors.js';
 import { BYTES_KEY, MAX_VALUE_DEPTH, resemblesBytesKey, tooDeep, type Base64 } from './format.js';
-import { below, Refusal, tagOf, withArticle } from './refusal.js';
+import { below, Refusal, STREAM_ADVICE, tagOf, withArticle } from './refusal.js';
 import { writeToken, type TokenFor } from './tokens.js';
 
 // Taken now, because a peer may replace them later.
@@ -27,6 +27,7 @@ const ADVICE: Record<string, string> = {
   Map: 'use Object.fromEntries()',
   Set: 'spread it into an array',
   Promise: 'await it first',
+  ...STREAM_ADVICE,
   ArrayBuffer: 'wrap it in a Uint8Array',
   Error: 'send its message',
 };

@@ -48,3 +48,11 @@ export function tagOf(value: object): string {
 export function withArticle(name: string): string {
   return `${/^[AEIO]/.test(name) ? 'an' : 'a'} ${name}`;
 }
+
+/** By tag. Only what an operation yields can stream out of a peer. */
+export const STREAM_ADVICE: Record<string, string> = {
+  AsyncGenerator: 'call a generator with peer.stream',
+  Generator: 'call a generator with peer.stream',
+  AsyncIterator: 'read it in the peer, or return it to peer.stream',
+  ReadableStream: 'read it in the peer, or return it to peer.stream',
+};

@@ -12,7 +12,7 @@ import type { PeerSpec } from '../../../shared/worker-messages.js';
 import { REDACTION_RULES, Redactor } from '../../support/redaction/redactor.js';
 import { abortError, unlessAborted } from '../call/abort-watch.js';
 import { Backlog } from '../scheduling/backlog.js';
-import { startCall } from '../call/call.js';
+import { startCall } from '../call/start-call.js';
 import { closeDeadlineError, closeWithin } from './close-deadline.js';
 import { Dispatcher } from '../scheduling/dispatcher.js';
 import { globalsIn, grantTableOf, traitsIn } from '../loading/grant-table.js';

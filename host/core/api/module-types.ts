@@ -73,21 +73,28 @@ type IsLiteral<Type> = string extends Type
       ? true
       : false;
 
+/** The peer gets a `ReadableStream` only for one of those, and an async iterator for any other stream. */
+type SentStream<Declared, Chunk> = Declared extends { getReader: AnyFunction }
+  ? AsyncIterable<Chunk> & { getReader: AnyFunction }
+  : AsyncIterable<Chunk>;
+
 type SentAsItIs<Declared> = Declared extends Primitive
   ? Declared
-  : Declared extends Uint8Array
-    ? keyof Declared extends keyof Uint8Array
-      ? Uint8Array
-      : Refused<'bytes arrive as a Uint8Array, so the peer must declare that'>
-    : Declared extends { toJSON: AnyFunction }
-      ? Refused<'this arrives as JSON (a Date as a string), so the peer must declare that'>
-      : Declared extends CannotCross
-        ? Refused<'the peer declares a type that is not JSON, so no value can arrive as it'>
-        : Declared extends readonly (infer Item)[]
-          ? Item[] extends Declared
-            ? readonly Sendable<Item>[]
-            : { readonly [Index in keyof Declared]: Sendable<Declared[Index]> }
-          : { [Key in keyof Declared]: Sendable<Declared[Key]> };
+  : Declared extends AsyncIterable<infer Chunk>
+    ? SentStream<Declared, Sendable<Chunk>>
+    : Declared extends Uint8Array
+      ? keyof Declared extends keyof Uint8Array
+        ? Uint8Array
+        : Refused<'bytes arrive as a Uint8Array, so the peer must declare that'>
+      : Declared extends { toJSON: AnyFunction }
+        ? Refused<'this arrives as JSON (a Date as a string), so the peer must declare that'>
+        : Declared extends CannotCross
+          ? Refused<'the peer declares a type that is not JSON, so no value can arrive as it'>
+          : Declared extends readonly (infer Item)[]
+            ? Item[] extends Declared
+              ? readonly Sendable<Item>[]
+              : { readonly [Index in keyof Declared]: Sendable<Declared[Index]> }
+            : { [Key in keyof Declared]: Sendable<Declared[Key]> };
 
 type KeptAsItIs = Primitive | bigint | Date | RegExp | ArrayBuffer | ArrayBufferView;
 
@@ -124,23 +131,25 @@ type Cloneable<Declared> = unknown extends Declared
   ? Declared
   : Declared extends Uint8Array
     ? SentAsItIs<Declared>
-    : Declared extends KeptAsItIs
-      ? Declared
-      : Declared extends CannotBeCloned
-        ? Refused<'the peer declares a type that cannot be copied, so no value can arrive as it'>
-        : Declared extends ReadonlyMap<infer Key, infer Member>
-          ? ReadonlyMap<Cloneable<Key>, Cloneable<Member>>
-          : Declared extends ReadonlySet<infer Member>
-            ? ReadonlySet<Cloneable<Member>>
-            : Declared extends readonly (infer Item)[]
-              ? Item[] extends Declared
-                ? readonly Cloneable<Item>[]
-                : { readonly [Index in keyof Declared]: Cloneable<Declared[Index]> }
-              : IsError<Declared> extends true
-                ? Error extends Declared
-                  ? Declared
-                  : Refused<'an error arrives without its own fields, so the peer must declare Error'>
-                : { [Key in keyof Declared]: Cloneable<Declared[Key]> };
+    : Declared extends AsyncIterable<infer Chunk>
+      ? SentStream<Declared, Cloneable<Chunk>>
+      : Declared extends KeptAsItIs
+        ? Declared
+        : Declared extends CannotBeCloned
+          ? Refused<'the peer declares a type that cannot be copied, so no value can arrive as it'>
+          : Declared extends ReadonlyMap<infer Key, infer Member>
+            ? ReadonlyMap<Cloneable<Key>, Cloneable<Member>>
+            : Declared extends ReadonlySet<infer Member>
+              ? ReadonlySet<Cloneable<Member>>
+              : Declared extends readonly (infer Item)[]
+                ? Item[] extends Declared
+                  ? readonly Cloneable<Item>[]
+                  : { readonly [Index in keyof Declared]: Cloneable<Declared[Index]> }
+                : IsError<Declared> extends true
+                  ? Error extends Declared
+                    ? Declared
+                    : Refused<'an error arrives without its own fields, so the peer must declare Error'>
+                  : { [Key in keyof Declared]: Cloneable<Declared[Key]> };
 
 /** What the application gets for a `Value` of the peer's. */
 type Received<Value, Values extends ValueMode> = Values extends 'structured' ? Cloned<Value> : Crossed<Value>;
@@ -175,6 +184,26 @@ export type OutputOf<Operation, Values extends ValueMode = 'json'> = Operation e
 ) => infer Result
   ? Received<Awaited<Result>, Values>
   : never;
+
+type ResultOf<Operation> = Operation extends (...inputs: never[]) => infer Result ? Awaited<Result> : never;
+
+type AnyStream<Chunk, Value> = AsyncIterable<Chunk> | Iterator<Chunk, Value, never>;
+
+export type YieldOf<Operation, Values extends ValueMode> =
+  unknown extends ResultOf<Operation>
+    ? unknown
+    : ResultOf<Operation> extends AnyStream<infer Chunk, unknown>
+      ? Received<Chunk, Values>
+      : never;
+
+/** What a generator returns, or else the operation's own result. */
+export type ReturnOf<Operation, Values extends ValueMode> =
+  ResultOf<Operation> extends
+    AsyncIterator<unknown, infer Value, never> | Iterator<unknown, infer Value, never>
+    ? Received<Value, Values>
+    : ResultOf<Operation> extends AsyncIterable<unknown>
+      ? undefined
+      : OutputOf<Operation, Values>;
 
 /** What an operation declares as its second parameter, or `never` if that asks for nothing. */
 type SecondParameter<Operation> = Operation extends (

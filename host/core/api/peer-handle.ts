@@ -4,13 +4,13 @@
  */
 import type { PeerwardError } from '../../../shared/errors.js';
 import { checkOptions } from '../../../shared/options.js';
-import { operationName, startCall } from '../call/call.js';
+import { operationName, startCall, startStream } from '../call/start-call.js';
 import { roundMs } from '../call/machine/time-budget.js';
 import { FrameDoor } from '../frame-door/frame-door.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { closeWithin } from './close-deadline.js';
 import { ACCEPT_RULES, CALL_RULES } from './option-rules.js';
-import type { AcceptOptions, CallOptions, CallResult, CloseOptions, Session } from './types.js';
+import type { AcceptOptions, CallOptions, CallResult, CallStream, CloseOptions, Session } from './types.js';
 
 const NO_OPTIONS: CallOptions = {};
 
@@ -44,6 +44,11 @@ export class PeerHandle {
       return Promise.reject(error as PeerwardError);
     }
     return startCall(this.#peer, operationName(operation), { value }, options ?? NO_OPTIONS);
+  }
+
+  stream(operation: string, value?: unknown, options: CallOptions = NO_OPTIONS): CallStream {
+    checkOptions(options, CALL_RULES, 'peer.stream');
+    return startStream(this.#peer, operationName(operation), { value }, options);
   }
 
   accept(options: AcceptOptions): Session {

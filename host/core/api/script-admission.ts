@@ -5,7 +5,8 @@
  */
 import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import type { PeerwardError } from '../../../shared/errors.js';
-import { Call, traceCall, type CallInput } from '../call/call.js';
+import { Call, type CallInput } from '../call/call.js';
+import { traceCall } from '../call/start-call.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import type { CallOptions } from './types.js';
 
@@ -28,7 +29,11 @@ class ScriptAdmission extends Call {
 
   protected override proceed(): void {
     if (this.machine.state === 'ended') return;
-    this.resolve({ text: this.input, admittedAfterMs: performance.now() - this.#askedAt });
+    this.resolve({
+      text: this.input,
+      admittedAfterMs: performance.now() - this.#askedAt,
+      streams: this.streams,
+    });
     this.send({ type: 'ended' });
   }
 }

@@ -17,9 +17,11 @@ import type {
   Operations,
   OutputOf,
   PeerIdentity,
+  ReturnOf,
   Sent,
   SourceOf,
   UntypedModule,
+  YieldOf,
 } from './module-types.js';
 
 export type { GrantContext, PeerIdentity };
@@ -162,6 +164,21 @@ export interface CallResult<Value = unknown> {
   receipt: Receipt;
 }
 
+/**
+ * What an operation yields. It can be read once, and leaving the loop early ends the call.
+ *
+ * ```js
+ * const rows = peer.stream('export', { year: 2026 });
+ * for await (const row of rows) response.write(row);
+ * const { receipt } = await rows.result;
+ * ```
+ */
+export interface CallStream<Chunk = unknown, Value = unknown>
+  extends AsyncIterableIterator<Chunk>, AsyncDisposable {
+  /** Settles when the call ends. Its `value` is what the generator returned. */
+  readonly result: Promise<CallResult<Value>>;
+}
+
 export interface AcceptOptions<Context = unknown> {
   /** 32 bytes that serve this session alone. */
   key: Uint8Array;
@@ -232,6 +249,11 @@ export interface Peer<Module = UntypedModule, Context = unknown, Values extends 
     operation: Name,
     ...rest: CallArguments<Sent<InputOf<Operations<Module>[Name]>, Values>, Context>
   ): Promise<CallResult<OutputOf<Operations<Module>[Name], Values>>>;
+  /** Runs an operation that is an async generator. The peer is paused while you are behind with reading. */
+  stream<Name extends keyof Operations<Module> & string>(
+    operation: Name,
+    ...rest: CallArguments<Sent<InputOf<Operations<Module>[Name]>, Values>, Context>
+  ): CallStream<YieldOf<Operations<Module>[Name], Values>, ReturnOf<Operations<Module>[Name], Values>>;
   /** Opens a session that takes sealed request frames. */
   accept(options: AcceptOptions<Context>): Session;
   /** Lets queued and running calls finish, refuses new ones, and then frees the peer. */

@@ -5,7 +5,15 @@
 import { PeerwardError, type ErrorCode, type ErrorFault } from '../../../shared/errors.js';
 import { MAX_CAUSES } from '../../../shared/worker-messages.js';
 import type { GrantUses } from './grant-uses.js';
-import type { RunMachine } from './machine/machine.js';
+import type { TimeBudget } from './machine/time-budget.js';
+import type { CallStreams } from './streams/call-streams.js';
+
+export interface Evidence {
+  wasDispatched: boolean;
+  time: TimeBudget;
+  uses: GrantUses | undefined;
+  streams: CallStreams | undefined;
+}
 
 /** With these a built-in grant refuses what the peer asked for. It has not failed. */
 const REFUSALS: ErrorCode[] = ['ERR_DENIED', 'ERR_VALUE', 'ERR_LIMIT', 'ERR_OPTIONS'];
@@ -17,29 +25,29 @@ function isRefusal(thrown: unknown): boolean {
   return thrown instanceof PeerwardError && REFUSALS.includes(thrown.code);
 }
 
-/** Whether the peer threw the error of a failed grant, or one that it had wrapped around that. */
-function comesFromGrant(error: PeerwardError, uses: GrantUses): boolean {
-  const failures = new Set([...uses.errors.values()].filter((thrown) => !isRefusal(thrown)));
+/** The peer may have thrown the error of a grant or a stream, or one that it had wrapped around that. */
+function faultOfThrow(error: PeerwardError, { uses, streams }: Evidence): ErrorFault {
+  const ofGrants = new Set(uses?.errors.values());
   let link: unknown = error;
   for (let depth = 0; depth <= MAX_CAUSES + 1 && link instanceof Error && 'cause' in link; depth++) {
     link = link.cause;
-    if (failures.has(link)) return true;
+    const fault = ofGrants.has(link) ? 'grant' : streams?.faults.get(link);
+    if (fault) return isRefusal(link) ? 'peer' : fault;
   }
-  return false;
+  return 'peer';
 }
 
-export function faultOf(
-  error: PeerwardError,
-  wasDispatched: boolean,
-  { time }: RunMachine,
-  uses: GrantUses | undefined,
-): ErrorFault {
-  if (error.fault !== 'peer') return error.fault;
-  if (!wasDispatched) return 'caller';
-  if (error.code === 'ERR_CONTRACT') return BLAMES_INPUT.test(error.message) ? 'caller' : 'peer';
-  if (!uses) return 'peer';
-  if (error.code !== 'ERR_TIMEOUT') return comesFromGrant(error, uses) ? 'grant' : 'peer';
-  // A peer may spend nearly all its time, and then be waiting for a quick grant when that runs out.
+/** It goes to whoever took most of the time. A peer may spend nearly all, and then be waiting for a quick grant. */
+function faultOfTimeout({ time, uses, streams }: Evidence): ErrorFault {
   const half = time.limits.timeoutMs / 2;
-  return uses.longestWaitMs > half && time.turnsMs < half && time.cpuLeftMs > 0 ? 'grant' : 'peer';
+  if (time.turnsMs > half || time.cpuLeftMs <= 0) return 'peer';
+  if ((streams?.waitedMs('caller') ?? 0) > half) return 'caller';
+  return Math.max(uses?.longestWaitMs ?? 0, streams?.waitedMs('grant') ?? 0) > half ? 'grant' : 'peer';
+}
+
+export function faultOf(error: PeerwardError, evidence: Evidence): ErrorFault {
+  if (error.fault !== 'peer') return error.fault;
+  if (!evidence.wasDispatched) return 'caller';
+  if (error.code === 'ERR_CONTRACT') return BLAMES_INPUT.test(error.message) ? 'caller' : 'peer';
+  return error.code === 'ERR_TIMEOUT' ? faultOfTimeout(evidence) : faultOfThrow(error, evidence);
 }

@@ -5,17 +5,23 @@
  */
 import { AsyncResource } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
-import { tracingChannel } from 'node:diagnostics_channel';
 import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { checkFit, maxValueBytes } from '../../../shared/profile-fit.js';
-import { outOfMemory } from '../../../shared/faults.js';
-import { BYTES_PER_MB, type SizeLimits } from '../../../shared/limits.js';
+import { isInternal } from '../../../shared/internal-requests.js';
+import type { SizeLimits } from '../../../shared/limits.js';
 import type { Dropped, LogEntry, ProfileName, Receipt } from '../../../shared/receipt.js';
-import { fitsIn, isId } from '../../../shared/wire/fields.js';
-import type { CallStart, Command, Fault, GrantEvent, TurnBudget } from '../../../shared/worker-messages.js';
+import { fitsIn } from '../../../shared/wire/fields.js';
+import type {
+  CallCommand,
+  CallStart,
+  Command,
+  Fault,
+  GrantEvent,
+  TurnBudget,
+} from '../../../shared/worker-messages.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
-import type { CallOptions, CallResult, CallTrace } from '../api/types.js';
+import type { CallOptions, CallResult } from '../api/types.js';
 import { CALL_ENVELOPE_BYTES, requestDigestOf } from '../frame-door/request-digest.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import type { PeerPolicy } from '../loading/peer-policy.js';
@@ -30,9 +36,12 @@ import { GrantUses } from './grant-uses.js';
 import { LiveLogs } from './live-logs.js';
 import { LIVE_LOG_ROOM, LiveRun } from './live-run.js';
 import { brokenWorker, type Outcome } from './machine/events.js';
-import { roundMs } from './machine/time-budget.js';
 import type { LogRoom } from './machine/run-log.js';
 import { checkNesting, nestingDepth, nestingPeers } from './nesting.js';
+import { receiptOf } from './receipt.js';
+import { CallStreams, type StreamOrigin } from './streams/call-streams.js';
+import type { StreamFromPeer } from './streams/from-peer.js';
+import { isStream } from './streams/source.js';
 import { withLocationOf } from './thrown.js';
 
 /** What a frame's request says, besides its input. */
@@ -49,11 +58,15 @@ export interface Frame {
 }
 
 /** A value, or its text: that of a frame, or of a script's input that `admit` took `admittedAfterMs` to agree to. */
-export type CallInput = { value: unknown } | { text: string; frame?: Frame; admittedAfterMs?: number };
+export type CallInput =
+  | { value: unknown }
+  | { text: string; frame?: Frame; admittedAfterMs?: number; streams?: CallStreams | undefined };
 
 export interface Settlement {
   resolve(result: CallResult<unknown>): void;
   reject(error: PeerwardError): void;
+  /** Takes what the operation yields. */
+  output?: StreamFromPeer;
 }
 
 const NO_PEERS: readonly object[] = [];
@@ -65,31 +78,11 @@ function logRoomFor({ policy }: LoadedPeer): LogRoom {
   return policy.sharesState ? NO_LOG : LIVE_LOG_ROOM;
 }
 
-let lastUnixMs = NaN;
-let lastIsoTime = '';
-
-/** Calls come many to the millisecond, so the last answer is kept. */
-function isoTime(unixMs: number): string {
-  if (unixMs !== lastUnixMs) lastIsoTime = new Date((lastUnixMs = unixMs)).toISOString();
-  return lastIsoTime;
-}
-
 function policyFor({ policy }: LoadedPeer, { limits, timeoutMs }: CallOptions): PeerPolicy {
   if (!limits) return policy;
   if (timeoutMs !== undefined && limits.timeoutMs !== undefined)
     throw new PeerwardError('ERR_OPTIONS', 'the call has both timeoutMs and limits.timeoutMs; leave one out');
   return policy.withLimits(limits, 'the call');
-}
-
-/** A process that passes its limit is killed before it can report. */
-function peakMemoryMb(
-  reportedBytes: number,
-  { isolation, sizes }: PeerPolicy,
-  error?: PeerwardError,
-): number {
-  if (isolation === 'process' && error?.message === outOfMemory(sizes.memoryMb).message)
-    return sizes.memoryMb;
-  return Math.min(Math.ceil((100 * reportedBytes) / BYTES_PER_MB) / 100, sizes.memoryMb);
 }
 
 function countOf(reported: unknown): number {
@@ -105,19 +98,24 @@ export class Call extends LiveRun {
   readonly context: unknown;
   input = '';
   inputDigest = '';
+  protected streams: CallStreams | undefined;
   readonly #signal: AbortSignal | undefined;
-  readonly #tags: Record<string, string>;
+  readonly tags: Record<string, string>;
   readonly #frame: Frame | undefined;
   /** Of its input and its result. */
-  readonly #codec: Codec;
+  readonly codec: Codec;
   readonly #settlement: Settlement;
   readonly #liveLogs: LiveLogs | undefined;
-  readonly #madeAt = performance.now();
-  readonly #madeAtUnixMs = Date.now();
+  readonly madeAt = performance.now();
+  readonly madeAtUnixMs = Date.now();
   /** The caller's async context, for grants and `onReceipt`. */
   readonly #scope: AsyncResource | undefined;
   #requestDigest: string | undefined;
   #grantUses: GrantUses | undefined;
+  /** Which of its input and its result have streams. */
+  #streamed: CallCommand['streams'];
+  /** Requests about streams that are waiting for their turn on the event loop. */
+  #unhandledCount = 0;
   #ending: CallHistory['ending'] | undefined;
   #result: { value: unknown; outputDigest: string; dropped: Dropped | undefined } | undefined;
 
@@ -137,9 +135,9 @@ export class Call extends LiveRun {
     this.#liveLogs = options.onLog && new LiveLogs(peer, options.onLog);
     this.context = options.context;
     this.#signal = options.signal;
-    this.#tags = { ...options.tags };
+    this.tags = { ...options.tags };
     this.#frame = frame;
-    this.#codec = frame ? JSON_CODEC : peer.codecOf(operation);
+    this.codec = frame ? JSON_CODEC : peer.codecOf(operation);
     this.#settlement = settlement;
     if (policy.grants.size > 0 || peer.host.onReceipt || options.onLog)
       this.#scope = new AsyncResource('peerward.call');
@@ -151,13 +149,12 @@ export class Call extends LiveRun {
   }
 
   get #speaksJson(): true | undefined {
-    return this.#codec === this.peer.policy.codec ? undefined : true;
+    return this.codec === this.peer.policy.codec ? undefined : true;
   }
 
   begin(input: CallInput): void {
     try {
-      this.input =
-        'value' in input ? this.#codec.encode(input.value, 'input', this.peer.redactor) : input.text;
+      this.#takeInput(input);
       this.inputDigest = this.#frame?.inputDigest ?? digestOf(this.input);
       if (!this.#frame || this.valueMb) checkFit('the input', this.input, 'input', this);
       this.checkCallable();
@@ -171,6 +168,26 @@ export class Call extends LiveRun {
     } catch (error) {
       this.fail(error as PeerwardError);
     }
+  }
+
+  #takeInput(input: CallInput): void {
+    const { output } = this.#settlement;
+    if (output) this.streams = new CallStreams(this, output);
+    if ('value' in input) {
+      this.input = this.encode(input.value, 'input', { name: 'input', codec: this.codec, fault: 'caller' });
+    } else {
+      this.input = input.text;
+      this.streams = input.streams?.passTo(this);
+    }
+    if (this.streams?.isAnyUnfinished) this.#streamed = output ? 'both' : 'input';
+    else if (output) this.#streamed = 'output';
+  }
+
+  /** Writes a value of the application's, and takes charge of the streams in it. */
+  encode(value: unknown, subject: string, origin: StreamOrigin): string {
+    return origin.codec.encode(value, subject, this.redactor, (member) =>
+      isStream(member) ? (this.streams ??= new CallStreams(this)).add(member, origin) : undefined,
+    );
   }
 
   protected checkCallable(): void {
@@ -200,7 +217,7 @@ export class Call extends LiveRun {
       operation,
       inputDigest,
       context,
-      tags: { ...this.#tags },
+      tags: { ...this.tags },
       lease: this.#frame?.lease,
     };
     const verdict = askAdmit(host.admit, admission);
@@ -237,6 +254,7 @@ export class Call extends LiveRun {
       speaksJson: this.#speaksJson,
       isUrgent: this.isUrgent || this.machine.progress.isRepeating,
       limits: this.#ownLimits,
+      streams: this.#streamed,
     };
   }
 
@@ -253,12 +271,20 @@ export class Call extends LiveRun {
 
   protected override awaited(): string | undefined {
     const grant = this.#grantUses?.firstUnanswered;
-    return grant ? `host.${grant}` : super.awaited();
+    return grant ? `host.${grant}` : (this.streams?.awaited ?? super.awaited());
   }
 
   protected requestGrant(request: GrantEvent): void {
     this.grantMemory.claim(request.input.length);
-    this.pace(request.input.length, () => this.#useGrant(request));
+    if (!isInternal(request.name)) return this.pace(request.input.length, () => this.#useGrant(request));
+    const { streams } = this;
+    if (!streams || ++this.#unhandledCount > streams.maxRequests)
+      throw brokenWorker('used a stream that the call does not have');
+    this.pace(request.input.length, () => {
+      this.#unhandledCount--;
+      this.grantMemory.release(request.input.length);
+      return streams.handle(request);
+    });
   }
 
   #useGrant(request: GrantEvent): Slices | undefined {
@@ -287,7 +313,7 @@ export class Call extends LiveRun {
       this.send({ type: 'ended' });
     };
     if (this.#frame) return succeed({ value: this.#frame.respond(output, outputDigest) });
-    return this.#codec.decodeThen(output, 'result', succeed);
+    return this.codec.decodeThen(output, 'result', succeed);
   }
 
   /** Only the worker knows which answers the peer took, but the host knows which were never given. */
@@ -301,7 +327,10 @@ export class Call extends LiveRun {
 
   #callError(fault: Fault): PeerwardError {
     this.#ending = { fault };
-    const error = this.errorFor(fault, this.#grantUses?.errors);
+    const error = this.errorFor(
+      fault,
+      new Map([...(this.#grantUses?.errors ?? []), ...(this.streams?.errors ?? [])]),
+    );
     const origin = (error.cause as Error | undefined)?.cause;
     if (!(origin instanceof PeerwardError) || !this.#grantUses?.refusals.has(origin)) return error;
     const refusal = new PeerwardError(origin.code, origin.message, { cause: error.cause });
@@ -309,7 +338,7 @@ export class Call extends LiveRun {
     return withLocationOf(refusal, error.cause);
   }
 
-  protected override get redactor(): Redactor {
+  override get redactor(): Redactor {
     return this.#grantUses?.redactor ?? this.peer.redactor;
   }
 
@@ -319,11 +348,20 @@ export class Call extends LiveRun {
     const { host, code, concurrency } = this.peer;
     concurrency?.leave(this);
     if (!error && !this.#result) return this.peer.settled(undefined);
-    if (error) error.fault = faultOf(error, this.#requestDigest !== undefined, this.machine, this.#grantUses);
+    const { streams } = this;
+    const wasDispatched = this.#requestDigest !== undefined;
+    if (error)
+      error.fault = faultOf(error, {
+        wasDispatched,
+        time: this.machine.time,
+        uses: this.#grantUses,
+        streams,
+      });
     const receipt = this.#receipt(error);
+    if (streams) receipt.streams = streams.end(!error);
     const logs = this.peer.redactLogs(this.machine.progress.logs, this.policy.sizes.logBytes, this.redactor);
     if (this.#liveLogs) this.#inCallersScope(() => this.#liveLogs?.showRest(logs));
-    this.#grantUses?.end(error);
+    this.#grantUses?.end(error, streams?.isAnyUnfinished === true);
     const stored = host.journal?.write({ receipt, bundle: code.bundle, history: this.#history(error) });
     const value = this.#result?.value;
     this.input = '';
@@ -358,6 +396,7 @@ export class Call extends LiveRun {
       start,
       input,
       speaksJson: this.#speaksJson,
+      streams: this.#streamed,
       log,
       logs,
       ending,
@@ -365,67 +404,14 @@ export class Call extends LiveRun {
   }
 
   #receipt(error: PeerwardError | undefined): Receipt {
-    const { policy } = this;
-    const { identity } = this.peer;
-    const { now, cpuMs, taskMs } = this.machine.time;
-    const startedAt = Math.max(this.#madeAt, this.machine.startedAt ?? now);
-    const receipt: Receipt = {
-      id: this.callId,
-      peer: identity.digest,
-      name: identity.name,
-      operation: this.operation,
-      isolation: policy.isolation,
-      profile: this.profile,
-      tags: this.#tags,
-      status: error ? 'failed' : 'succeeded',
-      grants: this.#grantUses?.records ?? [],
-      startedAt: isoTime(this.#madeAtUnixMs),
-      queueMs: roundMs(startedAt - this.#madeAt),
-      runMs: roundMs(now - startedAt),
-      cpuMs: roundMs(Math.min(cpuMs + taskMs, now - startedAt)),
-    };
-    const memoryMb = peakMemoryMb(this.machine.memoryBytes, policy, error);
-    if (memoryMb > 0) receipt.memoryMb = memoryMb;
-    if (error) receipt.errorCode = error.code;
+    const receipt = receiptOf(this, this.peer.identity, this.machine, this.#grantUses?.records ?? [], error);
     if (this.#result?.dropped) receipt.dropped = this.#result.dropped;
     if (this.inputDigest) receipt.inputDigest = this.inputDigest;
     if (this.#result) receipt.outputDigest = this.#result.outputDigest;
     if (this.#requestDigest) {
       receipt.requestDigest = this.#requestDigest;
-      receipt.policyRef = this.#frame?.policyRef ?? policy.ref;
+      receipt.policyRef = this.#frame?.policyRef ?? this.policy.ref;
     }
     return receipt;
   }
-}
-
-const callChannel = tracingChannel<unknown, CallTrace>('peerward.call');
-
-/** Publishes a call on the tracing channel. */
-export function traceCall<Result>(
-  peer: LoadedPeer,
-  operation: string,
-  options: CallOptions,
-  call: () => Promise<Result>,
-): Promise<Result> {
-  if (!callChannel.hasSubscribers) return call();
-  return callChannel.tracePromise(call, { peer: peer.identity, operation, tags: { ...options.tags } });
-}
-
-export function startCall(
-  peer: LoadedPeer,
-  operation: string,
-  input: CallInput,
-  options: CallOptions,
-): Promise<CallResult<unknown>> {
-  const begin = (): Promise<CallResult<unknown>> =>
-    new Promise((resolve, reject) =>
-      new Call(peer, operation, input, options, { resolve, reject }).begin(input),
-    );
-  return traceCall(peer, operation, options, begin);
-}
-
-/** What a caller gave as an operation's name, in a form that a message and a receipt can hold. */
-export function operationName(operation: unknown): string {
-  if (isId(operation)) return operation;
-  return operation === undefined ? '(missing)' : '(invalid)';
 }

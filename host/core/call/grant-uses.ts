@@ -20,6 +20,8 @@ import type { PeerPolicy } from '../loading/peer-policy.js';
 import { runAsGrantOf, type Parent } from './nesting.js';
 import { brokenWorker } from './machine/events.js';
 import { memoryOf, type Decoded } from './sliced-decoding.js';
+import type { StreamOrigin } from './streams/call-streams.js';
+import { discardStreamsIn } from './streams/source.js';
 import type { GrantContext } from '../api/types.js';
 
 /** The shape of an error's code that may stand in a receipt, which holds no free text. */
@@ -42,6 +44,7 @@ export interface GrantCaller extends ValueBound {
   readonly depth: number;
   readonly outerPeers: readonly object[];
   readonly grantMemory: GrantMemory;
+  encode(value: unknown, subject: string, origin: StreamOrigin): string;
   deliver(arrival: Arrival): void;
   fail(error: PeerwardError): void;
 }
@@ -114,21 +117,21 @@ export class GrantUses {
     const answer = (value: unknown): void => this.#answer(use, value);
     const fail = (thrown: unknown): void => this.#fail(use, thrown);
     try {
-      const result = runAsGrantOf(this.#asParent, () => granted(argument.value, this.#newContext()));
-      if (typeof (result as PromiseLike<unknown> | null)?.then === 'function') {
+      // The answer is encoded in the grant's context too, since a stream in it goes on running the grant's code.
+      runAsGrantOf(this.#asParent, () => {
+        const result = granted(argument.value, this.#newContext());
+        if (typeof (result as PromiseLike<unknown> | null)?.then !== 'function') return answer(result);
         Promise.resolve(result).then(answer, fail);
-      } else {
-        answer(result);
-      }
+      });
     } catch (thrown) {
       fail(thrown);
     }
   }
 
-  /** Closes the records, and fires the grants' signal if the call failed or left one unanswered. */
-  end(error: PeerwardError | undefined): void {
+  /** Closes the records, and fires the grants' signal if the call failed or left one unanswered or a stream unread. */
+  end(error: PeerwardError | undefined, hasUnreadStream: boolean): void {
     this.#asParent.hasEnded = true;
-    if (!error && this.#unanswered === 0) return;
+    if (!error && this.#unanswered === 0 && !hasUnreadStream) return;
     // A grant may ignore its signal, so its effect can still happen.
     for (const record of this.records.filter(isUnanswered)) {
       record.errorCode = 'ERR_ABORTED';
@@ -167,12 +170,13 @@ export class GrantUses {
   }
 
   #answer(use: Use, result: unknown): void {
-    if (this.#asParent.hasEnded) return;
+    if (this.#asParent.hasEnded) return discardStreamsIn(result);
     const { grant, record } = use;
     const subject = `the result of host.${record.name}`;
     let value: string;
     try {
-      value = this.#peer.policy.codecOfGrant(record.name).encode(result, subject, this.redactor);
+      const codec = this.#peer.policy.codecOfGrant(record.name);
+      value = this.#caller.encode(result, subject, { name: `host.${record.name}`, codec, fault: 'grant' });
       checkFit(subject, value, 'input', this.#caller);
     } catch (error) {
       return this.#refuseResult(use, error as PeerwardError);

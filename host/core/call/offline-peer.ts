@@ -9,6 +9,7 @@ import { OUT_OF_TIME } from '../../../shared/faults.js';
 import type { SizeLimits } from '../../../shared/limits.js';
 import type { ErrorCode, LogEntry, ProfileName } from '../../../shared/receipt.js';
 import type {
+  CallCommand,
   CallStart,
   Command,
   Delivery,
@@ -44,6 +45,7 @@ export interface OfflineCall extends CallStart {
   input: string;
   callLimits?: SizeLimits | undefined;
   speaksJson?: true | undefined;
+  streams?: CallCommand['streams'];
 }
 
 /** What a run did. It has an `output` or an `errorCode`, unless its answers ran out. */
@@ -125,11 +127,12 @@ class OfflineRun extends RunDriver {
   protected startCommand({ seed, now, timeOrigin, deadline }: CallStart, budget: TurnBudget): Command {
     const turn = { run: this.id, peer: this.peerId, ...budget };
     if (!this.#call) return { type: 'load', ...turn, spec: this.#spec };
-    const { operation, input, speaksJson, profile } = this.#call;
+    const { operation, input, speaksJson, streams, profile } = this.#call;
     const request = {
       operation,
       input,
       speaksJson,
+      streams,
       profile,
       limits: this.#call.callLimits,
       requestDigest: digestOf(input),

@@ -4,7 +4,7 @@
  */
 import type { SizeLimits } from '../../../shared/limits.js';
 import type { LogEntry, Receipt } from '../../../shared/receipt.js';
-import type { CallStart, Fault, PeerSpec } from '../../../shared/worker-messages.js';
+import type { CallCommand, CallStart, Fault, PeerSpec } from '../../../shared/worker-messages.js';
 import type { RunLog } from '../call/machine/run-log.js';
 import type { TimeLimits } from '../call/machine/time-budget.js';
 
@@ -25,6 +25,7 @@ export interface CallHistory {
   start: CallStart;
   input: string;
   speaksJson: true | undefined;
+  streams: CallCommand['streams'];
   log: RunLog;
   /** Before redaction. */
   logs: LogEntry[];

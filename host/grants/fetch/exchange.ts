@@ -24,7 +24,7 @@ interface ExchangeSettings {
 }
 
 /** Each chunk has passed the limit on size and the search for secrets. Reading it throws if a later one fails. */
-export type ChunkedAnswer = Omit<FetchAnswer, 'body'> & { body: AsyncIterable<Buffer> };
+export type ChunkedAnswer = FetchAnswer<AsyncIterable<Buffer>>;
 
 const BODY_HEADERS = ['content-encoding', 'content-language', 'content-location', 'content-type'];
 const CREDENTIAL_HEADERS = ['authorization', 'cookie'];

@@ -4,7 +4,7 @@
  */
 import { Buffer } from 'node:buffer';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
-import type { FetchAnswer, FetchRequest } from '../../../shared/fetch-messages.js';
+import { BODILESS_STATUSES, type FetchAnswer, type FetchRequest } from '../../../shared/fetch-messages.js';
 import { withTraits } from '../../core/seams/grant-traits.js';
 import type { GrantContext } from '../../core/api/types.js';
 import { PUBLIC } from '../../support/origin-patterns.js';
@@ -13,14 +13,20 @@ import { AddressPolicy } from './addresses.js';
 import { AllowList } from './allow-list.js';
 import { AttachedHeaders } from './attached-headers.js';
 import { createClient } from './client.js';
-import { exchange } from './exchange.js';
+import { exchange, type ChunkedAnswer } from './exchange.js';
 import { FETCH_OPTIONS, type FetchGrantOptions } from './options.js';
 import { readRequest } from './request.js';
 
-export type FetchGrant = (
-  request: FetchRequest,
-  context?: Pick<GrantContext, 'signal'>,
-) => Promise<FetchAnswer>;
+export interface FetchGrant {
+  (request: FetchRequest & { stream?: false }, context?: Pick<GrantContext, 'signal'>): Promise<FetchAnswer>;
+  (
+    request: FetchRequest,
+    context?: Pick<GrantContext, 'signal'>,
+  ): Promise<FetchAnswer<Uint8Array | AsyncIterable<Uint8Array>>>;
+}
+
+/** A body that says it is this short comes with its headers, which saves the peer a round trip. */
+const SHORT_BODY_BYTES = 64 * 1024;
 
 /** A refusal stays as it is. Anything else is a `TypeError`, as from any `fetch`. */
 function failureFor(cause: unknown, origin: string): Error {
@@ -38,6 +44,59 @@ async function collect(body: AsyncIterable<Buffer>): Promise<Uint8Array> {
   return new Uint8Array(Buffer.concat(chunks));
 }
 
+function isShort({ status, headers }: ChunkedAnswer, method: string): boolean {
+  if (method === 'HEAD' || BODILESS_STATUSES.includes(status)) return true;
+  const byName = new Map(headers);
+  return !byName.has('content-encoding') && Number(byName.get('content-length')) <= SHORT_BODY_BYTES;
+}
+
+/** Unlike a generator, it can be closed before it is read and while a read is pending. */
+function streamOf(body: AsyncIterable<Buffer>, request: OpenRequest): AsyncIterableIterator<Uint8Array> {
+  const chunks = body[Symbol.asyncIterator]();
+  const stream: AsyncIterableIterator<Uint8Array> = {
+    [Symbol.asyncIterator]: () => stream,
+    async next() {
+      const step = await chunks.next().catch((thrown: unknown) => Promise.reject(request.fail(thrown)));
+      if (step.done) request.finish();
+      return step;
+    },
+    return() {
+      request.fail(undefined);
+      return Promise.resolve({ done: true, value: undefined });
+    },
+  };
+  return stream;
+}
+
+/** A request until the last byte of its answer. It has a time limit, and holds a connection. */
+class OpenRequest {
+  readonly signal: AbortSignal;
+  readonly #own = new AbortController();
+  readonly #origin: string;
+  readonly #timer: NodeJS.Timeout;
+
+  constructor(origin: string, timeoutMs: number, ofCall: AbortSignal | undefined) {
+    this.#origin = origin;
+    this.signal = AbortSignal.any(ofCall ? [ofCall, this.#own.signal] : [this.#own.signal]);
+    this.#timer = setTimeout(() => {
+      const message = `fetch: no whole response within ${timeoutMs} ms; raise the grant's timeoutMs`;
+      this.#own.abort(new PeerwardError('ERR_LIMIT', message));
+    }, timeoutMs);
+  }
+
+  finish(): void {
+    clearTimeout(this.#timer);
+  }
+
+  /** Frees the connection, and gives the error for the peer. */
+  fail(thrown: unknown): Error {
+    const error = this.signal.aborted ? (this.signal.reason as Error) : failureFor(thrown, this.#origin);
+    this.finish();
+    this.#own.abort();
+    return error;
+  }
+}
+
 /** Gives a peer a global `fetch` that reaches what `allow` lists and nothing else. */
 export function fetchGrant<Context = unknown>(options: FetchGrantOptions<Context>): FetchGrant {
   const settings = readOptions(options, FETCH_OPTIONS, 'fetchGrant');
@@ -52,29 +111,27 @@ export function fetchGrant<Context = unknown>(options: FetchGrantOptions<Context
   };
   const exchangeSettings = { ...settings, allowList, attached, clients };
 
-  const grant: FetchGrant = async (input, context) => {
+  async function grant(
+    input: FetchRequest,
+    context?: Pick<GrantContext, 'signal'>,
+  ): Promise<FetchAnswer<unknown>> {
     const request = readRequest(input);
-    const own = new AbortController();
-    const signal = AbortSignal.any(context?.signal ? [context.signal, own.signal] : [own.signal]);
-    const timer = setTimeout(() => {
-      const message = `fetch: no whole response within ${timeoutMs} ms; raise the grant's timeoutMs`;
-      own.abort(new PeerwardError('ERR_LIMIT', message));
-    }, timeoutMs);
+    const open = new OpenRequest(request.url.origin, timeoutMs, context?.signal);
     try {
       // An application may call the grant by itself, with no call around it.
-      const ofCall = (context?.signal ? context : { ...context, signal }) as GrantContext;
-      const answer = await exchange(request, exchangeSettings, ofCall, signal);
-      return { ...answer, body: await collect(answer.body) };
+      const ofCall = (context?.signal ? context : { ...context, signal: open.signal }) as GrantContext;
+      const answer = await exchange(request, exchangeSettings, ofCall, open.signal);
+      if (input.stream && !isShort(answer, request.method))
+        return { ...answer, body: streamOf(answer.body, open) };
+      const body = await collect(answer.body);
+      open.finish();
+      return { ...answer, body };
     } catch (thrown) {
-      signal.throwIfAborted();
-      own.abort();
-      throw failureFor(thrown, request.url.origin);
-    } finally {
-      clearTimeout(timer);
+      throw open.fail(thrown);
     }
-  };
+  }
 
-  return withTraits(grant, {
+  return withTraits(grant as FetchGrant, {
     reach: { hosts: allowList.origins, folders: [], commands: [], secrets: attached.secretNames },
     secretValues: attached.secretValues,
     global: 'fetch',

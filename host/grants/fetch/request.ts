@@ -9,7 +9,7 @@ import {
   type FetchRequest,
   type HeaderPair,
 } from '../../../shared/fetch-messages.js';
-import { aListOf, aText, oneOf, quote, type Rule, type Rules } from '../../../shared/options.js';
+import { aBoolean, aListOf, aText, oneOf, quote, type Rule, type Rules } from '../../../shared/options.js';
 import { readFields } from '../options.js';
 
 /** A request that is well formed, though perhaps not allowed. */
@@ -74,6 +74,7 @@ const REQUEST_RULES: Rules<FetchRequest> = {
     expected: 'a string or a Uint8Array',
   },
   redirect: oneOf(REDIRECT_MODES),
+  stream: aBoolean,
 };
 
 export function fetchError(code: ErrorCode, problem: string, options?: { cause: unknown }): PeerwardError {

@@ -2,6 +2,7 @@
  * Says where two runs first differ in their grant calls, their logs and their result.
  * @module
  */
+import { isInternal } from '../../../shared/internal-requests.js';
 import { isRecord } from '../../../shared/options.js';
 import { boundReason } from '../../../shared/reason.js';
 import type { LogEntry } from '../../../shared/receipt.js';
@@ -26,6 +27,7 @@ const EXCERPT_BYTES = 240;
 const redactor = new Redactor();
 
 export function showGrantCall({ name, input }: GrantRequest): string {
+  if (isInternal(name)) return `${name.replace(/^\W+/, '')} ${input}`;
   // The input of a slow task may be a password.
   if (isSlowTask(name)) return `${name.slice(SLOW_TASK_MARK.length)}(…)`;
   return `host.${name}(${input})`;

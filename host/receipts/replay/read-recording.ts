@@ -12,6 +12,7 @@ import { ISOLATIONS, LOG_LEVELS, type ProfileName, type Receipt } from '../../..
 import { MAX_RECORDED_LENGTH } from '../../core/seams/journal.js';
 import { isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
+import { STREAMED_PARTS } from '../../../shared/worker-messages.js';
 import { aLocale, aTimeZone } from '../../core/api/locale-options.js';
 import { LIMIT_RULES } from '../../core/api/option-rules.js';
 import { showFile } from '../../support/documents/problems.js';
@@ -104,6 +105,7 @@ const RECORDING: z.ZodType<Recording> = z.object({
   proved: inJson(z.array(provedOperation)).optional(),
   limits: sizeLimits.extend({ timeoutMs: aLimit(LIMIT_RULES.timeoutMs), cpuMs: aLimit(LIMIT_RULES.cpuMs) }),
   callLimits: sizeLimits.optional(),
+  streams: z.enum(STREAMED_PARTS).optional(),
   topLevel: z.object({ seed, now, deliveries: z.array(delivery), requests: requests.optional() }),
   seed,
   now,

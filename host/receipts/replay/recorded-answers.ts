@@ -6,6 +6,7 @@
 import Denque from 'denque';
 import TinyQueue from 'tinyqueue';
 import { OUT_OF_TIME } from '../../../shared/faults.js';
+import { getsNoAnswer } from '../../../shared/internal-requests.js';
 import type { Recording } from './recording.js';
 import type { Delivery, Fault, GrantEvent, GrantRequest } from '../../../shared/worker-messages.js';
 import type { AnswerSource } from '../../core/call/offline-peer.js';
@@ -59,6 +60,7 @@ export class RecordedAnswers implements AnswerSource {
   }
 
   asked({ grant, name, input }: GrantEvent): void {
+    if (getsNoAnswer(name)) return;
     const recorded = this.#questions.get(keyOf({ name, input }))?.shift();
     const step = recorded === undefined ? undefined : this.#answers.get(recorded);
     if (step) this.#due.push({ ...step, delivery: { ...step.delivery, grant } as Delivery });

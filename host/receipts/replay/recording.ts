@@ -54,6 +54,7 @@ export interface Recording extends CallStart, RunReport {
   proved?: ProvedOperation[] | undefined;
   limits: SizeLimits & { timeoutMs: number; cpuMs: number };
   callLimits?: SizeLimits | undefined;
+  streams?: CallHistory['streams'];
   topLevel: RunStart & { deliveries: Delivery[]; requests?: GrantRequest[] | undefined };
   input: string;
   /** The deliveries of each turn after the first. */
@@ -101,6 +102,7 @@ export function packRecording(receipt: Receipt, history: CallHistory): Buffer | 
     proved: spec.proved && JSON.stringify(spec.proved),
     limits: { timeoutMs: limits.timeoutMs, cpuMs: limits.cpuMs, ...spec.limits },
     callLimits: history.callLimits,
+    streams: history.streams,
     topLevel: { seed, now, deliveries: deliveries.map(packDelivery), ...(requests && { requests }) },
     seed: start.seed,
     now: start.now,

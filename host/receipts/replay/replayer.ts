@@ -178,7 +178,7 @@ export class Replayer {
       locale,
       timeZone,
       structured: recording.structured,
-      omitsZoneName: recording.engine.endsWith('environment 1'),
+      actsAsVersion1: recording.engine.endsWith('environment 1'),
     };
     const peer = new OfflinePeer(this.#workerFor(recording.isolation), spec, start);
     const loadMs = Math.max(timeoutMs, cpuMs, MIN_LOAD_MS);

@@ -27,7 +27,7 @@ export interface ModuleScope {
   setTimeout: (callback: () => void, delayMs: number) => unknown;
   /** QuickJS's own conversions, which are several times quicker than a bridged function. V8 has none. */
   engineText: EngineText | undefined;
-  useFetchGrant: (request: unknown, signal: AbortSignal | undefined) => Promise<unknown>;
+  useFetchGrant: (request: object, signal: AbortSignal | undefined) => Promise<unknown>;
 }
 
 /** The guest code of each lazy module exports one as `install`. */

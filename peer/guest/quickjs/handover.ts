@@ -2,7 +2,7 @@
  * What the thread worker and the harness inside QuickJS hand to each other, once, when the engine starts.
  * @module
  */
-import type { PeerSpec } from '../../../shared/worker-messages.js';
+import type { CallCommand, PeerSpec } from '../../../shared/worker-messages.js';
 import type { Bridge } from '../bridge.js';
 import type { CallBridged } from '../lazy-modules/call-worker.js';
 import type { ModuleBody } from '../lazy-modules/scope.js';
@@ -23,13 +23,19 @@ export interface Natives extends Required<Omit<Bridge, 'isResolveFunction'>> {
 export interface Entries {
   preload(moduleName: string): void;
   /** Defines the global `fetch`, which will use the grant of this name. */
-  offerFetch(grant: string): void;
+  offerFetch(grant: string, streamsBodies: boolean): void;
   /** Comes before `load`. `jsonGrants` is a JSON list. */
   useStructuredValues(jsonGrants: string): void;
   load(main: unknown, describes: PeerSpec['describes'], tests: unknown): void;
   /** Drops what the top level left pending, and builds the run that every call will start from. */
   prepareCalls(grantNames: string): void;
-  call(operation: string, input: string, isPlain: boolean, speaksJson: boolean): void;
+  call(
+    operation: string,
+    input: string,
+    isPlain: boolean,
+    speaksJson: boolean,
+    streams: CallCommand['streams'],
+  ): void;
   /** Only for an image in which no peer has run. `proved` is a `ProvedOperation` as JSON text. */
   callProved(proved: string, input: string, isPlain: boolean): void;
   review(operation: string, input: string, isPlain: boolean, output: string | undefined): void;

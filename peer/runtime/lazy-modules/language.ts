@@ -15,7 +15,11 @@ export const LANGUAGE_MODULES: LazyModules = {
         inspectDescription(String(description), Object(options) as Record<string, unknown>),
     },
   },
-  // The harness loads this one by name.
+  // The harness loads these two by name.
+  'host-streams': {
+    source: 'host-streams/host-streams.ts',
+    usedBy: /\bfor await\b|\basync function\s*\*|\bfetch\(/,
+  },
   'structured-values': { source: 'values/structured.ts' },
   // These three are for QuickJS alone, whose harness and sandbox load them by name.
   'call-sites': { source: 'language/call-sites.ts' },

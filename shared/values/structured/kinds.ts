@@ -3,7 +3,7 @@
  * `structuredClone` does, so a subclass or an object of another realm counts, and an imitation does not.
  * @module
  */
-import { Refusal, tagOf, withArticle } from '../refusal.js';
+import { Refusal, STREAM_ADVICE, tagOf, withArticle } from '../refusal.js';
 
 // Taken now, because a peer may replace them later.
 const { apply, getOwnPropertyDescriptor } = Reflect;
@@ -42,6 +42,7 @@ const NativeError = Error;
 const HIDDEN_STATE = /^((Async)?Generator|(Intl|Temporal|WebAssembly)\..+|(.+ )?Iterator( .+)?|KeyObject)$/;
 
 const ADVICE: Record<string, string> = {
+  ...STREAM_ADVICE,
   Blob: 'send its bytes',
   File: 'send its bytes',
   Headers: 'send its entries',

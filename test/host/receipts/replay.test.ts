@@ -88,6 +88,22 @@ test.each(['thread', 'process'])(
   },
 );
 
+test.each(['thread', 'process'])('streams replay chunk by chunk, in a %s', async (isolation) => {
+  const { dir, host } = await withLedger({ record: 'all' });
+  const source = (factor) => `export async function* scale(numbers, host) {
+    for await (const number of numbers) yield number * ${factor};
+    for await (const number of await host.more()) if (yield number, number > 0.9) break;
+  }`;
+  async function* random() {
+    for (let count = 0; count < 50; count++) yield count % 7 ? Math.random() : await sleep(1, 0);
+  }
+  const peer = await host.load({ source: source(2) }, { isolation, grants: { more: random } });
+  expect((await all(peer.stream('scale', random()))).length).toBeGreaterThan(50);
+  const verdictWith = async (options) => (await all(replayAll({ ledger: dir, ...options })))[0].verdict;
+  expect(await verdictWith({})).toBe('same');
+  expect(await verdictWith({ with: { source: source(3) } })).toBe('different');
+});
+
 test('scripts, frames, fetches, limits and refused values replay with nothing running', async () => {
   const { dir, host } = await withLedger({ record: 'all' });
   const server = createServer((_, response) => response.end(String(Math.random()))).listen(0, '127.0.0.1');

@@ -7,6 +7,7 @@
  * @module
  */
 import { PeerwardError } from '../../../../shared/errors.js';
+import { isInternal } from '../../../../shared/internal-requests.js';
 import type { SizeLimits } from '../../../../shared/limits.js';
 import type { LogEntry } from '../../../../shared/receipt.js';
 import { MAX_SLOW_TASKS } from '../../../../shared/slow-tasks.js';
@@ -80,6 +81,8 @@ export class RunMachine {
   #repeatedCpuMs = 0;
   #hasReturned = false;
   #hasLimit = false;
+  /** Of grants and slow tasks. */
+  #useCount = 0;
 
   constructor(settings: MachineSettings) {
     this.#settings = settings;
@@ -222,8 +225,10 @@ export class RunMachine {
 
   #request(request: GrantEvent): void {
     // The first request past a limit fails the call, after those before it have started. No later one matters.
-    if (request.grant > this.#settings.sizes.grantCalls + MAX_SLOW_TASKS) return;
-    if (this.progress.addRequest(request)) this.#effects.push({ type: 'use-grant', request });
+    if (this.#useCount > this.#settings.sizes.grantCalls + MAX_SLOW_TASKS) return;
+    if (!this.progress.addRequest(request)) return;
+    if (!isInternal(request.name)) this.#useCount++;
+    this.#effects.push({ type: 'use-grant', request });
   }
 
   #openInbox(): Inbox {

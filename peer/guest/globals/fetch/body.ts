@@ -15,35 +15,44 @@ function asBytes(content: Content): Uint8Array {
   return typeof content === 'string' ? load('text').encodeUtf8(content) : content;
 }
 
-async function readWhole(stream: ReadableStream<unknown>): Promise<Uint8Array> {
-  const reader = stream.getReader();
+async function readWhole(next: () => Promise<{ done?: boolean; value?: unknown }>): Promise<Uint8Array> {
   const parts: Uint8Array[] = [];
-  for (let next = await reader.read(); !next.done; next = await reader.read()) {
-    if (!(next.value instanceof Uint8Array)) throw new TypeError('Received non-Uint8Array chunk');
-    parts.push(new Uint8Array(next.value));
+  for (let step = await next(); !step.done; step = await next()) {
+    if (!(step.value instanceof Uint8Array)) throw new TypeError('Received non-Uint8Array chunk');
+    parts.push(new Uint8Array(step.value));
   }
   return joinBytes(parts);
+}
+
+/** The body of a response that is still arriving. */
+export class Arriving {
+  constructor(readonly chunks: Required<Pick<AsyncIterator<Uint8Array>, 'next' | 'return'>>) {}
 }
 
 export class Body {
   /** Absent once it has been taken, or has become a stream. */
   #content: Content | undefined;
+  #arriving: Arriving | undefined;
   #stream: ReadableStream | undefined;
   #isTaken = false;
 
   /** `isStreamed` says that the peer gave a stream, and not data that is all there. */
   constructor(
-    source: Content | ReadableStream,
+    source: Content | Arriving | ReadableStream,
     readonly isStreamed = false,
   ) {
     if (typeof source === 'string' || source instanceof Uint8Array) this.#content = source;
+    else if (source instanceof Arriving) this.#arriving = source;
     else this.#stream = source;
   }
 
   get stream(): ReadableStream {
     if (this.#stream) return this.#stream;
-    this.#stream = load('web-streams').streamOfBytes(asBytes(this.#content ?? ''));
-    this.#content = undefined;
+    const { streamOfBytes, streamOfChunks } = load('web-streams');
+    this.#stream = this.#arriving
+      ? streamOfChunks(this.#arriving.chunks)
+      : streamOfBytes(asBytes(this.#content ?? ''));
+    this.#content = this.#arriving = undefined;
     if (this.#isTaken) this.#stream.getReader();
     return this.#stream;
   }
@@ -61,9 +70,13 @@ export class Body {
   take(): Content | Promise<Uint8Array> {
     this.checkUsable();
     const content = this.#content;
-    this.#content = undefined;
+    const arriving = this.#arriving;
+    this.#content = this.#arriving = undefined;
     this.#isTaken = true;
-    return content ?? readWhole(this.#stream as ReadableStream);
+    if (content !== undefined) return content;
+    if (arriving) return readWhole(arriving.chunks.next);
+    const reader = (this.#stream as ReadableStream).getReader();
+    return readWhole(() => reader.read());
   }
 
   clone(): Body {
@@ -76,10 +89,11 @@ export class Body {
 
   /** Gives the content to a new body, and counts as used. */
   move(): Body {
-    if (!this.#stream) return new Body(this.take() as Content);
+    if (!this.#stream && !this.#arriving) return new Body(this.take() as Content);
     this.checkUsable();
+    const { stream } = this;
     this.#isTaken = true;
-    return new Body(this.#stream.pipeThrough(new (load('web-streams').TransformStream)()), this.isStreamed);
+    return new Body(stream.pipeThrough(new (load('web-streams').TransformStream)()), this.isStreamed);
   }
 }
 

@@ -4,8 +4,9 @@
  * @module
  */
 import type { FetchAnswer, FetchRequest } from '../../../../shared/fetch-messages.js';
+import type { HostStream } from '../host-streams/host-stream.js';
 import { scope } from '../web-idl/neighbours.js';
-import { bodyFrom, type Body } from './body.js';
+import { Arriving, bodyFrom, type Body } from './body.js';
 import { Headers, pairsOf } from './headers.js';
 import { Request, requestStateOf, type RequestInit, type RequestState } from './request.js';
 import { responseTo, type Response } from './response.js';
@@ -31,6 +32,27 @@ function unlessAborted<Value>(pending: Promise<Value>, signal: AbortSignal | und
   });
 }
 
+/** The host's bodies up to about this length arrive whether or not they are read, which frees their connections. */
+const READ_AHEAD_LENGTH = 1024 * 1024;
+
+function arrivingFrom(stream: HostStream, signal: AbortSignal | undefined): Arriving {
+  const cancel = (): Promise<IteratorResult<Uint8Array>> => {
+    signal?.removeEventListener('abort', onAbort);
+    return stream.return() as Promise<IteratorResult<Uint8Array>>;
+  };
+  const onAbort = (): void => void cancel();
+  async function next(): Promise<IteratorResult<Uint8Array>> {
+    const step = await stream.next().catch(rethrowInClass);
+    if (signal?.aborted) throw signal.reason;
+    if (step.done) signal?.removeEventListener('abort', onAbort);
+    return step as IteratorResult<Uint8Array>;
+  }
+  if (signal?.aborted) onAbort();
+  else signal?.addEventListener('abort', onAbort);
+  stream.readAhead(READ_AHEAD_LENGTH);
+  return new Arriving({ next, return: cancel });
+}
+
 function outgoingOf(resource: unknown, init: RequestInit): Outgoing {
   if (requestStateOf(resource)) {
     const state = requestStateOf(new Request(resource, init)) as RequestState;
@@ -48,6 +70,12 @@ export async function fetch(resource: unknown, init?: RequestInit | null): Promi
   const content = given?.take();
   const body = content instanceof Promise ? await unlessAborted(content, signal) : content;
   const request = { url, method, headers: pairsOf(headers), body, redirect } as FetchRequest;
-  const answer = scope.useFetchGrant(request, signal).catch(rethrowInClass);
-  return responseTo((await unlessAborted(answer, signal)) as FetchAnswer, method);
+  const answer = scope.useFetchGrant(request, signal) as Promise<FetchAnswer<Uint8Array | HostStream>>;
+  const response = answer.then(({ body: sent, ...head }) => {
+    return responseTo(
+      { ...head, body: sent instanceof Uint8Array ? sent : arrivingFrom(sent, signal) },
+      method,
+    );
+  }, rethrowInClass);
+  return await unlessAborted(response, signal);
 }

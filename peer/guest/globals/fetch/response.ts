@@ -2,9 +2,9 @@
  * `Response`.
  * @module
  */
-import { REDIRECT_STATUSES, type FetchAnswer } from '../../../../shared/fetch-messages.js';
+import { BODILESS_STATUSES, REDIRECT_STATUSES, type FetchAnswer } from '../../../../shared/fetch-messages.js';
 import { defineInterface, optionsOf, toText } from '../web-idl/web-idl.js';
-import { Body, bodyFrom, defineBodyMembers, type Message } from './body.js';
+import { Body, bodyFrom, defineBodyMembers, type Arriving, type Message } from './body.js';
 import { Headers, makeImmutable, type HeadersInit } from './headers.js';
 import { parseUrl } from './request.js';
 
@@ -17,8 +17,6 @@ interface ResponseInit {
 interface State extends Message, Omit<FetchAnswer, 'headers' | 'body'> {
   type: 'default' | 'basic' | 'error';
 }
-
-const BODILESS_STATUSES = [101, 103, 204, 205, 304];
 
 let stateOf: (response: Response) => State;
 
@@ -130,7 +128,10 @@ defineInterface(Response, [
   'url',
 ]);
 
-export function responseTo({ headers, body, ...head }: FetchAnswer, method: string | undefined): Response {
+export function responseTo(
+  { headers, body, ...head }: FetchAnswer<Uint8Array | Arriving>,
+  method: string | undefined,
+): Response {
   const hasNoBody = BODILESS_STATUSES.includes(head.status) || method?.toUpperCase() === 'HEAD';
   return responseWith({
     ...head,

@@ -61,6 +61,30 @@ function streamOfBytes(bytes: Uint8Array, partEnds: number[] = []): ReadableStre
   return stream as unknown as ReadableStream<Uint8Array>;
 }
 
+/** A byte stream that reads a chunk only when one is asked for. */
+function streamOfChunks(
+  chunks: Required<Pick<AsyncIterator<Uint8Array>, 'next' | 'return'>>,
+): ReadableStream<Uint8Array> {
+  let isCancelled = false;
+  const stream = new polyfill.ReadableStream({
+    type: 'bytes',
+    async pull(controller) {
+      let step = await chunks.next();
+      // A byte stream takes no empty chunk.
+      while (!step.done && step.value.length === 0) step = await chunks.next();
+      if (isCancelled) return;
+      if (!step.done) return controller.enqueue(step.value);
+      controller.close();
+      controller.byobRequest?.respond(0);
+    },
+    async cancel() {
+      isCancelled = true;
+      await chunks.return();
+    },
+  });
+  return stream as unknown as ReadableStream<Uint8Array>;
+}
+
 /** Whether anything has read from the stream, or cancelled it. */
 function isDisturbed(stream: ReadableStream): boolean {
   return (stream as unknown as Internals)._disturbed;
@@ -76,6 +100,7 @@ interface StreamsModule {
   ReadableStream: typeof ReadableStream & { from(items: AsyncIterable<unknown>): ReadableStream };
   TransformStream: typeof TransformStream;
   streamOfBytes: typeof streamOfBytes;
+  streamOfChunks: typeof streamOfChunks;
   isDisturbed: typeof isDisturbed;
 }
 
@@ -88,5 +113,5 @@ export const install: Install = (scope) => {
     CompressionStream,
     DecompressionStream,
   };
-  return { ...classes, 'node:stream/web': classes, streamOfBytes, isDisturbed };
+  return { ...classes, 'node:stream/web': classes, streamOfBytes, streamOfChunks, isDisturbed };
 };
