@@ -152,7 +152,7 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
       yield 1;
       throw broken;
     }
-    expect((await peer.call('recover', breaking())).value).toEqual([1, 'the disk [redacted] failed']);
+    expect((await peer.call('recover', breaking())).value).toEqual([1, 'the disk [REDACTED] failed']);
     const error = await failure(all(peer.stream('pass', breaking())), 'ERR_THROWN');
     expect([error.fault, causeChain(error).includes(broken)]).toEqual(['caller', true]);
     expect((await failure(peer.call('recover', from([new Map()])), 'ERR_VALUE')).fault).toBe('caller');
