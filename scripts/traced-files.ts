@@ -14,6 +14,13 @@ const REQUIRED_LIST = 'traced-packages.cjs';
 
 const NOTICE = '// Tells file tracers what peerward needs at run time. This file is never run.';
 
+/**
+ * A tracer passes over a file that does not exist. A bundler that follows the list, as Turbopack does when it inlines
+ * peerward, fails the build and prints the file's name.
+ */
+const ADVICE_AS_FILE =
+  'peerward cannot be bundled; mark it as external, in Next.js with serverExternalPackages';
+
 const LAZY_PACKAGE = /\bloadPackage\(["']([^"']+)["']\)/g;
 
 /** Its main file imports the linker, which a thread loads by path. */
@@ -40,7 +47,7 @@ export async function writeTracedFiles(folder: string, entries: string[], assets
   const read = files.filter((file) => assets.some((asset) => file === asset || file.startsWith(`${asset}/`)));
   const list = [
     ...imported.map((specifier) => `import "${specifier}";`),
-    ...read.map((file) => `new URL("./${file}", import.meta.url);`),
+    ...[ADVICE_AS_FILE, ...read].map((file) => `new URL("./${file}", import.meta.url);`),
   ];
   // A tracer takes a package in a `try` to be optional.
   const required = packages.map((name) => `try { require("${name}"); import("${name}"); } catch {}`);

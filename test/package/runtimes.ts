@@ -40,6 +40,7 @@ export function describeRuntimes(project: string) {
         zlib: 'abc',
         url: 'https://example.com/c',
         script: 42,
+        files: 2,
         badSource: expect.stringMatching(/^ERR_LOAD source:1:14: /),
         closed: failsWith('ERR_CLOSED'),
       });

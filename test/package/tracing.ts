@@ -92,6 +92,7 @@ export function describeTracing(project: string) {
     test.each([
       ['peerward/dist/guest/quickjs.wasm', 'prebuiltThread'],
       ['peerward/dist/guest/url.bytecode', 'prebuiltThread'],
+      ['peerward/dist/intelligence.peer', 'builtIn'],
       ['quickjs-wasi', 'prebuiltThread'],
       ['piscina/dist/worker.js', 'prebuiltThread'],
       ['peerward/dist/process/main.js', 'prebuiltProcess'],

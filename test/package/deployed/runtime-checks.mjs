@@ -24,6 +24,11 @@ const SOURCE = `
   export const link = (path) => new URL(path, 'https://example.com/a/b').href;
 `;
 
+const FILES = {
+  entry: 'main.ts',
+  files: { 'main.ts': 'export * from "./two.js";', 'two.js': Buffer.from('export const two = () => 2;') },
+};
+
 const host = createHost({ limits: { timeoutMs: 30_000 } });
 const failure = (error) => `${error.code} ${error.message}`;
 const outcome = (call) => call.then(({ value }) => value, failure);
@@ -46,6 +51,7 @@ const CHECKS = {
       zlib: await outcome(peer.call('zip', 'abc')),
       url: await outcome(peer.call('link', '../c')),
       script: await outcome(host.run('const n: number = 21; return n * 2')),
+      files: await outcome(host.load(FILES).then((plugin) => plugin.call('two'))),
       badSource: await host.load({ source: 'export const = 1' }).catch(failure),
     };
     await host.close();
