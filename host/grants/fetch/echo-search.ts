@@ -1,6 +1,6 @@
 /**
  * Finds secrets in an answer, whether it comes whole or in chunks that are cut anywhere. An answer is searched as
- * bytes, one character each, in time that is linear in its length for each spelling of a secret.
+ * bytes, one character each.
  * @module
  */
 import { Buffer } from 'node:buffer';
@@ -38,126 +38,79 @@ function withheld(status: number): Error {
   );
 }
 
-/**
- * Takes the chunks of one answer in turn. Returns the longest end of the answer so far that could begin a secret,
- * or nothing once it has found a whole one.
- */
-type Matcher = (chunk: string) => string | undefined;
-
-/** The Knuth-Morris-Pratt search, whose only state between chunks is how much of the text has matched. */
-class Substring {
-  /** For each length of a match, the longest shorter match that ends at the same place. */
-  readonly #fallbacks: Uint32Array;
-
-  constructor(readonly text: string) {
-    this.#fallbacks = new Uint32Array(text.length + 1);
-    for (let at = 1; at < text.length; at++) {
-      this.#fallbacks[at + 1] = this.#extend(this.#fallbacks[at]!, text.charCodeAt(at));
-    }
-  }
-
-  start(): Matcher {
-    const { text } = this;
-    let matched = 0;
-    return (chunk) => {
-      for (let at = 0; at < chunk.length; at++) {
-        if (matched === 0) at = chunk.indexOf(text[0]!, at);
-        if (at === -1) break;
-        matched = this.#extend(matched, chunk.charCodeAt(at));
-        if (matched === text.length) return undefined;
-      }
-      return text.slice(0, matched);
-    };
-  }
-
-  #extend(matched: number, code: number): number {
-    let length = matched;
-    while (length > 0 && this.text.charCodeAt(length) !== code) length = this.#fallbacks[length]!;
-    return this.text.charCodeAt(length) === code ? length + 1 : 0;
-  }
+/** One spelling of a secret. */
+interface Pattern {
+  text: string;
+  /** For a secret of a few characters, which counts only as a whole word. */
+  word?: RegExp;
 }
 
-/** A secret of a few characters, which counts only as a whole word. */
-class Word {
-  readonly #whole: RegExp;
-  readonly #begun: RegExp;
+function wordPattern(text: string): Pattern {
+  return { text, word: new RegExp(WORD_START + escapeRegExp(text) + WORD_END, 'g') };
+}
 
-  constructor(readonly text: string) {
-    const starts = Array.from(text, (_, at) => escapeRegExp(text.slice(0, at + 1)));
-    this.#whole = new RegExp(WORD_START + escapeRegExp(text) + WORD_END, 'g');
-    this.#begun = new RegExp(`${WORD_START}(?:${starts.join('|')})$`, 'g');
-  }
-
-  start(): Matcher {
-    const { length } = this.text;
-    let earlier = '';
-    return (chunk) => {
-      const window = earlier + chunk;
-      this.#whole.lastIndex = Math.max(0, earlier.length - length);
-      if (this.#whole.test(window)) return undefined;
-      earlier = window.slice(-(length + LONGEST_ESCAPE));
-      this.#begun.lastIndex = Math.max(0, window.length - length);
-      return this.#begun.exec(window)?.[0] ?? '';
-    };
-  }
+/** The first `seenLength` characters of `window` have been searched before. */
+function isIn(window: string, seenLength: number, { text, word }: Pattern): boolean {
+  const from = Math.max(0, seenLength - text.length);
+  if (!word) return window.includes(text, from);
+  word.lastIndex = from;
+  return word.test(window);
 }
 
 /** Each method throws `ERR_DENIED` for an echo. Cutting it out would pass off altered data as the server's. */
 export class EchoSearch {
-  readonly #patterns: (Substring | Word)[];
+  readonly #patterns: Pattern[];
+  readonly #longest: number;
 
   /** `base` is a search whose secrets count too. */
   constructor(secrets: readonly string[], base?: EchoSearch) {
     const isShort = (secret: string): boolean => secret.length < MIN_SUBSTRING_LENGTH;
     this.#patterns = [
       ...(base ? base.#patterns : []),
-      ...echoesOf(secrets.filter((secret) => !isShort(secret))).map((echo) => new Substring(echo)),
-      ...echoesOf(secrets.filter(isShort)).map((echo) => new Word(echo)),
+      ...echoesOf(secrets.filter((secret) => !isShort(secret))).map((text) => ({ text })),
+      ...echoesOf(secrets.filter(isShort)).map(wordPattern),
     ];
+    this.#longest = this.#patterns.reduce((most, { text }) => Math.max(most, text.length), 0);
   }
 
   checkHead({ status, statusText, headers }: Incoming): void {
     const chosen = headers.filter(([name]) => !GENERATED_HEADERS.includes(name));
     this.#start(status)([statusText, ...chosen.map(([, value]) => value)].join('\n') + END_MARK);
     const names = headers.map(([name]) => name).join('\n');
-    const isInNames = (pattern: Substring | Word): boolean =>
-      pattern instanceof Substring &&
-      pattern.text.length >= MIN_LENGTH_IN_NAMES &&
-      names.includes(pattern.text);
+    const isInNames = ({ text, word }: Pattern): boolean =>
+      !word && text.length >= MIN_LENGTH_IN_NAMES && names.includes(text);
     if (this.#patterns.some(isInNames)) throw withheld(status);
   }
 
-  /** Yields the same bytes. Only those that could begin a secret wait for the next chunk. */
+  /**
+   * Yields the same bytes. The end of an unfinished line waits for the next chunk, since it could begin a secret. Whether
+   * it really does is not looked at: a peer with its own server could then guess a secret, byte by byte, from the delay.
+   */
   async *checkBody(body: AsyncIterable<Buffer>, status: number): AsyncGenerator<Buffer> {
     if (this.#patterns.length === 0) {
       yield* body;
       return;
     }
     const search = this.#start(status);
-    let held = '';
+    let held: Buffer = Buffer.alloc(0);
     for await (const chunk of body) {
-      const stillHeld = search(chunk.toString('latin1'));
-      const freeBytes = held.length + chunk.length - stillHeld.length;
-      const ofHeld = Buffer.from(held.slice(0, freeBytes), 'latin1');
-      const ofChunk = chunk.subarray(0, freeBytes - ofHeld.length);
-      held = stillHeld;
-      if (freeBytes > 0) yield ofHeld.length === 0 ? ofChunk : Buffer.concat([ofHeld, ofChunk]);
+      search(chunk.toString('latin1'));
+      const bytes = held.length === 0 ? chunk : Buffer.concat([held, chunk]);
+      const freeLength = Math.max(bytes.lastIndexOf(END_MARK) + 1, bytes.length - this.#longest);
+      held = bytes.subarray(freeLength);
+      if (freeLength > 0) yield bytes.subarray(0, freeLength);
     }
     search(END_MARK);
-    if (held !== '') yield Buffer.from(held, 'latin1');
+    if (held.length > 0) yield held;
   }
 
-  /** One matcher for all the secrets, which throws where it finds one. */
-  #start(status: number): (chunk: string) => string {
-    const matchers = this.#patterns.map((pattern) => pattern.start());
+  /** Gives a function that takes the chunks of one answer in turn, and throws when it finds a secret. */
+  #start(status: number): (chunk: string) => void {
+    let earlier = '';
     return (chunk) => {
-      let longest = '';
-      for (const matcher of matchers) {
-        const begun = matcher(chunk);
-        if (begun === undefined) throw withheld(status);
-        if (begun.length > longest.length) longest = begun;
-      }
-      return longest;
+      const window = earlier + chunk;
+      if (this.#patterns.some((pattern) => isIn(window, earlier.length, pattern))) throw withheld(status);
+      earlier = window.slice(-(this.#longest + LONGEST_ESCAPE));
     };
   }
 }

@@ -15,7 +15,7 @@ import { AttachedHeaders } from './attached-headers.js';
 import { createClient } from './client.js';
 import { exchange, type ChunkedAnswer } from './exchange.js';
 import { FETCH_OPTIONS, type FetchGrantOptions } from './options.js';
-import { readRequest } from './request.js';
+import { fetchError, readRequest } from './request.js';
 
 export interface FetchGrant {
   (request: FetchRequest & { stream?: false }, context?: Pick<GrantContext, 'signal'>): Promise<FetchAnswer>;
@@ -27,6 +27,9 @@ export interface FetchGrant {
 
 /** A body that says it is this short comes with its headers, which saves the peer a round trip. */
 const SHORT_BODY_BYTES = 64 * 1024;
+
+/** As base64, a larger body would not fit the protocol's largest message. */
+const MAX_WHOLE_BYTES = 44 * 1024 * 1024;
 
 /** A refusal stays as it is. Anything else is a `TypeError`, as from any `fetch`. */
 function failureFor(cause: unknown, origin: string): Error {
@@ -40,7 +43,12 @@ function failureFor(cause: unknown, origin: string): Error {
 
 async function collect(body: AsyncIterable<Buffer>): Promise<Uint8Array> {
   const chunks: Buffer[] = [];
-  for await (const chunk of body) chunks.push(chunk);
+  let size = 0;
+  for await (const chunk of body) {
+    if ((size += chunk.length) > MAX_WHOLE_BYTES)
+      throw fetchError('ERR_LIMIT', 'a body of more than 44 MiB cannot be read whole; set stream to true');
+    chunks.push(chunk);
+  }
   return new Uint8Array(Buffer.concat(chunks));
 }
 

@@ -68,8 +68,7 @@ const DEFAULT_MAX_BYTES = 700 * 1024;
 /** As many as a browser follows. */
 const MOST_REDIRECTS = 20;
 
-/** As base64, no profile carries more than this to a peer. */
-const aSize = anInteger(1, 44 * 1024 * 1024);
+const aSize = anInteger(1, 2 ** 40);
 /** Up to the longest delay that a timer takes. */
 const aDuration = anInteger(1, 2 ** 31 - 1);
 /** Most entries in each list. Every request is compared with the entries for its origin. */

@@ -242,8 +242,8 @@ describe('fetch', () => {
       const { url, peer } = await serve((given) => (response = given).write('data: 1\n\n'), isolation);
       const stream = peer.stream('events', url);
       expect((await stream.next()).value).toBe('data: 1\n\n');
-      response.write('data: sesame-01');
-      expect((await stream.next()).value).toBe('data: ');
+      response.write('id: 2\ndata: sesame-01');
+      expect((await stream.next()).value).toBe('id: 2\n');
       response.end('23456789\n\n');
       expect((await failure(stream.next(), 'ERR_THROWN')).message).not.toContain('sesame');
     },
@@ -251,7 +251,7 @@ describe('fetch', () => {
 
   test('an abort ends the reading, and closes the connection', async () => {
     const closed = gate();
-    const { url, peer } = await serve((response) => response.on('close', closed.open).write('first'));
+    const { url, peer } = await serve((response) => response.on('close', closed.open).write('first\n'));
     expect((await peer.call('abort', url)).value).toBe('AbortError');
     await closed.opened;
   });

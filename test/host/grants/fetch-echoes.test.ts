@@ -60,14 +60,16 @@ const aCase = fc.array(aSecret, { minLength: 1, maxLength: 2 }).chain((secrets) 
   return fc.tuple(fc.constant(secrets), body, fc.array(fc.nat(5), { maxLength: 40, size: 'max' }));
 });
 
-test('any chunks give the verdict of the whole body, and only what could begin a secret waits', async () => {
+test('any chunks give the verdict of the whole body, and what waits does not depend on the secret', async () => {
   const verdicts = [];
   const property = fc.asyncProperty(aCase, async ([secrets, pieces, sizes]) => {
     const body = pieces.join('');
     let at = 0;
     const chunks = [...sizes, body.length].map((size) => body.slice(at, (at += size)));
     const { isRefused, passed } = await search(secrets, chunks, (read, passed) => {
-      expect(passed + endThatCouldBegin(read, secrets)).toBe(read);
+      const held = read.split('\n').at(-1).slice(-Math.max(...secrets.flatMap(spellingsOf).map(({ length }) => length)));
+      expect(passed + held).toBe(read);
+      expect(held.length).toBeGreaterThanOrEqual(endThatCouldBegin(read, secrets).length);
     });
     expect(isRefused).toBe(isInWholeBody(body, secrets));
     if (!isRefused) expect(passed).toBe(body);
@@ -81,5 +83,5 @@ test('the longest secret is found after a long run of near misses, and none of i
   const secret = `${'a'.repeat(16_383)}b`;
   const chunks = [...Array(64).fill('a'.repeat(16_384)), 'b'];
   const { isRefused, passed } = await search([secret], chunks);
-  expect([isRefused, passed.length]).toEqual([true, 63 * 16_384 + 1]);
+  expect([isRefused, passed.length]).toEqual([true, 63 * 16_384]);
 });
