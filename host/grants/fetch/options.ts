@@ -63,7 +63,7 @@ export interface FetchGrantOptions<Context = unknown> {
   lookup?: ((hostname: string) => readonly string[] | Promise<readonly string[]>) | undefined;
 }
 
-/** As base64, with its headers, this fits the 1 MiB that the ordinary profile lets a grant return. */
+/** Read whole, as base64 and with its headers, this fits the default limit on a value. */
 const DEFAULT_MAX_BYTES = 700 * 1024;
 /** As many as a browser follows. */
 const MOST_REDIRECTS = 20;

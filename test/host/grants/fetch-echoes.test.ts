@@ -67,7 +67,10 @@ test('any chunks give the verdict of the whole body, and what waits does not dep
     let at = 0;
     const chunks = [...sizes, body.length].map((size) => body.slice(at, (at += size)));
     const { isRefused, passed } = await search(secrets, chunks, (read, passed) => {
-      const held = read.split('\n').at(-1).slice(-Math.max(...secrets.flatMap(spellingsOf).map(({ length }) => length)));
+      const held = read
+        .split('\n')
+        .at(-1)
+        .slice(-Math.max(...secrets.flatMap(spellingsOf).map(({ length }) => length)));
       expect(passed + held).toBe(read);
       expect(held.length).toBeGreaterThanOrEqual(endThatCouldBegin(read, secrets).length);
     });
