@@ -50,10 +50,10 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     const { run } = await setUp();
     const { receipt } = await run(`
       await fetch(input);
-      await host.net.get({ url: input, headers: [] });
+      await host.net.get({ url: input, headers: [], stream: true });
       await fetch(input, { method: 'post', body: 'é', headers: { X: 1 } });
       const headers = [['content-type', 'text/plain;charset=UTF-8'], ['x', '1']];
-      await host.net.get({ url: input, method: 'post', headers, body: 'é' });`);
+      await host.net.get({ url: input, method: 'post', headers, body: 'é', stream: true });`);
     const [bare, bareByHand, full, fullByHand] = receipt.grants.map(({ inputDigest }) => inputDigest);
     expect(new Set([bare, full]).size).toBe(2);
     expect([bare, full]).toEqual([bareByHand, fullByHand]);
@@ -83,13 +83,17 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     expect(receipt.grants).toMatchObject(value.map((errorCode) => ({ name: 'net.get', errorCode })));
   });
 
-  test('the default size fits the ordinary profile, and a larger one names the profile that it needs', async () => {
+  test('a body streams past the limit on a value, and one that is read whole names the limit that it needs', async () => {
     const script = (count) => `return (await (await fetch(input + '/bytes?count=${count}')).bytes()).length`;
     const { run } = await setUp();
     expect((await run(script(716_800))).value).toBe(716_800);
     expect((await failure(run(script(716_801)), 'ERR_THROWN')).message).toContain('maxBytes');
     const roomy = await setUp({ maxBytes: 2e6 });
-    expect((await failure(roomy.run(script(2e6)), 'ERR_LIMIT')).message).toContain('set limits.valueMb');
+    expect((await roomy.run(script(2e6))).value).toBe(2e6);
+    const whole = (count) =>
+      `return (await host.net.get({ url: input + '/bytes?count=${count}' })).body.length`;
+    expect((await run(whole(716_800))).value).toBe(716_800);
+    expect((await failure(roomy.run(whole(2e6)), 'ERR_LIMIT')).message).toContain('set limits.valueMb');
   });
 
   test("the call's signal closes the connection", async () => {
