@@ -49,6 +49,8 @@ export interface GrantFailure {
   name: string;
   message: string;
   code?: string | number;
+  /** Only of a method. */
+  status?: string | number;
 }
 
 export type Arrival =
@@ -66,6 +68,8 @@ export interface PeerSpec {
   code: string;
   /** Grant names; a dot separates a group from its member. */
   grants: string[];
+  /** Those of the grants that take any number of arguments. */
+  methods?: string[] | undefined;
   /** Globals that exist only with a grant, such as `fetch`, each with the name of the grant that it uses. */
   globals: Record<string, string | undefined>;
   limits: SizeLimits;

@@ -16,6 +16,7 @@ export type {
   WorkspaceGrant,
 } from './workspace/types.js';
 export type { Reach };
+export { grantContext, methods } from './methods.js';
 export { processGrant, type CommandResult, type ProcessGrant } from './command/grant.js';
 export type { CommandAllowance, ProcessGrantOptions } from './command/options.js';
 export type { CommandRequest } from './command/request.js';

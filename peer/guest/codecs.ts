@@ -22,6 +22,8 @@ export interface Codecs {
   own: Codec;
   /** These grants speak JSON to any peer. */
   jsonGrants: readonly string[];
+  /** These grants take any number of arguments, which cross as one value. */
+  methods: ReadonlySet<string> | undefined;
 }
 
 export function jsonCodecs(base64: Base64): Codecs {
@@ -30,7 +32,7 @@ export function jsonCodecs(base64: Base64): Codecs {
     encode: (value, subject, tokenFor) => encodeValue(value, subject, base64, tokenFor),
     decode: (text, subject, fromToken) => decodeValue(text, subject, base64, fromToken),
   };
-  return { base64, json, own: json, jsonGrants: [] };
+  return { base64, json, own: json, jsonGrants: [], methods: undefined };
 }
 
 export function structuredCodec(module: StructuredModule, base64: Base64): Codec {

@@ -3,6 +3,7 @@
  * Both kinds of isolation use it. Whoever drives it runs pending jobs after each method.
  * @module
  */
+import { MAX_ARGUMENTS, packJsonArguments } from '../../shared/arguments.js';
 import type { BundleLink, BundleMain } from '../../shared/bundle-format.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { decodePlainValue } from '../../shared/values/decode.js';
@@ -35,6 +36,19 @@ interface PendingGrant {
   error: Error;
   /** Absent if the answer is wanted as text. */
   codec: Codec | undefined;
+}
+
+function argumentOfGrant(name: string, inputs: unknown[]): unknown {
+  if (inputs.length <= 1) return inputs[0];
+  throw new PeerwardError(
+    'ERR_VALUE',
+    `host.${name} takes one argument; put several in one object, and for a callback write (x) => host.${name}(x)`,
+  );
+}
+
+function argumentsOfMethod(name: string, inputs: unknown[], codec: Codec): unknown {
+  if (inputs.length <= MAX_ARGUMENTS) return codec.isStructured ? inputs : packJsonArguments(inputs);
+  throw new PeerwardError('ERR_LIMIT', `host.${name} takes up to ${MAX_ARGUMENTS} arguments; pass an array`);
 }
 
 export class GuestContext implements HostLink {
@@ -250,14 +264,10 @@ export class GuestContext implements HostLink {
 
   #useGrant(name: string, inputs: unknown[], signal?: AbortSignal): Promise<unknown> {
     return new NativePromise((resolve, reject) => {
-      if (inputs.length > 1) {
-        throw new PeerwardError(
-          'ERR_VALUE',
-          `host.${name} takes one argument; put several in one object, and for a callback write (x) => host.${name}(x)`,
-        );
-      }
       const codec = this.#codecOfGrant(name);
-      const grant = this.#send(name, inputs[0], `the argument of host.${name}`, codec);
+      const grant = this.#codecs.methods?.has(name)
+        ? this.#send(name, argumentsOfMethod(name, inputs, codec), `in host.${name}, arguments`, codec)
+        : this.#send(name, argumentOfGrant(name, inputs), `the argument of host.${name}`, codec);
       this.#pending.set(grant, { resolve, reject, error: new NativeError(), codec });
       this.work.useStarted(grant, signal);
     });

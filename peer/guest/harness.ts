@@ -90,6 +90,9 @@ export function startHarness(parts: EngineParts): Harness {
       codecs.own = structuredCodec(lazyModules.load('structured-values') as StructuredModule, base64);
       codecs.jsonGrants = parse(jsonGrants) as string[];
     },
+    useMethods(names) {
+      codecs.methods = new Set(parse(names) as string[]);
+    },
     load(main, describes, tests) {
       const linked = tests === undefined ? main : linkTests(main as BundleMain, tests as BundleMain);
       void run.load(linked as BundleMain, lazyModules.require, describes, (found) => (operations = found));

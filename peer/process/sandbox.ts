@@ -91,6 +91,7 @@ export class Sandbox {
     if (compileError) return failToCompile(run.monitor, compileError);
     this.#enter(run, (entries) => {
       if (spec.globals.fetch !== undefined) entries.offerFetch(spec.globals.fetch, !spec.actsAsVersion1);
+      if (spec.methods) entries.useMethods(JSON.stringify(spec.methods));
       if (spec.structured) entries.useStructuredValues(JSON.stringify(spec.structured.jsonGrants));
       entries.load(this.code.runBundle(this.context), spec.describes, undefined);
     });

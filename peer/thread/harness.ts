@@ -13,6 +13,7 @@ const ENTRY_NAMES: (keyof Entries)[] = [
   'preload',
   'offerFetch',
   'useStructuredValues',
+  'useMethods',
   'load',
   'prepareCalls',
   'call',

@@ -106,7 +106,8 @@ export class Sandbox {
       this.#engine.seedMathRandom(run.random.mathState());
       if (run.spec.globals.fetch !== undefined)
         this.#harness.enter('offerFetch', run.spec.globals.fetch, !run.spec.actsAsVersion1);
-      const { structured } = run.spec;
+      const { structured, methods } = run.spec;
+      if (methods) this.#harness.enter('useMethods', JSON.stringify(methods));
       if (structured) this.#harness.enter('useStructuredValues', JSON.stringify(structured.jsonGrants));
       const main = this.#engine.evaluate(bytecode);
       const { describes, tests } = run.spec;

@@ -19,10 +19,29 @@ export interface GrantContext<Context = unknown> {
   readonly context: Context;
   /** The `id` of the call's receipt. */
   readonly callId: string;
+  /** Names this use, and no other of any call. It serves as an idempotency key. */
+  readonly useId: string;
   readonly peer: PeerIdentity;
 }
 
 type AnyFunction = (...inputs: never[]) => unknown;
+
+/**
+ * Tells a function that `methods` made from a plain grant. It exists only as a type. It cannot be called, so a plain
+ * grant's parameters are still inferred where either would do.
+ */
+export interface MethodMark<Signature = AnyFunction> {
+  readonly '~method': Signature;
+}
+
+export type MethodNames<Owner> = {
+  [Name in keyof Owner & string]: NonNullable<Owner[Name]> extends AnyFunction ? Name : never;
+}[keyof Owner & string];
+
+/** What `methods` returns. */
+export type Methods<Owner, Name extends keyof Owner> = {
+  readonly [Key in Name]-?: NonNullable<Owner[Key]> & MethodMark<NonNullable<Owner[Key]>>;
+};
 
 type Primitive = string | number | boolean | null | undefined | void;
 
@@ -259,8 +278,9 @@ export type GrantsFor<Host, Context, Values extends ValueMode = 'json'> = {
 type MemberFor<Member, Context, Values extends ValueMode> = [Member] extends [
   (...inputs: infer Inputs) => infer Result,
 ]
-  ? GrantFor<Received<InputOf<Member>, Values>, Answer<Awaited<Result>, Values>, Context> &
-      CheckedGrant<Inputs, Result>
+  ? | (GrantFor<Argument<InputOf<Member>, Values>, Answer<Awaited<Result>, Values>, Context> &
+        CheckedGrant<Inputs, Result>)
+    | MethodFor<Member, Values>
   : [Member] extends [Data]
     ? Refused<'the second parameter of an operation holds the grants, which are functions; put data in the first'>
     : GrantsFor<Member, Context, Values>;
@@ -270,10 +290,32 @@ type GrantFor<Input, Result, Context> = (
   context: GrantContext<Context>,
 ) => Result | PromiseLike<Result>;
 
-/** A peer may declare `void` for a grant whose promise it ignores. */
+/** The method that serves a function which the peer declares, on its `host` or on a handle. */
+type MethodFor<Declared, Values extends ValueMode> = [Declared] extends [
+  (...inputs: infer Inputs) => infer Result,
+]
+  ? MethodMark<
+      (
+        ...inputs: Arguments<Inputs, Values>
+      ) => Answer<Awaited<Result>, Values> | PromiseLike<Answer<Awaited<Result>, Values>>
+    > &
+      CheckedResult<Result>
+  : never;
+
+type Arguments<Inputs extends unknown[], Values extends ValueMode> = {
+  [Index in keyof Inputs]: Argument<Inputs[Index], Values>;
+};
+
+/** What a grant gets for a `Value` of the peer's. */
+type Argument<Value, Values extends ValueMode> = Received<Value, Values>;
+
 type CheckedGrant<Inputs, Result> = Inputs extends [unknown, unknown, ...unknown[]]
   ? Refused<'a grant takes one argument, so the peer must declare one object'>
-  : Promise<never> extends Result
+  : CheckedResult<Result>;
+
+/** A peer may declare `void` for a grant whose promise it ignores. */
+type CheckedResult<Result> =
+  Promise<never> extends Result
     ? unknown
     : [Result] extends [void]
       ? unknown

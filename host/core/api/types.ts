@@ -14,6 +14,7 @@ import type {
   GrantsFor,
   HostOf,
   InputOf,
+  MethodMark,
   Operations,
   OutputOf,
   PeerIdentity,
@@ -33,7 +34,7 @@ export type Grant<Context = unknown> = {
 
 /** Functions that a peer may call, alone or in named groups. */
 export interface Grants<Context = unknown> {
-  readonly [name: string]: Grant<Context> | Grants<Context> | undefined;
+  readonly [name: string]: Grant<Context> | MethodMark | Grants<Context> | undefined;
 }
 
 /** What `admit` is asked about. */

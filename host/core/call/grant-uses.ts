@@ -3,6 +3,7 @@
  * @module
  */
 
+import { unpackArguments } from '../../../shared/arguments.js';
 import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { tooManyGrantCalls } from '../../../shared/faults.js';
@@ -12,6 +13,7 @@ import type { GrantUse } from '../../../shared/receipt.js';
 import type { Arrival, GrantEvent } from '../../../shared/worker-messages.js';
 import { withCallSecrets } from '../../support/redaction/call-secrets.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
+import { LazySignal, newGrantContext } from './grant-context.js';
 import { failureOf } from './grant-failure.js';
 import type { GrantMemory } from './grant-memory.js';
 import type { GrantFunction } from '../loading/grant-table.js';
@@ -22,7 +24,6 @@ import { brokenWorker } from './machine/events.js';
 import { memoryOf, type Decoded } from './sliced-decoding.js';
 import type { StreamOrigin } from './streams/call-streams.js';
 import { discardStreamsIn } from './streams/source.js';
-import type { GrantContext } from '../api/types.js';
 
 /** The shape of an error's code that may stand in a receipt, which holds no free text. */
 const CODE_SHAPE = /^[\w.-]{1,64}$/;
@@ -31,6 +32,7 @@ const CODE_SHAPE = /^[\w.-]{1,64}$/;
 interface Use {
   /** Its number in the call. */
   grant: number;
+  granted: GrantFunction;
   record: GrantUse;
   /** The memory of its decoded argument, which the grant may hold until it answers. */
   argumentBytes: number;
@@ -62,11 +64,10 @@ export class GrantUses {
   readonly #peer: LoadedPeer;
   readonly #caller: GrantCaller;
   readonly #asParent: Parent;
-  #controller: AbortController | undefined;
+  readonly #signal = new LazySignal();
   #unanswered = 0;
   /** When each use began, on the monotonic clock, in the order of `records`. */
   readonly #startTimes: number[] = [];
-  #abortReason: PeerwardError | undefined;
 
   constructor(peer: LoadedPeer, caller: GrantCaller) {
     this.#peer = peer;
@@ -76,7 +77,7 @@ export class GrantUses {
 
   /** The peer's redactor, with the secrets that this call's grants have learned. */
   get redactor(): Redactor {
-    return withCallSecrets(this.#peer.redactor, this.#controller?.signal);
+    return withCallSecrets(this.#peer.redactor, this.#signal.ifMade);
   }
 
   get unanswered(): number {
@@ -105,6 +106,8 @@ export class GrantUses {
   /** Runs the grant of a request that has passed `check`. Throws if the call has no memory for its argument. */
   start({ grant, name, input }: GrantEvent, argument: Decoded): void {
     const granted = this.#peer.policy.grants.get(name) as GrantFunction;
+    const value = granted.method ? unpackArguments(argument.value) : argument.value;
+    if (granted.method && !value) throw brokenWorker('sent no list of arguments for a method');
     const argumentBytes = memoryOf(input, argument);
     this.#caller.grantMemory.claim(argumentBytes);
 
@@ -112,14 +115,15 @@ export class GrantUses {
     this.records.push(record);
     this.#startTimes.push(performance.now());
     this.#unanswered++;
-    const use = { grant, record, argumentBytes };
+    const use = { grant, granted, record, argumentBytes };
     if (!this.#peer.policy.mayUse(this.#caller.operation, name)) return this.#deny(use);
     const answer = (value: unknown): void => this.#answer(use, value);
     const fail = (thrown: unknown): void => this.#fail(use, thrown);
+    const context = newGrantContext(this.#caller, this.#peer.identity, grant, this.#signal);
     try {
       // The answer is encoded in the grant's context too, since a stream in it goes on running the grant's code.
-      runAsGrantOf(this.#asParent, () => {
-        const result = granted(argument.value, this.#newContext());
+      runAsGrantOf(this.#asParent, context, () => {
+        const result = granted(value, context);
         if (typeof (result as PromiseLike<unknown> | null)?.then !== 'function') return answer(result);
         Promise.resolve(result).then(answer, fail);
       });
@@ -137,26 +141,9 @@ export class GrantUses {
       record.errorCode = 'ERR_ABORTED';
       record.outcome = 'unknown';
     }
-    this.#abortReason =
-      error ?? new PeerwardError('ERR_ABORTED', 'the call ended without waiting for this grant');
-    this.#controller?.abort(this.#abortReason);
-  }
-
-  #newContext(): GrantContext {
-    const signalOnDemand = (): AbortSignal => {
-      this.#controller ??= new AbortController();
-      if (this.#abortReason) this.#controller.abort(this.#abortReason);
-      return this.#controller.signal;
-    };
-    return {
-      // Most grants never look at it, and making one costs as much as the rest of a use.
-      get signal() {
-        return signalOnDemand();
-      },
-      context: this.#caller.context,
-      callId: this.#caller.callId,
-      peer: this.#peer.identity,
-    };
+    this.#signal.abort(
+      error ?? new PeerwardError('ERR_ABORTED', 'the call ended without waiting for this grant'),
+    );
   }
 
   #deny(use: Use): void {
@@ -189,7 +176,7 @@ export class GrantUses {
   #refuseResult(use: Use, { code, message, cause }: PeerwardError): void {
     // The message may quote keys of the result.
     const refusal = new PeerwardError(code, this.redactor.redact(message), cause ? { cause } : {});
-    if (this.#peer.policy.grants.get(use.record.name)?.isReader) {
+    if (use.granted.isReader) {
       this.refusals.add(refusal);
       return this.#fail(use, refusal);
     }
@@ -200,7 +187,7 @@ export class GrantUses {
 
   #fail(use: Use, thrown: unknown): void {
     if (this.#asParent.hasEnded) return;
-    const failure = failureOf(thrown, this.redactor);
+    const failure = failureOf(thrown, this.redactor, use.granted.method !== undefined);
     const { grant, record } = use;
     const { code } = failure;
     record.errorCode = typeof code === 'string' && CODE_SHAPE.test(code) ? code : 'ERR_THROWN';

@@ -5,6 +5,7 @@
  */
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { PeerwardError } from '../../../shared/errors.js';
+import type { GrantContext } from '../api/module-types.js';
 
 /** Ends a peer and a grant that call each other for ever, which no one call's limits would. */
 const MAX_NESTING = 100;
@@ -17,21 +18,26 @@ export interface Parent {
   hasEnded: boolean;
 }
 
-const parents = new AsyncLocalStorage<Parent>();
+const uses = new AsyncLocalStorage<{ parent: Parent; context: GrantContext }>();
 
-export function runAsGrantOf<Result>(parent: Parent, grant: () => Result): Result {
-  return parents.run(parent, grant);
+export function runAsGrantOf<Result>(parent: Parent, context: GrantContext, grant: () => Result): Result {
+  return uses.run({ parent, context }, grant);
+}
+
+/** Of the innermost use of a grant that the running code belongs to. */
+export function currentGrantContext(): GrantContext | undefined {
+  return uses.getStore()?.context;
 }
 
 /** How many unfinished calls the running code is nested in. */
 export function nestingDepth(): number {
-  const parent = parents.getStore();
+  const parent = uses.getStore()?.parent;
   return parent && !parent.hasEnded ? parent.depth + 1 : 0;
 }
 
 /** The peers of the unfinished calls that the running code is nested in. */
 export function nestingPeers(): readonly object[] {
-  const parent = parents.getStore();
+  const parent = uses.getStore()?.parent;
   return parent && !parent.hasEnded ? parent.peers : [];
 }
 

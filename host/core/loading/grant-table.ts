@@ -8,12 +8,15 @@ import { isRecord, quote } from '../../../shared/options.js';
 import { isId } from '../../../shared/wire/fields.js';
 import type { PeerSpec } from '../../../shared/worker-messages.js';
 import { traitsOf, type GrantTraits } from '../seams/grant-traits.js';
+import { methodOf, type GrantedMethod } from '../seams/methods.js';
 import type { GrantContext } from '../api/types.js';
 
 export interface GrantFunction {
   (input: unknown, context: GrantContext): unknown;
   readonly traits?: GrantTraits | undefined;
   readonly isReader?: boolean | undefined;
+  /** Present if `methods` made it. Its input is then the list of the peer's arguments. */
+  readonly method?: GrantedMethod | undefined;
 }
 
 export type GrantTable = ReadonlyMap<string, GrantFunction>;
@@ -25,7 +28,13 @@ function refuse(name: string, problem: string): PeerwardError {
   return new PeerwardError('ERR_OPTIONS', `the grant ${quote(name)} ${problem}`);
 }
 
+export function grantOfMethod(method: GrantedMethod): GrantFunction {
+  return Object.assign((inputs: unknown) => method.run(...(inputs as unknown[])), { method });
+}
+
 function bound(grant: GrantFunction, group: object): GrantFunction {
+  const method = methodOf(grant);
+  if (method) return grantOfMethod(method);
   const traits = traitsOf(grant);
   return Object.assign(grant.bind(group), { traits, isReader: traits?.readers?.includes(grant) });
 }
@@ -46,7 +55,10 @@ function collect(group: Record<string, unknown>, path: string[], table: Map<stri
     else if (memberPath.length > MAX_GROUP_DEPTH)
       throw refuse(name, `is more than ${MAX_GROUP_DEPTH} groups deep`);
     else if (hasMethodsOfAClass(member))
-      throw refuse(name, 'is an instance of a class; list the functions to grant');
+      throw refuse(
+        name,
+        'is an instance of a class; list the functions to grant, with methods(object, names)',
+      );
     else collect(member, memberPath, table);
   }
 }
@@ -60,10 +72,18 @@ function hasMethodsOfAClass(group: object): boolean {
 export function grantTableOf(grants: object | undefined): GrantTable {
   const table = new Map<string, GrantFunction>();
   if (grants && hasMethodsOfAClass(grants)) {
-    throw new PeerwardError('ERR_OPTIONS', 'grants is an instance of a class; list the functions to grant');
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      'grants is an instance of a class; list the functions to grant, with methods(object, names)',
+    );
   }
   collect((grants ?? {}) as Record<string, unknown>, [], table);
   return table;
+}
+
+export function methodNamesIn(table: GrantTable): PeerSpec['methods'] {
+  const names = [...table].filter(([, { method }]) => method).map(([name]) => name);
+  return names.length > 0 ? names : undefined;
 }
 
 /** Those of each built-in grant in the table, once. */

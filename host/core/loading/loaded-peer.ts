@@ -18,7 +18,7 @@ import type { Dispatcher } from '../scheduling/dispatcher.js';
 import { PeerTraffic } from '../scheduling/peer-traffic.js';
 import type { Journal } from '../seams/journal.js';
 import type { Bundled } from '../seams/resolver.js';
-import { globalsIn } from './grant-table.js';
+import { methodNamesIn, globalsIn } from './grant-table.js';
 import { readOperations } from './operations.js';
 import { PeerPolicy, type PolicySettings } from './peer-policy.js';
 import { createRedactor, redactLogs } from './redactors.js';
@@ -98,6 +98,7 @@ export class LoadedPeer {
       timeZone: settings.timeZone,
       sharesState: settings.sharesState,
       structured: this.policy.structured,
+      methods: methodNamesIn(this.policy.grants),
       topLevel: { seed: '', now: 0, deliveries: [], cpuMs: 0 },
     };
     this.#settings = settings;

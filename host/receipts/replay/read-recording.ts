@@ -52,6 +52,7 @@ const failure = z.object({
   name: z.string(),
   message: z.string(),
   code: z.union([z.string(), z.number(), z.null()]).optional(),
+  status: z.union([z.string(), z.number(), z.null()]).optional(),
 });
 
 /** Version 1 has no `clockStep`, `deadline` or `timeOrigin`. A call without them runs as calls did in that version. */
@@ -101,6 +102,7 @@ const RECORDING: z.ZodType<Recording> = z.object({
   operation: name,
   profile: z.enum(Object.keys(profiles) as ProfileName[]),
   grants: z.array(name),
+  methods: z.array(name).optional(),
   fetchGrant: name.optional(),
   proved: inJson(z.array(provedOperation)).optional(),
   limits: sizeLimits.extend({ timeoutMs: aLimit(LIMIT_RULES.timeoutMs), cpuMs: aLimit(LIMIT_RULES.cpuMs) }),

@@ -50,6 +50,7 @@ export interface Recording extends CallStart, RunReport {
   operation: string;
   profile: ProfileName;
   grants: string[];
+  methods?: string[] | undefined;
   fetchGrant?: string | undefined;
   proved?: ProvedOperation[] | undefined;
   limits: SizeLimits & { timeoutMs: number; cpuMs: number };
@@ -98,6 +99,7 @@ export function packRecording(receipt: Receipt, history: CallHistory): Buffer | 
     operation,
     profile,
     grants: spec.grants,
+    methods: spec.methods,
     fetchGrant: spec.globals.fetch,
     proved: spec.proved && JSON.stringify(spec.proved),
     limits: { timeoutMs: limits.timeoutMs, cpuMs: limits.cpuMs, ...spec.limits },

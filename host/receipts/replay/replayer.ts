@@ -178,6 +178,7 @@ export class Replayer {
       locale,
       timeZone,
       structured: recording.structured,
+      methods: recording.methods,
       actsAsVersion1: recording.engine.endsWith('environment 1'),
     };
     const peer = new OfflinePeer(this.#workerFor(recording.isolation), spec, start);

@@ -26,6 +26,8 @@ export interface Entries {
   offerFetch(grant: string, streamsBodies: boolean): void;
   /** Comes before `load`. `jsonGrants` is a JSON list. */
   useStructuredValues(jsonGrants: string): void;
+  /** Comes before `load`. `names` is a JSON list of the grants that take any number of arguments. */
+  useMethods(names: string): void;
   load(main: unknown, describes: PeerSpec['describes'], tests: unknown): void;
   /** Drops what the top level left pending, and builds the run that every call will start from. */
   prepareCalls(grantNames: string): void;
