@@ -1,5 +1,5 @@
 /**
- * Requests with which the sandbox works a call's streams. They travel as the requests of grants do, so they are numbered,
+ * Requests with which the sandbox works a call's streams and callbacks. They travel as the requests of grants do, so they are numbered,
  * logged and replayed in the same way. They do not count as uses of grants, and no receipt lists them.
  * @module
  */
@@ -43,3 +43,29 @@ export const WINDOW_LENGTH = 256 * 1024;
 
 /** A token for a stream is one of these, and then the stream's number. */
 export const StreamToken = { iterable: 'iterable ', readable: 'readable ' } as const;
+
+export const CallbackRequest = {
+  /**
+   * With the number of a use that has callbacks. The answer has a line for each invocation: its number, the callback's,
+   * and the text of its arguments, with spaces between. An empty answer says that the use has ended.
+   */
+  invocations: `${ASKS}invocations`,
+  /** An invocation's number follows this in the name. With the text of the callback's result. */
+  returned: `${TELLS}returned `,
+  /** The same, with a `ThrownDetail` as JSON text. */
+  threw: `${TELLS}threw `,
+} as const;
+
+export function isAboutCallbacks(name: string): boolean {
+  const { invocations, returned, threw } = CallbackRequest;
+  return name === invocations || name.startsWith(returned) || name.startsWith(threw);
+}
+
+/** Its token goes on with the callback's place among those of its use. */
+export const CALLBACK_TOKEN = 'callback ';
+
+/** Its token goes on with the handle's number, a space, and the name under which the method is used. */
+export const METHOD_TOKEN = 'method ';
+
+/** In the arguments of one use. The host makes a function for each. */
+export const MAX_CALLBACKS = 1000;

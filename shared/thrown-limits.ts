@@ -10,3 +10,6 @@ export const MAX_TEXT_BYTES = 16 * 1024;
 /** Of the error's own fields, as the characters of their names and their JSON. */
 export const MAX_DATA_LENGTH = 64 * 1024;
 export const MAX_DATA_FIELDS = 1000;
+
+/** Longest description of a throw that is passed on; the harness writes far less unless it was tampered with. */
+export const MAX_THROWN_LENGTH = 2 * 1024 * 1024;

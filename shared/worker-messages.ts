@@ -51,6 +51,8 @@ export interface GrantFailure {
   code?: string | number;
   /** Only of a method. */
   status?: string | number;
+  /** The invocation of a callback whose error the grant has rethrown. */
+  invocation?: number;
 }
 
 export type Arrival =

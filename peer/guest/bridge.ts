@@ -18,6 +18,12 @@ export interface Bridge {
    * request that gets no answer, it returns the length of the input.
    */
   grant(name: string, input: string): number;
+  /** The invocation of a callback that the code in progress descends from, or 0. */
+  currentInvocation(): number;
+  /** It holds until the job or the entry in progress ends, and for the promise jobs that are arranged meanwhile. */
+  enterInvocation(invocation: number): void;
+  /** Whether another run started the code in progress, as can happen where runs share a module. */
+  isOtherRun?(): boolean;
   /** Returns false once the run's log budget is spent. */
   log(level: LogEntry['level'], message: string): boolean;
   /** Gives the run's result: a call's output, or a top level's operations as a JSON list. */

@@ -3,9 +3,9 @@
  * Both kinds of isolation use it. Whoever drives it runs pending jobs after each method.
  * @module
  */
-import { MAX_ARGUMENTS, packJsonArguments } from '../../shared/arguments.js';
 import type { BundleLink, BundleMain } from '../../shared/bundle-format.js';
-import { PeerwardError } from '../../shared/errors.js';
+import { METHOD_TOKEN } from '../../shared/internal-requests.js';
+import { writeUseName } from '../../shared/use-names.js';
 import { decodePlainValue } from '../../shared/values/decode.js';
 import { isSlowTask, SLOW_TASK_MARK } from '../../shared/slow-tasks.js';
 import type { CallCommand, GrantFailure, PeerSpec } from '../../shared/worker-messages.js';
@@ -15,7 +15,8 @@ import { contract } from './contract/contract.js';
 import { describe } from './contract/describe.js';
 import { askSchemas } from './contract/proved.js';
 import { termsOf } from './contract/terms.js';
-import type { HostLink, HostStreamsModule, ValueChannel } from './host-link.js';
+import { argumentOfGrant, argumentsOfMethod, collectCallbacks, refuseCallbacks } from './grant-arguments.js';
+import type { HostLink, LinkedModules, PeerFunction, ThrownByInvocation, ValueChannel } from './host-link.js';
 import { HostObject } from './host-object.js';
 import { bareMap, keysOf } from './intrinsics.js';
 import { findOperations, type Operation, type Operations } from './operations.js';
@@ -36,19 +37,7 @@ interface PendingGrant {
   error: Error;
   /** Absent if the answer is wanted as text. */
   codec: Codec | undefined;
-}
-
-function argumentOfGrant(name: string, inputs: unknown[]): unknown {
-  if (inputs.length <= 1) return inputs[0];
-  throw new PeerwardError(
-    'ERR_VALUE',
-    `host.${name} takes one argument; put several in one object, and for a callback write (x) => host.${name}(x)`,
-  );
-}
-
-function argumentsOfMethod(name: string, inputs: unknown[], codec: Codec): unknown {
-  if (inputs.length <= MAX_ARGUMENTS) return codec.isStructured ? inputs : packJsonArguments(inputs);
-  throw new PeerwardError('ERR_LIMIT', `host.${name} takes up to ${MAX_ARGUMENTS} arguments; pass an array`);
+  thrown?: ThrownByInvocation | undefined;
 }
 
 export class GuestContext implements HostLink {
@@ -58,18 +47,19 @@ export class GuestContext implements HostLink {
   /** Of the call's input and result. */
   #codec: Codec;
   readonly #host: HostObject;
-  readonly #loadStreams: () => HostStreamsModule;
+  readonly #modules: LinkedModules;
   readonly #grantNames: readonly string[];
   readonly #pending = new Map<number, PendingGrant>();
   #grantErrors: GrantErrors | undefined;
+  #hasCallbacks = false;
 
   constructor(
     readonly bridge: Bridge,
     codecs: Codecs,
     grantNames: readonly string[],
-    loadStreams: () => HostStreamsModule,
+    modules: LinkedModules,
   ) {
-    this.#loadStreams = loadStreams;
+    this.#modules = modules;
     this.work = new UnfinishedWork(bridge);
     this.timers = new Timers(this.work);
     this.#codecs = codecs;
@@ -119,7 +109,7 @@ export class GuestContext implements HostLink {
       );
       let result = operation(input, this.#host.root);
       if (streams === 'output' || streams === 'both')
-        result = this.#loadStreams().sendYielded(result, this, this.#channelFor(this.#codec));
+        result = this.#modules.streams().sendYielded(result, this, this.#channelFor(this.#codec));
       if (isThenable(result)) void this.#succeedLater(result);
       else this.#succeed(result);
     } catch (error) {
@@ -181,13 +171,30 @@ export class GuestContext implements HostLink {
     }
   }
 
-  failGrant(grant: number, { message, ...fields }: GrantFailure): void {
+  failGrant(grant: number, { message, invocation = 0, ...fields }: GrantFailure): void {
     const pending = this.#takePending(grant);
     if (!pending) return;
-    const { error } = pending;
+    const { error, thrown } = pending;
+    if (thrown?.has(invocation)) return pending.reject(thrown.get(invocation));
     Object.defineProperty(error, 'message', { value: message, writable: true, configurable: true });
     (this.#grantErrors ??= new Map()).set(Object.assign(error, fields), grant);
     pending.reject(error);
+  }
+
+  /** For work that is put off by other means than a promise. It will run in the invocation that is current now. */
+  bindToInvocation(work: () => void): () => void {
+    if (!this.#hasCallbacks) return work;
+    const { bridge } = this;
+    const invocation = bridge.currentInvocation();
+    return () => {
+      const outer = bridge.currentInvocation();
+      bridge.enterInvocation(invocation);
+      try {
+        work();
+      } finally {
+        bridge.enterInvocation(outer);
+      }
+    };
   }
 
   /** Fires the earliest timer that was due at `now`, and says whether there was one. */
@@ -231,13 +238,22 @@ export class GuestContext implements HostLink {
     if (isPlain) return decodePlainValue(text, subject);
     if (!hasTokens) return codec.decode(text, subject);
     return codec.decode(text, subject, (token) =>
-      this.#loadStreams().streamFor(token, this, this.#channelFor(codec)),
+      token.startsWith(METHOD_TOKEN)
+        ? this.#methodFor(token.slice(METHOD_TOKEN.length))
+        : this.#modules.streams().streamFor(token, this, this.#channelFor(codec)),
     );
+  }
+
+  /** `text` has a handle's number, and the name of one of its methods. */
+  #methodFor(text: string): PeerFunction {
+    const space = text.indexOf(' ');
+    const [handle, name] = [+text.slice(0, space), text.slice(space + 1)];
+    return (...inputs) => this.#useGrant(name, inputs, undefined, handle);
   }
 
   #channelFor(codec: Codec): ValueChannel {
     return {
-      decode: (text, subject, isPlain) => this.#decode(text, subject, isPlain, codec),
+      decode: (text, subject, isPlain) => this.#decode(text, subject, isPlain, codec, true),
       tell: (name, value, subject) => this.#send(name, value, subject, codec),
     };
   }
@@ -262,14 +278,37 @@ export class GuestContext implements HostLink {
     return pending;
   }
 
-  #useGrant(name: string, inputs: unknown[], signal?: AbortSignal): Promise<unknown> {
+  #useGrant(name: string, inputs: unknown[], signal?: AbortSignal, handle = 0): Promise<unknown> {
     return new NativePromise((resolve, reject) => {
+      const { bridge } = this;
+      if (handle !== 0 && bridge.isOtherRun?.())
+        throw new NativeError(`the handle of host.${name} belongs to another call; get one in this call`);
       const codec = this.#codecOfGrant(name);
-      const grant = this.#codecs.methods?.has(name)
-        ? this.#send(name, argumentsOfMethod(name, inputs, codec), `in host.${name}, arguments`, codec)
-        : this.#send(name, argumentOfGrant(name, inputs), `the argument of host.${name}`, codec);
-      this.#pending.set(grant, { resolve, reject, error: new NativeError(), codec });
+      const isMethod = handle !== 0 || this.#codecs.methods?.has(name);
+      const value = isMethod ? argumentsOfMethod(name, inputs, codec) : argumentOfGrant(name, inputs);
+      const invocation = this.#hasCallbacks && !isSlowTask(name) ? bridge.currentInvocation() : 0;
+      const sentName = writeUseName(name, handle, invocation);
+      let grant = bridge.grantIfPlain?.(sentName, value, codec.isStructured);
+      let thrown: ThrownByInvocation | undefined;
+      if (grant === undefined) {
+        const subject = isMethod ? `in host.${name}, arguments` : `the argument of host.${name}`;
+        const callbacks: PeerFunction[] = [];
+        const ofJson = codec === this.#codecs.own ? refuseCallbacks : undefined;
+        const tokenFor = codec.isStructured ? collectCallbacks(name, callbacks) : ofJson;
+        grant = bridge.grant(sentName, codec.encode(value, subject, tokenFor));
+        if (callbacks.length > 0) thrown = this.#serve(grant, callbacks, codec);
+      }
+      this.#pending.set(grant, { resolve, reject, error: new NativeError(), codec, thrown });
       this.work.useStarted(grant, signal);
+    });
+  }
+
+  #serve(grant: number, callbacks: PeerFunction[], codec: Codec): ThrownByInvocation {
+    this.#hasCallbacks = true;
+    return this.#modules.callbacks().serve(grant, callbacks, {
+      run: this,
+      channel: this.#channelFor(codec),
+      describe: (thrown) => stringify(describeThrown(thrown, this.#codecs.base64, this.#grantErrors)),
     });
   }
 }

@@ -11,7 +11,7 @@ import type { Bridge } from './bridge.js';
 import { jsonCodecs, structuredCodec } from './codecs.js';
 import { evaluateProved } from './contract/proved-scope.js';
 import { fromTexts } from './contract/proved.js';
-import type { HostStreamsModule } from './host-link.js';
+import type { CallbacksModule, HostStreamsModule, LinkedModules } from './host-link.js';
 import { installLocaleMethods } from './globals/locale/locale.js';
 import { watchRaces } from './globals/promise/races.js';
 import { runGlobals, unrefTimeout } from './globals/run-globals.js';
@@ -47,16 +47,18 @@ const { parse } = JSON;
 export function startHarness(parts: EngineParts): Harness {
   const { bridge, base64 } = parts;
   const codecs = jsonCodecs(base64);
-  const loadStreams = (): HostStreamsModule =>
-    lazyModules.load('host-streams') as unknown as HostStreamsModule;
-  let run = new GuestContext(bridge, codecs, [], loadStreams);
+  const modules: LinkedModules = {
+    streams: () => lazyModules.load('host-streams') as unknown as HostStreamsModule,
+    callbacks: () => lazyModules.load('callbacks') as unknown as CallbacksModule,
+  };
+  let run = new GuestContext(bridge, codecs, [], modules);
   let operations = Object.create(null) as Operations;
   let fetchGrant = '';
   let fetchOptions: Pick<FetchRequest, 'stream'> = {};
   const currentRun = parts.findRun ?? ((): GuestContext => run);
 
   function newRun(runBridge: Bridge, grantNames: string): GuestContext {
-    return new GuestContext(runBridge, codecs, parse(grantNames) as string[], loadStreams);
+    return new GuestContext(runBridge, codecs, parse(grantNames) as string[], modules);
   }
 
   function liveRun(used: string): GuestContext {

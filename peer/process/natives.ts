@@ -16,7 +16,7 @@ import { timeZoneNamed } from '../runtime/date/time-zones.js';
 import { callBridged } from '../runtime/lazy-modules/call-bridged.js';
 import { MODULE_INDEX } from '../runtime/lazy-modules/index.js';
 import { Stop, type RunMonitor } from '../runtime/run-monitor.js';
-import { progress } from './attribution.js';
+import { enterInvocation, progress } from './attribution.js';
 import { checkRoomFor, countBytes, isCounting } from './memory-count.js';
 import { dieOfMemory } from './output.js';
 import type { PeerCode } from './peer-code.js';
@@ -107,6 +107,10 @@ export function nativesFor(sandbox: Owner): V8Natives {
       const run = sandbox.find(id);
       if (run && sandbox.currentRun()) return useGrant(run, text(name), text(input));
       return `host.${text(name)} was used by a call that has ended; await it before returning`;
+    },
+    currentInvocation: (id) => (progress.run === id ? progress.invocation : 0),
+    enterInvocation(id, invocation) {
+      if (progress.run === id && sandbox.find(id)) enterInvocation(id, invocation);
     },
     log: (id, level, message) =>
       sandbox.find(id)?.monitor.log(text(level) as LogEntry['level'], text(message)) ?? false,

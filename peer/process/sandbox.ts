@@ -11,7 +11,7 @@ import { mayHoldBytes } from '../../shared/values/decode.js';
 import type { CallCommand, Delivery, Fault, ThrownDetail } from '../../shared/worker-messages.js';
 import type { StartHarness, V8Entries, V8Handover } from '../guest/v8/handover.js';
 import type { RunMonitor } from '../runtime/run-monitor.js';
-import { progress, runThatMade } from './attribution.js';
+import { forgetInvocations, progress, runThatMade } from './attribution.js';
 import { nativesFor, type Run } from './natives.js';
 import type { PeerCode } from './peer-code.js';
 
@@ -53,6 +53,7 @@ export class Sandbox {
   close(id: number): void {
     this.#stirred.delete(this.#runs.get(id) as Run);
     this.#runs.delete(id);
+    forgetInvocations(id);
     this.#entries.closeRun(id);
   }
 
@@ -176,6 +177,7 @@ export class Sandbox {
     this.active = run;
     this.#mayHaveJobs = true;
     progress.run = run.monitor.id;
+    progress.invocation = 0;
     progress.stretch++;
     try {
       return work();

@@ -6,12 +6,19 @@
 import { digestOf } from '../../shared/digest.js';
 import type { ErrorCode, PeerwardError } from '../../shared/errors.js';
 import { OUT_OF_STACK, outOfMemory, tooManyGrantCalls } from '../../shared/faults.js';
-import { getsNoAnswer, isInternal } from '../../shared/internal-requests.js';
+import {
+  CallbackRequest,
+  getsNoAnswer,
+  isAboutCallbacks,
+  isInternal,
+} from '../../shared/internal-requests.js';
 import { BYTES_PER_MB, type SizeLimits } from '../../shared/limits.js';
 import { LogBudget } from '../../shared/log-budget.js';
 import { checkResultFit, maxValueBytes, tooLarge, type ValueBound } from '../../shared/profile-fit.js';
 import type { Dropped, LogEntry } from '../../shared/receipt.js';
 import { isSlowTask, refuseSlowTask } from '../../shared/slow-tasks.js';
+import { MAX_THROWN_LENGTH } from '../../shared/thrown-limits.js';
+import { readUseName } from '../../shared/use-names.js';
 import { fitsIn } from '../../shared/wire/fields.js';
 import {
   DEFAULT_LOCALE,
@@ -25,9 +32,6 @@ import {
   type RunEvent,
 } from '../../shared/worker-messages.js';
 import { SeededRandom } from './seeded-random.js';
-
-/** Longest description of a throw that is passed on; the harness writes far less unless it was tampered with. */
-const MAX_THROWN_LENGTH = 2 * BYTES_PER_MB;
 
 /** Thrown through the sandbox when a run must end at once, whatever the peer catches. */
 export class Stop extends Error {
@@ -173,8 +177,11 @@ export class RunMonitor {
   }
 
   #requestInternal(name: string, input: string): number {
-    if (!fitsIn(input, this.maxOutputBytes))
-      throw new Stop(faultOf(tooLarge('a yielded value', input, 'output', this.#bound)));
+    const isThrow = name.startsWith(CallbackRequest.threw);
+    if (isThrow ? input.length > MAX_THROWN_LENGTH : !fitsIn(input, this.maxOutputBytes)) {
+      const subject = isAboutCallbacks(name) ? "a callback's result" : 'a yielded value';
+      throw new Stop(faultOf(tooLarge(subject, input, 'output', this.#bound)));
+    }
     const grant = this.#requestCount++;
     if (!this.hasEnded) this.#emit({ type: 'grant', run: this.id, grant, name, input });
     if (getsNoAnswer(name)) return input.length;
@@ -186,7 +193,7 @@ export class RunMonitor {
     const { grantCalls } = this.limits;
     if (this.#useCount >= grantCalls) return tooManyGrantCalls(grantCalls);
     if (fitsIn(input, this.maxOutputBytes)) return undefined;
-    return faultOf(tooLarge(`the argument of host.${name}`, input, 'output', this.#bound));
+    return faultOf(tooLarge(`the argument of host.${readUseName(name).name}`, input, 'output', this.#bound));
   }
 
   log(level: LogEntry['level'], text: string): boolean {

@@ -43,6 +43,7 @@ export class Harness {
     values.set(engine.global, HANDOVER_GLOBAL, handover);
     engine.evaluate(readFileSync(new URL('./guest/harness.bytecode', import.meta.url)));
 
+    engine.asyncContext.bind = values.get(handover, 'bindToInvocation');
     const entryTable = values.get(handover, 'entries');
     const entries = ENTRY_NAMES.map((name) => [name, values.get(entryTable, name)]);
     this.#entries = Object.fromEntries(entries) as Record<keyof Entries, Value>;

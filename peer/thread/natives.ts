@@ -31,6 +31,8 @@ export function nativesFor(
       run().hasStartedWork = true;
       return run().stretch;
     },
+    currentInvocation: () => engine.asyncContext.current,
+    enterInvocation: (invocation) => void engine.asyncContext.enter(Number(values.read(invocation)) | 0),
     classOf: (value) => values.classOf(value),
     grant: (name, input) => run().grant(text(name), text(input)),
     grantIfPlain(name, value, isStructured) {

@@ -3,7 +3,7 @@
  * they fit only the tested binary.
  * @module
  */
-import { POW_SLOT } from '../../peer/thread/engine/binary.js';
+import { BIND_HANDLERS_SLOT, BIND_THEN_SLOT, POW_SLOT } from '../../peer/thread/engine/binary.js';
 import { Op, readInstructions, type Instruction } from './instructions.js';
 import { signed } from './wasm-format.js';
 
@@ -22,11 +22,25 @@ const INSTRUCTIONS_PER_INTERRUPT = 50_000;
 /** The global that counts them. It is the first after the binary's own. */
 export const INSTRUCTION_COUNTER = 1;
 
+/** The global that `peer/thread/engine/async-context.ts` sets. */
+export const ASYNC_CONTEXT = 2;
+
 const READ_COUNTER = [Op.globalGet, INSTRUCTION_COUNTER];
 const WRITE_COUNTER = [Op.globalSet, INSTRUCTION_COUNTER];
 
 const hexOf = (bytes: number[]): string => Buffer.from(bytes).toString('hex');
 const parse = (hex: string): Instruction[] => readInstructions(Buffer.from(hex, 'hex'));
+
+/** asyncContext ? slot(list) : list, where the instructions in `list` give the address of some values. */
+function boundList(list: string, slot: number): string {
+  const [i32, otherwise, fromAddressToAddress] = [0x7f, 0x05, 4];
+  const address = Buffer.from(list, 'hex');
+  return hexOf([
+    ...[Op.globalGet, ASYNC_CONTEXT, Op.if, i32],
+    ...[...address, Op.i32Const, ...signed(slot), Op.callIndirect, fromAddressToAddress, 0],
+    ...[otherwise, ...address, Op.end],
+  ]);
+}
 
 interface Patch {
   index: number;
@@ -59,6 +73,14 @@ const PATCHES: Patch[] = [
   // A stack keeps the frame of the constructor that made the error, so that the harness can tell the engine's own
   // errors from a peer's. The flag that skips the first frame:  i32.const 1  becomes  i32.const 0
   { index: 398, before: '410110c401', after: '410010c401' },
+  // Every `then` and `await` adds its two handlers to a promise here. At its start, the worker may wrap them.
+  {
+    index: 439,
+    before: '230041306b22052400',
+    after: `${boundList('2002', BIND_HANDLERS_SLOT)}2102230041306b22052400`,
+  },
+  // A promise that is resolved with a thenable queues a job to call its `then`, which the worker may wrap too.
+  { index: 699, before: '4103200541106a103d', after: `4103${boundList('200541106a', BIND_THEN_SLOT)}103d` },
   // A date's setter that is given `NaN` makes the date invalid, as the language requires.
   // if (!isValid) return NaN  becomes  argc *= isValid, and with no arguments a setter stores NaN
   { index: 1107, before: '20074504404280808080e07e210a0c010b', after: '200220076c2102' },

@@ -5,7 +5,15 @@
 
 export type Bytes = number[];
 
-export const SectionId = { type: 1, import: 2, function: 3, memory: 5, global: 6, code: 10 } as const;
+export const SectionId = {
+  type: 1,
+  import: 2,
+  function: 3,
+  memory: 5,
+  global: 6,
+  export: 7,
+  code: 10,
+} as const;
 
 const HEADER_BYTES = 8;
 

@@ -108,7 +108,8 @@ type SentAsItIs<Declared> = Declared extends Primitive
       : Declared extends { toJSON: AnyFunction }
         ? Refused<'this arrives as JSON (a Date as a string), so the peer must declare that'>
         : Declared extends CannotCross
-          ? Refused<'the peer declares a type that is not JSON, so no value can arrive as it'>
+          ? | Refused<'the peer declares a type that is not JSON, so no value can arrive as it'>
+            | MethodFor<Declared, 'json'>
           : Declared extends readonly (infer Item)[]
             ? Item[] extends Declared
               ? readonly Sendable<Item>[]
@@ -122,27 +123,37 @@ type CannotBeCloned = AnyFunction | symbol | Promise<unknown> | URL;
 /** An object that only has a `name` and a `message` is no error. */
 type IsError<Type> = Type extends Error ? ('stack' extends keyof Type ? true : false) : false;
 
-/** What a structured value of type `Value` is once it has crossed: an instance of a class loses its methods. */
-type Cloned<Value> = unknown extends Value
+/** What a grant gets for a function of the peer's. */
+type Callback<Declared> = Declared extends (...inputs: infer Inputs) => infer Result
+  ? (...inputs: { [Index in keyof Inputs]: Cloneable<Inputs[Index]> }) => Promise<Cloned<Awaited<Result>>>
+  : never;
+
+/**
+ * What a structured value of type `Value` is once it has crossed: an instance of a class loses its methods.
+ * In a grant's arguments, `Kept` is `AnyFunction`, since functions there become callbacks.
+ */
+type Cloned<Value, Kept = never> = unknown extends Value
   ? Value
   : Value extends Uint8Array
     ? Uint8Array
     : Value extends KeptAsItIs
       ? Value
       : Value extends CannotBeCloned
-        ? never
+        ? Callback<Extract<Value, Kept>>
         : Value extends ReadonlyMap<infer Key, infer Member>
-          ? Map<Cloned<Key>, Cloned<Member>>
+          ? Map<Cloned<Key, Kept>, Cloned<Member, Kept>>
           : Value extends ReadonlySet<infer Member>
-            ? Set<Cloned<Member>>
+            ? Set<Cloned<Member, Kept>>
             : Value extends readonly (infer Item)[]
               ? Item[] extends Value
-                ? Cloned<Item>[]
-                : { [Index in keyof Value]: Cloned<Value[Index]> }
+                ? Cloned<Item, Kept>[]
+                : { [Index in keyof Value]: Cloned<Value[Index], Kept> }
               : IsError<Value> extends true
                 ? Error
                 : {
-                    [Key in keyof Value as Value[Key] extends AnyFunction ? never : Key]: Cloned<Value[Key]>;
+                    [
+                      Key in keyof Value as Value[Key] extends Exclude<AnyFunction, Kept> ? never : Key
+                    ]: Cloned<Value[Key], Kept>;
                   };
 
 /** All that is a `Declared` once it has crossed as a structured value. */
@@ -155,7 +166,8 @@ type Cloneable<Declared> = unknown extends Declared
       : Declared extends KeptAsItIs
         ? Declared
         : Declared extends CannotBeCloned
-          ? Refused<'the peer declares a type that cannot be copied, so no value can arrive as it'>
+          ? | Refused<'the peer declares a type that cannot be copied, so no value can arrive as it'>
+            | MethodFor<Declared, 'structured'>
           : Declared extends ReadonlyMap<infer Key, infer Member>
             ? ReadonlyMap<Cloneable<Key>, Cloneable<Member>>
             : Declared extends ReadonlySet<infer Member>
@@ -307,7 +319,9 @@ type Arguments<Inputs extends unknown[], Values extends ValueMode> = {
 };
 
 /** What a grant gets for a `Value` of the peer's. */
-type Argument<Value, Values extends ValueMode> = Received<Value, Values>;
+type Argument<Value, Values extends ValueMode> = Values extends 'structured'
+  ? Cloned<Value, AnyFunction>
+  : Crossed<Value>;
 
 type CheckedGrant<Inputs, Result> = Inputs extends [unknown, unknown, ...unknown[]]
   ? Refused<'a grant takes one argument, so the peer must declare one object'>

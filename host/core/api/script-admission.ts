@@ -5,7 +5,8 @@
  */
 import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import type { PeerwardError } from '../../../shared/errors.js';
-import { Call, type CallInput } from '../call/call.js';
+import type { CallInput } from '../call/call-setup.js';
+import { Call } from '../call/call.js';
 import { traceCall } from '../call/start-call.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import type { CallOptions } from './types.js';

@@ -25,16 +25,23 @@ function isRefusal(thrown: unknown): boolean {
   return thrown instanceof PeerwardError && REFUSALS.includes(thrown.code);
 }
 
-/** The peer may have thrown the error of a grant or a stream, or one that it had wrapped around that. */
+/**
+ * The peer may have thrown the error of a grant or a stream, or one that it had wrapped around that. A grant's error
+ * may in turn be that of the peer's callback, or be wrapped around it.
+ */
 function faultOfThrow(error: PeerwardError, { uses, streams }: Evidence): ErrorFault {
   const ofGrants = new Set(uses?.errors.values());
+  let blamed: ErrorFault | undefined;
   let link: unknown = error;
   for (let depth = 0; depth <= MAX_CAUSES + 1 && link instanceof Error && 'cause' in link; depth++) {
     link = link.cause;
+    const ofCallback = uses?.callbacks?.faults.get(link as object);
     const fault = ofGrants.has(link) ? 'grant' : streams?.faults.get(link);
-    if (fault) return isRefusal(link) ? 'peer' : fault;
+    if (ofCallback === 'peer') blamed = undefined;
+    else blamed ??= ofCallback ?? (fault && isRefusal(link) ? 'peer' : fault);
+    if (blamed && !uses?.callbacks) break;
   }
-  return 'peer';
+  return blamed ?? 'peer';
 }
 
 /** It goes to whoever took most of the time. A peer may spend nearly all, and then be waiting for a quick grant. */
@@ -42,7 +49,7 @@ function faultOfTimeout({ time, uses, streams }: Evidence): ErrorFault {
   const half = time.limits.timeoutMs / 2;
   if (time.turnsMs > half || time.cpuLeftMs <= 0) return 'peer';
   if ((streams?.waitedMs('caller') ?? 0) > half) return 'caller';
-  return Math.max(uses?.longestWaitMs ?? 0, streams?.waitedMs('grant') ?? 0) > half ? 'grant' : 'peer';
+  return Math.max(uses?.longestWait?.ms ?? 0, streams?.waitedMs('grant') ?? 0) > half ? 'grant' : 'peer';
 }
 
 export function faultOf(error: PeerwardError, evidence: Evidence): ErrorFault {

@@ -8,9 +8,10 @@ import { randomUUID } from 'node:crypto';
 import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { checkFit, maxValueBytes } from '../../../shared/profile-fit.js';
-import { isInternal } from '../../../shared/internal-requests.js';
+import { isAboutCallbacks, isInternal } from '../../../shared/internal-requests.js';
 import type { SizeLimits } from '../../../shared/limits.js';
 import type { Dropped, LogEntry, ProfileName, Receipt } from '../../../shared/receipt.js';
+import type { TokenFor } from '../../../shared/values/tokens.js';
 import { fitsIn } from '../../../shared/wire/fields.js';
 import type {
   CallCommand,
@@ -21,73 +22,28 @@ import type {
   TurnBudget,
 } from '../../../shared/worker-messages.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
-import type { CallOptions, CallResult } from '../api/types.js';
+import type { CallOptions } from '../api/types.js';
 import { CALL_ENVELOPE_BYTES, requestDigestOf } from '../frame-door/request-digest.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
-import type { PeerPolicy } from '../loading/peer-policy.js';
 import type { Slices } from '../scheduling/paced-steps.js';
 import { whenPausesAreKnown } from '../scheduling/pauses.js';
-import { MAX_RECORDED_LENGTH, type CallHistory } from '../seams/journal.js';
+import type { CallHistory } from '../seams/journal.js';
 import { abortError, unwatchSignal, watchSignal } from './abort-watch.js';
 import { askAdmit } from './admission.js';
 import { faultOf } from './blame.js';
+import { logRoomFor, policyFor, type CallInput, type Frame, type Settlement } from './call-setup.js';
 import { JSON_CODEC, type Codec } from './codecs.js';
-import { GrantUses } from './grant-uses.js';
+import { countDropped, GrantUses } from './grant-uses.js';
 import { LiveLogs } from './live-logs.js';
-import { LIVE_LOG_ROOM, LiveRun } from './live-run.js';
+import { LiveRun } from './live-run.js';
 import { brokenWorker, type Outcome } from './machine/events.js';
-import type { LogRoom } from './machine/run-log.js';
 import { checkNesting, nestingDepth, nestingPeers } from './nesting.js';
 import { receiptOf } from './receipt.js';
 import { CallStreams, type StreamOrigin } from './streams/call-streams.js';
-import type { StreamFromPeer } from './streams/from-peer.js';
 import { isStream } from './streams/source.js';
 import { withLocationOf } from './thrown.js';
 
-/** What a frame's request says, besides its input. */
-export interface Frame {
-  inputDigest: string;
-  requestDigest: string;
-  policyRef: string;
-  lease: string | undefined;
-  /** In Unix milliseconds. */
-  deadline: number;
-  envelopeBytes: number;
-  /** Gives the response, which is then the call's value. */
-  respond(output: string, outputDigest: string): string;
-}
-
-/** A value, or its text: that of a frame, or of a script's input that `admit` took `admittedAfterMs` to agree to. */
-export type CallInput =
-  | { value: unknown }
-  | { text: string; frame?: Frame; admittedAfterMs?: number; streams?: CallStreams | undefined };
-
-export interface Settlement {
-  resolve(result: CallResult<unknown>): void;
-  reject(error: PeerwardError): void;
-  /** Takes what the operation yields. */
-  output?: StreamFromPeer;
-}
-
 const NO_PEERS: readonly object[] = [];
-const NO_LOG: LogRoom = { maxLength: 0 };
-const RECORDED_LOG: LogRoom = { maxLength: MAX_RECORDED_LENGTH };
-
-function logRoomFor({ policy }: LoadedPeer): LogRoom {
-  if (policy.record !== 'none') return RECORDED_LOG;
-  return policy.sharesState ? NO_LOG : LIVE_LOG_ROOM;
-}
-
-function policyFor({ policy }: LoadedPeer, { limits, timeoutMs }: CallOptions): PeerPolicy {
-  if (!limits) return policy;
-  if (timeoutMs !== undefined && limits.timeoutMs !== undefined)
-    throw new PeerwardError('ERR_OPTIONS', 'the call has both timeoutMs and limits.timeoutMs; leave one out');
-  return policy.withLimits(limits, 'the call');
-}
-
-function countOf(reported: unknown): number {
-  return Number.isSafeInteger(reported) ? Math.max(0, reported as number) : 0;
-}
 
 export class Call extends LiveRun {
   readonly callId: string = randomUUID();
@@ -114,7 +70,7 @@ export class Call extends LiveRun {
   #grantUses: GrantUses | undefined;
   /** Which of its input and its result have streams. */
   #streamed: CallCommand['streams'];
-  /** Requests about streams that are waiting for their turn on the event loop. */
+  /** Requests about streams and callbacks that are waiting for their turn on the event loop. */
   #unhandledCount = 0;
   #ending: CallHistory['ending'] | undefined;
   #result: { value: unknown; outputDigest: string; dropped: Dropped | undefined } | undefined;
@@ -184,9 +140,9 @@ export class Call extends LiveRun {
   }
 
   /** Writes a value of the application's, and takes charge of the streams in it. */
-  encode(value: unknown, subject: string, origin: StreamOrigin): string {
+  encode(value: unknown, subject: string, origin: StreamOrigin, tokenFor?: TokenFor): string {
     return origin.codec.encode(value, subject, this.redactor, (member) =>
-      isStream(member) ? (this.streams ??= new CallStreams(this)).add(member, origin) : undefined,
+      isStream(member) ? (this.streams ??= new CallStreams(this)).add(member, origin) : tokenFor?.(member),
     );
   }
 
@@ -265,36 +221,39 @@ export class Call extends LiveRun {
   protected override showLog(entry: LogEntry): void {
     this.pace(
       entry.message.length,
-      () => void this.#inCallersScope(() => this.#liveLogs?.show(entry, this.redactor)),
+      () => void this.inCallersScope(() => this.#liveLogs?.show(entry, this.redactor)),
     );
   }
 
   protected override awaited(): string | undefined {
-    const grant = this.#grantUses?.firstUnanswered;
+    const grant = this.#grantUses?.longestWait?.name;
     return grant ? `host.${grant}` : (this.streams?.awaited ?? super.awaited());
   }
 
   protected requestGrant(request: GrantEvent): void {
     this.grantMemory.claim(request.input.length);
-    if (!isInternal(request.name)) return this.pace(request.input.length, () => this.#useGrant(request));
-    const { streams } = this;
-    if (!streams || ++this.#unhandledCount > streams.maxRequests)
-      throw brokenWorker('used a stream that the call does not have');
+    const isUse = !isInternal(request.name);
+    if (!isUse && ++this.#unhandledCount > this.#maxUnhandled)
+      throw brokenWorker('used a stream or a callback that the call does not have');
     this.pace(request.input.length, () => {
-      this.#unhandledCount--;
       this.grantMemory.release(request.input.length);
-      return streams.handle(request);
+      if (isUse) return (this.#grantUses ??= new GrantUses(this.peer, this)).request(request);
+      this.#unhandledCount--;
+      const handler = isAboutCallbacks(request.name) ? this.#grantUses?.callbacks : this.streams;
+      if (!handler) throw brokenWorker('used a stream or a callback that the call does not have');
+      return handler.handle(request);
     });
   }
 
-  #useGrant(request: GrantEvent): Slices | undefined {
-    this.grantMemory.release(request.input.length);
-    const uses = (this.#grantUses ??= new GrantUses(this.peer, this));
-    uses.check(request);
-    const codec = this.peer.policy.codecOfGrant(request.name);
-    return codec.decodeThen(request.input, `the argument of host.${request.name}`, (argument) => {
-      this.#inCallersScope(() => uses.start(request, argument));
-    });
+  /** For an honest worker. Each use may ask for invocations, and each invocation is answered once. */
+  get #maxUnhandled(): number {
+    const ofUses = this.policy.codec === JSON_CODEC ? 0 : this.policy.sizes.grantCalls;
+    return (this.streams?.maxRequests ?? 0) + ofUses + (this.#grantUses?.callbacks?.pendingCount ?? 0);
+  }
+
+  rebuildThrown(thrown: string): Error {
+    const error = this.errorFor({ code: 'ERR_THROWN', message: '', thrown }, this.#grantUses?.errors);
+    return (error.cause as Error | undefined) ?? error;
   }
 
   protected readOutcome(outcome: Outcome): Slices | undefined {
@@ -309,20 +268,11 @@ export class Call extends LiveRun {
 
     const succeed = ({ value }: { value: unknown }): undefined => {
       this.#ending = { output };
-      this.#result = { value, outputDigest, dropped: this.#countDropped(outcome.dropped) };
+      this.#result = { value, outputDigest, dropped: countDropped(outcome.dropped, this.#grantUses) };
       this.send({ type: 'ended' });
     };
     if (this.#frame) return succeed({ value: this.#frame.respond(output, outputDigest) });
     return this.codec.decodeThen(output, 'result', succeed);
-  }
-
-  /** Only the worker knows which answers the peer took, but the host knows which were never given. */
-  #countDropped(reported: Dropped | undefined): Dropped | undefined {
-    const uses = this.#grantUses;
-    const timers = countOf(reported?.timers);
-    const untaken = Math.min(countOf(reported?.grants), uses?.records.length ?? 0);
-    const grants = Math.max(untaken, uses?.unanswered ?? 0);
-    return timers > 0 || grants > 0 ? { timers, grants } : undefined;
   }
 
   #callError(fault: Fault): PeerwardError {
@@ -360,7 +310,7 @@ export class Call extends LiveRun {
     const receipt = this.#receipt(error);
     if (streams) receipt.streams = streams.end(!error);
     const logs = this.peer.redactLogs(this.machine.progress.logs, this.policy.sizes.logBytes, this.redactor);
-    if (this.#liveLogs) this.#inCallersScope(() => this.#liveLogs?.showRest(logs));
+    if (this.#liveLogs) this.inCallersScope(() => this.#liveLogs?.showRest(logs));
     this.#grantUses?.end(error, streams?.isAnyUnfinished === true);
     const stored = host.journal?.write({ receipt, bundle: code.bundle, history: this.#history(error) });
     const value = this.#result?.value;
@@ -368,7 +318,7 @@ export class Call extends LiveRun {
     this.#ending = this.#result = undefined;
 
     const report = (failure: PeerwardError | undefined): void => {
-      this.#inCallersScope(() => this.peer.settled(receipt));
+      this.inCallersScope(() => this.peer.settled(receipt));
       if (failure) this.#settlement.reject(Object.assign(failure, { logs, receipt }));
       else this.#settlement.resolve({ value, logs, receipt });
     };
@@ -376,7 +326,7 @@ export class Call extends LiveRun {
     else report(error);
   }
 
-  #inCallersScope(work: () => void): void {
+  inCallersScope(work: () => void): void {
     if (this.#scope) this.#scope.runInAsyncScope(work);
     else work();
   }

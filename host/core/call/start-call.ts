@@ -7,7 +7,8 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { isId } from '../../../shared/wire/fields.js';
 import type { CallOptions, CallResult, CallStream, CallTrace } from '../api/types.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
-import { Call, type CallInput } from './call.js';
+import type { CallInput } from './call-setup.js';
+import { Call } from './call.js';
 import { StreamFromPeer } from './streams/from-peer.js';
 
 const callChannel = tracingChannel<unknown, CallTrace>('peerward.call');

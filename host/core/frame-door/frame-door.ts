@@ -12,7 +12,7 @@ import type { BoundRequest } from '../../../shared/wire/messages.js';
 import { PeerSession } from '../../../shared/wire/peer-session.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import type { AcceptOptions, CallOptions, Session } from '../api/types.js';
-import type { Frame } from '../call/call.js';
+import type { Frame } from '../call/call-setup.js';
 import { operationName, startCall } from '../call/start-call.js';
 import { brokenWorker } from '../call/machine/events.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';

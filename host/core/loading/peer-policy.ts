@@ -15,6 +15,7 @@ import type { LoadOptions } from '../api/types.js';
 import { JSON_CODEC, STRUCTURED_CODEC, type Codec } from '../call/codecs.js';
 import type { TimeLimits } from '../call/machine/time-budget.js';
 import type { RecordMode } from '../seams/journal.js';
+import type { GrantedMethod } from '../seams/methods.js';
 import { traitsIn, type GrantTable } from './grant-table.js';
 import { checkProvided, covers, type OperationTable } from './operations.js';
 
@@ -105,8 +106,18 @@ export class PeerPolicy {
     return this.#operations.has(operation);
   }
 
-  mayUse(operation: string, grant: string): boolean {
-    return covers(this.#operations.get(operation), grant);
+  /**
+   * Names the grant that the operation's contract would have to list. A handle's method is covered by the grant that
+   * gave it, unless the same method is also one of the peer's grants.
+   */
+  findUnlisted(operation: string, used: string | GrantedMethod): string | undefined {
+    const declared = this.#operations.get(operation);
+    if (declared === undefined) return undefined;
+    const names =
+      typeof used === 'string'
+        ? [used]
+        : [...this.grants].filter(([, { method }]) => method === used).map(([name]) => name);
+    return names.some((name) => covers(declared, name)) ? undefined : names[0];
   }
 
   /** The built-in grants speak JSON to any peer, since their checks are written for it. */

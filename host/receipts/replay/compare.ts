@@ -2,6 +2,7 @@
  * Says where two runs first differ in their grant calls, their logs and their result.
  * @module
  */
+import { readUseName } from '../../../shared/use-names.js';
 import { isInternal } from '../../../shared/internal-requests.js';
 import { isRecord } from '../../../shared/options.js';
 import { boundReason } from '../../../shared/reason.js';
@@ -30,7 +31,7 @@ export function showGrantCall({ name, input }: GrantRequest): string {
   if (isInternal(name)) return `${name.replace(/^\W+/, '')} ${input}`;
   // The input of a slow task may be a password.
   if (isSlowTask(name)) return `${name.slice(SLOW_TASK_MARK.length)}(…)`;
-  return `host.${name}(${input})`;
+  return `host.${readUseName(name).name}(${input})`;
 }
 
 function showLog({ level, message }: LogEntry): string {

@@ -10,6 +10,7 @@ import { messageOf, PeerwardError, type ErrorCode } from '../../../shared/errors
 import type { Rule } from '../../../shared/options.js';
 import { ISOLATIONS, LOG_LEVELS, type ProfileName, type Receipt } from '../../../shared/receipt.js';
 import { MAX_RECORDED_LENGTH } from '../../core/seams/journal.js';
+import { readUseName } from '../../../shared/use-names.js';
 import { isId } from '../../../shared/wire/fields.js';
 import { profiles } from '../../../shared/wire/profiles.js';
 import { STREAMED_PARTS } from '../../../shared/worker-messages.js';
@@ -53,6 +54,7 @@ const failure = z.object({
   message: z.string(),
   code: z.union([z.string(), z.number(), z.null()]).optional(),
   status: z.union([z.string(), z.number(), z.null()]).optional(),
+  invocation: z.int().optional(),
 });
 
 /** Version 1 has no `clockStep`, `deadline` or `timeOrigin`. A call without them runs as calls did in that version. */
@@ -79,7 +81,8 @@ const provedOperation = z.object({
   fields: z.array(z.string()),
 });
 
-const requests = z.array(z.object({ name, input: z.string() }));
+const useName = z.string().refine((text) => isId(readUseName(text).name));
+const requests = z.array(z.object({ name: useName, input: z.string() }));
 
 const sizeLimits = z.object({
   memoryMb: aLimit(LIMIT_RULES.memoryMb),

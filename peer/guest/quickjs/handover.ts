@@ -10,7 +10,7 @@ import type { ModuleBody } from '../lazy-modules/scope.js';
 export const HANDOVER_GLOBAL = '__peerward_handover';
 
 /** The worker's functions. */
-export interface Natives extends Required<Omit<Bridge, 'isResolveFunction'>> {
+export interface Natives extends Required<Omit<Bridge, 'isResolveFunction' | 'isOtherRun'>> {
   /** The engine's number for the kind of object that this is. */
   classOf: (value: object) => number;
   callBridged: CallBridged;
@@ -52,4 +52,6 @@ export interface Entries {
 export interface Handover {
   natives: Natives;
   entries?: Entries;
+  /** Wraps a function that a promise job will call, so that the job goes on in the current invocation. */
+  bindToInvocation?: (handler: unknown) => unknown;
 }

@@ -51,3 +51,13 @@ patchSorting(natives);
 patchBuiltIns(natives);
 guardRegExpStatics();
 handover.entries = entries;
+
+const { apply } = Reflect;
+handover.bindToInvocation = (handler) => {
+  if (typeof handler !== 'function') return handler;
+  const invocation = bridge.currentInvocation();
+  return function (this: unknown, ...inputs: unknown[]): unknown {
+    bridge.enterInvocation(invocation);
+    return apply(handler, this, inputs);
+  };
+};

@@ -14,6 +14,8 @@ export interface V8Natives {
   startWork(run: number): number;
   /** Gives a message instead if it refuses. */
   grant(run: number, name: string, input: string): number | string;
+  currentInvocation(run: number): number;
+  enterInvocation(run: number, invocation: number): void;
   log(run: number, ...inputs: Parameters<Bridge['log']>): boolean;
   succeed(run: number, output: string): void;
   fail(run: number, ...inputs: Parameters<Bridge['fail']>): void;

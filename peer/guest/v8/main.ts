@@ -41,6 +41,9 @@ function bridgeTo(id: number): Bridge {
       if (typeof grant === 'string') throw new NativeError(grant);
       return grant;
     },
+    currentInvocation: () => natives.currentInvocation(id),
+    enterInvocation: (invocation) => natives.enterInvocation(id, invocation),
+    isOtherRun: () => natives.currentRun() !== id,
     log: (level, message) => natives.log(id, level, message),
     succeed: (output) => natives.succeed(id, output),
     fail: (code, thrown) => natives.fail(id, code, thrown),

@@ -15,7 +15,8 @@ export const LANGUAGE_MODULES: LazyModules = {
         inspectDescription(String(description), Object(options) as Record<string, unknown>),
     },
   },
-  // The harness loads these two by name.
+  // The harness loads these three by name.
+  callbacks: { source: 'callbacks/callbacks.ts' },
   'host-streams': {
     source: 'host-streams/host-streams.ts',
     usedBy: /\bfor await\b|\basync function\s*\*|\bfetch\(/,

@@ -17,7 +17,10 @@ export const MAX_PAGES = 32_767;
 
 /** The first slots past the binary's own table of functions. The rewritten code calls what the worker puts there. */
 export const POW_SLOT = 533;
-export const CHECK_SLOT = 534;
+export const BIND_HANDLERS_SLOT = 534;
+export const BIND_THEN_SLOT = 535;
+/** The last of them. */
+export const CHECK_SLOT = 536;
 
 export interface EngineBinary {
   engine: WebAssembly.Module;

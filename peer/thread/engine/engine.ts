@@ -6,6 +6,7 @@
  * restored before the engine is used again.
  * @module
  */
+import { AsyncContext } from './async-context.js';
 import { CHECK_SLOT, linkTextEncoding, PAGE_BYTES, type EngineBinary } from './binary.js';
 import type { Address, EngineExports, Value } from './exports.js';
 import { replaceFunctions, ValueType, type Replacement } from './function-table.js';
@@ -51,6 +52,7 @@ export class Engine {
   readonly heap: Heap;
   readonly values: GuestValues;
   readonly plainJson: PlainJson;
+  readonly asyncContext: AsyncContext;
   readonly global: Value;
   readonly #exports: EngineExports;
   readonly #hooks: EngineHooks;
@@ -84,6 +86,7 @@ export class Engine {
     exports.qjs_set_promise_rejection_handler(1);
 
     const values = (this.values = new GuestValues(exports, this.heap));
+    this.asyncContext = new AsyncContext(exports, this.heap);
     this.global = exports.qjs_get_global();
     const record = exports.qjs_new_object();
     values.set(record, 'toJSON', exports.qjs_get_undefined());
@@ -103,11 +106,13 @@ export class Engine {
 
   restore(image: HeapImage, maxBytes: number): void {
     this.heap.restore(image, maxBytes);
+    this.asyncContext.enter(0);
     if (this.#rejections.size > 0) this.#rejections.clear();
   }
 
   unpark(parked: ParkedHeap, maxBytes: number): void {
     this.heap.unpark(parked, maxBytes);
+    this.asyncContext.enter(0);
     if (this.#rejections.size > 0) this.#rejections.clear();
   }
 
@@ -167,6 +172,7 @@ export class Engine {
 
   /** Runs one pending job, and says whether there was one. */
   runJob(): boolean {
+    this.asyncContext.enter(0);
     const outcome = this.#exports.qjs_execute_pending_job();
     if (outcome < 0) throw new GuestThrow(this.#exports.qjs_get_exception());
     return outcome > 0;

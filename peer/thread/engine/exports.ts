@@ -12,6 +12,8 @@ export type Value = number;
 export interface EngineExports {
   memory: WebAssembly.Memory;
   __stack_pointer: WebAssembly.Global;
+  /** Added by the build. */
+  async_context: WebAssembly.Global;
   __indirect_function_table: WebAssembly.Table;
   _initialize(): void;
   malloc(bytes: number): Address;

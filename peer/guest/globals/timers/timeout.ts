@@ -39,12 +39,14 @@ export class Timeout {
     checkCallback(callback);
     const asked = Math.trunc(Number(delay));
     this.#currentRun = currentRun;
+    const run = currentRun();
+    const fire = (): void => void apply(callback, this, inputs);
     this.#timer = {
-      id: currentRun()?.timers.nextId() ?? 0,
+      id: run?.timers.nextId() ?? 0,
       kind,
       delayMs: asked >= 1 && asked <= MAX_DELAY_MS ? asked : 1,
       callback,
-      fire: () => void apply(callback, this, inputs),
+      fire: run?.bindToInvocation(fire) ?? fire,
       hasRef: true,
       isCleared: false,
     };

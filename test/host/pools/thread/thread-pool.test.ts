@@ -1,7 +1,9 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildPeer } from 'peerward';
+import { methods } from 'peerward/grants';
 import { openLedger, replay } from 'peerward/receipts';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failure, gate, peerFile, testHost } from '../../../support/hosts.js';
@@ -78,6 +80,23 @@ describe('when a thread dies', () => {
     const { peer } = await setUp({ ledger: await openLedger(dir, { key, record: 'all' }) });
     const { receipt } = await peer.call('pay', ['a', 'kill', 'b']);
     expect(await replay(receipt.id, { ledger: dir })).toMatchObject({ verdict: 'same' });
+  });
+
+  test('a callback goes on with its handle and its async context, and is not invoked again', async () => {
+    const threads = watchThreads();
+    const storage = new AsyncLocalStorage();
+    const seen = [];
+    const tx = methods({ note: (row) => seen.push([row, storage.getStore()]) }, ['note']);
+    const grants = {
+      within: (work) => storage.run('open', work, tx),
+      kill: () => threads.at(-1).terminate(),
+    };
+    const script = `return host.within(async (tx) => { await tx.note(1); await host.kill(); return tx.note(2); });`;
+    const { value } = await testHost({ workers: 1, limits: PATIENT }).run(script, {
+      grants,
+      values: 'structured',
+    });
+    expect([value, seen.join(' '), threads.length]).toEqual([2, '1,open 2,open', 2]);
   });
 
   test('a call that loses three threads fails', async () => {

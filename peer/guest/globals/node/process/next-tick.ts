@@ -26,7 +26,7 @@ async function outlastJobs({ bridge }: GuestContext): Promise<void> {
 /** Each run has its own, so that where calls share their state, what a tick starts belongs to the right one. */
 class TickQueue {
   readonly #run: GuestContext;
-  #ticks: [callback: AnyFunction, inputs: unknown[]][] = [];
+  #ticks: (() => void)[] = [];
   #isWaiting = false;
 
   constructor(run: GuestContext) {
@@ -35,7 +35,7 @@ class TickQueue {
   }
 
   add(callback: AnyFunction, inputs: unknown[]): void {
-    this.#ticks.push([callback, inputs]);
+    this.#ticks.push(this.#run.bindToInvocation(() => void callback(...inputs)));
     if (!this.#isWaiting) void this.#drainWhenIdle();
   }
 
@@ -51,7 +51,7 @@ class TickQueue {
       while (this.#ticks.length > 0) {
         const due = this.#ticks;
         this.#ticks = [];
-        for (const [callback, inputs] of due) callback(...inputs);
+        for (const tick of due) tick();
       }
     } catch (error) {
       this.#ticks = [];
