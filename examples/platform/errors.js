@@ -9,14 +9,18 @@ export class Refusal extends Error {
   }
 }
 
+/** The tenant chooses a call's operation and input too, but the platform chooses its options. */
+function isTenantsFault({ fault, code }) {
+  return fault === 'peer' || (fault === 'caller' && !['ERR_OPTIONS', 'ERR_CLOSED'].includes(code));
+}
+
 /** Gives the HTTP status and body for an error. Only the tenant's own faults are described. */
 export function describe(error) {
   // A refusal by a grant, such as the store, is among the causes of the call's error.
   for (let cause = error; cause instanceof Error; cause = cause.cause) {
     if (cause instanceof Refusal) return { status: cause.status, error: cause.message };
   }
-  // The tenant is the caller as well as the author, so a bad input or file name is theirs too.
-  if (error instanceof PeerwardError && ['peer', 'caller'].includes(error.fault)) {
+  if (error instanceof PeerwardError && isTenantsFault(error)) {
     return { status: 422, error: error.message, code: error.code, logs: error.logs };
   }
   return { status: 500, error: 'The platform failed. This is not a fault in your plugin.' };

@@ -8,6 +8,7 @@ export interface Rows {
 export interface Platform {
   kv: Rows & {
     entries<Value>(): Promise<AsyncIterable<[string, Value]>>;
+    /** Commits when `work` resolves, so await every write inside it. */
     transaction<Result>(work: (tx: Rows) => Promise<Result>): Promise<Result>;
   };
   secrets: { get(name: string): Promise<string | undefined> };

@@ -29,7 +29,9 @@ export class Tenant {
       if (versions.length === 0 && this.#plugins.size >= this.quota.plugins) {
         throw new Refusal(422, `You may have ${this.quota.plugins} plugins.`);
       }
-      const built = await buildPeer({ files, entry }, { provide, modules: [] });
+      const built = await buildPeer({ files, entry }, { provide, modules: [] }).catch((error) => {
+        throw error.code === 'ERR_OPTIONS' ? new Refusal(422, error.message) : error;
+      });
       return this.#activate(name, [...versions, built].slice(-this.quota.versions));
     });
   }

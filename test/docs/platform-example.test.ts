@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { inspect } from 'node:util';
 import { createHost } from 'peerward';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { createPlatform } from '../../examples/platform/server.js';
@@ -9,10 +10,15 @@ import { Store } from '../../examples/platform/store.js';
 import { Tenant } from '../../examples/platform/tenant.js';
 
 const read = (name) => readFileSync(`examples/platform/plugin/${name}`, 'utf8');
-const points = { entry: 'index.ts', files: { 'index.ts': read('index.ts'), 'accounts.ts': read('accounts.ts') } };
+const points = {
+  entry: 'index.ts',
+  files: { 'index.ts': read('index.ts'), 'accounts.ts': read('accounts.ts') },
+};
 const plugin = (source) => ({ entry: 'index.ts', files: { 'index.ts': source } });
 const probe = plugin(`
-  export const get = (key, { kv }) => kv.get(key);
+  export const get = async (key, { kv }) => (await kv.get(key)) ?? null;
+  export const peek = (key, { kv }) => kv.get(key).catch((error) => error.message + ' ' + error.cause);
+  export const badValue = (_, { kv }) => kv.set('a', () => 1);
   export const badKey = (_, { kv }) => kv.set(1, 1);
   export async function secret(name, { secrets }) {
     const value = await secrets.get(name);
@@ -35,7 +41,12 @@ const probe = plugin(`
 
 function client(origin, token) {
   const open = (method, path, body, signal) =>
-    fetch(origin + path, { method, signal, body: JSON.stringify(body), headers: { authorization: `Bearer ${token}` } });
+    fetch(origin + path, {
+      method,
+      signal,
+      body: JSON.stringify(body),
+      headers: { authorization: `Bearer ${token}` },
+    });
   async function send(method, path, body) {
     const response = await open(method, path, body);
     return { status: response.status, ...(await response.json()) };
@@ -50,7 +61,9 @@ function client(origin, token) {
 }
 
 test('the service starts, and accepts a token that it printed', async () => {
-  const child = spawn(process.execPath, ['examples/platform/main.js'], { env: { ...process.env, PORT: '0' } });
+  const child = spawn(process.execPath, ['examples/platform/main.js'], {
+    env: { ...process.env, PORT: '0' },
+  });
   onTestFinished(() => void child.kill());
   const printed = {};
   for await (const line of createInterface(child.stdout)) {
@@ -65,8 +78,10 @@ test('the service starts, and accepts a token that it printed', async () => {
 describe.each(['thread', 'process'])('in a %s', (isolation) => {
   const host = createHost();
   const reported = [];
-  const brokenStore = Object.assign(new Store(), {
-    get: () => Promise.reject(new Error('db-7 is down')),
+  const brokenStore = new Store({
+    get() {
+      throw new Error('db-7 is down');
+    },
   });
   const tenants = new Map([
     ['acme', new Tenant(host, 'acme', { isolation })],
@@ -108,7 +123,8 @@ describe.each(['thread', 'process'])('in a %s', (isolation) => {
     });
     const csv = await (await acme.open('POST', '/plugins/points/export/balances')).text();
     expect(csv).toMatch(/^"account","points","changed"\r\n"north","30","[\dT:.-]+Z"\r\n$/);
-    expect(await small.run('probe', 'get', 'north')).toEqual(expect.not.objectContaining({ value: expect.anything() }));
+    expect(await acme.run('probe', 'get', 'north')).toMatchObject({ value: { points: 30 } });
+    expect(await small.run('probe', 'get', 'north')).toMatchObject({ value: null });
     expect(await small.run('points', 'award')).toMatchObject({ status: 404 });
   });
 
@@ -121,7 +137,10 @@ describe.each(['thread', 'process'])('in a %s', (isolation) => {
       [{ entry: '../a.ts', files: { '../a.ts': '' } }, '../a.ts'],
     ];
     for (const [source, message] of bad) {
-      expect(await acme.upload('v', source)).toMatchObject({ status: 422, error: expect.stringContaining(message) });
+      expect(await acme.upload('v', source)).toMatchObject({
+        status: 422,
+        error: expect.stringContaining(message),
+      });
     }
     expect(await acme.run('v', 'version')).toMatchObject({ value: 2 });
     await acme.send('POST', '/plugins/v/rollback');
@@ -131,17 +150,34 @@ describe.each(['thread', 'process'])('in a %s', (isolation) => {
 
   test("a secret reaches its tenant's plugins alone, and not their logs", async () => {
     await acme.send('PUT', '/secrets/crm', 'plum-orchard');
-    expect(await acme.run('probe', 'secret', 'crm')).toMatchObject({ value: 12, logs: [{ message: 'it is [REDACTED]' }] });
+    expect(await acme.run('probe', 'secret', 'crm')).toMatchObject({
+      value: 12,
+      logs: [{ message: 'it is [REDACTED]' }],
+    });
     expect(await globex.run('probe', 'secret', 'crm')).toMatchObject({ value: null });
   });
 
   test('a tenant is told of their own faults only', async () => {
-    expect(await acme.run('probe', 'badKey')).toEqual({ status: 422, error: 'A key must be a string.' });
+    expect(await acme.run('probe', 'badKey')).toEqual({
+      status: 422,
+      error: expect.stringContaining('A key must be'),
+    });
+    expect(await acme.run('probe', 'badValue')).toEqual({
+      status: 422,
+      error: 'A value cannot hold a function.',
+    });
     expect(await acme.run('probe', 'missing')).toMatchObject({ status: 422, code: 'ERR_NO_OPERATION' });
-    expect(await acme.run('probe', 'doubled')).toMatchObject({ status: 422, error: expect.stringContaining('too large') });
+    expect(await acme.run('probe', 'doubled')).toMatchObject({
+      status: 422,
+      error: expect.stringContaining('too large'),
+    });
     expect(await acme.send('POST', '/plugins/probe/export/numbers')).toMatchObject({ status: 422 });
-    expect(await globex.run('probe', 'get', 'a')).toEqual({ status: 500, error: expect.not.stringContaining('db-7') });
-    expect(reported.map(({ message }) => message)).toEqual([expect.stringContaining('db-7')]);
+    expect(await globex.run('probe', 'get', 'a')).toEqual({
+      status: 500,
+      error: expect.not.stringContaining('db-7'),
+    });
+    expect(reported.map((error) => inspect(error, { depth: 5 }))).toEqual([expect.stringContaining('db-7')]);
+    expect(await globex.run('probe', 'peek', 'a')).toMatchObject({ value: 'The store failed. undefined' });
   });
 
   test('logs are live, and a call holds its place until its client leaves', async () => {

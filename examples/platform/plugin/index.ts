@@ -7,7 +7,10 @@ export function award({ to, points }: { to: string; points: number }, { kv }: Pl
   return kv.transaction((tx) => add(tx, to, points));
 }
 
-export function transfer({ from, to, points }: { from: string; to: string; points: number }, { kv }: Platform) {
+export function transfer(
+  { from, to, points }: { from: string; to: string; points: number },
+  { kv }: Platform,
+) {
   return kv.transaction(async (tx) => {
     await add(tx, to, points);
     return add(tx, from, -points);
