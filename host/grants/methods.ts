@@ -7,6 +7,7 @@ import { quote, suggest } from '../../shared/options.js';
 import { isId } from '../../shared/wire/fields.js';
 import type { GrantContext, MethodNames, Methods } from '../core/api/module-types.js';
 import { currentGrantContext } from '../core/call/nesting.js';
+import { traitsOf } from '../core/seams/grant-traits.js';
 import { markMethod, type GrantedMethod } from '../core/seams/methods.js';
 
 /** The language calls these by itself, or they lead to the object's class. */
@@ -28,8 +29,11 @@ function methodNamesOf(object: object | null): string[] {
 function bind(object: object, name: unknown): GrantedMethod['run'] {
   if (!isId(name) || name.includes('.')) throw refuse('each name must be a short string with no dot');
   if (RESERVED_NAMES.includes(name)) throw refuse(`${quote(name)} cannot be granted; give it another name`);
-  if (typeof Reflect.get(object, name) !== 'function')
+  const member: unknown = Reflect.get(object, name);
+  if (typeof member !== 'function')
     throw refuse(`the object has no method ${quote(name)}; ${suggest(name, methodNamesOf(object))}`);
+  // As a method it would lose its secrets' redaction, and the peer would choose its context.
+  if (traitsOf(member)) throw refuse(`${quote(name)} is a built-in grant; put it in grants as it is`);
   return (...inputs) => Reflect.apply(Reflect.get(object, name) as () => unknown, object, inputs) as unknown;
 }
 

@@ -291,7 +291,8 @@ type MemberFor<Member, Context, Values extends ValueMode> = [Member] extends [
   (...inputs: infer Inputs) => infer Result,
 ]
   ? | (GrantFor<Argument<InputOf<Member>, Values>, Answer<Awaited<Result>, Values>, Context> &
-        CheckedGrant<Inputs, Result>)
+        CheckedGrant<Inputs, Result> &
+        Partial<MethodMark<never>>)
     | MethodFor<Member, Values>
   : [Member] extends [Data]
     ? Refused<'the second parameter of an operation holds the grants, which are functions; put data in the first'>

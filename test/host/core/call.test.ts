@@ -91,7 +91,13 @@ describe.each(ISOLATIONS)('calls in a %s', (isolation) => {
       const identity = { name: peer.name, digest: peer.digest };
       expect(seen).toEqual([
         'ada',
-        { context, callId: receipt.id, peer: identity, signal: expect.any(AbortSignal) },
+        {
+          context,
+          callId: receipt.id,
+          useId: expect.any(String),
+          peer: identity,
+          signal: expect.any(AbortSignal),
+        },
         crm,
       ]);
       expect(receipt.grants[0].name).toBe('crm.find');

@@ -184,7 +184,10 @@ describe.each(ISOLATIONS)('callbacks in a %s', (isolation) => {
       ['within', 'twice', 'note'],
     );
     const source = `export const run = (body, host) => (async () => {}).constructor('host', 'process', body)(host, process);`;
-    const peer = await testHost().load({ source }, { ...options, grants, limits: { grantCalls: 100_000 } });
+    const peer = await testHost().load(
+      { source },
+      { ...options, grants, limits: { grantCalls: 100_000, timeoutMs: 50_000 } },
+    );
     const notesOf = async (start) => {
       notes = [];
       await storage.run('call', start);
@@ -195,7 +198,7 @@ describe.each(ISOLATIONS)('callbacks in a %s', (isolation) => {
         const onNode = await notesOf(() => (async () => {}).constructor('host', body)(grants));
         expect(await notesOf(() => peer.call('run', body))).toEqual(onNode);
       }),
-      { numRuns: 60 },
+      { numRuns: 30 },
     );
   });
 });

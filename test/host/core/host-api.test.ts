@@ -1,4 +1,4 @@
-import { grantContext, methods } from 'peerward/grants';
+import { fetchGrant, grantContext, methods } from 'peerward/grants';
 import { describe, expect, test } from 'vitest';
 import { failure, ISOLATIONS, testHost } from '../../support/hosts.js';
 
@@ -38,6 +38,8 @@ test('methods and grantContext say what is wrong', () => {
   expect(() => methods(new Store(), ['constructor'])).toThrow('cannot be granted');
   expect(() => methods(new Store())).toThrow('list the names');
   expect(() => methods(undefined, ['get'])).toThrow('must be an object');
+  const fetch = fetchGrant({ allow: ['https://example.com'] });
+  expect(() => methods({ fetch }, ['fetch'])).toThrow('is a built-in grant');
   expect(() => grantContext()).toThrow('outside a grant');
 });
 

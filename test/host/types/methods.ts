@@ -28,6 +28,9 @@ await host.load<Kv>('', { grants: { kv: { set: (key: string, value: unknown) => 
 await host.load<Kv>('', { grants: { kv: methods(store, ['get']) } });
 // @ts-expect-error the key is a string
 await host.load<Kv>('', { grants: { kv: methods({ set: (key: number) => key }, ['set']) } });
+const needsMore = methods({ get: (key: string, options: object) => [key, options] }, ['get']);
+// @ts-expect-error a method gets no context as its second argument
+await host.load<{ run(_: 1, host: { get(key: string): void }): void }>('', { grants: needsMore });
 // @ts-expect-error size is no method
 methods(store, ['size']);
 
@@ -56,8 +59,8 @@ await host.load<Orders>('', {
     open,
   },
 });
+// @ts-expect-error only what methods returns becomes a handle
 await host.load<Orders>('', {
   values: 'structured',
-  // @ts-expect-error only what methods returns becomes a handle
   grants: { db: { transaction: (work) => work(open()) }, each() {}, open: () => store },
 });
