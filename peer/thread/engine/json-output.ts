@@ -38,6 +38,11 @@ export class JsonOutput {
     this.length += this.#reserve(Buffer.byteLength(json)).write(json, this.length);
   }
 
+  base64(source: Buffer, start: number, count: number): void {
+    const text = source.toString('base64', start, start + count);
+    this.length += this.#reserve(text.length).write(text, this.length, 'latin1');
+  }
+
   /** Writes Latin-1 text as a JSON string if it is short and needs no escape, and says whether it did. */
   quotedIfSimple(source: Buffer, start: number, count: number): boolean {
     if (count > SHORT_TEXT) return false;
