@@ -58,6 +58,12 @@ const ERROR_WEIGHT = 12;
 /** An insertion counts as this many steps, because keys that were chosen to collide make it slow. */
 const INSERTION_STEPS = 8;
 
+/** A key that starts with a dollar sign sorts before this. Comparing is quicker than taking its first character. */
+const AFTER_DOLLAR = '%';
+
+/** The members of a larger record are read only in steps. */
+const MAX_SCANNED_KEYS = 64;
+
 type Key = string | number;
 
 /** The members of one parsed object or array, which are being revived. */
@@ -137,15 +143,20 @@ export class Reviver {
     }
     const keys = this.#keysOf(parsed);
     if (keys.length === 1 && keys[0] === BYTES_KEY) return this.#node((parsed as Frame['source'])[BYTES_KEY]);
-    let hasEscapes = false;
-    for (let index = 0; index < keys.length && !hasEscapes; index++) {
+    // In the interpreter each step counts, so the frame starts at the first object, and a flat record needs none.
+    const count = keys.length;
+    let first = count;
+    for (let index = count - 1; index >= 0; index--) {
       const key = keys[index] as string;
-      hasEscapes = key[0] === '$' && isEscapedKey(key);
+      if (key < AFTER_DOLLAR && isEscapedKey(key)) return this.#escapedRecord(parsed, keys);
+      if (count > MAX_SCANNED_KEYS || typeof (parsed as Frame['source'])[key] === 'object') first = index;
     }
-    if (!hasEscapes) {
-      this.#open(parsed, keys, 0);
-      return this.#keep(parsed, 1);
-    }
+    this.#stepsLeft -= first;
+    if (first < count || this.#stack.length > MAX_VALUE_DEPTH) this.#open(parsed, keys, first);
+    return this.#keep(parsed, 1);
+  }
+
+  #escapedRecord(parsed: object, keys: string[]): unknown {
     const record = {};
     this.#open(parsed, keys, 0, (member, key) => {
       const name = key as string;
@@ -167,10 +178,15 @@ export class Reviver {
     return object;
   }
 
-  #node(content: unknown): unknown {
+  #bytesOrToken(content: unknown): unknown {
     const { subject, base64, fromToken } = this.#walk;
-    if (isToken(content)) return this.#keep(readToken(content.token, subject, fromToken));
-    if (!isArray(content)) return this.#keep(decodeBytes(content, subject, base64));
+    return isToken(content)
+      ? readToken(content.token, subject, fromToken)
+      : decodeBytes(content, subject, base64);
+  }
+
+  #node(content: unknown): unknown {
+    if (!isArray(content)) return this.#keep(this.#bytesOrToken(content));
     const parts = content as unknown[];
     const first = parts[1];
     switch (parts[0]) {

@@ -4,10 +4,16 @@
  * @module
  */
 import { StreamRequest, type BatchHeader } from '../../../../shared/internal-requests.js';
+import { BYTES_KEY } from '../../../../shared/values/format.js';
 import type { HostLink, ValueChannel } from '../../host-link.js';
 
 // Taken now, because a peer may replace it later.
 const { parse } = JSON;
+
+/** QuickJS has this, and Node 20 does not. */
+const { fromBase64 } = Uint8Array as { fromBase64?: (text: string) => Uint8Array };
+
+const [OPEN_BYTES, CLOSE_BYTES] = [`{"${BYTES_KEY}":"`, '"}'];
 
 interface Batch extends BatchHeader {
   text: string;
@@ -19,6 +25,15 @@ interface Batch extends BatchHeader {
 function readBatch(text: string): Batch {
   const lineEnd = text.indexOf('\n');
   return { ...(parse(text.slice(0, lineEnd)) as BatchHeader), text, index: 0, offset: lineEnd + 1 };
+}
+
+/**
+ * Reads a chunk that is bytes and nothing else without parsing it as JSON, which takes as long as the base64 does.
+ * The host wrote the text, so it starts like this only if that is all it holds.
+ */
+function bytesIn(text: string): Uint8Array | undefined {
+  if (!fromBase64 || !text.startsWith(OPEN_BYTES)) return undefined;
+  return fromBase64(text.slice(OPEN_BYTES.length, -CLOSE_BYTES.length));
 }
 
 export class HostStream implements AsyncIterableIterator<unknown> {
@@ -106,6 +121,8 @@ export class HostStream implements AsyncIterableIterator<unknown> {
       this.#heldLength -= batch.text.length;
       this.readAhead(this.#readAheadLength);
     }
-    return this.#channel.decode(batch.text.slice(start, batch.offset), 'a chunk', batch.isPlain);
+    const text = batch.text.slice(start, batch.offset);
+    const bytes = batch.isPlain ? undefined : bytesIn(text);
+    return bytes ?? this.#channel.decode(text, 'a chunk', batch.isPlain);
   }
 }
