@@ -43,6 +43,21 @@ export function records(seed: number, bytes: number): object[] {
   }
 }
 
+/** A value that JSON cannot carry: 1,000 records with a date in each, a map of 100 entries, and 16 KiB of bytes. */
+export function structured(seed: number): object {
+  const dated = (record: object, index: number): object => ({
+    ...record,
+    at: new Date(Date.UTC(2025, 0, 1, seed, index)),
+  });
+  return {
+    records: records(seed, 64 * KIB)
+      .slice(0, 1000)
+      .map(dated),
+    totals: new Map(Array.from({ length: 100 }, (_, index) => [`account-${index}`, seed + index])),
+    attachment: Uint8Array.from({ length: 16 * KIB }, (_, index) => seed + index),
+  };
+}
+
 export function markdown(seed: number, bytes: number): string {
   let text = '';
   for (let section = 0; text.length < bytes; section++) {

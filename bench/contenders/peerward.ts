@@ -52,3 +52,21 @@ export const peerCall = door('peerward call', {}, calls);
 export const peerFrames = door('peerward frames', {}, (peer) => (inputs) => frames(peer, inputs));
 export const peerProcess = door('peerward process', { isolation: 'process' }, calls);
 export const peerShared = door('peerward process, shared', { isolation: 'process', state: 'shared' }, calls);
+
+function structuredDoor(name: string, where: Pick<LoadOptions, 'isolation' | 'state'>): Contender {
+  return {
+    name,
+    async open(job) {
+      const host = newHost();
+      const peer = await host.load(moduleUrl(job), { ...where, values: 'structured' });
+      const prepare = directly(async (input) => (await peer.call('work', input)).value);
+      return { prepare, close: () => host.close() };
+    },
+  };
+}
+
+export const structuredPeers = [
+  structuredDoor(peerCall.name, {}),
+  structuredDoor(peerProcess.name, { isolation: 'process' }),
+  structuredDoor(peerShared.name, { isolation: 'process', state: 'shared' }),
+];

@@ -12,7 +12,7 @@ export type Table = string[][];
 
 export const METHOD = [
   `Each side has ${WORKERS} workers. Figures are medians of ${ROUNDS} interleaved rounds, after a warm-up of three seconds, and every answer is checked.`,
-  `The ledger-size, largest and graph rows have ${LONG_ROUNDS} rounds, each in a new process.`,
+  `The streams, ledger-size, largest and graph rows have ${LONG_ROUNDS} rounds, each in a new process.`,
   'Latency is measured with one call in flight; p99 is taken over the timed calls of all rounds.',
   "Frames are timed on the host's side: requests are sealed beforehand, and replies are opened and checked afterwards.",
   `The run package has no queue, so it has ${WORKERS} calls in flight. isolated-vm and quickjs-emscripten make a new context for each call.`,

@@ -3,12 +3,12 @@
  * @module
  */
 import type { Contender } from '../contenders/contender.js';
-import { isolatedVm } from '../contenders/isolated-vm.js';
-import { peerCall, peerFrames, peerProcess, peerShared } from '../contenders/peerward.js';
+import { isolatedVm, isolatedVmCopy } from '../contenders/isolated-vm.js';
+import { peerCall, peerFrames, peerProcess, peerShared, structuredPeers } from '../contenders/peerward.js';
 import { piscina } from '../contenders/piscina.js';
 import { quickjs } from '../contenders/quickjs.js';
 import { run } from '../contenders/run.js';
-import { KIB, order, records } from '../inputs.js';
+import { KIB, order, records, structured } from '../inputs.js';
 import { race } from '../measure/speed.js';
 import { echoing } from '../measure/traffic.js';
 import { CALLS, P50, ratio, type Row, type Target } from './row.js';
@@ -73,6 +73,19 @@ export const recordsRow: Row = {
       job: 'echo',
       cases,
       inFlight: 16,
+    });
+  },
+};
+
+export const structuredRow: Row = {
+  name: 'structured',
+  title: 'Echo of 1,000 records with a Date in each, a Map of 100 entries and 16 KiB of bytes, 4 in flight',
+  targets: [],
+  measure() {
+    return race([...structuredPeers, isolatedVmCopy], {
+      job: 'echo',
+      cases: echoing(structured),
+      inFlight: 4,
     });
   },
 };

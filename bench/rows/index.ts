@@ -1,4 +1,4 @@
-import { contextRow, echoRows, recordsRow } from './echo.js';
+import { contextRow, echoRows, recordsRow, structuredRow } from './echo.js';
 import { gatewayRow } from './gateway.js';
 import { grantsRow } from './grants.js';
 import { graphRow } from './graph.js';
@@ -15,6 +15,7 @@ import type { Row } from './row.js';
 import { scriptsRow } from './scripts.js';
 import { snapshotRow } from './snapshot.js';
 import { startupRow } from './startup.js';
+import { streamsRow } from './streams.js';
 import { zodRow } from './zod.js';
 
 export const ROWS: readonly Row[] = [
@@ -23,6 +24,8 @@ export const ROWS: readonly Row[] = [
   snapshotRow,
   contextRow,
   recordsRow,
+  structuredRow,
+  streamsRow,
   grantsRow,
   gatewayRow,
   ...ledgerRows,

@@ -1,0 +1,3 @@
+export async function* work(chunks: AsyncIterable<unknown>): AsyncGenerator<unknown> {
+  for await (const chunk of chunks) yield chunk;
+}
