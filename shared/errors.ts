@@ -59,9 +59,14 @@ export class PeerwardError extends Error {
   #fault: ErrorFault | undefined;
 
   /** `message` is cut to 256 UTF-8 bytes. */
-  constructor(code: ErrorCode, message: string, options: { cause?: unknown; kind?: ErrorKind } = {}) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    options: { cause?: unknown; kind?: ErrorKind; fault?: ErrorFault | undefined } = {},
+  ) {
     super(boundReason(message), options);
     this.code = code;
+    this.#fault = options.fault;
     if (options.kind !== undefined) this.kind = options.kind;
   }
 

@@ -39,7 +39,10 @@ async function open<Result>(
   } catch (cause) {
     if (cause instanceof PeerwardError) throw cause;
     if (isRecord(cause) && isShortage(cause.code))
-      throw new PeerwardError('ERR_LOAD', `Cannot read ${subject} ${explainStartFailure(cause)}`, { cause });
+      throw new PeerwardError('ERR_LOAD', `Cannot read ${subject} ${explainStartFailure(cause)}`, {
+        cause,
+        fault: 'host',
+      });
     const isMissing = isRecord(cause) && cause.code === 'ENOENT';
     const isRelative = typeof place === 'string' && !isAbsolute(place);
     const advice = isRelative ? '; a relative path starts at the working directory' : '; check the path';
@@ -70,19 +73,20 @@ export function readEntry(
   });
 }
 
-function loadError(problems: Problem[]): PeerwardError {
+function loadError(problems: Problem[], { provided }: BuildJob): PeerwardError {
+  const location = problems[0]?.location;
   const lines = problems.map(describeProblem);
   const error = new PeerwardError('ERR_LOAD', lines[0] ?? 'The build failed', {
     cause: new Error(lines.join('\n')),
+    fault: location && provided?.has(location.file) ? 'caller' : 'peer',
   });
-  const location = problems[0]?.location;
   if (location !== undefined) setLocation(error, location);
   return error;
 }
 
 export async function build(job: BuildJob): Promise<BuiltPeer & { files: BuiltFile[] }> {
   const outcome = await runJob(job);
-  if ('problems' in outcome) throw loadError(outcome.problems);
+  if ('problems' in outcome) throw loadError(outcome.problems, job);
   return { ...outcome, digest: digestOf(outcome.bundle) };
 }
 

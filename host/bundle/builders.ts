@@ -70,7 +70,10 @@ function describeStartFailure(subject: string, cause: unknown, advice?: string):
 }
 
 function startError(subject: string, cause: unknown, advice?: string): PeerwardError {
-  return new PeerwardError('ERR_LOAD', describeStartFailure(subject, cause, advice), { cause });
+  return new PeerwardError('ERR_LOAD', describeStartFailure(subject, cause, advice), {
+    cause,
+    fault: 'host',
+  });
 }
 
 function exitReason({ signalCode, exitCode }: ChildProcess, stderr: string): string {

@@ -38,6 +38,11 @@ function refuse(message: string): PeerwardError {
   return new PeerwardError('ERR_OPTIONS', message);
 }
 
+/** The names and contents of its files are the author's choice. */
+function refuseFiles(message: string): PeerwardError {
+  return new PeerwardError('ERR_OPTIONS', message, { fault: 'peer' });
+}
+
 function checkTotal(bytes: number, subject: string): void {
   if (bytes <= MAX_TOTAL_SOURCE_LENGTH) return;
   const message = `${subject} are larger than ${MAX_TOTAL_SOURCE_LENGTH / MIB} MiB together; leave out those that the peer does not import`;
@@ -46,7 +51,8 @@ function checkTotal(bytes: number, subject: string): void {
 
 /** Gives the path with forward slashes, and without empty or `.` parts. */
 function normalise(path: string, subject: string): string {
-  const bad = (problem: string): PeerwardError => refuse(`${subject}: the path ${quote(path)} ${problem}`);
+  const bad = (problem: string): PeerwardError =>
+    refuseFiles(`${subject}: the path ${quote(path)} ${problem}`);
   if (path.length > MAX_PATH_LENGTH) throw bad(`is longer than ${MAX_PATH_LENGTH} characters; shorten it`);
   if (UNPRINTABLE.test(path)) throw bad('has a character that cannot be printed; rename the file');
   if (ABSOLUTE_PATH.test(path)) throw bad('is absolute; use a relative path, such as "src/index.ts"');
@@ -85,9 +91,9 @@ export function takeFiles(
   for (const written of paths) {
     const path = normalise(written, 'files');
     const contents = given[written];
-    if (files.has(path)) throw refuse(`files: two paths mean ${quote(path)}; keep one of them`);
+    if (files.has(path)) throw refuseFiles(`files: two paths mean ${quote(path)}; keep one of them`);
     if (typeof contents !== 'string' && !types.isUint8Array(contents))
-      throw refuse(`files: the contents of ${quote(path)} must be a string or a Uint8Array`);
+      throw refuseFiles(`files: the contents of ${quote(path)} must be a string or a Uint8Array`);
     const bytes = Buffer.byteLength(contents);
     checkSize(bytes, quote(path));
     total += bytes;
@@ -95,11 +101,12 @@ export function takeFiles(
     files.set(path, typeof contents === 'string' ? contents : new Uint8Array(contents));
   }
   for (const folder of foldersOf(files.keys())) {
-    if (files.has(folder)) throw refuse(`files: ${quote(folder)} is both a file and a folder; rename one`);
+    if (files.has(folder))
+      throw refuseFiles(`files: ${quote(folder)} is both a file and a folder; rename one`);
   }
   const entry = normalise(givenEntry, 'entry');
   if (!files.has(entry))
-    throw refuse(`entry: ${quote(entry)} is not one of the files; ${suggest(entry, [...files.keys()])}`);
+    throw refuseFiles(`entry: ${quote(entry)} is not one of the files; ${suggest(entry, [...files.keys()])}`);
   return { files, entry };
 }
 

@@ -18,6 +18,7 @@ import { Dispatcher } from '../scheduling/dispatcher.js';
 import { globalsIn, grantTableOf, traitsIn } from '../loading/grant-table.js';
 import { journalOf } from '../seams/journal.js';
 import { LoadedPeer, type HostState, type PeerSettings } from '../loading/loaded-peer.js';
+import { roundMs } from '../call/machine/time-budget.js';
 import { nestingDepth } from '../call/nesting.js';
 import { DEFAULT_MAX_QUEUE, HOST_RULES, LOAD_RULES, mergeLimits, RUN_RULES } from './option-rules.js';
 import { canonicalLocaleOptions } from './locale-options.js';
@@ -254,6 +255,8 @@ export class HostCore {
       return peer;
     } catch (error) {
       await peer.close();
+      const { cpuMs } = peer.spec.topLevel;
+      if (error instanceof PeerwardError && cpuMs > 0) error.loadCpuMs ??= roundMs(cpuMs);
       throw error;
     }
   }

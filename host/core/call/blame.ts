@@ -21,8 +21,10 @@ const REFUSALS: ErrorCode[] = ['ERR_DENIED', 'ERR_VALUE', 'ERR_LIMIT', 'ERR_OPTI
 /** How a contract words its refusal of an input. */
 const BLAMES_INPUT = /^the input | at input\b/;
 
+/** Your own grant refuses with an error whose `fault` is `peer`. An error with a receipt is about another call. */
 function isRefusal(thrown: unknown): boolean {
-  return thrown instanceof PeerwardError && REFUSALS.includes(thrown.code);
+  if (thrown instanceof PeerwardError) return REFUSALS.includes(thrown.code) && !thrown.receipt;
+  return thrown instanceof Error && Object.getOwnPropertyDescriptor(thrown, 'fault')?.value === 'peer';
 }
 
 /**

@@ -39,7 +39,7 @@ export class GrantMemory {
       const problem =
         "the arguments and waiting answers of all calls' grants fill their share of the application's heap";
       const message = `${problem}; make fewer calls at once, or raise --max-old-space-size`;
-      throw Object.assign(new PeerwardError('ERR_MEMORY', message), { fault: 'host' });
+      throw new PeerwardError('ERR_MEMORY', message, { fault: 'host' });
     }
     this.#set(wanted);
   }

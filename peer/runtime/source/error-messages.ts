@@ -60,6 +60,8 @@ function withName(message: string, failed: FailedExpression): string | undefined
   if (message === 'not a function' || message === 'not a constructor') {
     const callees = failed
       .callees()
+      // The bundler adds calls of this function, which names the author's own.
+      .filter(({ text }) => text !== '__name')
       .filter(({ isConstructed }) => isConstructed || message === 'not a function');
     if (callees.length === 0) return undefined;
     const kind = callees.every(({ isConstructed }) => isConstructed) ? 'constructor' : 'function';

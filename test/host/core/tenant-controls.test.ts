@@ -81,7 +81,10 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
   });
 
   test('an error says whose fault it was', async () => {
-    const ask = (how) => (how === 'badly' ? new Map() : Promise.reject(new Error('the database is down')));
+    function ask(how) {
+      if (how === 'badly') return new Map();
+      throw Object.assign(new Error('the store said no'), how === 'too much' && { fault: 'peer' });
+    }
     const peer = await load({ grants: { ask, fetch: fetchGrant({ allow: ['https://example.test'] }) } });
     const cases = [
       ['fail', 'oops', 'peer'],
@@ -92,6 +95,7 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
       ['echo', NaN, 'caller'],
       ['echo', '"'.repeat(400_000), 'caller'],
       ['missing', 0, 'caller'],
+      ['ask', 'too much', 'peer'],
       ['ask', 0, 'grant'],
       ['wrap', 0, 'grant'],
       ['ask', 'badly', 'grant'],
@@ -153,4 +157,18 @@ test('settings that contradict each other are refused', async () => {
   await failure(peer.call('echo', 0, { limits: { memoryMb: 9 } }), 'ERR_OPTIONS');
   await failure(peer.call('echo', 0, { timeoutMs: 5, limits: { timeoutMs: 6 } }), 'ERR_OPTIONS');
   await failure(peer.call('echo', 0, { limits: { memory: 9 } }), 'ERR_OPTIONS');
+});
+
+test("a failed load is the fault of a tenant's files, but not of the platform's module", async () => {
+  const host = testHost();
+  const errorOf = (files, sdk = 'export const a = 1') =>
+    host.load({ files, entry: 'a.js' }, { provide: { 'acme:sdk': sdk } }).catch((error) => error);
+  const errors = await Promise.all([
+    errorOf({ 'a.js': 'export const = ' }),
+    errorOf({ 'a.js': '', '../b.js': '' }),
+    errorOf({ 'a.js': 'export * from "acme:sdk"' }),
+    errorOf({ 'a.js': 'export * from "acme:sdk"' }, 'export const = '),
+  ]);
+  expect(errors.map(({ fault }) => fault)).toEqual(['peer', 'peer', 'peer', 'caller']);
+  expect(errors[2].loadCpuMs).toBeGreaterThan(0);
 });
