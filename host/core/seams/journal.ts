@@ -49,6 +49,11 @@ export interface Journal {
   detach(): Promise<void>;
   /** Throws if a call that ran now could not be written down. */
   check(): void;
+  /**
+   * A call is about to use its first grant, which runs after the promise. `receipt` is for the case that the process
+   * dies before `write` is given the call's own, which has the same `id`.
+   */
+  note?(receipt: Receipt): Promise<void> | undefined;
   /** Sets the receipt's `recordingDigest` at once. The call settles after the promise, and fails with it. */
   write(entry: JournalEntry): Promise<void> | undefined;
 }
