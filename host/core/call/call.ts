@@ -12,6 +12,7 @@ import { isAboutCallbacks, isInternal } from '../../../shared/internal-requests.
 import type { SizeLimits } from '../../../shared/limits.js';
 import type { Dropped, LogEntry, ProfileName, Receipt } from '../../../shared/receipt.js';
 import type { TokenFor } from '../../../shared/values/tokens.js';
+import { readUseName } from '../../../shared/use-names.js';
 import { fitsIn } from '../../../shared/wire/fields.js';
 import type {
   CallCommand,
@@ -72,6 +73,7 @@ export class Call extends LiveRun {
   #streamed: CallCommand['streams'];
   /** Requests about streams and callbacks that are waiting for their turn on the event loop. */
   #unhandledCount = 0;
+  #isNoted = false;
   #ending: CallHistory['ending'] | undefined;
   #result: { value: unknown; outputDigest: string; dropped: Dropped | undefined } | undefined;
 
@@ -235,6 +237,7 @@ export class Call extends LiveRun {
     const isUse = !isInternal(request.name);
     if (!isUse && ++this.#unhandledCount > this.#maxUnhandled)
       throw brokenWorker('used a stream or a callback that the call does not have');
+    if (isUse && !this.#isNoted) this.#note(request);
     this.pace(request.input.length, () => {
       this.grantMemory.release(request.input.length);
       if (isUse) return (this.#grantUses ??= new GrantUses(this.peer, this)).request(request);
@@ -243,6 +246,20 @@ export class Call extends LiveRun {
       if (!handler) throw brokenWorker('used a stream or a callback that the call does not have');
       return handler.handle(request);
     });
+  }
+
+  /** No grant runs until the journal knows of the call, so that a crash cannot hide an effect. */
+  #note({ name, input }: GrantEvent): void {
+    this.#isNoted = true;
+    const { journal } = this.peer.host;
+    if (!journal?.note) return;
+    const receipt = this.#receipt(new PeerwardError('ERR_CRASHED', 'the application ended during the call'));
+    const use = { name: readUseName(name).name, inputDigest: digestOf(input) };
+    // A worker may name anything, but only a grant's name may stand in a receipt.
+    if (this.policy.grants.has(use.name))
+      receipt.grants = [{ ...use, errorCode: 'ERR_CRASHED', outcome: 'unknown' }];
+    const noted = journal.note(receipt);
+    if (noted) this.steps.waitFor(noted);
   }
 
   /** For an honest worker. Each use may ask for invocations, and each invocation is answered once. */

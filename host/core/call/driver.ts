@@ -210,8 +210,11 @@ export abstract class RunDriver implements Scheduled {
 
   /** Takes a costly step when the event loop has time for it, after the run's earlier steps. */
   protected pace(length: number, step: Step): void {
-    this.#steps ??= new PacedSteps(this.#traffic, (error) => this.#failOn(error));
-    this.#steps.add(Math.max(length, MIN_PACED_LENGTH), step);
+    this.steps.add(Math.max(length, MIN_PACED_LENGTH), step);
+  }
+
+  protected get steps(): PacedSteps {
+    return (this.#steps ??= new PacedSteps(this.#traffic, (error) => this.#failOn(error)));
   }
 
   #failOn(error: unknown): void {

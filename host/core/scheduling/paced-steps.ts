@@ -19,6 +19,9 @@ export class PacedSteps {
   readonly #held = new Denque<Step>();
   /** Of the step that is under way. */
   #slices: Slices | undefined;
+  #isCleared = false;
+  /** Present while steps must wait for a promise. */
+  #postponed: [bytes: number, step: Step][] | undefined;
 
   constructor(traffic: PeerTraffic, onThrow: (error: unknown) => void) {
     this.#traffic = traffic;
@@ -26,17 +29,28 @@ export class PacedSteps {
   }
 
   get isEmpty(): boolean {
-    return this.#held.isEmpty() && !this.#slices;
+    return this.#held.isEmpty() && !this.#slices && !this.#postponed;
   }
 
   /** `bytes` stands for the time that the step will take. */
   add(bytes: number, step: Step): void {
+    if (this.#postponed) return void this.#postponed.push([bytes, step]);
     const pacer = this.#traffic.decodingPacer;
     this.#held.push(step);
     if (!pacer.admits(bytes) || this.#advance()) pacer.hold({ bytes, run: this.#advanceLater });
   }
 
+  /** Steps that are added from now on wait for the promise, and are dropped if it rejects. */
+  waitFor(promise: Promise<void>): void {
+    const postponed: [number, Step][] = (this.#postponed = []);
+    promise.then(() => {
+      this.#postponed = undefined;
+      for (const [bytes, step] of postponed) if (!this.#isCleared) this.add(bytes, step);
+    }, this.#onThrow);
+  }
+
   clear(): void {
+    this.#isCleared = true;
     this.#held.clear();
     this.#slices = undefined;
   }
