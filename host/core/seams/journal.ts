@@ -53,7 +53,7 @@ export interface Journal {
    * A call is about to use its first grant, which runs after the promise. `receipt` is for the case that the process
    * dies before `write` is given the call's own, which has the same `id`.
    */
-  note?(receipt: Receipt): Promise<void> | undefined;
+  note?(receipt: Receipt, bundle?: string): Promise<void> | undefined;
   /** Sets the receipt's `recordingDigest` at once. The call settles after the promise, and fails with it. */
   write(entry: JournalEntry): Promise<void> | undefined;
 }
