@@ -50,6 +50,8 @@ export const CallbackRequest = {
    * and the text of its arguments, with spaces between. An empty answer says that the use has ended.
    */
   invocations: `${ASKS}invocations`,
+  /** It is answered at once. By then the peer's pending jobs have all run. */
+  pause: `${ASKS}pause`,
   /** An invocation's number follows this in the name. With the text of the callback's result. */
   returned: `${TELLS}returned `,
   /** The same, with a `ThrownDetail` as JSON text. */
@@ -57,8 +59,8 @@ export const CallbackRequest = {
 } as const;
 
 export function isAboutCallbacks(name: string): boolean {
-  const { invocations, returned, threw } = CallbackRequest;
-  return name === invocations || name.startsWith(returned) || name.startsWith(threw);
+  const { invocations, pause, returned, threw } = CallbackRequest;
+  return name === invocations || name === pause || name.startsWith(returned) || name.startsWith(threw);
 }
 
 /** Its token goes on with the callback's place among those of its use. */

@@ -17,6 +17,7 @@ import { askSchemas } from './contract/proved.js';
 import { termsOf } from './contract/terms.js';
 import { argumentOfGrant, argumentsOfMethod, collectCallbacks, refuseCallbacks } from './grant-arguments.js';
 import type { HostLink, LinkedModules, PeerFunction, ThrownByInvocation, ValueChannel } from './host-link.js';
+import { HandleUses } from './handle-uses.js';
 import { HostObject } from './host-object.js';
 import { bareMap, keysOf } from './intrinsics.js';
 import { findOperations, type Operation, type Operations } from './operations.js';
@@ -38,6 +39,7 @@ interface PendingGrant {
   /** Absent if the answer is wanted as text. */
   codec: Codec | undefined;
   thrown?: ThrownByInvocation | undefined;
+  onAnswer?: (() => void) | undefined;
 }
 
 export class GuestContext implements HostLink {
@@ -52,6 +54,7 @@ export class GuestContext implements HostLink {
   readonly #pending = new Map<number, PendingGrant>();
   #grantErrors: GrantErrors | undefined;
   #hasCallbacks = false;
+  #handleUses: HandleUses | undefined;
 
   constructor(
     readonly bridge: Bridge,
@@ -275,6 +278,7 @@ export class GuestContext implements HostLink {
     const pending = this.#pending.get(grant);
     this.#pending.delete(grant);
     this.work.useAnswered(grant);
+    pending?.onAnswer?.();
     return pending;
   }
 
@@ -298,7 +302,8 @@ export class GuestContext implements HostLink {
         grant = bridge.grant(sentName, codec.encode(value, subject, tokenFor));
         if (callbacks.length > 0) thrown = this.#serve(grant, callbacks, codec);
       }
-      this.#pending.set(grant, { resolve, reject, error: new NativeError(), codec, thrown });
+      const onAnswer = handle === 0 ? undefined : this.#handleUses?.add(invocation);
+      this.#pending.set(grant, { resolve, reject, error: new NativeError(), codec, thrown, onAnswer });
       this.work.useStarted(grant, signal);
     });
   }
@@ -307,6 +312,7 @@ export class GuestContext implements HostLink {
     this.#hasCallbacks = true;
     return this.#modules.callbacks().serve(grant, callbacks, {
       run: this,
+      handleUses: (this.#handleUses ??= new HandleUses()),
       channel: this.#channelFor(codec),
       describe: (thrown) => stringify(describeThrown(thrown, this.#codecs.base64, this.#grantErrors)),
     });

@@ -3,6 +3,7 @@
  * @module
  */
 import type { Bridge } from './bridge.js';
+import type { HandleUses } from './handle-uses.js';
 
 export interface HostLink {
   readonly bridge: Bridge;
@@ -39,6 +40,7 @@ export type ThrownByInvocation = Map<number, unknown>;
 
 export interface CallbackLink {
   run: HostLink;
+  handleUses: HandleUses;
   channel: ValueChannel;
   /** Gives a `ThrownDetail` as JSON text. */
   describe: (thrown: unknown) => string;

@@ -71,6 +71,22 @@ describe.each(ISOLATIONS)('callbacks in a %s', (isolation) => {
     expect(await replay(receipt.id, { ledger: dir })).toMatchObject({ verdict: 'same' });
   });
 
+  test('a transaction waits for the uses of its handle that were not awaited', async () => {
+    const db = new Database();
+    const script = `await host.db.transaction((tx) => [1, 2].forEach(async (n) => {
+      await tx.insert(n);
+      if (input) throw new Error('half way');
+      await tx.insert(-n);
+    }));`;
+    const peer = await testHost().load(
+      { source: `export async function run(input, host) { ${script} }` },
+      { ...options, grants: { db: dbGrant(db) } },
+    );
+    await peer.call('run', false);
+    await failure(peer.call('run', true), 'ERR_THROWN');
+    expect(db.committed.map((rows) => rows.sort())).toEqual([[-1, -2, 1, 2]]);
+  });
+
   test('a callback may be anywhere, be invoked often, at once or unawaited, and ends with its use', async () => {
     let kept;
     const grants = {

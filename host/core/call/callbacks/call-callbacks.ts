@@ -119,6 +119,7 @@ export class CallCallbacks {
 
   /** Throws if the request must end the call. */
   handle({ grant, name, input }: GrantEvent): Slices | undefined {
+    if (name === CallbackRequest.pause) return void this.#answer(grant, '');
     if (name === CallbackRequest.invocations) {
       const queue = this.#queues.get(Number(input));
       return void (queue ? queue.ask(grant) : this.#answer(grant, ''));

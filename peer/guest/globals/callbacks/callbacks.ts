@@ -39,10 +39,15 @@ class UseCallbacks {
   }
 
   async #invoke(invocation: number, place: number, text: string): Promise<void> {
-    const { run, channel, describe } = this.#link;
+    const { run, handleUses, channel, describe } = this.#link;
     try {
       const inputs = channel.decode(text, "a callback's arguments", false) as unknown[];
       const result: unknown = await apply(this.#callbacks[place] as PeerFunction, undefined, inputs);
+      // Otherwise a transaction would commit a part of the writes that its callback did not await.
+      for (let uses = handleUses.whenAnswered(invocation); uses; uses = handleUses.whenAnswered(invocation)) {
+        await uses;
+        await run.ask(CallbackRequest.pause, '', { isBackground: true }).answer;
+      }
       channel.tell(CallbackRequest.returned + invocation, result, "a callback's result");
     } catch (error) {
       if (this.thrown.size < MAX_KEPT_ERRORS) this.thrown.set(invocation, error);
