@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 /** What depends on how a pool carries, stops and frees a call. These run over NATS too. */
 const POOL_SUITE = [
   'test/containment/limits.test.ts',
-  'test/host/core/{call,clock,closing,grant-outcomes,life-cycle,streams,structured-values,tenant-controls,values}.test.ts',
+  'test/host/core/{call,clock,closing,grant-outcomes,host-api,life-cycle,streams,structured-values,tenant-controls,values}.test.ts',
   'test/peer/guest/contract-proved.test.ts',
 ];
 

@@ -39,3 +39,7 @@ test("a contract's clauses are typed from its schemas, or else from run", () => 
 test('types follow the option values', () => {
   expect(problemsIn('structured.ts')).toEqual([]);
 });
+
+test('methods, callbacks and handles are typed', () => {
+  expect(problemsIn('methods.ts')).toEqual([]);
+});

@@ -90,7 +90,7 @@ export class CallCallbacks {
 
   /** Static, so that a callback which the application keeps does not keep its call. */
   static #newCallback(use: Use, place: number): () => Promise<unknown> {
-    return (...inputs: unknown[]) => {
+    const invoke = (...inputs: unknown[]): Promise<unknown> => {
       const outcome = new Promise((resolve, reject) => {
         if (use.owner) return use.owner.#invoke(use, place, inputs, { resolve, reject });
         const problem = `${subjectOf(use)} was invoked after that use had ended`;
@@ -100,6 +100,8 @@ export class CallCallbacks {
       outcome.catch(() => undefined);
       return outcome;
     };
+    // A bound function has no source for an error, such as that of `structuredClone`, to quote to the peer.
+    return invoke.bind(undefined);
   }
 
   scopeOf(invocation: number): AsyncResource | undefined {
