@@ -10,6 +10,8 @@ export const JOB_STATUSES = ['running', 'suspended', 'succeeded', 'failed', 'can
 
 export type JobStatus = (typeof JOB_STATUSES)[number];
 
+export const FINISHED_STATUSES: readonly JobStatus[] = ['succeeded', 'failed', 'cancelled'];
+
 /** What a store knows of a job, so that it can find jobs without reading them. It holds no payload. */
 export interface JobSummary {
   status: JobStatus;
@@ -20,6 +22,11 @@ export interface JobSummary {
 }
 
 export interface NewJob {
+  /**
+   * Random text that tells this job from an earlier or later one with the same id. To an `append` or a `read` that names
+   * another instance, there is no such job. So a writer that outlives a pruned job cannot touch its successor.
+   */
+  instance?: string | undefined;
   records: Uint8Array[];
   summary: JobSummary;
   /** Jobs that run the same code share it, by `name`. It is kept for as long as any of them is. */
@@ -40,9 +47,15 @@ export interface JobStore {
    * Appends all the records or none. Gives false unless the job has exactly `index` records. Without `summary`, the
    * last one stands, which is the quick case.
    */
-  append(id: string, index: number, records: Uint8Array[], summary?: JobSummary): Promise<boolean>;
+  append(
+    id: string,
+    index: number,
+    records: Uint8Array[],
+    summary?: JobSummary,
+    instance?: string,
+  ): Promise<boolean>;
   /** The job's records from `index` on, or nothing if there is no such job. Throws `ERR_PROTOCOL` if they are damaged. */
-  read(id: string, index?: number): Promise<Uint8Array[] | undefined>;
+  read(id: string, index?: number, instance?: string): Promise<Uint8Array[] | undefined>;
   readBundle(name: string): Promise<Uint8Array | undefined>;
   /** In no particular order. */
   list(status?: JobStatus): AsyncIterable<ListedJob>;

@@ -12,6 +12,9 @@ import { quote } from '../../../shared/options.js';
 
 const PERMISSIONS = 0o777;
 
+/** The system's codes for a full disk, a spent quota, and a file that may grow no further. */
+export const OUT_OF_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG'];
+
 /** Makes the folder's entries durable. Windows cannot flush a folder. */
 export async function flushFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
