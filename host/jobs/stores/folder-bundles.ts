@@ -2,7 +2,8 @@
  * The bundles of a folder store. A file holds a checksum, and then the bundle.
  * @module
  */
-import { readdir, readFile, rename, rm, stat } from 'node:fs/promises';
+import { readdirSync, statSync } from 'node:fs';
+import { readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { OWNER_ONLY } from '../../support/files/key-file.js';
@@ -37,7 +38,7 @@ export class FolderBundles {
   /** Writes the bundle if it is missing or damaged. The job that needs it must be staged, so that later prunes see it. */
   async keep(name: string, bytes: Uint8Array): Promise<void> {
     const { bundles, staging, trash } = this.#folder;
-    for (const pruner of await readdir(trash)) await cancelRemoval(join(trash, pruner, name));
+    for (const pruner of readdirSync(trash)) await cancelRemoval(join(trash, pruner, name));
     if (await this.#isWhole(name)) return;
 
     const staged = join(staging, randomName());
@@ -51,7 +52,7 @@ export class FolderBundles {
   }
 
   async #isWhole(name: string): Promise<boolean> {
-    const stats = await stat(join(this.#folder.bundles, name)).catch(ignoring('ENOENT'));
+    const stats = statSync(join(this.#folder.bundles, name), { throwIfNoEntry: false });
     if (!stats) return false;
     if (this.#checked.get(name) === stats.ctimeMs) return true;
     if (!((await this.read(name)) instanceof Uint8Array)) return false;

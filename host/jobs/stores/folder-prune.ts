@@ -88,7 +88,7 @@ class Pruning {
       for (const name of this.#unusedBundles) {
         await move(join(this.#folder.bundles, name), join(this.#trash, name, 'bundle'));
       }
-      return await exists(this.#trash);
+      return exists(this.#trash);
     } finally {
       await cancelRemoval(this.#trash);
     }
@@ -120,7 +120,7 @@ class Pruning {
         this.removedJobs++;
       } else if (state?.header) {
         this.#unusedBundles.delete(state.header.bundle);
-      } else if (await exists(path)) {
+      } else if (exists(path)) {
         // The job may yet be repaired, and any bundle may be its own.
         this.#unusedBundles.clear();
       }

@@ -3,7 +3,7 @@
  * point, so none ever holds a lock. docs/job-stores.md describes the format.
  * @module
  */
-import { link, unlink } from 'node:fs/promises';
+import { link, stat, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import Denque from 'denque';
 import { LRUCache } from 'lru-cache';
@@ -52,6 +52,12 @@ class FolderStore implements JobStore {
     this.#bundles = new FolderBundles(this.#folder);
   }
 
+  exists(): Promise<boolean> {
+    return this.#run(async () =>
+      Boolean(await stat(this.#folder.formatFile).catch(ignoring('ENOENT', 'ENOTDIR'))),
+    );
+  }
+
   open(mark: Uint8Array): Promise<Uint8Array> {
     return this.#folder.open(mark).catch((error: unknown) => {
       throw this.#explain(error, 'ERR_OPTIONS');
@@ -62,7 +68,7 @@ class FolderStore implements JobStore {
     return this.#run(async () => {
       const name = fileNameOf(id);
       const path = join(this.#folder.jobs, name);
-      const isCreated = !(await exists(path)) && (await this.#createFile(name, id, job));
+      const isCreated = !exists(path) && (await this.#createFile(name, id, job));
       // Even if the job is another's, since its creator may not have got this far.
       await this.#folder.flush(this.#folder.jobs);
       return isCreated;
@@ -195,7 +201,7 @@ class FolderStore implements JobStore {
   /** Gives the job's state if the entry is its current one. Removes an entry that can never be that again. */
   async #checkEntry(entry: DueEntry): Promise<LogState | undefined> {
     // Asked first, since a new file leaves `staging` only after it has its name.
-    const isStaged = entry.frame === FIRST_FRAME && (await exists(join(this.#folder.staging, entry.fileId)));
+    const isStaged = entry.frame === FIRST_FRAME && exists(join(this.#folder.staging, entry.fileId));
     const state = await this.#stateOf(entry.name);
     if (state?.isDamaged) return undefined;
     if (state?.fileId !== entry.fileId) {

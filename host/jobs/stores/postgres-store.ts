@@ -103,10 +103,14 @@ class PostgresStore implements JobStore {
     this.#pool = pool;
   }
 
+  async exists(): Promise<boolean> {
+    return (await this.#query(sql.FIND_TABLES)).length > 0;
+  }
+
   async open(mark: Uint8Array): Promise<Uint8Array> {
     this.#pool.on('error', this.#ignoreIdleError);
     try {
-      if ((await this.#query(sql.FIND_TABLES)).length === 0) await this.#query(sql.CREATE_TABLES);
+      if (!(await this.exists())) await this.#query(sql.CREATE_TABLES);
       if ((await this.#query(sql.READ_VERSION)).length === 0)
         await this.#query(sql.WRITE_MARK, [toBuffer(mark)]);
       const version = (await this.#query(sql.READ_VERSION))[0]?.[0];

@@ -3,6 +3,7 @@
  * @module
  */
 import { hash } from 'node:crypto';
+import { statSync } from 'node:fs';
 import { mkdir, opendir, readFile, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
@@ -30,8 +31,9 @@ export async function* hashedNamesIn(folder: string): AsyncGenerator<string> {
   }
 }
 
-export async function exists(path: string): Promise<boolean> {
-  return (await stat(path).catch(ignoring('ENOENT'))) !== undefined;
+/** Synchronous, since the threads that Node would give it to are busy with flushes. */
+export function exists(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false }) !== undefined;
 }
 
 export async function isOlderThan(path: string, ms: number): Promise<boolean> {
@@ -41,6 +43,7 @@ export async function isOlderThan(path: string, ms: number): Promise<boolean> {
 
 export class StoreFolder {
   readonly root: string;
+  readonly formatFile: string;
   readonly jobs: string;
   readonly bundles: string;
   readonly due: string;
@@ -52,6 +55,7 @@ export class StoreFolder {
 
   constructor(path: string) {
     this.root = resolve(path);
+    this.formatFile = join(this.root, 'format');
     this.jobs = join(this.root, 'jobs');
     this.bundles = join(this.root, 'bundles');
     this.due = join(this.root, 'due');
@@ -62,17 +66,17 @@ export class StoreFolder {
   /** Makes what is missing, and gives the mark of whoever came first. */
   async open(mark: Uint8Array): Promise<Uint8Array> {
     await this.makeFolder(this.root);
-    const formatFile = join(this.root, 'format');
+    const { formatFile } = this;
     // In this order, since a process that is opening the store now makes them in the other.
-    const hasJobs = await exists(this.jobs);
-    if (!(await exists(formatFile))) {
+    const hasJobs = exists(this.jobs);
+    if (!exists(formatFile)) {
       if (hasJobs)
         throw this.#unreadable(
           'has a folder "jobs" but no file "format"; restore it, or name another folder',
         );
       const text = `peerward-jobs ${VERSION}\n${toBase64(mark)}\n`;
-      await createFile(formatFile, text, OWNER_ONLY).catch(async (error: Error) => {
-        if (!(await exists(formatFile))) throw error.cause;
+      await createFile(formatFile, text, OWNER_ONLY).catch((error: Error) => {
+        if (!exists(formatFile)) throw error.cause;
       });
     }
 

@@ -39,6 +39,8 @@ export interface ListedJob extends JobSummary {
 
 /** Whatever a method has written is durable when it resolves. If it rejects, the write may or may not have happened. */
 export interface JobStore {
+  /** Whether `open` has ever made this store. It changes nothing. */
+  exists(): Promise<boolean>;
   /** Makes the store ready, or checks the version of one that exists. Gives the first `mark` that it was opened with. */
   open(mark: Uint8Array): Promise<Uint8Array>;
   /** Gives false, and changes nothing, if there is a job with this id. */
