@@ -54,7 +54,8 @@ export async function runSql(url: string, text: string, values?: unknown[]) {
 
 export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
 
-export async function startPostgres() {
+/** Without `flush` it is much quicker, and still keeps its commits when the server is killed. A benchmark needs `flush`. */
+export async function startPostgres({ flush = true } = {}) {
   if (!programs) throw new Error('PostgreSQL is missing');
   const folder = mkdtempSync(join(tmpdir(), 'peerward-pg-'));
   const user = findUser();
@@ -80,6 +81,7 @@ export async function startPostgres() {
       '-c',
       'shared_buffers=32MB',
     ];
+    if (!flush) settings.push('-c', 'fsync=off');
     server = spawn(join(programs!, 'postgres'), settings, {
       ...options,
       stdio: ['ignore', 'ignore', 'pipe'],
@@ -135,7 +137,7 @@ let shared: Promise<Postgres> | undefined;
 /** The server of this test file, which starts on first use. Skips the test where PostgreSQL is missing. */
 export function sharedPostgres(context: TestContext) {
   needs(context, hasPostgres, 'PostgreSQL');
-  return (shared ??= startPostgres());
+  return (shared ??= startPostgres({ flush: false }));
 }
 
 /** The URL of a database for this test alone. */
