@@ -24,6 +24,7 @@ const HOST_ENTRIES = {
   wire: 'shared/wire/index.ts',
   gateway: 'host/serve/gateway/index.ts',
   receipts: 'host/receipts/index.ts',
+  jobs: 'host/jobs/index.ts',
   registry: 'host/registry/index.ts',
   graph: 'host/graph/index.ts',
   nats: 'host/pools/nats/index.ts',

@@ -16,6 +16,7 @@ import { startCall } from '../call/start-call.js';
 import { closeDeadlineError, closeWithin } from './close-deadline.js';
 import { Dispatcher } from '../scheduling/dispatcher.js';
 import { globalsIn, grantTableOf, traitsIn } from '../loading/grant-table.js';
+import type { HostAccess } from '../seams/host-access.js';
 import { journalOf } from '../seams/journal.js';
 import { LoadedPeer, type HostState, type PeerSettings } from '../loading/loaded-peer.js';
 import { roundMs } from '../call/machine/time-budget.js';
@@ -73,6 +74,7 @@ export class HostCore {
   readonly #tasks = new Set<Promise<unknown>>();
   /** Fires when the deadline for closing has passed. */
   readonly #overdue = new AbortController();
+  readonly #dependents = new Set<() => Promise<void>>();
   #closed: Promise<void> | undefined;
 
   constructor(parts: HostParts, options: HostOptions) {
@@ -92,6 +94,22 @@ export class HostCore {
       livePeers: new Set(),
     };
     this.#state.journal?.attach();
+  }
+
+  /** What stands behind a host that a user has handed to a feature, or nothing if it is not a host. */
+  static accessTo(host: unknown): HostAccess | undefined {
+    if (!(host instanceof HostCore)) return undefined;
+    return {
+      state: host.#state,
+      dependents: host.#dependents,
+      overdue: host.#overdue.signal,
+      settingsFor: (options, subject) => host.#settingsFor(options, subject),
+      resolve: (from, options) => host.#resolve(from, options, { fetch: 'fetch' }),
+      wrapScript: (script) => host.#parts.wrapScript(script),
+      peerOf: (bundled, settings) => host.#peerOf(bundled, settings),
+      open: (bundled, settings) => host.#open(bundled, settings),
+      openScript: (script, wrapped, settings, options) => host.#openScript(script, wrapped, settings, options),
+    };
   }
 
   load(from: LoadSource, options: LoadOptions = {}): Promise<PeerHandle> {
@@ -135,6 +153,7 @@ export class HostCore {
   async #drain(): Promise<void> {
     const state = this.#state;
     for (const peer of this.#peers) peer.refuseNewCalls();
+    if (this.#dependents.size > 0) await Promise.all([...this.#dependents].map((stop) => stop()));
     // No peer is freed before the end, since a grant of any call may still call it.
     while (state.counts.unsettled > 0 || this.#tasks.size > 0) {
       if (state.counts.unsettled > 0) await new Promise<void>((resolve) => (state.onIdle = resolve));
@@ -171,14 +190,7 @@ export class HostCore {
   async #load(from: LoadSource, options: LoadOptions): Promise<PeerHandle> {
     checkOptions(options, LOAD_RULES, 'host.load');
     const settings = this.#settingsFor(options, 'host.load');
-    const resolving = this.#parts.resolve(from, options, globalsIn(settings.grants));
-    const { name, ...bundled } = await this.#unlessOverdue(resolving);
-    if (options.digest !== undefined && options.digest !== bundled.digest) {
-      throw new PeerwardError(
-        'ERR_LOAD',
-        `the code has the digest ${bundled.digest}, not the pinned ${options.digest}`,
-      );
-    }
+    const { name, ...bundled } = await this.#resolve(from, options, globalsIn(settings.grants));
     const peer = await this.#open(bundled, {
       ...settings,
       name: options.name ?? name,
@@ -190,6 +202,17 @@ export class HostCore {
     }
     this.#peers.add(peer);
     return new PeerHandle(peer, () => void this.#peers.delete(peer));
+  }
+
+  async #resolve(
+    from: LoadSource,
+    options: LoadOptions,
+    globals: PeerSpec['globals'],
+  ): Promise<Bundled & { name: string }> {
+    const resolved = await this.#unlessOverdue(this.#parts.resolve(from, options, globals));
+    if (options.digest === undefined || options.digest === resolved.digest) return resolved;
+    const message = `the code has the digest ${resolved.digest}, not the pinned ${options.digest}`;
+    throw new PeerwardError('ERR_LOAD', message);
   }
 
   async #run(script: string, options: RunOptions): Promise<CallResult<unknown>> {
@@ -237,7 +260,7 @@ export class HostCore {
     if (this.#overdue.signal.aborted) throw closeDeadlineError();
     const mapStack = this.#parts.createStackMapper(bundle);
     const { code } = splitBundle(bundle);
-    const keepsBundle = this.#state.journal !== undefined || this.#options.pool !== undefined;
+    const keepsBundle = settings.keepsBundle === true || this.#state.journal !== undefined || this.#options.pool !== undefined;
     // A slice of a string keeps the whole string alive, and a clone does not.
     const kept = keepsBundle ? { text: code, bundle } : { text: structuredClone(code), bundle: '' };
     return new LoadedPeer(this.#state, { ...kept, digest, verified, mapStack }, settings);

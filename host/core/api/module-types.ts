@@ -21,6 +21,13 @@ export interface GrantContext<Context = unknown> {
   readonly callId: string;
   /** Names this use, and no other of any call. It serves as an idempotency key. */
   readonly useId: string;
+  /**
+   * In a job, `return suspend(details)` leaves this use pending until `jobs.answer` settles it. Outside a job, it fails
+   * the call.
+   */
+  readonly suspend: (details?: unknown) => never;
+  /** Whether the grant is running again because a job's use was answered with `{ proceed: true }`. */
+  readonly proceeding: boolean;
   readonly peer: PeerIdentity;
 }
 

@@ -23,7 +23,7 @@ import type {
   TurnBudget,
 } from '../../../shared/worker-messages.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
-import type { CallOptions } from '../api/types.js';
+import type { CallOptions, CallResult } from '../api/types.js';
 import { CALL_ENVELOPE_BYTES, requestDigestOf } from '../frame-door/request-digest.js';
 import type { LoadedPeer } from '../loading/loaded-peer.js';
 import type { Slices } from '../scheduling/paced-steps.js';
@@ -232,15 +232,19 @@ export class Call extends LiveRun {
     return grant ? `host.${grant}` : (this.streams?.awaited ?? super.awaited());
   }
 
+  protected get grantUses(): GrantUses {
+    return (this.#grantUses ??= new GrantUses(this.peer, this));
+  }
+
   protected requestGrant(request: GrantEvent): void {
     this.grantMemory.claim(request.input.length);
     const isUse = !isInternal(request.name);
     if (!isUse && ++this.#unhandledCount > this.#maxUnhandled)
       throw brokenWorker('used a stream or a callback that the call does not have');
-    if (isUse && !this.#isNoted) this.#note(request);
+    if (isUse && !this.#isNoted) this.note(request);
     this.pace(request.input.length, () => {
       this.grantMemory.release(request.input.length);
-      if (isUse) return (this.#grantUses ??= new GrantUses(this.peer, this)).request(request);
+      if (isUse) return this.grantUses.request(request);
       this.#unhandledCount--;
       const handler = isAboutCallbacks(request.name) ? this.#grantUses?.callbacks : this.streams;
       if (!handler) throw brokenWorker('used a stream or a callback that the call does not have');
@@ -249,7 +253,7 @@ export class Call extends LiveRun {
   }
 
   /** No grant runs until the journal knows of the call, so that a crash cannot hide an effect. */
-  #note({ name, input }: GrantEvent): void {
+  protected note({ name, input }: GrantEvent): void {
     this.#isNoted = true;
     const { journal } = this.peer.host;
     if (!journal?.note) return;
@@ -258,7 +262,7 @@ export class Call extends LiveRun {
     // A worker may name anything, but only a grant's name may stand in a receipt.
     if (this.policy.grants.has(use.name))
       receipt.grants = [{ ...use, errorCode: 'ERR_CRASHED', outcome: 'unknown' }];
-    const noted = journal.note(receipt);
+    const noted = journal.note(receipt, this.peer.code.bundle);
     if (noted) this.steps.waitFor(noted);
   }
 
@@ -309,11 +313,10 @@ export class Call extends LiveRun {
     return this.#grantUses?.redactor ?? this.peer.redactor;
   }
 
-  /** Lets go of all that the call holds, and tells the caller once the journal has the receipt. */
+  /** Lets go of all that the call holds. */
   protected settle(error: PeerwardError | undefined): void {
     if (this.#signal) unwatchSignal(this.#signal, this);
-    const { host, code, concurrency } = this.peer;
-    concurrency?.leave(this);
+    this.peer.concurrency?.leave(this);
     if (!error && !this.#result) return this.peer.settled(undefined);
     const { streams } = this;
     const wasDispatched = this.#requestDigest !== undefined;
@@ -329,15 +332,21 @@ export class Call extends LiveRun {
     const logs = this.peer.redactLogs(this.machine.progress.logs, this.policy.sizes.logBytes, this.redactor);
     if (this.#liveLogs) this.inCallersScope(() => this.#liveLogs?.showRest(logs));
     this.#grantUses?.end(error, streams?.isAnyUnfinished === true);
+    this.report({ value: this.#result?.value, logs, receipt }, error);
+  }
+
+  /** Tells the caller, once the journal has the receipt. */
+  protected report(result: CallResult<unknown>, error: PeerwardError | undefined): void {
+    const { host, code } = this.peer;
+    const { logs, receipt } = result;
     const stored = host.journal?.write({ receipt, bundle: code.bundle, history: this.#history(error) });
-    const value = this.#result?.value;
     this.input = '';
     this.#ending = this.#result = undefined;
 
     const report = (failure: PeerwardError | undefined): void => {
       this.inCallersScope(() => this.peer.settled(receipt));
       if (failure) this.#settlement.reject(Object.assign(failure, { logs, receipt }));
-      else this.#settlement.resolve({ value, logs, receipt });
+      else this.#settlement.resolve(result);
     };
     if (stored) stored.then(() => report(error), report);
     else report(error);

@@ -12,6 +12,7 @@ import {
   type Arrival,
   type CallStart,
   type Command,
+  type Delivery,
   type GrantEvent,
   type RunEvent,
   type TurnBudget,
@@ -70,6 +71,8 @@ export abstract class RunDriver implements Scheduled {
   /** Names the grant or the task that it is waiting for. */
   protected awaited?(): string | undefined;
   protected showLog?(entry: LogEntry): void;
+  protected storeDelivery?(delivery: Delivery): void;
+  protected storeTurn?(takenCount: number): void;
   /** Lets go of what it holds, just before it settles. */
   protected release?(): void;
 
@@ -184,6 +187,10 @@ export abstract class RunDriver implements Scheduled {
         return this.request(effect.request);
       case 'show-log':
         return this.showLog?.(effect.entry);
+      case 'store-delivery':
+        return this.storeDelivery?.(effect.delivery);
+      case 'store-turn':
+        return this.storeTurn?.(effect.takenCount);
       case 'release':
         return effect.deliveries.forEach((delivery) => this.#grantMemory?.release(deliveryLength(delivery)));
       case 'set-timer':

@@ -25,12 +25,19 @@ export class LazySignal {
   }
 }
 
+/** What one call's grants have asked for with `suspend`, and which of them an answer has told to proceed. Both by request. */
+export interface Suspensions {
+  asked?: Map<number, { details: unknown }>;
+  proceeding?: Set<number>;
+}
+
 /** `request` is the number of the use's request, which is the same whenever the call is run from its log. */
 export function newGrantContext(
   { callId, context }: Pick<GrantContext, 'callId' | 'context'>,
   peer: GrantContext['peer'],
   request: number,
   signal: LazySignal,
+  suspensions: Suspensions,
 ): GrantContext {
   return {
     get signal() {
@@ -39,6 +46,10 @@ export function newGrantContext(
     get useId() {
       return `${callId}.${request}`;
     },
+    get suspend() {
+      return (details?: unknown) => void (suspensions.asked ??= new Map()).set(request, { details }) as never;
+    },
+    proceeding: suspensions.proceeding?.has(request) === true,
     context,
     callId,
     peer,

@@ -14,7 +14,7 @@ import { readUseName, type UseName } from '../../../shared/use-names.js';
 import type { Arrival, GrantEvent } from '../../../shared/worker-messages.js';
 import { withCallSecrets } from '../../support/redaction/call-secrets.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
-import { LazySignal, newGrantContext } from './grant-context.js';
+import { LazySignal, newGrantContext, type Suspensions } from './grant-context.js';
 import { CallCallbacks, type CallbackCaller } from './callbacks/call-callbacks.js';
 import { Handles, type Lifetime } from './callbacks/handles.js';
 import { STRUCTURED_CODEC } from './codecs.js';
@@ -55,6 +55,22 @@ export interface GrantCaller extends CallbackCaller {
   readonly depth: number;
   readonly outerPeers: readonly object[];
   inCallersScope(work: () => void): void;
+  /** Only a call whose log is stored has this. */
+  readonly stored?: StoredUses;
+}
+
+export interface StoredUses {
+  /** The use's grant is about to run. */
+  started(request: number): void;
+  /** It has asked for an answer from outside. This may throw the call's error. */
+  suspended(request: number, details: unknown): void;
+  /** The error for a callback, which no log can bring back. */
+  refuseCallback(grant: string): PeerwardError;
+}
+
+/** How a receipt names the failure of a grant. */
+export function errorCodeOf(code: unknown): string {
+  return typeof code === 'string' && CODE_SHAPE.test(code) ? code : 'ERR_THROWN';
 }
 
 function isUnanswered(record: GrantUse): boolean {
@@ -82,6 +98,7 @@ export class GrantUses {
   readonly errors = new Map<number, unknown>();
   /** The host's own refusals among those, which are no fault of the grant's code. */
   readonly refusals = new Set<unknown>();
+  readonly suspensions: Suspensions = {};
   readonly #peer: LoadedPeer;
   readonly #caller: GrantCaller;
   readonly #asParent: Parent;
@@ -141,6 +158,7 @@ export class GrantUses {
     const codec = this.#peer.policy.codecOfGrant(name);
     if (codec !== STRUCTURED_CODEC) return codec.decodeThen(request.input, subject, start);
     return codec.decodeThen(request.input, subject, start, (token) => {
+      if (this.#caller.stored) throw this.#caller.stored.refuseCallback(name);
       this.callbacks ??= new CallCallbacks(this.#caller, (this.#handles ??= new Handles()));
       return this.callbacks.callbackFor(token, request.grant, name, source);
     });
@@ -175,7 +193,8 @@ export class GrantUses {
     }
     const answer = (value: unknown): void => this.#answer(use, value);
     const fail = (thrown: unknown): void => this.#fail(use, thrown);
-    const context = newGrantContext(this.#caller, this.#peer.identity, grant, this.#signal);
+    const context = newGrantContext(this.#caller, this.#peer.identity, grant, this.#signal, this.suspensions);
+    this.#caller.stored?.started(grant);
     try {
       // The answer is encoded in the grant's context too, since a stream in it goes on running the grant's code.
       runAsGrantOf(this.#asParent, context, () => {
@@ -213,6 +232,8 @@ export class GrantUses {
   #answer(use: Use, result: unknown): void {
     if (this.#asParent.hasEnded) return discardStreamsIn(result);
     const { grant, record } = use;
+    const asked = this.suspensions.asked?.get(grant);
+    if (asked) return this.#suspend(use, asked.details);
     const subject = `the result of host.${record.name}`;
     let value: string;
     try {
@@ -225,6 +246,22 @@ export class GrantUses {
     }
     record.outputDigest = digestOf(value);
     this.#deliver(use, { kind: 'answer', grant, value });
+  }
+
+  #suspend(use: Use, details: unknown): void {
+    const { stored } = this.#caller;
+    this.suspensions.asked?.delete(use.grant);
+    this.#unanswered.delete(use);
+    this.#caller.grantMemory.release(use.argumentBytes);
+    try {
+      if (stored) return stored.suspended(use.grant, details);
+      const problem = `host.${use.record.name} called suspend(), but only a job can be suspended`;
+      throw new PeerwardError('ERR_OPTIONS', `${problem}; start this code with openJobs from peerward/jobs`);
+    } catch (thrown) {
+      const { code, message } = thrown as PeerwardError;
+      use.record.errorCode = code;
+      this.#caller.fail(new PeerwardError(code, this.redactor.redact(message), { fault: 'grant' }));
+    }
   }
 
   #tokenOfMethod(value: object, { lifetime, record }: Use): string | undefined {
@@ -255,7 +292,7 @@ export class GrantUses {
     if (invocation !== undefined) failure.invocation = invocation;
     // The peer chooses the code of its own error, so that stays out of the receipt.
     const code = invocation === undefined ? failure.code : undefined;
-    record.errorCode = typeof code === 'string' && CODE_SHAPE.test(code) ? code : 'ERR_THROWN';
+    record.errorCode = errorCodeOf(code);
     this.errors.set(grant, thrown);
     this.#deliver(use, { kind: 'failure', grant, failure });
   }

@@ -30,7 +30,8 @@ import { NO_LANE } from '../seams/pool.js';
 import { RunDriver } from './driver.js';
 import type { MachineEvent, Outcome } from './machine/events.js';
 import type { TimeLimits } from './machine/time-budget.js';
-import { keepTopLevel, UNBOUNDED_LOG } from './top-level.js';
+import { UNBOUNDED_LOG } from './machine/run-log.js';
+import { keepTopLevel } from './top-level.js';
 
 /** Stands in for the grants and the clock. */
 export interface AnswerSource {

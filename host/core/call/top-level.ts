@@ -20,6 +20,7 @@ import type { LoadedPeer } from '../loading/loaded-peer.js';
 import { LiveRun } from './live-run.js';
 import { brokenWorker, type Outcome } from './machine/events.js';
 import type { RunMachine } from './machine/machine.js';
+import { UNBOUNDED_LOG } from './machine/run-log.js';
 import { roundMs, type TimeLimits } from './machine/time-budget.js';
 import { withLocationOf } from './thrown.js';
 
@@ -28,9 +29,6 @@ const MAX_LIST_LENGTH = BYTES_PER_MB;
 
 /** Of the inputs and answers of a top level's slow tasks, in characters. Every worker that runs the peer is sent them. */
 const MAX_TASKS_LENGTH = 8 * BYTES_PER_MB;
-
-/** Timers add to a top level's log only within its time limit, and slow tasks have the limit above. */
-export const UNBOUNDED_LOG = { maxLength: Infinity };
 
 /** Completes the spec of a peer whose top level has succeeded. */
 export function keepTopLevel({ topLevel }: PeerSpec, { progress, time }: RunMachine): void {
@@ -50,6 +48,7 @@ class TopLevel extends LiveRun {
     readonly resolve: (operations: unknown[]) => void,
     readonly reject: (error: PeerwardError) => void,
   ) {
+    // Timers add to its log only within its time limit, and slow tasks have a limit of their own.
     super(peer, peer.policy, limits, UNBOUNDED_LOG);
   }
 

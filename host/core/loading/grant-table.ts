@@ -7,7 +7,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { isRecord, quote } from '../../../shared/options.js';
 import { isId } from '../../../shared/wire/fields.js';
 import type { PeerSpec } from '../../../shared/worker-messages.js';
-import { traitsOf, type GrantTraits } from '../seams/grant-traits.js';
+import { idempotentGrantIn, traitsOf, type GrantTraits } from '../seams/grant-traits.js';
 import { methodOf, type GrantedMethod } from '../seams/methods.js';
 import type { GrantContext } from '../api/types.js';
 
@@ -15,6 +15,7 @@ export interface GrantFunction {
   (input: unknown, context: GrantContext): unknown;
   readonly traits?: GrantTraits | undefined;
   readonly isReader?: boolean | undefined;
+  readonly isIdempotent?: boolean | undefined;
   /** Present if `methods` made it. Its input is then the list of the peer's arguments. */
   readonly method?: GrantedMethod | undefined;
 }
@@ -33,6 +34,8 @@ export function grantOfMethod(method: GrantedMethod): GrantFunction {
 }
 
 function bound(grant: GrantFunction, group: object): GrantFunction {
+  const original = idempotentGrantIn(grant) as GrantFunction | undefined;
+  if (original) return Object.assign(bound(original, group), { isIdempotent: true });
   const method = methodOf(grant);
   if (method) return grantOfMethod(method);
   const traits = traitsOf(grant);

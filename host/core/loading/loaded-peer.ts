@@ -19,7 +19,7 @@ import { PeerTraffic } from '../scheduling/peer-traffic.js';
 import type { Journal } from '../seams/journal.js';
 import type { Bundled } from '../seams/resolver.js';
 import { methodNamesIn, globalsIn } from './grant-table.js';
-import { readOperations } from './operations.js';
+import { readOperations, type OperationTable } from './operations.js';
 import { PeerPolicy, type PolicySettings } from './peer-policy.js';
 import { createRedactor, redactLogs } from './redactors.js';
 
@@ -40,6 +40,7 @@ export interface PeerSettings extends PolicySettings, LocaleOptions {
   dispatcher: Dispatcher;
   secrets: readonly string[];
   concurrency: number | undefined;
+  keepsBundle?: boolean;
 }
 
 export interface PeerCode extends Omit<Bundled, 'bundle'> {
@@ -112,7 +113,12 @@ export class LoadedPeer {
 
   /** Makes the peer callable, given what its top level has listed. */
   open(listed: unknown[]): void {
-    this.policy.setOperations((this.code.verified?.readOperations ?? readOperations)(listed));
+    this.openWith((this.code.verified?.readOperations ?? readOperations)(listed));
+  }
+
+  /** The spec must hold the record of its top level, from which each worker runs it. */
+  openWith(operations: OperationTable): void {
+    this.policy.setOperations(operations);
     this.traffic.dispatcher.addPeer(this.spec);
   }
 

@@ -88,6 +88,10 @@ export class PeerPolicy {
     return [...this.#operations.keys()];
   }
 
+  get operationTable(): OperationTable {
+    return this.#operations;
+  }
+
   /** Takes the operations that the top level has listed. Throws if the grants or profiles do not suit them. */
   setOperations(operations: OperationTable): void {
     this.#operations = operations;

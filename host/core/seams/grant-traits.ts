@@ -34,6 +34,18 @@ export function withTraits<Grant extends object>(grant: Grant, traits: GrantTrai
   return grant;
 }
 
+const originals = new WeakMap<object, object>();
+
+/** Marks `wrapper` as standing for `grant`, and as safe to run again with the same `useId`. */
+export function markIdempotent(wrapper: object, grant: object): void {
+  originals.set(wrapper, grant);
+}
+
+/** The grant that was marked, if this is its wrapper. */
+export function idempotentGrantIn(wrapper: object): object | undefined {
+  return originals.get(wrapper);
+}
+
 export function traitsOf(grant: object): GrantTraits | undefined {
   return traitsByFunction.get(grant);
 }

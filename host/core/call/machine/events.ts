@@ -10,6 +10,7 @@ import type {
   ClosingEvent,
   Delivery,
   GrantEvent,
+  GrantRequest,
   RunEvent,
   TurnBudget,
 } from '../../../../shared/worker-messages.js';
@@ -23,8 +24,32 @@ export interface Now {
 /** A worker's last message about a run. */
 export type Outcome = Extract<ClosingEvent, { type: 'loaded' | 'answered' | 'failed' }>;
 
+/** What a run has used, in all of its life. */
+export interface Usage {
+  cpuMs: number;
+  taskMs: number;
+  memoryBytes: number;
+}
+
+/** All that a stored run had done when it last stopped. */
+export interface Past {
+  start: CallStart;
+  requests: GrantRequest[];
+  deliveries: Delivery[];
+  /** How many of the deliveries were taken by turns that closed. Absent if not even the first turn closed. */
+  takenCount: number | undefined;
+  /** As of the last turn that closed. */
+  timerAt: number | undefined;
+  logs: LogEntry[];
+  usage: Usage;
+}
+
 export type MachineEvent =
   | RunEvent
+  /** The run's log is stored as it goes. With a past, it goes on as if its worker had been lost. */
+  | { type: 'restored'; past: Past | undefined }
+  /** Says whether waiting is charged from now on. */
+  | { type: 'charging'; isCharged: boolean }
   /** `admit` has returned a promise. The wait counts against the timeout. */
   | { type: 'admitting' }
   /** Its peer has as many calls as it may have at once. The wait is not charged. */
@@ -59,6 +84,9 @@ export type Effect =
   | { type: 'leave-worker' }
   | { type: 'use-grant'; request: GrantEvent }
   | { type: 'show-log'; entry: LogEntry }
+  /** These two are only for a stored run. */
+  | { type: 'store-delivery'; delivery: Delivery }
+  | { type: 'store-turn'; takenCount: number }
   /** The peer has taken these, so the host need not hold them for it. */
   | { type: 'release'; deliveries: Delivery[] }
   /** Each replaces the earlier timeout of its kind. `Infinity` only clears it. */

@@ -3,11 +3,27 @@
  * Each arrival moves the peer's clock by the time that has really passed, whatever is done to the system clock.
  * @module
  */
-import { deliveryLength, type Arrival, type Delivery } from '../../../../shared/worker-messages.js';
-import type { Now } from './events.js';
+import { deliveryLength, type Arrival, type ArrivalTime, type Delivery } from '../../../../shared/worker-messages.js';
+import type { Now, Past } from './events.js';
+import { ENTRY_LENGTH } from './run-log.js';
 
 /** Answers for one turn, in characters. Any number may arrive at once, and a command has to fit in a message. */
 const MAX_TURN_LENGTH = 8 * 1024 * 1024;
+
+/** Splits deliveries into the fewest turns. */
+export function intoTurns(deliveries: Delivery[]): Delivery[][] {
+  const turns: Delivery[][] = [];
+  let length = Infinity;
+  for (const delivery of deliveries) {
+    const ownLength = ENTRY_LENGTH + deliveryLength(delivery);
+    if ((length += ownLength) > MAX_TURN_LENGTH) {
+      turns.push([]);
+      length = ownLength;
+    }
+    turns.at(-1)?.push(delivery);
+  }
+  return turns;
+}
 
 export class Inbox {
   /** The peer's clock as of its last turn. */
@@ -24,6 +40,21 @@ export class Inbox {
     this.peerNow = startedAt.unixMs;
   }
 
+  /** For a stored run. Its clock jumps to the present, unless that would be a jump back. */
+  static restore({ start, deliveries, takenCount = 0 }: Past, now: Now): Inbox {
+    const { now: lastNow, clockStep = 0 }: ArrivalTime = deliveries.at(-1) ?? start;
+    const inbox = new Inbox({ ...now, unixMs: Math.max(lastNow, now.unixMs - clockStep) });
+    inbox.#clockStep = clockStep;
+    inbox.peerNow = (deliveries[takenCount - 1] ?? start).now;
+    inbox.addTimed(deliveries.slice(takenCount));
+    return inbox;
+  }
+
+  /** What the peer's clock would read if something arrived now. */
+  clockAt(monotonicMs: number): number {
+    return this.#startedAt.unixMs + Math.floor(monotonicMs - this.#startedAt.monotonicMs);
+  }
+
   get isEmpty(): boolean {
     return this.#queued.length === 0;
   }
@@ -32,17 +63,18 @@ export class Inbox {
     return this.#queued.length > this.#sentCount;
   }
 
-  add(arrival: Arrival, { monotonicMs, unixMs }: Now, timeLeftMs: number, notBefore = 0): void {
-    const elapsedMs = Math.floor(monotonicMs - this.#startedAt.monotonicMs);
+  add(arrival: Arrival, { monotonicMs, unixMs }: Now, timeLeftMs: number, notBefore = 0): Delivery {
     const now = Math.max(
       this.#queued.at(-1)?.now ?? this.peerNow,
       notBefore,
-      this.#startedAt.unixMs + elapsedMs,
+      this.clockAt(monotonicMs),
     );
     const clockStep = (this.#clockStep = Math.max(this.#clockStep, unixMs - now));
     const deadline = now + Math.max(0, Math.floor(timeLeftMs));
     // A spread here would take a tenth of the host's time for each use of a grant.
-    this.#queued.push(Object.assign({ now, clockStep, deadline }, arrival));
+    const delivery = Object.assign({ now, clockStep, deadline }, arrival);
+    this.#queued.push(delivery);
+    return delivery;
   }
 
   /** For deliveries that have their times already. */

@@ -19,10 +19,10 @@ import {
   type GrantEvent,
   type TurnBudget,
 } from '../../../../shared/worker-messages.js';
-import { brokenWorker, type Effect, type MachineEvent, type Now, type Outcome } from './events.js';
+import { brokenWorker, type Effect, type MachineEvent, type Now, type Outcome, type Past } from './events.js';
 import { Inbox } from './inbox.js';
 import { Progress } from './progress.js';
-import type { LogRoom } from './run-log.js';
+import { UNBOUNDED_LOG, type LogRoom } from './run-log.js';
 import { TimeBudget, type TimeLimits } from './time-budget.js';
 
 /**
@@ -66,7 +66,9 @@ export class RunMachine {
   workersLost = 0;
   /** The most that a worker has reported. */
   memoryBytes = 0;
-  readonly #settings: MachineSettings;
+  #settings: MachineSettings;
+  #isStored = false;
+  #isWaitCharged = true;
   #effects: Effect[] = [];
   #now!: Now;
   #dispatchedAt!: Now;
@@ -97,6 +99,11 @@ export class RunMachine {
     return this.#settings.hasFreshState && progress.log.isWhole;
   }
 
+  /** How long it is until the peer's next timer is due. */
+  untilTimerMs(monotonicMs: number): number {
+    return this.timerAt === undefined ? Infinity : this.timerAt - this.#openInbox().clockAt(monotonicMs);
+  }
+
   step(event: MachineEvent, now: Now): Effect[] {
     const effects = (this.#effects = []);
     if (this.state === 'ended') return effects;
@@ -113,6 +120,12 @@ export class RunMachine {
   /** Throws the error with which the run must end. */
   #apply(event: MachineEvent): void {
     switch (event.type) {
+      case 'restored':
+        return this.#restore(event.past);
+      case 'charging':
+        this.#chargeWait();
+        this.#isWaitCharged = event.isCharged;
+        return this.state === 'waiting' ? this.#wait('waiting') : undefined;
       case 'admitting':
         return this.#wait('admitting');
       case 'held':
@@ -160,14 +173,29 @@ export class RunMachine {
     }
   }
 
+  /** Its processor time adds up, but its timeout starts anew. */
+  #restore(past: Past | undefined): void {
+    this.#isStored = true;
+    this.#settings = { ...this.#settings, logRoom: UNBOUNDED_LOG, showsLogs: true };
+    this.progress = new Progress(UNBOUNDED_LOG, this.#settings.sizes.logBytes);
+    if (!past) return;
+    this.progress.restore(past);
+    this.start = past.start;
+    this.#inbox = Inbox.restore(past, this.#now);
+    this.timerAt = past.timerAt;
+    this.time.cpuMs = past.usage.cpuMs;
+    this.time.taskMs = past.usage.taskMs;
+    this.memoryBytes = past.usage.memoryBytes;
+  }
+
   #wait(state: 'admitting' | 'waiting'): void {
     this.state = state;
     this.#since = this.time.now;
-    this.#setLimit(this.time.timeLeftMs);
+    this.#setLimit(this.#isWaitCharged ? this.time.timeLeftMs : Infinity);
   }
 
   #chargeWait(): void {
-    if (this.state === 'admitting' || this.state === 'waiting')
+    if (this.#isWaitCharged && (this.state === 'admitting' || this.state === 'waiting'))
       this.time.waitedMs += this.time.now - this.#since - this.#settings.pausedMsSince(this.#since);
     this.#since = this.time.now;
   }
@@ -188,8 +216,9 @@ export class RunMachine {
     const { progress, time } = this;
     // Turns that are being repeated have been charged once. They get the same time again.
     const { timeoutMs, cpuMs } = time.limits;
+    const repeatMs = this.#isStored ? timeoutMs + cpuMs : timeoutMs;
     const budget = (this.#budget = progress.isRepeating
-      ? { budgetMs: timeoutMs - this.#repeatedMs, cpuBudgetMs: cpuMs - this.#repeatedCpuMs }
+      ? { budgetMs: repeatMs - this.#repeatedMs, cpuBudgetMs: cpuMs - this.#repeatedCpuMs }
       : { budgetMs: time.timeLeftMs, cpuBudgetMs: time.cpuLeftMs });
     if (budget.budgetMs <= 0 || budget.cpuBudgetMs <= 0) throw time.timeoutError();
     this.state = 'dispatched';
@@ -237,7 +266,8 @@ export class RunMachine {
 
   #receive(arrival: Arrival, notBefore?: number): void {
     if (this.state === 'waiting') this.#queue();
-    this.#openInbox().add(arrival, this.#now, this.time.timeLeftMs, notBefore);
+    const delivery = this.#openInbox().add(arrival, this.#now, this.time.timeLeftMs, notBefore);
+    if (this.#isStored) this.#effects.push({ type: 'store-delivery', delivery });
   }
 
   #fireTimer(): void {
@@ -268,11 +298,12 @@ export class RunMachine {
     const cpuMs = event.cpuMs >= 0 ? event.cpuMs : 0;
     const wallMs = wallMsOf(event);
     if (Number.isFinite(event.memoryBytes)) this.memoryBytes = Math.max(this.memoryBytes, event.memoryBytes!);
+    let takenCount = 0;
     if (isRepeating) {
       this.#repeatedMs += wallMs;
       this.#repeatedCpuMs += cpuMs;
     } else {
-      this.#chargeTurn(cpuMs, wallMs, isInTurn && !progress.isWorkerNew);
+      takenCount = this.#chargeTurn(cpuMs, wallMs, isInTurn && !progress.isWorkerNew);
     }
     if (event.type === 'failed') return this.#finish(event);
 
@@ -282,24 +313,27 @@ export class RunMachine {
     if (!isRepeating) {
       this.#hasReturned = event.hasReturned === true;
       this.#setTimer(event.timerAt);
+      if (this.#isStored) this.#effects.push({ type: 'store-turn', takenCount });
     }
     if (progress.isRepeating || this.#inbox?.isEmpty === false) this.#queue();
     else this.#wait('waiting');
   }
 
-  #chargeTurn(cpuMs: number, wallMs: number, hadDeliveries: boolean): void {
+  /** Gives the number of deliveries that the turn took. */
+  #chargeTurn(cpuMs: number, wallMs: number, hadDeliveries: boolean): number {
     const { time } = this;
     // A long turn began before the host heard that it was running.
     this.startedAt = Math.min(this.startedAt ?? time.now, time.now - wallMs);
     this.#runningCpuMs = 0;
     time.cpuMs += cpuMs;
     time.turnsMs += wallMs;
-    if (!hadDeliveries) return;
+    if (!hadDeliveries) return 0;
     const tripMs = time.now - this.#since - wallMs;
     if (this.#wasWorkerIdle) time.waitedMs += Math.max(0, Math.min(tripMs, MAX_CHARGED_TRIP_MS));
     const deliveries = this.#openInbox().confirm();
     this.progress.log.addTurn(deliveries);
     this.#effects.push({ type: 'release', deliveries });
+    return deliveries.length;
   }
 
   #finish(outcome: Outcome): void {

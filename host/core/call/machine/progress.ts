@@ -6,8 +6,9 @@
 import { PeerwardError } from '../../../../shared/errors.js';
 import { LogBudget } from '../../../../shared/log-budget.js';
 import { LOG_LEVELS, type LogEntry } from '../../../../shared/receipt.js';
-import type { Delivery, GrantEvent } from '../../../../shared/worker-messages.js';
-import { brokenWorker } from './events.js';
+import type { Delivery, GrantEvent, GrantRequest } from '../../../../shared/worker-messages.js';
+import { brokenWorker, type Past } from './events.js';
+import { intoTurns } from './inbox.js';
 import { ENTRY_LENGTH, RunLog, type LogRoom } from './run-log.js';
 
 interface Counts {
@@ -16,15 +17,12 @@ interface Counts {
   logs: number;
 }
 
-function diverged(): PeerwardError {
-  const problem = "the call's worker was lost, and on another the call did not repeat what it had done";
-  return new PeerwardError('ERR_CRASHED', `${problem}; no grant was run again`);
-}
-
 export class Progress {
   /** The peer's console output, as it wrote it. */
   readonly logs: LogEntry[] = [];
   logsLength = 0;
+  /** How the worker departed from the log, if it did. */
+  divergence: { logged: GrantRequest | undefined; made: GrantRequest | undefined } | undefined;
   readonly #room: LogRoom;
   readonly #logBytes: number;
   readonly #ofRun: Counts = { turns: 0, requests: 0, logs: 0 };
@@ -63,6 +61,21 @@ export class Progress {
     return this.#ofWorker.turns < this.#ofRun.turns;
   }
 
+  /** Whether the worker has done again all that the run had done. */
+  get hasCaughtUp(): boolean {
+    return !this.isRepeating && this.#ofWorker.requests >= this.#ofRun.requests;
+  }
+
+  /** A peer cannot tell where one turn ends and the next begins, so the worker repeats its past in a few large ones. */
+  restore({ requests, deliveries, takenCount, logs }: Past): void {
+    for (const entry of logs) this.addLog(entry);
+    for (const request of requests) this.log.addRequest(request);
+    for (const turn of intoTurns(deliveries.slice(0, takenCount ?? 0))) this.log.addTurn(turn);
+    this.#ofRun.requests = requests.length;
+    this.#ofRun.turns = takenCount === undefined ? 0 : 1 + this.log.turns.length;
+    this.changeWorker();
+  }
+
   /** For a worker that is repeating, and is not new. */
   get deliveriesToRepeat(): Delivery[] {
     return this.log.turns[this.#ofWorker.turns - 1] as Delivery[];
@@ -90,10 +103,10 @@ export class Progress {
       throw brokenWorker('repeated or skipped a request for a grant');
     if (request.grant < this.#ofRun.requests) {
       const logged = this.log.requests[request.grant];
-      if (logged?.name !== request.name || logged.input !== request.input) throw diverged();
+      if (logged?.name !== request.name || logged.input !== request.input) throw this.#diverged(logged, request);
       return false;
     }
-    if (this.isRepeating) throw diverged();
+    if (this.isRepeating) throw this.#diverged(undefined, request);
     this.#ofRun.requests++;
     this.log.addRequest(request);
     return true;
@@ -101,8 +114,19 @@ export class Progress {
 
   /** Counts a turn that did not fail. Throws if the worker has done less than the run had. */
   addTurn(isLast: boolean): void {
-    if (this.isRepeating ? isLast : this.#ofWorker.requests < this.#ofRun.requests) throw diverged();
+    if (this.isRepeating ? isLast : this.#ofWorker.requests < this.#ofRun.requests) throw this.fellShort();
     this.#ofRun.turns = Math.max(this.#ofRun.turns, ++this.#ofWorker.turns);
+  }
+
+  /** The error for a worker that has stopped before it caught up. */
+  fellShort(): PeerwardError {
+    return this.#diverged(this.log.requests[this.#ofWorker.requests], undefined);
+  }
+
+  #diverged(logged: GrantRequest | undefined, made: GrantRequest | undefined): PeerwardError {
+    this.divergence = { logged, made };
+    const problem = "the call's worker was lost, and on another the call did not repeat what it had done";
+    return new PeerwardError('ERR_CRASHED', `${problem}; no grant was run again`);
   }
 
   release(): void {

@@ -17,6 +17,9 @@ export interface LogRoom {
   readonly shared?: { freeLength: number };
 }
 
+/** For a run whose log is bounded in some other way. */
+export const UNBOUNDED_LOG: LogRoom = { maxLength: Infinity };
+
 export class RunLog {
   requests: GrantRequest[] = [];
   /** The deliveries of each turn after the first. */

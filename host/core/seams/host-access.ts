@@ -1,0 +1,30 @@
+/**
+ * The seam for a feature that loads and calls peers in its own way, on a host that the application gave it.
+ * @module
+ */
+import type { LoadOptions, LoadSource, RunOptions } from '../api/types.js';
+import type { HostState, LoadedPeer, PeerSettings } from '../loading/loaded-peer.js';
+import type { Bundled } from './resolver.js';
+
+export type WrappedScript = Bundled & { needsBuild: boolean };
+
+export interface HostAccess {
+  readonly state: HostState;
+  /** The host calls each of these when it begins to close, and waits for it. */
+  readonly dependents: Set<() => Promise<void>>;
+  /** Fires when the host's deadline for closing has passed. */
+  readonly overdue: AbortSignal;
+  /** Throws if the host is closed. */
+  settingsFor(options: LoadOptions, subject: string): Omit<PeerSettings, 'name' | 'profile'>;
+  resolve(from: LoadSource, options: LoadOptions): Promise<Bundled & { name: string }>;
+  wrapScript(script: string): WrappedScript;
+  /** A peer whose top level has not run. The feature closes each peer that it gets. */
+  peerOf(bundled: Bundled, settings: PeerSettings): LoadedPeer;
+  open(bundled: Bundled, settings: PeerSettings): Promise<LoadedPeer>;
+  openScript(
+    script: string,
+    wrapped: WrappedScript,
+    settings: PeerSettings,
+    options: Pick<RunOptions, 'modules' | 'provide'>,
+  ): Promise<LoadedPeer>;
+}
