@@ -103,11 +103,17 @@ export class HostCore {
       state: host.#state,
       dependents: host.#dependents,
       overdue: host.#overdue.signal,
+      checkIsOpen: () => host.#checkIsOpen(),
       settingsFor: (options, subject) => host.#settingsFor(options, subject),
       resolve: (from, options) => host.#resolve(from, options, { fetch: 'fetch' }),
       wrapScript: (script) => host.#parts.wrapScript(script),
       peerOf: (bundled, settings) => host.#peerOf(bundled, settings),
       open: (bundled, settings) => host.#open(bundled, settings),
+      restore: (bundled, settings, spec, operations) =>
+        host.#prepare(bundled, settings, (peer) => {
+          Object.assign(peer.spec, spec);
+          peer.openWith(operations);
+        }),
       openScript: (script, wrapped, settings, options) => host.#openScript(script, wrapped, settings, options),
     };
   }
@@ -266,7 +272,17 @@ export class HostCore {
     return new LoadedPeer(this.#state, { ...kept, digest, verified, mapStack }, settings);
   }
 
-  async #open(bundled: Bundled, settings: PeerSettings, isScript = false): Promise<LoadedPeer> {
+  #open(bundled: Bundled, settings: PeerSettings, isScript = false): Promise<LoadedPeer> {
+    return this.#prepare(bundled, settings, async (peer) =>
+      peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.policy.timeLimits())),
+    );
+  }
+
+  async #prepare(
+    bundled: Bundled,
+    settings: PeerSettings,
+    open: (peer: LoadedPeer) => Promise<void> | void,
+  ): Promise<LoadedPeer> {
     for (const traits of traitsIn(settings.grants)) {
       if (traits.prepare) await this.#unlessOverdue(traits.prepare());
     }
@@ -274,7 +290,7 @@ export class HostCore {
     try {
       await peer.code.mapStack.prepare();
       if (this.#overdue.signal.aborted) throw closeDeadlineError();
-      peer.open(await runTopLevel(peer, isScript ? SCRIPT_SET_UP : peer.policy.timeLimits()));
+      await open(peer);
       return peer;
     } catch (error) {
       await peer.close();
@@ -289,8 +305,12 @@ export class HostCore {
     return this.#closed !== undefined && nestingDepth() === 0;
   }
 
-  #settingsFor(options: LoadOptions | RunOptions, subject: string): Omit<PeerSettings, 'name' | 'profile'> {
+  #checkIsOpen(): void {
     if (this.#isRefusing) throw closedError();
+  }
+
+  #settingsFor(options: LoadOptions | RunOptions, subject: string): Omit<PeerSettings, 'name' | 'profile'> {
+    this.#checkIsOpen();
     const { journal } = this.#state;
     const { isolation = 'thread', values = 'json', record = journal?.record ?? 'none' } = options;
     if (!journal && record !== 'none') {

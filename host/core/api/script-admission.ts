@@ -12,20 +12,21 @@ import type { LoadedPeer } from '../loading/loaded-peer.js';
 import type { CallOptions } from './types.js';
 
 /** A call that goes no further than `admit`. If it fails on the way, it leaves a receipt as any call does. */
-class ScriptAdmission extends Call {
+class Admission extends Call {
   readonly #askedAt = performance.now();
 
   constructor(
-    script: LoadedPeer,
+    peer: LoadedPeer,
+    operation: string,
     input: CallInput,
     options: CallOptions,
     readonly resolve: (admitted: CallInput) => void,
     reject: (error: PeerwardError) => void,
   ) {
-    super(script, SCRIPT_OPERATION, input, options, { resolve: () => undefined, reject });
+    super(peer, operation, input, options, { resolve: () => undefined, reject });
   }
 
-  /** The script has not been loaded, so it has listed no operation yet. */
+  /** A script has not been loaded, so it has listed no operation yet. */
   protected override checkCallable(): void {}
 
   protected override proceed(): void {
@@ -39,6 +40,23 @@ class ScriptAdmission extends Call {
   }
 }
 
+/** Asks only `admit`. It gives the input for the call that may follow. */
+export async function admitCall(
+  peer: LoadedPeer,
+  operation: string,
+  input: CallInput,
+  options: CallOptions,
+): Promise<CallInput> {
+  try {
+    return await new Promise((resolve, reject) => {
+      new Admission(peer, operation, input, options, resolve, reject).begin(input);
+    });
+  } catch (error) {
+    // The call ends here, so this is where subscribers hear of it.
+    return await traceCall(peer, operation, options, () => Promise.reject(error as PeerwardError));
+  }
+}
+
 /** `script` is a peer made from the script's text as it is, whose top level has not run. */
 export async function admitScript(
   script: LoadedPeer,
@@ -46,12 +64,7 @@ export async function admitScript(
   options: CallOptions,
 ): Promise<CallInput> {
   try {
-    return await new Promise((resolve, reject) => {
-      new ScriptAdmission(script, input, options, resolve, reject).begin(input);
-    });
-  } catch (error) {
-    // The call ends here, so this is where subscribers hear of it.
-    return await traceCall(script, SCRIPT_OPERATION, options, () => Promise.reject(error as PeerwardError));
+    return await admitCall(script, SCRIPT_OPERATION, input, options);
   } finally {
     await script.close();
   }

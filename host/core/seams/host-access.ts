@@ -2,8 +2,10 @@
  * The seam for a feature that loads and calls peers in its own way, on a host that the application gave it.
  * @module
  */
+import type { PeerSpec } from '../../../shared/worker-messages.js';
 import type { LoadOptions, LoadSource, RunOptions } from '../api/types.js';
 import type { HostState, LoadedPeer, PeerSettings } from '../loading/loaded-peer.js';
+import type { OperationTable } from '../loading/operations.js';
 import type { Bundled } from './resolver.js';
 
 export type WrappedScript = Bundled & { needsBuild: boolean };
@@ -14,6 +16,7 @@ export interface HostAccess {
   readonly dependents: Set<() => Promise<void>>;
   /** Fires when the host's deadline for closing has passed. */
   readonly overdue: AbortSignal;
+  checkIsOpen(): void;
   /** Throws if the host is closed. */
   settingsFor(options: LoadOptions, subject: string): Omit<PeerSettings, 'name' | 'profile'>;
   resolve(from: LoadSource, options: LoadOptions): Promise<Bundled & { name: string }>;
@@ -21,6 +24,13 @@ export interface HostAccess {
   /** A peer whose top level has not run. The feature closes each peer that it gets. */
   peerOf(bundled: Bundled, settings: PeerSettings): LoadedPeer;
   open(bundled: Bundled, settings: PeerSettings): Promise<LoadedPeer>;
+  /** A peer that has been loaded before, perhaps by another process. Its top level runs again only on workers. */
+  restore(
+    bundled: Bundled,
+    settings: PeerSettings,
+    spec: Omit<PeerSpec, 'id' | 'code'>,
+    operations: OperationTable,
+  ): Promise<LoadedPeer>;
   openScript(
     script: string,
     wrapped: WrappedScript,
