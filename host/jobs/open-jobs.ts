@@ -135,9 +135,13 @@ class JobsHandle {
  * await jobs.answer(job.id, job.pending[0].useId, { value: true });
  * ```
  */
-export async function openJobs<Context = unknown>(host: Host<Context>, options: JobsOptions<Context>): Promise<Jobs<Context>> {
+export async function openJobs<Context = unknown>(
+  host: Host<Context>,
+  options: JobsOptions<Context>,
+): Promise<Jobs<Context>> {
   const access = HostCore.accessTo(host);
-  if (!access) throw new PeerwardError('ERR_OPTIONS', 'openJobs: the first argument must be a host, from createHost()');
+  if (!access)
+    throw new PeerwardError('ERR_OPTIONS', 'openJobs: the first argument must be a host, from createHost()');
   checkOptions(options ?? {}, JOBS_RULES, 'openJobs');
   checkRequired(options?.store, aStore, 'store', 'openJobs');
   const peers = new JobPeers(access, (options as JobsOptions).grants);
@@ -148,5 +152,9 @@ export async function openJobs<Context = unknown>(host: Host<Context>, options: 
     await stored.close();
     throw error;
   }
-  return new JobsHandle(stored, { host: access, peers, timing: timingIn(options) }) as unknown as Jobs<Context>;
+  return new JobsHandle(stored, {
+    host: access,
+    peers,
+    timing: timingIn(options),
+  }) as unknown as Jobs<Context>;
 }

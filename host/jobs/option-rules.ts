@@ -3,7 +3,16 @@
  * @module
  */
 import { PeerwardError } from '../../shared/errors.js';
-import { anInteger, anything, checkOptions, isPlace, isRecord, oneOf, type Rule, type Rules } from '../../shared/options.js';
+import {
+  anInteger,
+  anything,
+  checkOptions,
+  isPlace,
+  isRecord,
+  oneOf,
+  type Rule,
+  type Rules,
+} from '../../shared/options.js';
 import { aKey, checkRequired } from '../../shared/wire/arguments.js';
 import { CALL_RULES, LOAD_RULES } from '../core/api/option-rules.js';
 import { JOB_STATUSES } from './stores/store.js';
@@ -18,7 +27,8 @@ const MAX_CONTEXT_DEPTH = 64;
 export const anId = LOAD_RULES.name;
 
 export const aTime: Rule = {
-  accepts: (value) => (value instanceof Date || typeof value === 'number') && +value >= 0 && +value <= MAX_TIME,
+  accepts: (value) =>
+    (value instanceof Date || typeof value === 'number') && +value >= 0 && +value <= MAX_TIME,
   expected: 'a Date, or a time in Unix milliseconds',
 };
 
@@ -76,8 +86,12 @@ export function checkId(id: string, subject: string): void {
 }
 
 export function checkAnswer(answer: JobAnswer): void {
-  if (isRecord(answer)) checkOptions<object>(answer, { value: anything, error: anything, proceed: anything }, 'jobs.answer');
+  if (isRecord(answer))
+    checkOptions<object>(answer, { value: anything, error: anything, proceed: anything }, 'jobs.answer');
   const isOne = isRecord(answer) && Object.keys(answer).length === 1;
   if (isOne && (!('proceed' in answer) || answer.proceed === true)) return;
-  throw new PeerwardError('ERR_OPTIONS', 'jobs.answer: the answer must be one of { value }, { error } and { proceed: true }');
+  throw new PeerwardError(
+    'ERR_OPTIONS',
+    'jobs.answer: the answer must be one of { value }, { error } and { proceed: true }',
+  );
 }

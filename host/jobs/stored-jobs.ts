@@ -166,7 +166,9 @@ export async function openStoredJobs(
   place: string | URL | JobStore,
   key: Uint8Array | undefined,
 ): Promise<StoredJobs> {
-  const store = isPlace(place) ? folderStore(place instanceof URL ? fileURLToPath(place) : resolve(place)) : place;
+  const store = isPlace(place)
+    ? folderStore(place instanceof URL ? fileURLToPath(place) : resolve(place))
+    : place;
   const format = new StoreFormat(key);
   try {
     format.checkMark(await store.open(format.mark));

@@ -30,8 +30,10 @@ export interface JobsOptions<Context = unknown> {
 /** A script, as for `host.run`, or anything that `host.load` takes. */
 export type JobSource = { script: string } | LoadSource;
 
-export interface StartOptions<Context = unknown>
-  extends Omit<LoadOptions<never, ValueMode>, 'grants' | 'state' | 'concurrency'> {
+export interface StartOptions<Context = unknown> extends Omit<
+  LoadOptions<never, ValueMode>,
+  'grants' | 'state' | 'concurrency'
+> {
   /** Starting an id again gives the job that has it. Default: a random one. */
   id?: string | undefined;
   /** The function to call. A script needs none, and nor does a module that exports only one. */

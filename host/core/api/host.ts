@@ -114,7 +114,8 @@ export class HostCore {
           Object.assign(peer.spec, spec);
           peer.openWith(operations);
         }),
-      openScript: (script, wrapped, settings, options) => host.#openScript(script, wrapped, settings, options),
+      openScript: (script, wrapped, settings, options) =>
+        host.#openScript(script, wrapped, settings, options),
     };
   }
 
@@ -266,7 +267,8 @@ export class HostCore {
     if (this.#overdue.signal.aborted) throw closeDeadlineError();
     const mapStack = this.#parts.createStackMapper(bundle);
     const { code } = splitBundle(bundle);
-    const keepsBundle = settings.keepsBundle === true || this.#state.journal !== undefined || this.#options.pool !== undefined;
+    const keepsBundle =
+      settings.keepsBundle === true || this.#state.journal !== undefined || this.#options.pool !== undefined;
     // A slice of a string keeps the whole string alive, and a clone does not.
     const kept = keepsBundle ? { text: code, bundle } : { text: structuredClone(code), bundle: '' };
     return new LoadedPeer(this.#state, { ...kept, digest, verified, mapStack }, settings);

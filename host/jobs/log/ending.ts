@@ -36,7 +36,9 @@ export const CANCELLED: Ending = {
 
 export const EXPIRED: Ending = {
   status: 'failed',
-  error: storeError(new PeerwardError('ERR_TIMEOUT', 'the job was unfinished at its expiresAt', { fault: 'caller' })),
+  error: storeError(
+    new PeerwardError('ERR_TIMEOUT', 'the job was unfinished at its expiresAt', { fault: 'caller' }),
+  ),
 };
 
 function useOf({ name, input, arrival, status, pending }: StoredRequest): GrantUse {
@@ -107,6 +109,9 @@ export function historyOf(state: JobState): CallHistory | undefined {
     streams: undefined,
     log,
     logs: state.writtenLogs,
-    ending: { ...(ending.output !== undefined && { output: ending.output }), ...(ending.fault && { fault: ending.fault }) },
+    ending: {
+      ...(ending.output !== undefined && { output: ending.output }),
+      ...(ending.fault && { fault: ending.fault }),
+    },
   };
 }

@@ -6,7 +6,14 @@
 import type { ErrorFault } from '../../../shared/errors.js';
 import type { Limits, SizeLimits } from '../../../shared/limits.js';
 import type { ErrorCode, Isolation, LogEntry, ProfileName, Receipt } from '../../../shared/receipt.js';
-import type { Arrival, CallStart, Delivery, Fault, GrantRequest, PeerSpec } from '../../../shared/worker-messages.js';
+import type {
+  Arrival,
+  CallStart,
+  Delivery,
+  Fault,
+  GrantRequest,
+  PeerSpec,
+} from '../../../shared/worker-messages.js';
 import type { Usage } from '../../core/call/machine/events.js';
 import type { RecordMode } from '../../core/seams/journal.js';
 

@@ -30,7 +30,10 @@ export function noSuchJob(id: string): PeerwardError {
 
 function damaged(id: string, part: string): PeerwardError {
   // The cause would quote a payload.
-  return new PeerwardError('ERR_PROTOCOL', `${part} of the job ${quote(id)} is damaged; restore it from a backup`);
+  return new PeerwardError(
+    'ERR_PROTOCOL',
+    `${part} of the job ${quote(id)} is damaged; restore it from a backup`,
+  );
 }
 
 export function isDamage(error: unknown): error is PeerwardError {

@@ -15,7 +15,12 @@ const SUBJECT = "the fields of the job's error";
 export function storeError({ code, message, fault }: PeerwardError, thrown?: unknown): StoredError {
   if (!(thrown instanceof Error)) return { code, message, fault };
   const fields = encodeValue({ ...thrown }, SUBJECT, nodeBase64);
-  return { code, message, fault, thrown: { name: thrown.name, message: thrown.message, stack: thrown.stack, fields } };
+  return {
+    code,
+    message,
+    fault,
+    thrown: { name: thrown.name, message: thrown.message, stack: thrown.stack, fields },
+  };
 }
 
 export function showError({ code, message, fault, thrown }: StoredError): PeerwardError {

@@ -92,7 +92,11 @@ export function arrivalOf(
   if ('proceed' in answer) return undefined;
   const redactor = ofHost.with({ secrets: header.peer.secrets });
   if ('error' in answer)
-    return { kind: 'failure', grant: request, failure: failureOf(answer.error, redactor, isMethod(header, grant)) };
+    return {
+      kind: 'failure',
+      grant: request,
+      failure: failureOf(answer.error, redactor, isMethod(header, grant)),
+    };
   const value = writeForGrant(header, grant, answer.value, `the answer to host.${grant}`, redactor);
   return { kind: 'answer', grant: request, value };
 }

@@ -24,11 +24,17 @@ function isGone(header: JobHeader, name: string, grant: GrantFunction | undefine
   return header.peer.spec.structured !== undefined && tookJson !== (grant.traits !== undefined);
 }
 
-export function findGoneGrant(header: JobHeader, names: Iterable<string>, grants: GrantTable): PeerwardError | undefined {
+export function findGoneGrant(
+  header: JobHeader,
+  names: Iterable<string>,
+  grants: GrantTable,
+): PeerwardError | undefined {
   for (const name of names) {
     if (isSlowTask(name) || !isGone(header, name, grants.get(name))) continue;
     const problem = `the job uses host.${name}, which is no longer granted as it was at the job's start`;
-    return new PeerwardError('ERR_LOAD', `${problem}; grant it again, and resume the job`, { fault: 'caller' });
+    return new PeerwardError('ERR_LOAD', `${problem}; grant it again, and resume the job`, {
+      fault: 'caller',
+    });
   }
   return undefined;
 }
@@ -44,5 +50,8 @@ export function divergedError({ logged, made }: NonNullable<Progress['divergence
   else if (logged) deed = `it did not use ${describe(logged)} again`;
   else if (made) deed = `it used ${describe(made)} too early`;
   const advice = 'resume it with the peerward and Node that started it, or cancel it';
-  return new PeerwardError('ERR_CRASHED', `the job diverged from its log: ${deed}; no grant was run; ${advice}`);
+  return new PeerwardError(
+    'ERR_CRASHED',
+    `the job diverged from its log: ${deed}; no grant was run; ${advice}`,
+  );
 }

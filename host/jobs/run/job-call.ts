@@ -11,7 +11,15 @@ import { isInternal } from '../../../shared/internal-requests.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import type { LogEntry } from '../../../shared/receipt.js';
 import { isSlowTask } from '../../../shared/slow-tasks.js';
-import type { CallCommand, CallStart, Command, Delivery, GrantEvent, RunEvent, TurnBudget } from '../../../shared/worker-messages.js';
+import type {
+  CallCommand,
+  CallStart,
+  Command,
+  Delivery,
+  GrantEvent,
+  RunEvent,
+  TurnBudget,
+} from '../../../shared/worker-messages.js';
 import { MAX_DURATION_MS } from '../../core/api/option-rules.js';
 import type { CallResult } from '../../core/api/types.js';
 import { Call } from '../../core/call/call.js';
@@ -170,11 +178,13 @@ export class JobCall extends Call {
     if (isInternal(name)) throw callbackError("a grant's argument");
     const grant = this.policy.grants.get(name);
     if (!isSlowTask(name)) {
-      if (!header.peer.spec.grants.includes(name)) throw brokenWorker('asked for something that was not granted');
+      if (!header.peer.spec.grants.includes(name))
+        throw brokenWorker('asked for something that was not granted');
       const error = findGoneGrant(header, [name], this.policy.grants);
       if (error) return this.stop({ error });
       const { grantCalls } = this.policy.sizes;
-      if (++this.#useCount > grantCalls) throw new PeerwardError('ERR_LIMIT', tooManyGrantCalls(grantCalls).message);
+      if (++this.#useCount > grantCalls)
+        throw new PeerwardError('ERR_LIMIT', tooManyGrantCalls(grantCalls).message);
     }
     this.#checkLogSize();
     const isIdempotent = grant?.isIdempotent === true || grant?.isReader === true || undefined;
@@ -192,7 +202,12 @@ export class JobCall extends Call {
   protected override storeTurn(takenCount: number): void {
     const { time, timerAt, memoryBytes } = this.machine;
     this.#checkLogSize();
-    this.#store({ type: 'turn', takenCount, timerAt, usage: { cpuMs: time.cpuMs, taskMs: time.taskMs, memoryBytes } });
+    this.#store({
+      type: 'turn',
+      takenCount,
+      timerAt,
+      usage: { cpuMs: time.cpuMs, taskMs: time.taskMs, memoryBytes },
+    });
   }
 
   protected override showLog(entry: LogEntry): void {
@@ -241,10 +256,14 @@ export class JobCall extends Call {
       cpuMs: Math.round(1000 * (time.cpuMs + time.taskMs)) / 1000,
       ...(memoryMb !== undefined && { memoryMb }),
       ...(dropped && {
-        dropped: { timers: receipt.dropped?.timers ?? 0, grants: Math.max(unanswered, receipt.dropped?.grants ?? 0) },
+        dropped: {
+          timers: receipt.dropped?.timers ?? 0,
+          grants: Math.max(unanswered, receipt.dropped?.grants ?? 0),
+        },
       }),
     };
-    if (!error) return { ending: { status: 'succeeded', output: (outcome as { output: string }).output, measured } };
+    if (!error)
+      return { ending: { status: 'succeeded', output: (outcome as { output: string }).output, measured } };
     const fault = outcome?.type === 'failed' ? outcome.fault : undefined;
     return { ending: { status: 'failed', fault, error: storeError(error, fault && error.cause), measured } };
   }
@@ -367,6 +386,8 @@ export class JobCall extends Call {
     this.#idleForTimerAt = timerAt;
     const allowanceMs = this.#longTimerMs * (this.#lease.pendingCount > 0 ? 1 : SHORT_TIMERS_ALLOWANCE);
     if (timerMs <= this.#longTimerMs && this.#idleMs <= allowanceMs) return;
-    this.abort({ wakeAt: timerAt === undefined ? undefined : Math.min(Math.ceil(Date.now() + timerMs), MAX_TIME) });
+    this.abort({
+      wakeAt: timerAt === undefined ? undefined : Math.min(Math.ceil(Date.now() + timerMs), MAX_TIME),
+    });
   }
 }

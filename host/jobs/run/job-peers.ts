@@ -27,7 +27,8 @@ interface Loaded {
 /** A job cannot resume a stream, so `fetch` gives it each body whole. */
 function forJobs(grant: GrantFunction): GrantFunction {
   if (grant.traits?.global !== 'fetch') return grant;
-  const whole: GrantFunction = (input, context) => grant(isRecord(input) ? { ...input, stream: false } : input, context);
+  const whole: GrantFunction = (input, context) =>
+    grant(isRecord(input) ? { ...input, stream: false } : input, context);
   return Object.assign(whole, grant);
 }
 
@@ -85,7 +86,11 @@ export class JobPeers {
 
   /** Gives the peer that is kept under `key`, or opens one. It must be given back with `release`. */
   async take(key: string | undefined, open: () => Promise<LoadedPeer>): Promise<LoadedPeer> {
-    const loaded = (key === undefined ? undefined : this.#byKey.get(key)) ?? { peer: await open(), keys: [], users: 0 };
+    const loaded = (key === undefined ? undefined : this.#byKey.get(key)) ?? {
+      peer: await open(),
+      keys: [],
+      users: 0,
+    };
     this.#loaded.set(loaded.peer, loaded);
     if (key !== undefined) this.#addKey(loaded, key);
     loaded.users++;
@@ -100,7 +105,9 @@ export class JobPeers {
   }
 
   restore(log: JobLog, grants: GrantTable): Promise<LoadedPeer> {
-    return this.take(keyOf(log.state.header), async () => this.#restore(log.state.header, await log.readBundle(), grants));
+    return this.take(keyOf(log.state.header), async () =>
+      this.#restore(log.state.header, await log.readBundle(), grants),
+    );
   }
 
   release(peer: LoadedPeer): void {
@@ -132,7 +139,11 @@ export class JobPeers {
   }
 
   /** The peer sees the grants that it started with, whatever has been added or removed since. */
-  async #restore({ peer: stored, operation }: JobHeader, bundle: string, current: GrantTable): Promise<LoadedPeer> {
+  async #restore(
+    { peer: stored, operation }: JobHeader,
+    bundle: string,
+    current: GrantTable,
+  ): Promise<LoadedPeer> {
     const { name, isolation, limits, profile, secrets, declaredGrants, spec } = stored;
     const grants = new Map(spec.grants.map((grant) => [grant, current.get(grant) ?? GONE_GRANT]));
     const settings: PeerSettings = {

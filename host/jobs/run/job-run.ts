@@ -61,7 +61,8 @@ export class JobRun {
     const { header, ending, requests } = log.state;
     if (ending) return this.#report(log, true, wasLeased || ending.dueAt !== ending.at);
     await this.#run(log, async (lease) => {
-      const current = grants ?? (await peers.grantsFor({ id: log.id, name: header.peer.name, context: header.context }));
+      const current =
+        grants ?? (await peers.grantsFor({ id: log.id, name: header.peer.name, context: header.context }));
       const error = findGoneGrant(header, new Set(requests.map(({ name }) => name)), current);
       if (error) return { error };
       const peer = await peers.restore(log, current);
@@ -116,7 +117,12 @@ export class JobRun {
     let dueAt = isHandedBack || lease.untakenAnswers().length > 0 ? now : (wakeAt ?? Infinity);
     if (error) dueAt = now + Math.min(this.#settings.timing.leaseMs * 2 ** state.stallCount, MAX_RETRY_MS);
     dueAt = Math.min(dueAt, state.header.expiresAt ?? Infinity);
-    return { type: 'suspend', dueAt: dueAt === Infinity ? undefined : dueAt, wakeAt, error: error && storeError(error) };
+    return {
+      type: 'suspend',
+      dueAt: dueAt === Infinity ? undefined : dueAt,
+      wakeAt,
+      error: error && storeError(error),
+    };
   }
 
   /** Of all the processes that may finish a job, the one whose entry is stored reports the receipt. */
@@ -137,7 +143,9 @@ export class JobRun {
       const { recordingDigest } = receipt;
       if (isTracked) await log.append(() => [{ type: 'reported', recordingDigest }]);
     } catch (error) {
-      return emitWarning(`the receipt of the job ${quote(log.id)} will be reported later: ${messageOf(error)}`);
+      return emitWarning(
+        `the receipt of the job ${quote(log.id)} will be reported later: ${messageOf(error)}`,
+      );
     }
     counts[receipt.status]++;
     if (onReceipt) callHook('onReceipt', onReceipt, receipt);
@@ -145,7 +153,11 @@ export class JobRun {
 
   async #addToLedger(log: JobLog, receipt: Receipt, mayBeInLedger: boolean): Promise<void> {
     const { journal } = this.#settings.host.state;
-    if (!journal || (mayBeInLedger && (await journal.has?.(receipt)))) return;
+    if (
+      !journal ||
+      (mayBeInLedger && (await (journal as { has?(receipt: Receipt): Promise<boolean> }).has?.(receipt)))
+    )
+      return;
     const { record } = log.state.header;
     const isRecorded = record === 'all' || (record === 'failures' && receipt.status === 'failed');
     const bundle = await log.readBundle();

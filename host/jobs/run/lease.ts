@@ -56,7 +56,9 @@ export class Lease {
     this.#owner = owner;
     this.#timing = timing;
     this.#shouldRetry = shouldRetry;
-    this.pendingCount = [...log.state.openRequests.values()].filter(({ status }) => status !== 'running').length;
+    this.pendingCount = [...log.state.openRequests.values()].filter(
+      ({ status }) => status !== 'running',
+    ).length;
     const beatMs = Math.min(timing.sweepMs, timing.leaseMs / 6);
     this.#heartbeat = setInterval(() => void this.#beat(), beatMs).unref();
   }
@@ -114,7 +116,9 @@ export class Lease {
   async release(last: (state: JobState) => Entry, needsWholeState: boolean): Promise<boolean> {
     clearInterval(this.#heartbeat);
     this.onChange = undefined;
-    const hasSteps = this.#queued.some(({ type }) => type === 'request' || type === 'delivery' || type === 'start');
+    const hasSteps = this.#queued.some(
+      ({ type }) => type === 'request' || type === 'delivery' || type === 'start',
+    );
     await (needsWholeState && hasSteps ? this.flush() : this.#lastFlush);
     return this.#appendQueued(last);
   }

@@ -52,7 +52,12 @@ export class NewJob {
   readonly #code: Bundled;
   readonly #name: string;
 
-  private constructor(host: HostAccess, options: StartOptions, code: Bundled & { name: string }, script?: string) {
+  private constructor(
+    host: HostAccess,
+    options: StartOptions,
+    code: Bundled & { name: string },
+    script?: string,
+  ) {
     this.id = options.id ?? randomUUID();
     this.#host = host;
     this.#options = options;
@@ -62,13 +67,25 @@ export class NewJob {
   }
 
   /** Finds the job's code, and runs none of it. */
-  static async prepare(host: HostAccess, from: JobSource, options: StartOptions, isEncrypted: boolean): Promise<NewJob> {
+  static async prepare(
+    host: HostAccess,
+    from: JobSource,
+    options: StartOptions,
+    isEncrypted: boolean,
+  ): Promise<NewJob> {
     checkOptions(options, START_RULES, SUBJECT);
     if (options.secrets?.length && !isEncrypted)
-      throw refuse("secrets are stored with the job, so give openJobs a key, or list them in createHost's redact");
+      throw refuse(
+        "secrets are stored with the job, so give openJobs a key, or list them in createHost's redact",
+      );
     const script = scriptIn(from, options);
-    if (script !== undefined) return new NewJob(host, options, { ...host.wrapScript(script), name: 'script' }, script);
-    return new NewJob(host, options, await host.resolve(from as Exclude<JobSource, { script: string }>, options as LoadOptions));
+    if (script !== undefined)
+      return new NewJob(host, options, { ...host.wrapScript(script), name: 'script' }, script);
+    return new NewJob(
+      host,
+      options,
+      await host.resolve(from as Exclude<JobSource, { script: string }>, options as LoadOptions),
+    );
   }
 
   /** Throws unless the job that has this id is the one that was asked for. */
@@ -79,10 +96,13 @@ export class NewJob {
     else if (header.operation !== operation) differing = 'another operation';
     else {
       const text = encodeForJob(input, 'input', codecOfCall(header), this.#host.state.redactor);
-      const isSame = text === header.input || isDeepStrictEqual(readCallValue(header, text), readCallValue(header, header.input));
+      const isSame =
+        text === header.input ||
+        isDeepStrictEqual(readCallValue(header, text), readCallValue(header, header.input));
       if (!isSame) differing = 'another input';
     }
-    if (differing) throw refuse(`the job ${quote(this.id)} exists with ${differing}; use another id, or get() that job`);
+    if (differing)
+      throw refuse(`the job ${quote(this.id)} exists with ${differing}; use another id, or get() that job`);
   }
 
   /** Asks `admit`, and runs the top level. The peer must be given back to `peers`. */
@@ -92,7 +112,14 @@ export class NewJob {
     const { context } = JSON.parse(JSON.stringify({ context: this.#options.context })) as StartOptions;
     const base = this.#host.settingsFor(this.#options as LoadOptions, SUBJECT);
     const grants = await peers.grantsFor({ id: this.id, name: this.#name, context });
-    const settings: PeerSettings = { ...base, grants, name: this.#name, profile, record: 'none', keepsBundle: true };
+    const settings: PeerSettings = {
+      ...base,
+      grants,
+      name: this.#name,
+      profile,
+      record: 'none',
+      keepsBundle: true,
+    };
     const peer = await (this.#script === undefined
       ? peers.take(undefined, () => this.#host.open(this.#code, settings))
       : this.#loadScript(this.#script, settings, context, peers));
@@ -109,12 +136,22 @@ export class NewJob {
   }
 
   /** Even a script's top level is its own code, so `admit` is asked first. That top level holds nothing of one job's. */
-  async #loadScript(script: string, settings: PeerSettings, context: unknown, peers: JobPeers): Promise<LoadedPeer> {
+  async #loadScript(
+    script: string,
+    settings: PeerSettings,
+    context: unknown,
+    peers: JobPeers,
+  ): Promise<LoadedPeer> {
     const { input, tags, modules, provide } = this.#options;
     const wrapped = this.#code as WrappedScript;
     const { admit, redactor } = this.#host.state;
     if (admit) {
-      const text = encodeForJob(input, 'input', settings.values === 'json' ? JSON_CODEC : STRUCTURED_CODEC, redactor);
+      const text = encodeForJob(
+        input,
+        'input',
+        settings.values === 'json' ? JSON_CODEC : STRUCTURED_CODEC,
+        redactor,
+      );
       await admitScript(this.#host.peerOf(wrapped, settings), { text }, { context, tags });
     }
     const key = JSON.stringify([wrapped.digest, modules, provide, { ...settings, dispatcher: undefined }]);
@@ -124,7 +161,8 @@ export class NewJob {
   #headerFor(peer: LoadedPeer, settings: PeerSettings): Omit<JobHeader, 'record'> {
     const { input, tags, expiresAt } = this.#options;
     const { policy } = peer;
-    const operation = this.#script === undefined ? (this.#options.operation ?? onlyOperationOf(peer)) : SCRIPT_OPERATION;
+    const operation =
+      this.#script === undefined ? (this.#options.operation ?? onlyOperationOf(peer)) : SCRIPT_OPERATION;
     peer.checkCallable(operation, false);
     const profile = policy.profileOf(operation);
     const text = encodeForJob(input, 'input', peer.codecOf(operation), peer.redactor);

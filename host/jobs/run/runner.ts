@@ -27,7 +27,8 @@ export class Runner {
   }
 
   checkIsOpen(): void {
-    if (this.isStopping) throw new PeerwardError('ERR_CLOSED', 'the jobs or their host are closed; open them again');
+    if (this.isStopping)
+      throw new PeerwardError('ERR_CLOSED', 'the jobs or their host are closed; open them again');
   }
 
   /** Resolves when the job next suspends or ends. */
@@ -103,7 +104,12 @@ export class Runner {
     const { peers, timing } = this.settings;
     const { peer, header } = await job.load(peers);
     try {
-      const log = await JobLog.create(this.#opened, job.id, [header, leaseEntry(run.owner, timing)], peer.code.bundle);
+      const log = await JobLog.create(
+        this.#opened,
+        job.id,
+        [header, leaseEntry(run.owner, timing)],
+        peer.code.bundle,
+      );
       const isNew = log.state.header.callId === header.callId;
       if (isNew) await run.runNew(log, peer);
       return { log, isNew };

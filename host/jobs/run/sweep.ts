@@ -65,7 +65,8 @@ export class Sweep {
       this.#isStoreDown = false;
       return due;
     } catch (error) {
-      if (!this.#isStoreDown) emitWarning(`jobs cannot be woken until their store is back: ${messageOf(error)}`);
+      if (!this.#isStoreDown)
+        emitWarning(`jobs cannot be woken until their store is back: ${messageOf(error)}`);
       this.#isStoreDown = true;
       return [];
     }

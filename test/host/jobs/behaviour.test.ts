@@ -3,7 +3,17 @@ import { grantContext, methods } from 'peerward/grants';
 import { idempotent } from 'peerward/jobs';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { failure, gate, ISOLATIONS } from '../../support/hosts.js';
-import { ask, catchWarnings, DAY, hasEnded, memoryStore, newFolder, skipAhead, testJobs, untilJob } from './job-support.js';
+import {
+  ask,
+  catchWarnings,
+  DAY,
+  hasEnded,
+  memoryStore,
+  newFolder,
+  skipAhead,
+  testJobs,
+  untilJob,
+} from './job-support.js';
 
 const limits = { timeoutMs: 60_000 };
 const host = createHost({ workers: 2, limits });
@@ -36,7 +46,13 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     const [{ useId, input }] = waiting.pending;
     expect(waiting).toMatchObject({ status: 'suspended', logs: [{ message: 'asking' }] });
     expect(waiting.pending).toEqual([
-      { useId, grant: 'approve', input: { amount: 20, key: input.key, size: 8 }, reason: 'asked', details: { ask: 'finance' } },
+      {
+        useId,
+        grant: 'approve',
+        input: { amount: 20, key: input.key, size: 8 },
+        reason: 'asked',
+        details: { ask: 'finance' },
+      },
     ]);
     expect(host.stats()).toMatchObject({ running: 0, queued: 0 });
     await first.close();
@@ -47,8 +63,17 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     expect(done).toMatchObject({ status: 'succeeded', value: input.key, pending: [] });
     expect(messagesOf(done)).toEqual(['asking', 'finally']);
     expect([look.mock.calls.length, pay.mock.calls.length]).toEqual([1, 1]);
-    expect(done.receipt).toMatchObject({ status: 'succeeded', isolation, operation: 'refund', tags: { team: 'x' } });
-    expect(done.receipt.grants.map(({ name, outputDigest }) => outputDigest && name)).toEqual(['look', 'approve', 'pay']);
+    expect(done.receipt).toMatchObject({
+      status: 'succeeded',
+      isolation,
+      operation: 'refund',
+      tags: { team: 'x' },
+    });
+    expect(done.receipt.grants.map(({ name, outputDigest }) => outputDigest && name)).toEqual([
+      'look',
+      'approve',
+      'pay',
+    ]);
     expect(useId.startsWith(done.receipt.id)).toBe(true);
     expect(await second.get('a')).toEqual(done);
   });
@@ -69,7 +94,11 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     const half = await jobs.answer('a', pending[1].useId, { error: new Error('no') });
     expect(half).toMatchObject({ status: 'suspended', pending: [pending[0]] });
     const { value } = await jobs.answer('a', pending[0].useId, { value: 'yes' });
-    expect(value).toEqual([['work', 'done'], [2, 'no'], [1, 'yes']]);
+    expect(value).toEqual([
+      ['work', 'done'],
+      [2, 'no'],
+      [1, 'yes'],
+    ]);
     expect(work).toHaveBeenCalledOnce();
   });
 
@@ -204,20 +233,30 @@ describe('timers', () => {
     const script = `${SLEEP} setInterval(() => {}, 10); sleep(${DAY}); return await host.approve();`;
     const { id, status, pending } = await jobs.start({ script });
     expect(status).toBe('suspended');
-    expect(await jobs.answer(id, pending[0].useId, { value: 1 })).toMatchObject({ status: 'succeeded', value: 1 });
+    expect(await jobs.answer(id, pending[0].useId, { value: 1 })).toMatchObject({
+      status: 'succeeded',
+      value: 1,
+    });
   });
 
   test('a job expires, whether the sweep or an answer finds it', async () => {
     const store = newFolder();
     const jobs = await testJobs(host, { store, grants: { approve: ask } });
-    const start = () => jobs.start({ script: 'await host.approve();' }, { expiresAt: new Date(Date.now() + DAY) });
+    const start = () =>
+      jobs.start({ script: 'await host.approve();' }, { expiresAt: new Date(Date.now() + DAY) });
     const [answered, swept] = [await start(), await start()];
     skipAhead(2 * DAY);
-    const refusal = await failure(jobs.answer(answered.id, answered.pending[0].useId, { value: 1 }), 'ERR_OPTIONS');
+    const refusal = await failure(
+      jobs.answer(answered.id, answered.pending[0].useId, { value: 1 }),
+      'ERR_OPTIONS',
+    );
     expect(refusal.message).toContain('expired');
     await testJobs(host, { store }, { sweepMs: 10 });
     for (const { id } of [answered, swept])
-      expect(await untilJob(jobs, id, hasEnded)).toMatchObject({ status: 'failed', error: { code: 'ERR_TIMEOUT' } });
+      expect(await untilJob(jobs, id, hasEnded)).toMatchObject({
+        status: 'failed',
+        error: { code: 'ERR_TIMEOUT' },
+      });
   });
 });
 
@@ -226,7 +265,9 @@ describe('limits', () => {
     const jobs = await testJobs(host, { grants: { approve: ask } });
     const script = 'for (;;) { for (let i = 0; i < input; i++); await host.approve(); }';
     const answerAll = async (job) =>
-      job.status === 'suspended' ? answerAll(await jobs.answer(job.id, job.pending[0].useId, { value: 1 })) : job;
+      job.status === 'suspended'
+        ? answerAll(await jobs.answer(job.id, job.pending[0].useId, { value: 1 }))
+        : job;
     const counted = await answerAll(await jobs.start({ script }, { input: 0, limits: { grantCalls: 3 } }));
     expect([counted.error.code, counted.receipt.grants.length]).toEqual(['ERR_LIMIT', 3]);
     const timed = await answerAll(await jobs.start({ script }, { input: 3e5, limits: { cpuMs: 100 } }));
@@ -236,7 +277,10 @@ describe('limits', () => {
 
   test('a grant that never answers times the job out, with its outcome unknown', async () => {
     const jobs = await testJobs(host, { grants: { hang: () => gate().opened } });
-    const { error, receipt } = await jobs.start({ script: 'await host.hang();' }, { limits: { timeoutMs: 300 } });
+    const { error, receipt } = await jobs.start(
+      { script: 'await host.hang();' },
+      { limits: { timeoutMs: 300 } },
+    );
     expect(error.code).toBe('ERR_TIMEOUT');
     expect(receipt.grants.every(({ outcome }) => outcome === 'unknown')).toBe(true);
   });
@@ -244,15 +288,27 @@ describe('limits', () => {
   test('a use that was requested before a throw still runs', async () => {
     const audit = vi.fn();
     const jobs = await testJobs(host, { grants: { audit } });
-    const { error } = await jobs.start({ script: `host.audit(); throw Object.assign(new RangeError('no'), { status: 4 });` });
-    expect(error).toMatchObject({ code: 'ERR_THROWN', fault: 'peer', cause: { name: 'RangeError', message: 'no', status: 4 } });
+    const { error } = await jobs.start({
+      script: `host.audit(); throw Object.assign(new RangeError('no'), { status: 4 });`,
+    });
+    expect(error).toMatchObject({
+      code: 'ERR_THROWN',
+      fault: 'peer',
+      cause: { name: 'RangeError', message: 'no', status: 4 },
+    });
     expect(audit).toHaveBeenCalledOnce();
   });
 });
 
 test('outside a job, suspend fails the call', async () => {
-  const error = await failure(host.run('await host.approve().catch(() => 1);', { grants: { approve: ask } }), 'ERR_OPTIONS');
-  expect([error.message, error.fault]).toEqual([expect.stringContaining('only a job can be suspended'), 'grant']);
+  const error = await failure(
+    host.run('await host.approve().catch(() => 1);', { grants: { approve: ask } }),
+    'ERR_OPTIONS',
+  );
+  expect([error.message, error.fault]).toEqual([
+    expect.stringContaining('only a job can be suspended'),
+    'grant',
+  ]);
 });
 
 test('a grant that calls suspend and forgets to return it has not answered', async () => {

@@ -76,9 +76,11 @@ export function memoryStore() {
     read: async (id, index = 0) => logs.get(id)?.records.slice(index),
     readBundle: async (name) => bundles.get(name),
     async *list(status) {
-      for (const [id, { summary }] of logs) if ((status ?? summary.status) === summary.status) yield { id, ...summary };
+      for (const [id, { summary }] of logs)
+        if ((status ?? summary.status) === summary.status) yield { id, ...summary };
     },
-    findDue: async (now, limit) => [...logs.keys()].filter((id) => logs.get(id).summary.dueAt <= now).slice(0, limit),
+    findDue: async (now, limit) =>
+      [...logs.keys()].filter((id) => logs.get(id).summary.dueAt <= now).slice(0, limit),
     close: async () => undefined,
   };
 }

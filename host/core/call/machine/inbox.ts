@@ -3,7 +3,12 @@
  * Each arrival moves the peer's clock by the time that has really passed, whatever is done to the system clock.
  * @module
  */
-import { deliveryLength, type Arrival, type ArrivalTime, type Delivery } from '../../../../shared/worker-messages.js';
+import {
+  deliveryLength,
+  type Arrival,
+  type ArrivalTime,
+  type Delivery,
+} from '../../../../shared/worker-messages.js';
 import type { Now, Past } from './events.js';
 import { ENTRY_LENGTH } from './run-log.js';
 
@@ -64,11 +69,7 @@ export class Inbox {
   }
 
   add(arrival: Arrival, { monotonicMs, unixMs }: Now, timeLeftMs: number, notBefore = 0): Delivery {
-    const now = Math.max(
-      this.#queued.at(-1)?.now ?? this.peerNow,
-      notBefore,
-      this.clockAt(monotonicMs),
-    );
+    const now = Math.max(this.#queued.at(-1)?.now ?? this.peerNow, notBefore, this.clockAt(monotonicMs));
     const clockStep = (this.#clockStep = Math.max(this.#clockStep, unixMs - now));
     const deadline = now + Math.max(0, Math.floor(timeLeftMs));
     // A spread here would take a tenth of the host's time for each use of a grant.

@@ -103,7 +103,8 @@ export class Progress {
       throw brokenWorker('repeated or skipped a request for a grant');
     if (request.grant < this.#ofRun.requests) {
       const logged = this.log.requests[request.grant];
-      if (logged?.name !== request.name || logged.input !== request.input) throw this.#diverged(logged, request);
+      if (logged?.name !== request.name || logged.input !== request.input)
+        throw this.#diverged(logged, request);
       return false;
     }
     if (this.isRepeating) throw this.#diverged(undefined, request);
