@@ -203,7 +203,9 @@ describe.each(['thread', 'process'])('in a %s', (isolation) => {
   test('an abandoned export ends and is charged, and a tenant with no time left is refused', async () => {
     const before = await small.usage();
     const { body } = await small.open('POST', '/plugins/probe/export/endless');
-    await body.cancel();
+    // Past the call's first turn, whose time is reported when it ends.
+    let bytes = 0;
+    for await (const chunk of body) if ((bytes += chunk.length) > 100_000) break;
     await poll(small.usage).toMatchObject({ running: 0 });
     const { cpuMs } = await small.usage();
     expect(cpuMs).toBeGreaterThan(before.cpuMs);

@@ -11,8 +11,11 @@ export const MAX_WAIT_BEHIND_TURN_MS = 10;
 /** Roughly how many characters of a bundle the engine compiles in a millisecond. */
 const COMPILED_PER_MS = 4000;
 
-/** A waiting call is offered to an idle thread every few milliseconds. After a longer gap, the wait is a new one. */
+/** A waiting call is offered to an idle thread every few milliseconds. Of a longer gap, only this much counts as waiting. */
 const MAX_GAP_MS = 15;
+
+/** Waiting is forgotten at this rate, so it adds up only for a peer whose calls wait for more than this share of the time. */
+const FORGOTTEN_SHARE = 0.1;
 
 /** What this needs to know of a thread. */
 interface Holder {
@@ -28,7 +31,7 @@ function rebuildMs({ code, topLevel }: PeerSpec): number {
 
 export class Affinity {
   /** By peer: the time during which a thread has stood idle while its calls waited for another. */
-  readonly #waits = new Map<number, { since: number; until: number }>();
+  readonly #waits = new Map<number, { totalMs: number; notedAt: number }>();
 
   /** Whether `lane`, which has no snapshot of the peer, should leave its new calls to the lanes that have one. */
   mustLeave(lane: Holder, spec: PeerSpec, lanes: readonly Holder[]): boolean {
@@ -48,8 +51,12 @@ export class Affinity {
   /** Gives the length of the wait so far. */
   #noteWait(peer: number, now: number): number {
     const earlier = this.#waits.get(peer);
-    const since = earlier && now - earlier.until <= MAX_GAP_MS ? earlier.since : now;
-    this.#waits.set(peer, { since, until: now });
-    return now - since;
+    const gapMs = now - (earlier?.notedAt ?? now);
+    const totalMs = Math.max(
+      0,
+      (earlier?.totalMs ?? 0) + Math.min(gapMs, MAX_GAP_MS) - FORGOTTEN_SHARE * gapMs,
+    );
+    this.#waits.set(peer, { totalMs, notedAt: now });
+    return totalMs;
   }
 }

@@ -54,12 +54,13 @@ describe('a top level that spins only when it is run again', () => {
     if (new Error().stack.includes('${name}')) for (;;);
     export const f = () => 1`;
 
-  /** Until the test ends, each reading of the host's clock is a second later than it would be. */
+  /** Until the test ends, the host's clock jumps a minute ahead twice a second. */
   function hurryClock() {
     const now = performance.now.bind(performance);
     let aheadMs = 0;
-    const spy = vi.spyOn(performance, 'now').mockImplementation(() => now() + (aheadMs += 1000));
-    onTestFinished(() => spy.mockRestore());
+    const spy = vi.spyOn(performance, 'now').mockImplementation(() => now() + aheadMs);
+    const jumps = setInterval(() => (aheadMs += 60_000), 500);
+    onTestFinished(() => (clearInterval(jumps), spy.mockRestore()));
   }
 
   test('fails the call that waits for it', async () => {

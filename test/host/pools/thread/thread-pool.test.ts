@@ -153,7 +153,7 @@ test('a loop with a very long body is stopped without losing the thread', async 
   const threads = watchThreads();
   const source = `export function spin(n = 0) { for (;;) { ${'n = n * 3 % 7;'.repeat(50_000)} } }`;
   const peer = await testHost({ workers: 1, limits: PATIENT }).load({ source });
-  const error = await failure(peer.call('spin', 1, { timeoutMs: 100 }), 'ERR_TIMEOUT');
+  const error = await failure(peer.call('spin', 1, { limits: { cpuMs: 100 } }), 'ERR_TIMEOUT');
   expect([error.cause.stack, threads.length]).toEqual([expect.stringContaining('at spin'), 1]);
 });
 
