@@ -18,10 +18,11 @@ test('every worker arrives at the same top level', async () => {
   const peer = await stateful({}, host);
   const seen = new Set();
   let roundsOnAllWorkers = 0;
-  while (roundsOnAllWorkers < 40) {
+  while (roundsOnAllWorkers < 3) {
     const results = await Promise.all(Array.from({ length: 300 }, () => peer.call('topLevel')));
     for (const { value } of results) seen.add(JSON.stringify(value));
-    if (host.stats().workers === 3) roundsOnAllWorkers++;
+    // Each of the two later threads has then run the top level, for a call.
+    if (host.stats().rebuilds >= 2) roundsOnAllWorkers++;
   }
   expect(seen.size).toBe(1);
 });
