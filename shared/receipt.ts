@@ -76,6 +76,11 @@ export interface Receipt {
   tags: Record<string, string>;
   status: 'succeeded' | 'failed';
   errorCode?: ErrorCode;
+  /**
+   * Present if a ledger wrote this receipt for a call whose process died. The call may have done anything that its
+   * grants allow. Only its first use of a grant is listed, and its times are those up to that use.
+   */
+  outcome?: 'unknown';
   /** Absent only when the input was not a value that can cross. */
   inputDigest?: string;
   outputDigest?: string;

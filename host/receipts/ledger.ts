@@ -9,6 +9,7 @@ import type { RecordMode } from '../core/seams/journal.js';
 import { checkRequired } from '../../shared/wire/arguments.js';
 import { withJournal } from '../core/seams/journal.js';
 import { aFolder, LOAD_RULES } from '../core/api/option-rules.js';
+import { count } from '../support/count.js';
 import { emitWarning } from '../support/process-warning.js';
 import { showFile } from '../support/documents/problems.js';
 import { lockFolder } from '../support/files/folder-lock.js';
@@ -25,7 +26,7 @@ export interface LedgerOptions {
   key: KeySource;
   /** Which calls are recorded for replay, payloads and all. Default: none. */
   record?: RecordMode | undefined;
-  /** `false` lets a call resolve before its receipt is on disk, so a crash may lose the last few. */
+  /** With `false`, no call or grant waits for the disk, so a crash may lose the last few calls. */
   awaitFlush?: boolean | undefined;
 }
 
@@ -61,6 +62,16 @@ async function lock({ folder }: Layout): Promise<() => Promise<void>> {
   );
 }
 
+async function recoverCalls(appender: Appender): Promise<void> {
+  const calls = await appender.recover().catch(async (error: unknown) => {
+    await appender.close();
+    throw error;
+  });
+  if (calls === 0) return;
+  const fate = 'each now has a failed receipt whose outcome is unknown; see "peerward receipts list"';
+  emitWarning(`the ledger's last writer left ${count(calls, 'call')} unfinished; ${fate}`);
+}
+
 /** Opens the ledger in `folder`, or starts one there. Give it to `createHost` as `ledger`. */
 export async function openLedger(folder: string | URL, options: LedgerOptions): Promise<Ledger> {
   const layout = layoutOf(folder, 'openLedger');
@@ -77,6 +88,7 @@ export async function openLedger(folder: string | URL, options: LedgerOptions): 
       const fate = `${tornTail.bytes} bytes after its last checkpoint are set aside in ${showFile(tornTail.file)}`;
       emitWarning(`the ledger had a torn tail: ${fate}`);
     }
+    await recoverCalls(appender);
     const writer = new Writer(appender, new AttachmentStore(layout), { record, awaitFlush, release });
     const ledger: Ledger = {
       tornTail,

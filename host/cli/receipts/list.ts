@@ -24,6 +24,9 @@ const ROWS_AT_ONCE = 1000;
 
 const HEADINGS = ['ID', 'STARTED', 'PEER', 'OPERATION', 'STATUS', 'MS', 'RECORDED', 'TAGS'];
 
+const UNKNOWN_OUTCOME =
+  'the outcome of this call is unknown: it was cut off, and may have used more grants than the one listed';
+
 export function shortId(id: string): string {
   return id.slice(0, SHOWN_ID_LENGTH);
 }
@@ -34,15 +37,15 @@ function recordedOf(receipt: Receipt, layout: Layout): string {
 }
 
 function cellsOf(receipt: Receipt, layout: Layout): string[] {
-  const { id, startedAt, name, operation, errorCode, status, runMs, tags } = receipt;
+  const { id, startedAt, name, operation, errorCode, status, outcome, runMs, tags } = receipt;
   const pairs = Object.entries(tags).map((pair) => pair.join('='));
   return [
     shortId(id),
     startedAt,
     name,
     operation,
-    errorCode ?? status,
-    runMs.toFixed(1),
+    outcome ? 'outcome unknown' : (errorCode ?? status),
+    outcome ? '-' : runMs.toFixed(1),
     recordedOf(receipt, layout),
     pairs.join(' '),
   ];
@@ -90,6 +93,7 @@ async function show(id: string, flags: ReaderFlags & { code?: boolean; json?: bo
   const { findReceipt, readerOf, readStoredBundle } = await import('../../receipts/query.js');
   const reader = readerOf(await ledgerFolderOf(flags));
   const { receipt } = await findReceipt(reader, id);
+  if (receipt.outcome && !flags.code && !flags.json) printNote(UNKNOWN_OUTCOME);
   if (!flags.code) return print(JSON.stringify(receipt, null, flags.json ? undefined : 2));
   const bundle = await readStoredBundle(reader.layout, receipt.peer);
   if (flags.json) print(JSON.stringify({ digest: receipt.peer, bundle }));

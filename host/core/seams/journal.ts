@@ -51,9 +51,9 @@ export interface Journal {
   check(): void;
   /**
    * A call is about to use its first grant, which runs after the promise. `receipt` is for the case that the process
-   * dies before `write` is given the call's own, which has the same `id`.
+   * dies before `write` is given the call's own, which has the same `id`. Call it at most once for a call.
    */
-  note?(receipt: Receipt, bundle?: string): Promise<void> | undefined;
+  note(receipt: Receipt, bundle: string): Promise<void> | undefined;
   /** Sets the receipt's `recordingDigest` at once. The call settles after the promise, and fails with it. */
   write(entry: JournalEntry): Promise<void> | undefined;
 }

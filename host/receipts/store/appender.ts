@@ -1,16 +1,18 @@
 /**
- * Appends signed groups of receipts to a ledger's last segment. The caller holds the ledger's lock.
+ * Appends signed groups of receipts to a ledger's last segment, and notes beside it. The caller holds the ledger's lock.
  * @module
  */
 import { randomBytes, type KeyObject } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { constants, mkdir, open, type FileHandle } from 'node:fs/promises';
+import { mkdir, open } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
+import type { Receipt } from '../../../shared/receipt.js';
 import { emitWarning } from '../../support/process-warning.js';
 import { showFile } from '../../support/documents/problems.js';
 import { flushFolder, replaceFile } from '../../support/files/write-file.js';
 import { rawPublicKey } from '../keys.js';
+import { AppendFile, inodeOf } from './append-file.js';
 import { FILES_AT_ONCE } from './attachments.js';
 import {
   CHECKPOINT_BYTES,
@@ -24,6 +26,7 @@ import {
   LEDGER_VERSION,
   MARK,
   numberAt,
+  packReceipt,
   sealGroup,
   versionOf,
   type ChainEnd,
@@ -31,6 +34,7 @@ import {
 } from './format.js';
 import { createHeadRecord, HeadWriter } from './head-record.js';
 import type { Layout } from './layout.js';
+import { NoteStore, type Notes } from './notes.js';
 import { OWNER_ONLY_FOLDER } from './private-folders.js';
 import { Reader, receiptsBefore } from './reader.js';
 import type { Segment } from './segment.js';
@@ -38,16 +42,21 @@ import type { Segment } from './segment.js';
 /** A segment of this size is closed. It bounds what opening a ledger reads, and a reader's memory. */
 const SEGMENT_BYTES = 4 * 1024 * 1024;
 
-/** With O_DSYNC a write needs no separate flush. Only on Linux does the flag also empty the disk's own cache. */
-const FLUSHES_ON_WRITE = process.platform === 'linux';
-const APPEND_AND_FLUSH = constants.O_WRONLY | constants.O_APPEND | constants.O_DSYNC;
-
 /** The end of a write that was cut off. No call was acknowledged by it. */
 export interface TornTail {
   /** Where it is kept now. */
   file: string;
   bytes: number;
 }
+
+/** How a group changes the set of unfinished calls. */
+export interface NoteChanges {
+  notes: Notes;
+  /** The ids of the group's receipts whose calls were noted in an earlier group. */
+  finished: readonly string[];
+}
+
+const NO_CHANGES: NoteChanges = { notes: new Map(), finished: [] };
 
 interface Position {
   file: string;
@@ -58,10 +67,6 @@ interface Position {
   length: number;
   end: ChainEnd;
   checkpoint: Checkpoint;
-}
-
-function inodeOf(file: string): bigint | undefined {
-  return statSync(file, { bigint: true, throwIfNoEntry: false })?.ino;
 }
 
 async function startSegment(
@@ -137,16 +142,21 @@ export class Appender {
   readonly #key: KeyObject;
   readonly #identity: Buffer;
   readonly #head: HeadWriter;
+  readonly #notes: NoteStore;
   #position: Position;
-  #handle: FileHandle | undefined;
+  #output: AppendFile;
+  /** Receipts that were written while their group's notes were not. The retry must not repeat them. */
+  #written: readonly Buffer[] | undefined;
   /** A failed write may have left bytes past the position. */
   #isDirty = false;
 
-  private constructor(layout: Layout, key: KeyObject, head: HeadWriter, file: string, segment: Segment) {
+  private constructor(layout: Layout, key: KeyObject, head: HeadWriter, notes: NoteStore, file: string, segment: Segment) {
     const { signedLength: length, end, checkpoint, bytes } = segment;
     this.#layout = layout;
     this.#key = key;
     this.#head = head;
+    this.#notes = notes;
+    this.#output = new AppendFile(file);
     this.#identity = Buffer.concat([MARK, bytes.subarray(MARK.length, IDENTITY_BYTES)]);
     this.#position = { file, inode: inodeOf(file), version: versionOf(bytes), length, end, checkpoint };
   }
@@ -171,8 +181,9 @@ export class Appender {
     await cutTo(file, segment.signedLength);
     // The last writer may have died before it flushed this segment's name, or before it wrote the head record.
     await flushFolder(layout.segments);
+    const notes = await NoteStore.open(layout, key, segment);
     const head = await HeadWriter.open(layout.head, segment.checkpoint);
-    return { appender: new Appender(layout, key, head, file, segment), tornTail };
+    return { appender: new Appender(layout, key, head, notes, file, segment), tornTail };
   }
 
   get checkpoint(): Checkpoint {
@@ -189,30 +200,54 @@ export class Appender {
       throw new Error('its last segment was cut short; run "peerward receipts verify"');
   }
 
-  /** Resolves when the receipts are on disk. After a failure, it may be called again with the same ones. */
-  async append(bodies: readonly Buffer[]): Promise<void> {
+  /** Gives a receipt to each call that the last writer noted and did not finish, and says how many there were. */
+  async recover(): Promise<number> {
+    const finished = [...this.#notes.unfinished.keys()];
+    const bodies = [...this.#notes.unfinished.values()].map((json) =>
+      packReceipt({ ...(JSON.parse(json) as Receipt), outcome: 'unknown' }),
+    );
+    if (bodies.length > 0) await this.append(bodies, { ...NO_CHANGES, finished });
+    return bodies.length;
+  }
+
+  /** Resolves when all is on disk. After a failure, it may be called again with the same arguments. */
+  async append(bodies: readonly Buffer[], { notes, finished } = NO_CHANGES): Promise<void> {
     this.checkPlace();
     await this.#head.restore(this.#position.checkpoint);
     if (this.#isDirty) await cutTo(this.#position.file, this.#position.length);
     this.#isDirty = false;
     if (this.#needsNewSegment()) await this.#startNextSegment();
-    const { file, length, end: after } = this.#position;
-    const handle = (this.#handle ??= await open(file, FLUSHES_ON_WRITE ? APPEND_AND_FLUSH : 'a'));
+    // Both must have ended before a retry begins.
+    const outcomes = await Promise.allSettled([
+      this.#appendReceipts(bodies, finished),
+      this.#notes.add(notes),
+    ]);
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    this.#written = undefined;
+    // An older segment that was empty can be closed only now. If that fails, the next write tries again.
+    if (this.#position.version < LEDGER_VERSION && this.#needsNewSegment())
+      await this.#startNextSegment().catch(() => undefined);
+  }
+
+  async close(): Promise<void> {
+    await this.#output
+      .close()
+      .finally(() => this.#notes.close())
+      .finally(() => this.#head.close());
+  }
+
+  async #appendReceipts(bodies: readonly Buffer[], finished: readonly string[]): Promise<void> {
+    if (bodies.length === 0 || bodies === this.#written) return;
+    const { length, end: after } = this.#position;
     const { bytes, end, checkpoint } = sealGroup(bodies, after, idOf(this.#identity), this.#key);
     this.#isDirty = true;
-    // A disk that is filling up may write only a part. `appendFile` would retry too, but is slower.
-    for (let done = 0; done < bytes.length;) done += (await handle.write(bytes, done)).bytesWritten;
-    if (!FLUSHES_ON_WRITE) await handle.datasync();
+    await this.#output.append(bytes);
     this.checkPlace();
     await this.#head.write(checkpoint);
     this.#isDirty = false;
     this.#position = { ...this.#position, length: length + bytes.length, end, checkpoint };
-    // An older segment that was empty can be closed only now. If that fails, the next write tries again.
-    if (this.#position.version < LEDGER_VERSION) await this.#startNextSegment().catch(() => undefined);
-  }
-
-  async close(): Promise<void> {
-    await this.#closeSegment().finally(() => this.#head.close());
+    this.#written = bodies;
+    this.#notes.finish(finished);
   }
 
   #needsNewSegment(): boolean {
@@ -223,13 +258,11 @@ export class Appender {
   }
 
   async #startNextSegment(): Promise<void> {
-    await this.#closeSegment();
-    this.#position = await startSegment(this.#layout, this.#identity, this.#position.end, this.#key);
-  }
-
-  async #closeSegment(): Promise<void> {
-    const handle = this.#handle;
-    this.#handle = undefined;
-    await handle?.close();
+    const { end } = this.#position;
+    await this.#output.close();
+    await this.#notes.moveTo(end.receipts + 1, async () => {
+      this.#position = await startSegment(this.#layout, this.#identity, end, this.#key);
+      this.#output = new AppendFile(this.#position.file);
+    });
   }
 }

@@ -10,6 +10,8 @@ import { ignoring } from '../../support/files/pinned-folder.js';
 
 const SEGMENT_NAME = /^\d{16}\.seg$/;
 
+const NOTES_NAME = /^\d{16}\.notes$/;
+
 const BUNDLE_NAME = /^[\da-f]{64}\.peer$/;
 
 export async function namesIn(folder: string): Promise<string[]> {
@@ -17,10 +19,15 @@ export async function namesIn(folder: string): Promise<string[]> {
   return names?.sort() ?? [];
 }
 
+function padded(number: number): string {
+  return String(number).padStart(16, '0');
+}
+
 export class Layout {
   readonly folder: string;
   readonly head: string;
   readonly segments: string;
+  readonly notes: string;
   readonly bundles: string;
   readonly recordings: string;
   readonly torn: string;
@@ -29,6 +36,7 @@ export class Layout {
     this.folder = resolve(typeof folder === 'string' ? folder : fileURLToPath(folder));
     this.head = join(this.folder, 'head');
     this.segments = join(this.folder, 'segments');
+    this.notes = join(this.folder, 'notes');
     this.bundles = join(this.folder, 'bundles');
     this.recordings = join(this.folder, 'recordings');
     this.torn = join(this.folder, 'torn');
@@ -36,13 +44,23 @@ export class Layout {
 
   /** A segment is named by the number of its first receipt. */
   segment(first: number): string {
-    return join(this.segments, `${String(first).padStart(16, '0')}.seg`);
+    return join(this.segments, `${padded(first)}.seg`);
   }
 
   /** Oldest first. */
   async allSegments(): Promise<string[]> {
     const names = await namesIn(this.segments);
     return names.filter((name) => SEGMENT_NAME.test(name)).map((name) => join(this.segments, name));
+  }
+
+  /** It has the number of the segment that it belongs to. */
+  notesFile(first: number): string {
+    return join(this.notes, `${padded(first)}.notes`);
+  }
+
+  async allNotesFiles(): Promise<string[]> {
+    const names = await namesIn(this.notes);
+    return names.filter((name) => NOTES_NAME.test(name)).map((name) => join(this.notes, name));
   }
 
   async hasBundles(): Promise<boolean> {

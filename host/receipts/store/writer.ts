@@ -1,5 +1,5 @@
 /**
- * A ledger as the host's journal. While one group of receipts is being flushed, the next gathers.
+ * A ledger as the host's journal. While one group of receipts and notes is being flushed, the next gathers.
  *
  * A group that cannot be written is kept and tried again, and until that works no call may start.
  * @module
@@ -7,10 +7,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { digestOf } from '../../../shared/digest.js';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
+import type { Receipt } from '../../../shared/receipt.js';
 import type { RecordMode } from '../../core/seams/journal.js';
 import type { Journal, JournalEntry } from '../../core/seams/journal.js';
 import { packRecording } from '../replay/recording.js';
-import type { Appender } from './appender.js';
+import type { Appender, NoteChanges } from './appender.js';
 import type { Attachments, AttachmentStore } from './attachments.js';
 import { packReceipt } from './format.js';
 
@@ -30,8 +31,10 @@ export interface WriterSettings {
   release(): Promise<void>;
 }
 
-class PendingGroup implements Attachments {
+class PendingGroup implements Attachments, NoteChanges {
   readonly bodies: Buffer[] = [];
+  readonly notes = new Map<string, string>();
+  readonly finished: string[] = [];
   readonly bundles = new Map<string, string>();
   readonly recordings = new Map<string, Buffer>();
   bytes = 0;
@@ -56,7 +59,12 @@ function writeError(thrown: unknown, consequence: string): PeerwardError {
   );
 }
 
+function closedError(consequence: string): PeerwardError {
+  return new PeerwardError('ERR_CLOSED', `${consequence}: the ledger was closed; close the host instead`);
+}
+
 const RAN_UNRECORDED = 'the call has ended, but its receipt is not stored';
+const GRANT_NOT_RUN = 'the call was stopped before its first grant';
 
 export class Writer implements Journal {
   readonly record: RecordMode;
@@ -66,6 +74,8 @@ export class Writer implements Journal {
   readonly #groups: PendingGroup[] = [];
   /** The one that takes new receipts. */
   #open: PendingGroup | undefined;
+  /** The ids of the calls that were noted and have not ended. */
+  readonly #noted = new Set<string>();
   #backlogBytes = 0;
   #draining: Promise<void> | undefined;
   #failure: { cause: unknown } | undefined;
@@ -98,26 +108,29 @@ export class Writer implements Journal {
     if (this.#failure) throw writeError(this.#failure.cause, 'the call was not run');
   }
 
+  note(receipt: Receipt, bundle: string): Promise<void> | undefined {
+    if (this.#closed) return Promise.reject(closedError(GRANT_NOT_RUN));
+    if (this.#failure) return Promise.reject(writeError(this.#failure.cause, GRANT_NOT_RUN));
+    const isBacklogged = this.#backlogBytes > MAX_BACKLOG_BYTES;
+    const group = this.#openGroup();
+    const json = JSON.stringify(receipt);
+    this.#noted.add(receipt.id);
+    group.notes.set(receipt.id, json);
+    this.#count(group, json.length);
+    // The receipt that this note may become names the bundle.
+    this.#addBundle(group, receipt.peer, bundle);
+    return this.#store(group, isBacklogged, GRANT_NOT_RUN);
+  }
+
   write(entry: JournalEntry): Promise<void> | undefined {
     const hasRun = entry.receipt.requestDigest !== undefined;
-    if (this.#closed) {
-      const error = new PeerwardError(
-        'ERR_CLOSED',
-        `${RAN_UNRECORDED}: the ledger was closed; close the host instead`,
-      );
-      return hasRun ? Promise.reject(error) : undefined;
-    }
+    if (this.#closed) return hasRun ? Promise.reject(closedError(RAN_UNRECORDED)) : undefined;
     const isBacklogged = this.#backlogBytes > MAX_BACKLOG_BYTES;
     if (this.#failure) {
       if (hasRun || !isBacklogged) this.#add(entry);
       return hasRun ? Promise.reject(writeError(this.#failure.cause, RAN_UNRECORDED)) : undefined;
     }
-    const { outcome } = this.#add(entry);
-    void this.#drain();
-    if (!this.#settings.awaitFlush && !isBacklogged) return undefined;
-    return outcome.then((failure) => {
-      if (failure) throw writeError(failure.cause, RAN_UNRECORDED);
-    });
+    return this.#store(this.#add(entry), isBacklogged, RAN_UNRECORDED);
   }
 
   /** Resolves when all that was written so far is on disk. */
@@ -145,27 +158,47 @@ export class Writer implements Journal {
       );
   }
 
-  #add({ receipt, bundle, history }: JournalEntry): PendingGroup {
+  /** Starts the write, and gives a promise if the call must wait for it. */
+  #store(group: PendingGroup, isBacklogged: boolean, consequence: string): Promise<void> | undefined {
+    void this.#drain();
+    if (!this.#settings.awaitFlush && !isBacklogged) return undefined;
+    return group.outcome.then((failure) => {
+      if (failure) throw writeError(failure.cause, consequence);
+    });
+  }
+
+  #openGroup(): PendingGroup {
     if (!this.#open || this.#open.bytes >= MAX_GROUP_BYTES)
       this.#groups.push((this.#open = new PendingGroup()));
-    const group = this.#open;
-    let bytes = 0;
+    return this.#open;
+  }
+
+  #add({ receipt, bundle, history }: JournalEntry): PendingGroup {
+    const group = this.#openGroup();
     const packed = history && packRecording(receipt, history);
     if (packed) {
       receipt.recordingDigest = digestOf(packed);
       group.recordings.set(this.#attachments.layout.recording(receipt), packed);
-      bytes += packed.length;
+      this.#count(group, packed.length);
     }
-    if (!this.#attachments.hasBundle(receipt.peer) && !group.bundles.has(receipt.peer)) {
-      group.bundles.set(receipt.peer, bundle);
-      bytes += bundle.length;
-    }
+    this.#addBundle(group, receipt.peer, bundle);
     const body = packReceipt(receipt);
     group.bodies.push(body);
-    bytes += body.length;
+    this.#count(group, body.length);
+    // A note in the same group as its receipt need not be written.
+    if (this.#noted.delete(receipt.id) && !group.notes.delete(receipt.id)) group.finished.push(receipt.id);
+    return group;
+  }
+
+  #addBundle(group: PendingGroup, digest: string, bundle: string): void {
+    if (this.#attachments.hasBundle(digest) || group.bundles.has(digest)) return;
+    group.bundles.set(digest, bundle);
+    this.#count(group, bundle.length);
+  }
+
+  #count(group: PendingGroup, bytes: number): void {
     group.bytes += bytes;
     this.#backlogBytes += bytes;
-    return group;
   }
 
   #drain(): Promise<void> {
@@ -183,7 +216,7 @@ export class Writer implements Journal {
           this.#appender.checkPlace();
           await this.#attachments.write(group);
         }
-        await this.#appender.append(group.bodies);
+        await this.#appender.append(group.bodies, group);
         this.#groups.shift();
         this.#backlogBytes -= group.bytes;
         group.settle();
