@@ -21,6 +21,7 @@ import type { Segment } from './segment.js';
 
 const NOTES_VERSION = 1;
 const MAC_LENGTH = HASH_BYTES * 2;
+const SPACE = 0x20;
 
 /** The JSON of each note's receipt, by the call's id. */
 export type Notes = ReadonlyMap<string, string>;
@@ -58,7 +59,7 @@ class NotesFile {
   }
 
   #jsonIn(line: Buffer): string | undefined {
-    if (line.length <= MAC_LENGTH) return undefined;
+    if (line[MAC_LENGTH] !== SPACE) return undefined;
     const json = line.subarray(MAC_LENGTH + 1);
     const isAuthentic = timingSafeEqual(line.subarray(0, MAC_LENGTH), Buffer.from(this.#macOf(json)));
     return isAuthentic ? json.toString() : undefined;

@@ -1,6 +1,6 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { openLedger, verifyLedger } from 'peerward/receipts';
@@ -40,9 +40,9 @@ async function expectStored(dir, ids) {
   return stored;
 }
 
-test('killed again and again, it keeps every acknowledged receipt, and its lock blocks no restart', async () => {
+test('killed again and again, it keeps a receipt of every call that had an effect, and its lock blocks no restart', async () => {
   const folder = folderWith({ key: KEY_PEM });
-  const acknowledged = [];
+  const [acknowledged, ran] = [[], []];
   for (const count of [1, 30, 100, 250, 7, 500]) {
     const writer = startWriter(folder, 32);
     await writer.until(() => writer.all('acknowledged').length >= count);
@@ -52,7 +52,10 @@ test('killed again and again, it keeps every acknowledged receipt, and its lock 
     const stored = await expectStored(join(folder, 'ledger'), acknowledged);
     const counted = Number(readFileSync(join(folder, 'ledger/head')).readBigUInt64BE(32));
     expect(stored.slice(counted).filter((id) => acknowledged.includes(id))).toEqual([]);
+    ran.push(...writer.all('ran'));
   }
+  await (await openLedger(join(folder, 'ledger'), { key })).close();
+  await expectStored(join(folder, 'ledger'), ran);
 });
 
 test('with a full disk no call starts, and with room again all that ran is stored', async (context) => {
@@ -61,12 +64,16 @@ test('with a full disk no call starts, and with room again all that ran is store
   const writer = startWriter(folder, 4, ['prlimit', '--fsize=20000:unlimited']);
   const refusals = () =>
     writer.all('message').filter((message) => message.startsWith('the call was not run'));
-  await writer.until(() => refusals().length >= 20);
+  // The notes may fill up first, but writing them again makes room.
+  const segment = join(folder, 'ledger/segments/0000000000000001.seg');
+  await writer.until(() => statSync(segment, { throwIfNoEntry: false })?.size === 20_000);
+  const earlier = refusals().length;
+  await writer.until(() => refusals().length >= earlier + 20);
   const [ran, acknowledged] = [writer.all('ran'), writer.all('acknowledged')];
-  await writer.until(() => refusals().length >= 100);
+  await writer.until(() => refusals().length >= earlier + 100);
   expect(writer.all('ran')).toEqual(ran);
   expect(new Set(writer.all('code'))).toEqual(new Set(['ERR_LIMIT']));
-  expect(writer.all('message')[0]).toMatch(/receipt is not stored: the ledger's disk is full/);
+  expect(writer.all('message')[0]).toMatch(/(receipt is not stored|before its first grant): the ledger's disk is full/);
   await expectStored(join(folder, 'ledger'), acknowledged);
 
   execFileSync('prlimit', ['--pid', String(writer.child.pid), '--fsize=unlimited']);
