@@ -16,7 +16,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { openLedger, verifyLedger } from 'peerward/receipts';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { failure } from '../../support/hosts.js';
 import { folderWith, peerward } from '../cli/support.js';
 import { key, KEY_PEM, ledgerOf, ledgerOfVersion1, receiptsIn, segmentsOf, withLedger } from './support.js';
@@ -30,9 +30,11 @@ async function paying(options = {}, existing?: string) {
   const paid = [];
   const pay = (input, { callId }) => (paid.push(callId), input === 'hang' ? new Promise(() => {}) : null);
   const peer = await opened.host.load({ source: SOURCE }, { grants: { pay }, limits: { timeoutMs: 600_000 } });
+  const ending = new AbortController();
+  onTestFinished(() => ending.abort());
   async function hang() {
     const before = paid.length;
-    peer.call('pay', 'hang').catch(() => undefined);
+    peer.call('pay', 'hang', { signal: ending.signal }).catch(() => undefined);
     await vi.waitUntil(() => paid.length > before, { timeout: 60_000, interval: 2 });
     return paid.at(-1);
   }
