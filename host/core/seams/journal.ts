@@ -54,6 +54,8 @@ export interface Journal {
    * dies before `write` is given the call's own, which has the same `id`. Call it at most once for a call.
    */
   note(receipt: Receipt, bundle: string): Promise<void> | undefined;
+  /** Whether it holds a receipt with the same `id`. It may read the whole ledger, so ask only after a crash. */
+  has(receipt: Receipt): Promise<boolean>;
   /** Sets the receipt's `recordingDigest` at once. The call settles after the promise, and fails with it. */
   write(entry: JournalEntry): Promise<void> | undefined;
 }

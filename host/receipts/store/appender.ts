@@ -150,7 +150,14 @@ export class Appender {
   /** A failed write may have left bytes past the position. */
   #isDirty = false;
 
-  private constructor(layout: Layout, key: KeyObject, head: HeadWriter, notes: NoteStore, file: string, segment: Segment) {
+  private constructor(
+    layout: Layout,
+    key: KeyObject,
+    head: HeadWriter,
+    notes: NoteStore,
+    file: string,
+    segment: Segment,
+  ) {
     const { signedLength: length, end, checkpoint, bytes } = segment;
     this.#layout = layout;
     this.#key = key;

@@ -144,7 +144,10 @@ export class NoteStore {
     for (const [{ id }] of receiptsIn(last)) notes.delete(id);
     this.#unfinished = notes;
     if (!isDamaged) return;
-    const kept = join(this.#layout.torn, `${basename(this.#file.path)}-${hashOf(bytes).toString('hex', 0, 4)}`);
+    const kept = join(
+      this.#layout.torn,
+      `${basename(this.#file.path)}-${hashOf(bytes).toString('hex', 0, 4)}`,
+    );
     await replaceFile(kept, bytes);
     emitWarning(`the ledger had damaged or forged notes, which get no receipt; see ${showFile(kept)}`);
   }

@@ -167,6 +167,18 @@ export class Reader {
     return { file, segment };
   }
 
+  /** Whether a receipt has this id. It reads from the newest segment back, so an absent one takes the longest. */
+  async has(id: string): Promise<boolean> {
+    const files = await this.files();
+    for (const file of files.toReversed()) {
+      const bytes = await this.bytesOf(file);
+      if (!bytes.includes(id)) continue;
+      const segment = this.check(file, bytes, file === files.at(-1));
+      for (const [receipt] of receiptsIn(segment)) if (receipt.id === id) return true;
+    }
+    return false;
+  }
+
   /** The whole chain, in order. A loss at its end is thrown after the receipts that are left have been given. */
   async *segments(): AsyncGenerator<Segment> {
     const head = await this.#head();

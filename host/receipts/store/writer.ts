@@ -10,10 +10,12 @@ import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import type { Receipt } from '../../../shared/receipt.js';
 import type { RecordMode } from '../../core/seams/journal.js';
 import type { Journal, JournalEntry } from '../../core/seams/journal.js';
+import { OUT_OF_ROOM } from '../../support/files/write-file.js';
 import { packRecording } from '../replay/recording.js';
 import type { Appender, NoteChanges } from './appender.js';
 import type { Attachments, AttachmentStore } from './attachments.js';
 import { packReceipt } from './format.js';
+import { Reader } from './reader.js';
 
 const MAX_GROUP_BYTES = 1024 * 1024;
 
@@ -21,8 +23,6 @@ const MAX_GROUP_BYTES = 1024 * 1024;
 const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
 
 const RETRY_AFTER_MS = 250;
-
-const OUT_OF_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG'];
 
 export interface WriterSettings {
   record: RecordMode;
@@ -131,6 +131,11 @@ export class Writer implements Journal {
       return hasRun ? Promise.reject(writeError(this.#failure.cause, RAN_UNRECORDED)) : undefined;
     }
     return this.#store(this.#add(entry), isBacklogged, RAN_UNRECORDED);
+  }
+
+  async has({ id }: Receipt): Promise<boolean> {
+    await this.flush();
+    return new Reader(this.#attachments.layout).has(id);
   }
 
   /** Resolves when all that was written so far is on disk. */

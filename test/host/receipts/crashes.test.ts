@@ -73,7 +73,9 @@ test('with a full disk no call starts, and with room again all that ran is store
   await writer.until(() => refusals().length >= earlier + 100);
   expect(writer.all('ran')).toEqual(ran);
   expect(new Set(writer.all('code'))).toEqual(new Set(['ERR_LIMIT']));
-  expect(writer.all('message')[0]).toMatch(/(receipt is not stored|before its first grant): the ledger's disk is full/);
+  expect(writer.all('message')[0]).toMatch(
+    /(receipt is not stored|before its first grant): the ledger's disk is full/,
+  );
   await expectStored(join(folder, 'ledger'), acknowledged);
 
   execFileSync('prlimit', ['--pid', String(writer.child.pid), '--fsize=unlimited']);

@@ -29,7 +29,10 @@ async function paying(options = {}, existing?: string) {
   const opened = await withLedger(options, {}, existing);
   const paid = [];
   const pay = (input, { callId }) => (paid.push(callId), input === 'hang' ? new Promise(() => {}) : null);
-  const peer = await opened.host.load({ source: SOURCE }, { grants: { pay }, limits: { timeoutMs: 600_000 } });
+  const peer = await opened.host.load(
+    { source: SOURCE },
+    { grants: { pay }, limits: { timeoutMs: 600_000 } },
+  );
   const ending = new AbortController();
   onTestFinished(() => ending.abort());
   async function hang() {
@@ -185,7 +188,11 @@ test('a note made by docs/ledger-format.md counts only with this key and for thi
     return `${createHmac('sha256', macKey).update(json).digest('hex')} ${json}\n`;
   };
   const id = randomUUID();
-  const lines = [lineOf(randomUUID(), x, ledger), lineOf(randomUUID(), d, '0'.repeat(32)), lineOf(id, d, ledger)];
+  const lines = [
+    lineOf(randomUUID(), x, ledger),
+    lineOf(randomUUID(), d, '0'.repeat(32)),
+    lineOf(id, d, ledger),
+  ];
   mkdirSync(join(dir, 'notes'));
   writeFileSync(join(dir, FIRST_NOTES), lines.join(''));
   expect(await recovered(dir)).toEqual([id]);
