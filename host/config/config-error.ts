@@ -8,6 +8,8 @@ import { poolRefusals } from '../core/seams/pool.js';
 import { errorAt, showPlace } from '../support/documents/problems.js';
 import type { Config, FieldPath } from './types.js';
 
+export const NOTHING_TO_RUN = 'there is nothing to run; add a peer, or a scripts section';
+
 /** Its message is `<file>:<line>: <field>: <problem>`. */
 export function configError(config: Config, fieldPath: FieldPath, problem: string): PeerwardError {
   return errorAt(config.locate(fieldPath, true), { path: fieldPath, problem });

@@ -9,7 +9,7 @@ import type { Grants, Host, HostOptions } from '../core/api/types.js';
 import { createHost } from '../index.js';
 import { natsPool } from '../pools/nats/index.js';
 import { clientOperationsOf, EVERY_OPERATION } from './client-operations.js';
-import { atField, configError } from './config-error.js';
+import { atField, configError, NOTHING_TO_RUN } from './config-error.js';
 import { grantsOf } from './configured-grants.js';
 import { ledgerOf } from './configured-ledger.js';
 import { loadAdmit } from './grants-module.js';
@@ -80,6 +80,8 @@ function checkClients(config: Config, peers: ReadonlyMap<string, ConfiguredPeer>
 
 function namesToLoad(config: Config, only: OpenOptions['only']): readonly string[] {
   const names = Object.keys(config.peers);
+  // A config may have `jobs` alone.
+  if (names.length === 0 && !config.scripts) throw configError(config, ['peers'], NOTHING_TO_RUN);
   const unknown = only?.find((name) => !names.includes(name));
   if (unknown === undefined) return only ? [...new Set(only)] : names;
   throw configError(config, ['peers'], `there is no peer ${quote(unknown)}; ${suggest(unknown, names)}`);

@@ -10,6 +10,7 @@ import { quote, suggest } from '../../shared/options.js';
 import { MAX_PROBLEMS, type Problem } from '../support/documents/problems.js';
 import { readDocument } from '../support/documents/read-document.js';
 import { clientOperationsOf } from './client-operations.js';
+import { NOTHING_TO_RUN } from './config-error.js';
 import { CONFIG_VERSION, configSchema, type ConfigFields } from './schema/config.js';
 import { CONFIG_NAMES, type Config } from './types.js';
 
@@ -25,11 +26,9 @@ function findConfig(): string {
   throw new PeerwardError('ERR_OPTIONS', message);
 }
 
-function checkPeerNames({ peers, scripts, gateway }: ConfigFields): Problem[] {
+function checkPeerNames({ peers, scripts, jobs, gateway }: ConfigFields): Problem[] {
   const names = Object.keys(peers);
-  if (names.length === 0 && !scripts) {
-    return [{ path: ['peers'], problem: 'there is nothing to run; add a peer, or a scripts section' }];
-  }
+  if (names.length === 0 && !scripts && !jobs) return [{ path: ['peers'], problem: NOTHING_TO_RUN }];
   return clientOperationsOf(gateway)
     .filter(({ peer }) => !Object.hasOwn(peers, peer))
     .slice(0, MAX_PROBLEMS)

@@ -79,6 +79,12 @@ export interface LedgerConfig {
   awaitFlush?: boolean;
 }
 
+export interface JobsConfig {
+  /** A folder's absolute path, or where a database's URL is. */
+  store: string | { postgres: SecretReference };
+  key?: SecretReference;
+}
+
 export interface NatsConfig {
   servers: string | string[];
   key: SecretReference;
@@ -106,6 +112,7 @@ export interface Config {
   scripts?: ScriptsConfig;
   gateway?: GatewayConfig;
   ledger?: LedgerConfig;
+  jobs?: JobsConfig;
   nats?: NatsConfig;
   /** The line of a field, or of the nearest field around it that the file has. */
   lineOf(path: FieldPath): number;

@@ -8,6 +8,7 @@ import { HOST_RULES } from '../../core/api/option-rules.js';
 import type { Config, LedgerConfig } from '../types.js';
 import { aCount, aPath, aRecordMode, aSecret, someLimits, someText } from './fields.js';
 import { gatewaySection } from './gateway.js';
+import { jobsSection } from './jobs.js';
 import { natsSection } from './nats.js';
 import { peersSection, scriptsSection } from './peers.js';
 
@@ -42,6 +43,7 @@ export function configSchema(folder: string): z.ZodType<ConfigFields> {
       gateway: gatewaySection(folder).optional(),
       scripts: scriptsSection(folder).optional(),
       ledger: ledgerSection(folder).optional(),
+      jobs: jobsSection(folder).optional(),
       registry: aPath(folder, 'The folder of the registry in which content ids are resolved.').optional(),
       nats: natsSection(folder).optional(),
       limits: someLimits('Limits for each call of every peer and script.'),

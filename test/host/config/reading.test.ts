@@ -57,7 +57,7 @@ test('the JSON Schema and the reader take the sample, the template and the examp
   const examples = [...readFileSync('docs/config.md', 'utf8').matchAll(/```yaml\n(.*?)```/gs)].map(
     (match) => match[1],
   );
-  expect(examples).toHaveLength(2);
+  expect(examples).toHaveLength(4);
   const files = [SAMPLE, 'templates/init/peerward.yaml'].map((file) => readFileSync(file, 'utf8'));
   for (const text of [...files, ...examples]) {
     expect(isValid(parse(text)), inspect(isValid.errors)).toBe(true);
@@ -153,6 +153,22 @@ test.each([
   const error = await refusal(`${CLIENT}      ${line.replace('$', secret)}\n`);
   expect(error.code).toBe('ERR_OPTIONS');
   expect(describeFailure(error) + inspect(error, { depth: 9 })).not.toContain(secret.slice(0, 7));
+});
+
+test("a jobs section is a whole config, and its folder starts at the config's", async () => {
+  const config = await read('jobs: { store: ./data/jobs }');
+  expect(config.jobs).toEqual({ store: join(config.file, '../data/jobs') });
+});
+
+test.each([
+  'postgres://app:hunter2@db/app',
+  'host=db password=hunter2',
+  '{ postgres: "postgres://app:hunter2@db/app" }',
+  '{ url: "postgres://app:hunter2@db/app" }',
+])('the store %s is refused, and its password is not repeated', async (store) => {
+  const error = await refusal(`jobs:\n  store: ${store}\n`);
+  expect(error.message).toContain(":2: jobs.store: must be a folder's path, or { postgres: { env: NAME } }");
+  expect(describeFailure(error) + inspect(error, { depth: 9 })).not.toContain('hunter2');
 });
 
 test('a key is read as people save it, and a bad one is refused at its field', async () => {
