@@ -80,6 +80,8 @@ export interface PeerSpec {
   timeZone?: string | undefined;
   /** For a recording of version 1: a date's text in a thread does not name its zone, and `fetch` reads a body whole. */
   actsAsVersion1?: boolean | undefined;
+  /** Its calls are stored as they run: a timer may be of any length, and `fetch` reads a body whole. */
+  isDurable?: true | undefined;
   /** Its calls share one instance of the module. Only a process can do that. */
   sharesState?: boolean | undefined;
   /** Present if its values are structured. The grants that it lists speak JSON all the same. */

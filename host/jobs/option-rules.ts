@@ -7,7 +7,7 @@ import {
   anInteger,
   anything,
   checkOptions,
-  isPlace,
+  aString,
   isRecord,
   oneOf,
   type Rule,
@@ -32,9 +32,15 @@ export const aTime: Rule = {
   expected: 'a Date, or a time in Unix milliseconds',
 };
 
+/** A database's address must not become the name of a folder. */
+function isFolder(value: unknown): boolean {
+  if (value instanceof URL) return value.protocol === 'file:';
+  return aString.accepts(value) && !(value as string).includes('://');
+}
+
 export const aStore: Rule = {
-  accepts: (value) => isPlace(value) || (isRecord(value) && typeof value.findDue === 'function'),
-  expected: 'the path or file URL of a folder, or postgresStore(pool)',
+  accepts: (value) => isFolder(value) || (isRecord(value) && typeof value.findDue === 'function'),
+  expected: 'the path or file URL of a folder, or for a database postgresStore(pool)',
 };
 
 /** Whether the value would come back from JSON as it is. */
@@ -54,7 +60,7 @@ export const JOBS_RULES: Rules<JobsOptions> = {
     accepts: (value) => isRecord(value) || typeof value === 'function',
     expected: 'an object, or a function that gives one for a job',
   },
-  key: aKey,
+  key: { ...aKey, expected: `${aKey.expected}, such as Buffer.from(hex, 'hex')` },
 };
 
 function refused(expected: string): Rule {
@@ -72,6 +78,7 @@ export const START_RULES: Rules<StartOptions> & Record<'grants' | 'concurrency',
   context: { accepts: isJson, expected: 'plain JSON, since it is stored' },
   tags: CALL_RULES.tags,
   expiresAt: aTime,
+  onLog: CALL_RULES.onLog,
 };
 
 export const FILTER_RULES: Rules<JobFilter> = {

@@ -45,6 +45,8 @@ export interface StartOptions<Context = unknown> extends Omit<
   tags?: Readonly<Record<string, string>> | undefined;
   /** If the job is suspended at this time or later, it fails with `ERR_TIMEOUT`. A number is in Unix milliseconds. */
   expiresAt?: Date | number | undefined;
+  /** Given each log entry, redacted, until the job first suspends or ends. It is not awaited. */
+  onLog?: ((entry: LogEntry) => unknown) | undefined;
   state?: 'fresh' | undefined;
 }
 

@@ -53,12 +53,15 @@ export function startHarness(parts: EngineParts): Harness {
   };
   let run = new GuestContext(bridge, codecs, [], modules);
   let operations = Object.create(null) as Operations;
+  let allowsLongDelays = false;
   let fetchGrant = '';
   let fetchOptions: Pick<FetchRequest, 'stream'> = {};
   const currentRun = parts.findRun ?? ((): GuestContext => run);
 
   function newRun(runBridge: Bridge, grantNames: string): GuestContext {
-    return new GuestContext(runBridge, codecs, parse(grantNames) as string[], modules);
+    const context = new GuestContext(runBridge, codecs, parse(grantNames) as string[], modules);
+    context.timers.allowsLongDelays = allowsLongDelays;
+    return context;
   }
 
   function liveRun(used: string): GuestContext {
@@ -94,6 +97,9 @@ export function startHarness(parts: EngineParts): Harness {
     },
     useMethods(names) {
       codecs.methods = new Set(parse(names) as string[]);
+    },
+    allowLongTimers() {
+      run.timers.allowsLongDelays = allowsLongDelays = true;
     },
     load(main, describes, tests) {
       const linked = tests === undefined ? main : linkTests(main as BundleMain, tests as BundleMain);

@@ -91,7 +91,9 @@ export class Sandbox {
     const { compileError, spec } = this.code;
     if (compileError) return failToCompile(run.monitor, compileError);
     this.#enter(run, (entries) => {
-      if (spec.globals.fetch !== undefined) entries.offerFetch(spec.globals.fetch, !spec.actsAsVersion1);
+      const streamsBodies = !spec.actsAsVersion1 && !spec.isDurable;
+      if (spec.globals.fetch !== undefined) entries.offerFetch(spec.globals.fetch, streamsBodies);
+      if (spec.isDurable) entries.allowLongTimers();
       if (spec.methods) entries.useMethods(JSON.stringify(spec.methods));
       if (spec.structured) entries.useStructuredValues(JSON.stringify(spec.structured.jsonGrants));
       entries.load(this.code.runBundle(this.context), spec.describes, undefined);

@@ -14,6 +14,7 @@ const ENTRY_NAMES: (keyof Entries)[] = [
   'offerFetch',
   'useStructuredValues',
   'useMethods',
+  'allowLongTimers',
   'load',
   'prepareCalls',
   'call',

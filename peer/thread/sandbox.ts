@@ -104,9 +104,10 @@ export class Sandbox {
   load(run: RunMonitor, bytecode: Uint8Array, limits: TurnLimits): number | undefined {
     return this.#turn(run, limits, () => {
       this.#engine.seedMathRandom(run.random.mathState());
-      if (run.spec.globals.fetch !== undefined)
-        this.#harness.enter('offerFetch', run.spec.globals.fetch, !run.spec.actsAsVersion1);
-      const { structured, methods } = run.spec;
+      const { globals, structured, methods, actsAsVersion1, isDurable } = run.spec;
+      if (globals.fetch !== undefined)
+        this.#harness.enter('offerFetch', globals.fetch, !actsAsVersion1 && !isDurable);
+      if (isDurable) this.#harness.enter('allowLongTimers');
       if (methods) this.#harness.enter('useMethods', JSON.stringify(methods));
       if (structured) this.#harness.enter('useStructuredValues', JSON.stringify(structured.jsonGrants));
       const main = this.#engine.evaluate(bytecode);

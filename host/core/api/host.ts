@@ -268,7 +268,7 @@ export class HostCore {
     const mapStack = this.#parts.createStackMapper(bundle);
     const { code } = splitBundle(bundle);
     const keepsBundle =
-      settings.keepsBundle === true || this.#state.journal !== undefined || this.#options.pool !== undefined;
+      settings.isDurable === true || this.#state.journal !== undefined || this.#options.pool !== undefined;
     // A slice of a string keeps the whole string alive, and a clone does not.
     const kept = keepsBundle ? { text: code, bundle } : { text: structuredClone(code), bundle: '' };
     return new LoadedPeer(this.#state, { ...kept, digest, verified, mapStack }, settings);

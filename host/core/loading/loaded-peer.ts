@@ -40,13 +40,14 @@ export interface PeerSettings extends PolicySettings, LocaleOptions {
   dispatcher: Dispatcher;
   secrets: readonly string[];
   concurrency: number | undefined;
-  keepsBundle?: boolean;
+  /** Its calls are stored as they run, and its bundle with them. */
+  isDurable?: true;
 }
 
 export interface PeerCode extends Omit<Bundled, 'bundle'> {
   /** The bundle without its source map. */
   readonly text: string;
-  /** Empty unless a ledger or a remote worker needs it, since it is often larger than the peer's snapshot. */
+  /** Empty unless a ledger, a job or a remote worker needs it, since it is often larger than the peer's snapshot. */
   readonly bundle: string;
   readonly mapStack: StackMapper;
   /** When its top level began, on the monotonic clock. */
@@ -98,6 +99,7 @@ export class LoadedPeer {
       locale: settings.locale,
       timeZone: settings.timeZone,
       sharesState: settings.sharesState,
+      isDurable: settings.isDurable,
       structured: this.policy.structured,
       methods: methodNamesIn(this.policy.grants),
       topLevel: { seed: '', now: 0, deliveries: [], cpuMs: 0 },

@@ -25,9 +25,11 @@ import type { CallResult } from '../../core/api/types.js';
 import { Call } from '../../core/call/call.js';
 import type { StoredUses } from '../../core/call/grant-uses.js';
 import { brokenWorker, type MachineEvent, type Now, type Outcome } from '../../core/call/machine/events.js';
+import { roundMs } from '../../core/call/machine/time-budget.js';
 import type { StreamOrigin } from '../../core/call/streams/call-streams.js';
 import type { LoadedPeer } from '../../core/loading/loaded-peer.js';
 import type { Slices } from '../../core/scheduling/paced-steps.js';
+import { callHook } from '../../support/process-warning.js';
 import type { Ending } from '../log/ending.js';
 import type { AnswerEntry, Entry } from '../log/entries.js';
 import type { JobState, StoredRequest } from '../log/job-state.js';
@@ -67,6 +69,8 @@ export class JobCall extends Call {
     suspended: (request, details) => this.#suspendUse(request, details),
     refuseCallback: (grant) => callbackError(`the argument of host.${grant}`),
   };
+  /** Given each new log entry, redacted. */
+  onLog: ((entry: LogEntry) => unknown) | undefined;
   readonly #lease: Lease;
   readonly #state: JobState;
   readonly #longTimerMs: number;
@@ -214,6 +218,7 @@ export class JobCall extends Call {
     const [redacted] = this.peer.redactLogs([entry], this.policy.sizes.logBytes, this.redactor);
     const shown = redacted?.message ?? '';
     this.#store({ type: 'log', ...entry, shown: shown === entry.message ? undefined : shown });
+    if (this.onLog) callHook('onLog', this.onLog, { level: entry.level, message: shown });
   }
 
   /** Grants that were requested start first, as in any call. */
@@ -253,7 +258,7 @@ export class JobCall extends Call {
     const unanswered = this.#inProgress.size + this.#lease.pendingCount;
     const dropped = !error && (receipt.dropped ?? unanswered > 0);
     const measured = {
-      cpuMs: Math.round(1000 * (time.cpuMs + time.taskMs)) / 1000,
+      cpuMs: roundMs(time.cpuMs + time.taskMs),
       ...(memoryMb !== undefined && { memoryMb }),
       ...(dropped && {
         dropped: {

@@ -5,7 +5,7 @@
  */
 import { PeerwardError } from '../../../shared/errors.js';
 import { isRecord } from '../../../shared/options.js';
-import { grantTableOf, type GrantFunction, type GrantTable } from '../../core/loading/grant-table.js';
+import { grantTableOf, type GrantTable } from '../../core/loading/grant-table.js';
 import type { LoadedPeer, PeerSettings } from '../../core/loading/loaded-peer.js';
 import type { OperationTable } from '../../core/loading/operations.js';
 import type { HostAccess } from '../../core/seams/host-access.js';
@@ -24,18 +24,10 @@ interface Loaded {
   timer?: NodeJS.Timeout;
 }
 
-/** A job cannot resume a stream, so `fetch` gives it each body whole. */
-function forJobs(grant: GrantFunction): GrantFunction {
-  if (grant.traits?.global !== 'fetch') return grant;
-  const whole: GrantFunction = (input, context) =>
-    grant(isRecord(input) ? { ...input, stream: false } : input, context);
-  return Object.assign(whole, grant);
-}
-
 function tableOf(grants: unknown): GrantTable {
   if (grants !== undefined && !isRecord(grants))
     throw new PeerwardError('ERR_OPTIONS', 'openJobs: the grants function must give an object');
-  return new Map([...grantTableOf(grants)].map(([name, grant]) => [name, forJobs(grant)]));
+  return grantTableOf(grants);
 }
 
 /** Each load has a seed of its own. The peer is restored with only its job's operation. */
@@ -153,7 +145,7 @@ export class JobPeers {
       limits,
       profile,
       grants,
-      keepsBundle: true,
+      isDurable: true,
     };
     const operations: OperationTable = new Map([[operation, declaredGrants && new Set(declaredGrants)]]);
     const verified = stored.isVerified ? { spec: {}, readOperations: () => operations } : undefined;

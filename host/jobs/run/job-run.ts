@@ -35,6 +35,7 @@ export interface RunSettings {
 
 export class JobRun {
   readonly owner = randomUUID();
+  onLog: JobCall['onLog'];
   readonly #settings: RunSettings;
   #lease: Lease | undefined;
   #call: JobCall | undefined;
@@ -102,6 +103,7 @@ export class JobRun {
     if (this.#isHandingBack || !lease.isHeld) return HANDED_BACK;
     const call = (this.#call = new JobCall(peer, lease, this.#settings.timing.longTimerMs));
     lease.onChange = () => (lease.isHeld ? call.takeAnswers() : call.abort(HANDED_BACK));
+    call.onLog = this.onLog;
     call.run(isAdmitted);
     return await call.stopped;
   }

@@ -66,6 +66,10 @@ export class NewJob {
     this.#name = options.name ?? code.name;
   }
 
+  get onLog(): StartOptions['onLog'] {
+    return this.#options.onLog;
+  }
+
   /** Finds the job's code, and runs none of it. */
   static async prepare(
     host: HostAccess,
@@ -118,7 +122,7 @@ export class NewJob {
       name: this.#name,
       profile,
       record: 'none',
-      keepsBundle: true,
+      isDurable: true,
     };
     const peer = await (this.#script === undefined
       ? peers.take(undefined, () => this.#host.open(this.#code, settings))

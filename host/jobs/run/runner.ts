@@ -33,12 +33,15 @@ export class Runner {
 
   /** Resolves when the job next suspends or ends. */
   async start(job: NewJob, mayExist: boolean): Promise<JobLog> {
-    while (this.isRunning(job.id)) await this.#active.get(job.id)?.done;
+    let log = mayExist ? await JobLog.read(this.#opened, job.id) : undefined;
+    // Another start of the same id may not have stored its job yet.
+    while (!log && this.isRunning(job.id)) {
+      await sleep(POLL_MS);
+      log = await JobLog.read(this.#opened, job.id);
+    }
     this.checkIsOpen();
-    const { log, isNew } = await this.#asRun(job.id, async (run) => {
-      const existing = mayExist ? await JobLog.read(this.#opened, job.id) : undefined;
-      return existing ? { log: existing, isNew: false } : this.#create(job, run);
-    });
+    let isNew = false;
+    if (!log) ({ log, isNew } = await this.#asRun(job.id, (run) => this.#create(job, run)));
     if (!isNew) job.checkIsSame(log);
     await this.follow(log, { hasRun: isNew });
     return log;
@@ -58,14 +61,15 @@ export class Runner {
   async follow(log: JobLog, { isForced = false, hasRun = false } = {}): Promise<void> {
     for (;;) {
       const active = this.#active.get(log.id);
-      const { summary, suspension, hasAnswers } = log.state;
+      const { header, summary, suspension, hasAnswers, ending } = log.state;
+      const awaitsOtherHost = ending !== undefined && header.hasLedger && !this.settings.host.state.journal;
       // A timer that is due again so soon is the sweep's to wake.
       const hasStopped = hasRun && suspension !== undefined && !hasAnswers;
       if (active) {
         await active.done;
         await log.refresh();
         isForced = false;
-      } else if (this.isStopping || hasStopped) {
+      } else if (this.isStopping || hasStopped || awaitsOtherHost) {
         return;
       } else if (isForced || log.state.isDue(Date.now())) {
         await this.resume(log, isForced);
@@ -111,6 +115,7 @@ export class Runner {
         peer.code.bundle,
       );
       const isNew = log.state.header.callId === header.callId;
+      run.onLog = job.onLog;
       if (isNew) await run.runNew(log, peer);
       return { log, isNew };
     } finally {

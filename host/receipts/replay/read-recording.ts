@@ -100,6 +100,7 @@ const RECORDING: z.ZodType<Recording> = z.object({
   timeZone: z.custom<string>((value) => aTimeZone.accepts(value)).optional(),
   structured: z.object({ jsonGrants: z.array(name) }).optional(),
   speaksJson: z.literal(true).optional(),
+  isDurable: z.literal(true).optional(),
   peer: z.custom<string>(isDigest),
   name,
   operation: name,

@@ -44,6 +44,7 @@ export interface Recording extends CallStart, RunReport {
   timeZone?: string | undefined;
   structured?: PeerSpec['structured'];
   speaksJson?: true | undefined;
+  isDurable?: true | undefined;
   /** The bundle's digest. */
   peer: string;
   name: string;
@@ -94,6 +95,7 @@ export function packRecording(receipt: Receipt, history: CallHistory): Buffer | 
     timeZone: spec.timeZone,
     structured: spec.structured,
     speaksJson: history.speaksJson,
+    isDurable: spec.isDurable,
     peer,
     name,
     operation,

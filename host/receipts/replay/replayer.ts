@@ -179,6 +179,7 @@ export class Replayer {
       timeZone,
       structured: recording.structured,
       methods: recording.methods,
+      isDurable: recording.isDurable,
       actsAsVersion1: recording.engine.endsWith('environment 1'),
     };
     const peer = new OfflinePeer(this.#workerFor(recording.isolation), spec, start);

@@ -28,6 +28,8 @@ export interface Entries {
   useStructuredValues(jsonGrants: string): void;
   /** Comes before `load`. `names` is a JSON list of the grants that take any number of arguments. */
   useMethods(names: string): void;
+  /** Comes before `load`. */
+  allowLongTimers(): void;
   load(main: unknown, describes: PeerSpec['describes'], tests: unknown): void;
   /** Drops what the top level left pending, and builds the run that every call will start from. */
   prepareCalls(grantNames: string): void;

@@ -8,6 +8,9 @@ import type { Callback, Timer, TimerKind } from './timer.js';
 /** As in Node, a delay outside 1 to this is 1. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
+/** Where long delays are allowed, one of more than about a thousand years is cut to this. */
+const MAX_LONG_DELAY_MS = 2 ** 45;
+
 // Taken now, because a peer may replace it later.
 const { apply } = Reflect;
 
@@ -23,6 +26,13 @@ export function checkCallback(callback: unknown): void {
   if (typeof callback === 'function') return;
   const error = new TypeError('The "callback" argument must be of type function');
   throw Object.assign(error, { code: 'ERR_INVALID_ARG_TYPE' });
+}
+
+function delayFor(asked: number, allowsLongDelays = false): number {
+  if (!(asked >= 1)) return 1;
+  if (asked <= MAX_DELAY_MS) return asked;
+  if (!allowsLongDelays) return 1;
+  return asked < MAX_LONG_DELAY_MS ? asked : MAX_LONG_DELAY_MS;
 }
 
 export class Timeout {
@@ -44,7 +54,7 @@ export class Timeout {
     this.#timer = {
       id: run?.timers.nextId() ?? 0,
       kind,
-      delayMs: asked >= 1 && asked <= MAX_DELAY_MS ? asked : 1,
+      delayMs: delayFor(asked, run?.timers.allowsLongDelays),
       callback,
       fire: run?.bindToInvocation(fire) ?? fire,
       hasRef: true,

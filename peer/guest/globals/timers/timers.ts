@@ -26,6 +26,8 @@ interface Entry {
 let lastNumber = 0;
 
 export class Timers {
+  /** Whether a delay may pass Node's limit of about 25 days. */
+  allowsLongDelays = false;
   /** Runs after a timer's callback, and so before any promise job that the callback has queued. */
   afterCallback: (() => void) | undefined;
   readonly #live = new Map<number, Entry>();
