@@ -155,11 +155,7 @@ export class JobRun {
 
   async #addToLedger(log: JobLog, receipt: Receipt, mayBeInLedger: boolean): Promise<void> {
     const { journal } = this.#settings.host.state;
-    if (
-      !journal ||
-      (mayBeInLedger && (await (journal as { has?(receipt: Receipt): Promise<boolean> }).has?.(receipt)))
-    )
-      return;
+    if (!journal || (mayBeInLedger && (await journal.has(receipt)))) return;
     const { record } = log.state.header;
     const isRecorded = record === 'all' || (record === 'failures' && receipt.status === 'failed');
     const bundle = await log.readBundle();

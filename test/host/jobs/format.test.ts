@@ -2,7 +2,17 @@ import { cpSync } from 'node:fs';
 import { createHost } from 'peerward';
 import { afterAll, expect, test, vi } from 'vitest';
 import { failure } from '../../support/hosts.js';
-import { ask, catchWarnings, DAY, hasEnded, memoryStore, newFolder, skipAhead, testJobs, untilJob } from './job-support.js';
+import {
+  ask,
+  catchWarnings,
+  DAY,
+  hasEnded,
+  memoryStore,
+  newFolder,
+  skipAhead,
+  testJobs,
+  untilJob,
+} from './job-support.js';
 
 const host = createHost({ workers: 2, limits: { timeoutMs: 60_000 } });
 afterAll(() => host.close());
@@ -18,7 +28,10 @@ test.each([
   cpSync(`test/samples/${sample}`, store, { recursive: true });
   const look = vi.fn();
   const jobs = await testJobs(host, { store, key, grants: { look, approve: ask, pay: (refund) => refund } });
-  expect(await jobs.get('done')).toMatchObject({ status: 'succeeded', receipt: { grants: [{}, {}, {}, {}] } });
+  expect(await jobs.get('done')).toMatchObject({
+    status: 'succeeded',
+    receipt: { grants: [{}, {}, {}, {}] },
+  });
   const { pending, logs } = await jobs.get('waiting');
   expect(pending).toMatchObject([{ grant: 'approve', input: { amount: 20 }, details: { ask: 'finance' } }]);
   const done = await jobs.answer('waiting', pending[0].useId, { value: true });
@@ -29,7 +42,10 @@ test.each([
 test('with a key, a store holds no payload and no code, and needs that key', async () => {
   const store = memoryStore();
   const jobs = await testJobs(host, { store, key, grants });
-  await jobs.start({ script: 'await host.approve(input + "marker");' }, { input: 'marker', context: 'marker' });
+  await jobs.start(
+    { script: 'await host.approve(input + "marker");' },
+    { input: 'marker', context: 'marker' },
+  );
   const stored = [...[...store.logs.values()].flatMap(({ records }) => records), ...store.bundles.values()];
   expect(stored.length).toBeGreaterThan(2);
   expect(Buffer.concat(stored).includes('marker')).toBe(false);
@@ -47,12 +63,22 @@ test('with a key, a store holds no payload and no code, and needs that key', asy
 test('an encrypted record that is changed, or moved to another job or place, is damage', async () => {
   const store = memoryStore();
   const jobs = await testJobs(host, { store, key, grants });
-  const start = async (id) => (await jobs.start({ script: 'await host.approve();' }, { id }), store.logs.get(id).records);
+  const start = async (id) => (
+    await jobs.start({ script: 'await host.approve();' }, { id }),
+    store.logs.get(id).records
+  );
   const earlier = await start('a');
   store.logs.delete('a');
   const [own, other] = [await start('a'), await start('b')];
   const flipped = Buffer.from(own[1]).fill(own[1][20] ^ 1, 20, 21);
-  for (const records of [other, [own[0], other[1]], [own[0], earlier[1]], [own[0], own[2]], [own[0], flipped], [Buffer.alloc(3)]]) {
+  for (const records of [
+    other,
+    [own[0], other[1]],
+    [own[0], earlier[1]],
+    [own[0], own[2]],
+    [own[0], flipped],
+    [Buffer.alloc(3)],
+  ]) {
     store.logs.get('a').records = records;
     await failure(jobs.get('a'), 'ERR_PROTOCOL');
   }

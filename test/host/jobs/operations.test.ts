@@ -5,7 +5,17 @@ import { fetchGrant } from 'peerward/grants';
 import { openLedger, readReceipts, replay } from 'peerward/receipts';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failure, gate, ISOLATIONS, testHost } from '../../support/hosts.js';
-import { ask, catchWarnings, DAY, hasEnded, memoryStore, newFolder, skipAhead, testJobs, untilJob } from './job-support.js';
+import {
+  ask,
+  catchWarnings,
+  DAY,
+  hasEnded,
+  memoryStore,
+  newFolder,
+  skipAhead,
+  testJobs,
+  untilJob,
+} from './job-support.js';
 
 const limits = { timeoutMs: 60_000 };
 const host = createHost({ workers: 2, limits });
@@ -18,13 +28,19 @@ describe('races', () => {
     const store = newFolder();
     const grants = { approve: vi.fn(ask), pay: vi.fn((value) => value) };
     const all = await Promise.all([1, 2, 3].map(() => testJobs(host, { store, grants })));
-    const started = await Promise.all([...all, ...all].map((jobs) => jobs.start(APPROVE_AND_PAY, { id: 'a' })));
+    const started = await Promise.all(
+      [...all, ...all].map((jobs) => jobs.start(APPROVE_AND_PAY, { id: 'a' })),
+    );
     const { useId } = started[0].pending[0];
     for (const job of started) expect(job).toEqual(started[0]);
     const answers = await Promise.allSettled(all.map((jobs, at) => jobs.answer('a', useId, { value: at })));
     const winner = answers.findIndex(({ status }) => status === 'fulfilled');
-    expect(answers.filter(({ reason }) => reason?.message.includes('already has another answer'))).toHaveLength(2);
-    const again = await Promise.all(all.flatMap((jobs) => [jobs.answer('a', useId, { value: winner }), jobs.resume('a')]));
+    expect(
+      answers.filter(({ reason }) => reason?.message.includes('already has another answer')),
+    ).toHaveLength(2);
+    const again = await Promise.all(
+      all.flatMap((jobs) => [jobs.answer('a', useId, { value: winner }), jobs.resume('a')]),
+    );
     for (const job of again) expect(job.value).toBe(winner);
     expect([grants.approve.mock.calls.length, grants.pay.mock.calls.length]).toEqual([1, 1]);
   });
@@ -35,8 +51,12 @@ describe('races', () => {
     const from = { script: 'await host.wait(); return input;' };
     const first = jobs.start(from, { id: 'a', input: { a: 1, b: 2 } });
     await untilJob(jobs, 'a', () => true);
-    expect((await failure(jobs.start(from, { id: 'a', input: 1 }), 'ERR_OPTIONS')).message).toContain('another input');
-    expect((await failure(jobs.start({ script: '' }, { id: 'a' }), 'ERR_OPTIONS')).message).toContain('other code');
+    expect((await failure(jobs.start(from, { id: 'a', input: 1 }), 'ERR_OPTIONS')).message).toContain(
+      'another input',
+    );
+    expect((await failure(jobs.start({ script: '' }, { id: 'a' }), 'ERR_OPTIONS')).message).toContain(
+      'other code',
+    );
     slow.open();
     expect(await jobs.start(from, { id: 'a', input: { b: 2, a: 1 } })).toEqual(await first);
   });
@@ -44,11 +64,18 @@ describe('races', () => {
   test('an answer reaches a job that is still running elsewhere, and may come before its suspension', async () => {
     const store = newFolder();
     const [asked, paid] = [gate(), gate()];
-    const approve = async (_, { useId, suspend }) => (asked.open(useId), await new Promise(setImmediate), suspend());
+    const approve = async (_, { useId, suspend }) => (
+      asked.open(useId),
+      await new Promise(setImmediate),
+      suspend()
+    );
     const grants = { approve, pay: () => paid.open(), wait: () => paid.opened };
     const running = await testJobs(host, { store, grants }, { sweepMs: 10 });
     const other = await testJobs(host, { store });
-    const starting = running.start({ script: 'await Promise.all([host.wait(), host.approve().then(host.pay)]);' }, { id: 'a' });
+    const starting = running.start(
+      { script: 'await Promise.all([host.wait(), host.approve().then(host.pay)]);' },
+      { id: 'a' },
+    );
     expect((await other.answer('a', await asked.opened, { value: 1 })).status).toBe('succeeded');
     expect((await starting).status).toBe('succeeded');
   });
@@ -78,7 +105,10 @@ describe('races', () => {
     const grants = { approve: ask, pay: vi.fn((value) => value) };
     const jobs = await testJobs(host, { store: { ...store, append }, grants });
     const { id, pending } = await jobs.start(APPROVE_AND_PAY);
-    expect(await jobs.answer(id, pending[0].useId, { value: 5 })).toMatchObject({ status: 'succeeded', value: 5 });
+    expect(await jobs.answer(id, pending[0].useId, { value: 5 })).toMatchObject({
+      status: 'succeeded',
+      value: 5,
+    });
     expect(grants.pay).toHaveBeenCalledOnce();
   });
 
@@ -97,41 +127,48 @@ describe('races', () => {
 });
 
 describe('deploys', () => {
-  test.each(['look', 'pay'])('without the grant %s a job stops, and goes on where it is granted', async (gone) => {
-    catchWarnings();
-    const store = newFolder();
-    const grants = { look: () => 1, approve: ask, mail: vi.fn(), pay: vi.fn(), unused: () => 0 };
-    const first = await testJobs(host, { store, grants });
-    const script = 'await host.look(); await host.approve(); await host.pay(); await host.mail(); return Object.keys(host).length;';
-    const { id, pending } = await first.start({ script });
-    const lacking = await testJobs(host, { store, grants: { ...grants, [gone]: undefined } });
-    const stopped = await lacking.answer(id, pending[0].useId, { value: true });
-    expect(stopped).toMatchObject({ status: 'suspended', pending: [], error: { code: 'ERR_LOAD' } });
-    expect(stopped.error.message).toContain(`host.${gone}`);
-    expect(grants.mail).not.toHaveBeenCalled();
-    const mended = await testJobs(host, { store, grants: { ...grants, unused: undefined } });
-    expect((await mended.resume(id)).value).toBe(5);
-    expect(grants.pay).toHaveBeenCalledOnce();
-  });
+  test.each(['look', 'pay'])(
+    'without the grant %s a job stops, and goes on where it is granted',
+    async (gone) => {
+      catchWarnings();
+      const store = newFolder();
+      const grants = { look: () => 1, approve: ask, mail: vi.fn(), pay: vi.fn(), unused: () => 0 };
+      const first = await testJobs(host, { store, grants });
+      const script =
+        'await host.look(); await host.approve(); await host.pay(); await host.mail(); return Object.keys(host).length;';
+      const { id, pending } = await first.start({ script });
+      const lacking = await testJobs(host, { store, grants: { ...grants, [gone]: undefined } });
+      const stopped = await lacking.answer(id, pending[0].useId, { value: true });
+      expect(stopped).toMatchObject({ status: 'suspended', pending: [], error: { code: 'ERR_LOAD' } });
+      expect(stopped.error.message).toContain(`host.${gone}`);
+      expect(grants.mail).not.toHaveBeenCalled();
+      const mended = await testJobs(host, { store, grants: { ...grants, unused: undefined } });
+      expect((await mended.resume(id)).value).toBe(5);
+      expect(grants.pay).toHaveBeenCalledOnce();
+    },
+  );
 
-  test.each(['jobs', 'host'])('closing the %s stores the running grant, and hands the job back', async (closed) => {
-    const store = newFolder();
-    const own = testHost({ limits });
-    const [began, slow] = [gate(), gate()];
-    const grants = { first: vi.fn(() => (began.open(), slow.opened)), second: vi.fn((value) => value) };
-    const jobs = await testJobs(own, { store, grants });
-    const starting = jobs.start({ script: 'return host.second(await host.first());' }, { id: 'a' });
-    await began.opened;
-    const closing = { jobs, host: own }[closed].close();
-    slow.open(7);
-    await closing;
-    expect(await starting).toMatchObject({ status: 'suspended', pending: [] });
-    expect(grants.second).not.toHaveBeenCalled();
-    await failure(jobs.resume('a'), 'ERR_CLOSED');
-    const next = await testJobs(host, { store, grants }, { sweepMs: 10 });
-    expect((await untilJob(next, 'a', hasEnded)).value).toBe(7);
-    expect(grants.first).toHaveBeenCalledOnce();
-  });
+  test.each(['jobs', 'host'])(
+    'closing the %s stores the running grant, and hands the job back',
+    async (closed) => {
+      const store = newFolder();
+      const own = testHost({ limits });
+      const [began, slow] = [gate(), gate()];
+      const grants = { first: vi.fn(() => (began.open(), slow.opened)), second: vi.fn((value) => value) };
+      const jobs = await testJobs(own, { store, grants });
+      const starting = jobs.start({ script: 'return host.second(await host.first());' }, { id: 'a' });
+      await began.opened;
+      const closing = { jobs, host: own }[closed].close();
+      slow.open(7);
+      await closing;
+      expect(await starting).toMatchObject({ status: 'suspended', pending: [] });
+      expect(grants.second).not.toHaveBeenCalled();
+      await failure(jobs.resume('a'), 'ERR_CLOSED');
+      const next = await testJobs(host, { store, grants }, { sweepMs: 10 });
+      expect((await untilJob(next, 'a', hasEnded)).value).toBe(7);
+      expect(grants.first).toHaveBeenCalledOnce();
+    },
+  );
 
   test('admit is asked once at the start and once at each resume, and a refusal loses nothing', async () => {
     catchWarnings();
@@ -150,40 +187,57 @@ describe('deploys', () => {
 });
 
 describe('the end of a job', () => {
-  test.each(ISOLATIONS)('in a %s it has one receipt, and a recording that replays as the same', async (isolation) => {
-    const folder = newFolder();
-    const ledger = await openLedger(folder, { key: generateKeyPairSync('ed25519').privateKey, record: 'all' });
-    const onReceipt = vi.fn();
-    const own = testHost({ limits, ledger, onReceipt });
-    const jobs = await testJobs(own, { grants: { approve: ask, look: (value) => value } });
-    const script = `const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  test.each(ISOLATIONS)(
+    'in a %s it has one receipt, and a recording that replays as the same',
+    async (isolation) => {
+      const folder = newFolder();
+      const ledger = await openLedger(folder, {
+        key: generateKeyPairSync('ed25519').privateKey,
+        record: 'all',
+      });
+      const onReceipt = vi.fn();
+      const own = testHost({ limits, ledger, onReceipt });
+      const jobs = await testJobs(own, { grants: { approve: ask, look: (value) => value } });
+      const script = `const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
       console.log(await Promise.all([1, 2, 3].map((n) => sleep(n).then(() => host.look(Math.random())))));
       const answer = await Promise.race([host.approve(Date.now()), sleep(${90 * DAY})]);
       await sleep(${30 * DAY});
       return [answer, Date.now(), crypto.randomUUID()];`;
-    const { id, pending } = await jobs.start({ script }, { isolation });
-    await jobs.answer(id, pending[0].useId, { value: 'yes' });
-    skipAhead(31 * DAY);
-    const { receipt, value } = await jobs.resume(id);
-    expect([value[0], receipt.grants.length]).toEqual(['yes', 4]);
-    const cancelled = await jobs.cancel((await jobs.start({ script }, { isolation })).id);
-    await own.close();
+      const { id, pending } = await jobs.start({ script }, { isolation });
+      await jobs.answer(id, pending[0].useId, { value: 'yes' });
+      skipAhead(31 * DAY);
+      const { receipt, value } = await jobs.resume(id);
+      expect([value[0], receipt.grants.length]).toEqual(['yes', 4]);
+      const cancelled = await jobs.cancel((await jobs.start({ script }, { isolation })).id);
+      await own.close();
 
-    const stored = [];
-    for await (const each of readReceipts(folder)) stored.push(each);
-    expect(stored).toEqual([receipt, cancelled.receipt]);
-    expect(onReceipt.mock.calls.flat()).toEqual(stored);
-    expect(await replay(receipt.id, { ledger: folder })).toMatchObject({ verdict: 'same', differences: [] });
-  });
+      const stored = [];
+      for await (const each of readReceipts(folder)) stored.push(each);
+      expect(stored).toEqual([receipt, cancelled.receipt]);
+      expect(onReceipt.mock.calls.flat()).toEqual(stored);
+      expect(await replay(receipt.id, { ledger: folder })).toMatchObject({
+        verdict: 'same',
+        differences: [],
+      });
+    },
+  );
 
   test('a cancel stops a running job, and fires the signal of its grant', async () => {
     const began = gate();
     const next = vi.fn();
-    const jobs = await testJobs(host, { grants: { next, wait: (_, { signal }) => (began.open(signal), gate().opened) } });
-    const starting = jobs.start({ script: 'try { await host.wait(); } finally { host.next(); }' }, { id: 'a' });
+    const jobs = await testJobs(host, {
+      grants: { next, wait: (_, { signal }) => (began.open(signal), gate().opened) },
+    });
+    const starting = jobs.start(
+      { script: 'try { await host.wait(); } finally { host.next(); }' },
+      { id: 'a' },
+    );
     const signal = await began.opened;
     const job = await jobs.cancel('a');
-    expect(job).toMatchObject({ status: 'cancelled', receipt: { errorCode: 'ERR_ABORTED', grants: [{ outcome: 'unknown' }] } });
+    expect(job).toMatchObject({
+      status: 'cancelled',
+      receipt: { errorCode: 'ERR_ABORTED', grants: [{ outcome: 'unknown' }] },
+    });
     expect([(await starting).status, signal.aborted, next.mock.calls]).toEqual(['cancelled', true, []]);
     expect(await jobs.cancel('a')).toEqual(job);
   });
@@ -208,12 +262,19 @@ test('an answer or an option that is wrong is refused, and changes nothing', asy
   const jobs = await testJobs(host, { grants: { approve: ask, pay: () => 1 } });
   const job = await jobs.start(APPROVE_AND_PAY);
   const answer = (given) => jobs.answer(job.id, job.pending[0].useId, given);
-  for (const given of [true, {}, { value: 1, error: 2 }, { proceed: false }, { valeu: 1 }]) await failure(answer(given), 'ERR_OPTIONS');
+  for (const given of [true, {}, { value: 1, error: 2 }, { proceed: false }, { valeu: 1 }])
+    await failure(answer(given), 'ERR_OPTIONS');
   await failure(answer({ value: 1n }), 'ERR_VALUE');
   await failure(answer({ value: 'x'.repeat(70e6) }), 'ERR_LIMIT');
   await failure(testJobs(host, { store: 'postgres://localhost/jobs' }), 'ERR_OPTIONS');
   await failure(jobs.resume('nobody'), 'ERR_OPTIONS');
-  for (const options of [{ context: new Date() }, { expiresAt: 'soon' }, { grants: {} }, { secrets: ['hunter22'] }, { operation: 'x' }])
+  for (const options of [
+    { context: new Date() },
+    { expiresAt: 'soon' },
+    { grants: {} },
+    { secrets: ['hunter22'] },
+    { operation: 'x' },
+  ])
     await failure(jobs.start(APPROVE_AND_PAY, options), 'ERR_OPTIONS');
   await failure(jobs.start({ source: 'export const a = () => 1;' }, { operation: 'b' }), 'ERR_NO_OPERATION');
   expect(await jobs.list()).toEqual([job]);
@@ -228,7 +289,9 @@ test('logs and errors are redacted after a resume too', async () => {
   const { logs, error } = await second.answer(id, pending[0].useId, { value: 1 });
   expect(onLog.mock.calls.flat()).toEqual([logs[0]]);
   expect([logs.length, error.code]).toEqual([2, 'ERR_THROWN']);
-  expect(JSON.stringify([logs, error.message, error.cause.message, error.cause.stack])).not.toContain('hunter22');
+  expect(JSON.stringify([logs, error.message, error.cause.message, error.cause.stack])).not.toContain(
+    'hunter22',
+  );
 });
 
 test('fetch gives a job its body whole', async () => {
