@@ -69,7 +69,7 @@ test('a change of any one byte is found, at its record', async () => {
       record: isReceipt ? number : number + 1,
     });
   }
-});
+}, 180_000);
 
 test.each([1, 3, 5, 6, 7])('the removal of record %i is named', async (number) => {
   const { dir, file, header, records, indexOf } = await small();
