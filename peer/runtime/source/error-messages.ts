@@ -54,6 +54,7 @@ const NAMELESS = new Set([
 ]);
 
 const ITERATES = /\.\.\.|\bof\b|\byield\b/;
+const FOR_AWAIT = /^\s*for await \([^()]{1,200} of ([\w$.]{1,200})\(/;
 const NOTHING_TO_ITERATE = /^cannot read property 'Symbol.iterator' of (null|undefined)$/;
 
 function withName(message: string, failed: FailedExpression): string | undefined {
@@ -64,6 +65,9 @@ function withName(message: string, failed: FailedExpression): string | undefined
       .filter(({ text }) => text !== '__name')
       .filter(({ isConstructed }) => isConstructed || message === 'not a function');
     if (callees.length === 0) return undefined;
+    // The engine says the same of a promise that is iterated without `await`.
+    const looped = callees.find(({ text }) => FOR_AWAIT.exec(failed.line())?.[1] === text);
+    if (looped) return `${looped.text}(...) is not a function or its return value is not async iterable`;
     const kind = callees.every(({ isConstructed }) => isConstructed) ? 'constructor' : 'function';
     return `${[...new Set(callees.map(({ text }) => text))].join(' or ')} is not a ${kind}`;
   }

@@ -31,6 +31,9 @@ export async function sum(_, host) {
   for await (const number of await host.numbers()) total += number;
   return total;
 }
+export async function forget(_, host) {
+  for await (const number of host.numbers()) return number;
+}
 export async function recover(chunks) {
   const got = [];
   try {
@@ -102,6 +105,7 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     const { value, receipt } = await peer.call('sum');
     expect([value, receipt.grants.length]).toEqual([12_497_500, 1]);
     expect(receipt.streams).toMatchObject([{ name: 'host.numbers', chunks: 5000, complete: true }]);
+    expect((await failure(peer.call('forget'), 'ERR_THROWN')).message).toContain('not async iterable');
     expect((await failure(peer.call('sync'), 'ERR_VALUE')).message).toContain('peer.stream');
   });
 
