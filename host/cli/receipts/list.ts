@@ -15,6 +15,7 @@ import {
   type ReaderFlags,
 } from '../ledger-flags.js';
 import { flush, print, printExactly, printNote } from '../output.js';
+import { tableWriter } from '../table.js';
 
 /** Enough to tell any two of a million apart. */
 const SHOWN_ID_LENGTH = 13;
@@ -52,20 +53,9 @@ function cellsOf(receipt: Receipt, layout: Layout): string[] {
 }
 
 /** Gives a function that lays out one batch of receipts after another. */
-function tableWriter(layout: Layout): (receipts: Receipt[]) => string[] {
-  let widths: number[] | undefined;
-  return (receipts) => {
-    const rows = [...(widths ? [] : [HEADINGS]), ...receipts.map((each) => cellsOf(each, layout))];
-    const fixed = (widths ??= HEADINGS.map((_, column) =>
-      Math.max(...rows.map((row) => row[column]!.length)),
-    ));
-    return rows.map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(fixed[column]!))
-        .join('  ')
-        .trimEnd(),
-    );
-  };
+function receiptTable(layout: Layout): (receipts: Receipt[]) => string[] {
+  const table = tableWriter(HEADINGS);
+  return (receipts) => table(receipts.map((each) => cellsOf(each, layout)));
 }
 
 async function list(flags: ReaderFlags & FilterFlags & { json?: boolean }): Promise<void> {
@@ -73,7 +63,7 @@ async function list(flags: ReaderFlags & FilterFlags & { json?: boolean }): Prom
   const folder = await ledgerFolderOf(flags);
   const linesOf = flags.json
     ? (receipts: Receipt[]) => receipts.map((each) => JSON.stringify(each))
-    : tableWriter(readerOf(folder).layout);
+    : receiptTable(readerOf(folder).layout);
   const batch: Receipt[] = [];
   let count = 0;
   try {
