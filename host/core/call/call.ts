@@ -256,7 +256,7 @@ export class Call extends LiveRun {
   protected note({ name, input }: GrantEvent): void {
     this.#isNoted = true;
     const { journal } = this.peer.host;
-    if (!journal?.note) return;
+    if (!journal) return;
     const receipt = this.#receipt(new PeerwardError('ERR_CRASHED', 'the application ended during the call'));
     const use = { name: readUseName(name).name, inputDigest: digestOf(input) };
     // A worker may name anything, but only a grant's name may stand in a receipt.

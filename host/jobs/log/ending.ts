@@ -74,7 +74,7 @@ function receiptOf(state: JobState, { output, error, measured }: Ending, now: nu
     requestDigest: start?.requestDigest,
     policyRef: start && header.policyRef,
     memoryMb: Math.ceil((100 * usage.memoryBytes) / BYTES_PER_MB) / 100 || undefined,
-  } as Partial<Receipt>);
+  });
   return overlay(known, measured);
 }
 

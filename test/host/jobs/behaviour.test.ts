@@ -275,6 +275,13 @@ describe('limits', () => {
     expect(timed.receipt.cpuMs).toBeGreaterThan(90);
   });
 
+  test('a log that grows past its limit fails the job', async () => {
+    const jobs = await testJobs(host, { store: memoryStore(), grants: { read: () => 'x'.repeat(16e6) } });
+    const options = { isolation: 'process', limits: { valueMb: 17, memoryMb: 1024 } };
+    const { error } = await jobs.start({ script: 'for (;;) await host.read();' }, options);
+    expect([error.code, error.message]).toEqual(['ERR_LIMIT', expect.stringContaining('128 MiB')]);
+  });
+
   test('a grant that never answers times the job out, with its outcome unknown', async () => {
     const jobs = await testJobs(host, { grants: { hang: () => gate().opened } });
     const { error, receipt } = await jobs.start(
