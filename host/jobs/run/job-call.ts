@@ -385,7 +385,8 @@ export class JobCall extends Call {
   /** Nothing is running, so the peer waits for a timer or for answers. */
   #rest(): void {
     const { progress, timerAt } = this.machine;
-    if (!progress.hasCaughtUp) throw progress.fellShort();
+    // A call that lost its worker while it waited has not begun to repeat its turns.
+    if (!progress.hasCaughtUp && !progress.isRepeating) throw progress.fellShort();
     const timerMs = Math.max(0, this.machine.untilTimerMs(performance.now()));
     if (timerAt !== this.#idleForTimerAt) this.#idleMs += timerMs;
     this.#idleForTimerAt = timerAt;

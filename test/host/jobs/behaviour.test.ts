@@ -1,8 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { createHost } from 'peerward';
 import { grantContext, methods } from 'peerward/grants';
 import { idempotent } from 'peerward/jobs';
 import { afterAll, describe, expect, test, vi } from 'vitest';
-import { failure, gate, ISOLATIONS } from '../../support/hosts.js';
+import { failure, gate, ISOLATIONS, testHost } from '../../support/hosts.js';
 import {
   ask,
   catchWarnings,
@@ -238,6 +239,28 @@ describe('timers', () => {
       value: 1,
     });
   });
+
+  test.runIf(process.platform === 'linux')(
+    'a job that loses its worker during a short timer goes on',
+    async () => {
+      const children = () => readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').split(' ');
+      const others = children();
+      const jobs = await testJobs(
+        testHost({ limits }),
+        { grants: { approve: ask } },
+        { sweepMs: 10, longTimerMs: DAY },
+      );
+      const script = `${SLEEP} console.log('once'); return Promise.race([host.approve(), sleep(3_600_000)]);`;
+      const starting = jobs.start({ script }, { id: 'a', isolation: 'process' });
+      const { pending } = await untilJob(jobs, 'a', (job) => job.pending.length > 0);
+      const own = children().filter((pid) => !others.includes(pid));
+      expect(own.length).toBeGreaterThan(0);
+      for (const pid of own) process.kill(Number(pid), 'SIGKILL');
+      await vi.waitUntil(() => own.every((pid) => !children().includes(pid)), 60_000);
+      await jobs.answer('a', pending[0].useId, { value: 1 });
+      expect(await starting).toMatchObject({ value: 1, logs: [{ message: 'once' }] });
+    },
+  );
 
   test('a job expires, whether the sweep or an answer finds it', async () => {
     const store = newFolder();

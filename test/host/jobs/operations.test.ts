@@ -173,7 +173,10 @@ describe('deploys', () => {
 
   test('a job from a registry is held to its contract where there is no registry', async () => {
     const registry = openRegistry(newFolder());
-    const { cid } = await registry.publish({ source: 'examples/registry/pricing.ts', tests: 'examples/registry/tests.ts' });
+    const { cid } = await registry.publish({
+      source: 'examples/registry/pricing.ts',
+      tests: 'examples/registry/tests.ts',
+    });
     const store = newFolder();
     const first = await testJobs(host, { store, grants: { rate: ask } });
     const start = (operation, input) => first.start(cid, { registry, operation, input });
@@ -183,7 +186,7 @@ describe('deploys', () => {
     const second = await testJobs(host, { store, grants: { rate: ask } });
     const answer = ({ id, pending }, value) => second.answer(id, pending[0].useId, { value });
     expect((await answer(waiting[0], 2)).value).toBe(200);
-    expect((await answer(waiting[1], -2)).error.code).toBe('ERR_CONTRACT');
+    expect((await answer(waiting[1], 1e300)).error.code).toBe('ERR_CONTRACT');
   });
 
   test('admit is asked once at the start and once at each resume, and a refusal loses nothing', async () => {
@@ -238,31 +241,36 @@ describe('the end of a job', () => {
     },
   );
 
-  test.each(['before', 'after'])('a host that is lost %s it writes the receipt leaves one', async (moment) => {
-    catchWarnings();
-    const [folder, store] = [newFolder(), memoryStore()];
-    const { privateKey: key } = generateKeyPairSync('ed25519');
-    const ledger = await openLedger(folder, { key });
-    const lost = createHost({ workers: 1, limits, ledger });
-    const append = async (...inputs) => {
-      const text = String(inputs[2][0]);
-      if (text.includes('"reported"')) throw new Error('the connection was lost');
-      if (text.includes('"end"') && moment === 'before') await ledger.close();
-      return store.append(...inputs);
-    };
-    const { receipt } = await (await testJobs(lost, { store: { ...store, append } })).start({ script: '' }, { id: 'a' });
-    await lost.close();
-    expect(store.logs.get('a').summary).toMatchObject({ status: 'succeeded', endedAt: undefined });
+  test.each(['before', 'after'])(
+    'a host that is lost %s it writes the receipt leaves one',
+    async (moment) => {
+      catchWarnings();
+      const [folder, store] = [newFolder(), memoryStore()];
+      const { privateKey: key } = generateKeyPairSync('ed25519');
+      const ledger = await openLedger(folder, { key });
+      const lost = createHost({ workers: 1, limits, ledger });
+      const append = async (...inputs) => {
+        const text = String(inputs[2][0]);
+        if (text.includes('"reported"')) throw new Error('the connection was lost');
+        if (text.includes('"end"') && moment === 'before') await ledger.close();
+        return store.append(...inputs);
+      };
+      const { receipt } = await (
+        await testJobs(lost, { store: { ...store, append } })
+      ).start({ script: '' }, { id: 'a' });
+      await lost.close();
+      expect(store.logs.get('a').summary).toMatchObject({ status: 'succeeded', endedAt: undefined });
 
-    skipAhead(1001 * DAY);
-    const next = testHost({ limits, ledger: await openLedger(folder, { key }) });
-    await testJobs(next, { store }, { sweepMs: 10 });
-    await vi.waitUntil(() => store.logs.get('a').summary.endedAt, 60_000);
-    await next.close();
-    const ids = [];
-    for await (const { id } of readReceipts(folder)) ids.push(id);
-    expect(ids).toEqual([receipt.id]);
-  });
+      skipAhead(1001 * DAY);
+      const next = testHost({ limits, ledger: await openLedger(folder, { key }) });
+      await testJobs(next, { store }, { sweepMs: 10 });
+      await vi.waitUntil(() => store.logs.get('a').summary.endedAt, 60_000);
+      await next.close();
+      const ids = [];
+      for await (const { id } of readReceipts(folder)) ids.push(id);
+      expect(ids).toEqual([receipt.id]);
+    },
+  );
 
   test('a cancel stops a running job, and fires the signal of its grant', async () => {
     const began = gate();
