@@ -37,6 +37,10 @@ const MAX_WORKERS_LOST = 3;
 /** A timer that is due this soon after the timeout may still fire before the timeout is noticed. */
 const TIMER_SLACK_MS = 45;
 
+/** A stored run may be repeated on a slower machine, so it gets this many times its `cpuMs` more, and a second. */
+const REPEAT_MARGIN = 4;
+const MIN_REPEAT_MARGIN_MS = 1000;
+
 /** While `finishing`, the worker has sent the outcome and the host has not yet read it. */
 type State = 'new' | 'admitting' | 'queued' | 'dispatched' | 'waiting' | 'finishing' | 'ended';
 
@@ -216,9 +220,12 @@ export class RunMachine {
     const { progress, time } = this;
     // Turns that are being repeated have been charged once. They get the same time again.
     const { timeoutMs, cpuMs } = time.limits;
-    const repeatMs = this.#isStored ? timeoutMs + cpuMs : timeoutMs;
+    const extraMs = this.#isStored ? REPEAT_MARGIN * cpuMs + MIN_REPEAT_MARGIN_MS : 0;
     const budget = (this.#budget = progress.isRepeating
-      ? { budgetMs: repeatMs - this.#repeatedMs, cpuBudgetMs: cpuMs - this.#repeatedCpuMs }
+      ? {
+          budgetMs: timeoutMs + extraMs - this.#repeatedMs,
+          cpuBudgetMs: cpuMs + extraMs - this.#repeatedCpuMs,
+        }
       : { budgetMs: time.timeLeftMs, cpuBudgetMs: time.cpuLeftMs });
     if (budget.budgetMs <= 0 || budget.cpuBudgetMs <= 0) throw time.timeoutError();
     this.state = 'dispatched';
