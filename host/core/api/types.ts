@@ -261,20 +261,28 @@ export interface Peer<Module = UntypedModule, Context = unknown, Values extends 
   close(options?: CloseOptions): Promise<void>;
 }
 
+/** A peer that uses the global `fetch` does not declare the grant behind it. */
+type ModuleGrants<Module, Context, Values extends ValueMode = 'json'> = GrantsFor<
+  HostOf<Module>,
+  Context,
+  Values
+> &
+  ('fetch' extends keyof HostOf<Module> ? unknown : { fetch?: Grant<Context> | undefined });
+
 /** `grants` must be given when the module's operations need any. */
 type LoadArguments<Module, Context> =
   unknown extends HostOf<Module>
     ? [options?: LoadOptions<Grants<Context>, string extends keyof Module ? ValueMode : 'json'>]
     : object extends HostOf<Module>
-      ? [options?: LoadOptions<GrantsFor<HostOf<Module>, Context>>]
-      : [options: Omit<LoadOptions, 'grants'> & { grants: GrantsFor<HostOf<Module>, Context> }];
+      ? [options?: LoadOptions<ModuleGrants<Module, Context>>]
+      : [options: Omit<LoadOptions, 'grants'> & { grants: ModuleGrants<Module, Context> }];
 
 type StructuredGrants<Module, Context> =
   unknown extends HostOf<Module>
     ? { grants?: Grants<Context> | undefined }
     : object extends HostOf<Module>
-      ? { grants?: GrantsFor<HostOf<Module>, Context, 'structured'> | undefined }
-      : { grants: GrantsFor<HostOf<Module>, Context, 'structured'> };
+      ? { grants?: ModuleGrants<Module, Context, 'structured'> | undefined }
+      : { grants: ModuleGrants<Module, Context, 'structured'> };
 
 type StructuredOptions<Module, Context> = Omit<LoadOptions, 'grants' | 'values'> & {
   values: 'structured';

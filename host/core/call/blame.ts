@@ -23,7 +23,8 @@ const BLAMES_INPUT = /^the input | at input\b/;
 
 /** Your own grant refuses with an error whose `fault` is `peer`. An error with a receipt is about another call. */
 function isRefusal(thrown: unknown): boolean {
-  if (thrown instanceof PeerwardError) return REFUSALS.includes(thrown.code) && !thrown.receipt;
+  if (thrown instanceof PeerwardError)
+    return REFUSALS.includes(thrown.code) && !thrown.receipt && thrown.fault !== 'grant';
   return thrown instanceof Error && Object.getOwnPropertyDescriptor(thrown, 'fault')?.value === 'peer';
 }
 

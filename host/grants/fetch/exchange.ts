@@ -87,7 +87,9 @@ async function askHook(
   try {
     verdict = await onRequest(request, context);
   } catch (cause) {
-    throw fetchError('ERR_DENIED', refusal, { cause });
+    // The hook may have failed, and not refused.
+    const isRefusal = (Object(cause) as { fault?: unknown }).fault === 'peer';
+    throw fetchError('ERR_DENIED', refusal, { cause, fault: isRefusal ? 'peer' : 'grant' });
   }
   if (verdict === false) throw fetchError('ERR_DENIED', refusal);
 }

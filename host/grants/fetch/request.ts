@@ -2,7 +2,7 @@
  * Reads what a peer passes to the fetch grant. The peer controls every byte of it.
  * @module
  */
-import { PeerwardError, type ErrorCode } from '../../../shared/errors.js';
+import { PeerwardError, type ErrorCode, type ErrorFault } from '../../../shared/errors.js';
 import {
   HTTP_TOKEN,
   REDIRECT_MODES,
@@ -77,7 +77,11 @@ const REQUEST_RULES: Rules<FetchRequest> = {
   stream: aBoolean,
 };
 
-export function fetchError(code: ErrorCode, problem: string, options?: { cause: unknown }): PeerwardError {
+export function fetchError(
+  code: ErrorCode,
+  problem: string,
+  options?: { cause: unknown; fault?: ErrorFault },
+): PeerwardError {
   return new PeerwardError(code, `fetch: ${problem}`, options);
 }
 

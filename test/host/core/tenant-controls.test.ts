@@ -81,15 +81,20 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
   });
 
   test('an error says whose fault it was', async () => {
+    const onRequest = ({ url }) => (url.endsWith('/refused') ? false : Promise.reject(new Error('no meter')));
     function ask(how) {
       if (how === 'badly') return new Map();
       throw Object.assign(new Error('the store said no'), how === 'too much' && { fault: 'peer' });
     }
-    const peer = await load({ grants: { ask, fetch: fetchGrant({ allow: ['https://example.test'] }) } });
+    const peer = await load({
+      grants: { ask, fetch: fetchGrant({ allow: ['https://example.test'], onRequest }) },
+    });
     const cases = [
       ['fail', 'oops', 'peer'],
       ['recover', 0, 'peer'],
       ['get', 'https://other.test/', 'peer'],
+      ['get', 'https://example.test/refused', 'peer'],
+      ['get', 'https://example.test/', 'grant'],
       ['picky', 1, 'peer'],
       ['picky', 0, 'caller'],
       ['echo', NaN, 'caller'],

@@ -1,6 +1,6 @@
 // Compiled by types.test.ts, and never run.
 import { createHost } from 'peerward';
-import { grantContext, methods } from 'peerward/grants';
+import { fetchGrant, grantContext, methods } from 'peerward/grants';
 import { expectTypeOf } from 'vitest';
 
 declare class Store {
@@ -18,6 +18,7 @@ interface Kv {
 const host = createHost();
 await host.load<Kv>('', { grants: { kv: methods(store, ['set', 'get']) } });
 await host.load<Kv>('', { values: 'structured', grants: { kv: { ...methods(store, ['set']) } } });
+await host.load<Kv>('', { grants: { kv: methods(store, ['set']), fetch: fetchGrant({ allow: [] }) } });
 await host.load('', { grants: methods(store, ['count']) });
 await host.run('', { grants: { ...methods(store, ['count']), plain: (_, { useId }) => useId.length } });
 expectTypeOf(grantContext<{ tenant: string }>().context.tenant).toEqualTypeOf<string>();
