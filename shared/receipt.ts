@@ -67,6 +67,8 @@ export interface Dropped {
 /** The host's record of one call. It holds digests, never a payload. */
 export interface Receipt {
   id: string;
+  /** Present for a job: the id that it was started with. */
+  jobId?: string;
   /** The digest of the bundle that ran. */
   peer: string;
   name: string;

@@ -83,6 +83,7 @@ export const START_RULES: Rules<StartOptions> & Record<'grants' | 'concurrency',
 
 export const FILTER_RULES: Rules<JobFilter> = {
   status: oneOf(JOB_STATUSES),
+  reason: oneOf(['asked', 'unknown']),
   name: anId,
   tags: CALL_RULES.tags,
   limit: anInteger(1, Number.MAX_SAFE_INTEGER),
@@ -96,7 +97,11 @@ export function checkAnswer(answer: JobAnswer): void {
   if (isRecord(answer))
     checkOptions<object>(answer, { value: anything, error: anything, proceed: anything }, 'jobs.answer');
   const isOne = isRecord(answer) && Object.keys(answer).length === 1;
-  if (isOne && (!('proceed' in answer) || answer.proceed === true)) return;
+  if (
+    isOne &&
+    ('value' in answer || ('error' in answer ? answer.error !== undefined : answer.proceed === true))
+  )
+    return;
   throw new PeerwardError(
     'ERR_OPTIONS',
     'jobs.answer: the answer must be one of { value }, { error } and { proceed: true }',

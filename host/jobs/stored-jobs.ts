@@ -16,7 +16,7 @@ import { CANCELLED, endEntry, EXPIRED, historyOf } from './log/ending.js';
 import type { Entry } from './log/entries.js';
 import { StoreFormat } from './log/format.js';
 import { isDamage, JobLog, noSuchJob, sleep, type OpenStore } from './log/job-log.js';
-import type { JobState, StoredRequest } from './log/job-state.js';
+import { isUnknown, type JobState, type StoredRequest } from './log/job-state.js';
 import { arrivalOf } from './log/stored-values.js';
 import { aTime, checkAnswer, checkId, FILTER_RULES } from './option-rules.js';
 import { folderStore } from './stores/folder-store.js';
@@ -29,7 +29,8 @@ export const POLL_MS = 50;
 /** How many jobs `list` reads at once. */
 const LIST_BATCH = 16;
 
-function matches(job: Job, { status, name, tags = {} }: JobFilter): boolean {
+function matches(job: Job, { status, name, reason, tags = {} }: JobFilter): boolean {
+  if (reason && !job.pending.some((use) => use.reason === reason)) return false;
   if ((status ?? job.status) !== job.status || (name ?? job.name) !== job.name) return false;
   return Object.entries(tags).every(([tag, text]) => job.tags[tag] === text);
 }
@@ -42,12 +43,17 @@ function findUse({ id, state }: JobLog, useId: string): [number, StoredRequest] 
   throw new PeerwardError('ERR_OPTIONS', message);
 }
 
-function notPending(id: string, { ending }: JobState, { name, answer }: StoredRequest): PeerwardError {
+function notPending(
+  id: string,
+  { ending }: JobState,
+  { name, answer, status }: StoredRequest,
+): PeerwardError {
   let problem = `that use of host.${name} is not pending`;
   if (ending) problem = `it has ${ending.status === 'cancelled' ? 'been cancelled' : ending.status}`;
-  if (ending?.error?.message === EXPIRED.error?.message) problem = 'it has expired';
-  if (answer) problem = `that use of host.${name} already has another answer`;
-  return new PeerwardError('ERR_OPTIONS', `the job ${quote(id)} cannot take the answer: ${problem}`);
+  if (ending ? ending.error?.message === EXPIRED.error?.message : status === 'pending')
+    problem = 'it has expired';
+  if (answer && status !== 'pending') problem = `that use of host.${name} already has another answer`;
+  return new PeerwardError('ERR_CLOSED', `the job ${quote(id)} cannot take the answer: ${problem}`);
 }
 
 export class StoredJobs {
@@ -105,7 +111,8 @@ export class StoredJobs {
     }
     await this.expire(log);
     await log.append((state): Entry[] | undefined => {
-      if (request.status === 'pending' && !state.ending)
+      const isLate = !isUnknown(request) && (state.header.expiresAt ?? Infinity) <= Date.now();
+      if (request.status === 'pending' && !state.ending && !isLate)
         return [{ type: 'answer', request: number, at: Date.now(), arrival }];
       if (isRepeat()) return undefined;
       throw notPending(log.id, state, request);

@@ -72,7 +72,9 @@ export interface Job<Value = unknown> {
   name: string;
   tags: Record<string, string>;
   startedAt: Date;
+  expiresAt?: Date;
   status: JobStatus;
+  /** For a finished job, the uses whose outcome stayed unknown. They take no answer. */
   pending: PendingUse[];
   /** For a suspended job: when its next timer is due. */
   wakeAt?: Date;
@@ -88,6 +90,8 @@ export interface Job<Value = unknown> {
 export interface JobFilter {
   status?: JobStatus | undefined;
   name?: string | undefined;
+  /** A job must have a pending use with this reason. */
+  reason?: PendingUse['reason'] | undefined;
   /** A job must have all of these. */
   tags?: Readonly<Record<string, string>> | undefined;
   /** Stops after this many, which need not be the oldest. */

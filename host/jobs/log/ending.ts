@@ -54,6 +54,7 @@ function receiptOf(state: JobState, { output, error, measured }: Ending, now: nu
   const firstTurnAt = Math.max(header.startedAt, start?.start.now ?? now);
   const receipt: Receipt = {
     id: header.callId,
+    jobId: state.id,
     peer: header.peer.spec.digest,
     name: header.peer.name,
     operation: header.operation,

@@ -190,7 +190,7 @@ export class JobLog {
 
   #begin(header: Entry | undefined): void {
     if (header?.type !== 'job') throw new TypeError('the log has no header');
-    this.state = new JobState(header);
+    this.state = new JobState(this.id, header);
   }
 
   #add(entries: Entry[], record: Uint8Array): void {

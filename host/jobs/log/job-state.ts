@@ -3,6 +3,7 @@
  * @module
  */
 import type { LogEntry } from '../../../shared/receipt.js';
+import { isSlowTask } from '../../../shared/slow-tasks.js';
 import type { Arrival, Delivery, GrantRequest } from '../../../shared/worker-messages.js';
 import type { Past, Usage } from '../../core/call/machine/events.js';
 import type { JobSummary } from '../stores/store.js';
@@ -19,6 +20,12 @@ export interface StoredRequest extends GrantRequest {
   pending?: EntryOf<'pending'>;
   answer?: AnswerEntry;
   arrival?: Arrival;
+}
+
+/** Whether nothing in the log says what became of the use. That is so while its grant runs, too. */
+export function isUnknown({ name, status, pending }: StoredRequest): boolean {
+  if (isSlowTask(name) || status === 'done') return false;
+  return status === 'running' || pending?.reason === 'unknown';
 }
 
 /** Gives the same object if the entry changes nothing. */
@@ -57,7 +64,10 @@ export class JobState {
   stallCount = 0;
   ending: EndEntry | undefined;
 
-  constructor(readonly header: JobHeader) {}
+  constructor(
+    readonly id: string,
+    readonly header: JobHeader,
+  ) {}
 
   get usage(): Usage {
     return this.turns.at(-1)?.usage ?? { cpuMs: 0, taskMs: 0, memoryBytes: 0 };
@@ -90,8 +100,16 @@ export class JobState {
     return (this.summary.dueAt ?? Infinity) <= now;
   }
 
+  /** When it expires, as things stand. It does not while a use is unknown, or an answer that came in time waits for it. */
+  get expiresAt(): number {
+    const { expiresAt = Infinity } = this.header;
+    const holdsIt = (request: StoredRequest): boolean =>
+      isUnknown(request) || (request.status === 'answered' && (request.answer?.at ?? Infinity) < expiresAt);
+    return [...this.openRequests.values()].some(holdsIt) ? Infinity : expiresAt;
+  }
+
   hasExpired(now: number): boolean {
-    return !this.ending && (this.header.expiresAt ?? Infinity) <= now;
+    return !this.ending && this.expiresAt <= now;
   }
 
   /** Throws on an entry that cannot follow the earlier ones. */

@@ -32,7 +32,7 @@ import type { Slices } from '../../core/scheduling/paced-steps.js';
 import { callHook } from '../../support/process-warning.js';
 import type { Ending } from '../log/ending.js';
 import type { AnswerEntry, Entry } from '../log/entries.js';
-import type { JobState, StoredRequest } from '../log/job-state.js';
+import { isUnknown, type JobState, type StoredRequest } from '../log/job-state.js';
 import { storeError } from '../log/stored-errors.js';
 import { cannotResume, encodeForJob, writeForGrant } from '../log/stored-values.js';
 import { MAX_TIME } from '../option-rules.js';
@@ -78,6 +78,8 @@ export class JobCall extends Call {
   readonly #inProgress = new Map<number, string>();
   /** Those of them whose grant or task is running. Only then is waiting charged. */
   readonly #running = new Set<number>();
+  /** Uses that were cut off. No timer fires until each is settled, or a timeout would stand in for its outcome. */
+  readonly #unknown = new Set<number>();
   #resolve!: (stop: Stop) => void;
   #useCount: number;
   #requestDigest = '';
@@ -172,7 +174,7 @@ export class JobCall extends Call {
 
   /** No timer is too far off for a job. */
   protected override setTimer(): void {
-    const ms = this.machine.untilTimerMs(performance.now());
+    const ms = this.#untilTimerMs(performance.now());
     super.setTimer(ms > MAX_DURATION_MS ? Infinity : Math.max(0, ms));
   }
 
@@ -315,6 +317,10 @@ export class JobCall extends Call {
     this.#start({ type: 'grant', run: this.id, grant, name, input });
   }
 
+  #untilTimerMs(monotonicMs: number): number {
+    return this.#unknown.size > 0 ? Infinity : this.machine.untilTimerMs(monotonicMs);
+  }
+
   #noteStarted(request: number): void {
     this.#running.add(request);
     this.#review();
@@ -323,6 +329,7 @@ export class JobCall extends Call {
   #noteSettled(request: number): void {
     this.#inProgress.delete(request);
     this.#running.delete(request);
+    if (this.#unknown.delete(request)) this.setTimer();
   }
 
   #suspendUse(request: number, value: unknown): void {
@@ -341,7 +348,7 @@ export class JobCall extends Call {
     this.#lease.noteTaken(answer);
     const lateMs = Math.max(0, Date.now() - at);
     const then = { monotonicMs: performance.now() - lateMs, unixMs: at };
-    if (this.machine.untilTimerMs(then.monotonicMs) <= 0) this.send({ type: 'timer-fired' }, then);
+    if (this.#untilTimerMs(then.monotonicMs) <= 0) this.send({ type: 'timer-fired' }, then);
     if (arrival) return this.send({ type: 'arrived', arrival }, isLast ? undefined : then);
     this.#store({ type: 'proceed', request });
     this.#restart(request, this.#state.requests[request] as StoredRequest, true);
@@ -351,6 +358,8 @@ export class JobCall extends Call {
   #goLive(): void {
     this.#hasCaughtUp = true;
     const cutOff = [...this.#state.openRequests].filter(([, { status }]) => status === 'running');
+    for (const [number, request] of this.#state.openRequests)
+      if (isUnknown(request)) this.#unknown.add(number);
     this.takeAnswers();
     this.setTimer();
     for (const [number, request] of cutOff) {
@@ -387,6 +396,7 @@ export class JobCall extends Call {
     const { progress, timerAt } = this.machine;
     // A call that lost its worker while it waited has not begun to repeat its turns.
     if (!progress.hasCaughtUp && !progress.isRepeating) throw progress.fellShort();
+    if (this.#unknown.size > 0) return this.abort({});
     const timerMs = Math.max(0, this.machine.untilTimerMs(performance.now()));
     if (timerAt !== this.#idleForTimerAt) this.#idleMs += timerMs;
     this.#idleForTimerAt = timerAt;

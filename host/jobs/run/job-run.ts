@@ -118,7 +118,7 @@ export class JobRun {
     const now = Date.now();
     let dueAt = isHandedBack || lease.untakenAnswers().length > 0 ? now : (wakeAt ?? Infinity);
     if (error) dueAt = now + Math.min(this.#settings.timing.leaseMs * 2 ** state.stallCount, MAX_RETRY_MS);
-    dueAt = Math.min(dueAt, state.header.expiresAt ?? Infinity);
+    dueAt = Math.min(dueAt, state.expiresAt);
     return {
       type: 'suspend',
       dueAt: dueAt === Infinity ? undefined : dueAt,
@@ -127,10 +127,12 @@ export class JobRun {
     };
   }
 
-  /** Of all the processes that may finish a job, the one whose entry is stored reports the receipt. */
+  /** Of all the processes that may finish a job, the one whose entry is stored reports the receipt, unless that needs a ledger. */
   async #end(lease: Lease, ending: Ending): Promise<void> {
     const { host, timing } = this.#settings;
     const isTracked = host.state.journal !== undefined;
+    if (!isTracked && lease.log.state.header.hasLedger)
+      return void (await lease.release((state) => endEntry(state, ending, Date.now()), true));
     const reportAt = isTracked ? Date.now() + timing.leaseMs : undefined;
     if (await lease.release((state) => endEntry(state, ending, reportAt), true))
       await this.#report(lease.log, isTracked, false);

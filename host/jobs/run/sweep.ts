@@ -101,13 +101,14 @@ export class Sweep {
     return await this.#runner.settings.peers.grantsFor(job).catch(() => undefined);
   }
 
-  /** For the length of a lease, a job is left to a process that has all that it was started with. */
+  /** For the length of a lease, a job is left to a process that has all that it was started with. A receipt always is. */
   #isForOthers({ state }: JobLog, grants: GrantTable | undefined): boolean {
     const { host, timing } = this.#runner.settings;
     const { header } = state;
     const now = Date.now();
-    if (state.isDue(now - timing.leaseMs)) return false;
-    if (header.hasLedger && !host.state.journal) return true;
+    const lacksLedger = header.hasLedger && !host.state.journal;
+    if (state.isDue(now - timing.leaseMs)) return lacksLedger && state.ending !== undefined;
+    if (lacksLedger) return true;
     if (state.ending || state.hasExpired(now)) return false;
     return !grants || findGoneGrant(header, header.peer.spec.grants, grants) !== undefined;
   }

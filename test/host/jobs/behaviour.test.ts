@@ -217,7 +217,7 @@ describe('timers', () => {
     const done = await untilJob(jobs, id, hasEnded);
     expect(done).toMatchObject({ value: 'late', pending: [], receipt: { dropped: { grants: 1 } } });
     expect(done.receipt.grants[0].outcome).toBeUndefined();
-    await failure(jobs.answer(id, pending[0].useId, { value: 1 }), 'ERR_OPTIONS');
+    await failure(jobs.answer(id, pending[0].useId, { value: 1 }), 'ERR_CLOSED');
   });
 
   test('an answer wins the race only if it was given in time', async () => {
@@ -262,6 +262,48 @@ describe('timers', () => {
     },
   );
 
+  test('while a use is unknown, no timer fires and the job does not expire', async () => {
+    const store = newFolder();
+    const pay = vi.fn(() => gate().opened);
+    const first = await testJobs(host, { store, grants: { pay } });
+    const script = `${SLEEP} return Promise.race([host.pay(), sleep(${DAY}).then(() => 'gave up')]);`;
+    for (const id of ['a', 'b']) void first.start({ script }, { id, expiresAt: Date.now() + 2 * DAY });
+    await vi.waitUntil(() => pay.mock.calls.length === 2, 60_000);
+    await first.close({ timeoutMs: 0 });
+    skipAhead(3 * DAY);
+    const second = await testJobs(host, {
+      store,
+      grants: { pay: () => new Promise((paid) => setTimeout(paid, 20, 'paid')) },
+    });
+    await second.resume('a');
+    const job = await second.resume('a');
+    expect(job).toMatchObject({
+      status: 'suspended',
+      pending: [{ reason: 'unknown' }],
+      expiresAt: expect.any(Date),
+    });
+    expect(await second.list({ reason: 'unknown' })).toEqual([job]);
+    expect(await second.answer('a', job.pending[0].useId, { proceed: true })).toMatchObject({
+      value: 'paid',
+      receipt: { jobId: 'a' },
+    });
+    expect((await second.cancel('b')).pending).toMatchObject([{ grant: 'pay', reason: 'unknown' }]);
+  });
+
+  test('an answer that came before the expiry counts, however late the job is resumed', async () => {
+    catchWarnings();
+    const store = newFolder();
+    const jobs = await testJobs(host, { store, grants: { approve: ask } });
+    const { id, pending } = await jobs.start(
+      { script: 'return host.approve();' },
+      { expiresAt: Date.now() + DAY },
+    );
+    const unable = await testJobs(host, { store });
+    expect((await unable.answer(id, pending[0].useId, { value: 1 })).status).toBe('suspended');
+    skipAhead(2 * DAY);
+    expect((await jobs.resume(id)).value).toBe(1);
+  });
+
   test('a job expires, whether the sweep or an answer finds it', async () => {
     const store = newFolder();
     const jobs = await testJobs(host, { store, grants: { approve: ask } });
@@ -271,7 +313,7 @@ describe('timers', () => {
     skipAhead(2 * DAY);
     const refusal = await failure(
       jobs.answer(answered.id, answered.pending[0].useId, { value: 1 }),
-      'ERR_OPTIONS',
+      'ERR_CLOSED',
     );
     expect(refusal.message).toContain('expired');
     await testJobs(host, { store }, { sweepMs: 10 });

@@ -272,6 +272,23 @@ describe('the end of a job', () => {
     },
   );
 
+  test('a job that a host with no ledger finishes is kept until one with a ledger has its receipt', async () => {
+    const [store, folder, grants] = [newFolder(), newFolder(), { approve: ask, pay: () => 1 }];
+    const own = testHost({
+      limits,
+      ledger: await openLedger(folder, { key: generateKeyPairSync('ed25519').privateKey }),
+    });
+    const first = await testJobs(own, { store, grants });
+    const { id, pending } = await first.start(APPROVE_AND_PAY);
+    const without = await testJobs(host, { store, grants }, { sweepMs: 5, leaseMs: 60_000 });
+    const { receipt } = await without.answer(id, pending[0].useId, { value: 1 });
+    expect(await without.prune(Date.now() + DAY)).toBe(0);
+    await first.resume(id);
+    expect(await without.prune(Date.now() + DAY)).toBe(1);
+    await own.close();
+    expect((await readReceipts(folder).next()).value).toEqual(receipt);
+  });
+
   test('a cancel stops a running job, and fires the signal of its grant', async () => {
     const began = gate();
     const next = vi.fn();
@@ -312,7 +329,14 @@ test('an answer or an option that is wrong is refused, and changes nothing', asy
   const jobs = await testJobs(host, { grants: { approve: ask, pay: () => 1 } });
   const job = await jobs.start(APPROVE_AND_PAY);
   const answer = (given) => jobs.answer(job.id, job.pending[0].useId, given);
-  for (const given of [true, {}, { value: 1, error: 2 }, { proceed: false }, { valeu: 1 }])
+  for (const given of [
+    true,
+    {},
+    { value: 1, error: 2 },
+    { proceed: false },
+    { error: undefined },
+    { valeu: 1 },
+  ])
     await failure(answer(given), 'ERR_OPTIONS');
   await failure(answer({ value: 1n }), 'ERR_VALUE');
   await failure(answer({ value: 'x'.repeat(70e6) }), 'ERR_LIMIT');
