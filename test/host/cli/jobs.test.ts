@@ -67,7 +67,10 @@ test('answers are only stored, and the application resumes with each kind', asyn
       command('answer', 'value', use.value, '--value', 'true', '--proceed'),
       commandIn(cwd)('list', '--store', 'store'),
     ]),
-  ).toEqual(['already has another answer', 'exactly one of', 'is encrypted'].map(refusal));
+  ).toEqual([
+    { ...refusal('already has another answer'), code: 1 },
+    ...['exactly one of', 'is encrypted'].map(refusal),
+  ]);
 
   const second = await reopen();
   await finished(second, 'value').toEqual({ ok: new Uint8Array([1, 2]) });
