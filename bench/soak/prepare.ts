@@ -4,4 +4,4 @@
  */
 import { bundleForNode } from '../bundle.js';
 
-await bundleForNode(['soak/soak.ts', 'soak/soak-part.ts', 'soak/pauser.ts']);
+await bundleForNode(['soak/soak.ts', 'soak/soak-part.ts', 'soak/pauser.ts', 'soak/jobs/jobs-soak.ts']);
