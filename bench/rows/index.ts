@@ -3,6 +3,7 @@ import { gatewayRow } from './gateway.js';
 import { grantsRow } from './grants.js';
 import { graphRow } from './graph.js';
 import { heavyRows } from './heavy.js';
+import { jobRows } from './jobs.js';
 import { largestRows } from './largest.js';
 import { ledgerRows } from './ledger.js';
 import { loopDelayRow } from './loop-delay.js';
@@ -29,6 +30,7 @@ export const ROWS: readonly Row[] = [
   grantsRow,
   gatewayRow,
   ...ledgerRows,
+  ...jobRows,
   registryRow,
   scriptsRow,
   ...heavyRows,
