@@ -79,3 +79,26 @@ ALTER TABLE ONLY public.peerward_job_records
     ADD CONSTRAINT peerward_job_records_job_fkey FOREIGN KEY (job) REFERENCES public.peerward_jobs(number) ON DELETE CASCADE;
 ALTER TABLE ONLY public.peerward_jobs
     ADD CONSTRAINT peerward_jobs_bundle_fkey FOREIGN KEY (bundle) REFERENCES public.peerward_job_bundles(name);
+
+CREATE OR REPLACE FUNCTION public.peerward_job_append(
+  job_id text, job_instance text, added bytea[],
+  new_status text, new_due_at double precision, new_ended_at double precision, first integer
+) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  job_number bigint;
+BEGIN
+  UPDATE peerward_jobs SET
+    record_count = record_count + cardinality(added),
+    status = coalesce(new_status, status),
+    due_at = CASE WHEN new_status IS NULL THEN due_at ELSE new_due_at END,
+    ended_at = CASE WHEN new_status IS NULL THEN ended_at ELSE new_ended_at END
+  WHERE id = job_id COLLATE "C" AND (job_instance IS NULL OR instance = job_instance) AND record_count = first
+  RETURNING number INTO job_number;
+  IF NOT FOUND THEN RETURN false; END IF;
+  FOR place IN 1..cardinality(added) LOOP
+    INSERT INTO peerward_job_records (job, position, bytes, checksum)
+    VALUES (job_number, first + place - 1, added[place], sha256(added[place]));
+  END LOOP;
+  PERFORM CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END;
+  RETURN true;
+END $$;

@@ -143,7 +143,7 @@ class PostgresStore implements JobStore {
     instance?: string,
   ): Promise<boolean> {
     const rows = await this.#query(sql.APPEND, [...jobValues(id, instance, records, summary), index]);
-    return rows.length > 0;
+    return rows[0]?.[0] === 'true';
   }
 
   async read(id: string, index = 0, instance?: string): Promise<Uint8Array[] | undefined> {

@@ -15,6 +15,34 @@ const DURABLY = `
 /** Asked first, so that a role that may not create tables can open a store that exists. */
 export const FIND_TABLES = `SELECT 'found' WHERE to_regclass('peerward_job_store') IS NOT NULL`;
 
+/**
+ * Of two writers, the second waits for the first one's lock on the row, and then finds another count. It is a function,
+ * because PostgreSQL then keeps the plans. Planning them takes longer than a commit.
+ */
+const CREATE_APPEND = `
+  CREATE OR REPLACE FUNCTION peerward_job_append(
+    job_id text, job_instance text, added bytea[],
+    new_status text, new_due_at double precision, new_ended_at double precision, first integer
+  ) RETURNS boolean LANGUAGE plpgsql AS $$
+  DECLARE
+    job_number bigint;
+  BEGIN
+    UPDATE peerward_jobs SET
+      record_count = record_count + cardinality(added),
+      status = coalesce(new_status, status),
+      due_at = CASE WHEN new_status IS NULL THEN due_at ELSE new_due_at END,
+      ended_at = CASE WHEN new_status IS NULL THEN ended_at ELSE new_ended_at END
+    WHERE id = job_id COLLATE "C" AND (job_instance IS NULL OR instance = job_instance) AND record_count = first
+    RETURNING number INTO job_number;
+    IF NOT FOUND THEN RETURN false; END IF;
+    FOR place IN 1..cardinality(added) LOOP
+      INSERT INTO peerward_job_records (job, position, bytes, checksum)
+      VALUES (job_number, first + place - 1, added[place], sha256(added[place]));
+    END LOOP;
+    PERFORM ${DURABLY};
+    RETURN true;
+  END $$`;
+
 /** Without the lock, `IF NOT EXISTS` fails when two sessions run it at once. The number means nothing. */
 export const CREATE_TABLES = `
   SELECT pg_advisory_xact_lock(7310293695322153316);
@@ -47,7 +75,8 @@ export const CREATE_TABLES = `
   );
   CREATE INDEX IF NOT EXISTS peerward_jobs_bundle ON peerward_jobs (bundle);
   CREATE INDEX IF NOT EXISTS peerward_jobs_due ON peerward_jobs (due_at) WHERE due_at IS NOT NULL;
-  CREATE INDEX IF NOT EXISTS peerward_jobs_ended ON peerward_jobs (ended_at) WHERE ended_at IS NOT NULL`;
+  CREATE INDEX IF NOT EXISTS peerward_jobs_ended ON peerward_jobs (ended_at) WHERE ended_at IS NOT NULL;
+  ${CREATE_APPEND}`;
 
 export const READ_VERSION = `SELECT version::text FROM peerward_job_store`;
 
@@ -56,20 +85,17 @@ export const READ_MARK = `SELECT encode(mark, 'hex') FROM peerward_job_store`;
 export const WRITE_MARK = `
   INSERT INTO peerward_job_store (version, mark) VALUES (${VERSION}, $1) ON CONFLICT DO NOTHING RETURNING ${DURABLY}`;
 
-/** Inserts the records in `$3` for the row of `job`, from its position `first`. */
-const INSERT_RECORDS = `
-  INSERT INTO peerward_job_records (job, position, bytes, checksum)
-  SELECT job.number, job.first + place - 1, bytes, sha256(bytes)
-  FROM job, unnest($3::bytea[]) WITH ORDINALITY AS added (bytes, place)`;
-
 /** The bundle's bytes, `$8`, may be null if it is thought to be there. If it is not, the foreign key refuses the job. */
 export const CREATE_JOB = `
   WITH job AS (
     INSERT INTO peerward_jobs (id, instance, record_count, status, due_at, ended_at, bundle)
     VALUES ($1, $2, cardinality($3::bytea[]), $4, $5, $6, $7)
     ON CONFLICT (id) DO NOTHING
-    RETURNING number, 0 AS first, bundle
-  ), records AS (${INSERT_RECORDS}
+    RETURNING number, bundle
+  ), records AS (
+    INSERT INTO peerward_job_records (job, position, bytes, checksum)
+    SELECT job.number, place - 1, bytes, sha256(bytes)
+    FROM job, unnest($3::bytea[]) WITH ORDINALITY AS added (bytes, place)
   ), bundle AS (
     INSERT INTO peerward_job_bundles AS kept (name, bytes, checksum)
     SELECT bundle, $8::bytea, sha256($8::bytea) FROM job WHERE $8::bytea IS NOT NULL
@@ -78,20 +104,7 @@ export const CREATE_JOB = `
   )
   SELECT ${DURABLY} FROM job`;
 
-const IS_THE_JOB = `id = $1 AND ($2::text IS NULL OR instance = $2)`;
-
-/** Of two writers, the second waits for the first one's lock on the row, and then finds another count. */
-export const APPEND = `
-  WITH job AS (
-    UPDATE peerward_jobs SET
-      record_count = record_count + cardinality($3::bytea[]),
-      status = coalesce($4::text, status),
-      due_at = CASE WHEN $4 IS NULL THEN due_at ELSE $5 END,
-      ended_at = CASE WHEN $4 IS NULL THEN ended_at ELSE $6 END
-    WHERE ${IS_THE_JOB} AND record_count = $7
-    RETURNING number, $7::integer AS first
-  ), records AS (${INSERT_RECORDS})
-  SELECT ${DURABLY} FROM job`;
+export const APPEND = `SELECT peerward_job_append($1, $2, $3, $4, $5, $6, $7)::text`;
 
 /** Null if the bytes are damaged. */
 const CHECKED_BYTES = `CASE WHEN sha256(bytes) = checksum THEN encode(bytes, 'hex') END`;
@@ -99,7 +112,7 @@ const CHECKED_BYTES = `CASE WHEN sha256(bytes) = checksum THEN encode(bytes, 'he
 export const READ_RECORDS = `
   SELECT record_count::text, position::text, ${CHECKED_BYTES}
   FROM peerward_jobs LEFT JOIN peerward_job_records AS record ON job = number AND position >= $3
-  WHERE ${IS_THE_JOB}
+  WHERE id = $1 AND ($2::text IS NULL OR instance = $2)
   ORDER BY record.position`;
 
 export const READ_BUNDLE = `SELECT ${CHECKED_BYTES} FROM peerward_job_bundles WHERE name = $1`;
