@@ -124,7 +124,7 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
         if (read % (ahead / 5) === 0) await peer.call('ignore');
         expect(state.taken).toBeLessThan(read + ahead);
       }
-      for await (const _ of stream) break;
+      await stream.return();
       expect(state.isClosed).toBe(true);
       const { receipt, fault } = await failure(stream.result, 'ERR_ABORTED');
       expect([fault, ...receipt.streams.map(({ complete }) => complete)]).toEqual(['caller', false, false]);
@@ -193,7 +193,7 @@ test('a stream that nobody reads times out, through the fault of its caller', as
 test("a script reads a stream after admit, in its caller's async context", async () => {
   const storage = new AsyncLocalStorage();
   async function* tenants() {
-    for (const _ of [1, 2, 3]) yield storage.getStore();
+    for (let count = 0; count < 3; count++) yield storage.getStore();
   }
   const script =
     'let all = ""; for (const each of [input, await host.more()]) for await (const a of each) all += a; return all';

@@ -35,7 +35,7 @@ export function copyBuffer(buffer: Resizable): ArrayBuffer {
   if (buffer.detached) throw refusal('An ArrayBuffer is detached and could not be cloned.');
   if (!buffer.resizable) return buffer.slice(0);
   const options = { maxByteLength: buffer.maxByteLength };
-  const copy = Reflect.construct(ArrayBuffer, [buffer.byteLength, options]) as ArrayBuffer;
+  const copy = new ArrayBuffer(buffer.byteLength, options);
   new Uint8Array(copy).set(new Uint8Array(buffer));
   return copy;
 }
