@@ -201,7 +201,7 @@ export class JobCall extends Call {
   protected override storeDelivery(delivery: Delivery): void {
     this.#store({ type: 'delivery', delivery });
     if (delivery.kind === 'timer') return;
-    this.#lease.flushSoon();
+    this.#lease.flushWithNextStep();
     this.#noteSettled(delivery.grant);
   }
 

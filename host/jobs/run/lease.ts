@@ -17,6 +17,9 @@ const ENTRY_BYTES = 100;
 /** Entries that nothing waits for are stored too, when they are this large together. */
 const MAX_QUEUED_BYTES = 256 * 1024;
 
+/** How long an answer waits for the peer's next request, so that the two can share one append. */
+const SHARE_WITHIN_MS = 2;
+
 export function leaseEntry(owner: string, { leaseMs }: Timing): Entry {
   return { type: 'lease', owner, until: Date.now() + leaseMs };
 }
@@ -44,6 +47,7 @@ export class Lease {
   /** The append that will take the queued entries. */
   #nextFlush: Promise<boolean> | undefined;
   #lastFlush = Promise.resolve(true);
+  #delayedFlush: NodeJS.Timeout | undefined;
   #isBeating = false;
 
   /** The log must already name `owner`. */
@@ -94,6 +98,8 @@ export class Lease {
 
   /** Says whether all that was added so far has been stored. It never rejects. */
   flush(): Promise<boolean> {
+    clearTimeout(this.#delayedFlush);
+    this.#delayedFlush = undefined;
     this.#nextFlush ??= this.#lastFlush = this.#lastFlush.then(() => {
       this.#nextFlush = undefined;
       return this.#queued.length > 0 ? this.#appendQueued() : this.isHeld;
@@ -103,6 +109,10 @@ export class Lease {
 
   flushSoon(): void {
     void this.flush();
+  }
+
+  flushWithNextStep(): void {
+    this.#delayedFlush ??= setTimeout(() => this.flushSoon(), SHARE_WITHIN_MS);
   }
 
   /** Takes in what others have stored. */
@@ -115,6 +125,7 @@ export class Lease {
   /** Stores what is queued, and then the entry that gives the job up. Says whether it still held the job. */
   async release(last: (state: JobState) => Entry, needsWholeState: boolean): Promise<boolean> {
     clearInterval(this.#heartbeat);
+    clearTimeout(this.#delayedFlush);
     this.onChange = undefined;
     const hasSteps = this.#queued.some(
       ({ type }) => type === 'request' || type === 'delivery' || type === 'start',
