@@ -43,12 +43,8 @@ export function newGrantContext(
     get signal() {
       return signal.get();
     },
-    get useId() {
-      return `${callId}.${request}`;
-    },
-    get suspend() {
-      return (details?: unknown) => void (suspensions.asked ??= new Map()).set(request, { details }) as never;
-    },
+    useId: `${callId}.${request}`,
+    suspend: (details?: unknown) => void (suspensions.asked ??= new Map()).set(request, { details }) as never,
     proceeding: suspensions.proceeding?.has(request) === true,
     context,
     callId,

@@ -95,6 +95,8 @@ describe.each(ISOLATIONS)('calls in a %s', (isolation) => {
           context,
           callId: receipt.id,
           useId: expect.any(String),
+          suspend: expect.any(Function),
+          proceeding: false,
           peer: identity,
           signal: expect.any(AbortSignal),
         },
