@@ -60,7 +60,7 @@ test('every package that the code loads is a dependency, and every dependency is
   const specifiers = [
     ...namesIn(code, /^import (?:[^;]*? from )?"([^"]+)";$/gm),
     ...namesIn(code, /\bimport\("([^"]+)"\)[;.,)]/g),
-    ...namesIn(code, /(?:loadPackage|import\.meta\.url\)\.resolve)\(["`]([^"`]+)/g),
+    ...namesIn(code, /(?:loadPackage|createRequire\d*\(file\)|import\.meta\.url\)\.resolve)\(["`]([^"`]+)/g),
   ];
   const packages = specifiers.filter((specifier) => !/^(\.|node:)/.test(specifier));
   const loaded = packagesInPaths(packages.map((specifier) => `node_modules/${specifier}/`));

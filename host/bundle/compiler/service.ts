@@ -120,6 +120,11 @@ async function checkForShortage(): Promise<void> {
 }
 
 /** Runs one build within the limits. Rejects only if esbuild's process, or a thread of it, cannot start. */
-export function withinLimits(build: () => Promise<BuildOutcome>): Promise<BuildOutcome> {
-  return runWatched(build).finally(checkForShortage);
+export async function withinLimits(build: () => Promise<BuildOutcome>): Promise<BuildOutcome> {
+  const outcome = await runWatched(build).catch(async (error: unknown) => {
+    await checkForShortage();
+    throw error;
+  });
+  if ('problems' in outcome && outcome.problems[0]?.text === CRASHED) await checkForShortage();
+  return outcome;
 }
