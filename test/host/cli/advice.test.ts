@@ -22,7 +22,7 @@ test.each([
   [['-e', 'await import("zod")'], 'not named with --module'],
   [['-e', 'require("z" + input)'], 'with --module'],
   [['in/peer.js'], 'set --root to'],
-  [['big.js'], '--profile artifact_'],
+  [['big.js'], 'add --value-size 2'],
   [['-e', 'throw new Error("raise limits.cpuMs")'], 'raise limits.cpuMs'],
   [['-e', '', '--memory', '1'], 'It must be a whole number from 2 to 2048'],
   [['-e', '', '--log-bytes', ''], 'It must be a whole number from 0'],
