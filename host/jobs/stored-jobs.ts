@@ -3,6 +3,7 @@
  * and no lease, so the command line uses it as it is.
  * @module
  */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
@@ -15,7 +16,7 @@ import { viewOf, viewOfDamaged } from './job-view.js';
 import { CANCELLED, endEntry, EXPIRED, historyOf } from './log/ending.js';
 import type { Entry } from './log/entries.js';
 import { StoreFormat } from './log/format.js';
-import { isDamage, JobLog, noSuchJob, sleep, type OpenStore } from './log/job-log.js';
+import { isDamage, JobLog, noSuchJob, type OpenStore } from './log/job-log.js';
 import { isUnknown, type JobState, type StoredRequest } from './log/job-state.js';
 import { arrivalOf } from './log/stored-values.js';
 import { aTime, checkAnswer, checkId, FILTER_RULES } from './option-rules.js';

@@ -304,8 +304,7 @@ export class Call extends LiveRun {
     );
     const origin = (error.cause as Error | undefined)?.cause;
     if (!(origin instanceof PeerwardError) || !this.#grantUses?.refusals.has(origin)) return error;
-    const refusal = new PeerwardError(origin.code, origin.message, { cause: error.cause });
-    refusal.fault = 'peer';
+    const refusal = new PeerwardError(origin.code, origin.message, { cause: error.cause, fault: 'peer' });
     return withLocationOf(refusal, error.cause);
   }
 

@@ -3,6 +3,7 @@
  * nothing has been appended since. Otherwise the new entries are read, and it is decided again.
  * @module
  */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { digestOf } from '../../../shared/digest.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { quote } from '../../../shared/options.js';
@@ -38,10 +39,6 @@ function damaged(id: string, part: string): PeerwardError {
 
 export function isDamage(error: unknown): error is PeerwardError {
   return error instanceof PeerwardError && error.code === 'ERR_PROTOCOL';
-}
-
-export function sleep(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
 async function retrying<Result>(attempt: () => Promise<Result>, shouldRetry: ShouldRetry): Promise<Result> {

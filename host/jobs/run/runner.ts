@@ -2,9 +2,10 @@
  * The jobs that this process is running. It runs each at most once at a time, and hands all of them back when it stops.
  * @module
  */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { PeerwardError } from '../../../shared/errors.js';
 import type { GrantTable } from '../../core/loading/grant-table.js';
-import { JobLog, sleep, type OpenStore } from '../log/job-log.js';
+import { JobLog, type OpenStore } from '../log/job-log.js';
 import { POLL_MS } from '../stored-jobs.js';
 import { JobRun, type RunSettings } from './job-run.js';
 import { leaseEntry } from './lease.js';

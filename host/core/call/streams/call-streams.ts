@@ -153,9 +153,7 @@ export class CallStreams {
     } catch (error) {
       // The message may quote keys of the chunk.
       const { code, message, cause } = error as PeerwardError;
-      throw Object.assign(new PeerwardError(code, redactor.redact(message), cause ? { cause } : {}), {
-        fault,
-      });
+      throw new PeerwardError(code, redactor.redact(message), cause ? { cause, fault } : { fault });
     }
   }
 
