@@ -8,7 +8,7 @@ function layer(files, regex, message) {
   return { files, rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] } };
 }
 
-const FEATURES = '/(bundle|cli|config|grants|graph|jobs|pools|receipts|registry|serve)/';
+const FEATURES = '/(agent|bundle|cli|config|grants|graph|jobs|pools|receipts|registry|serve)/';
 
 export default defineConfig(
   { ignores: ['**/dist', 'test/samples', 'test/peers/commonjs', 'scripts/peer-types/additions.d.ts'] },

@@ -25,6 +25,7 @@ const HOST_ENTRIES = {
   gateway: 'host/serve/gateway/index.ts',
   receipts: 'host/receipts/index.ts',
   jobs: 'host/jobs/index.ts',
+  agent: 'host/agent/index.ts',
   registry: 'host/registry/index.ts',
   graph: 'host/graph/index.ts',
   nats: 'host/pools/nats/index.ts',

@@ -36,7 +36,7 @@ function matches(job: Job, { status, name, reason, tags = {} }: JobFilter): bool
   return Object.entries(tags).every(([tag, text]) => job.tags[tag] === text);
 }
 
-function findUse({ id, state }: JobLog, useId: string): [number, StoredRequest] {
+export function findUse({ id, state }: JobLog, useId: string): [number, StoredRequest] {
   const number = Number(useId.slice(useId.lastIndexOf('.') + 1));
   const request = state.requests[number];
   if (request && useId === `${state.header.callId}.${number}`) return [number, request];

@@ -101,6 +101,7 @@ export class HostCore {
     if (!(host instanceof HostCore)) return undefined;
     return {
       state: host.#state,
+      limits: host.#limits,
       dependents: host.#dependents,
       overdue: host.#overdue.signal,
       checkIsOpen: () => host.#checkIsOpen(),

@@ -23,7 +23,7 @@ export interface GrantFunction {
 export type GrantTable = ReadonlyMap<string, GrantFunction>;
 
 /** Also ends the walk of an object that contains itself. */
-const MAX_GROUP_DEPTH = 4;
+export const MAX_GROUP_DEPTH = 4;
 
 function refuse(name: string, problem: string): PeerwardError {
   return new PeerwardError('ERR_OPTIONS', `the grant ${quote(name)} ${problem}`);
@@ -67,7 +67,7 @@ function collect(group: Record<string, unknown>, path: string[], table: Map<stri
 }
 
 /** Such methods are not its own, so they would be left out without a word. */
-function hasMethodsOfAClass(group: object): boolean {
+export function hasMethodsOfAClass(group: object): boolean {
   const prototype = Object.getPrototypeOf(group) as object | null;
   return prototype !== null && Object.getPrototypeOf(prototype) !== null;
 }

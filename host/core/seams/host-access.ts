@@ -2,6 +2,7 @@
  * The seam for a feature that loads and calls peers in its own way, on a host that the application gave it.
  * @module
  */
+import type { Limits } from '../../../shared/limits.js';
 import type { PeerSpec } from '../../../shared/worker-messages.js';
 import type { LoadOptions, LoadSource, RunOptions } from '../api/types.js';
 import type { HostState, LoadedPeer, PeerSettings } from '../loading/loaded-peer.js';
@@ -12,6 +13,8 @@ export type WrappedScript = Bundled & { needsBuild: boolean };
 
 export interface HostAccess {
   readonly state: HostState;
+  /** What `createHost` was given. */
+  readonly limits: Limits;
   /** The host calls each of these when it begins to close, and waits for it. */
   readonly dependents: Set<() => Promise<void>>;
   /** Fires when the host's deadline for closing has passed. */

@@ -31,6 +31,8 @@ export interface RunSettings {
   host: HostAccess;
   peers: JobPeers;
   timing: Timing;
+  /** Given the new log entries of any job that has no listener of its own. */
+  onLog?: JobCall['onLog'];
 }
 
 export class JobRun {
@@ -103,7 +105,7 @@ export class JobRun {
     if (this.#isHandingBack || !lease.isHeld) return HANDED_BACK;
     const call = (this.#call = new JobCall(peer, lease, this.#settings.timing.longTimerMs));
     lease.onChange = () => (lease.isHeld ? call.takeAnswers() : call.abort(HANDED_BACK));
-    call.onLog = this.onLog;
+    call.onLog = this.onLog ?? this.#settings.onLog;
     call.run(isAdmitted);
     return await call.stopped;
   }
