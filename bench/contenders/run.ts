@@ -3,7 +3,7 @@
  * quickest way for small values, and level with a host function for large ones.
  * @module
  */
-import { createRunner, setMaxWorkers } from 'run';
+import { createRunner, type HostFunctions, setMaxWorkers } from 'run';
 import { scriptText } from '../built.js';
 import { type Contender, directly, grants, type Pool, TIMEOUT_MS, WORKERS } from './contender.js';
 
@@ -14,11 +14,14 @@ export function inputStatement(input: unknown): string {
   return `const input = JSON.parse(${JSON.stringify(JSON.stringify(input))});`;
 }
 
-export function runPool<Input>(sourceFor: (input: Input) => string, read: (value: unknown) => unknown): Pool {
+export function runPool<Input>(
+  sourceFor: (input: Input) => string,
+  read: (value: unknown) => unknown,
+  hostFunctions: HostFunctions = { host: { next: grants.next } },
+): Pool {
   setMaxWorkers(WORKERS);
   const limits = { timeoutMs: TIMEOUT_MS, maxSourceBytes: MAX_BYTES, maxResultBytes: MAX_BYTES };
   const runner = createRunner({ limits });
-  const hostFunctions = { host: { next: grants.next } };
   return {
     maxInFlight: WORKERS,
     prepare: directly(async (input: Input) => {

@@ -1,3 +1,4 @@
+import { agentRows } from './agent.js';
 import { contextRow, echoRows, recordsRow, structuredRow } from './echo.js';
 import { gatewayRow } from './gateway.js';
 import { grantsRow } from './grants.js';
@@ -33,6 +34,7 @@ export const ROWS: readonly Row[] = [
   ...jobRows,
   registryRow,
   scriptsRow,
+  ...agentRows,
   ...heavyRows,
   startupRow,
   peersRow,
