@@ -43,3 +43,7 @@ test('types follow the option values', () => {
 test('methods, callbacks and handles are typed', () => {
   expect(problemsIn('methods.ts')).toEqual([]);
 });
+
+test('a code tool takes the types of the AI and MCP SDKs, and is a tool of the AI SDK', () => {
+  expect(problemsIn('agent.ts')).toEqual([]);
+});
