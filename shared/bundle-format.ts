@@ -21,6 +21,7 @@
  *     …the source map…
  * @module
  */
+import type { ScriptHelpers } from './script-helpers.js';
 
 export const FIRST_BUNDLE_VERSION = 1;
 export const BUNDLE_VERSION = 2;
@@ -49,6 +50,8 @@ export interface BundleLink {
   contract: unknown;
   /** Gives one of the modules in `NODE_MODULES`. `specifier` starts with `node:`. */
   require(specifier: string): unknown;
+  /** For a script that a model wrote. Without `guardsAllPromises`, only its tools' promises refuse to be read. */
+  script(input: unknown, host: object, guardsAllPromises: boolean): ScriptHelpers;
   /** For a bundle of tests: what the component exports. */
   component?: Record<string, unknown>;
 }

@@ -17,7 +17,7 @@ import { versionOf } from './layout.js';
 import { aTable, refuseProvided, takeFiles, takeProvided } from './memory-sources.js';
 import { isInside, toPath } from '../support/paths.js';
 import { readBundle } from './stored.js';
-import { checkSize } from './text.js';
+import { checkSize, refuseFence } from './text.js';
 import type { BuildOptions, BuiltPeer, PeerFiles, PeerSource } from './types.js';
 
 export const BUILD_RULES: Rules<BuildOptions> = { root: aPlace, modules: packageNames, provide: aTable };
@@ -183,5 +183,6 @@ export async function buildScript(
   options: Pick<BuildOptions, 'modules' | 'provide'> = {},
 ): Promise<BuiltPeer> {
   checkOptions(options, { modules: packageNames, provide: aTable }, 'host.run');
+  refuseFence(script);
   return buildText('script', script, options);
 }

@@ -48,6 +48,18 @@ export function moduleBundle(code: string, functions: string, map: object): stri
   return `${body}})\n${SOURCE_MAP_MARK}${encodedMap}\n`;
 }
 
+/** `plain` is JavaScript that needs no build. The others need one, in that language. */
+export type ScriptKind = 'plain' | 'js' | 'ts';
+
+/** For a script that has been parsed, so that its kind need not be guessed. The mark adds no line. */
+export function markScript(kind: ScriptKind, script: string): string {
+  return `/*peerward:${kind}*/${script}`;
+}
+
+export function scriptKindOf(script: string): ScriptKind | undefined {
+  return /^\/\*peerward:(plain|js|ts)\*\//.exec(script)?.[1] as ScriptKind | undefined;
+}
+
 export function scriptBundle(script: string): string {
   return SCRIPT_OPENING + script + SCRIPT_CLOSING;
 }

@@ -6,9 +6,9 @@ import { BUNDLE_MARK, BUNDLE_VERSION, FIRST_BUNDLE_VERSION } from '../../shared/
 import { digestOf } from '../../shared/digest.js';
 import { PeerwardError } from '../../shared/errors.js';
 import { NODE_MODULES } from '../../shared/node-modules.js';
-import { scriptBundle, versionOf } from './layout.js';
+import { scriptBundle, scriptKindOf, versionOf } from './layout.js';
 import { cleanText } from '../support/lines.js';
-import { checkSize } from './text.js';
+import { checkSize, refuseFence } from './text.js';
 import type { BuiltPeer } from './types.js';
 
 /** A `>` before arguments, a template, a comment or a line's end. That of an arrow cannot close type arguments. */
@@ -54,6 +54,8 @@ function mayHaveTypeArguments(script: string): boolean {
  */
 export function wrapScript(script: string): BuiltPeer & { needsBuild: boolean } {
   checkSize(Buffer.byteLength(script), 'The script');
-  const needsBuild = MAY_IMPORT.test(script) || mayHaveTypeArguments(script);
+  refuseFence(script);
+  const kind = scriptKindOf(script);
+  const needsBuild = kind ? kind !== 'plain' : MAY_IMPORT.test(script) || mayHaveTypeArguments(script);
   return { ...withDigest(scriptBundle(cleanText(script))), needsBuild };
 }

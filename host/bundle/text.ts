@@ -1,15 +1,30 @@
 /**
- * Reads the files of a build, within its size limit.
+ * Checks the text of a build, and reads its files within the size limit.
  * @module
  */
 import { readFileSync, statSync } from 'node:fs';
 import { PeerwardError } from '../../shared/errors.js';
+import { cleanText, endOf } from '../support/lines.js';
+import { setLocation } from '../support/source-location.js';
+import { SCRIPT_FILE_NAME } from './layout.js';
 import { MAX_TEXT_BYTES, MIB } from './limits.js';
 
 export const TOO_LARGE = `is larger than ${MAX_TEXT_BYTES / MIB} MiB; pass large data as input or through a grant`;
 
 export function checkSize(bytes: number, subject: string): void {
   if (bytes > MAX_TEXT_BYTES) throw new PeerwardError('ERR_LOAD', `${subject} ${TOO_LARGE}`);
+}
+
+export const IN_FENCE = 'The script is in a Markdown code fence; pass only the code inside it';
+
+/** Three backticks are valid JavaScript, which fails only as it runs, with a message that hides the cause. */
+export function refuseFence(script: string): void {
+  const code = script.trimStart();
+  if (!code.startsWith('```')) return;
+  const { line } = endOf(`${cleanText(script.slice(0, -code.length))}.`);
+  const error = new PeerwardError('ERR_LOAD', `${SCRIPT_FILE_NAME}:${line}:1: ${IN_FENCE}`, { fault: 'peer' });
+  setLocation(error, { file: SCRIPT_FILE_NAME, line, column: 1 });
+  throw error;
 }
 
 /** Returns a file's bytes, or completes the sentence "The file …" without naming its path. */

@@ -74,13 +74,13 @@ export class GuestContext implements HostLink {
   /** Runs a module's top level, and gives its operations to `keep` unless it failed. */
   async load(
     main: BundleMain,
-    require: BundleLink['require'],
+    link: Pick<BundleLink, 'require' | 'script'>,
     describes: PeerSpec['describes'],
     keep: (found: Operations) => void,
   ): Promise<void> {
     try {
       let namespace: Record<string, unknown> = {};
-      await main({ export: (exported) => (namespace = exported), contract, require });
+      await main({ export: (exported) => (namespace = exported), contract, ...link });
       const operations = findOperations(namespace);
       const listed = bareMap(keysOf(operations), (name) =>
         describe(name, operations[name] as Operation, describes),

@@ -2,7 +2,7 @@
  * Sets up a new sandbox: its globals, and the functions through which the worker drives it.
  * @module
  */
-import type { BundleMain } from '../../shared/bundle-format.js';
+import type { BundleLink, BundleMain } from '../../shared/bundle-format.js';
 import type { ProvedOperation } from '../../shared/contract-texts.js';
 import type { FetchRequest } from '../../shared/fetch-messages.js';
 import type { Base64 } from '../../shared/values/format.js';
@@ -15,6 +15,7 @@ import type { CallbacksModule, HostStreamsModule, LinkedModules } from './host-l
 import { installLocaleMethods } from './globals/locale/locale.js';
 import { watchRaces } from './globals/promise/races.js';
 import { runGlobals, unrefTimeout } from './globals/run-globals.js';
+import type { ScriptModule } from './globals/script/script.js';
 import type { StructuredModule } from './globals/values/structured.js';
 import { GuestContext } from './guest-context.js';
 import { createCallWorker } from './lazy-modules/call-worker.js';
@@ -84,6 +85,11 @@ export function startHarness(parts: EngineParts): Harness {
   installLocaleMethods(scope);
   watchRaces(currentRun);
 
+  const link: Pick<BundleLink, 'require' | 'script'> = {
+    require: lazyModules.require,
+    script: (...inputs) => (lazyModules.load('script') as unknown as ScriptModule).start(link.require, ...inputs),
+  };
+
   const entries: Entries = {
     preload: (moduleName) => void lazyModules.load(moduleName),
     offerFetch(grant, streamsBodies) {
@@ -103,7 +109,7 @@ export function startHarness(parts: EngineParts): Harness {
     },
     load(main, describes, tests) {
       const linked = tests === undefined ? main : linkTests(main as BundleMain, tests as BundleMain);
-      void run.load(linked as BundleMain, lazyModules.require, describes, (found) => (operations = found));
+      void run.load(linked as BundleMain, link, describes, (found) => (operations = found));
     },
     prepareCalls(grantNames) {
       run = newRun(bridge, grantNames);

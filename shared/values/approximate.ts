@@ -22,7 +22,11 @@ const TOO_LARGE = '[cut: too large]';
 
 const BOXES = new Set(['Number', 'String', 'Boolean', 'BigInt', 'Symbol']);
 
+/** Is offered each object, and may give what stands in its place as it is. */
+type Substitute = (value: object) => object | undefined;
+
 interface Walk {
+  substitute: Substitute | undefined;
   /** True while the walk is inside the object. */
   met: Map<object, boolean>;
   membersLeft: number;
@@ -64,7 +68,7 @@ function approximateMember(member: unknown, key: string | number, level: Level):
   walk.met.set(member, true);
   try {
     const inner = { walk, depth: level.depth + 1, weight: isInside === undefined ? weight : UNFOLDED_WEIGHT };
-    return approximateObject(member, key, inner);
+    return walk.substitute?.(member) ?? approximateObject(member, key, inner);
   } catch {
     // From a getter, a proxy, an iterator or `toJSON`.
     return '[unreadable]';
@@ -159,7 +163,7 @@ function approximateObject(value: object, key: string | number, level: Level): u
  * A copy of `value` that JSON can hold, apart from bytes, which stay bytes. A Map with string keys becomes an object,
  * another Map a list of pairs, a Set or an iterator an array, `NaN` null, a bigint its digits, and an error its name and message.
  */
-export function approximateValue(value: unknown): unknown {
-  const walk = { met: new Map<object, boolean>(), membersLeft: MAX_MEMBERS };
+export function approximateValue(value: unknown, substitute?: Substitute): unknown {
+  const walk = { substitute, met: new Map<object, boolean>(), membersLeft: MAX_MEMBERS };
   return approximateMember(value, '', { walk, depth: 0, weight: 1 });
 }

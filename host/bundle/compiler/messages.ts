@@ -7,6 +7,7 @@ import { boundReason } from '../../../shared/reason.js';
 import type { SourceLocation } from '../../support/source-location.js';
 import { describeProblem, type Problem } from '../job.js';
 import { displayLine, endOf, MAX_LINE_TEXT } from '../../support/lines.js';
+import { IN_FENCE } from '../text.js';
 import { COMPUTED_IMPORT, NAMESPACE, PROVIDED } from './module-graph.js';
 import type { Source } from './sources.js';
 import { STAND_IN_PREFIX } from './stubs.js';
@@ -15,9 +16,11 @@ import { STAND_IN_PREFIX } from './stubs.js';
 const MAX_MESSAGES = 20;
 const MAX_MESSAGE_BYTES = 1024;
 
-const STATIC_IMPORT = /^\s*(?:import\b\s*[\w{*"']|export\b)/;
-const NOT_A_MODULE =
-  'A script is the body of a function: use await import("name") in place of import, and return in place of export';
+const EXPORT = /^\s*export\b/;
+const NOT_A_MODULE = 'A script is the body of a function: use return in place of export';
+
+/** Tildes may also stand in a template, so they count only at the start, or where they name a language. */
+const FENCE = /^[ \t]*(?:```|~~~(?:[jt]s|(?:java|type)script)$)/im;
 
 const UNREADABLE = 'An imported file could not be read; check that no file changes during the build';
 
@@ -39,10 +42,11 @@ function findInOriginal({ column, length, lineText }: Location, text: string): P
 
 function positionOf(location: Location, { text, contents, commonJs, linesBefore }: Source): Position {
   const { line, column: bytes, lineText } = location;
+  const column = Buffer.from(lineText).subarray(0, bytes).toString().length + 1;
+  if (linesBefore > 0) return { line: line < linesBefore ? line : Math.max(1, line - linesBefore), column };
   const isRewritten = commonJs !== undefined || !contents.includes(text);
   const hasMoved = isRewritten && displayLine(text, line) !== lineText.slice(0, MAX_LINE_TEXT);
-  const column = Buffer.from(lineText).subarray(0, bytes).toString().length + 1;
-  return (hasMoved && findInOriginal(location, text)) || { line: Math.max(1, line - linesBefore), column };
+  return (hasMoved && findInOriginal(location, text)) || { line, column };
 }
 
 function locate(location: Location, source: Source): SourceLocation {
@@ -66,8 +70,10 @@ function toProblem({ id, text, location, pluginName, detail }: Message, sources:
     return { text: pluginName === '' && location !== null ? COMPUTED_IMPORT : shown };
   }
   const at = locate(location, source);
-  if (source.linesBefore > 0 && STATIC_IMPORT.test(at.text ?? ''))
-    return { text: NOT_A_MODULE, location: at };
+  const isScriptSyntax = source.linesBefore > 0 && pluginName === '' && id === '';
+  if (isScriptSyntax && (FENCE.test(source.text) || source.text.trimStart().startsWith('~~~')))
+    return { text: IN_FENCE, location: at };
+  if (isScriptSyntax && EXPORT.test(at.text ?? '')) return { text: NOT_A_MODULE, location: at };
   return { text: isFromPattern ? COMPUTED_IMPORT : shown, location: at };
 }
 

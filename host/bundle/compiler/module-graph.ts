@@ -29,6 +29,7 @@ import { rewriteNodeIdioms } from './node-idioms.js';
 import { isBuildFailure } from './options.js';
 import { isPath, Manifests, type SourceFile } from './packages.js';
 import type { Resolvers } from './resolvers.js';
+import { scriptSource } from './script-module.js';
 import { fileSource, isCode, loaderFor, providedSource, type Source, textSource } from './sources.js';
 import * as stubs from './stubs.js';
 import { Tsconfigs } from './tsconfig.js';
@@ -238,7 +239,7 @@ export class ModuleGraph {
 
   async #load(id: string, loader: Loader): Promise<OnLoadResult> {
     if (this.#lengthRead > MAX_TOTAL_SOURCE_LENGTH) return { errors: [{ text: TOO_MUCH_SOURCE }] };
-    const read = this.#read(id, loader);
+    const read = await this.#read(id, loader);
     if (typeof read === 'string') return { errors: [{ text: read }] };
     this.#lengthRead += read.text.length;
     this.sources.set(`${NAMESPACE}:${id}`, read);
@@ -255,14 +256,15 @@ export class ModuleGraph {
     }
   }
 
-  #read(id: string, loader: Loader): Source | string {
+  #read(id: string, loader: Loader): Promise<Source> | Source | string {
     const { entry, provided } = this.#job;
     if (id.startsWith(PROVIDED)) {
       const name = id.slice(PROVIDED.length);
       return providedSource(name, provided?.get(name) ?? '');
     }
     const file = this.#files.get(id);
-    if (file === undefined && entry.kind !== 'file') return textSource(entry.kind, entry.text);
+    if (file === undefined && entry.kind === 'source') return textSource(entry.text);
+    if (file === undefined && entry.kind === 'script') return scriptSource(entry.text);
     assert(file !== undefined);
     return fileSource(this.#manifests.files, file, this.#names.of(file), loader);
   }

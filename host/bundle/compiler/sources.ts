@@ -5,9 +5,7 @@
 import { isUtf8 } from 'node:buffer';
 import { extname } from 'node:path';
 import type { Loader, Message } from 'esbuild';
-import { SCRIPT_OPERATION } from '../../../shared/bundle-format.js';
 import { quote } from '../../../shared/options.js';
-import { SCRIPT_FILE_NAME } from '../layout.js';
 import { cleanText } from '../../support/lines.js';
 import type { FileSystem } from './file-system.js';
 import type { SourceFile } from './packages.js';
@@ -27,7 +25,7 @@ export interface Source {
   name: string;
   /** As the author wrote it. */
   text: string;
-  /** As esbuild gets it: `text` or what it was rewritten to, after `linesBefore` lines of ours. */
+  /** As esbuild gets it: `text` or what it was rewritten to, after `linesBefore` lines, which hold a script's imports. */
   contents: string;
   linesBefore: number;
   loader: Loader;
@@ -73,17 +71,13 @@ export function loaderFor(path: string, type?: string): Loader | undefined {
   return LOADERS.get(extname(path).toLowerCase());
 }
 
-export function textSource(kind: 'source' | 'script', given: string): Source {
+export function textSource(given: string): Source {
   const text = cleanText(given);
-  const common = { text, loader: 'ts', isOwn: true } as const;
-  if (kind === 'source')
-    return { ...common, name: 'source', contents: withoutInputMap(text), linesBefore: 0 };
-  const wrapped = `export async function ${SCRIPT_OPERATION}(input, host) {\n${text}\n}`;
-  return { ...common, name: SCRIPT_FILE_NAME, contents: withoutInputMap(wrapped), linesBefore: 1 };
+  return { name: 'source', text, contents: withoutInputMap(text), linesBefore: 0, loader: 'ts', isOwn: true };
 }
 
 export function providedSource(name: string, text: string): Source {
-  return { ...textSource('source', text), name, isProvided: true };
+  return { ...textSource(text), name, isProvided: true };
 }
 
 /** Returns the source, or the reason why there is none. */

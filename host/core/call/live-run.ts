@@ -119,7 +119,8 @@ export abstract class LiveRun extends RunDriver {
 
   protected errorFor(fault: Fault, grantErrors?: ReadonlyMap<number, unknown>): PeerwardError {
     const { redactor } = this;
-    const { code } = this.peer;
-    return errorFor(fault, { mapStack: code.mapStack, redactor, time: this.machine.time, grantErrors });
+    const { code, spec } = this.peer;
+    const { time } = this.machine;
+    return errorFor(fault, { mapStack: code.mapStack, redactor, time, grantNames: spec.grants, grantErrors });
   }
 }

@@ -7,7 +7,7 @@ import { withAdvice } from '../../support/absent-globals.js';
 import { PeerwardError, type ErrorCode } from '../../../shared/errors.js';
 import { OUT_OF_TIME } from '../../../shared/faults.js';
 import { hasMoreValuesThan } from '../../support/json-size.js';
-import { isRecord } from '../../../shared/options.js';
+import { isRecord, suggest } from '../../../shared/options.js';
 import { MAX_REASON_BYTES } from '../../../shared/reason.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
 import { locationOf, setLocation, type SourceLocation } from '../../support/source-location.js';
@@ -31,6 +31,7 @@ export interface FaultContext {
   mapStack: StackMapper;
   redactor: Redactor;
   time: TimeBudget;
+  grantNames: readonly string[];
   /** What each use of a grant that failed had thrown. */
   grantErrors?: ReadonlyMap<number, unknown> | undefined;
 }
@@ -136,11 +137,14 @@ export function detailOf(fault: Fault): Record<string, unknown> | undefined {
   }
 }
 
-function summarise(thrown: Error, missingGrant: unknown, redactor: Redactor): string {
+function summarise(thrown: Error, missingGrant: unknown, { redactor, grantNames }: FaultContext): string {
   const summary = withAdvice(thrown.toString());
-  return isId(missingGrant)
-    ? `${summary}; host.${redactor.redact(missingGrant)} was not granted, so add it to grants`
-    : summary;
+  if (!isId(missingGrant)) return summary;
+  // A misspelt group is compared with the groups.
+  const depth = missingGrant.split('.').length;
+  const nearest = suggest(missingGrant, grantNames.map((name) => name.split('.', depth).join('.')));
+  const advice = nearest.endsWith('?') ? `; ${nearest}` : '';
+  return `${summary}; host.${redactor.redact(missingGrant)} was not granted, so add it to grants${advice}`;
 }
 
 export function withLocationOf(error: PeerwardError, cause: unknown): PeerwardError {
@@ -158,7 +162,7 @@ export function errorFor(fault: Fault, context: FaultContext): PeerwardError {
   const code = WORKER_CODES.includes(fault.code) ? fault.code : 'ERR_CRASHED';
   const { redactor } = context;
   const summary =
-    cause && code === 'ERR_THROWN' ? summarise(cause, detail.missingGrant, redactor) : cause?.message;
+    cause && code === 'ERR_THROWN' ? summarise(cause, detail.missingGrant, context) : cause?.message;
   const ownMessage = redactor.redactAndCut(textOr(fault.message, ''), MAX_REASON_BYTES).text;
   const message = ownMessage || (summary ?? 'the peer threw something unreadable');
   return withLocationOf(new PeerwardError(code, message, cause ? { cause } : {}), cause);

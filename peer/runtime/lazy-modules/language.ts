@@ -4,6 +4,7 @@
  */
 import { timeZoneNamed } from '../date/time-zones.js';
 import { inspectDescription } from '../inspect.js';
+import { nearestName } from '../nearest-name.js';
 import type { LazyModules } from './definition.js';
 
 export const LANGUAGE_MODULES: LazyModules = {
@@ -15,7 +16,12 @@ export const LANGUAGE_MODULES: LazyModules = {
         inspectDescription(String(description), Object(options) as Record<string, unknown>),
     },
   },
-  // The harness loads these three by name.
+  // The harness loads these four by name.
+  script: {
+    source: 'script/script.ts',
+    usedBy: /\b__peerward\.script\(/,
+    bridged: { nearest: (_run, name, known) => nearestName(name, known) },
+  },
   callbacks: { source: 'callbacks/callbacks.ts' },
   'host-streams': {
     source: 'host-streams/host-streams.ts',

@@ -48,7 +48,9 @@ test.each([
   ['let a = ;', 'script:1:9: Unexpected ";"', 'let a = ;'],
   ['let a;\nif (a) {\n', 'script:2:9: Unexpected end of file', 'if (a) {'],
   ['\nimport ("zod");', 'script:2:9: Cannot import "zod": it is not named in modules', 'import ("zod");'],
-  ['import z from "zod";', 'use await import("name")', 'import z from "zod";'],
+  [`1;\n2; import z from "zod"; z;`, `script:2:18: Cannot import "zod"`, `2; import z from "zod"; z;`],
+  [`import "path";\nlet a = ;`, `script:2:9: Unexpected ";"`, `let a = ;`],
+  [`export default 1;`, `use return in place of export`, `export default 1;`],
 ])('the error in the script %j points at its line', async (script, message, text) => {
   const error = await failureOf(buildScript(script));
   expect(error).toMatchObject({ code: 'ERR_LOAD', message: expect.stringContaining(message) });

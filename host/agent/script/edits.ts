@@ -1,0 +1,73 @@
+/**
+ * Collects changes to a script's text. None of them adds or removes a line break.
+ * @module
+ */
+import type { AnyNode } from 'acorn';
+import { blank } from '../../bundle/syntax/tree.js';
+
+/** The variable through which a prepared script reaches its `ScriptHelpers`. */
+export const HELPERS = '__script';
+
+interface Span {
+  start: number;
+  end: number;
+}
+
+interface Edit extends Span {
+  text: string;
+  /** Orders the edits at one offset: what closes, from the inside out, then what opens, from the outside in. */
+  rank: number;
+}
+
+/** As JSON, and on one line. */
+export function literal(value: unknown): string {
+  return JSON.stringify(value).replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+}
+
+export class Edits {
+  readonly #code: string;
+  readonly #edits: Edit[] = [];
+  /** Statements that run before the script's first. */
+  readonly prelude: string[] = [];
+
+  constructor(code: string) {
+    this.#code = code;
+  }
+
+  /** Of two wrappers around the same span, the earlier one is outside. */
+  wrap({ start, end }: Span, before: string, after: string): void {
+    const length = end - start;
+    const order = this.#edits.length / (this.#edits.length + 1);
+    const width = length + 1 - order;
+    this.#edits.push({ start, end: start, text: before, rank: 1 / width });
+    this.#edits.push({ start: end, end, text: after, rank: -1 / width });
+  }
+
+  /** Makes the span the first argument of a helper. */
+  pass(span: Span, helper: string, ...others: unknown[]): void {
+    this.wrap(span, `${HELPERS}.${helper}(`, `${others.map((other) => `, ${literal(other)}`).join('')})`);
+  }
+
+  /** Wraps a statement's expression with its parentheses, and sees that the statement ends there. */
+  wrapStatement({ start, end }: AnyNode, before: string, after: string): void {
+    const hasSemicolon = this.#code[end - 1] === ';';
+    this.wrap({ start, end: hasSemicolon ? end - 1 : end }, before, hasSemicolon ? after : `${after};`);
+  }
+
+  /** Any edit inside the span is dropped. */
+  replace({ start, end }: Span, text: string): void {
+    const lineBreaks = blank(this.#code.slice(start, end)).replaceAll(' ', '');
+    this.#edits.push({ start, end, text: text + lineBreaks, rank: Number.MAX_SAFE_INTEGER + start - end });
+  }
+
+  apply(): string {
+    const parts: string[] = [];
+    let done = 0;
+    for (const { start, end, text } of this.#edits.sort((a, b) => a.start - b.start || a.rank - b.rank)) {
+      if (start < done) continue;
+      parts.push(this.#code.slice(done, start), text);
+      done = end;
+    }
+    return parts.join('') + this.#code.slice(done);
+  }
+}

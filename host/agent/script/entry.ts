@@ -1,0 +1,186 @@
+/**
+ * Finds the function that a script wants to have called, or the value that it exports, and takes `export` out of it.
+ * @module
+ */
+import type { AnyNode, ExportDefaultDeclaration, ExportNamedDeclaration } from 'acorn';
+import type { ParameterShape } from '../../../shared/script-helpers.js';
+import { isOnlyType } from '../../bundle/syntax/tree.js';
+import { type Edits, HELPERS, literal } from './edits.js';
+import type { Variable } from './names.js';
+import { isFunction, isMember, isNamed, keyOf, unwrap } from './nodes.js';
+import { ScriptProblem } from './problem.js';
+import type { Script } from './read.js';
+
+/** In order of preference. */
+export const ENTRY_NAMES = ['main', 'run', 'handler', 'execute'];
+
+const DEFAULT_VARIABLE = '__default';
+
+/** An export, or a function at the top level. */
+interface Candidate {
+  name: string;
+  /** An expression that gives it, once the script's statements have run. */
+  access: string;
+  /** What it is, as far as the text shows. */
+  value: AnyNode | undefined;
+  variable: Variable | undefined;
+  /** The name by which the export mentions `variable`. */
+  mention?: AnyNode;
+  /** An expression for its `this`. */
+  owner?: string;
+}
+
+export interface Entry {
+  /** An expression for the script's result. */
+  result: string;
+  /** Whether it counts even if the script ends with an expression. */
+  isExplicit: boolean;
+  start: number;
+}
+
+export function parametersOf(node: AnyNode | undefined): ParameterShape[] {
+  if (!isFunction(node)) return [];
+  return node.params.map((parameter) => {
+    const target = parameter.type === 'AssignmentPattern' ? parameter.left : parameter;
+    if (target.type === 'ObjectPattern') return target.properties.flatMap((property) => keyOf(property) ?? []);
+    return target.type === 'Identifier' ? target.name : '';
+  });
+}
+
+/** For `module.exports = …` and `exports.name = …`: the export's name, and its value. */
+export function commonJsExportIn(statement: AnyNode): { name: string; value: AnyNode } | undefined {
+  if (statement.type !== 'ExpressionStatement' || statement.expression.type !== 'AssignmentExpression') return undefined;
+  const { left, right: value } = statement.expression;
+  if (isMember(left, 'module', 'exports')) return { name: '', value };
+  if (left.type !== 'MemberExpression') return undefined;
+  const name = isNamed(left.object, 'exports') || isMember(left.object, 'module', 'exports') ? keyOf(left) : undefined;
+  return name ? { name, value } : undefined;
+}
+
+function ofExpression(name: string, access: string, node: AnyNode, { names }: Script): Candidate {
+  const mention = unwrap(node);
+  return { name, access, value: names.valueOf(node), variable: names.variableOf(mention), mention };
+}
+
+function ofVariable(variable: Variable, name = variable.name): Candidate {
+  return { name, access: variable.name, value: variable.value, variable };
+}
+
+function takeDefaultExport(node: ExportDefaultDeclaration, script: Script, edits: Edits): Candidate[] {
+  const { declaration } = node;
+  const id = declaration.type.endsWith('Declaration') ? (declaration as { id?: { name: string } }).id : undefined;
+  if (id) {
+    edits.replace({ start: node.start, end: declaration.start }, ';');
+    const variable = script.names.scopeOf(node).find(id.name);
+    return variable ? [ofVariable(variable, 'default')] : [];
+  }
+  const keywords = script.code.slice(node.start, declaration.start).indexOf('default') + 'default'.length;
+  edits.replace({ start: node.start, end: node.start + keywords }, `const ${DEFAULT_VARIABLE} =`);
+  edits.wrap(node, '', ';');
+  return [ofExpression('default', DEFAULT_VARIABLE, declaration, script)];
+}
+
+function takeNamedExports(node: ExportNamedDeclaration, script: Script, edits: Edits, byStatement: Variable[]): Candidate[] {
+  const { declaration, specifiers } = node;
+  edits.replace({ start: node.start, end: declaration?.start ?? node.end }, ';');
+  if (declaration) return byStatement.map((variable) => ofVariable(variable));
+  return specifiers.flatMap(({ local, exported }) => {
+    const variable = script.names.variableOf(local);
+    const name = exported.type === 'Identifier' ? exported.name : String(exported.value);
+    return variable ? [{ ...ofVariable(variable, name), mention: local }] : [];
+  });
+}
+
+/** The variables that a declaration at the top level makes. */
+function variablesOf(declaration: AnyNode | null | undefined, byDeclaration: Map<AnyNode, Variable[]>): Variable[] {
+  const parts = declaration?.type === 'VariableDeclaration' ? declaration.declarations : [declaration];
+  return parts.flatMap((part) => (part && byDeclaration.get(part)) ?? []);
+}
+
+function takeExports(script: Script, edits: Edits, topLevel: Variable[]): Candidate[] {
+  const byDeclaration = new Map<AnyNode, Variable[]>();
+  for (const variable of topLevel) {
+    const siblings = byDeclaration.get(variable.declaration) ?? [];
+    byDeclaration.set(variable.declaration, siblings);
+    siblings.push(variable);
+  }
+  return script.program.body.flatMap((node): Candidate[] => {
+    if (isOnlyType(node) && 'declare' in node) edits.replace(node, ';');
+    if (node.type === 'ExportAllDeclaration' || (node.type === 'ExportNamedDeclaration' && node.source))
+      throw new ScriptProblem('A script cannot export from another module; import it, and return a value', node.start);
+    if (node.type === 'ExportDefaultDeclaration') return takeDefaultExport(node, script, edits);
+    if (node.type === 'ExportNamedDeclaration')
+      return takeNamedExports(node, script, edits, variablesOf(node.declaration, byDeclaration));
+
+    const { name, value } = commonJsExportIn(node) ?? {};
+    const isOwnVariable = topLevel.length > 0 && ['module', 'exports'].some((own) => topLevel[0]?.scope.find(own));
+    if (value === undefined || isOwnVariable) return [];
+    const owner = `${HELPERS}.module.exports`;
+    if (!name) return [ofExpression('default', owner, value, script)];
+    return [{ ...ofExpression(name, `${owner}[${literal(name)}]`, value, script), owner }];
+  });
+}
+
+/** The functions of `export default { run() {} }` count as exports. */
+function functionsIn({ value, access: owner }: Candidate, script: Script): Candidate[] {
+  if (value?.type !== 'ObjectExpression') return [];
+  const members = value.properties.flatMap((property) => {
+    const name = keyOf(property);
+    if (name === undefined || property.type !== 'Property' || property.kind !== 'init') return [];
+    return [{ ...ofExpression(name, `${owner}[${literal(name)}]`, property.value, script), owner }];
+  });
+  return members.filter((member) => isFunction(member.value));
+}
+
+/** Whether anything but its own body and the exports mentions the function. */
+function isUsed({ variable }: Candidate, mentions: ReadonlySet<AnyNode | undefined>): boolean {
+  if (variable === undefined) return false;
+  const { start, end } = variable.declaration;
+  return variable.uses.some(({ place: { node } }) => !mentions.has(node) && (node.start < start || node.start >= end));
+}
+
+function entryFor({ access, value, owner }: Candidate, isExplicit: boolean): Entry {
+  const result = `${HELPERS}.call(${access}, ${literal(parametersOf(value))}, ${owner ?? 'undefined'})`;
+  return { result, isExplicit, start: value?.start ?? 0 };
+}
+
+function preferred(functions: Candidate[]): Candidate | undefined {
+  return ENTRY_NAMES.flatMap((name) => functions.find((each) => each.name === name) ?? [])[0];
+}
+
+function onlyOne(functions: Candidate[]): Candidate | undefined {
+  const [first, second] = functions;
+  if (second === undefined) return first;
+  const problem = `The script defines ${first?.name} and ${second.name}, but calls neither; call the one that should run`;
+  throw new ScriptProblem(problem, second.value?.start ?? 0);
+}
+
+function valuesEntry(values: Candidate[]): Entry | undefined {
+  const [first, second] = values;
+  if (first === undefined) return undefined;
+  const members = values.map(({ name, access }) => `[${literal(name)}]: ${access}`);
+  return { result: second ? `{ ${members.join(', ')} }` : first.access, isExplicit: false, start: 0 };
+}
+
+/** `onlyDeclares` says that the script does nothing by itself. Without that, a function is called only if it is marked as the entry. */
+export function findEntry(script: Script, edits: Edits, onlyDeclares: boolean): Entry | undefined {
+  const topLevel = [...script.names.scopeOf(script.program).variables.values()];
+  let exports = takeExports(script, edits, topLevel);
+  const byDefault = exports.findLast(({ name }) => name === 'default');
+  const members = byDefault ? functionsIn(byDefault, script) : [];
+  const mentions = new Set([...exports, ...members].map(({ mention }) => mention));
+  const unusedAmong = (candidates: Candidate[]): Candidate[] =>
+    candidates.filter((each) => isFunction(each.value) && !isUsed(each, mentions));
+
+  if (members.length > 0) exports = members;
+  else if (byDefault) return isFunction(byDefault.value) && isUsed(byDefault, mentions) ? undefined : entryFor(byDefault, true);
+
+  const exported = unusedAmong(exports);
+  const own = unusedAmong(topLevel.map((variable) => ofVariable(variable)));
+  const marked = preferred(exported) ?? own.find(({ name }) => name === 'main');
+  if (marked) return entryFor(marked, false);
+  const values = valuesEntry(exports.filter(({ value }) => !isFunction(value)));
+  if (!onlyDeclares) return values;
+  const chosen = onlyOne(exported) ?? (values ? undefined : (preferred(own) ?? onlyOne(own)));
+  return chosen ? entryFor(chosen, false) : values;
+}
