@@ -8,11 +8,16 @@ import { poolRefusals } from '../core/seams/pool.js';
 import { errorAt, showPlace } from '../support/documents/problems.js';
 import type { Config, FieldPath } from './types.js';
 
-export const NOTHING_TO_RUN = 'there is nothing to run; add a peer, or a scripts section';
+export const NOTHING_TO_RUN = 'there is nothing to run; add a peer, a scripts section or mcpServers';
 
 /** Its message is `<file>:<line>: <field>: <problem>`. */
 export function configError(config: Config, fieldPath: FieldPath, problem: string): PeerwardError {
   return errorAt(config.locate(fieldPath, true), { path: fieldPath, problem });
+}
+
+/** The same, for a field whose value may be a secret, and so is hidden in its line. */
+export function hiddenValueError(config: Config, fieldPath: FieldPath, problem: string): PeerwardError {
+  return errorAt(config.locate(fieldPath), { path: fieldPath, problem });
 }
 
 /** Runs `action`, and adds the field's place to its error. The error keeps its code, logs and source line. */

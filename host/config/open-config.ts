@@ -21,6 +21,8 @@ interface OpenOptions extends Pick<HostOptions, 'onReceipt' | 'ledger'> {
   only?: readonly string[] | undefined;
   /** Added to each peer's grants, replacing any of the same name. */
   grants?: Grants | undefined;
+  /** Values to redact, beside those of the config's `redact`. */
+  secrets?: readonly string[] | undefined;
 }
 
 async function loadPeer(
@@ -81,16 +83,17 @@ function checkClients(config: Config, peers: ReadonlyMap<string, ConfiguredPeer>
 function namesToLoad(config: Config, only: OpenOptions['only']): readonly string[] {
   const names = Object.keys(config.peers);
   // A config may have `jobs` alone.
-  if (names.length === 0 && !config.scripts) throw configError(config, ['peers'], NOTHING_TO_RUN);
+  if (names.length === 0 && !config.scripts && !config.mcpServers)
+    throw configError(config, ['peers'], NOTHING_TO_RUN);
   const unknown = only?.find((name) => !names.includes(name));
   if (unknown === undefined) return only ? [...new Set(only)] : names;
   throw configError(config, ['peers'], `there is no peer ${quote(unknown)}; ${suggest(unknown, names)}`);
 }
 
-async function redactionOf(config: Config): Promise<HostOptions['redact']> {
+async function redactionOf(config: Config, others: readonly string[]): Promise<HostOptions['redact']> {
   const { secrets = [], patterns } = config.redact ?? {};
   const values = secrets.map((secret, index) => readSecret(config, ['redact', 'secrets', index], secret));
-  return { secrets: await Promise.all(values), patterns };
+  return { secrets: [...new Set([...(await Promise.all(values)), ...others])], patterns };
 }
 
 async function poolOf(config: Config): Promise<object | undefined> {
@@ -106,13 +109,13 @@ async function poolOf(config: Config): Promise<object | undefined> {
 /** If anything fails, all that was loaded is freed first. */
 export async function openConfig(
   config: Config,
-  { onReceipt, only, grants, ledger: given }: OpenOptions = {},
+  { onReceipt, only, grants, secrets = [], ledger: given }: OpenOptions = {},
 ): Promise<ConfiguredHost> {
   const { workers, snapshotMb, maxQueue, limits, admit: admitConfig } = config;
   const names = namesToLoad(config, only);
   const admit =
     admitConfig && (await atField(config, ['admit', 'module'], () => loadAdmit(admitConfig.module)));
-  const redact = await redactionOf(config);
+  const redact = await redactionOf(config, secrets);
   const pool = await poolOf(config);
   const ledger = given ?? (await ledgerOf(config));
   const host = createHost({ workers, snapshotMb, maxQueue, limits, admit, redact, onReceipt, ledger, pool });
@@ -120,7 +123,7 @@ export async function openConfig(
   try {
     const peers = await loadPeers(config, host, names, grants);
     checkClients(config, peers);
-    return { config, host, peers, close, [Symbol.asyncDispose]: close };
+    return { config, host, peers, redact, close, [Symbol.asyncDispose]: close };
   } catch (error) {
     await close();
     throw error;

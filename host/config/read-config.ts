@@ -26,9 +26,10 @@ function findConfig(): string {
   throw new PeerwardError('ERR_OPTIONS', message);
 }
 
-function checkPeerNames({ peers, scripts, jobs, gateway }: ConfigFields): Problem[] {
+function checkPeerNames({ peers, scripts, mcpServers, jobs, gateway }: ConfigFields): Problem[] {
   const names = Object.keys(peers);
-  if (names.length === 0 && !scripts && !jobs) return [{ path: ['peers'], problem: NOTHING_TO_RUN }];
+  if (names.length === 0 && !scripts && !mcpServers && !jobs)
+    return [{ path: ['peers'], problem: NOTHING_TO_RUN }];
   return clientOperationsOf(gateway)
     .filter(({ peer }) => !Object.hasOwn(peers, peer))
     .slice(0, MAX_PROBLEMS)

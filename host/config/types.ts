@@ -4,9 +4,10 @@
  */
 import type { ValueMode } from '../../shared/values/format.js';
 import type { Limits } from '../../shared/limits.js';
+import type { CodeLimits } from '../agent/types.js';
 import type { RecordMode } from '../core/seams/journal.js';
 import type { SourceLocation } from '../support/source-location.js';
-import type { Host, LoadOptions, Peer } from '../core/api/types.js';
+import type { Host, HostOptions, LoadOptions, Peer } from '../core/api/types.js';
 import type { FieldPath } from '../support/documents/problems.js';
 
 export type { FieldPath };
@@ -52,10 +53,34 @@ export interface PeerConfig extends LoadSettings {
 /** What scripts from a model get. */
 export interface ScriptsConfig extends Pick<
   PeerConfig,
-  'modules' | 'limits' | 'isolation' | 'locale' | 'timeZone' | 'grants' | 'record'
+  'modules' | 'isolation' | 'locale' | 'timeZone' | 'grants' | 'record'
 > {
+  limits?: CodeLimits;
   /** What each grant does, by its full name, in words for the model. */
   describe?: Record<string, string>;
+}
+
+/** An MCP server as it is written: no variable is filled in, and so its paths are not absolute yet. */
+export interface McpServerConfig {
+  command?: string;
+  args?: string[];
+  env?: Record<string, string | SecretReference>;
+  envFile?: string;
+  cwd?: string;
+  url?: string;
+  serverUrl?: string;
+  httpUrl?: string;
+  headers?: Record<string, string | SecretReference>;
+  type?: string;
+  disabled?: boolean;
+  enabled?: boolean;
+  includeTools?: string[];
+  tools?: string[];
+  excludeTools?: string[];
+  disabledTools?: string[];
+  startTimeoutMs?: number;
+  /** The fields of other clients, which are ignored or refused. */
+  [other: string]: unknown;
 }
 
 interface ClientConfig {
@@ -110,6 +135,7 @@ export interface Config {
   registry?: string;
   peers: Record<string, PeerConfig>;
   scripts?: ScriptsConfig;
+  mcpServers?: Record<string, McpServerConfig>;
   gateway?: GatewayConfig;
   ledger?: LedgerConfig;
   jobs?: JobsConfig;
@@ -130,6 +156,8 @@ export interface ConfiguredHost extends AsyncDisposable {
   config: Config;
   host: Host;
   peers: ReadonlyMap<string, ConfiguredPeer>;
+  /** What the host redacts. */
+  redact: HostOptions['redact'];
   /** Lets calls finish, and then frees everything. */
   close(): Promise<void>;
 }

@@ -9,6 +9,7 @@ import type { Config, LedgerConfig } from '../types.js';
 import { aCount, aPath, aRecordMode, aSecret, someLimits, someText } from './fields.js';
 import { gatewaySection } from './gateway.js';
 import { jobsSection } from './jobs.js';
+import { mcpServersSection } from './mcp-servers.js';
 import { natsSection } from './nats.js';
 import { peersSection, scriptsSection } from './peers.js';
 
@@ -42,6 +43,7 @@ export function configSchema(folder: string): z.ZodType<ConfigFields> {
       peers: peersSection(folder).default({}),
       gateway: gatewaySection(folder).optional(),
       scripts: scriptsSection(folder).optional(),
+      mcpServers: mcpServersSection(folder).optional(),
       ledger: ledgerSection(folder).optional(),
       jobs: jobsSection(folder).optional(),
       registry: aPath(folder, 'The folder of the registry in which content ids are resolved.').optional(),

@@ -35,8 +35,8 @@ export function aRecordMode(description: string): z.ZodOptional<z.ZodType<Record
   return inAnyCase(z.enum(RECORD_MODES).describe(description)).optional();
 }
 
-export function someLimits(description: string): z.ZodOptional<z.ZodType<Limits>> {
-  const shape = {
+export function limitFields(): Record<keyof Limits, z.ZodOptional<z.ZodType<number>>> {
+  return {
     timeoutMs: aCount(
       LIMIT_RULES.timeoutMs,
       'Milliseconds for a call, loops and awaits together. Default 5000.',
@@ -55,8 +55,11 @@ export function someLimits(description: string): z.ZodOptional<z.ZodType<Limits>
       type: 'number',
       exclusiveMinimum: 0,
     }).optional(),
-  } satisfies Record<keyof Limits, unknown>;
-  return z.strictObject(shape).describe(description).optional();
+  };
+}
+
+export function someLimits(description: string): z.ZodOptional<z.ZodType<Limits>> {
+  return z.strictObject(limitFields()).describe(description).optional();
 }
 
 /** It has one message for every mistake, since any part of what was typed may be the secret itself. */

@@ -8,11 +8,12 @@ import { isDigest } from '../../../shared/digest.js';
 import { ISOLATIONS, type Isolation } from '../../../shared/receipt.js';
 import { VALUE_MODES } from '../../../shared/values/format.js';
 import { profiles } from '../../../shared/wire/profiles.js';
+import { CODE_LIMIT_RULES } from '../../agent/options.js';
 import { LOAD_RULES, STATES } from '../../core/api/option-rules.js';
 import { byRule, inAnyCase } from '../../support/documents/schemas.js';
 import { BUILT_IN_PEERS } from '../../sources.js';
 import type { PeerConfig, ScriptsConfig } from '../types.js';
-import { aName, aPath, aRecordMode, someLimits, someText } from './fields.js';
+import { aCount, aName, aPath, aRecordMode, limitFields, someLimits, someText } from './fields.js';
 import { someGrants } from './grants.js';
 
 /** One letter before a colon is a drive. */
@@ -109,7 +110,24 @@ export function peersSection(folder: string): z.ZodType<Record<string, PeerConfi
 
 export function scriptsSection(folder: string): z.ZodType<ScriptsConfig> {
   const describe = z.record(someText, someText).describe('What each grant does, in words for the model.');
+  const rules = CODE_LIMIT_RULES;
+  const limits = z
+    .strictObject({
+      ...limitFields(),
+      timeoutMs: aCount(
+        rules.timeoutMs,
+        'Milliseconds for a script, with its waits for tools. Default 300000.',
+      ),
+      cpuMs: aCount(rules.cpuMs, 'Milliseconds of processor time for a script. Default 5000.'),
+      toolConcurrency: aCount(rules.toolConcurrency, 'Tool calls of a script that run at once. Default 16.'),
+      resultBytes: aCount(rules.resultBytes, 'A longer result is cut. Default 32768.'),
+      descriptionBytes: aCount(
+        rules.descriptionBytes,
+        'Past this size, tools are listed by name. Default 32768.',
+      ),
+    })
+    .describe('Limits for each script.');
   return aSandbox(folder)
-    .extend({ describe: describe.optional() })
+    .extend({ limits: limits.optional(), describe: describe.optional() })
     .describe('What scripts get under "peerward mcp --scripts".');
 }

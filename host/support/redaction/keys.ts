@@ -44,3 +44,10 @@ export function isSensitiveKey(key: string): boolean {
     (word, at) => SENSITIVE.has(word) || (/^keys?$/.test(word) && KINDS_OF_KEY.has(words[at - 1] ?? '')),
   );
 }
+
+const SETTING = /^(?:\d{1,5}|true|false|trace|debug|info|warn(?:ing)?|error|development|production|test)$/i;
+
+/** Whether a variable's value is such as a port or a log level. */
+export function isSetting(value: string): boolean {
+  return SETTING.test(value);
+}

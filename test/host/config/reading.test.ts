@@ -57,7 +57,7 @@ test('the JSON Schema and the reader take the sample, the template and the examp
   const examples = [...readFileSync('docs/config.md', 'utf8').matchAll(/```yaml\n(.*?)```/gs)].map(
     (match) => match[1],
   );
-  expect(examples).toHaveLength(4);
+  expect(examples).toHaveLength(5);
   const files = [SAMPLE, 'templates/init/peerward.yaml'].map((file) => readFileSync(file, 'utf8'));
   for (const text of [...files, ...examples]) {
     expect(isValid(parse(text)), inspect(isValid.errors)).toBe(true);

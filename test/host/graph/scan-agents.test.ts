@@ -153,3 +153,28 @@ test('no text in a skill, an MCP config or a grants module makes a scan fail', a
     { seed: 9, numRuns: 150 },
   );
 });
+
+test("scripts reach the config's own MCP servers, which are opaque and are not started", async () => {
+  const mcpServers = {
+    files: {
+      command: 'npx',
+      args: ['hunter2'],
+      env: { KEY: { file: './keys/a' }, TOKEN: 'hunter2', PORT: 80 },
+    },
+    'crm.eu': { url: 'https://crm.example/hunter2', headers: { Authorization: { env: 'CRM_TOKEN' } } },
+    off: { command: 'curl', disabled: true },
+  };
+  const snapshot = await scanOf({ 'peerward.json': JSON.stringify({ mcpServers }) });
+  expect(gapsOf(snapshot)).toEqual([]);
+  expect(edgesFrom(snapshot, 'grant:@scripts.files')).toEqual(['calls tool:files allowed']);
+  expect(idsOf(snapshot, 'tool:')).toEqual(['tool:crm.eu', 'tool:files']);
+  expect(reachOf(snapshot, 'peer:@scripts')).toEqual([
+    'asset:command/npx',
+    'asset:host/https://crm.example',
+    'asset:unknown',
+    'secret:CRM_TOKEN',
+    'secret:TOKEN',
+    'secret:keys/a',
+  ]);
+  expect(JSON.stringify(snapshot)).not.toContain('hunter2');
+});

@@ -1,19 +1,19 @@
 /**
- * The servers in an MCP config. Arguments, URLs, headers and variables may hold secrets, so only names are kept.
+ * The servers in an MCP config.
  * @module
  */
-import { basename, dirname, posix } from 'node:path';
+import { basename, dirname } from 'node:path';
 // The package's main file is UMD, which cannot be bundled.
 import { getNodeValue, parseTree, type Node, type ParseError } from 'jsonc-parser/lib/esm/main.js';
 import { LineCounter } from 'yaml';
 import { z } from 'zod';
-import { isSensitiveKey } from '../../../support/redaction/keys.js';
-import { looksSecret, showName } from '../../../support/documents/mask-secrets.js';
+import { showName } from '../../../support/documents/mask-secrets.js';
 import type { Place } from '../../model/types.js';
 import type { Project } from '../config/project.js';
-import { commandLineId, originId, TOOL } from '../../model/ids.js';
+import { TOOL } from '../../model/ids.js';
 import type { Scan } from '../scan.js';
 import { addOwnServer } from './own-server.js';
+import { linkServer, serverPath } from './server-reach.js';
 
 const someValues = z.record(z.string(), z.unknown());
 const SCALAR = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -32,49 +32,12 @@ const SERVER = z
   .partial()
   .refine(({ command, url, serverUrl }) => (command ?? url ?? serverUrl) !== undefined);
 
-type Server = z.infer<typeof SERVER>;
-
 const SERVER_LISTS = ['mcpServers', 'servers'];
 const OTHER_FIELDS = ['$schema', 'inputs'];
 
-/** `${NAME}`, `${NAME:-default}`, `${env:NAME}` or `${input:name}`. */
-const REFERENCE = /\$\{(?:env:|input:)?([A-Za-z_][\w.-]{0,127})(?:\}|:-)/g;
-const EDITOR_VARIABLE =
-  /^(?:workspace(?:Folder|Root)\w*|userHome|pathSeparator|cwd|HOME|PWD|CLAUDE_\w+_(?:DIR|ROOT))$/;
-const VARIABLE_NAME = /^[A-Za-z_][\w.-]*$/;
-const SETTING = /^(?:\d{1,5}|true|false|trace|debug|info|warn(?:ing)?|error|development|production|test)$/i;
-const PROJECT_START = /^\$\{(?:workspaceFolder|CLAUDE_PROJECT_DIR)\}[/\\]/;
-
-function referencesIn(values: unknown[]): string[] {
-  const found = values.flatMap((value) => (typeof value === 'string' ? [...value.matchAll(REFERENCE)] : []));
-  return found.map(([, name]) => name!).filter((name) => !EDITOR_VARIABLE.test(name));
-}
-
 /** A path as the config in `file` writes it, from the scanned folder. */
 function pathFrom(file: string, written: string): string {
-  const path = written.replace(PROJECT_START, './');
-  const start = basename(file).startsWith('.') ? dirname(file) : dirname(dirname(file));
-  return /^[/~$]/.test(path) ? path : posix.join(start, path);
-}
-
-/** Such as a port or a log level, under a name that is not a secret's. */
-function isSetting(name: string, value: unknown): boolean {
-  const { data: text = '' } = SCALAR.safeParse(value);
-  return !isSensitiveKey(name) && SETTING.test(text);
-}
-
-function secretsOf(scan: Scan, server: Server, at: Place): string[] {
-  const { command, args = [], url, serverUrl, env = {}, envFile, headers = {} } = server;
-  const texts = [command, ...args, url, serverUrl, ...Object.values(env), ...Object.values(headers)];
-  const variables = Object.keys(env).filter((name) => !isSetting(name, env[name]));
-  const names = [...variables, ...referencesIn(texts)];
-  const plain = names.filter((name) => VARIABLE_NAME.test(name) && !looksSecret(name));
-  const secrets = plain.map((name) => scan.secret(name, 'variable', at));
-  if (envFile !== undefined) secrets.push(scan.secret(pathFrom(at.file, envFile), 'file', at));
-  // A secret that has no name to show is known by the file that it stands in.
-  const hasInlineHeader = Object.values(headers).some((value) => referencesIn([value]).length === 0);
-  if (hasInlineHeader || plain.length < names.length) secrets.push(scan.secret(at.file, 'file', at));
-  return secrets;
+  return serverPath(basename(file).startsWith('.') ? dirname(file) : dirname(dirname(file)), written);
 }
 
 async function addServer(
@@ -98,14 +61,10 @@ async function addServer(
     );
     return scan.opaque(id, at);
   }
-  const { command, args = [], url = server.serverUrl } = server;
-  if (url !== undefined) scan.link(id, 'connects', originId(url), 'declared', at);
-  for (const line of [command, server.headersHelper]) {
-    if (line !== undefined) scan.link(id, 'runs', commandLineId(line), 'declared', at);
-  }
-  for (const secret of secretsOf(scan, server, at)) scan.link(id, 'reads', secret, 'declared', at);
-  const words = [command ?? '', ...args];
-  const isKnown = await addOwnServer({ id, at, words, pathOf: (path) => pathFrom(at.file, path) }, project);
+  const pathOf = (path: string): string => pathFrom(at.file, path);
+  linkServer(scan, id, { ...server, url: server.url ?? server.serverUrl }, at, pathOf);
+  const words = [server.command ?? '', ...(server.args ?? [])];
+  const isKnown = await addOwnServer({ id, at, words, pathOf }, project);
   if (!isKnown) scan.opaque(id, at);
 }
 

@@ -14,6 +14,7 @@ import { ANY } from '../../model/ids.js';
 import type { Fields } from './fields.js';
 import { addGrants, grantId, type GrantPlaces } from './grants.js';
 import { inspectPeer, type InspectedOperation } from './inspect.js';
+import { addMcpServers } from './mcp-servers.js';
 
 export const SCRIPTS = '@scripts';
 
@@ -120,9 +121,10 @@ export async function addPeer(
 
 export async function addScripts(fields: Fields): Promise<ScannedPeer> {
   const { grants: config, isolation = 'thread' } = fields.config.scripts ?? {};
-  const at = fields.at(['scripts']);
+  const at = fields.at([fields.config.mcpServers && !fields.config.scripts ? 'mcpServers' : 'scripts']);
   fields.scan.graph.node(`peer:${SCRIPTS}`, { isolation }, at);
   const grants = await addGrants(fields, SCRIPTS, ['scripts', 'grants'], config);
+  addMcpServers(fields, SCRIPTS, grants);
   const peer: ScannedPeer = { name: SCRIPTS, at, grants, operations: new Map(), exposed: new Set() };
   addOperation(fields, peer, { name: SCRIPT_OPERATION }, false);
   addHostControls(fields, peer);

@@ -57,7 +57,7 @@ export async function addConfig(scan: Scan, config: Config): Promise<Project> {
   for (const [name, operations] of called) {
     project.peers.set(name, await addPeer(fields, name, project.peers.size, operations));
   }
-  if (config.scripts) await scriptsOf(project);
+  if (config.scripts ?? config.mcpServers) await scriptsOf(project);
   addClients(project);
   addKeys(fields);
   return project;
