@@ -5,11 +5,10 @@
 import { syncBuiltinESMExports } from 'node:module';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import { quote, suggest } from '../../../shared/options.js';
-import type { Config } from '../../config/types.js';
-import { grantTableOf } from '../../core/loading/grant-table.js';
-import { mergeLimits } from '../../core/api/option-rules.js';
-import type { ScriptSettings } from '../../serve/mcp/script-tool.js';
+import type { ConfiguredServer } from '../../config/configured-servers.js';
+import type { ConfiguredHost } from '../../config/types.js';
+import type { ServerSet } from '../../serve/mcp/servers/server-set.js';
+import { Redactor } from '../../support/redaction/redactor.js';
 import { describeFailure } from '../describe-failure.js';
 import { configFlag } from '../flags.js';
 import { printNote, warn } from '../output.js';
@@ -28,31 +27,23 @@ function reserveStandardOutput(): NodeJS.WriteStream {
   return stdout;
 }
 
-async function scriptSettingsOf(config: Config): Promise<ScriptSettings> {
-  const { grantsOf } = await import('../../config/configured-grants.js');
-  const { configError } = await import('../../config/read-config.js');
-  const { scripts = {} } = config;
-  const grants = await grantsOf(config, ['scripts', 'grants'], scripts.grants);
-  const table = grantTableOf(grants);
-  const granted = [...table.keys()];
-  const describe = new Map(Object.entries(scripts.describe ?? {}));
-  for (const name of describe.keys()) {
-    if (granted.includes(name)) continue;
-    throw configError(config, ['scripts', 'describe', name], `is not a grant; ${suggest(name, granted)}`);
-  }
-  for (const [name, { traits }] of table) {
-    if (!describe.has(name) && !traits)
-      warn(`the model is not told what ${quote(name)} does; add it to scripts.describe`);
-  }
-  const limits = mergeLimits(config.limits ?? {}, scripts.limits, 'scripts');
-  const { isolation, locale, timeZone, modules, record = config.ledger?.record } = scripts;
-  return { grants, describe, limits, isolation, locale, timeZone, modules, record };
+/** The MCP client's library is loaded only for a config that has servers. */
+async function serverSetOf(
+  { config, redact }: ConfiguredHost,
+  servers: ConfiguredServer[],
+  version: string,
+): Promise<ServerSet | undefined> {
+  if (servers.length === 0) return undefined;
+  const { ServerSet } = await import('../../serve/mcp/servers/server-set.js');
+  return new ServerSet(config, servers, { version, redactor: new Redactor(redact), print: printNote });
 }
 
 async function mcp(flags: McpFlags, version: string): Promise<void> {
   const output = reserveStandardOutput();
   const { readConfig } = await import('../../config/read-config.js');
   const { openConfig } = await import('../../config/open-config.js');
+  const { scriptSettingsOf } = await import('../../config/configured-scripts.js');
+  const { serversOf } = await import('../../config/configured-servers.js');
   const { operationTools } = await import('../../serve/mcp/operation-tools.js');
   const { scriptTool } = await import('../../serve/mcp/script-tool.js');
   const { serveTools } = await import('../../serve/mcp/server.js');
@@ -60,16 +51,27 @@ async function mcp(flags: McpFlags, version: string): Promise<void> {
   const config = await readConfig(flags.config);
   // An MCP client may start the server in any folder, and a script's packages are resolved from the working one.
   process.chdir(dirname(config.file));
-  await using opened = await openConfig(config);
+  if (config.mcpServers && !flags.scripts)
+    warn('the mcpServers are for scripts, and start only with --scripts');
+  const servers = flags.scripts ? await serversOf(config) : [];
+  const secrets = servers.flatMap((server) => [...server.secrets, ...server.possibleSecrets]);
+  await using opened = await openConfig(config, { secrets });
   const listed = [...opened.peers.values()].map(({ peer, exposed }) => operationTools(peer, exposed, warn));
   const tools = (await Promise.all(listed)).flat();
-  if (flags.scripts) tools.push(scriptTool(opened.host, await scriptSettingsOf(config)));
+  const settings = flags.scripts && (await scriptSettingsOf(config, warn));
+
+  await using serverSet = await serverSetOf(opened, servers, version);
+  const stopped = stopRequested();
+  const serverTools = await Promise.race([serverSet?.start() ?? {}, stopped]);
+  if (!serverTools) return;
+  if (settings)
+    tools.push(scriptTool(opened.host, { ...settings, tools: { ...settings.tools, ...serverTools } }));
 
   await serveTools(tools, {
     input: process.stdin,
     output,
     version,
-    stopped: stopRequested(),
+    stopped,
     warn,
     onFailure: (tool, error) => printNote(`${tool}: ${describeFailure(error)}`),
   });
@@ -80,6 +82,9 @@ export function defineMcp(program: Command): void {
     .command('mcp')
     .description("serve the config's peers to an agent as MCP tools, over standard input and output")
     .addOption(configFlag())
-    .option('--scripts', 'add a tool that runs scripts that the model wrote')
+    .option(
+      '--scripts',
+      'add a tool that runs scripts that the model wrote, with the tools of the mcpServers',
+    )
     .action((flags: McpFlags) => mcp(flags, program.version() ?? ''));
 }

@@ -3,10 +3,13 @@
  * @module
  */
 import { quote } from '../../../shared/options.js';
+import type { LogEntry } from '../../../shared/receipt.js';
+import { inputFrom, refuseOtherArguments } from '../../agent/script-input.js';
 import { describeOperations } from '../../core/api/descriptions.js';
 import type { Peer } from '../../core/api/types.js';
-import { inputFrom, refuseOtherArguments, toolNameOf, type Tool, type Warn } from './tool.js';
-import { isTooDeep, MAX_SCHEMA_DEPTH, toolInputOf } from './input-schema.js';
+import { describeLog, resultReply } from './replies.js';
+import { toolNameOf, type Tool, type Warn } from './tool.js';
+import { isTooDeep, MAX_SCHEMA_DEPTH, parseJsonText, toolInputOf } from './schemas/input-schema.js';
 
 type Description = Awaited<ReturnType<typeof describeOperations>>[number];
 
@@ -27,10 +30,12 @@ function toolFor(peer: Peer, described: Description, warn: Warn): Tool {
   return {
     listing: { name, description: description ?? `Calls the operation ${origin}.`, inputSchema: schema },
     origin,
-    isScript: false,
-    call(args, options) {
-      if (isWrapped) refuseOtherArguments(args, ['input']);
-      return peer.call(operation, inputFrom(isWrapped ? args.input : args), options);
+    async call(sent, { signal, tags, report }) {
+      if (isWrapped) refuseOtherArguments(sent, ['input']);
+      const args = parseJsonText(sent, schema);
+      const input = inputFrom(isWrapped ? args.input : args);
+      const onLog = report && ((entry: LogEntry) => report(describeLog(entry)));
+      return { reply: resultReply(await peer.call(operation, input, { signal, tags, onLog })) };
     },
   };
 }

@@ -11,6 +11,7 @@ import type { LogEntry, Receipt } from '../../../shared/receipt.js';
 import { locationOf } from '../../support/source-location.js';
 import { encodeValue } from '../../../shared/values/encode.js';
 import { nodeBase64 } from '../../../shared/values/node-base64.js';
+import { publicCauseOf, wholeMessageOf } from '../../agent/result.js';
 import { describeDropped } from '../../core/api/describe-dropped.js';
 import type { CallResult } from '../../core/api/types.js';
 import { MAX_REPLY_BYTES } from './tool.js';
@@ -19,24 +20,23 @@ import { MAX_REPLY_BYTES } from './tool.js';
 const MAX_DETAIL_BYTES = 4096;
 const MAX_LOG_BYTES = 8192;
 
-const NOTHING = 'The call succeeded, and returned nothing.';
-const NOTHING_FROM_SCRIPT = `${NOTHING} For a result, end the script with \`return\`, as in \`return await main()\`.`;
+export const NOTHING = 'The call succeeded, and returned nothing.';
 
-/** The real message may quote an error of Node's, with a path. */
-const CRASHED = "the call was lost to a fault on the server's side; the server's log has the cause";
-
-function textBlock(text: string): TextContent {
+export function textBlock(text: string): TextContent {
   return { type: 'text', text };
 }
 
-function metaOf(receipt: Receipt | undefined): CallToolResult['_meta'] {
+export function metaOf(receipt: Receipt | undefined): CallToolResult['_meta'] {
   return receipt && { 'peerward/receiptId': receipt.id };
 }
 
-function describeLogs(logs: LogEntry[] = []): string[] {
+export function describeLog({ level, message }: LogEntry): string {
+  return `[${level}] ${message}`;
+}
+
+export function describeLogs(logs: LogEntry[] = []): string[] {
   if (logs.length === 0) return [];
-  const lines = logs.map(({ level, message }) => `[${level}] ${message}`);
-  return [`Logs:\n${boundReason(lines.join('\n'), MAX_LOG_BYTES)}`];
+  return [`Logs:\n${logs.map(describeLog).join('\n')}`];
 }
 
 function describeLine(error: PeerwardError): string[] {
@@ -45,14 +45,6 @@ function describeLine(error: PeerwardError): string[] {
   const { file, line, column, text } = location;
   const place = `at ${boundReason(file)}:${line}:${column}`;
   return text === undefined ? [place] : [place, `  ${line} | ${boundReason(text.trim())}`];
-}
-
-/** The error's cause, if it comes from the sandbox or the compiler. A deeper cause may be a grant's, and is not shown. */
-function publicCauseOf(error: PeerwardError): Error | undefined {
-  const { code, cause } = error;
-  const isAboutSource = code === 'ERR_LOAD' && locationOf(error) !== undefined;
-  const isPublic = code === 'ERR_THROWN' || code === 'ERR_CONTRACT' || isAboutSource;
-  return isPublic && cause instanceof Error ? cause : undefined;
 }
 
 function describePublicCause(error: PeerwardError): string[] {
@@ -73,10 +65,10 @@ function messageForModel({ message }: PeerwardError): string {
 
 export function failureReply(error: PeerwardError): CallToolResult {
   const lines = [
-    `${error.code}: ${error.code === 'ERR_CRASHED' ? CRASHED : messageForModel(error)}`,
+    `${error.code}: ${error.code === 'ERR_CRASHED' ? wholeMessageOf(error) : messageForModel(error)}`,
     ...describeLine(error),
     ...describePublicCause(error),
-    ...describeLogs(error.logs),
+    ...describeLogs(error.logs).map((text) => boundReason(text, MAX_LOG_BYTES)),
   ];
   return { isError: true, content: [textBlock(lines.join('\n'))], _meta: metaOf(error.receipt) };
 }
@@ -92,16 +84,11 @@ function checkSize(text: string, receipt: Receipt): void {
   throw Object.assign(error, { receipt });
 }
 
-/** A script's reply is text alone, since some clients show only structured content where there is any. */
-export function resultReply(
-  { value, logs, receipt }: CallResult<unknown>,
-  isScript: boolean,
-): CallToolResult {
+export function resultReply({ value, receipt }: CallResult<unknown>): CallToolResult {
   const text = encodeValue(value, 'result', nodeBase64);
   checkSize(text, receipt);
-  const texts = isScript ? [text || NOTHING_FROM_SCRIPT, ...describeLogs(logs)] : [text || NOTHING];
+  const texts = [text || NOTHING];
   if (receipt.dropped) texts.push(`Warning: ${describeDropped(receipt.dropped)}.`);
-  const content = texts.map(textBlock);
-  const reply = { content, _meta: metaOf(receipt) };
-  return isScript || text === '' ? reply : { ...reply, structuredContent: JSON.parse(text) as unknown };
+  const reply = { content: texts.map(textBlock), _meta: metaOf(receipt) };
+  return text === '' ? reply : { ...reply, structuredContent: JSON.parse(text) as unknown };
 }

@@ -1,118 +1,73 @@
 /**
- * The tool that runs a script of the model's, and tells the model what such a script can use.
+ * The tool that runs a script of the model's. `peerward/agent` runs it, and this puts the outcome in words.
  * @module
  */
-import { NODE_MODULES } from '../../../shared/node-modules.js';
-import { DEFAULT_LOCALE, DEFAULT_TIME_ZONE } from '../../../shared/worker-messages.js';
-import { PeerwardError } from '../../../shared/errors.js';
-import { grantTableOf } from '../../core/loading/grant-table.js';
-import { DEFAULT_TIMEOUT_MS, sizeLimitsOf } from '../../core/api/option-rules.js';
-import type { Host, RunOptions } from '../../core/api/types.js';
-import { inputFrom, refuseOtherArguments, type Tool } from './tool.js';
-import { describeBuiltIn } from './built-in-grants.js';
-import { ANY_INPUT } from './input-schema.js';
+import type { CallToolResult } from '@modelcontextprotocol/server';
+import { SCRIPT_INPUT_SCHEMA } from '../../agent/script-input.js';
+import { ScriptRunner, type RunnerSettings } from '../../agent/script-runner.js';
+import type { CodeError, CodeEvent, CodeResult, ToolCall } from '../../agent/types.js';
+import type { Host } from '../../core/api/types.js';
+import { describeLog, describeLogs, metaOf, NOTHING, textBlock } from './replies.js';
+import type { Tool } from './tool.js';
 
-export interface ScriptSettings extends Pick<
-  RunOptions,
-  'grants' | 'limits' | 'isolation' | 'locale' | 'timeZone' | 'modules' | 'record'
-> {
-  /** What each grant does, by its full name. */
-  describe: ReadonlyMap<string, string>;
+const STATUS_WORDS: Record<ToolCall['status'], string> = {
+  completed: 'completed',
+  failed: 'failed',
+  unknown: 'outcome unknown',
+  refused: 'not run',
+  pending: 'not run',
+};
+
+/** A tool's input is left out, since a client shows these lines as they come. */
+function describeEvent(event: CodeEvent): string {
+  if (event.type === 'log') return describeLog(event);
+  return `${event.tool}: ${event.type === 'tool-start' ? 'started' : STATUS_WORDS[event.status]}`;
 }
 
-const INTRODUCTION = [
-  'Runs JavaScript or TypeScript in a sandbox, and gives its result and its console output.',
-  'The script is the body of an async function that sees `input` and `host`.',
-  'Use `return` for the result, which must be JSON.',
-  'Await all work whose result you need. Nothing is kept between scripts.',
-].join(' ');
-
-const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
-
-function describeEnvironment({
-  locale = DEFAULT_LOCALE,
-  timeZone = DEFAULT_TIME_ZONE,
-}: ScriptSettings): string {
-  const nodeModules = NODE_MODULES.filter((name) => !name.includes('/'));
-  return [
-    'It has standard JavaScript with Intl, console, timers, Buffer, and web APIs such as URL, streams and crypto.subtle.',
-    `Of Node's modules it has only these, with \`await import("node:name")\`: ${nodeModules.join(', ')}.`,
-    'It has no require, and no network or files but through what is listed below.',
-    `The locale is ${locale} and the time zone is ${timeZone}. The clock moves only while the script waits.`,
-  ].join(' ');
+function describeError({ code, message, line, source, status, data }: CodeError): string[] {
+  const lines = [`${code}: ${message}`];
+  if (line !== undefined) lines.push(`at line ${line}`);
+  if (source !== undefined) lines.push(`  ${line} | ${source}`);
+  if (status !== undefined) lines.push(`Status: ${status}`);
+  if (data !== undefined) lines.push(`Data: ${JSON.stringify(data)}`);
+  return lines;
 }
 
-function describeLimits({ limits = {}, isolation = 'thread' }: ScriptSettings): string {
-  const { timeoutMs = DEFAULT_TIMEOUT_MS, cpuMs = timeoutMs } = limits;
-  const { memoryMb, grantCalls } = sizeLimitsOf(limits, isolation);
-  const time = `${timeoutMs} ms in all, ${Math.min(cpuMs, timeoutMs)} ms of computing`;
-  return `Limits: ${time}, ${memoryMb} MB of memory, ${grantCalls} calls of host functions, and a result under 1 MiB.`;
-}
-
-function describeModules({ modules = [] }: ScriptSettings): string {
-  if (modules.length === 0) return 'No package can be imported.';
-  return `These packages can be imported, with \`await import("name")\`: ${modules.join(', ')}.`;
-}
-
-/** The expression by which a script reaches a grant. */
-function accessTo(grant: string): string {
-  const steps = grant
-    .split('.')
-    .map((key) => (IDENTIFIER.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`));
-  return `host${steps.join('')}`;
-}
-
-function describeGrants({ grants, describe }: ScriptSettings): string {
-  const lines = [...grantTableOf(grants)].map(([name, { traits }]) => {
-    const words = [traits && describeBuiltIn(name, traits), describe.get(name)?.trim()]
-      .filter(Boolean)
-      .join(' ');
-    const use = traits?.global === 'fetch' ? 'the global fetch(url, init)' : `${accessTo(name)}(argument)`;
-    return `- ${use}${words ? `: ${words}` : ''}`;
+/** `said` is the script's own error, which often is that of a tool. */
+function describeToolCalls(calls: ToolCall[], said = ''): string[] {
+  if (calls.length === 0) return [];
+  const lines = calls.map(({ tool, status, input, error, count }) => {
+    const call = count === undefined ? `${tool}(${JSON.stringify(input) ?? ''})` : `${count} more of ${tool}`;
+    const reason = error && !said.includes(error.message) ? ` ${JSON.stringify(error)}` : '';
+    return `[${STATUS_WORDS[status]}] ${call}${reason}`;
   });
-  if (lines.length === 0) return '`host` has no functions.';
-  return ['Each function of `host` takes at most one JSON argument, and returns a promise:', ...lines].join(
-    '\n',
-  );
+  return [`Tool calls:\n${lines.join('\n')}`];
 }
 
-/** `settings.limits` must include the host's, since they are told to the model. */
-export function scriptTool(host: Host, settings: ScriptSettings): Tool {
-  const { grants, limits, isolation, locale, timeZone, modules, record } = settings;
-  const paragraphs = [describeLimits(settings), describeModules(settings), describeGrants(settings)];
+/** It is text alone, since some clients show only structured content where there is any. */
+function replyTo({ value, error, logs, toolCalls }: CodeResult): CallToolResult {
+  if (error) {
+    const lines = [
+      ...describeError(error),
+      ...describeToolCalls(toolCalls, error.message),
+      ...describeLogs(logs),
+    ];
+    return { isError: true, content: [textBlock(lines.join('\n'))] };
+  }
+  const unknown = toolCalls.filter(({ status }) => status === 'unknown');
+  const texts = [JSON.stringify(value) ?? NOTHING, ...describeLogs(logs), ...describeToolCalls(unknown)];
+  return { content: texts.map(textBlock) };
+}
+
+export function scriptTool(host: Host, settings: RunnerSettings): Tool {
+  const runner = new ScriptRunner(host, settings);
   return {
-    listing: {
-      name: 'run_script',
-      description: [INTRODUCTION, describeEnvironment(settings), ...paragraphs].join('\n\n'),
-      inputSchema: {
-        type: 'object',
-        properties: {
-          script: { type: 'string', description: 'The body of an async function.' },
-          input: ANY_INPUT,
-        },
-        required: ['script'],
-        additionalProperties: false,
-      },
-    },
+    listing: { name: 'run_script', description: runner.description, inputSchema: SCRIPT_INPUT_SCHEMA },
     origin: 'the script tool',
-    isScript: true,
-    call(args, options) {
-      if (typeof args.script !== 'string') {
-        throw new PeerwardError('ERR_OPTIONS', 'the argument "script" must be a string that holds the code');
-      }
-      refuseOtherArguments(args, ['script', 'input']);
-      const input = inputFrom(args.input);
-      return host.run(args.script, {
-        ...options,
-        input,
-        grants,
-        limits,
-        isolation,
-        locale,
-        timeZone,
-        modules,
-        record,
-      });
+    async call(args, { signal, tags, report }) {
+      const onEvent = report && ((event: CodeEvent) => report(describeEvent(event)));
+      const { result, receipt, error } = await runner.run(args, { abortSignal: signal, tags, onEvent });
+      return { reply: { ...replyTo(result), _meta: metaOf(receipt) }, error };
     },
   };
 }

@@ -4,14 +4,21 @@
  * @module
  */
 import type { Readable, Writable } from 'node:stream';
-import { ProtocolError, ProtocolErrorCode, Server, type CallToolResult } from '@modelcontextprotocol/server';
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type CallToolResult,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { PeerwardError } from '../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import { quote, suggest } from '../../../shared/options.js';
 import { boundReason } from '../../../shared/reason.js';
-import { failureReply, resultReply } from './replies.js';
-import { toolsByName, type Arguments, type Tool, type Warn } from './tool.js';
+import { Progress } from './progress.js';
+import { failureReply } from './replies.js';
+import { toolsByName, type Arguments, type Outcome, type Tool, type ToolCall, type Warn } from './tool.js';
 
 interface ServeOptions {
   input: Readable;
@@ -32,24 +39,50 @@ const OVERFLOW = /^ReadBuffer exceeded/;
 
 const TOO_LONG = `the client sent a message of more than ${MAX_MESSAGE_BYTES / BYTES_PER_MB} MiB; pass large data through a grant`;
 
+async function outcomeOf(tool: Tool, args: Arguments, call: ToolCall): Promise<Outcome> {
+  try {
+    return await tool.call(args, call);
+  } catch (cause) {
+    // The SDK would send any other error's message to the client.
+    const error =
+      cause instanceof PeerwardError
+        ? cause
+        : new PeerwardError('ERR_CRASHED', 'the server failed', { cause });
+    return { reply: failureReply(error), error };
+  }
+}
+
+function progressOf({ _meta, notify, signal }: ServerContext['mcpReq']): Progress | undefined {
+  const progressToken = _meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  return new Progress(async (update) => {
+    if (!signal.aborted)
+      await notify({ method: 'notifications/progress', params: { progressToken, ...update } });
+  });
+}
+
 function createServer(tools: ReadonlyMap<string, Tool>, { version, onFailure }: ServeOptions): Server {
-  async function answer(name: string, args: Arguments, signal: AbortSignal): Promise<CallToolResult> {
+  async function answer(
+    name: string,
+    args: Arguments,
+    request: ServerContext['mcpReq'],
+  ): Promise<CallToolResult> {
     const tool = tools.get(name);
     if (!tool) {
       const message = `there is no tool ${quote(name)}; ${suggest(name, [...tools.keys()])}`;
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, boundReason(message));
     }
-    try {
-      return resultReply(await tool.call(args, { signal, tags: { via: 'mcp', tool: name } }), tool.isScript);
-    } catch (cause) {
-      // The SDK would send any other error's message to the client.
-      const error =
-        cause instanceof PeerwardError
-          ? cause
-          : new PeerwardError('ERR_CRASHED', 'the server failed', { cause });
-      if (!signal.aborted) onFailure(name, error);
-      return failureReply(error);
-    }
+    const { signal } = request;
+    const progress = progressOf(request);
+    const report = progress && ((line: string) => progress.report(line));
+    const { reply, error } = await outcomeOf(tool, args, {
+      signal,
+      tags: { via: 'mcp', tool: name },
+      report,
+    });
+    await progress?.end();
+    if (error && !signal.aborted) onFailure(name, error);
+    return reply;
   }
 
   const server = new Server({ name: 'peerward', version }, { capabilities: { tools: {} } });
@@ -57,7 +90,7 @@ function createServer(tools: ReadonlyMap<string, Tool>, { version, onFailure }: 
     tools: [...tools.values()].map(({ listing }) => listing),
   }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
-    const reply = await answer(params.name, params.arguments ?? {}, mcpReq.signal);
+    const reply = await answer(params.name, params.arguments ?? {}, mcpReq);
     // For a revision whose structured content must be an object, this puts any other value under `result`.
     return server.projectCallToolResult(reply, undefined);
   });

@@ -1,28 +1,35 @@
 /**
- * The interface of a tool, and the checks on the list of tools and on a call's arguments. Only the outline of the
- * arguments is checked here: the sandbox does the rest.
+ * The interface of a tool, and the checks on the list of tools.
  * @module
  */
-import type { Tool as Listing } from '@modelcontextprotocol/server';
+import type { CallToolResult, Tool as Listing } from '@modelcontextprotocol/server';
 import { PeerwardError } from '../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../shared/limits.js';
 import { quote } from '../../../shared/options.js';
-import { decodeValue } from '../../../shared/values/decode.js';
-import { tooDeep } from '../../../shared/values/format.js';
-import { nodeBase64 } from '../../../shared/values/node-base64.js';
-import type { CallOptions, CallResult } from '../../core/api/types.js';
 
 export type Arguments = Record<string, unknown>;
 
 export type Warn = (text: string) => void;
 
+export interface ToolCall {
+  signal: AbortSignal;
+  tags: Record<string, string>;
+  /** Tells the client of a step, in a redacted line. It is absent unless the client asked for progress. */
+  report: ((line: string) => void) | undefined;
+}
+
+export interface Outcome {
+  reply: CallToolResult;
+  /** The whole error of a failure, of which the reply has a part. */
+  error?: PeerwardError | undefined;
+}
+
 export interface Tool {
   listing: Listing;
   /** Where the tool comes from, for messages to whoever wrote the config. */
   origin: string;
-  /** Whether the model wrote the code, and so wants to read its logs. */
-  isScript: boolean;
-  call(args: Arguments, options: Pick<CallOptions, 'signal' | 'tags'>): Promise<CallResult<unknown>>;
+  /** A failure may also be thrown. */
+  call(args: Arguments, call: ToolCall): Promise<Outcome>;
 }
 
 /** Largest result or list of tools, as JSON. The official client hangs up on a message of 10 MiB. */
@@ -72,35 +79,4 @@ export function toolsByName(tools: Tool[], warn: Warn): ReadonlyMap<string, Tool
     );
   }
   return byName;
-}
-
-/** Refuses unknown arguments. Ignoring one would give the model a wrong answer and no hint why. */
-export function refuseOtherArguments(args: Arguments, known: string[]): void {
-  const other = Object.keys(args).find((name) => !known.includes(name));
-  if (other === undefined) return;
-  const advice = `this tool takes only ${known.map(quote).join(' and ')}, so put the data inside "input"`;
-  throw refuse(`there is no argument ${quote(other)}; ${advice}`);
-}
-
-/** From here up, JSON is written with an exponent, so the number is a measure and not an id. */
-const EXPONENT_FORM_FROM = 1e21;
-
-/** The MCP library has already parsed the text, so a whole number past 2^53 may have been rounded. */
-function refuseInexact(_key: string, value: unknown): unknown {
-  const size = typeof value === 'number' ? Math.abs(value) : 0;
-  const mayBeRounded = size > Number.MAX_SAFE_INTEGER && size < EXPONENT_FORM_FROM;
-  if (!mayBeRounded && size !== Infinity) return value;
-  throw new PeerwardError(
-    'ERR_VALUE',
-    'the input has a number that is too large to be exact; send it as a string',
-  );
-}
-
-/** Reads parsed JSON as the text of a value is read, so that `{"$bytes":…}` arrives as bytes. */
-export function inputFrom(json: unknown): unknown {
-  try {
-    return decodeValue(JSON.stringify(json, refuseInexact) ?? '', 'the input', nodeBase64);
-  } catch (error) {
-    throw error instanceof RangeError ? tooDeep('the input') : error;
-  }
 }

@@ -139,8 +139,8 @@ test('the script tool tells a model of the built-in grants', async () => {
   const folder = projectWith({ scripts: { grants } }, { 'a.txt': 'text' });
   const { call, listed, stderr } = await connect(folder, { flags: ['--scripts'] });
   const { description } = (await listed()).run_script;
-  expect(description).toContain('the global fetch(url, init): reaches only https://a.example');
-  expect(description).toMatch(/host\.workspace\.patch\(argument\): .*Only dry runs/);
+  expect(description).toContain('the global fetch(url, init). It reaches only https://a.example');
+  expect(description).toMatch(/Only dry runs.*\s+patch\(/);
   expect(description).not.toMatch(/none of .*fetch/);
   expect((await call('run_script', { script: 'return host.workspace.read({ path: "a.txt" })' })).text).toBe(
     '"text"',

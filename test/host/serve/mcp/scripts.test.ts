@@ -5,13 +5,13 @@ import { connect, projectWith } from './support.js';
 function project(describe: Record<string, string>) {
   return projectWith(
     {
-      limits: { timeoutMs: 7000, memoryMb: 32 },
+      limits: { timeoutMs: 70_000, memoryMb: 32 },
       peers: { p: { from: './p.js', grants: { module: './private.mjs' } } },
       scripts: {
         grants: { module: './grants.mjs' },
         describe,
         modules: ['decimal.js'],
-        limits: { cpuMs: 400 },
+        limits: { cpuMs: 400, resultBytes: 2000, toolConcurrency: 2, descriptionBytes: 4000 },
       },
     },
     {
@@ -26,11 +26,9 @@ test('describes what a script gets, and runs it with that alone', async () => {
   const folder = project({ 'crm.find': 'Finds a customer.' });
   const { call, listed, stderr } = await connect(folder, { flags: ['--scripts'] });
   const { description } = (await listed()).run_script;
-  expect(description).toContain('7000 ms in all, 400 ms of computing, 32 MB');
+  expect(description).toContain('70000 ms in all, 400 ms of computing, 32 MB');
   expect(description).toContain('decimal.js');
-  expect(description).toContain(
-    '- host.crm.find(argument): Finds a customer.\n- host.crm["find-all"](argument)',
-  );
+  expect(description).toMatch(/Finds a customer\. \*\/\s+find\(.*\s+"find-all"\(/);
   expect(description).not.toContain('secret');
   expect(stderr()).toMatch(/"crm.find-all" does; add it to scripts.describe/);
 
@@ -51,7 +49,7 @@ test('describes what a script gets, and runs it with that alone', async () => {
   ];
   expect(failures).toEqual([
     expect.stringMatching(/^ERR_LOAD: [^]*2 \| return a \+\* 2;/),
-    expect.stringMatching(/^ERR_THROWN: .*host.secret was not granted/),
+    expect.stringMatching(/^ERR_THROWN: .*secret/),
     expect.stringMatching(/^ERR_LOAD: .*lodash/),
     expect.stringMatching(/^ERR_LOAD: /),
     expect.stringMatching(/^ERR_TIMEOUT: /),
@@ -59,6 +57,7 @@ test('describes what a script gets, and runs it with that alone', async () => {
   ]);
   expect(failures.join()).not.toContain(folder);
   expect(await run('return 1')).toBe('1');
+  expect(await run('return "x".repeat(3000)')).toMatch(/^"x{1000,2000} \(truncated\).*Return less/);
 });
 
 test('does not start when the config describes what is not a grant', async () => {

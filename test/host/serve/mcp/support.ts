@@ -15,11 +15,12 @@ export function projectWith(config: object, files: Record<string, string> = {}) 
 }
 
 /** Starts the server as an agent does: from another folder. */
-export async function connect(folder: string, { flags = [] as string[], isModern = false } = {}) {
+export async function connect(folder: string, { flags = [] as string[], isModern = false, env = {} } = {}) {
   const transport = new StdioClientTransport({
     command: process.execPath,
     args: [CLI, 'mcp', '--config', join(folder, 'peerward.json'), ...flags],
     cwd: tmpdir(),
+    env,
     stderr: 'pipe',
   });
   let stderr = '';
