@@ -46,6 +46,9 @@ const VARIABLE = /\$\{(?:([a-z]{1,16}):(?!-))?([A-Za-z_][\w.-]{0,127}|\/)(?::-([
 /** A shorter value is more likely to be a word that an error needs than a secret. */
 const MIN_POSSIBLE_SECRET_LENGTH = 8;
 
+/** In a field's line, where all other values are masked. */
+const LEADING_ZERO = /[\s[,]0[\dxo][\da-f]*(?![\w:-])/i;
+
 const AUTHORIZATION_SCHEME = /^(?:Bearer|Basic|Token) +/i;
 
 function editorVariables(folder: string): Map<string, string> {
@@ -154,6 +157,11 @@ class ServerReader {
   }
 
   #expand(field: FieldPath, text: string): string {
+    if (/^\d+$/.test(text) && LEADING_ZERO.test(this.config.locate(this.#pathTo(field), true).text ?? ''))
+      throw this.#refuse(
+        field,
+        'YAML reads this as a number, which loses its leading zero; put it in quotes',
+      );
     return text.replace(VARIABLE, (_found, kind: string | undefined, name: string, fallback?: string) => {
       if (kind !== undefined && kind !== 'env') {
         const advice = 'name an environment variable, as ${NAME}';

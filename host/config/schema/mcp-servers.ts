@@ -24,9 +24,12 @@ const NO_SIGN_IN = 'peerward cannot sign in to a server; remove this, and give a
 const NO_SANDBOX =
   'peerward does not confine a server; remove this, or make the command one that confines it';
 
-const NOT_A_VALUE = 'must be text, a number, true or false';
+const NOT_A_VALUE = 'must be text in quotes, a whole number, true or false';
 
-const aScalar = z.union([z.string(), z.number(), z.boolean()], { error: NOT_A_VALUE }).transform(String);
+/** Any other number may not come out as it was typed: a version 1.10 would be 1.1. */
+const aScalar = z
+  .union([z.string(), z.int({ error: NOT_A_VALUE }), z.boolean()], { error: NOT_A_VALUE })
+  .transform(String);
 
 function aValue(folder: string): z.ZodType<string | SecretReference> {
   const secret = aSecret(folder, 'Where a secret is.');

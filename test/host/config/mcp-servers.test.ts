@@ -64,3 +64,16 @@ test("a variable's value arrives as it is, and is not read for variables again",
     { seed: 1 },
   );
 });
+
+test('a number that would not arrive as it was typed is refused', async () => {
+  async function read(value: string) {
+    const text = `mcpServers:\n  s: { command: x, args: ['007', ${value}], env: { ID: ${value} } }`;
+    const [{ target }] = await serversOf(await readConfig(join(folderWith({ 'c.yaml': text }), 'c.yaml')));
+    return [...target.args, target.env.ID];
+  }
+  for (const value of ['1.10', '012345678901', '0x1F', '12345678901234567890']) {
+    await expect(read(value), value).rejects.toThrow(/in quotes/);
+    expect(await read(`"${value}"`)).toEqual(['007', value, value]);
+  }
+  expect(await read('0')).toEqual(['007', '0', '0']);
+});

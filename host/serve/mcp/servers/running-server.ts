@@ -4,7 +4,6 @@
  * @module
  */
 import {
-  ProtocolError,
   StreamableHTTPClientTransport,
   type CallToolRequestParams,
   type CallToolResult,
@@ -33,7 +32,7 @@ const DEFAULT_START_TIMEOUT_MS = 30_000;
 /** How long a server over HTTP gets to hear that its session has ended. */
 const END_SESSION_MS = 750;
 
-const MAX_PROBLEM_BYTES = 1024;
+const MAX_PROBLEM_BYTES = 4096;
 
 /** With these, a server refuses a session that it no longer knows. The specification has 404, and many use 400. */
 const LOST_SESSION_STATUSES = [400, 404];
@@ -93,18 +92,14 @@ export class RunningServer {
   }
 
   async callTool(params: CallToolRequestParams, signal: AbortSignal | undefined): Promise<CallToolResult> {
-    const { client, transport } = await this.#connected();
-    try {
-      const result = await client.callTool(params, { signal, timeout: NO_TIMEOUT_MS });
-      return withoutSecrets(result, this.#ownSecrets) as CallToolResult;
-    } catch (error) {
-      if (error instanceof ProtocolError || signal?.aborted) throw error;
-      const problem = `${this.#subject} failed: ${this.#shown(explain(error, transport))}`;
-      const hasLostSession =
-        transport.sessionId !== undefined && LOST_SESSION_STATUSES.includes(httpStatusOf(error) ?? 0);
-      if (hasLostSession) await client.close();
-      throw new Error(problem);
-    }
+    const connection = await this.#connected();
+    const result = await connection.client
+      .callTool(params, { signal, timeout: NO_TIMEOUT_MS })
+      .catch((error: unknown) => this.#fail(error, connection));
+    return withoutSecrets(
+      result,
+      result.isError ? this.options.redactor : this.#ownSecrets,
+    ) as CallToolResult;
   }
 
   async close(): Promise<void> {
@@ -113,6 +108,14 @@ export class RunningServer {
     if (transport instanceof StreamableHTTPClientTransport)
       await Promise.race([transport.terminateSession().catch(() => undefined), sleep(END_SESSION_MS)]);
     await client?.close();
+  }
+
+  /** The error that it throws has no cause, since that is not redacted and would reach the log. */
+  async #fail(error: unknown, { client, transport }: Connection): Promise<never> {
+    const problem = `${this.#subject} failed: ${this.#shown(explain(error, transport))}`;
+    if (transport.sessionId !== undefined && LOST_SESSION_STATUSES.includes(httpStatusOf(error) ?? 0))
+      await client.close();
+    throw new Error(problem);
   }
 
   #connected(): Promise<Connection> {

@@ -77,7 +77,7 @@ test('a server gets its own settings and secrets, and nobody reads those', async
     cwd: './work',
     envFile: '.env',
     env: { FIRST: { file: './key' }, SECOND: { env: 'OUTER' }, API_TOKEN: '${KEPT}', PORT: 80 },
-    includeTools: ['get.setting', 'matches', 'complain', 'compalin'],
+    includeTools: ['get.setting', 'matches', 'complain', 'reject', 'compalin'],
     autoApprove: ['matches'],
   };
   const folder = projectWith(
@@ -106,6 +106,7 @@ test('a server gets its own settings and secrets, and nobody reads those', async
     expect(setting.env[name]).toBe('[REDACTED]');
   }
   expect(await use('.complain()')).toMatch(/^ERR_THROWN: .*\[REDACTED\] was refused/);
+  expect(await use('.reject()')).toMatch(/^ERR_THROWN: .*\[REDACTED\] is stale/);
   expect(await use('.forbidden()')).toMatch(/^ERR_THROWN/);
   expect(stderr()).toMatch(/^\[a\.b c\] process \d+ has \[REDACTED\]$/m);
   expect(stderr()).toMatch(/warning: .*autoApprove: this has no effect/);

@@ -14,6 +14,7 @@ const tools = {
   }),
   matches: ({ name, reversed }) => text(String(process.env[name] === [...reversed].reverse().join(''))),
   complain: () => ({ ...text(`${process.env.FIRST} was refused`), isError: true }),
+  reject: () => ({ error: { code: -32603, message: `${process.env.FIRST} is stale` } }),
   crash: () => process.exit(7),
   wait: () => console.error('waiting'),
   forbidden: () => text('ran'),
@@ -56,7 +57,7 @@ for await (const line of createInterface({ input: process.stdin })) {
     });
   } else if (method === 'tools/call') {
     const result = tools[params.name](params.arguments);
-    if (result) send({ id, result });
+    if (result) send(result.error ? { id, ...result } : { id, result });
   } else if (method === 'notifications/cancelled') {
     console.error('cancelled');
   }
