@@ -4,8 +4,15 @@
  * @module
  */
 
-/** A parameter's name, or the keys that it takes out of an object. */
-export type ParameterShape = string | string[];
+/** The variable through which a prepared script reaches its `ScriptHelpers`. */
+export const HELPERS = '__script';
+
+export interface ParameterShape {
+  name?: string;
+  /** What it takes out of an object. */
+  keys?: string[];
+  hasDefault?: true;
+}
 
 export type Callback = (...inputs: unknown[]) => unknown;
 
@@ -26,7 +33,7 @@ export interface ScriptHelpers {
   import(specifier: string): Promise<object>;
 
   /** Makes each name a global variable, unless it is one. */
-  declare(names: string[]): void;
+  declare(global: object, names: string[]): void;
   /** Reads the script's own variable, or the given one of that name while the script's has no value. */
   ownOrGiven(read: () => unknown, name: 'input' | 'tools' | 'host', isVar: boolean): unknown;
 
@@ -34,8 +41,8 @@ export interface ScriptHelpers {
   keepValue(handler: unknown): unknown;
   keepFailure(handler: unknown): unknown;
 
-  /** Throws if a condition is a promise. */
-  tested(value: unknown): unknown;
+  /** Throws if `value` is a promise. `use` completes the sentence "The script …". */
+  notPromise(value: unknown, use: string): unknown;
   /** Wraps the callback of an array method that cannot wait for it. */
   refusePromises(callback: unknown, method: string): unknown;
   /** Wraps the callback of `forEach`, whose calls the next `runQueued` then makes one after another. */

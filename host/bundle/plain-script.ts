@@ -23,6 +23,7 @@ export async function bundleIfPlain(script: string): Promise<string | undefined>
   if ('problem' in asJavaScript || placesIn(asJavaScript).some(usesModules)) return undefined;
   // TypeScript's `f<T>(x)` is valid JavaScript too, where it is two comparisons.
   const asTypeScript = await parseScript(bundle, 'ts');
-  const differs = !('problem' in asTypeScript) && placesIn(asTypeScript).some(({ node }) => typeArgumentsOf(node));
+  const differs =
+    !('problem' in asTypeScript) && placesIn(asTypeScript).some(({ node }) => typeArgumentsOf(node));
   return differs ? undefined : bundle;
 }

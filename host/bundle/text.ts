@@ -4,8 +4,9 @@
  */
 import { readFileSync, statSync } from 'node:fs';
 import { PeerwardError } from '../../shared/errors.js';
-import { cleanText, endOf } from '../support/lines.js';
-import { setLocation } from '../support/source-location.js';
+import { cleanText } from '../support/lines.js';
+import { locationAt, setLocation } from '../support/source-location.js';
+import { describeProblem } from './job.js';
 import { SCRIPT_FILE_NAME } from './layout.js';
 import { MAX_TEXT_BYTES, MIB } from './limits.js';
 
@@ -19,11 +20,13 @@ export const IN_FENCE = 'The script is in a Markdown code fence; pass only the c
 
 /** Three backticks are valid JavaScript, which fails only as it runs, with a message that hides the cause. */
 export function refuseFence(script: string): void {
-  const code = script.trimStart();
-  if (!code.startsWith('```')) return;
-  const { line } = endOf(`${cleanText(script.slice(0, -code.length))}.`);
-  const error = new PeerwardError('ERR_LOAD', `${SCRIPT_FILE_NAME}:${line}:1: ${IN_FENCE}`, { fault: 'peer' });
-  setLocation(error, { file: SCRIPT_FILE_NAME, line, column: 1 });
+  if (!script.trimStart().startsWith('```')) return;
+  const text = cleanText(script);
+  const location = locationAt(SCRIPT_FILE_NAME, text, text.indexOf('`'));
+  const error = new PeerwardError('ERR_LOAD', describeProblem({ text: IN_FENCE, location }), {
+    fault: 'peer',
+  });
+  setLocation(error, location);
   throw error;
 }
 

@@ -3,6 +3,7 @@
  * It is kept beside the error, because an error's own fields belong to the peer that threw it.
  * @module
  */
+import { displayLine, endOf } from './lines.js';
 
 export interface SourceLocation {
   file: string;
@@ -11,6 +12,12 @@ export interface SourceLocation {
   column: number;
   /** The text of that line, where the source is known. */
   text?: string;
+}
+
+/** `text` has been through `cleanText`. An offset in the white space at its end counts as the end of its code. */
+export function locationAt(file: string, text: string, offset: number): SourceLocation {
+  const { line, column } = endOf(`${text.trimEnd().slice(0, offset)}.`);
+  return { file, line, column: column - 1, text: displayLine(text, line) ?? '' };
 }
 
 const locations = new WeakMap<object, SourceLocation>();

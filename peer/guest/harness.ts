@@ -87,7 +87,8 @@ export function startHarness(parts: EngineParts): Harness {
 
   const link: Pick<BundleLink, 'require' | 'script'> = {
     require: lazyModules.require,
-    script: (...inputs) => (lazyModules.load('script') as unknown as ScriptModule).start(link.require, ...inputs),
+    script: (...inputs) =>
+      (lazyModules.load('script') as unknown as ScriptModule).start(link.require, ...inputs),
   };
 
   const entries: Entries = {

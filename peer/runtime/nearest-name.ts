@@ -10,7 +10,10 @@ const MAX_NAME_LENGTH = 128;
 /** Letter case and separators make no difference. */
 function lettersOf(name: unknown): string {
   if (typeof name !== 'string') return '';
-  return name.slice(0, MAX_NAME_LENGTH).toLowerCase().replace(/[-_. ]/g, '');
+  return name
+    .slice(0, MAX_NAME_LENGTH)
+    .toLowerCase()
+    .replace(/[-_. ]/g, '');
 }
 
 /** The index of the nearest name, or -1 if none is near. */

@@ -4,8 +4,9 @@
  * @module
  */
 import type { AnyNode } from 'acorn';
+import { HELPERS } from '../../../shared/script-helpers.js';
 import type { Place } from '../../bundle/syntax/tree.js';
-import { type Edits, HELPERS } from './edits.js';
+import type { Edits } from './edits.js';
 import type { Names } from './names.js';
 import { asMethodCall, isFunction, isMember, isNamed, rootOf } from './nodes.js';
 import type { Script } from './read.js';
@@ -44,7 +45,12 @@ function givesPromise(node: AnyNode, names: Names): boolean {
   const call = names.valueOf(node);
   if (call.type !== 'CallExpression') return false;
   const isChained = /^(?:then|catch|finally)$/.test(asMethodCall(call)?.method ?? '');
-  return isChained || isMember(call.callee, 'Promise') || isTool(call.callee, names) || isAsyncFunction(call.callee, names);
+  return (
+    isChained ||
+    isMember(call.callee, 'Promise') ||
+    isTool(call.callee, names) ||
+    isAsyncFunction(call.callee, names)
+  );
 }
 
 /** Whether `node` is used for its truth or its kind alone, which for a promise is always the same. */
@@ -52,7 +58,8 @@ function isTested({ node, parent, key }: Place): boolean {
   const owner = parent?.node;
   switch (owner?.type) {
     case 'UnaryExpression':
-      return owner.operator === '!';
+      // As a statement, `!function () {}()` only starts the function.
+      return owner.operator === '!' && parent?.parent?.node.type !== 'ExpressionStatement';
     case 'LogicalExpression':
       return key === 'left' || isTestedOperand(parent as Place);
     case 'BinaryExpression': {
@@ -60,7 +67,10 @@ function isTested({ node, parent, key }: Place): boolean {
       return EQUALITY.has(owner.operator) && (other.type === 'Literal' || isNamed(other, 'undefined'));
     }
     case 'CallExpression':
-      return key === 'arguments' && (isNamed(owner.callee, 'Boolean') || isMember(owner.callee, 'Array', 'isArray'));
+      return (
+        key === 'arguments' &&
+        (isNamed(owner.callee, 'Boolean') || isMember(owner.callee, 'Array', 'isArray'))
+      );
     default:
       return key === 'test' || key === 'discriminant';
   }
@@ -69,6 +79,11 @@ function isTested({ node, parent, key }: Place): boolean {
 /** For `a && b`: whether the value of `b` is tested too. */
 function isTestedOperand(logical: Place): boolean {
   return logical.parent?.node.type === 'LogicalExpression' ? logical.key === 'left' : isTested(logical);
+}
+
+/** The promise would notice this too, but QuickJS would then give the line of the statement before. */
+function isDestructured({ parent, key }: Place): boolean {
+  return key === 'init' && parent?.node.type === 'VariableDeclarator' && parent.node.id.type !== 'Identifier';
 }
 
 /** What a function surely returns, if its body is one expression or ends with a `return`. */
@@ -82,7 +97,9 @@ function resultOf(callback: AnyNode): AnyNode | undefined {
 /** Whether the callback goes on working after it has returned. */
 function worksLater(callback: AnyNode, names: Names): boolean {
   const result = resultOf(names.valueOf(callback));
-  return isAsyncFunction(callback, names) || (result !== undefined && asMethodCall(result)?.method === 'then');
+  return (
+    isAsyncFunction(callback, names) || (result !== undefined && asMethodCall(result)?.method === 'then')
+  );
 }
 
 function guardCallback({ node, parent }: Place, names: Names, edits: Edits): void {
@@ -93,7 +110,8 @@ function guardCallback({ node, parent }: Place, names: Names, edits: Edits): voi
 
   if (NEVER_WAIT.has(method)) {
     const result = resultOf(names.valueOf(callback));
-    const isLate = isAsyncFunction(callback, names) || isTool(callback, names) || (result && givesPromise(result, names));
+    const isLate =
+      isAsyncFunction(callback, names) || isTool(callback, names) || (result && givesPromise(result, names));
     if (isLate) edits.pass(callback, 'refusePromises', method);
     return;
   }
@@ -111,7 +129,8 @@ function guardCallback({ node, parent }: Place, names: Names, edits: Edits): voi
 
 export function guardAwaits({ places, names }: Script, edits: Edits): void {
   for (const place of places) {
-    if (isTested(place) && givesPromise(place.node, names)) edits.pass(place.node, 'tested');
+    const use = isTested(place) ? 'tested it' : isDestructured(place) && 'destructured it';
+    if (use && givesPromise(place.node, names)) edits.pass(place.node, 'notPromise', use);
     guardCallback(place, names, edits);
   }
 }

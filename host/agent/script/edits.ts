@@ -3,10 +3,8 @@
  * @module
  */
 import type { AnyNode } from 'acorn';
+import { HELPERS } from '../../../shared/script-helpers.js';
 import { blank } from '../../bundle/syntax/tree.js';
-
-/** The variable through which a prepared script reaches its `ScriptHelpers`. */
-export const HELPERS = '__script';
 
 interface Span {
   start: number;
@@ -15,9 +13,13 @@ interface Span {
 
 interface Edit extends Span {
   text: string;
-  /** Orders the edits at one offset: what closes, from the inside out, then what opens, from the outside in. */
+  /** At one offset: what closes comes first, then what opens, and then a replacement. */
+  step: number;
+  /** Within a step. Wrappers close from the inside out, and open from the outside in. */
   rank: number;
 }
+
+const [CLOSES, OPENS, REPLACES] = [0, 1, 2];
 
 /** As JSON, and on one line. */
 export function literal(value: unknown): string {
@@ -27,6 +29,7 @@ export function literal(value: unknown): string {
 export class Edits {
   readonly #code: string;
   readonly #edits: Edit[] = [];
+  readonly #closings: Edit[] = [];
   /** Statements that run before the script's first. */
   readonly prelude: string[] = [];
 
@@ -36,11 +39,8 @@ export class Edits {
 
   /** Of two wrappers around the same span, the earlier one is outside. */
   wrap({ start, end }: Span, before: string, after: string): void {
-    const length = end - start;
-    const order = this.#edits.length / (this.#edits.length + 1);
-    const width = length + 1 - order;
-    this.#edits.push({ start, end: start, text: before, rank: 1 / width });
-    this.#edits.push({ start: end, end, text: after, rank: -1 / width });
+    this.#edits.push({ start, end: start, text: before, step: OPENS, rank: start - end });
+    this.#closings.push({ start: end, end, text: after, step: CLOSES, rank: end - start });
   }
 
   /** Makes the span the first argument of a helper. */
@@ -57,13 +57,15 @@ export class Edits {
   /** Any edit inside the span is dropped. */
   replace({ start, end }: Span, text: string): void {
     const lineBreaks = blank(this.#code.slice(start, end)).replaceAll(' ', '');
-    this.#edits.push({ start, end, text: text + lineBreaks, rank: Number.MAX_SAFE_INTEGER + start - end });
+    this.#edits.push({ start, end, text: text + lineBreaks, step: REPLACES, rank: start - end });
   }
 
   apply(): string {
     const parts: string[] = [];
     let done = 0;
-    for (const { start, end, text } of this.#edits.sort((a, b) => a.start - b.start || a.rank - b.rank)) {
+    const edits = [...this.#edits, ...this.#closings.toReversed()];
+    edits.sort((a, b) => a.start - b.start || a.step - b.step || a.rank - b.rank);
+    for (const { start, end, text } of edits) {
       if (start < done) continue;
       parts.push(this.#code.slice(done, start), text);
       done = end;

@@ -3,9 +3,9 @@
  * @module
  */
 import type { AnyNode, ExportDefaultDeclaration, ExportNamedDeclaration } from 'acorn';
-import type { ParameterShape } from '../../../shared/script-helpers.js';
+import { HELPERS, type ParameterShape } from '../../../shared/script-helpers.js';
 import { isOnlyType } from '../../bundle/syntax/tree.js';
-import { type Edits, HELPERS, literal } from './edits.js';
+import { type Edits, literal } from './edits.js';
 import type { Variable } from './names.js';
 import { isFunction, isMember, isNamed, keyOf, unwrap } from './nodes.js';
 import { ScriptProblem } from './problem.js';
@@ -15,6 +15,9 @@ import type { Script } from './read.js';
 export const ENTRY_NAMES = ['main', 'run', 'handler', 'execute'];
 
 const DEFAULT_VARIABLE = '__default';
+
+/** In characters. Their shapes are written out for each call, so longer parameters just get the input and the tools. */
+const MAX_PARAMETERS_LENGTH = 1000;
 
 /** An export, or a function at the top level. */
 interface Candidate {
@@ -38,22 +41,28 @@ export interface Entry {
   start: number;
 }
 
+function shapeOf(parameter: AnyNode): ParameterShape {
+  if (parameter.type === 'AssignmentPattern') return { ...shapeOf(parameter.left), hasDefault: true };
+  if (parameter.type === 'ObjectPattern')
+    return { keys: parameter.properties.flatMap((each) => keyOf(each) ?? []) };
+  return parameter.type === 'Identifier' ? { name: parameter.name } : {};
+}
+
 export function parametersOf(node: AnyNode | undefined): ParameterShape[] {
   if (!isFunction(node)) return [];
-  return node.params.map((parameter) => {
-    const target = parameter.type === 'AssignmentPattern' ? parameter.left : parameter;
-    if (target.type === 'ObjectPattern') return target.properties.flatMap((property) => keyOf(property) ?? []);
-    return target.type === 'Identifier' ? target.name : '';
-  });
+  const length = (node.params.at(-1)?.end ?? 0) - (node.params[0]?.start ?? 0);
+  return length > MAX_PARAMETERS_LENGTH ? [] : node.params.map(shapeOf);
 }
 
 /** For `module.exports = …` and `exports.name = …`: the export's name, and its value. */
 export function commonJsExportIn(statement: AnyNode): { name: string; value: AnyNode } | undefined {
-  if (statement.type !== 'ExpressionStatement' || statement.expression.type !== 'AssignmentExpression') return undefined;
+  if (statement.type !== 'ExpressionStatement' || statement.expression.type !== 'AssignmentExpression')
+    return undefined;
   const { left, right: value } = statement.expression;
   if (isMember(left, 'module', 'exports')) return { name: '', value };
   if (left.type !== 'MemberExpression') return undefined;
-  const name = isNamed(left.object, 'exports') || isMember(left.object, 'module', 'exports') ? keyOf(left) : undefined;
+  const name =
+    isNamed(left.object, 'exports') || isMember(left.object, 'module', 'exports') ? keyOf(left) : undefined;
   return name ? { name, value } : undefined;
 }
 
@@ -68,7 +77,9 @@ function ofVariable(variable: Variable, name = variable.name): Candidate {
 
 function takeDefaultExport(node: ExportDefaultDeclaration, script: Script, edits: Edits): Candidate[] {
   const { declaration } = node;
-  const id = declaration.type.endsWith('Declaration') ? (declaration as { id?: { name: string } }).id : undefined;
+  const id = declaration.type.endsWith('Declaration')
+    ? (declaration as { id?: { name: string } }).id
+    : undefined;
   if (id) {
     edits.replace({ start: node.start, end: declaration.start }, ';');
     const variable = script.names.scopeOf(node).find(id.name);
@@ -80,7 +91,12 @@ function takeDefaultExport(node: ExportDefaultDeclaration, script: Script, edits
   return [ofExpression('default', DEFAULT_VARIABLE, declaration, script)];
 }
 
-function takeNamedExports(node: ExportNamedDeclaration, script: Script, edits: Edits, byStatement: Variable[]): Candidate[] {
+function takeNamedExports(
+  node: ExportNamedDeclaration,
+  script: Script,
+  edits: Edits,
+  byStatement: Variable[],
+): Candidate[] {
   const { declaration, specifiers } = node;
   edits.replace({ start: node.start, end: declaration?.start ?? node.end }, ';');
   if (declaration) return byStatement.map((variable) => ofVariable(variable));
@@ -92,7 +108,10 @@ function takeNamedExports(node: ExportNamedDeclaration, script: Script, edits: E
 }
 
 /** The variables that a declaration at the top level makes. */
-function variablesOf(declaration: AnyNode | null | undefined, byDeclaration: Map<AnyNode, Variable[]>): Variable[] {
+function variablesOf(
+  declaration: AnyNode | null | undefined,
+  byDeclaration: Map<AnyNode, Variable[]>,
+): Variable[] {
   const parts = declaration?.type === 'VariableDeclaration' ? declaration.declarations : [declaration];
   return parts.flatMap((part) => (part && byDeclaration.get(part)) ?? []);
 }
@@ -104,17 +123,20 @@ function takeExports(script: Script, edits: Edits, topLevel: Variable[]): Candid
     byDeclaration.set(variable.declaration, siblings);
     siblings.push(variable);
   }
+  const hasOwnModule = topLevel.some(({ name }) => name === 'module' || name === 'exports');
   return script.program.body.flatMap((node): Candidate[] => {
     if (isOnlyType(node) && 'declare' in node) edits.replace(node, ';');
     if (node.type === 'ExportAllDeclaration' || (node.type === 'ExportNamedDeclaration' && node.source))
-      throw new ScriptProblem('A script cannot export from another module; import it, and return a value', node.start);
+      throw new ScriptProblem(
+        'A script cannot export from another module; import it, and return a value',
+        node.start,
+      );
     if (node.type === 'ExportDefaultDeclaration') return takeDefaultExport(node, script, edits);
     if (node.type === 'ExportNamedDeclaration')
       return takeNamedExports(node, script, edits, variablesOf(node.declaration, byDeclaration));
 
     const { name, value } = commonJsExportIn(node) ?? {};
-    const isOwnVariable = topLevel.length > 0 && ['module', 'exports'].some((own) => topLevel[0]?.scope.find(own));
-    if (value === undefined || isOwnVariable) return [];
+    if (value === undefined || hasOwnModule) return [];
     const owner = `${HELPERS}.module.exports`;
     if (!name) return [ofExpression('default', owner, value, script)];
     return [{ ...ofExpression(name, `${owner}[${literal(name)}]`, value, script), owner }];
@@ -136,7 +158,9 @@ function functionsIn({ value, access: owner }: Candidate, script: Script): Candi
 function isUsed({ variable }: Candidate, mentions: ReadonlySet<AnyNode | undefined>): boolean {
   if (variable === undefined) return false;
   const { start, end } = variable.declaration;
-  return variable.uses.some(({ place: { node } }) => !mentions.has(node) && (node.start < start || node.start >= end));
+  return variable.uses.some(
+    ({ place: { node } }) => !mentions.has(node) && (node.start < start || node.start >= end),
+  );
 }
 
 function entryFor({ access, value, owner }: Candidate, isExplicit: boolean): Entry {
@@ -173,7 +197,8 @@ export function findEntry(script: Script, edits: Edits, onlyDeclares: boolean): 
     candidates.filter((each) => isFunction(each.value) && !isUsed(each, mentions));
 
   if (members.length > 0) exports = members;
-  else if (byDefault) return isFunction(byDefault.value) && isUsed(byDefault, mentions) ? undefined : entryFor(byDefault, true);
+  else if (byDefault)
+    return isFunction(byDefault.value) && isUsed(byDefault, mentions) ? undefined : entryFor(byDefault, true);
 
   const exported = unusedAmong(exports);
   const own = unusedAmong(topLevel.map((variable) => ofVariable(variable)));

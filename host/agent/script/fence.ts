@@ -12,10 +12,14 @@ const MAX_CLOSINGS_TRIED = 4;
 
 const FENCE = /^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)(.*)$/gm;
 const SCRIPT_LANGUAGE = /^(?:[cm]?[jt]sx?|(?:java|type|ecma)script|node(?:js)?)$/i;
+/** After a fence's language. Anything else there is a title or the like. */
+const STARTS_CODE =
+  /^\s+(?:(?:const|let|var|return|await|async|function|import|export|tools|host)\b|\/[/*]|\()/;
 const ONE_LINE_OPENING = /^\s*`{3,}(?:(?:[jt]s|(?:java|type)script)\b)?/i;
 
 interface Fence {
   start: number;
+  /** Where the code after it starts. */
   end: number;
   marks: string;
   language: string;
@@ -24,9 +28,13 @@ interface Fence {
 }
 
 function fencesIn(text: string): Fence[] {
-  return Array.from(text.matchAll(FENCE), ({ 0: line, 1: marks = '', 2: language = '', 3: rest = '', index }) => {
-    return { start: index, end: index + line.length, marks, language, rest };
-  });
+  return Array.from(
+    text.matchAll(FENCE),
+    ({ 0: line, 1: marks = '', 2: language = '', 3: rest = '', index }) => {
+      const end = index + line.length - (STARTS_CODE.test(rest) ? rest.length : 0);
+      return { start: index, end, marks, language, rest };
+    },
+  );
 }
 
 function closes(opening: Fence, { marks, language, rest }: Fence): boolean {
@@ -77,7 +85,8 @@ async function readBlock(text: string, opening: Fence, fences: Fence[]): Promise
       break;
     }
     const second = fences.find(({ start, language }) => start > end && SCRIPT_LANGUAGE.test(language));
-    if (second) throw new ScriptProblem('There is more than one block of code; send one script', second.start);
+    if (second)
+      throw new ScriptProblem('There is more than one block of code; send one script', second.start);
     return outcome;
   }
   throw problem as ScriptProblem;
@@ -85,7 +94,9 @@ async function readBlock(text: string, opening: Fence, fences: Fence[]): Promise
 
 /** Three backticks are valid JavaScript: an empty template, which is the tag of another. */
 function readsFenceAsCode({ places }: Script): boolean {
-  return places.some(({ node }) => node.type === 'TaggedTemplateExpression' && node.tag.type === 'TemplateLiteral');
+  return places.some(
+    ({ node }) => node.type === 'TaggedTemplateExpression' && node.tag.type === 'TemplateLiteral',
+  );
 }
 
 /** Whether `before` ends inside a template or a comment, as far as can be told without parsing it. */
@@ -101,13 +112,14 @@ export async function findScript(text: string): Promise<Script> {
   if (first === undefined) return readBetween(text, 0, text.length);
 
   const oneLine = first.rest.includes('```') ? ONE_LINE_OPENING.exec(text) : null;
-  if (oneLine) return readBetween(text, oneLine[0].length, first.start + text.slice(first.start, first.end).lastIndexOf('```'));
+  if (oneLine) return readBetween(text, oneLine[0].length, text.indexOf('```', oneLine[0].length));
 
   const before = text.slice(0, first.start);
   if (before.trim() !== '') {
     const whole = await attempt(readBetween(text, 0, text.length));
-    if (!(whole instanceof ScriptProblem) && !readsFenceAsCode(whole)) return whole;
-    if (whole instanceof ScriptProblem && looksOpen(`\n${before}`)) throw whole;
+    const isInsideCode = looksOpen(`\n${before}`);
+    if (!(whole instanceof ScriptProblem) && (isInsideCode || !readsFenceAsCode(whole))) return whole;
+    if (whole instanceof ScriptProblem && isInsideCode) throw whole;
     const isOnlyClosing = fences.length === 1 && text.slice(first.end).trim() === '';
     if (isOnlyClosing) return readBetween(text, 0, first.start);
   }

@@ -5,8 +5,9 @@
 import type { AnyNode, ImportDeclaration } from 'acorn';
 import { nodeModuleNamed } from '../../../shared/node-modules.js';
 import { quote } from '../../../shared/options.js';
+import { HELPERS } from '../../../shared/script-helpers.js';
 import { packageNameOf } from '../../support/package-names.js';
-import { type Edits, HELPERS, literal } from './edits.js';
+import { type Edits, literal } from './edits.js';
 import { isNamed } from './nodes.js';
 import { ScriptProblem } from './problem.js';
 import type { Script } from './read.js';
@@ -18,7 +19,8 @@ interface Import {
 }
 
 function textOf(node: AnyNode | undefined): string | undefined {
-  if (node?.type === 'TemplateLiteral' && node.expressions.length === 0) return node.quasis[0]?.value.cooked ?? undefined;
+  if (node?.type === 'TemplateLiteral' && node.expressions.length === 0)
+    return node.quasis[0]?.value.cooked ?? undefined;
   return node?.type === 'Literal' ? String(node.value) : undefined;
 }
 
@@ -26,7 +28,8 @@ function importsIn({ places, names }: Script): Import[] {
   return places.flatMap(({ node }): Import[] => {
     if (node.type === 'ImportDeclaration' || node.type === 'ImportExpression')
       return [{ node, specifier: textOf(node.source) }];
-    const isRequire = node.type === 'CallExpression' && isNamed(node.callee, 'require') && !names.variableOf(node.callee);
+    const isRequire =
+      node.type === 'CallExpression' && isNamed(node.callee, 'require') && !names.variableOf(node.callee);
     return isRequire ? [{ node, specifier: textOf(node.arguments[0]) }] : [];
   });
 }

@@ -65,7 +65,9 @@ export interface Use {
 function isOnlyLabel({ parent, key }: Place): boolean {
   const owner = parent?.node as { type: string; computed?: boolean };
   if (key === 'property' || key === 'key') return !owner.computed;
-  return ['label', 'meta', 'imported', 'exported'].includes(key) || (owner.type === 'TSEnumMember' && key === 'id');
+  return (
+    ['label', 'meta', 'imported', 'exported'].includes(key) || (owner.type === 'TSEnumMember' && key === 'id')
+  );
 }
 
 /** The outermost pattern that a name is a target of, or the name itself. */
@@ -101,7 +103,10 @@ export class Names {
 
       const pattern = wholePattern(place);
       const owner = pattern.parent?.node.type ?? '';
-      if (['id', 'params', 'param'].includes(pattern.key) || owner.startsWith('Import') && pattern.key === 'local') {
+      if (
+        ['id', 'params', 'param'].includes(pattern.key) ||
+        (owner.startsWith('Import') && pattern.key === 'local')
+      ) {
         this.#declare(node, pattern, scope);
       } else {
         const isWrite = owner === 'UpdateExpression' || (pattern.key === 'left' && ASSIGNMENTS.has(owner));

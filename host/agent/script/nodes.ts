@@ -21,7 +21,9 @@ export function unwrap(node: AnyNode): AnyNode {
 
 export function isFunction(node: AnyNode | undefined): node is AnyNode & FunctionNode {
   return (
-    node?.type === 'FunctionDeclaration' || node?.type === 'FunctionExpression' || node?.type === 'ArrowFunctionExpression'
+    node?.type === 'FunctionDeclaration' ||
+    node?.type === 'FunctionExpression' ||
+    node?.type === 'ArrowFunctionExpression'
   );
 }
 
@@ -42,10 +44,14 @@ export function isMember(node: AnyNode, owner: string, key?: string): boolean {
   return node.type === 'MemberExpression' && isNamed(node.object, owner) && (!key || keyOf(node) === key);
 }
 
+/** A long chain may be asked about once for each use of the variable that holds it. */
+const roots = new WeakMap<AnyNode, AnyNode>();
+
 /** `a` in `a.b.c`. */
 export function rootOf(node: AnyNode): AnyNode {
-  let root = unwrap(node);
+  let root = roots.get(node) ?? unwrap(node);
   while (root.type === 'MemberExpression') root = unwrap(root.object);
+  roots.set(node, root);
   return root;
 }
 
@@ -65,7 +71,11 @@ export function asMethodCall(node: AnyNode): MethodCall | undefined {
 export function promiseChainOf(node: AnyNode): { start: AnyNode; steps: MethodCall[] } {
   const steps: MethodCall[] = [];
   let start = unwrap(node);
-  for (let step = asMethodCall(start); step && /^(?:then|catch|finally)$/.test(step.method); step = asMethodCall(start)) {
+  for (
+    let step = asMethodCall(start);
+    step && /^(?:then|catch|finally)$/.test(step.method);
+    step = asMethodCall(start)
+  ) {
     steps.push(step);
     start = step.owner;
   }

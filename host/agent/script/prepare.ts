@@ -4,11 +4,12 @@
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';
+import { HELPERS } from '../../../shared/script-helpers.js';
 import { LINK_NAME, markScript, SCRIPT_FILE_NAME } from '../../bundle/layout.js';
-import { cleanText, displayLine, endOf } from '../../support/lines.js';
-import { setLocation } from '../../support/source-location.js';
+import { cleanText } from '../../support/lines.js';
+import { locationAt, setLocation } from '../../support/source-location.js';
 import { guardAwaits } from './awaits.js';
-import { Edits, HELPERS } from './edits.js';
+import { Edits } from './edits.js';
 import { findScript } from './fence.js';
 import { linkImports } from './imports.js';
 import { ScriptProblem } from './problem.js';
@@ -31,7 +32,7 @@ function rewrite(script: Script, modules: readonly string[]): string {
 
   const guardsAll = specifiers.every((specifier) => LEAVES_PROMISES_ALONE.test(specifier));
   const opening = [
-    `const ${HELPERS} = ${LINK_NAME}.script(input, host, ${guardsAll}), tools = host = ${HELPERS}.tools;`,
+    `let ${HELPERS} = ${LINK_NAME}.script(input, host, ${guardsAll}), tools = host = ${HELPERS}.tools;`,
     `return ${HELPERS}.run(async () => {`,
     ...edits.prelude,
   ];
@@ -40,13 +41,12 @@ function rewrite(script: Script, modules: readonly string[]): string {
 }
 
 function loadError({ message, offset }: ScriptProblem, text: string): PeerwardError {
-  const after = endOf(`${text.slice(0, Math.min(offset, text.trimEnd().length))}.`);
-  const at = { file: SCRIPT_FILE_NAME, line: after.line, column: after.column - 1 };
+  const at = locationAt(SCRIPT_FILE_NAME, text, offset);
   const error = new PeerwardError('ERR_LOAD', `${at.file}:${at.line}:${at.column}: ${message}`, {
     cause: new SyntaxError(message),
     fault: 'peer',
   });
-  setLocation(error, { ...at, text: displayLine(text, at.line) ?? '' });
+  setLocation(error, at);
   return error;
 }
 

@@ -40,7 +40,11 @@ function scriptOf(code: string, language: Language, program: Program): Script {
 /** Whether what TypeScript takes for a type would be something to compare in JavaScript. */
 function isComparable(type: TypeNode | undefined, variables: ReadonlySet<string>): boolean {
   let leftmost = type;
-  for (let inner = type; inner; inner = inner.typeName ?? inner.left ?? inner.objectType ?? inner.typeAnnotation) {
+  for (
+    let inner = type;
+    inner;
+    inner = inner.typeName ?? inner.left ?? inner.objectType ?? inner.typeAnnotation
+  ) {
     if (inner.typeArguments) return false;
     leftmost = inner;
   }
@@ -66,7 +70,9 @@ function hasRealTypeArguments(script: Script): boolean {
 }
 
 function hasAngleBrackets({ places }: Script): boolean {
-  const operators = new Set(places.map(({ node }) => (node.type === 'BinaryExpression' ? node.operator : '')));
+  const operators = new Set(
+    places.map(({ node }) => (node.type === 'BinaryExpression' ? node.operator : '')),
+  );
   return operators.has('<') && (operators.has('>') || operators.has('>>') || operators.has('>>>'));
 }
 

@@ -3,11 +3,12 @@
  * @module
  */
 import type { AnyNode, ExpressionStatement } from 'acorn';
+import { HELPERS, type ParameterShape } from '../../../shared/script-helpers.js';
 import { isOnlyType, type Place } from '../../bundle/syntax/tree.js';
-import { type Edits, HELPERS, literal } from './edits.js';
+import { type Edits, literal } from './edits.js';
 import { commonJsExportIn, ENTRY_NAMES, findEntry, parametersOf } from './entry.js';
 import { GIVEN_NAMES } from './names.js';
-import { asMethodCall, isFunction, isMember, isNamed, promiseChainOf, unwrap } from './nodes.js';
+import { asMethodCall, isFunction, isMember, isNamed, keyOf, promiseChainOf, unwrap } from './nodes.js';
 import type { Script } from './read.js';
 
 const VALUE = `${HELPERS}.value`;
@@ -15,11 +16,14 @@ const VALUE = `${HELPERS}.value`;
 /** These do nothing where they stand, so a statement before them can still be the last. */
 const INERT = new Set(['EmptyStatement', 'FunctionDeclaration', 'ClassDeclaration', 'ImportDeclaration']);
 
-const TESTS_FOR_MAIN = /\brequire\.main\b|\bimport\.meta\b/;
+const TESTS_FOR_MAIN =
+  /^require\.main\b|\brequire\.main$|import\.meta\.\w+.*process\.argv|process\.argv.*import\.meta/;
+const MAX_MAIN_TEST_LENGTH = 200;
 const ONLY_REPORTS = /\b(?:console|process)\./;
 
 function isInert(node: AnyNode): boolean {
-  if (node.type === 'ExpressionStatement') return node.directive === 'use strict' || commonJsExportIn(node) !== undefined;
+  if (node.type === 'ExpressionStatement')
+    return node.directive === 'use strict' || commonJsExportIn(node) !== undefined;
   if (node.type === 'ExportNamedDeclaration') return !node.declaration || isInert(node.declaration);
   return INERT.has(node.type) || node.type === 'ExportDefaultDeclaration' || isOnlyType(node);
 }
@@ -30,7 +34,8 @@ function isLog(node: AnyNode): boolean {
 
 /** The statements whose expression, if it is reached, is the last thing that `node` works out. */
 function lastStatementsOf(node: AnyNode | null | undefined): ExpressionStatement[] {
-  const lastOf = (body: AnyNode[]): ExpressionStatement[] => lastStatementsOf(body.findLast((each) => !isInert(each)));
+  const lastOf = (body: AnyNode[]): ExpressionStatement[] =>
+    lastStatementsOf(body.findLast((each) => !isInert(each)));
   switch (node?.type) {
     case 'ExpressionStatement':
       return [node];
@@ -42,7 +47,9 @@ function lastStatementsOf(node: AnyNode | null | undefined): ExpressionStatement
     case 'TryStatement':
       return [node.block, node.handler?.body].flatMap(lastStatementsOf);
     case 'SwitchStatement':
-      return node.cases.flatMap(({ consequent }) => lastOf(consequent.filter(({ type }) => type !== 'BreakStatement')));
+      return node.cases.flatMap(({ consequent }) =>
+        lastOf(consequent.filter(({ type }) => type !== 'BreakStatement')),
+      );
     default:
       return [];
   }
@@ -55,7 +62,8 @@ function startedBy(expression: AnyNode): AnyNode {
   if (node.type !== 'UnaryExpression') return node;
   const { start } = promiseChainOf(node.argument);
   if (start.type !== 'CallExpression') return node;
-  const isIdiom = node.operator === 'void' || (node.operator === '!' && start.callee.type === 'FunctionExpression');
+  const isIdiom =
+    node.operator === 'void' || (node.operator === '!' && start.callee.type === 'FunctionExpression');
   return isIdiom ? unwrap(node.argument) : node;
 }
 
@@ -67,11 +75,25 @@ function startsScript(node: AnyNode): node is ExpressionStatement {
   return isFunction(start.callee) || ENTRY_NAMES.some((name) => isNamed(start.callee, name));
 }
 
+function asksForGiven({ name = '', keys = [name], hasDefault }: ParameterShape): boolean {
+  return !hasDefault && keys.length <= GIVEN_NAMES.length && keys.every((key) => GIVEN_NAMES.includes(key));
+}
+
+/** For a test of whether a file is run as a program, such as `require.main === module`: its answer for a script. */
+function answerToMainTest(node: AnyNode, code: string): boolean | undefined {
+  if (node.type === 'MemberExpression')
+    return node.object.type === 'MetaProperty' && keyOf(node) === 'main' ? true : undefined;
+  if (node.type !== 'BinaryExpression' || !/^[=!]=/.test(node.operator)) return undefined;
+  const isTest =
+    node.end - node.start < MAX_MAIN_TEST_LENGTH && TESTS_FOR_MAIN.test(code.slice(node.start, node.end));
+  return isTest ? node.operator.startsWith('=') : undefined;
+}
+
 class Result {
   readonly #script: Script;
   readonly #edits: Edits;
-  /** The functions that only report a result or a failure. */
-  readonly #reporters = new Set<AnyNode>();
+  /** For each handler that was met, whether it reports a result or a failure. */
+  readonly #reporters = new Map<AnyNode, boolean>();
 
   constructor(script: Script, edits: Edits) {
     this.#script = script;
@@ -85,31 +107,40 @@ class Result {
     for (const { call, method } of steps) {
       for (const [index, handler] of call.arguments.entries()) {
         const value = names.valueOf(handler);
-        if (!this.#reporters.has(value) && !ONLY_REPORTS.test(code.slice(value.start, value.end))) continue;
-        this.#reporters.add(value);
-        if (method === 'finally' || handler.type === 'SpreadElement') continue;
+        const reports = this.#reporters.get(value) ?? ONLY_REPORTS.test(code.slice(value.start, value.end));
+        this.#reporters.set(value, reports);
+        if (!reports || method === 'finally' || handler.type === 'SpreadElement') continue;
         this.#edits.pass(handler, method === 'then' && index === 0 ? 'keepValue' : 'keepFailure');
       }
     }
     // In `main()`, a parameter named `input` would hide the input.
     if (start.type !== 'CallExpression' || start.arguments.length > 0) return;
-    const callee = names.valueOf(start.callee);
-    const wanted = parametersOf(callee);
-    const hasDefaults = isFunction(callee) && callee.params.some(({ type }) => type === 'AssignmentPattern');
-    if (wanted.length === 0 || hasDefaults || !wanted.flat().every((name) => GIVEN_NAMES.includes(name))) return;
-    this.#edits.replace({ start: start.end - 1, end: start.end }, `...${HELPERS}.argumentsFor(${literal(wanted)}))`);
+    const wanted = parametersOf(names.valueOf(start.callee));
+    if (wanted.length === 0 || wanted.length > GIVEN_NAMES.length || !wanted.every(asksForGiven)) return;
+    this.#edits.replace(
+      { start: start.end - 1, end: start.end },
+      `...${HELPERS}.argumentsFor(${literal(wanted)}))`,
+    );
   }
 
-  keepValueOf(statement: ExpressionStatement, mustAwait: boolean): void {
+  keepValueOf(statement: ExpressionStatement, isNested: boolean): void {
     const { expression } = statement;
     const value = this.#script.names.valueOf(expression);
-    const assignment = `${VALUE} = ${mustAwait ? 'await ' : ''}`;
-    if (isFunction(value))
-      return this.#edits.wrapStatement(statement, `${assignment}${HELPERS}.call((`, `), ${literal(parametersOf(value))})`);
+    // Inside a `try`, the script means to catch the failure.
+    const assignment = `${VALUE} = ${isNested ? 'await ' : ''}`;
+    if (isFunction(value) && !isNested)
+      return this.#edits.wrapStatement(
+        statement,
+        `${assignment}${HELPERS}.call((`,
+        `), ${literal(parametersOf(value))})`,
+      );
     this.#edits.wrapStatement(statement, `${assignment}(`, ')');
     const started = startedBy(expression);
     if (expression.type === 'UnaryExpression' && started !== expression)
-      this.#edits.replace({ start: expression.start, end: expression.start + expression.operator.length }, '');
+      this.#edits.replace(
+        { start: expression.start, end: expression.start + expression.operator.length },
+        '',
+      );
     this.keepOutcome(started);
   }
 
@@ -118,16 +149,20 @@ class Result {
     const inside = new Set<Place>();
     for (const place of this.#reporters.size > 0 ? this.#script.places : []) {
       const { node, parent } = place;
-      if (!this.#reporters.has(node) && !(parent && inside.has(parent))) continue;
+      if (!this.#reporters.get(node) && !(parent && inside.has(parent))) continue;
       inside.add(place);
-      if (node.type === 'CallExpression' && isMember(node.callee, 'process', 'exit')) this.#edits.replace(node, 'void 0');
+      if (node.type === 'CallExpression' && isMember(node.callee, 'process', 'exit'))
+        this.#edits.replace(node, 'void 0');
     }
   }
 }
 
 function onlyDeclares({ program, places, names }: Script): boolean {
-  const isDeclaration = (node: AnyNode): boolean => isInert(node) || isLog(node) || node.type.endsWith('Declaration');
-  const awaits = places.some(({ node }) => node.type === 'AwaitExpression' && names.scopeOf(node).body.node === program);
+  const isDeclaration = (node: AnyNode): boolean =>
+    isInert(node) || isLog(node) || node.type.endsWith('Declaration');
+  const awaits = places.some(
+    ({ node }) => node.type === 'AwaitExpression' && names.scopeOf(node).body.node === program,
+  );
   return !awaits && program.body.every(isDeclaration);
 }
 
@@ -144,18 +179,18 @@ export function arrangeResult(script: Script, edits: Edits): string {
   const last = new Set<AnyNode>(lastStatements(script));
   for (const { node, parent } of places) {
     if (node.type === 'ExpressionStatement' && last.has(node)) {
-      // Inside a `try`, the script means to catch the failure.
       result.keepValueOf(node, parent?.node !== program);
     } else if ('isBare' in node) {
       edits.wrapStatement(node, 'void (', ')');
-    } else if (node.type === 'ReturnStatement' && node.argument && names.scopeOf(node).body.node === program) {
+    } else if (
+      node.type === 'ReturnStatement' &&
+      node.argument &&
+      names.scopeOf(node).body.node === program
+    ) {
       result.keepOutcome(startedBy(node.argument));
-    } else if (node.type === 'IfStatement' && parent?.node === program) {
-      const { test } = node;
-      const isNegated = test.type === 'UnaryExpression' || (test.type === 'BinaryExpression' && test.operator[0] === '!');
-      const isForMain = ['require', 'import', 'typeof', 'module', 'process'].some((word) => code.startsWith(word, test.start));
-      if (isForMain && TESTS_FOR_MAIN.test(code.slice(test.start, test.end))) edits.replace(test, String(!isNegated));
     }
+    const answer = answerToMainTest(node, code);
+    if (answer !== undefined) edits.replace(node, String(answer));
   }
   result.dropExits();
 

@@ -2,8 +2,9 @@
  * Lets a script use variables as models do: undeclared, or with the names of what it is given.
  * @module
  */
+import { HELPERS } from '../../../shared/script-helpers.js';
 import type { Place } from '../../bundle/syntax/tree.js';
-import { type Edits, HELPERS, literal } from './edits.js';
+import { type Edits, literal } from './edits.js';
 import { GIVEN_NAMES, type Use, type Variable } from './names.js';
 import type { Script } from './read.js';
 
@@ -44,8 +45,12 @@ export function provideVariables({ names }: Script, edits: Edits): void {
   // A name that is only ever updated, as in `total += 1`, is more likely misspelt.
   const assignments = names.undeclared.filter(({ place: { parent }, isWrite }) => {
     const owner = parent?.node;
-    return isWrite && owner?.type !== 'UpdateExpression' && !(owner?.type === 'AssignmentExpression' && owner.operator !== '=');
+    return (
+      isWrite &&
+      owner?.type !== 'UpdateExpression' &&
+      !(owner?.type === 'AssignmentExpression' && owner.operator !== '=')
+    );
   });
   const assigned = new Set(assignments.map(({ place }) => place.node.name));
-  if (assigned.size > 0) edits.prelude.push(`${HELPERS}.declare(${literal([...assigned])});`);
+  if (assigned.size > 0) edits.prelude.push(`${HELPERS}.declare(globalThis, ${literal([...assigned])});`);
 }

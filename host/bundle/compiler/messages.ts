@@ -4,7 +4,7 @@
  */
 import type { Location, Message } from 'esbuild';
 import { boundReason } from '../../../shared/reason.js';
-import type { SourceLocation } from '../../support/source-location.js';
+import { locationAt, type SourceLocation } from '../../support/source-location.js';
 import { describeProblem, type Problem } from '../job.js';
 import { displayLine, endOf, MAX_LINE_TEXT } from '../../support/lines.js';
 import { IN_FENCE } from '../text.js';
@@ -16,6 +16,7 @@ import { STAND_IN_PREFIX } from './stubs.js';
 const MAX_MESSAGES = 20;
 const MAX_MESSAGE_BYTES = 1024;
 
+const STATIC_IMPORT = /\bimport\s*[\w{*"']/;
 const EXPORT = /^\s*export\b/;
 const NOT_A_MODULE = 'A script is the body of a function: use return in place of export';
 
@@ -73,6 +74,11 @@ function toProblem({ id, text, location, pluginName, detail }: Message, sources:
   const isScriptSyntax = source.linesBefore > 0 && pluginName === '' && id === '';
   if (isScriptSyntax && (FENCE.test(source.text) || source.text.trimStart().startsWith('~~~')))
     return { text: IN_FENCE, location: at };
+  if (isScriptSyntax && source.unparsed && STATIC_IMPORT.test(at.text ?? ''))
+    return {
+      text: source.unparsed.problem,
+      location: locationAt(source.name, source.text, source.unparsed.offset),
+    };
   if (isScriptSyntax && EXPORT.test(at.text ?? '')) return { text: NOT_A_MODULE, location: at };
   return { text: isFromPattern ? COMPUTED_IMPORT : shown, location: at };
 }

@@ -7,6 +7,7 @@ import { extname } from 'node:path';
 import type { Loader, Message } from 'esbuild';
 import { quote } from '../../../shared/options.js';
 import { cleanText } from '../../support/lines.js';
+import type { SyntaxProblem } from '../syntax/parse.js';
 import type { FileSystem } from './file-system.js';
 import type { SourceFile } from './packages.js';
 
@@ -38,6 +39,8 @@ export interface Source {
   commonJs?: CommonJsFunction | undefined;
   /** Whether its configuration asks for `emitDecoratorMetadata`, and it has decorators. */
   lacksTypeMetadata?: boolean;
+  /** For a script: why its imports could not be moved out of its function, and where in `text` that shows. */
+  unparsed?: SyntaxProblem | undefined;
   warning?: string;
 }
 

@@ -67,6 +67,11 @@ function withBounds(Base: ParserClass): ParserClass {
     #stepsLeft = BASE_STEPS + STEPS_PER_CHARACTER * this.input.length;
     #depth = 0;
 
+    /** Acorn asks this. A script's top level is a function's body, where `using` is allowed. */
+    get allowUsing(): boolean {
+      return true;
+    }
+
     #spend(steps: number): void {
       this.#stepsLeft -= steps;
       if (this.#stepsLeft < 0) throw new TooComplex('The script is too complex to read; simplify it');

@@ -142,7 +142,10 @@ function summarise(thrown: Error, missingGrant: unknown, { redactor, grantNames 
   if (!isId(missingGrant)) return summary;
   // A misspelt group is compared with the groups.
   const depth = missingGrant.split('.').length;
-  const nearest = suggest(missingGrant, grantNames.map((name) => name.split('.', depth).join('.')));
+  const nearest = suggest(
+    missingGrant,
+    grantNames.map((name) => name.split('.', depth).join('.')),
+  );
   const advice = nearest.endsWith('?') ? `; ${nearest}` : '';
   return `${summary}; host.${redactor.redact(missingGrant)} was not granted, so add it to grants${advice}`;
 }

@@ -2,6 +2,7 @@
  * Words the errors of QuickJS as V8 does, or failing that says which line they are about.
  * @module
  */
+import { HELPERS } from '../../../shared/script-helpers.js';
 import type { FailedExpression } from './failed-expression.js';
 
 const FIXED = new Map([
@@ -81,6 +82,11 @@ function lineFor(message: string, builtIn: string, failed: FailedExpression): st
   return (isPattern ? failed.patternLine('[') : undefined) ?? line;
 }
 
+/** A line of a model's script may have been rewritten, and would then only mislead. */
+function near(line: string | undefined): string {
+  return line && !line.includes(HELPERS) ? `, near: ${line}` : '';
+}
+
 /** `builtIn` is the name of the function that threw, or empty. `locate` gives nothing for code outside the bundle. */
 export function rewordError(
   original: string,
@@ -89,8 +95,7 @@ export function rewordError(
 ): string | undefined {
   if (builtIn === 'any' && original === '') return 'All promises were rejected';
   if (builtIn === '' && original === 'Cannot convert undefined or null to object') {
-    const line = locate()?.patternLine('{');
-    return `Cannot destructure undefined or null${line ? `, near: ${line}` : ''}`;
+    return `Cannot destructure undefined or null${near(locate()?.patternLine('{'))}`;
   }
   const [, nothing] = NOTHING_TO_ITERATE.exec(original) ?? [];
   const message = nothing ? 'value is not iterable' : original;
@@ -98,7 +103,7 @@ export function rewordError(
     const failed = locate();
     const named = failed && builtIn === '' ? withName(message, failed) : undefined;
     const plain = nothing ? `${nothing} is not iterable` : message;
-    return named ?? (failed ? `${plain}, near: ${lineFor(message, builtIn, failed)}` : plain);
+    return named ?? plain + near(failed && lineFor(message, builtIn, failed));
   }
   const subject = `${builtIn}: ${message}`;
   const [pattern, wording = ''] = PATTERNS.find(([candidate]) => candidate.test(subject)) ?? [];

@@ -27,8 +27,12 @@ const input = { n: 5, items: [1, 2] };
 
 // A process starts for each script, so it gets a sample of the forms, and all that depends on the engine.
 const sampleFor = (isolation, rows) =>
-  rows.filter(([group], index) => isolation === 'thread' || /promise|await/.test(group) && index % 2 === 0 || index % 8 === 0);
-const rowsOf = (table) => Object.entries(table).flatMap(([group, rows]: [string, unknown[][]]) => rows.map((row) => [group, ...row]));
+  rows.filter(
+    ([group], index) =>
+      isolation === 'thread' || (/promise|await/.test(group) && index % 2 === 0) || index % 8 === 0,
+  );
+const rowsOf = (table) =>
+  Object.entries(table).flatMap(([group, rows]: [string, unknown[][]]) => rows.map((row) => [group, ...row]));
 
 describe.each(ISOLATIONS)('in a %s', (isolation) => {
   const code = codeTool(host, { tools, isolation, modules: ['decimal.js'] });

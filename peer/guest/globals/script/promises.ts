@@ -10,13 +10,20 @@ const CHAINING = ['then', 'catch', 'finally'];
 const COMBINATORS = ['all', 'allSettled', 'any', 'race'] as const;
 const READING_SYMBOLS: symbol[] = [Symbol.iterator, Symbol.asyncIterator, Symbol.toPrimitive];
 
+/** A promise in a tool's argument is found far below the script's own frame, which gives the error its line. */
+const MAX_FRAMES = 64;
+
 /** For each guarded promise, the call that made it. */
 const origins = new WeakMap<object, string>();
 
 function forgotAwait(origin: string | undefined, use: string): TypeError {
   const subject = origin ? `${origin} returns a promise` : 'This value is a promise';
   const advice = origin ? `write await ${origin}` : 'await it first';
-  return new TypeError(`${subject}, and the script ${use} without await; ${advice}`);
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = MAX_FRAMES;
+  const error = new TypeError(`${subject}, and the script ${use} without await; ${advice}`);
+  Error.stackTraceLimit = stackTraceLimit;
+  return error;
 }
 
 function useOf(key: string | symbol): string {
@@ -82,8 +89,8 @@ export function guardAllPromises(): void {
   Reflect.setPrototypeOf(NativePromise.prototype, new Proxy({}, { get }));
 }
 
-function tested(value: unknown): unknown {
-  if (value instanceof NativePromise) throw forgotAwait(origins.get(value), 'tested it');
+function notPromise(value: unknown, use: string): unknown {
+  if (value instanceof NativePromise) throw forgotAwait(origins.get(value), use);
   return value;
 }
 
@@ -108,12 +115,12 @@ function refusePromises(callback: unknown, method: string): unknown {
   };
 }
 
-type AwaitHelpers = Pick<ScriptHelpers, 'tested' | 'refusePromises' | 'queue' | 'runQueued'>;
+type AwaitHelpers = Pick<ScriptHelpers, 'notPromise' | 'refusePromises' | 'queue' | 'runQueued'>;
 
 export function awaitHelpers(): AwaitHelpers {
   let queued: (() => unknown)[] | undefined;
   return {
-    tested,
+    notPromise,
     refusePromises,
     queue(callback: Callback) {
       const calls: (() => unknown)[] = (queued = []);

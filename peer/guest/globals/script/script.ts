@@ -19,8 +19,6 @@ type Given = Record<'input' | 'tools' | 'host', unknown>;
 
 const NAMES_OF_CONTEXT = ['ctx', 'context', 'env'];
 
-const realm = globalThis;
-
 async function collect(items: AsyncIterable<unknown>): Promise<unknown[]> {
   const list: unknown[] = [];
   for await (const item of items) list.push(item);
@@ -56,24 +54,26 @@ function objectFor(keys: string[], given: Given): unknown {
   return others.length > 0 ? { ...input, ...Object.fromEntries(others) } : (given.input ?? {});
 }
 
+/** A parameter's name says what it gets. Where it says nothing, the input comes first and the tools second. */
 function argumentsFor(parameters: ParameterShape[], given: Given): unknown[] {
-  const input = Object(given.input) as Record<string, unknown>;
-  const isField = (shape: ParameterShape): shape is string => typeof shape === 'string' && Object.hasOwn(input, shape);
-  if (parameters.length > 1 && parameters.every(isField)) return parameters.map((name) => input[name]);
-  if (parameters.length === 0) return [given.input, given.tools];
+  const [first, ...others] = parameters;
+  if (first === undefined) return [given.input, given.tools];
+  const fields = Object(given.input) as Record<string, unknown>;
+  const isField = ({ name }: ParameterShape): boolean => name !== undefined && Object.hasOwn(fields, name);
+  if (others.length > 0 && isField(first) && others.every((other) => isField(other) || other.hasDefault))
+    return parameters.map(({ name = '' }) => fields[name]);
 
-  let isInputTaken = parameters.includes('input');
-  return parameters.map((shape, index) => {
-    if (typeof shape === 'string' && Object.hasOwn(given, shape)) return given[shape as keyof Given];
-    if (typeof shape === 'string' && NAMES_OF_CONTEXT.includes(shape))
-      return Object.assign(Object.create(given.tools as object) as object, given);
-    const wasTaken = isInputTaken;
-    isInputTaken = true;
-    if (typeof shape !== 'string') return objectFor(shape, given);
-    if (!wasTaken) return given.input;
-    // A later parameter may well have a default, which the tools must not displace.
-    if (isField(shape)) return input[shape];
-    return index <= 1 && /^(?:api|client|t|_?tools?\w*)$/.test(shape) ? given.tools : undefined;
+  const names = parameters.map(({ name }) => name);
+  const unclaimed = [
+    ...(names.includes('input') ? [] : [given.input]),
+    ...(names.includes('tools') || names.includes('host') ? [] : [given.tools]),
+  ];
+  return parameters.map(({ name = '', keys, hasDefault }) => {
+    if (Object.hasOwn(given, name)) return given[name as keyof Given];
+    if (NAMES_OF_CONTEXT.includes(name)) return { __proto__: given.tools, ...fields, ...given };
+    const next = unclaimed.shift();
+    if (keys) return objectFor(keys, given);
+    return hasDefault && next === given.tools ? undefined : next;
   });
 }
 
@@ -116,7 +116,9 @@ function moduleHelpers(
 function helpersFor(tools: Tools, input: unknown, link: BundleLink['require']): ScriptHelpers {
   const given: Given = { input, tools: tools.root, host: tools.root };
   const call: ScriptHelpers['call'] = (entry, parameters, owner) =>
-    typeof entry === 'function' && !tools.has(entry) ? entry.apply(owner, argumentsFor(parameters, given)) : entry;
+    typeof entry === 'function' && !tools.has(entry)
+      ? entry.apply(owner, argumentsFor(parameters, given))
+      : entry;
   return {
     ...moduleHelpers(link),
     ...awaitHelpers(),
@@ -133,8 +135,8 @@ function helpersFor(tools: Tools, input: unknown, link: BundleLink['require']): 
         throw error;
       }
     },
-    declare(names) {
-      for (const name of names) if (!(name in realm)) Reflect.set(realm, name, undefined);
+    declare(global, names) {
+      for (const name of names) if (!(name in global)) Reflect.set(global, name, undefined);
     },
     ownOrGiven(read, name, isVar) {
       try {

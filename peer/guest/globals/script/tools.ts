@@ -58,12 +58,15 @@ export class Tools {
     const missing = this.#lastMissing;
     if (error instanceof TypeError && missing && /not a function|of undefined/.test(error.message))
       return `${spell(missing)} does not exist; ${this.#listing()}`;
-    const name = error instanceof ReferenceError ? /^(\S+) is not defined$/.exec(error.message)?.[1] : undefined;
+    const name =
+      error instanceof ReferenceError ? /^(\S+) is not defined$/.exec(error.message)?.[1] : undefined;
     if (name === undefined) return undefined;
     const isMeant = (path: Path): boolean => spellingsOf(path.at(-1) ?? '').includes(name);
     const meant = [...this.#groups, ...this.#paths.values()].find(isMeant);
     if (meant) return `write ${spell(meant)}`;
-    return name === 'fetch' ? `a script reaches the outside only through its tools; ${this.#listing()}` : undefined;
+    return name === 'fetch'
+      ? `a script reaches the outside only through its tools; ${this.#listing()}`
+      : undefined;
   }
 
   #listing(): string {
@@ -81,7 +84,10 @@ export class Tools {
       const grant = grants[escaped];
       const inner = [...path, key];
       if (typeof grant !== 'function') this.#groups.push(inner);
-      const member = typeof grant === 'function' ? this.#toolOf(grant as Callback, inner) : this.#groupOf(grant as Group, inner);
+      const member =
+        typeof grant === 'function'
+          ? this.#toolOf(grant as Callback, inner)
+          : this.#groupOf(grant as Group, inner);
       const isListed = path.length > 0 || !UNLISTED.includes(key);
       if (!isListed) this.#paths.delete(member);
       define(group, key, member, isListed);
@@ -132,7 +138,9 @@ export class Tools {
     const siblings = among.filter((each) => each.slice(0, -1).join('.') === parent);
     const lastOf = (each: Path): string => each.at(-1) ?? '';
     return (
-      siblings[this.#findNearest(lastOf(path), siblings.map(lastOf))] ?? find((each) => each.join('.')) ?? find(lastOf)
+      siblings[this.#findNearest(lastOf(path), siblings.map(lastOf))] ??
+      find((each) => each.join('.')) ??
+      find(lastOf)
     );
   }
 
