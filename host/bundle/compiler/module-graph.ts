@@ -239,7 +239,9 @@ export class ModuleGraph {
 
   async #load(id: string, loader: Loader): Promise<OnLoadResult> {
     if (this.#lengthRead > MAX_TOTAL_SOURCE_LENGTH) return { errors: [{ text: TOO_MUCH_SOURCE }] };
-    const read = await this.#read(id, loader);
+    const reading = this.#read(id, loader);
+    // A file must be counted before the next is checked against the limit, so only a script may be waited for.
+    const read = reading instanceof Promise ? await reading : reading;
     if (typeof read === 'string') return { errors: [{ text: read }] };
     this.#lengthRead += read.text.length;
     this.sources.set(`${NAMESPACE}:${id}`, read);

@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { buildPeer, buildScript } from '../../../host/bundle/build.js';
+import { bundleIfPlain } from '../../../host/bundle/plain-script.js';
 import { createStackMapper } from '../../../host/bundle/stack.js';
 import { readBundle, wrapScript } from '../../../host/bundle/stored.js';
 import { locationOf } from '../../../host/support/source-location.js';
@@ -76,6 +77,15 @@ test.each(['return a < b && c > d', 'if (a < b) return xs.map((x) => ({ x }))', 
   (script) =>
     expect(wrapScript(script)).toMatchObject({ needsBuild: false, bundle: expect.stringContaining(script) }),
 );
+
+test.each([
+  ['// import nothing\nreturn `<b>\n` + (1 < 2 && 2 > (1))', true],
+  ['const T = 0, f = (x) => x; return f<T>(7)', false],
+  ['return require("path")', false],
+  ['import "path"', false],
+])('a close look says whether %j is plain', async (script, isPlain) => {
+  expect(await bundleIfPlain(script)).toBe(isPlain ? wrapScript(script).bundle : undefined);
+});
 
 test.each(['<', '> ', ' ', '<a>', '\r'])('megabytes of %j are wrapped', (piece) => {
   expect(wrapScript(`<>${piece.repeat(2_000_000)}`.replace('>\r', '\r')).needsBuild).toBe(false);

@@ -6,15 +6,18 @@ import type { Callback, ScriptHelpers } from '../../../../shared/script-helpers.
 
 const NativePromise = Promise;
 
-const CHAINING = ['then', 'catch', 'finally'];
 const COMBINATORS = ['all', 'allSettled', 'any', 'race'] as const;
 const READING_SYMBOLS: symbol[] = [Symbol.iterator, Symbol.asyncIterator, Symbol.toPrimitive];
 
 /** A promise in a tool's argument is found far below the script's own frame, which gives the error its line. */
 const MAX_FRAMES = 64;
 
-/** For each guarded promise, the call that made it. */
-const origins = new WeakMap<object, string>();
+/** Under this key, a guarded promise gives the call that made it. */
+const ORIGIN = Symbol();
+
+function originOf(value: unknown): string | undefined {
+  return value instanceof NativePromise ? (Reflect.get(value, ORIGIN) as string | undefined) : undefined;
+}
 
 function forgotAwait(origin: string | undefined, use: string): TypeError {
   const subject = origin ? `${origin} returns a promise` : 'This value is a promise';
@@ -32,14 +35,16 @@ function useOf(key: string | symbol): string {
   return key === Symbol.toPrimitive ? 'used it as text or a number' : 'iterated over it';
 }
 
-class Guard implements ProxyHandler<Promise<unknown>> {
+/** A proxy with this handler can be awaited and chained, and throws if it is read. */
+export class Guard implements ProxyHandler<Promise<unknown>> {
   constructor(readonly origin: string) {}
 
   get(promise: Promise<unknown>, key: string | symbol): unknown {
-    if (typeof key === 'string' && CHAINING.includes(key)) {
+    if (key === 'then' || key === 'catch' || key === 'finally') {
       const chain = Reflect.get(promise, key) as (...handlers: unknown[]) => Promise<unknown>;
-      return (...handlers: unknown[]) => guard(chain.apply(promise, handlers), this.origin);
+      return (...handlers: unknown[]) => new Proxy(chain.apply(promise, handlers), this);
     }
+    if (key === ORIGIN) return this.origin;
     const isData = typeof key === 'string' ? key !== 'constructor' : READING_SYMBOLS.includes(key);
     if (isData) throw forgotAwait(this.origin, useOf(key));
     return Reflect.get(promise, key);
@@ -59,21 +64,14 @@ class Guard implements ProxyHandler<Promise<unknown>> {
   }
 }
 
-/** Gives a stand-in that can be awaited and chained, and that throws if it is read. */
-export function guard(promise: Promise<unknown>, origin: string): Promise<unknown> {
-  const guarded = new Proxy(promise, new Guard(origin));
-  origins.set(guarded, origin);
-  return guarded;
-}
-
 /** Guards `Promise.all` and its kin, where they are given a guarded promise. */
 export function guardCombinators(): void {
   for (const name of COMBINATORS) {
     const combine = Reflect.get(NativePromise, name) as (promises: unknown) => Promise<unknown>;
     function combineGuarded(this: unknown, promises: unknown): Promise<unknown> {
       const combined = combine.call(this, promises);
-      const origin = Array.isArray(promises) ? origins.get(promises[0] as object) : undefined;
-      return origin ? guard(combined, `Promise.${name}([${origin}])`) : combined;
+      const origin = Array.isArray(promises) ? originOf(promises[0]) : undefined;
+      return origin ? new Proxy(combined, new Guard(`Promise.${name}([${origin}])`)) : combined;
     }
     Reflect.defineProperty(NativePromise, name, { value: combineGuarded });
   }
@@ -90,7 +88,7 @@ export function guardAllPromises(): void {
 }
 
 function notPromise(value: unknown, use: string): unknown {
-  if (value instanceof NativePromise) throw forgotAwait(origins.get(value), use);
+  if (value instanceof NativePromise) throw forgotAwait(originOf(value), use);
   return value;
 }
 

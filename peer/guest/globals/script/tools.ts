@@ -4,7 +4,7 @@
  */
 import type { Callback } from '../../../../shared/script-helpers.js';
 import { unescapeToolKey } from '../../../../shared/tool-names.js';
-import { guard } from './promises.js';
+import { Guard } from './promises.js';
 
 type Group = Record<string, unknown>;
 type Path = readonly string[];
@@ -100,10 +100,10 @@ export class Tools {
   }
 
   #toolOf(grant: Callback, path: Path): Callback {
-    let origin: string | undefined;
+    let guard: Guard | undefined;
     const tool = (...inputs: unknown[]): unknown => {
       this.#lastMissing = undefined;
-      return guard(grant(...inputs) as Promise<unknown>, (origin ??= `${spell(path)}(…)`));
+      return new Proxy(grant(...inputs) as Promise<unknown>, (guard ??= new Guard(`${spell(path)}(…)`)));
     };
     this.#paths.set(tool, path);
     return tool;
