@@ -13,7 +13,7 @@ export function nest<Member>(entries: Iterable<readonly [path: string[], member:
   const root = newGroup();
   for (const [path, member] of entries) {
     let group = root;
-    for (const key of path.slice(0, -1)) group = (group[key] ??= newGroup()) as Groups<Member>;
+    for (const key of path.slice(0, -1)) group = group[key] ??= newGroup();
     group[path.at(-1) as string] = member;
   }
   return root;
