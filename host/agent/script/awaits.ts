@@ -25,6 +25,8 @@ const NEVER_WAIT = new Set([
   'toSorted',
 ]);
 
+const CHAINING = /^(?:then|catch|finally)$/;
+
 const EQUALITY = new Set(['==', '!=', '===', '!==']);
 
 /** Whether it is a member of `tools`, or a variable that was taken from there. */
@@ -44,7 +46,7 @@ function isAsyncFunction(node: AnyNode, names: Names): boolean {
 function givesPromise(node: AnyNode, names: Names): boolean {
   const call = names.valueOf(node);
   if (call.type !== 'CallExpression') return false;
-  const isChained = /^(?:then|catch|finally)$/.test(asMethodCall(call)?.method ?? '');
+  const isChained = CHAINING.test(asMethodCall(call)?.method ?? '');
   return (
     isChained ||
     isMember(call.callee, 'Promise') ||
@@ -127,7 +129,38 @@ function guardCallback({ node, parent }: Place, names: Names, edits: Edits): voi
   }
 }
 
-export function guardAwaits({ places, names }: Script, edits: Edits): void {
+/** Whether it is `tools.get().then(…)`, a longer chain of that kind, or one that starts at an async function. */
+function isThenChain(node: AnyNode, names: Names): boolean {
+  let hasThen = false;
+  let start = node;
+  for (let link = asMethodCall(start); link && CHAINING.test(link.method); link = asMethodCall(start)) {
+    hasThen ||= link.method === 'then';
+    start = link.owner;
+  }
+  return hasThen && start.type === 'CallExpression' && givesPromise(start, names);
+}
+
+/**
+ * Awaits a chain whose function would otherwise return before the chain's callback has run. If the function awaits
+ * something later, such as a timeout, the author meant the two to overlap.
+ */
+function awaitLastChains({ places, names }: Script, edits: Edits): void {
+  const lastAwaits = new Map<object, number>();
+  for (const { node } of places) {
+    if (node.type !== 'AwaitExpression' && !(node.type === 'ForOfStatement' && node.await)) continue;
+    const { body } = names.scopeOf(node);
+    lastAwaits.set(body, Math.max(lastAwaits.get(body) ?? 0, node.start));
+  }
+  for (const { node, parent } of places) {
+    if (parent?.node.type !== 'ExpressionStatement' || !isThenChain(node, names)) continue;
+    const { body } = names.scopeOf(node);
+    if (body.canAwait && (lastAwaits.get(body) ?? 0) < node.end) edits.wrap(node, 'await (', ')');
+  }
+}
+
+export function guardAwaits(script: Script, edits: Edits): void {
+  const { places, names } = script;
+  awaitLastChains(script, edits);
   for (const place of places) {
     const use = isTested(place) ? 'tested it' : isDestructured(place) && 'destructured it';
     if (use && givesPromise(place.node, names)) edits.pass(place.node, 'notPromise', use);

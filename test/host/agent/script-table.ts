@@ -221,6 +221,13 @@ export const RESULTS = {
       'const out = [];\ninput.items.forEach(async (id) => out.push(await tools.double(id)));\nreturn out;',
       [2, 4],
     ],
+    ['const out = [];\ntools.double(1).then((n) => out.push(n));\nreturn out;', [2]],
+    ['let n\ntools.list().then((list) => { n = list.length }).catch(() => {})\nn', 3],
+    ['const out = [];\nfor (const n of input.items) tools.double(n).then((m) => out.push(m));\nout', [2, 4]],
+    [
+      'const out = [];\nif (input) { tools.list().then(() => out.push(2)) }\nout.push(await 1);\n[...out]',
+      [1],
+    ],
     [
       'let sum = 0;\nconst add = async (n) => { sum += await tools.double(n) };\nnew Set([1, 2]).forEach(add);\nsum',
       6,
