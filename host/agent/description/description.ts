@@ -17,6 +17,7 @@ const INTRODUCTION = [
   'Runs JavaScript or TypeScript in a sandbox, and gives its result and its console output.',
   'Write the body of an async function that sees `tools` and `input`, and `return` only the data that you need.',
   'Await every tool call; use Promise.all for independent ones. A tool that fails throws an Error, which may have a `status`.',
+  'Inputs and results are JSON, so a date is an ISO string.',
   'Nothing is kept between scripts. If a script fails, its completed tool calls are not undone, so do not repeat them.',
 ].join(' ');
 

@@ -7,12 +7,16 @@ import { HELPERS, type ParameterShape } from '../../../shared/script-helpers.js'
 import { isOnlyType } from '../../bundle/syntax/tree.js';
 import { type Edits, literal } from './edits.js';
 import type { Variable } from './names.js';
-import { isFunction, isMember, isNamed, keyOf, unwrap } from './nodes.js';
+import { isFunction, isLog, isMember, isNamed, keyOf, unwrap } from './nodes.js';
 import { ScriptProblem } from './problem.js';
 import type { Script } from './read.js';
 
 /** In order of preference. */
 export const ENTRY_NAMES = ['main', 'run', 'handler', 'execute'];
+
+/** Such as `// await main();`, and unlike `// main() sends the mail`. */
+const COMMENTED_CALL =
+  /\/[/*] {0,4}(?:return )?(?:await )?([\w$]{1,100})\([^\n]{0,200}?\) {0,4}(?:$|[;.]|\/\/|\*\/)/gm;
 
 const DEFAULT_VARIABLE = '__default';
 
@@ -163,6 +167,13 @@ function isUsed({ variable }: Candidate, mentions: ReadonlySet<AnyNode | undefin
   );
 }
 
+/** Whether the author chose not to call it: the call is commented out, or the script goes on to log something else. */
+function isHeldBack({ name, value }: Candidate, { code, program }: Script): boolean {
+  const lastLog = program.body.findLast(isLog);
+  if (lastLog && lastLog.start >= (value?.end ?? 0)) return true;
+  return [...code.matchAll(COMMENTED_CALL)].some(([, called]) => called === name);
+}
+
 function entryFor({ access, value, owner }: Candidate, isExplicit: boolean): Entry {
   const result = `${HELPERS}.call(${access}, ${literal(parametersOf(value))}, ${owner ?? 'undefined'})`;
   return { result, isExplicit, start: value?.start ?? 0 };
@@ -200,12 +211,14 @@ export function findEntry(script: Script, edits: Edits, onlyDeclares: boolean): 
   else if (byDefault)
     return isFunction(byDefault.value) && isUsed(byDefault, mentions) ? undefined : entryFor(byDefault, true);
 
+  const entryUnlessHeldBack = (candidate: Candidate): Entry | undefined =>
+    isHeldBack(candidate, script) ? undefined : entryFor(candidate, false);
   const exported = unusedAmong(exports);
   const own = unusedAmong(topLevel.map((variable) => ofVariable(variable)));
   const marked = preferred(exported) ?? own.find(({ name }) => name === 'main');
-  if (marked) return entryFor(marked, false);
+  if (marked) return entryUnlessHeldBack(marked);
   const values = valuesEntry(exports.filter(({ value }) => !isFunction(value)));
   if (!onlyDeclares) return values;
   const chosen = onlyOne(exported) ?? (values ? undefined : (preferred(own) ?? onlyOne(own)));
-  return chosen ? entryFor(chosen, false) : values;
+  return chosen ? entryUnlessHeldBack(chosen) : values;
 }

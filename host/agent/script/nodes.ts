@@ -81,3 +81,7 @@ export function promiseChainOf(node: AnyNode): { start: AnyNode; steps: MethodCa
   }
   return { start, steps };
 }
+
+export function isLog(node: AnyNode): boolean {
+  return node.type === 'ExpressionStatement' && isNamed(asMethodCall(node.expression)?.owner, 'console');
+}

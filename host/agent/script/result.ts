@@ -8,13 +8,15 @@ import { isOnlyType, type Place } from '../../bundle/syntax/tree.js';
 import { type Edits, literal } from './edits.js';
 import { commonJsExportIn, ENTRY_NAMES, findEntry, parametersOf } from './entry.js';
 import { GIVEN_NAMES } from './names.js';
-import { asMethodCall, isFunction, isMember, isNamed, keyOf, promiseChainOf, unwrap } from './nodes.js';
+import { isFunction, isLog, isMember, isNamed, keyOf, promiseChainOf, unwrap } from './nodes.js';
 import type { Script } from './read.js';
 
 const VALUE = `${HELPERS}.value`;
 
 /** These do nothing where they stand, so a statement before them can still be the last. */
 const INERT = new Set(['EmptyStatement', 'FunctionDeclaration', 'ClassDeclaration', 'ImportDeclaration']);
+
+const RESULT_NAME = /^(?:results?|output|answer)$/;
 
 const TESTS_FOR_MAIN =
   /^require\.main\b|\brequire\.main$|import\.meta\.\w+.*process\.argv|process\.argv.*import\.meta/;
@@ -26,10 +28,6 @@ function isInert(node: AnyNode): boolean {
     return node.directive === 'use strict' || commonJsExportIn(node) !== undefined;
   if (node.type === 'ExportNamedDeclaration') return !node.declaration || isInert(node.declaration);
   return INERT.has(node.type) || node.type === 'ExportDefaultDeclaration' || isOnlyType(node);
-}
-
-function isLog(node: AnyNode): boolean {
-  return node.type === 'ExpressionStatement' && isNamed(asMethodCall(node.expression)?.owner, 'console');
 }
 
 /** The statements whose expression, if it is reached, is the last thing that `node` works out. */
@@ -172,6 +170,15 @@ function lastStatements({ program }: Script): ExpressionStatement[] {
   return start ? [start] : last;
 }
 
+/** A script that ends with `const result = …` has worked that out for nothing else than to give it. */
+function lastUnusedVariable({ program, names }: Script): string | undefined {
+  const last = program.body.findLast((node) => !isInert(node));
+  const id = last?.type === 'VariableDeclaration' ? last.declarations.at(-1)?.id : undefined;
+  const variable =
+    id?.type === 'Identifier' && RESULT_NAME.test(id.name) ? names.scopeOf(program).find(id.name) : undefined;
+  return variable?.uses.length === 0 && !isFunction(variable.value) ? variable.name : undefined;
+}
+
 /** Gives the expression to return after the script's last statement. */
 export function arrangeResult(script: Script, edits: Edits): string {
   const { code, program, places, names } = script;
@@ -195,7 +202,7 @@ export function arrangeResult(script: Script, edits: Edits): string {
   result.dropExits();
 
   const entry = findEntry(script, edits, onlyDeclares(script));
-  if (entry === undefined) return VALUE;
+  if (entry === undefined) return lastUnusedVariable(script) ?? VALUE;
   const comesLast = [...last].every(({ start }) => start < entry.start);
   if (entry.isExplicit || comesLast) return `(await ${VALUE}, ${entry.result})`;
   return `(await ${VALUE}) ?? ${entry.result}`;

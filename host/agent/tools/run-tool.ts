@@ -8,6 +8,7 @@ import { isRecord } from '../../../shared/options.js';
 import { approximateValue } from '../../../shared/values/approximate.js';
 import { isMcpError, valueOfMcpResult } from '../mcp-tools.js';
 import type { CheckBudget, Issue } from './json-schema.js';
+import { findMisspeltKey } from './misspelt-keys.js';
 import { toolError } from './tool-errors.js';
 import type { SchemaTool } from './tool-table.js';
 
@@ -40,6 +41,8 @@ export async function checkInput(tool: SchemaTool, inputs: unknown[], budget: Ch
       .check(value, budget)
       .catch((error: unknown) => ({ issues: [{ path: [], message: messageOf(error) }] }));
 
+  const misspelt = findMisspeltKey(input, inputSchema.toJson());
+  if (misspelt) throw refuse(`its input is invalid. ${describeIssue(misspelt)}`);
   // A tool whose fields are all optional may be called with no argument.
   const checked = await check(input === undefined ? {} : input);
   if (!checked.issues) return checked.value;

@@ -56,17 +56,30 @@ function orAnything(convert: () => JsonSchema | undefined): JsonSchema {
   }
 }
 
+/** A date or a bigint crosses as a string. */
+function declareAsText({ zodSchema, jsonSchema }: { zodSchema: $ZodType; jsonSchema: object }): void {
+  const { type } = zodSchema._zod.def;
+  if (type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
+  if (type === 'bigint') Object.assign(jsonSchema, { type: 'string' });
+}
+
 function convertStandard(schema: StandardSchema, side: Side): JsonSchema | undefined {
   const { vendor, jsonSchema } = schema['~standard'];
-  if (vendor !== 'zod') return jsonSchema?.[side]({ target: 'draft-07' });
   if ('_zod' in schema)
-    return toJSONSchema(schema as unknown as $ZodType, { io: side, unrepresentable: 'any' });
+    return toJSONSchema(schema as unknown as $ZodType, {
+      io: side,
+      unrepresentable: 'any',
+      override: declareAsText,
+    });
+  if (jsonSchema || vendor !== 'zod') return jsonSchema?.[side]({ target: 'draft-07' });
+  // Version 3 of zod has no conversion of its own.
   return zodToJsonSchema(schema as unknown as Parameters<typeof zodToJsonSchema>[0], { pipeStrategy: side });
 }
 
 function fromStandard(schema: StandardSchema, side: Side): ToolSchema {
+  let json: JsonSchema | undefined;
   return {
-    toJson: () => orAnything(() => convertStandard(schema, side)),
+    toJson: () => (json ??= orAnything(() => convertStandard(schema, side))),
     async check(value) {
       const result = await schema['~standard'].validate(value);
       return result.issues ? { issues: result.issues.map(issueOf) } : { value: result.value };

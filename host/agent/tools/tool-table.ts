@@ -79,7 +79,8 @@ function approvalOf(definition: Record<string, unknown>): ToolFunction | undefin
   return needsApproval ? () => true : undefined;
 }
 
-function descriptionOf({ description, title }: Record<string, unknown>): string {
+function descriptionOf(tool: object): string {
+  const { description, title } = tool as Record<string, unknown>;
   return [description, title].find((text) => typeof text === 'string') ?? '';
 }
 
@@ -99,7 +100,8 @@ function schemaTool(named: Named, definition: Record<string, unknown>): SchemaTo
 
 /** A built-in grant must get its context from the host, and never from the script's arguments. */
 function functionTool(named: Named, member: ToolFunction, group: object): Tool {
-  if (!traitsOf(member)) return { ...named, kind: 'function', execute: member.bind(group) };
+  const description = descriptionOf(member);
+  if (!traitsOf(member)) return { ...named, kind: 'function', description, execute: member.bind(group) };
   return grantTool(named, new GrantTool(named.name, grantTableOf({ member }).get('member') as GrantFunction));
 }
 

@@ -54,8 +54,8 @@ function replyTo({ value, error, logs, toolCalls }: CodeResult): CallToolResult 
     ];
     return { isError: true, content: [textBlock(lines.join('\n'))] };
   }
-  const unknown = toolCalls.filter(({ status }) => status === 'unknown');
-  const texts = [JSON.stringify(value) ?? NOTHING, ...describeLogs(logs), ...describeToolCalls(unknown)];
+  const doubtful = toolCalls.filter(({ status }) => status !== 'completed');
+  const texts = [JSON.stringify(value) ?? NOTHING, ...describeLogs(logs), ...describeToolCalls(doubtful)];
   return { content: texts.map(textBlock) };
 }
 

@@ -218,3 +218,10 @@ test('at the most tools, the description keeps to its budget and each can be cal
   expect(await valueOf(host, { tools }, "return await tools.archive.tool9998({ id: 'a' })")).toBe(1);
   expect(() => codeTool(host, { tools: manyTools(10_000) })).toThrow('limit of 10000 tools');
 });
+
+test('a date is declared as text, and a plain function may have a description', () => {
+  const now = { outputSchema: z.object({ at: z.date() }), execute };
+  const declared = declare({ now, add: Object.assign(() => 1, { description: 'Adds two numbers.' }) });
+  expect(declared).toContain('Promise<{ /** @format "date-time" */ at: string }>');
+  expect(declared).toContain('/** Adds two numbers. */');
+});

@@ -47,7 +47,7 @@ test('a script works with the official filesystem and memory servers', async () 
     const { content } = await tools.files.read_text_file({ path: input });
     await tools.memory.create_entities({ entities: [{ name: content, entityType: 'fruit', observations: [] }] });
     const refused = await tools.files.read_text_file({ path: input + '.missing' }).catch((error) => error.message);
-    return { graph: await tools.memory.read_graph(), refused };`;
+    return { graph: await tools.memory.readGraph(), refused };`;
   const file = join(folder, 'list.txt');
   expect(await valueOf(host, { tools }, script, file)).toEqual({
     graph: { entities: [{ name: 'apples', entityType: 'fruit', observations: [] }], relations: [] },

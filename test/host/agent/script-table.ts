@@ -5,6 +5,29 @@ const F = '```';
 
 /** Each row is a script and its result. */
 export const RESULTS = {
+  'a function that the author held back': [
+    ["async function sendAll() { tools.fail() }\nconsole.log('preview')", undefined],
+    ['async function main() { await tools.fail() }\n// main();  // once it is confirmed', undefined],
+    ['export const run = () => tools.fail();\n/* await run() */', undefined],
+    ["console.log('start');\n// main() gives one\nfunction main() { return 1 }", 1],
+  ],
+  'a last declaration': [
+    ['const result = { n: await tools.double(1) };', { n: 2 }],
+    ['let a = 1, output = a + 1', 2],
+  ],
+  'an undeclared name in concurrent callbacks': [
+    [
+      'await Promise.all([1, 2].map(async (id) => { user = await tools.get(id); await tools.list(); return user.id }))',
+      [1, 2],
+    ],
+    ['async function load() {users = await tools.list()}\nawait load();\nusers', [1, 2, 3]],
+    ['async function main() {users = await tools.list(); return users}', [1, 2, 3]],
+  ],
+  'the text of an object, where it is meant': [
+    ["await tools.echo('[object Object]')", '[object Object]'],
+    ["console.log('user: ' + (await tools.get(1)));\nawait tools.echo('fine')", 'fine'],
+    ['const money = {};\nmoney[Symbol.toPrimitive] = () => 5;\n[money + 1, `${[1, 2]}`]', [6, '1,2']],
+  ],
   'a fence': [
     [`${F}js\nreturn 1;\n${F}`, 1],
     [`${F}\n1 + 1\n${F}\n`, 2],
@@ -256,6 +279,17 @@ const FORGOT = /tools\.(?:get|list|double|isEven)\(…\).* returns a promise.* w
 
 /** Each row is a script, what its error says, and the line. */
 export const FAILURES = {
+  'an object used as text': [
+    [
+      "const user = await tools.get(1);\nawait tools.echo({ body: user + '!' })",
+      /did not run.*\{ id, name \}/,
+      2,
+    ],
+    ['await tools.echo(`Dear ${[await tools.get(1)]}`)', /\[object Object\]/, 1],
+  ],
+  'a misspelt variable': [
+    ['let total = 0;\nfor (n of input.items) {\n  totl = total + n;\n}\ntotal', /totl/, 3],
+  ],
   'a forgotten await': [
     ['const user = tools.get(1);\nreturn user.name;', FORGOT, 2],
     ['\nconst { name } = tools.get(1);', FORGOT, 2],

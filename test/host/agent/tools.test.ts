@@ -111,6 +111,29 @@ describe('input is checked on the host', () => {
     expect(await valueOf(host, { tools }, script)).toEqual([{ size: 5 }, { size: 5, name: 'a' }]);
   });
 
+  test.each([
+    [{ dry_run: true }, 'input.dry_run: There is no such field; did you mean "dryRun"?'],
+    [
+      { edits: [{}, { oldtxt: 'a' }] },
+      'input.edits.1.oldtxt: There is no such field; did you mean "oldText"?',
+    ],
+  ])('the misspelt key in %j is not ignored', async (input, message) => {
+    const schema = z
+      .object({ dryRun: z.boolean(), edits: z.array(z.object({ oldText: z.string().optional() })) })
+      .partial();
+    const execute = vi.fn();
+    for (const inputSchema of [schema, z.toJSONSchema(schema, { io: 'input' })]) {
+      const { error } = await runScript(
+        host,
+        { tools: { edit: { inputSchema, execute } } },
+        'await tools.edit(input)',
+        input,
+      );
+      expect(error.message).toContain(message);
+    }
+    expect(execute).not.toHaveBeenCalled();
+  });
+
   test('a second argument is refused, but not the ones that map adds', async () => {
     const tools = { echo: { inputSchema: z.string(), execute: (input) => input } };
     expect(await valueOf(host, { tools }, "return await Promise.all(['a'].map(tools.echo))")).toEqual(['a']);

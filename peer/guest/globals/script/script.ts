@@ -158,8 +158,10 @@ export function install({ callWorker }: ModuleScope): ScriptModule {
   return {
     start(require, input, host, guardsAllPromises) {
       guardCombinators();
+      const tools = new Tools(host as Record<string, unknown>, findNearest);
       if (guardsAllPromises) guardAllPromises();
-      return helpersFor(new Tools(host as Record<string, unknown>, findNearest), input, require);
+      tools.objectText.start();
+      return helpersFor(tools, input, require);
     },
   };
 }

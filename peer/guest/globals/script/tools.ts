@@ -4,6 +4,7 @@
  */
 import type { Callback } from '../../../../shared/script-helpers.js';
 import { unescapeToolKey } from '../../../../shared/tool-names.js';
+import { ObjectTextWatch } from './object-text.js';
 import { Guard } from './promises.js';
 
 type Group = Record<string, unknown>;
@@ -13,7 +14,7 @@ type Path = readonly string[];
 export type FindNearest = (name: string, known: string[]) => number;
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
-const SEPARATORS = /[^A-Za-z0-9_$]+(.?)/g;
+const SEPARATORS = /[^A-Za-z0-9$]+(.?)/g;
 
 /** The language itself looks for these on any object. */
 const PROBED_NAMES = ['then', 'toJSON'];
@@ -27,7 +28,7 @@ function spell(path: Path): string {
   return `tools${path.map((key) => (IDENTIFIER.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`)).join('')}`;
 }
 
-/** How a name such as `get-weather` may be written after a dot. */
+/** How a name such as `get-weather` or `get_weather` may be written after a dot. */
 function spellingsOf(key: string): string[] {
   return [key.replace(SEPARATORS, '_$1'), key.replace(SEPARATORS, (_, next: string) => next.toUpperCase())];
 }
@@ -38,6 +39,7 @@ function define(owner: object, key: string, value: unknown, enumerable: boolean)
 
 export class Tools {
   readonly root: Group;
+  readonly objectText = new ObjectTextWatch();
   readonly #findNearest: FindNearest;
   readonly #paths = new Map<unknown, Path>();
   readonly #groups: Path[] = [];
@@ -103,6 +105,7 @@ export class Tools {
     let guard: Guard | undefined;
     const tool = (...inputs: unknown[]): unknown => {
       this.#lastMissing = undefined;
+      this.objectText.check(inputs, () => spell(path));
       return new Proxy(grant(...inputs) as Promise<unknown>, (guard ??= new Guard(`${spell(path)}(…)`)));
     };
     this.#paths.set(tool, path);
