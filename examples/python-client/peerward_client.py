@@ -1,4 +1,4 @@
-"""A client of a peerward gateway, following docs/handshake.md and docs/protocol.md.
+"""A client of a peerward gateway, following docs/internals/gateway-handshake.md and docs/internals/wire-protocol.md.
 
 It makes one call at a time, and needs PyNaCl (python3-nacl on Debian) for the cipher.
 """

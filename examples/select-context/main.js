@@ -8,7 +8,9 @@ const BUDGET_TOKENS = 800;
 const root = new URL('../../', import.meta.url);
 const query = process.argv.slice(2).join(' ') || 'What happens when a peer runs out of time or memory?';
 
-const pages = (await readdir(new URL('docs', root))).filter((name) => name.endsWith('.md')).sort();
+const pages = (await readdir(new URL('docs', root), { recursive: true }))
+  .filter((name) => name.endsWith('.md'))
+  .sort();
 const paths = ['README.md', ...pages.map((name) => `docs/${name}`)];
 const documents = await Promise.all(
   paths.map(async (id) => ({ id, text: await readFile(new URL(id, root), 'utf8') })),

@@ -1,5 +1,5 @@
 /**
- * An entry's manifest, whose hash is its content id. `docs/registry-format.md` describes it.
+ * An entry's manifest, whose hash is its content id. `docs/internals/registry-format.md` describes it.
  * @module
  */
 import { canonicalJson } from '../support/canonical-json.js';

@@ -1,6 +1,6 @@
 /**
  * Decides whether a call whose operation has returned must stay alive for work that it did not await.
- * It tracks only the grant uses, one-shot timers and immediates that could keep the call alive; `docs/api.md` has the rule.
+ * It tracks only the grant uses, one-shot timers and immediates that could keep the call alive; `docs/reference/api.md` has the rule.
  * @module
  */
 import type { Bridge } from './bridge.js';

@@ -1,4 +1,4 @@
-# Paths start at this file. Every field is described in peerward's docs/config.md.
+# Paths start at this file. Every field is described in peerward's docs/reference/config.md.
 version: 1
 
 peers:

@@ -1,33 +1,52 @@
-import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { hasRegistry, INSTALL_MS, manifest, pack, run } from '../package/support.js';
+import { bubblewrapWorks, needs } from '../support/requirements.js';
+import { blocksOf, MANUAL } from './pages.js';
+import { packagesIn, Reader } from './reader.js';
 
-const pages = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)].filter((page) =>
-  page.endsWith('.md'),
-);
+const pages = MANUAL.filter((page) => blocksOf(page).some(({ language }) => language !== 'text'));
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'peerward-manual-')));
+const installed = join(scratch, 'installed');
+const PROJECT = '{ "private": true, "type": "module" }';
 
-// That page's example needs a broker, and is run with the other tests that do.
-const examples = pages
-  .filter((page) => page !== 'docs/nats.md')
-  .flatMap((page) =>
-    [...readFileSync(page, 'utf8').matchAll(/^```js\n(.*?)^```$/gms)].map(([, code], index) => ({
-      name: `${page}, example ${index + 1}`,
-      code,
-    })),
-  );
+let isOnline = false;
 
-test('there are examples to run', () => expect(examples.length).toBeGreaterThan(3));
+/** One install serves every page. A package that the pages name gets the version that the other tests use. */
+beforeAll(async () => {
+  isOnline = hasRegistry();
+  if (!isOnline) return;
+  const versions = { ...manifest.dependencies, ...manifest.devDependencies };
+  const named = new Set(pages.flatMap((page) => packagesIn(blocksOf(page))));
+  const packages = [...named].map((name) => (versions[name] ? `${name}@${versions[name]}` : name));
+  mkdirSync(installed);
+  writeFileSync(join(installed, 'package.json'), PROJECT);
+  const args = ['install', '--prefer-offline', '--no-audit', '--no-fund', await pack(scratch), ...packages];
+  await run(installed, 'npm', args, INSTALL_MS);
+}, INSTALL_MS);
 
-test.each(examples)('$name runs, and prints what it says', async ({ code }) => {
-  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', code]);
-  for (const [, promised] of code.matchAll(/\/\/ prints: (.*)$/gm)) expect(stdout).toContain(promised);
+afterAll(() => rmSync(scratch, { recursive: true, force: true }), INSTALL_MS);
+
+test('every guide has examples', () => {
+  const guides = MANUAL.filter((page) => page.startsWith('docs/guides/'));
+  expect(guides.length).toBeGreaterThan(0);
+  expect(pages).toEqual(expect.arrayContaining(guides));
 });
 
-test.each(pages)('the links in %s lead somewhere', (page) => {
-  const targets = [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(
-    ([, target]) => target,
-  );
-  expect(targets.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
+test.for(pages)('a reader can follow %s', { timeout: INSTALL_MS }, async (page, context) => {
+  needs(context, isOnline, 'the npm registry');
+  const blocks = blocksOf(page);
+  if (blocks.some(({ code }) => /processGrant\(|--allow-run/.test(code)))
+    needs(context, bubblewrapWorks(), 'bubblewrap');
+  const folder = mkdtempSync(join(scratch, 'project-'));
+  writeFileSync(join(folder, 'package.json'), PROJECT);
+  // Hard links make a real `node_modules` quickly. A symbolic link would make each package a linked one.
+  await run(folder, 'cp', ['-Rl', join(installed, 'node_modules'), '.']);
+  const reader = new Reader(folder);
+  onTestFinished(() => reader.stop());
+
+  for (const block of blocks) await reader.follow(block);
+  expect([...reader.promises.keys()], 'files that promise output, and that no command ran').toEqual([]);
 });

@@ -9,7 +9,7 @@ export const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 export const INSTALL_MS = 300_000;
 
 // `npm test` describes this checkout to its children, and a nested npm would believe it.
-const env = Object.fromEntries(
+export const env = Object.fromEntries(
   Object.entries(process.env).filter(
     ([name]) => !/^npm_(package_|lifecycle_|config_local_prefix)/.test(name),
   ),
@@ -31,6 +31,15 @@ export function hasRegistry() {
 
 export function copyFromCheckout(names: string[], folder: string) {
   for (const name of names.filter(existsSync)) cpSync(name, join(folder, name), { recursive: true });
+}
+
+/** Packs a copy, so that no script can rebuild dist/ while other tests use it. Gives the tarball's path. */
+export async function pack(folder: string) {
+  const copy = join(folder, 'copy');
+  copyFromCheckout(['package.json', 'README.md', 'LICENSE', ...manifest.files], copy);
+  await run(copy, 'npm', ['pkg', 'delete', 'scripts.prepare']);
+  await run(copy, 'npm', ['pack', '--pack-destination', folder]);
+  return join(folder, `peerward-${manifest.version}.tgz`);
 }
 
 /** Installs into a new, empty project. */

@@ -5,28 +5,14 @@ import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { needs } from '../support/requirements.js';
 import { describeRuntimes } from './runtimes.js';
-import {
-  copyFromCheckout,
-  expectWorkingInstall,
-  hasRegistry,
-  install,
-  INSTALL_MS,
-  manifest,
-  run,
-} from './support.js';
+import { expectWorkingInstall, hasRegistry, install, INSTALL_MS, manifest, pack, run } from './support.js';
 import { describeTracing } from './tracing.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'peerward-tarball-'));
 const tarball = join(scratch, `peerward-${manifest.version}.tgz`);
 const tool = (name: string) => resolve('node_modules/.bin', name);
 
-// Packed from a copy, so that no script can rebuild dist/ while other tests use it.
-beforeAll(async () => {
-  const copy = join(scratch, 'copy');
-  copyFromCheckout(['package.json', 'README.md', 'LICENSE', ...manifest.files], copy);
-  await run(copy, 'npm', ['pkg', 'delete', 'scripts.prepare']);
-  await run(copy, 'npm', ['pack', '--pack-destination', scratch]);
-});
+beforeAll(() => pack(scratch));
 
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 

@@ -1,6 +1,6 @@
 /**
  * Turns what a model wrote into a script for `host.run`, line for line. The text is untrusted, and nothing here
- * confines it: the sandbox does. `docs/agent-scripts.md` lists the forms that are understood.
+ * confines it: the sandbox does. `docs/reference/model-scripts.md` lists the forms that are understood.
  * @module
  */
 import { PeerwardError } from '../../../shared/errors.js';

@@ -36,7 +36,7 @@ export type Verdict =
   | { kind: 'absent' | 'refused'; reason: string };
 
 export const IS_BUILT_IN =
-  'a peer does not have this Node module (see docs/peer-node-modules.md); do that work in the host and give the peer a grant for it';
+  'a peer does not have this Node module (see docs/reference/peer-node-modules.md); do that work in the host and give the peer a grant for it';
 const OUTSIDE_ROOT = 'it is outside root; move it there, or set root to a folder that holds it';
 const OUTSIDE_FILES = "it is outside the peer's files; add it to them";
 const OUTSIDE_PACKAGE = 'it leads outside the package';

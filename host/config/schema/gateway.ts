@@ -43,7 +43,7 @@ export function gatewaySection(folder: string): z.ZodType<GatewayConfig> {
     operations: z.array(operation).describe('What it may call: <peer>.<operation> or <peer>.*'),
   });
   const limits = Object.entries(GATEWAY_LIMIT_RULES).map(
-    ([name, rule]) => [name, aCount(rule, 'See docs/gateway.md.')] as const,
+    ([name, rule]) => [name, aCount(rule, 'See docs/reference/gateway.md.')] as const,
   );
   return z
     .strictObject({

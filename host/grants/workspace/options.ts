@@ -55,7 +55,7 @@ const LIMIT_RULES: Rules<WorkspaceLimits> = {
 export const WORKSPACE_OPTIONS: OptionTable<Required<WorkspaceGrantOptions>> = {
   root: { ...aRoot, config: { type: 'path', description: 'The folder that the code may read.' } },
   write: optional(aBoolean, false, 'Whether it may apply patches. Default false.'),
-  limits: optional(aRecord, {}, mapOf({ type: 'integer' }, 'See docs/workspace.md.')),
+  limits: optional(aRecord, {}, mapOf({ type: 'integer' }, 'See docs/reference/workspace-grant.md.')),
 };
 
 export function readLimits(given: WorkspaceLimits, subject: string): Limits {

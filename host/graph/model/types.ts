@@ -62,7 +62,7 @@ export const PERMIT_KINDS = [
 /** Starts the digest that a permit holds in place of text which may be secret. */
 export const HIDDEN = 'digest:';
 
-/** One thing that a built-in grant allows, such as a method on a path. `docs/graph.md` describes each kind. */
+/** One thing that a built-in grant allows, such as a method on a path. `docs/reference/capability-graph.md` describes each kind. */
 export interface Permit {
   kind: (typeof PERMIT_KINDS)[number];
   name: string;

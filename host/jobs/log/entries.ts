@@ -1,5 +1,5 @@
 /**
- * The entries of a job's log, as `docs/jobs.md` specifies them. They are plain JSON, and a value is the text in which
+ * The entries of a job's log, as `docs/internals/job-format.md` specifies them. They are plain JSON, and a value is the text in which
  * it crossed. Times are Unix milliseconds. Requests are numbered from 0, in the order of their entries.
  * @module
  */

@@ -1,6 +1,6 @@
 /**
  * Keeps jobs in a folder, which the processes of one machine can share. Any of them may be killed or paused at any
- * point, so none ever holds a lock. docs/job-stores.md describes the format.
+ * point, so none ever holds a lock. docs/internals/job-format.md describes the format.
  * @module
  */
 import { link, stat, unlink } from 'node:fs/promises';

@@ -1,5 +1,5 @@
 /**
- * The bytes of a segment and of the head record. `docs/ledger-format.md` specifies them.
+ * The bytes of a segment and of the head record. `docs/internals/ledger-format.md` specifies them.
  *
  * Each record ends with its hash, so the bytes that the next hash covers lie together in the file.
  * @module

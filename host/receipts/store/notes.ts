@@ -1,5 +1,5 @@
 /**
- * Keeps a note of each call that has used a grant and has no receipt yet. `docs/ledger-format.md` specifies the file.
+ * Keeps a note of each call that has used a grant and has no receipt yet. `docs/internals/ledger-format.md` specifies the file.
  *
  * Notes are not in the chain, so that they can be removed. They belong to the last segment: a noted call's receipt
  * is in that segment or nowhere. A note becomes a signed receipt, so it is trusted only with a MAC made from the key.

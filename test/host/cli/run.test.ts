@@ -72,7 +72,7 @@ test('--version and --help answer on standard output', async () => {
   const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
   expect(await peerward(['--version'])).toEqual({ code: 0, stdout: `${version}\n`, stderr: '' });
 
-  const manual = readFileSync('docs/cli.md', 'utf8');
+  const manual = readFileSync('docs/reference/command-line.md', 'utf8');
   for (const command of ['run', 'build']) {
     const { code, stdout } = await peerward([command, '--help']);
     const flags = stdout.match(/--(?!help)[a-z-]+/g) ?? [];

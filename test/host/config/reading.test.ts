@@ -54,7 +54,7 @@ test('a word of a fixed set is read in any letter case, and a name keeps its own
 test('the JSON Schema and the reader take the sample, the template and the examples in the docs', async () => {
   const schema = createRequire(import.meta.url)('peerward/config.schema.json');
   const isValid = new Ajv({ allowUnionTypes: true }).compile(schema);
-  const examples = [...readFileSync('docs/config.md', 'utf8').matchAll(/```yaml\n(.*?)```/gs)].map(
+  const examples = [...readFileSync('docs/reference/config.md', 'utf8').matchAll(/```yaml\n(.*?)```/gs)].map(
     (match) => match[1],
   );
   expect(examples).toHaveLength(5);

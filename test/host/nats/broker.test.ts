@@ -94,7 +94,7 @@ test('more answers than fit in one message may arrive at once', async () => {
 test("the manual's example runs", async () => {
   const { cluster } = await clusterWith(1);
   const code = /^```js\n(.*?)^```$/ms
-    .exec(readFileSync('docs/nats.md', 'utf8'))[1]
+    .exec(readFileSync('docs/reference/nats.md', 'utf8'))[1]
     .replace('nats://127.0.0.1:4222', cluster.servers)
     .replace("'cluster.key'", JSON.stringify(cluster.keyFile()));
   const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', code]);

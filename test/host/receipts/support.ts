@@ -41,7 +41,7 @@ export function segmentsOf(dir) {
 
 const HEADER_BYTES = 18 + 16 + 32 + 32;
 
-/** Takes a segment apart by docs/ledger-format.md alone. */
+/** Takes a segment apart by docs/internals/ledger-format.md alone. */
 export function readSegment(file) {
   const bytes = readFileSync(file);
   const records = [];
@@ -58,7 +58,7 @@ export function readSegment(file) {
   return { bytes, header: bytes.subarray(0, HEADER_BYTES), records };
 }
 
-/** The head record that a writer leaves after this checkpoint of a segment, by docs/ledger-format.md alone. */
+/** The head record that a writer leaves after this checkpoint of a segment, by docs/internals/ledger-format.md alone. */
 export function headRecordOf({ bytes, header }, checkpoint) {
   const fields = Buffer.concat([
     Buffer.from('peerward head 1\n'),

@@ -176,7 +176,7 @@ test('a note that is changed in any way gets no receipt, and the next one still 
   await fc.assert(property, { seed: 1, numRuns: 12, examples: [[[0, 1]], [[64, 1]], [[75, 1]]] });
 });
 
-test('a note made by docs/ledger-format.md counts only with this key and for this ledger', async () => {
+test('a note made by docs/internals/ledger-format.md counts only with this key and for this ledger', async () => {
   const dir = await ledgerOf([1]);
   const [receipt] = await receiptsIn(dir);
   const { ledger } = (await verifyLedger(dir)).checkpoint;

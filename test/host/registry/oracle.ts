@@ -1,5 +1,5 @@
 /**
- * Writes entries by docs/registry-format.md alone, with none of the product's code.
+ * Writes entries by docs/internals/registry-format.md alone, with none of the product's code.
  * @module
  */
 import { createHash } from 'node:crypto';

@@ -12,7 +12,7 @@ async function runExample(...words) {
 
 test('the example finds its own page in the manual', async () => {
   expect(await runExample('token', 'estimate')).toMatch(
-    /^Query: token estimate\n\n--- docs\/intelligence\.md:\d+-\d+/,
+    /^Query: token estimate\n\n--- docs\/reference\/context-selection\.md:\d+-\d+/,
   );
 });
 

@@ -1,5 +1,5 @@
 /**
- * The handshake's messages, as docs/handshake.md specifies them: the magic, a 16-bit size and a body.
+ * The handshake's messages, as docs/internals/gateway-handshake.md specifies them: the magic, a 16-bit size and a body.
  * @module
  */
 import { Buffer, isUtf8 } from 'node:buffer';
