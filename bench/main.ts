@@ -18,7 +18,7 @@ const ROW_NAMES = ROWS.map(({ name }) => name).join(', ');
 
 const program: Command = new Command('npm run bench --')
   .argument('[rows...]', `rows, or families such as echo (default: all): ${ROW_NAMES}`)
-  .option('--write', 'put the figures and their chart into docs/performance.md, keeping those of other rows')
+  .option('--write', 'write the figures to docs/benchmark-results.md, keeping those of other rows')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse();
 

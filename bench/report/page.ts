@@ -1,13 +1,13 @@
 /**
- * Replaces what lies between two markers in `docs/performance.md`, and draws the chart beside it.
+ * Writes `docs/benchmark-results.md` with its chart, and the headline figures between two markers in `docs/performance.md`.
  * @module
  */
-import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { replaceFile } from '../../host/support/files/write-file.js';
 import type { MeasuredRow } from '../rows/row.js';
 import { drawChart } from './chart.js';
+import { headlineTable } from './headlines.js';
 import { describeMachine, figureTable, METHOD, type Table, targetTable } from './tables.js';
 
 const START = '<!-- bench:start -->';
@@ -15,7 +15,8 @@ const END = '<!-- bench:end -->';
 
 // This code runs from bench/dist.
 const PAGE = fileURLToPath(new URL('../../docs/performance.md', import.meta.url));
-const CHART = fileURLToPath(new URL('../../docs/performance.svg', import.meta.url));
+const RESULTS = fileURLToPath(new URL('../../docs/benchmark-results.md', import.meta.url));
+const CHART = fileURLToPath(new URL('../../docs/benchmark-results.svg', import.meta.url));
 
 function escapeMarkdown(text: string): string {
   return text.replace(/[\\`*_[\]<>|&~]/g, '\\$&');
@@ -27,13 +28,13 @@ function markdownTable([headings = [], ...lines]: Table, textColumns: number): s
 }
 
 function section({ row, results }: MeasuredRow): string[] {
-  const introduction = `**${escapeMarkdown(row.title)}** (\`${row.name}\`). ${escapeMarkdown(row.note ?? '')}`;
-  return [introduction, markdownTable(figureTable(results), 1)];
+  const introduction = `${escapeMarkdown(row.title)}. ${escapeMarkdown(row.note ?? '')}`;
+  return [`## ${escapeMarkdown(row.name)}`, introduction, markdownTable(figureTable(results), 1)];
 }
 
 /** The text before the figures and after them, markers included. */
 async function readSurroundings(): Promise<[string, string]> {
-  const page = existsSync(PAGE) ? await readFile(PAGE, 'utf8') : `# Performance\n\n${START}\n${END}\n`;
+  const page = await readFile(PAGE, 'utf8');
   const start = page.indexOf(START);
   const end = page.indexOf(END, start);
   if (start < 0 || end < 0) {
@@ -49,16 +50,21 @@ export async function checkPage(): Promise<void> {
 
 export async function writePage(measured: readonly MeasuredRow[]): Promise<void> {
   const machine = describeMachine();
-  const blocks = [
-    `Measured by \`npm run bench -- --write\` on: ${escapeMarkdown(machine)}.`,
+  const results = [
+    '# Benchmark results',
+    `\`npm run bench -- --write\` generates this page. These figures are from: ${escapeMarkdown(machine)}.`,
+    '[Performance](performance.md) has the main figures, and [the benchmark](internals/benchmark.md) explains the rows.',
     METHOD.map((line) => `- ${escapeMarkdown(line)}`).join('\n'),
-    '![Calls a second, for peerward and its rivals](performance.svg)',
+    '![Calls a second, for peerward and its rivals](benchmark-results.svg)',
+    '## Targets',
     markdownTable(targetTable(measured), 3),
     ...measured.flatMap(section),
   ];
+  const headlines = [markdownTable(headlineTable(measured), 3), `Measured on: ${escapeMarkdown(machine)}.`];
   const { format } = await import('prettier');
-  const figures = await format(blocks.join('\n\n'), { parser: 'markdown' });
+  const toText = (blocks: string[]): Promise<string> => format(blocks.join('\n\n'), { parser: 'markdown' });
   const [before, after] = await readSurroundings();
   await replaceFile(CHART, drawChart(measured, machine));
-  await replaceFile(PAGE, `${before}\n\n${figures}\n${after}`);
+  await replaceFile(RESULTS, await toText(results));
+  await replaceFile(PAGE, `${before}\n\n${await toText(headlines)}\n${after}`);
 }

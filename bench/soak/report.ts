@@ -1,8 +1,7 @@
 /**
- * Shows findings in the terminal, and between two markers in `docs/security.md`.
+ * Shows findings in the terminal, and writes them to `docs/soak-results.md`.
  * @module
  */
-import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import type { Isolation } from 'peerward';
 import { replaceFile } from '../../host/support/files/write-file.js';
@@ -11,9 +10,12 @@ import { tableText } from '../report/terminal.js';
 import { PROJECT } from './calls.js';
 import type { Figure, Findings, Part } from './part.js';
 
-const START = '<!-- soak:start -->';
-const END = '<!-- soak:end -->';
-const PAGE = fileURLToPath(new URL('docs/security.md', PROJECT));
+const PAGE = fileURLToPath(new URL('docs/soak-results.md', PROJECT));
+
+const INTRODUCTION = [
+  '# Soak test results',
+  'The [soak test](internals/benchmark.md#soak-tests) measures how soon the limits act, and whether memory stays level.',
+];
 
 export interface MeasuredPart extends Findings {
   part: Part;
@@ -53,25 +55,13 @@ function section(part: Part, columns: readonly MeasuredPart[]): string {
   return `**${part.title}** (\`${part.name}\`). ${part.note}\n\n${table.join('\n')}`;
 }
 
-/** The text before the figures and after them, markers included. */
-export async function readSurroundings(): Promise<[string, string]> {
-  const page = await readFile(PAGE, 'utf8');
-  const start = page.indexOf(START);
-  const end = page.indexOf(END, start);
-  if (start < 0 || end < 0) {
-    throw new Error(`docs/security.md needs the lines ${START} and ${END} where the figures go`);
-  }
-  return [page.slice(0, start + START.length), page.slice(end)];
-}
-
 export async function writePage(measured: readonly MeasuredPart[]): Promise<void> {
-  const blocks = [`Measured by \`npm run bench:soak -- --write\` on: ${describeMachine()}.`];
+  const origin = `\`npm run bench:soak -- --write\` generates this page. These figures are from: ${describeMachine()}.`;
+  const blocks = [...INTRODUCTION, origin];
   for (const part of new Set(measured.map((result) => result.part))) {
     const columns = measured.filter((result) => result.part === part);
     blocks.push(section(part, columns));
   }
   const { format } = await import('prettier');
-  const figures = await format(blocks.join('\n\n'), { parser: 'markdown' });
-  const [before, after] = await readSurroundings();
-  await replaceFile(PAGE, `${before}\n\n${figures}\n${after}`);
+  await replaceFile(PAGE, await format(blocks.join('\n\n'), { parser: 'markdown' }));
 }

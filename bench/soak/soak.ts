@@ -11,7 +11,7 @@ import { describeError } from '../measure/rounds.js';
 import { describeMachine } from '../report/tables.js';
 import type { Findings, Part } from './part.js';
 import { PARTS } from './parts/index.js';
-import { type MeasuredPart, partText, readSurroundings, writePage } from './report.js';
+import { type MeasuredPart, partText, writePage } from './report.js';
 
 const ISOLATIONS: Isolation[] = ['thread', 'process'];
 const PART_NAMES = PARTS.map(({ name }) => name).join(', ');
@@ -31,7 +31,7 @@ const program: Command = new Command('npm run bench:soak --')
   .argument('[parts...]', `(default: all) ${PART_NAMES}`)
   .addOption(new Option('--isolation <kind>', '(default: both)').choices(ISOLATIONS))
   .option('--scale <factor>', 'multiplies the number of mixed calls and of scripts', parseScale, 1)
-  .option('--write', 'put the figures of a whole run into docs/security.md')
+  .option('--write', 'put the figures of a whole run into docs/soak-results.md')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse();
 
@@ -57,11 +57,8 @@ async function measure({ name }: Part, isolation: Isolation): Promise<Findings> 
 }
 
 const parts = program.args.length === 0 ? PARTS : [...new Set(program.args.map(partNamed))];
-if (options.write) {
-  if (program.args.length > 0 || options.isolation || options.scale !== 1) {
-    program.error('--write needs a whole run, so give no parts, --isolation or --scale with it');
-  }
-  await readSurroundings().catch((error) => program.error(describeError(error)));
+if (options.write && (program.args.length > 0 || options.isolation || options.scale !== 1)) {
+  program.error('--write needs a whole run, so give no parts, --isolation or --scale with it');
 }
 
 console.log(`${describeMachine()}\n`);

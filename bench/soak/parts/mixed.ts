@@ -70,6 +70,6 @@ async function measure({ isolation, scale }: Setting): Promise<Findings> {
 export const mixedPart: Part = {
   name: 'soak',
   title: 'Mixed calls, with workers killed and the process paused at random',
-  note: `Both doors, seven peers, grants, timers, aborts and scripts, ${IN_FLIGHT} at a time; 1% misbehave. Each pause lasts 60 ms, and a fifth of the calls have a limit of 20 ms. Every answer is checked against its receipt, and \`ERR_CRASHED\` counts as wrong unless a kill explains it or, in a process, another call of the same peer. Memory is that of the host and its peers' processes, at rest.`,
+  note: `Plain calls and encrypted frames, seven peers, grants, timers, aborts and scripts, ${IN_FLIGHT} at a time; 1% misbehave. Each pause lasts 60 ms, and a fifth of the calls have a limit of 20 ms. Every answer is checked against its receipt, and \`ERR_CRASHED\` counts as wrong unless a kill explains it or, in a process, another call of the same peer. Memory is that of the host and its peers' processes, at rest.`,
   measure,
 };
