@@ -14,6 +14,14 @@ export interface ReportFinding extends Omit<Finding, 'from' | 'paths'> {
   paths: number[][];
 }
 
+/** What the page says about the findings of one rule. */
+export interface ReportRule {
+  id: string;
+  description?: string | undefined;
+  why: string;
+  fix: string;
+}
+
 export interface ReportLists {
   findings: ReportFinding[];
   /** Selectors of the policy that seem mistyped. */
@@ -26,6 +34,8 @@ export interface ReportLists {
 }
 
 export interface ReportData extends ReportLists {
+  /** The rules of the findings that are listed. */
+  rules: ReportRule[];
   hash: string;
   complete: boolean;
   passed: boolean;

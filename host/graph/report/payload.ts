@@ -1,22 +1,24 @@
 /**
- * Chooses what fits in a report: findings with their paths, then mistakes, warnings and remarks, then the other edges
- * and nodes.
+ * Chooses what fits in a report: findings with their rules and paths, then mistakes, warnings and remarks, then the
+ * other edges and nodes.
  * @module
  */
 import { absenceRemarks } from '../export/text.js';
 import type { Limits } from '../model/limits.js';
 import { showDiagnostic, type GraphEdge, type Snapshot } from '../model/types.js';
-import type { CheckResult, Finding } from '../policy/types.js';
+import type { CheckResult, Finding, PolicyRule } from '../policy/types.js';
 import { Graph } from '../search/graph.js';
 import type { ReportData, ReportLists } from './data.js';
+import { explainRule } from './explain.js';
 
 class Packer {
   readonly #nodes = new Map<string, number>();
   readonly #edges = new Map<string, number>();
+  readonly #rules = new Map<string, number>();
 
   constructor(
     readonly graph: Graph,
-    readonly lists: ReportLists,
+    readonly lists: ReportData,
     public bytesLeft: number,
   ) {}
 
@@ -44,7 +46,16 @@ class Packer {
     return place;
   }
 
-  finding({ rule, severity, message, paths: whole }: Finding): number | undefined {
+  rule(rule: PolicyRule): number | undefined {
+    const { id, description } = rule;
+    const place =
+      this.#rules.get(id) ?? this.add(this.lists.rules, { id, description, ...explainRule(rule) });
+    if (place !== undefined) this.#rules.set(id, place);
+    return place;
+  }
+
+  finding({ rule, severity, message, paths: whole }: Finding, broken?: PolicyRule): number | undefined {
+    if (broken && this.rule(broken) === undefined) return undefined;
     const paths = whole.map((path) => path.map((edge) => this.edge(edge)));
     if (paths.flat().includes(undefined)) return undefined;
     return this.add(this.lists.findings, { rule, severity, message, paths: paths as number[][] });
@@ -56,7 +67,12 @@ function untilFull<Item>(items: readonly Item[], pack: (item: Item) => number | 
 }
 
 /** The Base64 of the data's JSON. Only the verdict and the counts are there whatever the limit. */
-export function payloadOf(snapshot: Snapshot, check: CheckResult, { reportBytes }: Limits): string {
+export function payloadOf(
+  snapshot: Snapshot,
+  check: CheckResult,
+  { reportBytes }: Limits,
+  rules: PolicyRule[],
+): string {
   const { hash, complete, nodes, edges, diagnostics } = snapshot;
   const { passed, findings, mistakes, incomplete: warnings } = check;
   const remarks = [
@@ -72,11 +88,12 @@ export function payloadOf(snapshot: Snapshot, check: CheckResult, { reportBytes 
     edges: edges.length,
   };
   const lists: ReportLists = { findings: [], mistakes: [], warnings: [], remarks: [], nodes: [], edges: [] };
-  const data: ReportData = { hash, complete, passed, reportBytes, totals, ...lists };
+  const data: ReportData = { hash, complete, passed, reportBytes, totals, rules: [], ...lists };
 
   const jsonBytes = Math.floor(reportBytes / 4) * 3;
-  const packer = new Packer(Graph.of(snapshot), lists, jsonBytes - JSON.stringify(data).length);
-  untilFull(findings, (finding) => packer.finding(finding));
+  const packer = new Packer(Graph.of(snapshot), data, jsonBytes - JSON.stringify(data).length);
+  const rulesById = new Map(rules.map((rule) => [rule.id, rule]));
+  untilFull(findings, (finding) => packer.finding(finding, rulesById.get(finding.rule)));
   untilFull(mistakes, ({ message }) => packer.add(lists.mistakes, message));
   untilFull(warnings, (warning) => packer.add(lists.warnings, warning));
   untilFull(remarks, (remark) => packer.add(lists.remarks, remark));

@@ -7,7 +7,7 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { Limits } from '../model/limits.js';
 import type { Snapshot } from '../model/types.js';
-import type { CheckResult } from '../policy/types.js';
+import type { CheckResult, PolicyRule } from '../policy/types.js';
 import { payloadOf } from './payload.js';
 
 /** Cytoscape adds a style element of its own, which the policy would refuse, unless it finds this id. */
@@ -27,7 +27,12 @@ function hashSource(text: string): string {
   return `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 }
 
-export async function renderPage(snapshot: Snapshot, check: CheckResult, limits: Limits): Promise<Page> {
+export async function renderPage(
+  snapshot: Snapshot,
+  check: CheckResult,
+  limits: Limits,
+  rules: PolicyRule[] = [],
+): Promise<Page> {
   const [template, script, style] = await Promise.all([
     builtFile('page.html'),
     builtFile('main.js'),
@@ -44,7 +49,7 @@ export async function renderPage(snapshot: Snapshot, check: CheckResult, limits:
   const parts: Record<string, string> = {
     policy: `<meta http-equiv="Content-Security-Policy" content="${contentPolicy}" />`,
     style: `<style id="${STYLE_ID}">${style}</style>`,
-    data: `<script id="data" type="text/plain">${payloadOf(snapshot, check, limits)}</script>`,
+    data: `<script id="data" type="text/plain">${payloadOf(snapshot, check, limits, rules)}</script>`,
     script: `<script>${script}</script>`,
   };
   return { html: template.replace(/<!-- (\w+) -->/g, (_, name: string) => parts[name]!), contentPolicy };

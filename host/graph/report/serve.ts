@@ -9,7 +9,7 @@ import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import { anInteger, checkOptions } from '../../../shared/options.js';
 import type { Limits } from '../model/limits.js';
 import type { Snapshot } from '../model/types.js';
-import type { CheckResult } from '../policy/types.js';
+import type { CheckResult, PolicyRule } from '../policy/types.js';
 import { apiRoutes } from './api.js';
 import { renderPage } from './render.js';
 
@@ -80,10 +80,10 @@ function refusalOf({ method, headers }: IncomingMessage): Reply | undefined {
 export async function serveReport(
   snapshot: Snapshot,
   check: CheckResult,
-  { port, limits }: { port: number; limits: Limits },
+  { port, limits, rules }: { port: number; limits: Limits; rules?: PolicyRule[] },
 ): Promise<ReportServer> {
   checkOptions({ port }, { port: anInteger(0, 65_535) }, 'graph serve');
-  const { html, contentPolicy } = await renderPage(snapshot, check, limits);
+  const { html, contentPolicy } = await renderPage(snapshot, check, limits, rules);
   const page: Reply = { status: 200, type: 'text/html; charset=utf-8', body: Buffer.from(html) };
   const routes = apiRoutes(snapshot, check, limits);
 
