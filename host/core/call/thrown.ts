@@ -7,8 +7,9 @@ import { withAdvice } from '../../support/absent-globals.js';
 import { PeerwardError, type ErrorCode } from '../../../shared/errors.js';
 import { OUT_OF_TIME } from '../../../shared/faults.js';
 import { hasMoreValuesThan } from '../../support/json-size.js';
+import { MAX_LINE_TEXT } from '../../support/lines.js';
 import { isRecord, suggest } from '../../../shared/options.js';
-import { MAX_REASON_BYTES } from '../../../shared/reason.js';
+import { MAX_REASON_BYTES, TRUNCATION_MARK } from '../../../shared/reason.js';
 import type { Redactor } from '../../support/redaction/redactor.js';
 import { locationOf, setLocation, type SourceLocation } from '../../support/source-location.js';
 import { MAX_DATA_FIELDS, MAX_DATA_LENGTH, MAX_TEXT_BYTES } from '../../../shared/thrown-limits.js';
@@ -156,10 +157,25 @@ export function withLocationOf(error: PeerwardError, cause: unknown): PeerwardEr
   return error;
 }
 
+/**
+ * The command line and the MCP server show the source line of an error. A line that holds a secret is left out,
+ * because the error's column would no longer fit it once it was redacted.
+ */
+function hideSecretSourceLine(thrown: Error, redactor: Redactor): void {
+  const location = locationOf(thrown);
+  if (location?.text === undefined) return;
+  const { text, ...place } = location;
+  // A long line was cut, perhaps in the middle of a secret.
+  const wasCut = text.length >= MAX_LINE_TEXT;
+  const checked = wasCut ? text.slice(0, MAX_LINE_TEXT) + TRUNCATION_MARK : text;
+  if (redactor.redact(checked, wasCut) !== checked) setLocation(thrown, place);
+}
+
 export function errorFor(fault: Fault, context: FaultContext): PeerwardError {
   const detail = detailOf(fault);
   const allowance = { text: SHARED_TEXT_LENGTH, data: SHARED_DATA_LENGTH };
   const cause = detail && rebuild(detail, context, allowance, MAX_CAUSES);
+  if (cause) hideSecretSourceLine(cause, context.redactor);
   if (fault.message === OUT_OF_TIME.message) return withLocationOf(context.time.timeoutError(cause), cause);
 
   const code = WORKER_CODES.includes(fault.code) ? fault.code : 'ERR_CRASHED';

@@ -24,6 +24,9 @@ const SUBJECTS = wordSet(
 /** These go on with the sentence after a value, as in "Using token: abc for Ann". */
 const LINKING_WORDS = wordSet('and as at by for from in of on to with');
 
+/** These follow a flag's name in a sentence about the flag, as in "the --token option". */
+const ABOUT_A_FLAG = wordSet('flag if instead option or parameter when');
+
 /** After one of these in a header comes the credential. */
 const SCHEMES = wordSet('apikey basic bearer bot digest key negotiate ntlm oauth token');
 
@@ -56,6 +59,11 @@ function bare(word = ''): string {
 
 function isPlain(word: string): boolean {
   return PLAIN_WORD.test(word) && !UNPRONOUNCEABLE.test(word);
+}
+
+/** Whether the word after a flag goes on with a sentence, as in "--token is required", and so is not its value. */
+export function continuesSentence(word: string): boolean {
+  return [EXPLAINING_WORDS, SUBJECTS, LINKING_WORDS, ABOUT_A_FLAG].some((words) => words.has(bare(word)));
 }
 
 /** For a sensitive name that has no quotes around it, and is followed by a colon. */

@@ -8,14 +8,16 @@ import { aListOf, aText, type Rules } from '../../../shared/options.js';
 import { boundReason, REDACTED, TRUNCATION_MARK } from '../../../shared/reason.js';
 import { changeAroundCuts, isLongEnoughToBeCut, startOf } from './cuts.js';
 import { isNoSecret, redactFields } from './fields.js';
+import { redactFlagsAndTags } from './flags-and-tags.js';
 import { isSensitiveKey } from './keys.js';
 import { hideLastCharacters, Literals, spellingsOf } from './literals.js';
 import { redactShapes, redactSplitShape } from './shapes.js';
 
+/** Text to replace with `[REDACTED]` in logs and errors, in addition to anything that looks like a credential. */
 export interface RedactionPolicy {
-  /** Values to remove, also where they are escaped for JSON or a URL. */
+  /** Secret values. Their JSON-escaped and URL-encoded forms are removed too. At most 256. */
   secrets?: readonly string[] | undefined;
-  /** Plain text to remove. */
+  /** Other strings to remove. They are matched as plain text, in exact letter case. At most 256. */
   patterns?: readonly string[] | undefined;
 }
 
@@ -35,12 +37,13 @@ const COLOUR = /\u001b\[[\d;]{0,64}[mK]/g;
 const MAX_ROUNDS = 4;
 
 /** Every field, URL and known token has one of these, so most short texts need no closer look. */
-const MAY_HOLD_CREDENTIAL = /[^][:=,_.-]|AIza|A[KS]IA|eyJ|Bearer/;
+const MAY_HOLD_CREDENTIAL = /[^][:=,_.>-]|AIza|A[KS]IA|eyJ|Bearer/;
 
 function removeCredentialsOnce(text: string): string {
   const shaped = changeAroundCuts(text, (part) => redactSplitShape(redactShapes(part)), redactShapes);
-  if (!shaped.endsWith(TRUNCATION_MARK)) return redactFields(shaped, false);
-  return redactFields(shaped.slice(0, -TRUNCATION_MARK.length), true) + TRUNCATION_MARK;
+  const wasCut = shaped.endsWith(TRUNCATION_MARK);
+  const body = wasCut ? shaped.slice(0, -TRUNCATION_MARK.length) : shaped;
+  return redactFlagsAndTags(redactFields(body, wasCut), wasCut) + (wasCut ? TRUNCATION_MARK : '');
 }
 
 /** Removes what looks like a credential, by its shape or by the name before it. */

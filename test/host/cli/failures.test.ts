@@ -39,6 +39,13 @@ test.each([
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
+test('a source line that holds a secret is not shown beside its error', async () => {
+  const cwd = folderWith({ 'pay.js': `export const pay = () => null.post({ apiKey: 'open-sesame' });` });
+  const { stderr } = await peerward(['run', 'pay.js'], { cwd });
+  expect(stderr).toMatch(/^ {2}pay.js:1:\d+$/m);
+  expect(stderr).not.toContain('sesame');
+});
+
 test("a grant's error shows the grant's frames and none of peerward's", async () => {
   const cwd = folderWith({ 'g.mjs': 'export function find() { throw new Error("offline"); }' });
   const { stderr } = await peerward(['run', '-e', 'await host.find()', '--grants', 'g.mjs'], { cwd });

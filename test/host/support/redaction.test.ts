@@ -49,6 +49,10 @@ const PLACES = [
   '[{"name":"API_TOKEN","value":"§"},{"name":"USER","value":"ann"}]',
   'STRIPE_KEY=§\nPUBLIC_KEY=abc\napi_keys: §\nclient-key-data: §\nAPI_TOKEN ?= §',
   'https://example.com/?key=§&q=1 {"pass":"§"} Server=x;Pwd=§;',
+  'mysql --user ann --password "§" --verbose',
+  "spawn('cli', ['--api-key', '§', '--user', 'ann'])",
+  'curl -s https://example.com -u ann:§ -o out',
+  '<user>ann</user><wsse:Password Type="text">§</wsse:Password><apiKey><![CDATA[§]]></apiKey>',
   'const apiKey: string = "§"; const token = given || \'§\'; config["password"] = "§"',
 ];
 
@@ -71,6 +75,8 @@ test('removes the value, and nothing else, in each format', async () => {
     ['secret: |\n  one\n  two\nuser: ann', 'secret: [REDACTED]\nuser: ann'],
     ['sent Authorization: Basic YTpi', 'sent Authorization: [REDACTED]'],
     ['password: correct horse', 'password: [REDACTED]'],
+    ['login --password swordfish --user ann', 'login --password [REDACTED] --user ann'],
+    ['<token>abc (truncated)', '<token>[REDACTED] (truncated)'],
     ['c.yml:2:  password: correct horse', 'c.yml:2:  password: [REDACTED]'],
     ['\u001b[01;31m\u001b[KTOKEN\u001b[m\u001b[K=abc', 'TOKEN=[REDACTED]'],
     [
@@ -93,6 +99,9 @@ test('leaves what only looks like a secret', async () => {
     '+const secret = {\n+  run: work(),\n+};\nconst token = await getToken("a");',
     'login(password: string): void; tokens.map(token => token.text); pick(["token", "a", "b"])',
     '"cookie-parser": "1.4.6"\nid-token: write\ntoken_expires_in: 3600\ncat: /run/secret: No such file',
+    '--token is required; pass --password <value> or the --api-key option; --secret --verbose',
+    'run --no-auth main.js --password-stdin host --token $TOKEN; docker run -u 1000:1000',
+    '<credentials>\n</credentials><tokenType>a</tokenType> returns Promise<Token> or null',
     '\u001b[32mpassed\u001b[0m',
   ];
   for (const text of texts) expect(await redact(text)).toBe(text);
@@ -194,6 +203,11 @@ test('gets through ten logs of text that would make a careless pattern quadratic
     ' ',
     'token:\n',
     '-----BEGIN ',
+    '--token "',
+    '--token is',
+    'curl -u a',
+    '<token>',
+    '<token ',
   ]) {
     const text = `x ${unit.repeat(450_000 / unit.length)}`;
     expect(await redact(text)).toMatch(/^x /);
