@@ -30,3 +30,7 @@ export const OUT_OF_STACK: Fault = {
   code: 'ERR_STACK',
   message: 'the peer overflowed its stack; look for endless recursion, or use a loop',
 };
+
+/** A contract's two refusals of an input that list no `issues`. The host blames the caller for exactly these. */
+export const INPUT_FAILS_REQUIRES = "the input does not meet the contract's requires clause";
+export const INPUT_FAILS_SCHEMA = 'the input does not fit its schema';

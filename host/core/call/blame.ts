@@ -3,6 +3,8 @@
  * @module
  */
 import { PeerwardError, type ErrorCode, type ErrorFault } from '../../../shared/errors.js';
+import { INPUT_FAILS_REQUIRES, INPUT_FAILS_SCHEMA } from '../../../shared/faults.js';
+import { isRecord } from '../../../shared/options.js';
 import { MAX_CAUSES } from '../../../shared/worker-messages.js';
 import type { GrantUses } from './grant-uses.js';
 import type { TimeBudget } from './machine/time-budget.js';
@@ -18,8 +20,16 @@ export interface Evidence {
 /** With these a built-in grant refuses what the peer asked for. It has not failed. */
 const REFUSALS: ErrorCode[] = ['ERR_DENIED', 'ERR_VALUE', 'ERR_LIMIT', 'ERR_OPTIONS'];
 
-/** How a contract words its refusal of an input. */
-const BLAMES_INPUT = /^the input | at input\b/;
+/** The path of a schema's issue starts with the value that was checked. */
+const INPUT_PATH = /^input\b/;
+
+/** Whether a contract refused the input, rather than the result. A schema's own wording plays no part. */
+function refusesInput({ message, cause }: PeerwardError): boolean {
+  if (message === INPUT_FAILS_REQUIRES || message === INPUT_FAILS_SCHEMA) return true;
+  const issues = isRecord(cause) ? cause.issues : undefined;
+  const first: unknown = Array.isArray(issues) ? issues[0] : undefined;
+  return isRecord(first) && typeof first.path === 'string' && INPUT_PATH.test(first.path);
+}
 
 /** Your own grant refuses with an error whose `fault` is `peer`. An error with a receipt is about another call. */
 function isRefusal(thrown: unknown): boolean {
@@ -58,6 +68,6 @@ function faultOfTimeout({ time, uses, streams }: Evidence): ErrorFault {
 export function faultOf(error: PeerwardError, evidence: Evidence): ErrorFault {
   if (error.fault !== 'peer') return error.fault;
   if (!evidence.wasDispatched) return 'caller';
-  if (error.code === 'ERR_CONTRACT') return BLAMES_INPUT.test(error.message) ? 'caller' : 'peer';
+  if (error.code === 'ERR_CONTRACT') return refusesInput(error) ? 'caller' : 'peer';
   return error.code === 'ERR_TIMEOUT' ? faultOfTimeout(evidence) : faultOfThrow(error, evidence);
 }

@@ -17,6 +17,10 @@ export const wrap = (_, host) => host.ask().catch((cause) => { throw new Error('
 export const recover = (_, host) => host.ask().catch(() => null.missing);
 export const get = (url, host) => host.fetch({ url });
 export const picky = contract({ requires: (n) => n > 0, ensures: () => false, run: (n) => n });
+const refusing = (message) => ({ '~standard': { version: 1, validate: () => ({ issues: message ? [{ message }] : [] }) } });
+export const wordy = contract({ input: refusing('very wrong, '.repeat(30)), run: (n) => n });
+export const silent = contract({ input: refusing(), run: (n) => n });
+export const misleading = contract({ output: refusing('the input looked fine at input time'), run: (n) => n });
 export async function talk(words, host) {
   for (const word of words) console.warn(word);
   await host.ask();
@@ -97,6 +101,9 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
       ['get', 'https://example.test/', 'grant'],
       ['picky', 1, 'peer'],
       ['picky', 0, 'caller'],
+      ['wordy', 0, 'caller'],
+      ['silent', 0, 'caller'],
+      ['misleading', 0, 'peer'],
       ['echo', NaN, 'caller'],
       ['echo', '"'.repeat(400_000), 'caller'],
       ['missing', 0, 'caller'],
