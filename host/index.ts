@@ -23,8 +23,16 @@ const PARTS: HostParts = {
 };
 
 /**
- * Creates a host. It returns at once, starts workers as they are needed, and does not keep Node alive
- * while it is idle. `Context` is the type of each call's `context` option.
+ * Creates a host, which loads untrusted code and runs it in sandboxed workers. It returns immediately, starts
+ * workers when they are needed, and does not keep Node alive while it is idle. `Context` is the type of each
+ * call's `context` option.
+ *
+ * ```js
+ * const host = createHost({ limits: { timeoutMs: 1000 } });
+ * const peer = await host.load({ source: 'export const double = (n) => n * 2' });
+ * const { value } = await peer.call('double', 21);
+ * await host.close();
+ * ```
  */
 export function createHost<Context = unknown>(options: HostOptions<Context> = {}): Host<Context> {
   return new HostCore(PARTS, options as HostOptions) as unknown as Host<Context>;

@@ -33,7 +33,15 @@ const BUILT_RULES: Rules<BuiltPeer> = {
   warnings: { accepts: Array.isArray, expected: 'an array' },
 };
 
-/** Bundles a peer with all that it imports. A file that already is a bundle is returned as it is. */
+/**
+ * Bundles a module and everything that it imports into one text, without running it. You can store the result
+ * and load it later. A file that is already a bundle is returned unchanged.
+ *
+ * ```js
+ * const built = await buildPeer('./pricing.ts');
+ * const peer = await host.load(built);
+ * ```
+ */
 export async function buildPeer(from: PeerSource, options?: BuildOptions): Promise<BuiltPeer> {
   return await bundler.buildPeer(placeOf(from), options);
 }

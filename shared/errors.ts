@@ -8,7 +8,7 @@ import type { FailureCode } from './wire/messages.js';
 
 export type { ErrorCode };
 
-/** The protocol's name for a refusal. */
+/** The `kind` of an `ERR_PROTOCOL` error. It names the rule of the wire protocol that was broken. */
 export type ProtocolErrorKind =
   | 'InvalidHeader'
   | 'InvalidLength'
@@ -26,7 +26,7 @@ export type RegistryErrorKind = 'R0001' | 'R0002' | 'R0003' | 'R0004' | 'R0005';
 
 type ErrorKind = ProtocolErrorKind | RegistryErrorKind;
 
-/** Whose fault a failure is: the peer's code, one of your grants, whoever made the call, or the host and its workers. */
+/** Who caused a failure: the peer's code, one of your grants, the caller, or the host and its workers. */
 export type ErrorFault = 'peer' | 'grant' | 'caller' | 'host';
 
 const USUAL_FAULTS: Partial<Record<ErrorCode, ErrorFault>> = {
@@ -40,20 +40,33 @@ const USUAL_FAULTS: Partial<Record<ErrorCode, ErrorFault>> = {
   ERR_CRASHED: 'host',
 };
 
-/** Every failure that peerward reports. Switch on `code`; the whole detail is in `cause`. */
+/**
+ * The class of every error that peerward throws. Check `code` to tell failures apart, and read `cause` for
+ * details.
+ *
+ * ```js
+ * try {
+ *   await peer.call('quote', order);
+ * } catch (error) {
+ *   if (error instanceof PeerwardError && error.code === 'ERR_TIMEOUT') console.log(error.logs);
+ *   else throw error;
+ * }
+ * ```
+ */
 export class PeerwardError extends Error {
+  /** The kind of failure, such as `ERR_TIMEOUT`. */
   readonly code: ErrorCode;
-  /** For `ERR_PROTOCOL`: which rule refused the frame or message. From a registry: its code. */
+  /** For `ERR_PROTOCOL`, the rule that was broken. For an error from a registry, the registry's own code. */
   declare readonly kind?: ErrorKind;
-  /** For a failed call or load: what the peer logged before it failed. */
+  /** For a failed call or load, what the peer logged before it failed. */
   declare logs?: LogEntry[];
-  /** For a load whose top level failed: the processor time that it used. */
+  /** For a load that failed in the module's top level, the CPU time that it used. */
   declare loadCpuMs?: number;
-  /** For a failed call: its receipt. */
+  /** For a failed call, its receipt. */
   declare receipt?: Receipt;
-  /** For a call through a gateway: names it in the gateway's log. A call that has none was never sent. */
+  /** For a call through a gateway, its id in the gateway's log. If there is none, the call was never sent. */
   declare requestId?: string;
-  /** The protocol's code, if a gateway answered with a failure. */
+  /** The wire protocol's failure code, if a gateway answered with a failure. */
   declare wireCode?: FailureCode;
 
   #fault: ErrorFault | undefined;
@@ -70,7 +83,7 @@ export class PeerwardError extends Error {
     if (options.kind !== undefined) this.kind = options.kind;
   }
 
-  /** For a failed call or load: whose fault it was. Show a tenant the message only if this is `peer`. */
+  /** Who caused a failed call or load. Show the message to the peer's author only if this is `peer`. */
   get fault(): ErrorFault {
     return this.#fault ?? USUAL_FAULTS[this.code] ?? 'peer';
   }

@@ -1,16 +1,19 @@
-/** What one call of a peer may use. Set on the host, and overridden on the peer or the call. */
+/** What one call may use. Set limits on the host, and override them for a peer or for a single call. */
 export interface Limits {
-  /** Loops and awaits together; waiting for a free worker and a pause of the process are not charged. Default 5,000. */
+  /**
+   * How long a call may take, including its waits for grants and timers. Time in the queue does not count.
+   * Default: 5,000.
+   */
   timeoutMs?: number;
-  /** The processor time that the peer uses. Default: `timeoutMs`. */
+  /** How much CPU time a call may use. Default: the same as `timeoutMs`. */
   cpuMs?: number;
-  /** All of the peer's memory, in MiB. Default 64, or 256 in a process. */
+  /** How much memory the peer may use, in MiB. Default: 64, or 256 with `isolation: 'process'`. */
   memoryMb?: number;
-  /** How many times a call may use grants. Default 1,000. */
+  /** How many times a call may use grants. Default: 1,000. */
   grantCalls?: number;
-  /** UTF-8 bytes of logs kept for a call; the rest is cut with a mark. Default 65,536. */
+  /** How many UTF-8 bytes of logs are kept for a call. The rest is truncated. Default: 65,536. */
   logBytes?: number;
-  /** The most that one value may take as JSON text, in MiB, up to 24. By default a whole message may take 1 MiB. */
+  /** The largest size of one input or result as JSON, in MiB, up to 24. Default: about 1. */
   valueMb?: number;
 }
 

@@ -3,6 +3,7 @@
  * @module
  */
 
+/** The `code` of a `PeerwardError`. Codes stay the same between releases, while messages may change. */
 export type ErrorCode =
   | 'ERR_OPTIONS'
   | 'ERR_LOAD'
@@ -23,86 +24,108 @@ export type ErrorCode =
 
 export const ISOLATIONS = ['thread', 'process'] as const;
 
+/** Where a peer runs: on QuickJS in a worker `thread`, or on V8 in a child `process`. */
 export type Isolation = (typeof ISOLATIONS)[number];
 
+/** The name of a set of size limits in the wire protocol. `limits.valueMb` chooses one for you. */
 export type ProfileName = 'ordinary' | 'org_policy_verifier' | 'artifact_reader' | 'artifact_author';
 
 export const LOG_LEVELS = ['debug', 'log', 'info', 'warn', 'error'] as const;
 
+/** One message that a peer wrote to `console`. */
 export interface LogEntry {
+  /** How severe the message is, named after the `console` method. */
   level: (typeof LOG_LEVELS)[number];
+  /** The formatted text, with secrets removed. The peer wrote it, so escape it before you display it. */
   message: string;
 }
 
-/** One use of a grant. It has either an `outputDigest` or an `errorCode`. */
+/** A receipt's record of one use of a grant. It has either an `outputDigest` or an `errorCode`. */
 export interface GrantUse {
+  /** The grant's full name, such as `crm.find`. */
   name: string;
+  /** The digest of the argument that the peer passed. */
   inputDigest: string;
+  /** The digest of the grant's result, if it succeeded. */
   outputDigest?: string;
+  /** The code of the grant's error, if it failed. */
   errorCode?: string;
   /** Present if the call ended while the grant was still running, so its effect may or may not have happened. */
   outcome?: 'unknown';
 }
 
-/** One stream of a call. */
+/** A receipt's record of one stream. */
 export interface StreamRecord {
-  /** `input`, `output`, or `host.` and the name of the grant that gave it. */
+  /** `input`, `output`, or `host.` followed by the name of the grant that returned the stream. */
   name: string;
-  /** How many chunks crossed. */
+  /** How many chunks were transferred. */
   chunks: number;
-  /** Of each chunk's text and a line feed, one after the other. */
+  /** The SHA-256 digest of the chunks' JSON texts, each followed by a line feed. */
   digest: string;
-  /** Whether it crossed to its end. */
+  /** Whether the stream was transferred to its end. */
   complete: boolean;
 }
 
-/** What a call that succeeded left unfinished, and did not wait for. */
+/** Counts the work that a successful call started and did not wait for. */
 export interface Dropped {
   /** Timers and intervals that were still set. */
   timers: number;
-  /** Uses of grants whose answers the peer never got. */
+  /** Uses of grants whose results the peer never received. */
   grants: number;
 }
 
-/** The host's record of one call. It holds digests, never a payload. */
+/**
+ * The host's record of one call, as plain JSON. It holds digests of the input and output, never the values.
+ */
 export interface Receipt {
+  /** A UUID for this call. */
   id: string;
-  /** Present for a job: the id that it was started with. */
+  /** For a durable job, the id that the job was started with. */
   jobId?: string;
   /** The digest of the bundle that ran. */
   peer: string;
+  /** The peer's name. */
   name: string;
+  /** The name of the exported function that was called. */
   operation: string;
+  /** Whether the call ran in a thread or in a child process. */
   isolation: Isolation;
+  /** The wire protocol's set of size limits that applied. */
   profile: ProfileName;
+  /** The call's `tags` option. */
   tags: Record<string, string>;
+  /** Whether the call succeeded. */
   status: 'succeeded' | 'failed';
+  /** The `code` of the error, if the call failed. */
   errorCode?: ErrorCode;
   /**
    * Present if a ledger wrote this receipt for a call whose process died. The call may have done anything that its
    * grants allow. Only its first use of a grant is listed, and its times are those up to that use.
    */
   outcome?: 'unknown';
-  /** Absent only when the input was not a value that can cross. */
+  /** The digest of the input. It is absent only if the input could not be encoded. */
   inputDigest?: string;
+  /** The digest of the result, if the call succeeded. */
   outputDigest?: string;
-  /** Present once the call was dispatched to a worker. */
+  /** The digest of the whole request. It is present once the call has been sent to a worker. */
   requestDigest?: string;
+  /** Identifies the policy that applied. For `peer.call`, it is a digest of the grants and limits. */
   policyRef?: string;
-  /** Present if the ledger keeps a recording of the call. */
+  /** The digest of the call's recording, if the ledger keeps one. */
   recordingDigest?: string;
+  /** One entry for each use of a grant. */
   grants: GrantUse[];
-  /** Absent for a call with no stream. */
+  /** One entry for each stream. It is absent if the call had none. */
   streams?: StreamRecord[];
-  /** Absent when nothing was dropped. */
+  /** The work that the call did not wait for. It is absent if there was none. */
   dropped?: Dropped;
   /** When the call was made, in ISO 8601. */
   startedAt: string;
-  /** Time from the call until a worker started it. */
+  /** How long the call waited before a worker started it. */
   queueMs: number;
-  /** Wall time from then until it settled. */
+  /** How long the call took after it started, by the wall clock. */
   runMs: number;
-  /** The processor time that the peer used. */
+  /** The CPU time that the peer used. */
   cpuMs: number;
   /** The most memory that the peer held, in MiB. Absent if no worker has reported on the call. */
   memoryMb?: number;

@@ -31,5 +31,8 @@ export function refuseSlowTask(
     return { code: 'ERR_LIMIT', message: `a call may start ${MAX_SLOW_TASKS} ${subject}; use several calls` };
   }
   if (input.length <= MAX_INPUT_LENGTH) return undefined;
-  return { code: 'ERR_LIMIT', message: `the input of ${subject}, may take 8 MiB as text; give it less` };
+  return {
+    code: 'ERR_LIMIT',
+    message: `the input of ${subject}, may be at most 8 MiB as text; pass less data`,
+  };
 }

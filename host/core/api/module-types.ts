@@ -5,29 +5,32 @@
 
 import type { ValueMode } from '../../../shared/values/format.js';
 
+/** Identifies a peer. */
 export interface PeerIdentity {
+  /** The `name` that the peer was loaded with, or else the name of its file. */
   readonly name: string;
-  /** `sha256:` and the hash of its bundle. */
+  /** `sha256:` followed by the hash of the peer's bundle. */
   readonly digest: string;
 }
 
-/** A grant's second parameter. */
+/** The second argument of a grant. It describes the call that is using the grant. */
 export interface GrantContext<Context = unknown> {
-  /** Fires when the call fails, is aborted, or ends without waiting for its grants. */
+  /** Fires when the call fails, is aborted, or ends without waiting for this grant. */
   readonly signal: AbortSignal;
   /** The call's `context` option. The peer never sees it. */
   readonly context: Context;
   /** The `id` of the call's receipt. */
   readonly callId: string;
-  /** Names this use, and no other of any call. It serves as an idempotency key. */
+  /** A unique id for this use of the grant. You can use it as an idempotency key. */
   readonly useId: string;
   /**
-   * In a job, `return suspend(details)` leaves this use pending until `jobs.answer` settles it. Outside a job, it fails
-   * the call.
+   * In a durable job, `return suspend(details)` pauses the job until `jobs.answer` supplies this grant's
+   * result. Outside a job, it fails the call.
    */
   readonly suspend: (details?: unknown) => never;
-  /** Whether the grant is running again because a job's use was answered with `{ proceed: true }`. */
+  /** True if a job is running this grant again because `jobs.answer` was called with `{ proceed: true }`. */
   readonly proceeding: boolean;
+  /** The name and digest of the peer that is calling. */
   readonly peer: PeerIdentity;
 }
 

@@ -89,7 +89,7 @@ export const aFolder: Rule = {
 
 const aPool: Rule = {
   accepts: (value) => isRecord(value) && typeof value.open === 'function' && typeof value.wake === 'function',
-  expected: 'a pool',
+  expected: 'a pool, from natsPool()',
 };
 
 export const HOST_RULES: Rules<HostOptions> = {

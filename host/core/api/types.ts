@@ -27,50 +27,71 @@ import type {
 
 export type { GrantContext, PeerIdentity };
 
-/** Written as a method, so that a grant may declare the input that it expects. */
+// The type is written as a method, so that a grant may declare the input that it expects.
+/** A function of yours that a peer may call. The peer chooses `input`, so validate it. */
 export type Grant<Context = unknown> = {
   grant(input: unknown, context: GrantContext<Context>): unknown;
 }['grant'];
 
-/** Functions that a peer may call, alone or in named groups. */
+/** The functions that a peer may call, by name. Nest objects to group them, as in `host.crm.find`. */
 export interface Grants<Context = unknown> {
   readonly [name: string]: Grant<Context> | MethodMark | Grants<Context> | undefined;
 }
 
-/** What `admit` is asked about. */
+/** Describes a call that is about to start. The host passes it to `admit`. */
 export interface Admission<Context = unknown> {
+  /** The peer's name and digest. For `host.run`, the digest is that of the script's text. */
   peer: PeerIdentity;
+  /** The name of the exported function that is being called. */
   operation: string;
+  /** The SHA-256 digest of the input, as it will appear in the receipt. */
   inputDigest: string;
+  /** The call's `context` option. */
   context: Context;
+  /** The call's `tags` option. */
   tags: Record<string, string>;
-  /** A frame's `lease_b64`, as it came. */
+  /** The `lease_b64` field of the request, if the call came through `peer.accept`. */
   lease: string | undefined;
 }
 
+/** Decides whether a call may start. Only `true` allows it. */
 export type Admit<Context = unknown> = (admission: Admission<Context>) => boolean | PromiseLike<boolean>;
 
+/** The options of `createHost`. */
 export interface HostOptions<Context = unknown> {
-  /** Sandbox threads, started as they are needed. Default: one for each core, from 2 to 8. */
+  /** How many worker threads the peers share. They start when needed. Default: one per core, from 2 to 8. */
   workers?: number | undefined;
-  /** Memory for peers' snapshots, shared evenly by the threads. Default: a quarter of the container's or machine's. */
+  /**
+   * The memory for cached snapshots of loaded peers, in MiB, divided evenly among the threads. Default: a
+   * quarter of the container's or machine's memory.
+   */
   snapshotMb?: number | undefined;
+  /** The default limits of every peer on this host. */
   limits?: Limits | undefined;
-  /** Calls that may wait to start, before more get `ERR_BUSY`. Default 100,000. */
+  /** How many calls may wait to start. Further calls fail with `ERR_BUSY`. Default: 100,000. */
   maxQueue?: number | undefined;
-  /** Asked before each call, and before a script is built. Anything but `true` refuses it with `ERR_DENIED`. */
+  /**
+   * Runs before each call, and before a script is built. Unless it returns `true`, the call fails with
+   * `ERR_DENIED`.
+   */
   admit?: Admit<Context> | undefined;
-  /** Given the receipt of each call. It is not awaited, and a throw becomes a process warning. */
+  /** Receives the receipt of every call. It is not awaited. If it throws, the host emits a process warning. */
   onReceipt?: ((receipt: Receipt) => unknown) | undefined;
-  /** More to remove from logs, errors, previews and commands' output. */
+  /** Secrets to remove from logs, errors, patch previews and the output of commands. */
   redact?: RedactionPolicy | undefined;
-  /** From `openLedger`. It keeps each call's receipt, and closes with the last host that uses it. */
+  /**
+   * A ledger from `openLedger`, which stores every receipt. It closes when the last host that uses it closes.
+   */
   ledger?: object | undefined;
-  /** Where peers run instead of this process's own workers. From `natsPool`. */
+  /** A pool from `natsPool`, which runs calls on other machines instead of on local workers. */
   pool?: object | undefined;
 }
 
-/** A path or file URL, a content id, `'peerward:intelligence'`, JavaScript or TypeScript text, files in memory, or a built bundle. */
+/**
+ * The code to load: a path or file URL, a registry's content id (`sha256:…`), `'peerward:intelligence'`, `{
+ * source }` with JavaScript or TypeScript text, `{ files, entry }` with files in memory, or the result of
+ * `buildPeer`.
+ */
 export type LoadSource =
   | string
   | URL
@@ -78,7 +99,7 @@ export type LoadSource =
   | { files: Readonly<Record<string, string | Uint8Array>>; entry: string }
   | { bundle: string; digest?: string | undefined; warnings?: readonly string[] | undefined };
 
-/** The defaults of a peer's `Intl` and `Date`. They are never taken from the machine. */
+/** The defaults of a peer's `Intl` and `Date`. They never come from the machine's settings. */
 export interface LocaleOptions {
   /** A language tag, such as `de-CH`. Default `en-US`. */
   locale?: string | undefined;
@@ -86,87 +107,117 @@ export interface LocaleOptions {
   timeZone?: string | undefined;
 }
 
+/** The options of `host.load`. */
 export interface LoadOptions<Given = object, Values extends ValueMode = 'json'> extends LocaleOptions {
-  /** For receipts and messages. Default: the file's name. */
+  /** The peer's name in receipts and error messages. Default: the file's name. */
   name?: string | undefined;
+  /** The functions that the peer may call. Each operation receives them as its second parameter. */
   grants?: Given | undefined;
+  /** Limits for this peer. Each field that you set overrides the host's. */
   limits?: Limits | undefined;
+  /** Whether the peer runs on QuickJS in a `thread` (the default), or on V8 in a child `process`. */
   isolation?: Isolation | undefined;
   /**
-   * `fresh`, the default, starts every call from the module as it was loaded. `shared` keeps one warm module for all
-   * calls, which then see each other's data. It needs `isolation: 'process'`.
+   * With `fresh` (the default), every call starts from the module as it was loaded. With `shared`, all calls
+   * use one instance of the module and see each other's data. `shared` requires `isolation: 'process'`.
    */
   state?: 'fresh' | 'shared' | undefined;
   /**
-   * How inputs, results, and grants' arguments and answers cross: as `json`, the default, or `structured`, which keeps
-   * what `structuredClone` keeps, such as a `Date`, a `Map` or a cycle.
+   * How values are copied to and from the peer. The default is `json`. With `structured`, they are copied as
+   * by `structuredClone`, which preserves a `Date`, a `Map` or a cycle.
    */
   values?: Values | undefined;
-  /** The size ceilings, for the peer or for each operation. Default `ordinary`. */
+  /**
+   * A set of size limits from the wire protocol, for the whole peer or for each operation. `limits.valueMb`
+   * is simpler. Default: `ordinary`.
+   */
   profile?: ProfileName | Readonly<Record<string, ProfileName>> | undefined;
-  /** Refuses code with any other digest. */
+  /** The digest that the bundle must have. If it differs, the load fails with `ERR_LOAD`. */
   digest?: string | undefined;
-  /** The folder that a peer loaded from a path may import from. Default: its own. */
+  /** The folder that a peer loaded from a path may import from. Default: the folder of that file. */
   root?: string | URL | undefined;
-  /** The packages that a peer from text or from files in memory may import. */
+  /** The npm packages that a peer may import when it is loaded from `{ source }` or `{ files }`. */
   modules?: readonly string[] | undefined;
-  /** Modules of your own that the peer may import, by name, as source text: `{ 'acme:sdk': '…' }`. */
+  /** Modules of your own that the peer may import, as source text by name: `{ 'acme:sdk': '…' }`. */
   provide?: Readonly<Record<string, string>> | undefined;
-  /** Where a content id is resolved: a registry, or its folder. Default: `PEERWARD_REGISTRY`, else `.peerward/registry`. */
+  /**
+   * The registry, or its folder, in which to look up a content id. Default: `PEERWARD_REGISTRY` if it is set,
+   * otherwise `.peerward/registry`.
+   */
   registry?: object | string | URL | undefined;
-  /** Which of its calls the ledger records. Default: the ledger's own setting. */
+  /** Which of this peer's calls the ledger records for replay. Default: the ledger's own setting. */
   record?: RecordMode | undefined;
   /** Strings to remove from this peer's logs and errors. */
   secrets?: readonly string[] | undefined;
-  /** The most calls of this peer that may have started at once. The others wait. Default: no limit. */
+  /** How many calls of this peer may run at once. The others wait in the queue. Default: no limit. */
   concurrency?: number | undefined;
 }
 
+/** The options of `peer.call` and `peer.stream`. */
 export interface CallOptions<Context = unknown> {
+  /** Aborts the call, which then fails with `ERR_ABORTED`. */
   signal?: AbortSignal | undefined;
-  /** Replaces `limits.timeoutMs` for this call. */
+  /** The timeout for this call. It overrides the peer's `limits.timeoutMs`. */
   timeoutMs?: number | undefined;
-  /** Overrides the peer's limits for this call, field by field. */
+  /** Limits for this call. Each field that you set overrides the peer's. */
   limits?: Limits | undefined;
-  /** Given each log entry as the peer writes it, redacted. It is not awaited, and a throw becomes a process warning. */
+  /**
+   * Receives each log entry, redacted, as the peer writes it. It is not awaited. If it throws, the host emits
+   * a process warning.
+   */
   onLog?: ((entry: LogEntry) => unknown) | undefined;
-  /** Passed to grants and to `admit`, never to the peer. */
+  /** Any value, such as the current user. Grants and `admit` receive it, and the peer does not. */
   context?: Context | undefined;
-  /** Up to 16 short strings, copied to the receipt. */
+  /** Labels to copy into the receipt: at most 16 strings of up to 256 bytes each. */
   tags?: Readonly<Record<string, string>> | undefined;
 }
 
+/** The options of `host.run`. */
 export interface RunOptions<Context = unknown>
   extends Omit<CallOptions<Context>, 'timeoutMs'>, LocaleOptions {
+  /** The value that the script sees as `input`. */
   input?: unknown;
+  /** The script's name in receipts and error messages. Default: `script`. */
   name?: string | undefined;
+  /** The functions that the script may call. It sees them as `host`. */
   grants?: Grants<Context> | undefined;
+  /** Strings to remove from the script's logs and errors. */
   secrets?: LoadOptions['secrets'];
+  /** Whether the script runs on QuickJS in a `thread` (the default), or on V8 in a child `process`. */
   isolation?: Isolation | undefined;
-  /** `json`, the default, or `structured`, as for `load`. */
+  /** How values are copied: as `json` (the default), or as by `structuredClone` with `structured`. */
   values?: ValueMode | undefined;
-  /** The size ceilings. Default `ordinary`. */
+  /** A set of size limits from the wire protocol. `limits.valueMb` is simpler. Default: `ordinary`. */
   profile?: ProfileName | undefined;
-  /** The packages that the script may reach by `await import()`. */
+  /** The npm packages that the script may import. */
   modules?: readonly string[] | undefined;
-  /** Modules of your own that the script may import, by name, as source text. */
+  /** Modules of your own that the script may import, as source text by name. */
   provide?: LoadOptions['provide'];
+  /** Whether the ledger records this run for replay. Default: the ledger's own setting. */
   record?: RecordMode | undefined;
 }
 
+/** The options of `host.close` and `peer.close`. */
 export interface CloseOptions {
-  /** How long calls may take to finish. Those still queued or running then fail with `ERR_ABORTED`. Default: no limit. */
+  /**
+   * How long to wait for queued and running calls. After that they fail with `ERR_ABORTED`. Default: no
+   * limit.
+   */
   timeoutMs?: number | undefined;
 }
 
+/** What a successful call resolves to. */
 export interface CallResult<Value = unknown> {
+  /** A copy of what the operation returned. */
   value: Value;
+  /** What the peer wrote to `console`, with secrets removed. */
   logs: LogEntry[];
+  /** The host's record of the call. */
   receipt: Receipt;
 }
 
 /**
- * What an operation yields. It can be read once, and leaving the loop early ends the call.
+ * The values that an operation yields. You can iterate over it once. Leaving the loop early aborts the call.
  *
  * ```js
  * const rows = peer.stream('export', { year: 2026 });
@@ -180,59 +231,79 @@ export interface CallStream<Chunk = unknown, Value = unknown>
   readonly result: Promise<CallResult<Value>>;
 }
 
+/** The options of `peer.accept`. */
 export interface AcceptOptions<Context = unknown> {
-  /** 32 bytes that serve this session alone. */
+  /** A 32-byte encryption key. Do not use it for any other session. */
   key: Uint8Array;
+  /** The session's id. The caller must pass the same one to `openSession`. */
   sessionId: string;
-  /** The invocation that fixes the session's scope. Its `capability_id` names the operation. */
+  /** The invocation that the session is limited to. Its `capability_id` names the operation. */
   admitted: InvocationInit;
+  /** Any value. Grants and `admit` receive it for each call of the session. */
   context?: Context | undefined;
-  /** Up to 16 short strings, copied to the receipt of each call. */
+  /** Labels to copy into the receipt of each call: at most 16 strings of up to 256 bytes each. */
   tags?: Readonly<Record<string, string>> | undefined;
 }
 
+/** Answers the encrypted requests of one wire protocol session. `peer.accept` returns it. */
 export interface Session {
-  /** Resolves to the reply, for a failed call too. A refused frame has none, and rejects with `ERR_PROTOCOL`. */
+  /**
+   * Runs the call in a request frame and resolves to the reply frame, even if the call failed. If the frame
+   * itself is invalid, it rejects with `ERR_PROTOCOL` and the session stays usable.
+   */
   exchange(frame: Uint8Array): Promise<Uint8Array>;
 }
 
-/** The message on the `peerward.call` tracing channel. Node adds `result` or `error`. */
+/**
+ * The message that each call publishes on the `peerward.call` tracing channel. Node adds `result` or `error`.
+ */
 export interface CallTrace {
+  /** The peer's name and digest. */
   peer: PeerIdentity;
+  /** The name of the exported function that was called. */
   operation: string;
+  /** The call's `tags` option. */
   tags: Record<string, string>;
 }
 
-/** The guards that a peer's process has on this machine, besides its heap limit. */
+/** Says which protections a peer's child process has on this machine. Its heap is always limited. */
 export interface Guards {
-  /** Node's permission model refuses it files, child processes, threads and addons. */
+  /** Node's permission model denies the child access to files, child processes, threads and addons. */
   permissions: boolean;
-  /** The operating system limits its memory, `ArrayBuffer`s included. */
+  /** The operating system limits the child's memory, including its `ArrayBuffer`s. */
   memoryLimit: boolean;
-  /** It is killed when the host dies, however that happens. */
+  /** The child is killed when your application exits, for any reason. */
   diesWithHost: boolean;
-  /** It has a network namespace of its own, with no interface up. */
+  /** The child has its own network namespace, with no active interface. */
   noNetwork: boolean;
 }
 
+/** What `host.stats()` returns. */
 export interface HostStats {
+  /** How many peers are loaded. */
   peers: number;
+  /** How many worker threads and child processes are alive. */
   workers: number;
-  /** Calls and loads that are waiting to start. */
+  /** How many calls and loads are waiting to start. */
   queued: number;
-  /** Calls that have started and not settled, those that await a grant among them. */
+  /** How many calls have started and not yet ended. This includes calls that are waiting for a grant. */
   running: number;
+  /** How many calls have succeeded since the host was created. */
   succeeded: number;
+  /** How many calls have failed since the host was created. */
   failed: number;
-  /** Memory that threads hold for calls that await a grant or a timer. */
+  /** The memory that threads hold for calls that are waiting for a grant or a timer. */
   parkedBytes: number;
-  /** Memory that peers' snapshots take, over all threads. */
+  /** The memory that peers' snapshots use, on all threads together. */
   snapshotBytes: number;
-  /** How often a thread had no snapshot of a peer, and ran its top level again. */
+  /** How many times a thread had no snapshot of a peer, and so ran the peer's top level again. */
   rebuilds: number;
-  /** How many snapshots were dropped for lack of room. If it keeps rising, raise `snapshotMb`. */
+  /** How many snapshots were evicted to make room. If this keeps rising, raise `snapshotMb`. */
   evictions: number;
-  /** Found by trial when first read, which blocks while a child starts, unless a process has run already. */
+  /**
+   * The protections that process isolation has on this machine. The first read blocks while a test process
+   * starts, unless a peer has already run in a process.
+   */
   readonly guards: Guards;
 }
 
@@ -240,24 +311,42 @@ type CallArguments<Input, Context> = undefined extends Input
   ? [input?: Input, options?: CallOptions<Context>]
   : [input: Input, options?: CallOptions<Context>];
 
+/** A loaded module of untrusted code. `host.load` returns it. */
 export interface Peer<Module = UntypedModule, Context = unknown, Values extends ValueMode = 'json'>
   extends PeerIdentity, AsyncDisposable {
+  /** The names of the functions that the module exports. */
   readonly operations: readonly string[];
-  /** The processor time that the module's top level used. */
+  /** The CPU time that the module's top level used, in milliseconds. */
   readonly loadCpuMs: number;
-  /** Runs one operation. A failure is a `PeerwardError` with the call's `logs` and `receipt`. */
+  /**
+   * Calls one of the module's exported functions in the sandbox. If the call fails, the promise rejects with
+   * a `PeerwardError` that has the call's `logs` and `receipt`.
+   *
+   * ```js
+   * const { value, logs, receipt } = await peer.call('quote', { cents: 1250 }, { timeoutMs: 200 });
+   * ```
+   */
   call<Name extends keyof Operations<Module> & string>(
     operation: Name,
     ...rest: CallArguments<Sent<InputOf<Operations<Module>[Name]>, Values>, Context>
   ): Promise<CallResult<OutputOf<Operations<Module>[Name], Values>>>;
-  /** Runs an operation that is an async generator. The peer is paused while you are behind with reading. */
+  /**
+   * Calls an exported generator function and returns an async iterable of what it yields. The peer pauses
+   * whenever it gets too far ahead of your loop.
+   *
+   * ```js
+   * for await (const row of peer.stream('export', { year: 2026 })) console.log(row);
+   * ```
+   */
   stream<Name extends keyof Operations<Module> & string>(
     operation: Name,
     ...rest: CallArguments<Sent<InputOf<Operations<Module>[Name]>, Values>, Context>
   ): CallStream<YieldOf<Operations<Module>[Name], Values>, ReturnOf<Operations<Module>[Name], Values>>;
-  /** Opens a session that takes sealed request frames. */
+  /**
+   * Opens a session that answers encrypted requests of the wire protocol. Most applications need only `call`.
+   */
   accept(options: AcceptOptions<Context>): Session;
-  /** Lets queued and running calls finish, refuses new ones, and then frees the peer. */
+  /** Refuses new calls, waits for queued and running ones, and then frees the peer. */
   close(options?: CloseOptions): Promise<void>;
 }
 
@@ -288,25 +377,48 @@ type StructuredOptions<Module, Context> = Omit<LoadOptions, 'grants' | 'values'>
   values: 'structured';
 } & StructuredGrants<Module, Context>;
 
+/** Loads peers, runs scripts and owns the workers. `createHost` returns it. */
 export interface Host<Context = unknown> extends AsyncDisposable {
-  /** Loads the built-in peer, whose operations are typed. */
+  /** Loads the built-in peer that selects context for a model. */
   load(
     from: 'peerward:intelligence',
     options?: LoadOptions<Grants<Context>>,
   ): Promise<Peer<IntelligenceModule, Context>>;
-  /** Loads a peer whose values cross as `structuredClone` copies them, and are typed so. */
+  /**
+   * Loads a peer whose values are copied as by `structuredClone`, so that a `Date` or a `Map` keeps its type.
+   */
   load<Module = UntypedModule>(
     from: NoInfer<SourceOf<Module, LoadSource>>,
     options: NoInfer<StructuredOptions<Module, Context>>,
   ): Promise<Peer<Module, Context, 'structured'>>;
-  /** Bundles a module if need be, and runs its top level. `Module` is `typeof import('./the-peer.js')`. */
+  /**
+   * Bundles a module, runs its top level in a sandbox, and resolves to a peer that you can call many times.
+   * Pass the module's type to have operation names, inputs and grants type-checked.
+   *
+   * ```ts
+   * const pricing = await host.load<typeof import('./pricing.js')>('./pricing.ts', {
+   *   grants: { rate: (currency) => rates.get(currency) },
+   * });
+   * ```
+   */
   load<Module = UntypedModule>(
     from: NoInfer<SourceOf<Module, LoadSource>>,
     ...rest: NoInfer<LoadArguments<Module, Context>>
   ): Promise<Peer<Module, Context>>;
-  /** Runs the body of an async function that sees `input` and `host`. */
+  /**
+   * Runs a script once in a sandbox. The script is the body of an async function, and sees `input` and
+   * `host`.
+   *
+   * ```js
+   * const { value } = await host.run('return input * (await host.rate())', {
+   *   input: 100,
+   *   grants: { rate: () => 1.08 },
+   * });
+   * ```
+   */
   run<Value = unknown>(script: string, options?: RunOptions<Context>): Promise<CallResult<Value>>;
+  /** Returns the host's current counts of peers, workers, calls and memory. */
   stats(): HostStats;
-  /** Lets queued and running calls finish, refuses new ones, and then stops the workers. */
+  /** Refuses new calls, waits for queued and running ones, and then stops the workers. */
   close(options?: CloseOptions): Promise<void>;
 }

@@ -29,15 +29,15 @@ export class GrantMemory {
   claim(bytes: number): void {
     const wanted = this.#bytes + bytes;
     if (wanted > this.#memoryMb * BYTES_PER_MB) {
-      const problem = `the arguments and waiting answers of its grants need more than the peer's ${this.#memoryMb} MB`;
+      const problem = `the arguments and unread results of the call's grants need more than the peer's ${this.#memoryMb} MB`;
       throw new PeerwardError(
         'ERR_MEMORY',
-        `${problem}; await some before using more, or raise limits.memoryMb`,
+        `${problem}; await some grant calls before starting more, or raise limits.memoryMb`,
       );
     }
     if (!fitsFairly(totalBytes + bytes, wanted, holders + (this.#bytes === 0 ? 1 : 0), SHARED_BYTES)) {
       const problem =
-        "the arguments and waiting answers of all calls' grants fill their share of the application's heap";
+        "the arguments and unread results of all calls' grants fill their share of the application's heap";
       const message = `${problem}; make fewer calls at once, or raise --max-old-space-size`;
       throw new PeerwardError('ERR_MEMORY', message, { fault: 'host' });
     }

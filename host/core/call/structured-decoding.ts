@@ -74,7 +74,7 @@ function* reviveInSlices(reviver: Reviver, text: string, subject: string): Gener
     if (reviveSlice(reviver)) return;
     leftMs -= Math.min(performance.now() - startedAt, millisecondsOf(process.cpuUsage(usage)));
     if (leftMs > 0) continue;
-    const problem = `${subject} is too slow to rebuild, as it is when the keys of a Map or Set collide`;
+    const problem = `${subject} took too long to decode, which happens when the keys of a Map or Set collide`;
     throw new PeerwardError('ERR_LIMIT', `${problem}; use strings as keys, or fewer of them`);
   }
 }

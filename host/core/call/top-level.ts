@@ -82,7 +82,8 @@ class TopLevel extends LiveRun {
 
   #countTaskText(length: number): void {
     if ((this.#tasksLength += length) <= MAX_TASKS_LENGTH) return;
-    const problem = 'the slow operations of the top level take in and give out more than 8 MiB';
+    const problem =
+      "the top level's slow operations, such as deriving a key, have more than 8 MiB of input and output";
     throw new PeerwardError('ERR_LOAD', `${problem}; do that work in an operation`);
   }
 

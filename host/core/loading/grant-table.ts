@@ -49,7 +49,7 @@ function collect(group: Record<string, unknown>, path: string[], table: Map<stri
     if (key === '' || key.includes('.') || !isId(name)) {
       throw refuse(
         isId(name) ? name : '(invalid)',
-        'needs a short name with no dot; use an object for a group',
+        'needs a name of 1 to 256 bytes with no dot; to group grants, nest them in an object',
       );
     }
     if (typeof member === 'function') table.set(name, bound(member as GrantFunction, group));

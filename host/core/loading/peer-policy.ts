@@ -78,7 +78,10 @@ export class PeerPolicy {
     const policy = new PeerPolicy(settings, this.#isVerified);
     if (this.sharesState && policy.sizes.memoryMb !== this.sizes.memoryMb) {
       const problem = 'calls that share their state also share their memory';
-      throw new PeerwardError('ERR_OPTIONS', `${subject}: ${problem}; set limits.memoryMb at the load`);
+      throw new PeerwardError(
+        'ERR_OPTIONS',
+        `${subject}: ${problem}; pass limits.memoryMb to host.load instead`,
+      );
     }
     policy.#operations = this.#operations;
     return policy;
@@ -101,7 +104,7 @@ export class PeerPolicy {
       const advice = suggest(name, this.operations);
       throw new PeerwardError(
         'ERR_OPTIONS',
-        `profile names ${quote(name)}, which is no operation; ${advice}`,
+        `profile names ${quote(name)}, which is not an operation; ${advice}`,
       );
     }
   }

@@ -10,7 +10,7 @@ import type { TimeLimits } from '../call/machine/time-budget.js';
 
 export const RECORD_MODES = ['none', 'failures', 'all'] as const;
 
-/** Which calls are recorded. */
+/** Which calls a ledger records for replay: none of them, only those that fail, or all of them. */
 export type RecordMode = (typeof RECORD_MODES)[number];
 
 /** Of a recorded call's input, logs, and grants' arguments and answers together. The host holds them until the call ends. */

@@ -148,7 +148,7 @@ function outcomeOf({ code, signal, stdout, stderr }: Ending): Outcome {
   const shortage = isShortage(code) ? `spawn ${String(code)}` : shortageIn(stderr);
   if (shortage !== undefined) throw new Error(shortage);
   // A filter of system calls refuses with SIGSYS. Any other signal is a timeout, a crash or a kill from outside.
-  if (signal && signal !== 'SIGSYS') throw new Error(`a trial of its guards was ended by ${signal}`);
+  if (signal && signal !== 'SIGSYS') throw new Error(`the check for available guards was ended by ${signal}`);
   return { output: '', complaint: stderr || `Error: ${signal ?? String(code)}` };
 }
 

@@ -33,7 +33,7 @@ const MAX_CHILDREN_IF_URGENT = 128;
 
 const TOO_MANY_CHILDREN: Fault = {
   code: 'ERR_LIMIT',
-  message: `${MAX_CHILDREN_IF_URGENT} peers' processes are all waiting; nest fewer calls, or use thread isolation`,
+  message: `the host has reached its limit of ${MAX_CHILDREN_IF_URGENT} child processes, and all are waiting; nest fewer calls, or use thread isolation`,
 };
 
 const WATCH_EVERY_MS = 4;

@@ -73,7 +73,8 @@ export class BufferWriter {
   readonly #users = new NativeMap<object, User[]>();
 
   addBuffer(buffer: ArrayBuffer & { resizable?: boolean }, id: number): Node {
-    if (buffer.resizable) throw new Refusal('a resizable ArrayBuffer, which cannot cross; send its slice()');
+    if (buffer.resizable)
+      throw new Refusal('a resizable ArrayBuffer, which cannot be copied; send its slice()');
     const length = READERS.ArrayBuffer(buffer);
     const part = attached(() => ({ kind: 'ArrayBuffer', buffer, offset: 0, length }));
     return this.#add(buffer, part, id);

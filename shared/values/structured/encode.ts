@@ -105,7 +105,7 @@ class Encoder {
       case 'bigint':
         return writeBigint(value);
       case 'symbol':
-        throw new Refusal('a symbol, which cannot cross; leave it out');
+        throw new Refusal('a symbol, which cannot be copied; leave it out');
     }
   }
 
@@ -117,7 +117,7 @@ class Encoder {
     if (isArray(value)) return this.#array(value, this.#inside(depth));
     const token = this.#tokenFor?.(value);
     if (token !== undefined) return writeToken(token);
-    if (typeof value === 'function') throw new Refusal('a function, which cannot cross; leave it out');
+    if (typeof value === 'function') throw new Refusal('a function, which cannot be copied; leave it out');
     if (getPrototypeOf(value) === objectPrototype) return this.#record(value, this.#inside(depth));
     if (isView(value)) return (this.#buffers ??= new BufferWriter()).addView(value, id);
 

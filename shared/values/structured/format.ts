@@ -48,7 +48,7 @@ const SET_UNDER_V = /\\[pwsd]|\[/gi;
 const PROPERTY_OF_STRINGS = /\\p\{(?:RGI_|Basic_Emoji|Emoji_Keycap)/g;
 
 export const TOO_MANY_ENTRIES = `a collection of more than ${MAX_ENTRIES} entries; split it`;
-export const TOO_MANY_HOLES = `an array that takes the value past ${MAX_HOLES} holes; use a Map`;
+export const TOO_MANY_HOLES = `a sparse array, and the value has more than ${MAX_HOLES} holes in all; use a Map`;
 export const TOO_LARGE_BIGINT = `a bigint of more than ${4 * MAX_BIGINT_DIGITS} bits; send its bytes`;
 export const TOO_LARGE_PATTERN = `a RegExp of more than ${MAX_PATTERN_LENGTH} characters or ${MAX_UNICODE_SETS} Unicode sets; send its source`;
 

@@ -75,5 +75,5 @@ export function kindOf(value: object): Kind {
   if (value instanceof NativeError) return 'Error';
   if (!(tag in globalThis) && !HIDDEN_STATE.test(tag)) return 'Object';
   const advice = hasOwn(ADVICE, tag) ? ADVICE[tag] : 'send the data that it holds';
-  throw new Refusal(`${withArticle(tag)}, which cannot cross; ${advice}`);
+  throw new Refusal(`${withArticle(tag)}, which cannot be copied; ${advice}`);
 }

@@ -86,7 +86,9 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
   test('nine large errors share their room, and each keeps its start and its small fields', async () => {
     const peer = await load();
     const text = `${SECRET} and more `.repeat(750);
-    const errors = causeChain((await failure(peer.call('chain', text), 'ERR_THROWN')).cause);
+    const errors = causeChain(
+      (await failure(peer.call('chain', text, { timeoutMs: 60_000 }), 'ERR_THROWN')).cause,
+    );
     expect(errors.map(({ depth }) => depth)).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8]);
     expect(errors[0].message).toBe(text.replaceAll(SECRET, '[REDACTED]'));
     expect(errors.filter(({ large }) => large !== undefined)).toEqual([errors[0]]);

@@ -101,7 +101,7 @@ test('a rebuilt call that asks a grant for something else fails, and the grant d
     emit({ type: 'lost', cpuMs: 0, fate: 'died' });
   }
   const { outcome } = await callWith(payThenDie, { pay: (cents) => paid.push(cents) });
-  expect((await failure(outcome, 'ERR_CRASHED')).message).toContain('did not repeat');
+  expect((await failure(outcome, 'ERR_CRASHED')).message).toContain('behaved differently');
   expect(paid).toEqual([1]);
 });
 

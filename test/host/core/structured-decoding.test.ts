@@ -78,7 +78,7 @@ test('keys that collide are refused once they have taken too long', () => {
   const keys = (count) => Array.from({ length: count }, (_, at) => BigInt(at + 1) << 64n);
   const textOf = (count) => `{"$bytes":["Set",${encode(keys(count)).slice(1)}}`;
   expect(decode(textOf(100)).value.size).toBe(100);
-  expect(() => decode(textOf(80_000))).toThrow(/too slow to rebuild/);
+  expect(() => decode(textOf(80_000))).toThrow(/too long to decode/);
 });
 
 test('entries and errors count as memory', () => {

@@ -141,10 +141,10 @@ describe.each(ISOLATIONS)('structured values in a %s', (isolation) => {
       [
         'new Set([1, Promise.resolve()])',
         'ERR_VALUE',
-        '.values()[1] is a Promise, which cannot cross; await',
+        '.values()[1] is a Promise, which cannot be copied; await',
       ],
       ['new Error("e", { cause: new URL("https://example.com") })', 'ERR_VALUE', '.cause is a'],
-      ['[, new Blob([])]', 'ERR_VALUE', '[1] is a Blob, which cannot cross; send its bytes'],
+      ['[, new Blob([])]', 'ERR_VALUE', '[1] is a Blob, which cannot be copied; send its bytes'],
       ['[new Headers()]', 'ERR_VALUE', '[0] is a Headers'],
       ['[[].values()]', 'ERR_VALUE', '[0] is an Array Iterator'],
       ['[Object(Symbol())]', 'ERR_VALUE', '[0] is a Symbol'],

@@ -93,8 +93,8 @@ export class CallCallbacks {
     const invoke = (...inputs: unknown[]): Promise<unknown> => {
       const outcome = new Promise((resolve, reject) => {
         if (use.owner) return use.owner.#invoke(use, place, inputs, { resolve, reject });
-        const problem = `${subjectOf(use)} was invoked after that use had ended`;
-        throw new PeerwardError('ERR_CLOSED', `${problem}; invoke it before the grant answers`);
+        const problem = `${subjectOf(use)} was invoked after that grant had ended`;
+        throw new PeerwardError('ERR_CLOSED', `${problem}; invoke it before the grant returns`);
       });
       // Otherwise a peer could crash an application that does not await its callback, by throwing.
       outcome.catch(() => undefined);
@@ -183,7 +183,10 @@ export class CallCallbacks {
   #invoke(use: Use, place: number, inputs: unknown[], outcome: Pick<Invocation, 'resolve' | 'reject'>): void {
     if (this.#scopes.length >= MAX_INVOCATIONS) {
       const problem = `the callbacks of a call may be invoked ${MAX_INVOCATIONS} times`;
-      throw new PeerwardError('ERR_LIMIT', `${problem}; pass more each time, or answer with a stream`);
+      throw new PeerwardError(
+        'ERR_LIMIT',
+        `${problem}; pass more data in each invocation, or return a stream`,
+      );
     }
     const handles = new Lifetime(use.grant);
     const text = this.#encode(inputs, use, handles);

@@ -88,7 +88,7 @@ export class Handles {
     if (this.isFull)
       throw new PeerwardError(
         'ERR_LIMIT',
-        `a call may hold ${MAX_HANDLES} handles at once; use several calls`,
+        `a call may hold at most ${MAX_HANDLES} handles at once; use several calls`,
       );
     const number = ++this.#lastNumber;
     if (lifetime.hasEnded) return number;

@@ -360,12 +360,12 @@ export class RunMachine {
     const canRebuild = hasFreshState && this.progress.log.isWhole;
     if (this.progress.hasRequestedGrant && !canRebuild) {
       const reason = hasFreshState
-        ? 'the answers were too large to keep'
+        ? 'the results were too large to keep'
         : 'it shared its state with other calls';
       throw lostError(fate, `it had used a grant and ${reason}, so it was not run again`);
     }
     if (++this.workersLost >= MAX_WORKERS_LOST)
-      throw lostError(fate, `it has lost ${MAX_WORKERS_LOST} workers`);
+      throw lostError(fate, `it has lost ${MAX_WORKERS_LOST} workers, so it was not run again`);
     this.#leaveWorker(canRebuild);
     if (this.state !== 'waiting' || !this.start) this.#queue(true);
   }

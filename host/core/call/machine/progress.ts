@@ -126,7 +126,8 @@ export class Progress {
 
   #diverged(logged: GrantRequest | undefined, made: GrantRequest | undefined): PeerwardError {
     this.divergence = { logged, made };
-    const problem = "the call's worker was lost, and on another the call did not repeat what it had done";
+    const problem =
+      "the call's worker was lost, and the call behaved differently when it was retried on another worker";
     return new PeerwardError('ERR_CRASHED', `${problem}; no grant was run again`);
   }
 

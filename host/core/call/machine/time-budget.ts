@@ -59,7 +59,7 @@ export class TimeBudget {
     if (hasReturned)
       message = `the operation returned, but work that it did not await was still waiting for ${awaited} after ${timeoutMs} ms; stop that work before returning, or raise limits.timeoutMs`;
     if (this.untilDeadlineMs < Math.min(this.#timeoutLeftMs, this.cpuLeftMs)) {
-      message = "the request's deadline passed; give it a later one";
+      message = "the request's deadline passed; send it with a later deadline";
     } else if (!awaited && this.cpuLeftMs < this.#timeoutLeftMs) {
       message = `the peer used more than ${cpuMs} ms of processor time; make it faster, or raise limits.cpuMs`;
     }

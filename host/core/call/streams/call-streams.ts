@@ -106,7 +106,10 @@ export class CallStreams {
     const number = this.#streams.push({ stream, fault }) - 1;
     if (this.#hasEnded) stream.close();
     if (number >= MAX_STREAMS)
-      throw new PeerwardError('ERR_LIMIT', `a call may be given ${MAX_STREAMS} streams; use several calls`);
+      throw new PeerwardError(
+        'ERR_LIMIT',
+        `a call may receive at most ${MAX_STREAMS} streams; use several calls`,
+      );
     const token = `${isWebStream(given) ? StreamToken.readable : StreamToken.iterable}${number}`;
     this.#tokens.set(given, token);
     return token;
@@ -137,7 +140,7 @@ export class CallStreams {
 
   #takeYielded(text: string): Slices | undefined {
     const output = this.#output;
-    if (!output) throw brokenWorker('yielded a value in a call that is no stream');
+    if (!output) throw brokenWorker('yielded a value in a call that is not a stream');
     checkFit('a yielded value', text, 'output', this.#caller);
     return this.#caller.codec.decodeThen(text, 'a yielded value', (decoded) => {
       output.add(text, { value: decoded.value, bytes: memoryOf(text, decoded) });
