@@ -17,12 +17,14 @@ const ANSWER_RULES: Rules<ToolAnswer> = { approved: aBoolean, reason: aString };
 /** The model is not told the cause of a fault on the host's side, so the application is. */
 function resultFor({ result, error }: ScriptRun): CodeResult {
   if (error?.code === 'ERR_CRASHED')
-    emitWarning(`a script was lost: ${error.message}${error.cause ? ` (${messageOf(error.cause)})` : ''}`);
+    emitWarning(
+      `a script failed because of a fault in the host: ${error.message}${error.cause ? ` (${messageOf(error.cause)})` : ''}`,
+    );
   return result;
 }
 
 /**
- * Makes one tool with which a model runs a script in the sandbox. The script can call `tools`, and nothing else.
+ * Returns one tool with which a model runs a script in the sandbox. The script can call `tools`, and nothing else.
  *
  * ```js
  * const code = codeTool(host, { tools: { weather, sendEmail }, approve: ({ tool, input }) => ask(tool, input) });

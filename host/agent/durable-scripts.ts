@@ -79,7 +79,7 @@ function refusalOf({ name, pending }: StoredRequest, why: string | undefined): E
   if (pending?.reason !== 'unknown') return notApproved(tool, why);
   return toolError(
     'ERR_TOOL_UNANSWERED',
-    `tools.${tool} was cut off, and may have had its effect; it was not run again`,
+    `tools.${tool} was interrupted, and may have had its effect; it was not run again`,
   );
 }
 
@@ -95,6 +95,7 @@ export class DurableScripts {
   start(script: string, options: StartOptions, stretch: Stretch): Promise<StoredOutcome> {
     return this.#run(stretch, true, async ({ opened }, runner) => {
       const job = await NewJob.prepare(this.#host, { script }, options, opened.format.isEncrypted);
+      job.isCodeTool = true;
       return await runner.start(job, false);
     });
   }
@@ -108,7 +109,7 @@ export class DurableScripts {
   ): Promise<StoredOutcome> {
     return this.#run(stretch, false, async (stored, runner) => {
       const log = await stored.read(id, 'answer');
-      if (!log.state.header.peer.spec.grants.includes(SEARCH))
+      if (!log.state.header.isCodeTool)
         throw new PeerwardError(
           'ERR_OPTIONS',
           `the job ${quote(id)} is not a code tool's script; use jobs.answer`,

@@ -87,7 +87,7 @@ async function callTool(
   } catch (error) {
     throw toolError(
       'ERR_TOOL_UNANSWERED',
-      `the server gave no result, and may have acted: ${messageOf(error)}`,
+      `the MCP server did not answer, so the tool may or may not have run: ${messageOf(error)}`,
     );
   }
 }
@@ -101,7 +101,7 @@ function toolFor(client: McpClient, listed: ListedTool): McpTool {
 }
 
 /**
- * Lists the tools of a connected MCP client, by name, for `codeTool`.
+ * Returns the tools of a connected MCP client, by name, in the form that `codeTool` takes. The list is read once.
  *
  * ```js
  * const code = codeTool(host, { tools: { files: await mcpTools(client) } });

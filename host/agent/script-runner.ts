@@ -35,7 +35,7 @@ export interface ScriptRun {
 function checkCanApprove(tools: Tool[], { approve, store }: RunnerSettings): void {
   const guarded = tools.find((tool) => tool.kind === 'schema' && tool.needsApproval);
   if (!guarded || approve || store) return;
-  const advice = 'give an approve callback, or a store in which the script can wait for an answer';
+  const advice = 'pass an approve callback, or a store in which the script can wait for an answer';
   throw new PeerwardError(
     'ERR_OPTIONS',
     `codeTool: the tool ${quote(guarded.name)} needs approval; ${advice}`,

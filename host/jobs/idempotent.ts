@@ -8,8 +8,8 @@ import type { Grant } from '../core/api/types.js';
 import { markIdempotent } from '../core/seams/grant-traits.js';
 
 /**
- * Says that running `grant` twice with the same `useId` has the effect of running it once. If a crash cuts such a use
- * off, the job runs it again. Any other use would become pending, with the reason `unknown`.
+ * Marks a grant as safe to retry: running it twice with the same `useId` has the same effect as running it once. If the
+ * process dies while the grant runs, the job retries it. Without this mark, the job waits for you to say what happened.
  *
  * ```js
  * const pay = idempotent((refund, { useId }) => bank.pay(refund, { key: useId }));

@@ -51,7 +51,7 @@ class JobsHandle {
   answer(id: string, useId: string, answer: JobAnswer): Promise<Job> {
     return this.#track(async () => {
       this.#runner.checkIsOpen();
-      const log = await this.#stored.read(id, 'jobs.answer');
+      const log = await this.#stored.readToResume(id, 'jobs.answer');
       await this.#stored.storeAnswer(log, useId, answer, this.#host.state.redactor);
       await this.#runner.notify(id);
       await this.#runner.follow(log);
@@ -62,7 +62,7 @@ class JobsHandle {
   resume(id: string): Promise<Job> {
     return this.#track(async () => {
       this.#runner.checkIsOpen();
-      const log = await this.#stored.read(id, 'jobs.resume');
+      const log = await this.#stored.readToResume(id, 'jobs.resume');
       await this.#runner.follow(log, { isForced: true });
       return viewOf(log);
     });
@@ -77,13 +77,12 @@ class JobsHandle {
   }
 
   cancel(id: string): Promise<Job> {
-    return this.#track(async () => {
-      const log = await this.#stored.read(id, 'jobs.cancel');
-      await this.#stored.storeCancel(log);
-      await this.#runner.notify(id);
-      await this.#runner.follow(log);
-      return viewOf(log);
-    });
+    return this.#track(() =>
+      this.#stored.cancel(id, async (log) => {
+        await this.#runner.notify(id);
+        await this.#runner.follow(log);
+      }),
+    );
   }
 
   prune(before: Date | number): Promise<number> {
@@ -115,7 +114,8 @@ class JobsHandle {
   readonly #abort = (): void => this.#runner.abort();
 
   async #track<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (this.#closed) throw new PeerwardError('ERR_CLOSED', 'the jobs are closed; open them again');
+    if (this.#closed)
+      throw new PeerwardError('ERR_CLOSED', 'jobs.close() has been called; call openJobs again');
     const task = work();
     this.#tasks.add(task);
     try {
@@ -127,7 +127,8 @@ class JobsHandle {
 }
 
 /**
- * Opens a store of jobs, or starts one, and from then on wakes the jobs in it that are due.
+ * Opens a job store, and creates it if it does not exist. Until you close it, this process resumes each job whose timer
+ * fires, whose answer arrives, or whose process has died.
  *
  * ```js
  * const jobs = await openJobs(host, { store: './jobs', grants: { approve: (refund, { suspend }) => suspend() } });

@@ -40,7 +40,7 @@ function isFolder(value: unknown): boolean {
 
 export const aStore: Rule = {
   accepts: (value) => isFolder(value) || (isRecord(value) && typeof value.findDue === 'function'),
-  expected: 'the path or file URL of a folder, or for a database postgresStore(pool)',
+  expected: 'the path or file URL of a folder, or postgresStore(pool) for a database',
 };
 
 /** Whether the value would come back from JSON as it is. */
@@ -58,7 +58,7 @@ export const JOBS_RULES: Rules<JobsOptions> = {
   store: aStore,
   grants: {
     accepts: (value) => isRecord(value) || typeof value === 'function',
-    expected: 'an object, or a function that gives one for a job',
+    expected: 'an object, or a function that returns one for a job',
   },
   key: { ...aKey, expected: `${aKey.expected}, such as Buffer.from(hex, 'hex')` },
 };
@@ -69,8 +69,8 @@ function refused(expected: string): Rule {
 
 export const START_RULES: Rules<StartOptions> & Record<'grants' | 'concurrency', Rule> = {
   ...LOAD_RULES,
-  grants: refused('given to openJobs, since another process may resume the job'),
-  concurrency: refused('left out, since each job is a load of its own'),
+  grants: refused('passed to openJobs instead, since another process may resume the job'),
+  concurrency: refused('left out, since a job makes only one call'),
   state: { ...oneOf(['fresh']), expected: '"fresh", since a job that shared its state could not be resumed' },
   id: anId,
   operation: anId,

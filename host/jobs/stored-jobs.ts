@@ -54,7 +54,7 @@ function notPending(
   if (ending ? ending.error?.message === EXPIRED.error?.message : status === 'pending')
     problem = 'it has expired';
   if (answer && status !== 'pending') problem = `that use of host.${name} already has another answer`;
-  return new PeerwardError('ERR_CLOSED', `the job ${quote(id)} cannot take the answer: ${problem}`);
+  return new PeerwardError('ERR_CLOSED', `the job ${quote(id)} cannot be answered: ${problem}`);
 }
 
 export class StoredJobs {
@@ -66,6 +66,14 @@ export class StoredJobs {
     const log = await JobLog.read(this.opened, id);
     if (!log) throw noSuchJob(id);
     return log;
+  }
+
+  /** As `read`, for a caller that is about to resume the job with the application's grants. */
+  async readToResume(id: string, subject: string): Promise<JobLog> {
+    const log = await this.read(id, subject);
+    if (!log.state.header.isCodeTool) return log;
+    const message = `the job ${quote(id)} is a code tool's script; resume it with that tool's answer(), or cancel it`;
+    throw new PeerwardError('ERR_OPTIONS', message);
   }
 
   async get(id: string): Promise<Job | undefined> {
@@ -93,7 +101,7 @@ export class StoredJobs {
 
   /** Only stores the answer. A host that has the store open then resumes the job. */
   async answer(id: string, useId: string, answer: JobAnswer): Promise<Job> {
-    const log = await this.read(id, 'jobs.answer');
+    const log = await this.readToResume(id, 'jobs.answer');
     await this.storeAnswer(log, useId, answer, new Redactor());
     return viewOf(log);
   }
@@ -129,9 +137,19 @@ export class StoredJobs {
     });
   }
 
-  async cancel(id: string): Promise<Job> {
-    const log = await this.read(id, 'jobs.cancel');
+  /** `afterwards` runs once the cancel is stored. A damaged job gets no receipt, since that is made from the log. */
+  async cancel(id: string, afterwards?: (log: JobLog) => Promise<void>): Promise<Job> {
+    let log: JobLog;
+    try {
+      log = await this.read(id, 'jobs.cancel');
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      const status = await this.opened.store.abandon(id, Date.now());
+      if (!status) throw noSuchJob(id);
+      return viewOfDamaged({ id, status }, error);
+    }
     await this.storeCancel(log);
+    await afterwards?.(log);
     return viewOf(log);
   }
 

@@ -8,36 +8,42 @@ import type { ValueMode } from '../../shared/values/format.js';
 import type { CloseOptions, Grants, LoadOptions, LoadSource } from '../core/api/types.js';
 import type { JobStatus, JobStore } from './stores/store.js';
 
-/** What a `grants` function is told of the job that is about to run. */
+/** The argument of a `grants` function. It describes the job that is about to run. */
 export interface JobIdentity<Context = unknown> {
+  /** The job's id. */
   id: string;
+  /** The name of the job's peer. */
   name: string;
+  /** The `context` that was passed to `start`. */
   context: Context;
 }
 
+/** The options of `openJobs`. */
 export interface JobsOptions<Context = unknown> {
-  /** A folder, or `postgresStore(pool)`. */
+  /** Where jobs are stored: the path of a folder, or `postgresStore(pool)`. */
   store: string | URL | JobStore;
-  /** What jobs may use. A function is asked each time that a job starts or resumes. */
+  /** The grants that jobs may call, or a function that returns them each time a job starts or resumes. */
   grants?:
     | Grants<Context>
     | ((job: JobIdentity<Context>) => Grants<Context> | PromiseLike<Grants<Context>>)
     | undefined;
-  /** 32 bytes that encrypt logs and code. A store has a key from its first use on, or never. */
+  /** A 32-byte key that encrypts logs and code. You cannot add, change or remove it after the store is created. */
   key?: Uint8Array | undefined;
 }
 
-/** A script, as for `host.run`, or anything that `host.load` takes. */
+/** A job's code: `{ script }` with a script as for `host.run`, or anything that `host.load` takes. */
 export type JobSource = { script: string } | LoadSource;
 
+/** The options of `jobs.start`, which also takes most options of `host.load`. */
 export interface StartOptions<Context = unknown> extends Omit<
   LoadOptions<never, ValueMode>,
   'grants' | 'state' | 'concurrency'
 > {
-  /** Starting an id again gives the job that has it. Default: a random one. */
+  /** The job's id, which is random by default. If a job already has this id, `start` returns that job. */
   id?: string | undefined;
-  /** The function to call. A script needs none, and nor does a module that exports only one. */
+  /** The exported function to call. Leave it out for a script, or for a module that exports only one function. */
   operation?: string | undefined;
+  /** The function's first argument. A script sees it as `input`. */
   input?: unknown;
   /** Passed to grants and to `admit`. It is stored, so it must be JSON. */
   context?: Context | undefined;
@@ -45,73 +51,93 @@ export interface StartOptions<Context = unknown> extends Omit<
   tags?: Readonly<Record<string, string>> | undefined;
   /** If the job is suspended at this time or later, it fails with `ERR_TIMEOUT`. A number is in Unix milliseconds. */
   expiresAt?: Date | number | undefined;
-  /** Given each log entry, redacted, until the job first suspends or ends. It is not awaited. */
+  /** Called with each redacted log entry until the job first suspends or ends. It is not awaited. */
   onLog?: ((entry: LogEntry) => unknown) | undefined;
+  /** A job always starts with fresh state. */
   state?: 'fresh' | undefined;
 }
 
-/** A use of a grant that waits for `answer`. */
+/** One call of a grant that is waiting for `jobs.answer`. */
 export interface PendingUse {
+  /** The id of this call. Pass it to `jobs.answer`. */
   useId: string;
   /** The grant's name. */
   grant: string;
-  /** The peer's argument. For a method, the list of its arguments. */
+  /** The argument that the job passed to the grant. For a method, it is the list of arguments. */
   input: unknown;
-  /** `asked`: the grant called `suspend`. `unknown`: it was cut off, so its effect may or may not have happened. */
+  /**
+   * `asked` means that the grant called `suspend`. `unknown` means that it was interrupted, and may have had its
+   * effect.
+   */
   reason: 'asked' | 'unknown';
-  /** What the grant gave to `suspend`. */
+  /** The value that the grant passed to `suspend`. */
   details?: unknown;
 }
 
-/** The use's result, its error, or leave to run its grant again with `proceeding: true`. */
+/** Makes a pending call return `value` or throw `error`. `proceed` runs the grant again, with `proceeding: true`. */
 export type JobAnswer = { value: unknown } | { error: unknown } | { proceed: true };
 
-/** A job as it was when it was read. */
+/** A job's state at the time when it was read. Call `jobs.get` for a newer one. */
 export interface Job<Value = unknown> {
+  /** The id that was passed to `start`, or a random one. */
   id: string;
+  /** The name of the job's peer. */
   name: string;
+  /** The tags that were passed to `start`. */
   tags: Record<string, string>;
+  /** When the job was started. */
   startedAt: Date;
+  /** When the job fails if it is still waiting. */
   expiresAt?: Date;
+  /** Whether the job is running, waiting (`suspended`) or finished. */
   status: JobStatus;
-  /** For a finished job, the uses whose outcome stayed unknown. They take no answer. */
+  /** The grant calls that are waiting for an answer. For a finished job, the calls whose outcome is unknown. */
   pending: PendingUse[];
-  /** For a suspended job: when its next timer is due. */
+  /** When a suspended job's next timer fires. */
   wakeAt?: Date;
-  /** For a job that succeeded. */
+  /** The result of a job that succeeded. */
   value?: Value;
-  /** Why it failed or was cancelled. For a suspended job, why it could not go on. */
+  /** Why the job failed or was cancelled, or why a suspended job cannot be resumed. */
   error?: PeerwardError;
+  /** The job's console output so far, redacted. */
   logs: LogEntry[];
-  /** For a finished job. It covers all of the job's life. */
+  /** The receipt of a finished job. It covers every resume. */
   receipt?: Receipt;
 }
 
+/** Selects jobs for `jobs.list`. A job must match every field that is set. */
 export interface JobFilter {
+  /** Only jobs with this status. */
   status?: JobStatus | undefined;
+  /** Only jobs of the peer with this name. */
   name?: string | undefined;
-  /** A job must have a pending use with this reason. */
+  /** Only jobs that have a pending call with this reason. */
   reason?: PendingUse['reason'] | undefined;
-  /** A job must have all of these. */
+  /** Only jobs that have all of these tags. */
   tags?: Readonly<Record<string, string>> | undefined;
-  /** Stops after this many, which need not be the oldest. */
+  /** The most jobs to return. They are not necessarily the oldest ones. */
   limit?: number | undefined;
 }
 
-/** `start`, `answer` and `resume` resolve when the job next suspends or ends. A job that fails is no rejection. */
+/**
+ * An open job store. `start`, `answer` and `resume` resolve when the job next suspends or ends. They do not reject
+ * when the job fails, so check its `status`.
+ */
 export interface Jobs<Context = unknown> extends AsyncDisposable {
+  /** Starts a job, or returns the existing job with the same `id`. */
   start<Value = unknown>(from: JobSource, options?: StartOptions<Context>): Promise<Job<Value>>;
-  /** Settles a pending use, and resumes the job. */
+  /** Answers a pending grant call, and resumes the job. */
   answer<Value = unknown>(id: string, useId: string, answer: JobAnswer): Promise<Job<Value>>;
-  /** Takes a job over at once, even from a process that is running it. */
+  /** Runs an unfinished job in this process now, even if another process is running it. */
   resume<Value = unknown>(id: string): Promise<Job<Value>>;
+  /** Returns a job, or `undefined` if there is none with this id. */
   get<Value = unknown>(id: string): Promise<Job<Value> | undefined>;
-  /** Oldest first. */
+  /** Returns the matching jobs, oldest first. */
   list(filter?: JobFilter): Promise<Job[]>;
-  /** Ends a job for good. One that has finished stays as it is. */
+  /** Ends a job permanently. A job that has already finished is not changed. */
   cancel(id: string): Promise<Job>;
-  /** Removes the jobs that finished before this time, and gives their number. */
+  /** Deletes the jobs that finished before this time, and returns how many it deleted. */
   prune(before: Date | number): Promise<number>;
-  /** Lets running grants finish, and hands running jobs back to the store. */
+  /** Waits for running grants, and leaves unfinished jobs in the store for another process to resume. */
   close(options?: CloseOptions): Promise<void>;
 }

@@ -55,7 +55,7 @@ export class Catalog {
       throw new RangeError(`tools.$describe: ${advice}`);
     const tools = [...new Set(names.flatMap((name) => this.#find(name)))];
     const text = tools.length <= MAX_DESCRIBED_TOOLS ? declareTools(tools, MAX_DESCRIBED_BYTES) : undefined;
-    if (text === undefined) throw new RangeError(`tools.$describe: that is too much to declare; ${advice}`);
+    if (text === undefined) throw new RangeError(`tools.$describe: the declarations are too long; ${advice}`);
     return text;
   }
 

@@ -69,7 +69,7 @@ function schemaOf(schema: unknown, side: 'input' | 'output', path: string[]): To
   if (known) return known;
   throw refuse(
     path,
-    `has an ${side}Schema of no known kind; give a JSON Schema, or a schema such as z.object({ … })`,
+    `has an ${side}Schema that is not recognized; pass a JSON Schema, or a schema such as z.object({ … })`,
   );
 }
 
@@ -84,7 +84,15 @@ function descriptionOf(tool: object): string {
   return [description, title].find((text) => typeof text === 'string') ?? '';
 }
 
+/** A script would get the whole result, and could return to the model the fields that `toModelOutput` hides from it. */
+function checkHidesNothing({ path }: Named, definition: Record<string, unknown>): void {
+  if (typeof definition.toModelOutput !== 'function' || givesMcpResults(definition)) return;
+  const advice = 'if the model may see its whole result, pass { ...tool, toModelOutput: undefined }';
+  throw refuse(path, `has a toModelOutput, which scripts would bypass; ${advice}`);
+}
+
 function schemaTool(named: Named, definition: Record<string, unknown>): SchemaTool {
+  checkHidesNothing(named, definition);
   return {
     ...named,
     kind: 'schema',
@@ -122,7 +130,7 @@ function checkGroup(group: unknown, path: string[]): Record<string, unknown> {
   if (typeof group.then === 'function') throw refuse(path, 'is a promise; await it');
   const { inputSchema, description } = group;
   if (typeof description === 'string' || (inputSchema && !isDefinition(Object(inputSchema) as typeof group)))
-    throw refuse(path, 'has no execute function, so a script cannot run it; give it to the model directly');
+    throw refuse(path, 'has no execute function, so a script cannot run it; pass it to the model directly');
   if (path.length > MAX_GROUP_DEPTH) throw refuse(path, `is more than ${MAX_GROUP_DEPTH} groups deep`);
   if (hasMethodsOfAClass(group))
     throw refuse(path, 'is an instance of a class; list its functions, with methods(object, names)');
@@ -133,7 +141,7 @@ function collect(group: Record<string, unknown>, path: string[], tools: Tool[]):
   for (const [key, member] of Object.entries(group)) {
     if (member === undefined) continue;
     const named = namedBy([...path, key]);
-    if (tools.length === MAX_TOOLS) throw refuse(named.path, `is past the limit of ${MAX_TOOLS} tools`);
+    if (tools.length === MAX_TOOLS) throw refuse(named.path, `exceeds the limit of ${MAX_TOOLS} tools`);
     if (typeof member === 'function') tools.push(functionTool(named, member as ToolFunction, group));
     else if (member instanceof GrantTool) tools.push(grantTool(named, member));
     else if (isRecord(member) && isDefinition(member)) tools.push(schemaTool(named, member));

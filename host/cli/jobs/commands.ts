@@ -67,7 +67,7 @@ async function answerOf({ value, valueFile, error, proceed }: AnswerFlags): Prom
   if ([value, valueFile, error, proceed].filter((given) => given !== undefined).length !== 1) {
     throw new PeerwardError(
       'ERR_OPTIONS',
-      'give exactly one of --value, --value-file, --error and --proceed',
+      'pass exactly one of --value, --value-file, --error and --proceed',
     );
   }
   if (value !== undefined) {
@@ -119,25 +119,29 @@ export function defineJobs(program: Command): void {
   addStoreFlags(jobs.command('list'))
     .description('list jobs, oldest first')
     .option('--status <status>', JOB_STATUSES.join(', '), wordParser(JOB_STATUSES))
-    .option('--peer <name>', "a peer's name")
-    .addOption(tagFlag('a tag'))
-    .option('--since <time>', 'a date or time, in UTC unless it has a zone, or an age such as 7d', parseTime)
-    .option('--until <time>', 'jobs that were started before this', parseTime)
-    .option('--json', 'print each whole job on a line')
+    .option('--peer <name>', 'only jobs of the peer with this name')
+    .addOption(tagFlag('only jobs with this tag'))
+    .option(
+      '--since <time>',
+      'only jobs started since this date or time (UTC by default), or an age such as 7d',
+      parseTime,
+    )
+    .option('--until <time>', 'only jobs started before this time', parseTime)
+    .option('--json', 'print each job as one line of JSON')
     .action(list);
   addStoreFlags(jobs.command('show'))
-    .description('print one job, with the exact argument of each use that waits for an answer')
+    .description('print one job, with each grant call that is waiting for an answer')
     .argument('<id>', ID_HELP)
-    .option('--recording <file>', 'write a finished job for "peerward replay <file>"; no file is replaced')
+    .option('--recording <file>', 'export a finished job to a new file, for "peerward replay <file>"')
     .option('--json', 'print it as JSON, on one line')
     .action(show);
   addStoreFlags(jobs.command('answer'))
-    .description('store the answer to a pending use; the application then resumes the job')
+    .description('answer a grant call that is waiting; the application then resumes the job')
     .argument('<id>', ID_HELP)
-    .argument('<use>', 'the id of the use, from "jobs show"')
-    .option('--value <json>', 'what the peer gets from the grant')
+    .argument('<use>', 'the id of the grant call, which "jobs show" prints as "use"')
+    .option('--value <json>', 'the value that the grant call returns')
     .option('--value-file <path>', 'the same, from a file, or from standard input if the path is -')
-    .addOption(new Option('--error <message>', 'make the use throw').argParser(textParser(aString)))
+    .addOption(new Option('--error <message>', 'make the grant call throw').argParser(textParser(aString)))
     .option('--proceed', 'have the application run the grant again, with proceeding: true')
     .option('--json', 'print the job as JSON')
     .action(answer);

@@ -26,7 +26,10 @@ export function addStoreFlags(command: Command): Command {
   const store = new Option('--store <folder>', "the store's folder (default: the config's store)");
   return command
     .addOption(store.argParser(textParser(aString)).conflicts('config'))
-    .option('--key <file>', "the key of an encrypted store (default: the config's, with its store)")
+    .option(
+      '--key <file>',
+      "the key file of an encrypted store (default: the config's key, unless you pass --store)",
+    )
     .addOption(configFlag());
 }
 
@@ -42,7 +45,7 @@ async function configWithJobs(path: string | undefined): Promise<Config> {
 
 async function openExisting(store: JobStore, place: string, key?: Uint8Array): Promise<StoredJobs> {
   if (!(await store.exists())) {
-    const message = `there is no job store in ${place}; name the one that the application gives to openJobs`;
+    const message = `there is no job store in ${place}; name the one that the application passes to openJobs`;
     throw new PeerwardError('ERR_OPTIONS', message);
   }
   const { openStoredJobs } = await import('../../jobs/stored-jobs.js');

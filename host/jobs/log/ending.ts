@@ -37,7 +37,9 @@ export const CANCELLED: Ending = {
 export const EXPIRED: Ending = {
   status: 'failed',
   error: storeError(
-    new PeerwardError('ERR_TIMEOUT', 'the job was unfinished at its expiresAt', { fault: 'caller' }),
+    new PeerwardError('ERR_TIMEOUT', 'the job expired: it was still waiting at its expiresAt', {
+      fault: 'caller',
+    }),
   ),
 };
 

@@ -50,6 +50,8 @@ export interface JobHeader {
   record: RecordMode;
   /** Whether the host that started it had a ledger. */
   hasLedger: boolean;
+  /** Set for a script that a code tool started. Only a code tool has the tools with which to resume it. */
+  isCodeTool?: true | undefined;
   startedAt: number;
   expiresAt?: number | undefined;
 }

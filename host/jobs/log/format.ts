@@ -26,7 +26,10 @@ function readMark(bytes: Uint8Array): Record<string, unknown> {
   } catch {
     // It is reported below.
   }
-  throw new PeerwardError('ERR_PROTOCOL', "the job store's mark is damaged; restore the store from a backup");
+  throw new PeerwardError(
+    'ERR_PROTOCOL',
+    "the job store's format marker is damaged; restore the store from a backup",
+  );
 }
 
 /** Turns text into stored bytes and back. `place` says where they belong. */
@@ -86,9 +89,9 @@ export class StoreFormat {
       throw new PeerwardError('ERR_OPTIONS', `${problem}; upgrade peerward`);
     }
     if (keyCheck === this.#keyCheck) return;
-    let message = 'the job store was encrypted with another key; give the key that it was made with';
-    if (!this.#key) message = 'the job store is encrypted; give the key that it was made with';
-    if (!keyCheck) message = 'the job store was made without a key; leave key out, or use a new store';
+    let message = 'the job store was encrypted with another key; use the key that it was created with';
+    if (!this.#key) message = 'the job store is encrypted; use the key that it was created with';
+    if (!keyCheck) message = 'the job store was created without a key; leave key out, or use a new store';
     throw new PeerwardError('ERR_OPTIONS', message);
   }
 

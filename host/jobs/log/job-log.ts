@@ -33,7 +33,7 @@ function damaged(id: string, part: string): PeerwardError {
   // The cause would quote a payload.
   return new PeerwardError(
     'ERR_PROTOCOL',
-    `${part} of the job ${quote(id)} is damaged; restore it from a backup`,
+    `${part} of the job ${quote(id)} is damaged; restore it from a backup, or cancel and prune the job`,
   );
 }
 

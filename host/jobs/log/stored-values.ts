@@ -24,10 +24,11 @@ export function cannotResume(subject: string, kind: string, advice: string): Pee
 /** Refuses what lives only as long as this process. */
 export function encodeForJob(value: unknown, subject: string, codec: Codec, redactor: Redactor): string {
   return codec.encode(value, subject, redactor, (member) => {
-    if (methodOf(member)) throw cannotResume(subject, 'a handle', 'give an id, and a grant that takes it');
+    if (methodOf(member))
+      throw cannotResume(subject, 'a handle', 'pass an id instead, and add a grant that takes the id');
     if (!isStream(member)) return undefined;
     discardStreamsIn(member);
-    throw cannotResume(subject, 'a stream', 'give the whole value, or one page at a time');
+    throw cannotResume(subject, 'a stream', 'pass the whole value, or one page at a time');
   });
 }
 

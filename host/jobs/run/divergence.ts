@@ -31,8 +31,8 @@ export function findGoneGrant(
 ): PeerwardError | undefined {
   for (const name of names) {
     if (isSlowTask(name) || !isGone(header, name, grants.get(name))) continue;
-    const problem = `the job uses host.${name}, which is no longer granted as it was at the job's start`;
-    return new PeerwardError('ERR_LOAD', `${problem}; grant it again, and resume the job`, {
+    const problem = `the job uses host.${name}, which has been removed or is now another kind of grant`;
+    return new PeerwardError('ERR_LOAD', `${problem}; restore the grant, and resume the job`, {
       fault: 'caller',
     });
   }
@@ -46,10 +46,10 @@ function describe({ name }: GrantRequest): string {
 
 export function divergedError({ logged, made }: NonNullable<Progress['divergence']>): PeerwardError {
   let deed = 'it ended early';
-  if (logged && made?.name === logged.name) deed = `it gave ${describe(logged)} another argument`;
+  if (logged && made?.name === logged.name) deed = `it called ${describe(logged)} with another argument`;
   else if (logged) deed = `it did not use ${describe(logged)} again`;
   else if (made) deed = `it used ${describe(made)} too early`;
-  const advice = 'resume it with the peerward and Node that started it, or cancel it';
+  const advice = 'resume it with the versions of peerward and Node that started it, or cancel it';
   return new PeerwardError(
     'ERR_CRASHED',
     `the job diverged from its log: ${deed}; no grant was run; ${advice}`,

@@ -27,6 +27,7 @@ import type { StoredUses } from '../../core/call/grant-uses.js';
 import { brokenWorker, type MachineEvent, type Now, type Outcome } from '../../core/call/machine/events.js';
 import { roundMs } from '../../core/call/machine/time-budget.js';
 import type { StreamOrigin } from '../../core/call/streams/call-streams.js';
+import type { GrantFunction } from '../../core/loading/grant-table.js';
 import type { LoadedPeer } from '../../core/loading/loaded-peer.js';
 import type { Slices } from '../../core/scheduling/paced-steps.js';
 import { callHook } from '../../support/process-warning.js';
@@ -59,6 +60,10 @@ const NO_SETTLEMENT = { resolve: () => undefined, reject: () => undefined };
 
 function callbackError(subject: string): PeerwardError {
   return cannotResume(subject, 'a callback', 'pass data instead');
+}
+
+function isSafeToRepeat(grant: GrantFunction | undefined): boolean {
+  return grant?.isIdempotent === true || grant?.isReader === true;
 }
 
 export class JobCall extends Call {
@@ -182,7 +187,6 @@ export class JobCall extends Call {
     const { name, input } = request;
     const { header } = this.#state;
     if (isInternal(name)) throw callbackError("a grant's argument");
-    const grant = this.policy.grants.get(name);
     if (!isSlowTask(name)) {
       if (!header.peer.spec.grants.includes(name))
         throw brokenWorker('asked for something that was not granted');
@@ -193,7 +197,7 @@ export class JobCall extends Call {
         throw new PeerwardError('ERR_LIMIT', tooManyGrantCalls(grantCalls).message);
     }
     this.#checkLogSize();
-    const isIdempotent = grant?.isIdempotent === true || grant?.isReader === true || undefined;
+    const isIdempotent = isSafeToRepeat(this.policy.grants.get(name)) || undefined;
     this.#store({ type: 'request', name, input, isIdempotent });
     this.#start(request);
   }
@@ -291,7 +295,7 @@ export class JobCall extends Call {
   #checkLogSize(): void {
     if (this.#lease.logBytes <= MAX_LOG_MB * BYTES_PER_MB) return;
     const advice = 'pass ids in place of large values, or split the work into several jobs';
-    throw new PeerwardError('ERR_LIMIT', `the job's log has passed ${MAX_LOG_MB} MiB; ${advice}`);
+    throw new PeerwardError('ERR_LIMIT', `the job's log is larger than ${MAX_LOG_MB} MiB; ${advice}`);
   }
 
   /** A slow task has no effect, so it need not wait for the store. */
@@ -334,7 +338,7 @@ export class JobCall extends Call {
 
   #suspendUse(request: number, value: unknown): void {
     const grant = this.#inProgress.get(request) as string;
-    const subject = `what host.${grant} gave to suspend()`;
+    const subject = `what host.${grant} passed to suspend()`;
     const details = writeForGrant(this.#state.header, grant, value, subject, this.redactor);
     this.#store({ type: 'pending', request, reason: 'asked', details });
     this.#lease.flushSoon();
@@ -363,8 +367,7 @@ export class JobCall extends Call {
     this.takeAnswers();
     this.setTimer();
     for (const [number, request] of cutOff) {
-      const grant = this.policy.grants.get(request.name);
-      const isSafe = request.isIdempotent && (grant?.isIdempotent === true || grant?.isReader === true);
+      const isSafe = request.isIdempotent && isSafeToRepeat(this.policy.grants.get(request.name));
       if (isSafe || isSlowTask(request.name)) this.#restart(number, request, request.isProceeding);
       else this.#store({ type: 'pending', request: number, reason: 'unknown', details: '' });
     }

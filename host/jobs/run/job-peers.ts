@@ -26,7 +26,7 @@ interface Loaded {
 
 function tableOf(grants: unknown): GrantTable {
   if (grants !== undefined && !isRecord(grants))
-    throw new PeerwardError('ERR_OPTIONS', 'openJobs: the grants function must give an object');
+    throw new PeerwardError('ERR_OPTIONS', 'openJobs: the grants function must return an object');
   return grantTableOf(grants);
 }
 

@@ -97,7 +97,7 @@ export class JobRun {
     const stop = hasExpired ? { ending: EXPIRED } : await work(lease).catch((cause) => this.#stopFor(cause));
     if (stop.ending) await this.#end(lease, stop.ending);
     else if ((await lease.release((state) => this.#suspension(state, lease, stop), false)) && stop.error)
-      emitWarning(`the job ${quote(log.id)} cannot go on: ${stop.error.message}`);
+      emitWarning(`the job ${quote(log.id)} cannot be resumed: ${stop.error.message}`);
     if (lease.failure) throw lease.failure;
   }
 

@@ -33,7 +33,7 @@ function refuse(problem: string): PeerwardError {
 function scriptIn(from: JobSource, options: StartOptions): string | undefined {
   if (!isRecord(from) || !('script' in from)) return undefined;
   if (typeof from.script !== 'string' || Object.keys(from).length > 1)
-    throw refuse('a script is given as { script }, with its text and nothing else');
+    throw refuse('pass a script as { script: text }, with no other field');
   const misplaced = NOT_FOR_SCRIPTS.find((option) => options[option] !== undefined);
   if (misplaced) throw refuse(`${misplaced} is only for a module; leave it out`);
   return from.script;
@@ -46,6 +46,8 @@ function onlyOperationOf({ policy: { operations } }: LoadedPeer): string {
 
 export class NewJob {
   readonly id: string;
+  /** A code tool sets this before it starts the job. */
+  isCodeTool: JobHeader['isCodeTool'];
   readonly #host: HostAccess;
   readonly #options: StartOptions;
   readonly #script: string | undefined;
@@ -80,7 +82,7 @@ export class NewJob {
     checkOptions(options, START_RULES, SUBJECT);
     if (options.secrets?.length && !isEncrypted)
       throw refuse(
-        "secrets are stored with the job, so give openJobs a key, or list them in createHost's redact",
+        "secrets are stored with the job, so pass a key to openJobs, or list them in createHost's redact",
       );
     const script = scriptIn(from, options);
     if (script !== undefined)
@@ -96,7 +98,8 @@ export class NewJob {
   checkIsSame({ state: { header } }: JobLog): void {
     const { operation = header.operation, input } = this.#options;
     let differing: string | undefined;
-    if (header.source !== this.#code.digest) differing = 'other code';
+    if (header.source !== this.#code.digest || header.isCodeTool !== this.isCodeTool)
+      differing = 'other code';
     else if (header.operation !== operation) differing = 'another operation';
     else {
       const text = encodeForJob(input, 'input', codecOfCall(header), this.#host.state.redactor);
@@ -106,7 +109,9 @@ export class NewJob {
       if (!isSame) differing = 'another input';
     }
     if (differing)
-      throw refuse(`the job ${quote(this.id)} exists with ${differing}; use another id, or get() that job`);
+      throw refuse(
+        `the job ${quote(this.id)} already exists with ${differing}; use another id, or read it with get()`,
+      );
   }
 
   /** Asks `admit`, and runs the top level. The peer must be given back to `peers`. */
@@ -185,6 +190,7 @@ export class NewJob {
       policyRef: policy.ref,
       timeLimits: { timeoutMs, cpuMs },
       hasLedger: this.#host.state.journal !== undefined,
+      isCodeTool: this.isCodeTool,
       startedAt: Date.now(),
       expiresAt: expiresAt === undefined ? undefined : Math.ceil(+expiresAt),
     };

@@ -29,7 +29,10 @@ export class Runner {
 
   checkIsOpen(): void {
     if (this.isStopping)
-      throw new PeerwardError('ERR_CLOSED', 'the jobs or their host are closed; open them again');
+      throw new PeerwardError(
+        'ERR_CLOSED',
+        'the job store or its host is closed; call openJobs again with an open host',
+      );
   }
 
   /** Resolves when the job next suspends or ends. */

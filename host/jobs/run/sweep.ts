@@ -73,9 +73,12 @@ export class Sweep {
   }
 
   async #take(id: string): Promise<void> {
-    const { sweepMs } = this.#runner.settings.timing;
+    const { sweepMs, leaseMs } = this.#runner.settings.timing;
     try {
-      if (!(await this.#resume(id))) this.#skipped.set(id, Date.now() + sweepMs);
+      const log = await JobLog.read(this.#opened, id);
+      // Only its code tool resumes a script. Once it has ended, any host may report its receipt.
+      if (log?.state.header.isCodeTool && !log.state.ending) this.#skipped.set(id, Date.now() + leaseMs);
+      else if (!log || !(await this.#resume(log))) this.#skipped.set(id, Date.now() + sweepMs);
     } catch (error) {
       if (isDamage(error)) emitWarning(`the job ${quote(id)} cannot be woken: ${error.message}`);
       this.#skipped.set(id, Date.now() + (isDamage(error) ? DAMAGED_MS : sweepMs));
@@ -85,11 +88,11 @@ export class Sweep {
   }
 
   /** Gives false if the job is left for now. */
-  async #resume(id: string): Promise<boolean> {
-    const log = await JobLog.read(this.#opened, id);
-    if (!log?.state.isDue(Date.now())) return false;
+  async #resume(log: JobLog): Promise<boolean> {
+    if (!log.state.isDue(Date.now())) return false;
     const grants = await this.#grantsFor(log);
-    if (this.#isForOthers(log, grants) || this.#runner.isStopping || this.#runner.isRunning(id)) return false;
+    if (this.#isForOthers(log, grants) || this.#runner.isStopping || this.#runner.isRunning(log.id))
+      return false;
     await this.#runner.resume(log, false, grants);
     return true;
   }

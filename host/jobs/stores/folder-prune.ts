@@ -35,8 +35,8 @@ export async function cancelRemoval(folder: string): Promise<void> {
   }
 }
 
-function endedBefore({ summary, isDamaged }: LogState, before: number): boolean {
-  if (isDamaged || summary?.endedAt === undefined) return false;
+function endedBefore({ summary, isDamaged, isAbandoned }: LogState, before: number): boolean {
+  if ((isDamaged && !isAbandoned) || summary?.endedAt === undefined) return false;
   return FINISHED_STATUSES.includes(summary.status) && summary.endedAt < before;
 }
 
@@ -54,7 +54,9 @@ async function inspect(path: string, before: number): Promise<LogState | undefin
   if (!file) return undefined;
   try {
     await file.load();
-    while (!file.state.isSealed && endedBefore(file.state, before)) await file.seal();
+    // An abandoned job needs no seal, since no writer can change it.
+    while (!file.state.isSealed && !file.state.isAbandoned && endedBefore(file.state, before))
+      await file.seal();
     return file.state;
   } finally {
     file.close();
@@ -114,7 +116,7 @@ class Pruning {
     for await (const name of hashedNamesIn(this.#folder.jobs)) {
       const path = join(this.#folder.jobs, name);
       const state = await inspect(path, before).catch(ignoring('EACCES', 'EISDIR', 'EIO'));
-      if (state?.isSealed) {
+      if (state?.isSealed || (state?.isAbandoned && endedBefore(state, before))) {
         // Each takes the place of the last, which frees its space at once.
         if (!(await move(path, join(this.#trash, 'job')))) return false;
         this.removedJobs++;

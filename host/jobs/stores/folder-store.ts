@@ -19,7 +19,14 @@ import { pruneFolder } from './folder-prune.js';
 import type { Frame } from './frames.js';
 import { encodeNewFile, FIRST_FRAME, JobFile, type LogState, randomName } from './job-file.js';
 import { exists, fileNameOf, hashedNamesIn, StoreFolder } from './store-folder.js';
-import type { JobStatus, JobStore, JobSummary, ListedJob, NewJob } from './store.js';
+import {
+  FINISHED_STATUSES,
+  type JobStatus,
+  type JobStore,
+  type JobSummary,
+  type ListedJob,
+  type NewJob,
+} from './store.js';
 
 /** Each operation has a few files open at most, and none stays open between operations. */
 const MAX_OPERATIONS = 32;
@@ -149,6 +156,18 @@ class FolderStore implements JobStore {
     });
   }
 
+  abandon(id: string, now: number): Promise<JobStatus | undefined> {
+    return this.#run(() =>
+      this.#withFile(fileNameOf(id), 'append', undefined, async (file) => {
+        const { summary, isAbandoned } = file.state;
+        const status = summary && FINISHED_STATUSES.includes(summary.status) ? summary.status : 'cancelled';
+        if (!isAbandoned) await file.abandon({ status, endedAt: summary?.endedAt ?? now });
+        await file.flush();
+        return status;
+      }),
+    );
+  }
+
   prune(before: number): Promise<number> {
     return this.#run(() => pruneFolder(this.#folder, before));
   }
@@ -262,7 +281,7 @@ class FolderStore implements JobStore {
   }
 
   #damaged(id: string): PeerwardError {
-    const message = `the log of job ${quote(id)} is damaged; restore or remove jobs/${fileNameOf(id)} in the store`;
+    const message = `the log of job ${quote(id)} is damaged; restore jobs/${fileNameOf(id)} in the store, or cancel and prune the job`;
     return new PeerwardError('ERR_PROTOCOL', message);
   }
 

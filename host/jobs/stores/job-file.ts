@@ -28,6 +28,9 @@ const BEGINNING_BYTES = 54;
 /** The number of the frame that holds a new job's records and summary. Frame 0 holds the header. */
 export const FIRST_FRAME = 1;
 
+/** The number of the frame that ends a damaged job. It leaves a gap, so every reader and writer sees damage from then on. */
+const ABANDON_FRAME = Number.MAX_SAFE_INTEGER;
+
 export interface JobHeader {
   id: string;
   instance?: string | undefined;
@@ -57,6 +60,8 @@ export interface LogState {
   isSealed: boolean;
   /** If so, the rest describes what comes before the damage. */
   isDamaged: boolean;
+  /** The damaged job has been ended, and `summary` says how. */
+  isAbandoned: boolean;
 }
 
 const UNREAD: LogState = {
@@ -68,6 +73,7 @@ const UNREAD: LogState = {
   recordCount: 0,
   isSealed: false,
   isDamaged: false,
+  isAbandoned: false,
 };
 
 export function randomName(): string {
@@ -101,6 +107,15 @@ function applyFrame(state: LogState, frame: Frame): void {
   if (header) Object.assign(state, { header, fileId: frame.writer });
   if (summary) Object.assign(state, { summary, summaryFrame: frame.number });
   if (sealed) state.isSealed = true;
+}
+
+/** This frame follows the damage, where parsing stops, so it has to be searched for. */
+function applyAbandonFrame(state: LogState, bytes: Buffer): void {
+  const found = bytes.lastIndexOf(` ${ABANDON_FRAME} `);
+  if (found === -1) return;
+  const [frame] = parseFrames(bytes.subarray(bytes.lastIndexOf('\n', found))).frames;
+  if (frame?.number !== ABANDON_FRAME) return;
+  Object.assign(state, { summary: (JSON.parse(frame.note) as Note).summary, isAbandoned: true });
 }
 
 /** An open log file. It serves one operation, and is then closed. */
@@ -139,6 +154,11 @@ export class JobFile {
     return this.#appendFrame({ sealed: true }, []);
   }
 
+  /** Stores a last summary for a job whose records cannot be read. */
+  async abandon(summary: JobSummary): Promise<void> {
+    await this.#appendFrame(summaryNote(summary), [], ABANDON_FRAME);
+  }
+
   flush(): Promise<void> {
     return flushAsync(this.#descriptor);
   }
@@ -147,8 +167,12 @@ export class JobFile {
     closeSync(this.#descriptor);
   }
 
-  async #appendFrame(note: Note | undefined, records: Uint8Array[]): Promise<boolean> {
-    const frame = newFrame(this.state.frameCount, note, records);
+  async #appendFrame(
+    note: Note | undefined,
+    records: Uint8Array[],
+    number = this.state.frameCount,
+  ): Promise<boolean> {
+    const frame = newFrame(number, note, records);
     const bytes = encodeFrame(frame);
     const { bytesWritten } = await writeAsync(this.#descriptor, bytes);
     // The rest cannot be written later, since another writer's frame may come between.
@@ -161,7 +185,8 @@ export class JobFile {
   async #readNewFrames(): Promise<Frame[]> {
     const { size } = fstatSync(this.#descriptor);
     const start = this.state.end;
-    const { frames, end, isDamaged } = parseFrames(await this.#read(start, size));
+    const bytes = await this.#read(start, size);
+    const { frames, end, isDamaged } = parseFrames(bytes);
     const state = { ...this.state, end: start + end, isDamaged: isDamaged || size < start };
     const winners: Frame[] = [];
     for (const frame of frames) {
@@ -175,6 +200,7 @@ export class JobFile {
     }
     // A file has both before it gets its name.
     if (!state.header || !state.summary) state.isDamaged = true;
+    if (state.isDamaged) applyAbandonFrame(state, bytes);
     this.state = state;
     return winners;
   }

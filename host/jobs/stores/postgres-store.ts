@@ -154,7 +154,7 @@ class PostgresStore implements JobStore {
       found.length === Math.max(Number(rows[0][0]) - index, 0) &&
       found.every(([, position, bytes], offset) => Number(position) === index + offset && bytes !== null);
     if (!isWhole) {
-      const message = `the log of job ${quote(id)} is damaged; restore its records, or delete it from peerward_jobs`;
+      const message = `the log of job ${quote(id)} is damaged; restore its records from a backup, or cancel and prune the job`;
       throw new PeerwardError('ERR_PROTOCOL', message);
     }
     return found.map(([, , bytes]) => Buffer.from(bytes ?? '', 'hex'));
@@ -182,6 +182,11 @@ class PostgresStore implements JobStore {
   async findDue(now: number, limit: number): Promise<string[]> {
     const rows = await this.#query(sql.FIND_DUE, [now, limit]);
     return rows.map(([id]) => fromText(id));
+  }
+
+  async abandon(id: string, now: number): Promise<JobStatus | undefined> {
+    const [row] = await this.#query(sql.ABANDON_JOB, [toText(id), now, FINISHED_STATUSES]);
+    return row?.[0] as JobStatus | undefined;
   }
 
   async prune(before: number): Promise<number> {
@@ -226,8 +231,8 @@ class PostgresStore implements JobStore {
 }
 
 /**
- * A store in the database of this `pg` pool. Its tables are made on first use. The pool stays yours: closing the jobs
- * does not end it.
+ * Returns a job store that uses this `pg` pool, and creates its tables on first use. `jobs.close()` does not end the
+ * pool, so end it yourself.
  *
  * @example
  * const jobs = await openJobs(host, { store: postgresStore(new pg.Pool()), grants });

@@ -124,6 +124,16 @@ export const LIST_JOBS = `
 
 export const FIND_DUE = `SELECT id FROM peerward_jobs WHERE due_at <= $1 ORDER BY due_at LIMIT $2`;
 
+/** The count now includes a record that is missing, which stops a process that is still running the job. */
+export const ABANDON_JOB = `
+  UPDATE peerward_jobs SET
+    record_count = record_count + 1,
+    status = CASE WHEN status = ANY ($3) THEN status ELSE 'cancelled' END,
+    due_at = NULL,
+    ended_at = coalesce(ended_at, $2)
+  WHERE id = $1
+  RETURNING status, ${DURABLY}`;
+
 export const PRUNE_JOBS = `
   DELETE FROM peerward_jobs WHERE number = ANY (ARRAY (
     SELECT number FROM peerward_jobs WHERE ended_at < $1 AND status = ANY ($2) LIMIT $3 FOR UPDATE SKIP LOCKED

@@ -8,6 +8,7 @@
 
 export const JOB_STATUSES = ['running', 'suspended', 'succeeded', 'failed', 'cancelled'] as const;
 
+/** A `running` or `suspended` job is unfinished. The other three statuses are final. */
 export type JobStatus = (typeof JOB_STATUSES)[number];
 
 export const FINISHED_STATUSES: readonly JobStatus[] = ['succeeded', 'failed', 'cancelled'];
@@ -63,6 +64,11 @@ export interface JobStore {
   list(status?: JobStatus): AsyncIterable<ListedJob>;
   /** The ids of up to `limit` jobs whose `dueAt` is not after `now`, earliest first. Other jobs do not slow it down. */
   findDue(now: number, limit: number): Promise<string[]>;
+  /**
+   * Ends a job whose records cannot be read, so that it is never due again and can be pruned. Its id stays taken, and
+   * `append` and `read` fail from then on. Returns its status, which is `cancelled` unless it is known to have finished.
+   */
+  abandon(id: string, now: number): Promise<JobStatus | undefined>;
   /** Removes the jobs that ended before this time, and the bundles that only they used. Gives how many jobs. */
   prune(before: number): Promise<number>;
   close(): Promise<void>;

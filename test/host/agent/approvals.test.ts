@@ -9,7 +9,15 @@ import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { failure, gate, testHost } from '../../support/hosts.js';
 import { newDatabase, stopPostgres } from '../../support/postgres.js';
-import { catchWarnings, DAY, newFolder, skipAhead, testJobs } from '../jobs/job-support.js';
+import {
+  catchWarnings,
+  DAY,
+  newFolder,
+  hasEnded,
+  skipAhead,
+  testJobs,
+  untilJob,
+} from '../jobs/job-support.js';
 import { runScript, sharedHost, statusesOf } from './support.js';
 
 const host = sharedHost();
@@ -172,6 +180,29 @@ describe('with a store', () => {
       'failed',
       ['look completed', 'bank.pay unknown'],
     ]);
+  });
+
+  test('openJobs shares the store, and never resumes a script with its own grants', async () => {
+    const store = newFolder();
+    const { paid, tools } = bank();
+    const code = codeTool(host, { tools, store });
+    const script = `setTimeout(() => tools.look(), ${DAY}); ${PAY}`;
+    const [{ id, pending }, unwanted] = [await code.execute({ script }), await code.execute({ script })];
+    const grants = vi.fn(() => ({}));
+    const jobs = await testJobs(host, { store, grants }, { sweepMs: 10, leaseMs: DAY });
+    await jobs.start(
+      { script: `await new Promise((resolve) => setTimeout(resolve, ${2 * DAY}))` },
+      { id: 'own' },
+    );
+    skipAhead(5 * DAY);
+    await untilJob(jobs, 'own', hasEnded);
+    await failure(jobs.resume(id), 'ERR_OPTIONS');
+    await failure(jobs.answer(id, pending[0].useId, { value: 'forged' }), 'ERR_OPTIONS');
+    expect((await jobs.cancel(unwanted.id)).status).toBe('cancelled');
+    await jobs.close();
+    expect(new Set(grants.mock.calls.map(([job]) => job.id))).toEqual(new Set(['own']));
+    expect((await code.answer(id, pending[0].useId, { approved: true })).value).toBe('done');
+    expect(paid).toEqual([500]);
   });
 
   test('a long sleep does not suspend the script, and an endless one fails it', async () => {

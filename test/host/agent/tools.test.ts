@@ -325,10 +325,11 @@ test.each([
   [{ tools: { ask: tool({ inputSchema: z.object({}) }) } }, 'has no execute function'],
   [
     { tools: { pay: { needsApproval: true, execute() {} } } },
-    '"pay" needs approval; give an approve callback',
+    '"pay" needs approval; pass an approve callback',
   ],
   [{ tools: { bank: { pay: { needsApproval: () => false, execute() {} } } } }, '"bank.pay" needs approval'],
-  [{ tools: { find: { inputSchema: { city: z.string() }, execute() {} } } }, 'no known kind'],
+  [{ tools: { find: { inputSchema: { city: z.string() }, execute() {} } } }, 'is not recognized'],
+  [{ tools: { find: { description: '', execute() {}, toModelOutput() {} } } }, 'toModelOutput: undefined'],
   [{ tools: { files: Promise.resolve({}) } }, 'is a promise; await it'],
   [{ tools: Promise.resolve({}) }, 'await a promise'],
   [{ tools: { store: new Map() } }, 'instance of a class'],

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createHost } from 'peerward';
+import { codeTool } from 'peerward/agent';
 import { openJobs, postgresStore } from 'peerward/jobs';
 import pg from 'pg';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
@@ -176,4 +177,18 @@ test("PostgreSQL is reached through the project's pg, and an empty database gets
   const { pending } = await jobs.start(ASK, { id: 'a' });
   expect(await command('answer', 'a', pending[0].useId, '--value', '"yes"')).toMatchObject({ code: 0 });
   await finished(jobs, 'a').toBe('yes');
+});
+
+test("a code tool's script can be listed, shown, cancelled and pruned, but not answered", async () => {
+  const cwd = folderWith({});
+  const command = (...args) => commandIn(cwd)(...args, '--store', 'store');
+  const tools = { pay: { needsApproval: true, execute: () => 'paid' } };
+  const code = codeTool(host, { tools, store: join(cwd, 'store') });
+  const { id, pending } = await code.execute({ script: 'await tools.pay({ cents: 900 })' });
+  const [{ useId }] = pending;
+  expect((await command('list')).stdout).toMatch(new RegExp(`${id} .* suspended +pay`));
+  expect((await command('show', id)).stdout).toMatch(new RegExp(`use +${useId}\\n.*"cents":900`, 's'));
+  expect(await command('answer', id, useId, '--proceed')).toMatchObject(refusal("a code tool's script"));
+  await command('cancel', id);
+  expect((await command('prune', '--before', '2999-01-01')).stdout).toContain('removed 1 job');
 });

@@ -162,7 +162,7 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     records[at] = Buffer.from(String(original).replace('blue', 'pink'));
     const stopped = await jobs.answer(id, pending[0].useId, { value: true });
     expect(stopped.status).toBe('suspended');
-    expect(stopped.error.message).toContain('it gave host.approve another argument');
+    expect(stopped.error.message).toContain('it called host.approve with another argument');
     expect(warnings).toEqual([expect.stringContaining('diverged')]);
     expect(pay).not.toHaveBeenCalled();
 

@@ -1,4 +1,5 @@
-import { cpSync } from 'node:fs';
+import { appendFileSync, cpSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { createHost } from 'peerward';
 import { afterAll, expect, test, vi } from 'vitest';
 import { failure } from '../../support/hosts.js';
@@ -104,4 +105,19 @@ test('a damaged job fails alone, and the sweep tries neither it nor a stopped on
   expect(warnings).toHaveLength(2);
   const codes = Object.fromEntries((await jobs.list()).map(({ id, error }) => [id, error?.code]));
   expect(codes).toEqual({ damaged: 'ERR_PROTOCOL', codeless: 'ERR_PROTOCOL', whole: undefined });
+});
+
+test('a damaged job can be cancelled, and its id is free only once it is pruned', async () => {
+  const store = newFolder();
+  const jobs = await testJobs(host, { store, grants: { ask } });
+  const start = () => jobs.start({ script: 'await host.ask()' }, { id: 'job' });
+  await start();
+  appendFileSync(join(store, 'jobs', readdirSync(join(store, 'jobs'))[0]), 'damage');
+  expect(await jobs.prune(Date.now() + DAY)).toBe(0);
+
+  const cancelled = { id: 'job', status: 'cancelled', error: { code: 'ERR_PROTOCOL' } };
+  expect([await jobs.cancel('job'), ...(await jobs.list())]).toMatchObject([cancelled, cancelled]);
+  await failure(start(), 'ERR_PROTOCOL');
+  expect(await jobs.prune(Date.now() + DAY)).toBe(1);
+  expect((await start()).status).toBe('suspended');
 });

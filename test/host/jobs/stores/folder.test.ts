@@ -47,7 +47,7 @@ test('everything is private, and a pruned job leaves nothing', async () => {
   expect(entries().filter((name) => statSync(join(root, name)).isFile())).toEqual(['format']);
 });
 
-test('a damaged job fails alone, and keeps its bundle', async () => {
+test('a damaged job fails alone, and keeps its bundle until it is abandoned', async () => {
   const { root, store: writer, logOf } = await newStore();
   const damages = {
     last: (path) => changeByte(path, -3),
@@ -79,6 +79,12 @@ test('a damaged job fails alone, and keeps its bundle', async () => {
 
   changeByte(logOf('last'), -3);
   expect(await store.findDue(9, 9)).toEqual(['last', 'whole']);
+
+  changeByte(logOf('last'), -3);
+  for (const id of Object.keys(damages)) expect(await store.abandon(id, 100)).toBe('cancelled');
+  expect([await store.prune(100), await store.prune(101)]).toEqual([0, 5]);
+  for (const id of Object.keys(damages)) expect(await store.readBundle(id)).toBeUndefined();
+  expect(await store.findDue(9, 9)).toEqual(['whole']);
 });
 
 test('a new job repairs the damaged bundle that it shares', async () => {

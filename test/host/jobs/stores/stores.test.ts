@@ -52,6 +52,25 @@ const POSTGRES = {
 describe.each([FOLDER, POSTGRES])('a store in $kind', ({ newPlace, connect, loadSample }) => {
   const newStore = async (context) => opened(connect(await newPlace(context)));
 
+  test('an abandoned job takes no more records, is never due, and keeps its id until it is pruned', async (context) => {
+    const store = await newStore(context);
+    await store.create('job', newJob(dueAt(1)));
+    await store.create('done', newJob(ENDED));
+    const statuses = [];
+    for (const id of ['job', 'job', 'done', 'none'])
+      statuses.push(await store.abandon(id, 200 + statuses.length));
+    expect(statuses).toEqual(['cancelled', 'cancelled', 'succeeded', undefined]);
+    expect(await store.append('job', 1, bytes('late'), RUNNING).catch(() => false)).toBe(false);
+    await failure(store.read('job', 1), 'ERR_PROTOCOL');
+    expect(await listed(store)).toEqual([
+      { id: 'done', ...ENDED },
+      { id: 'job', status: 'cancelled', endedAt: 200 },
+    ]);
+    expect([await store.findDue(9, 9), await store.create('job', newJob())]).toEqual([[], false]);
+    expect([await store.prune(200), await store.prune(201)]).toEqual([1, 1]);
+    expect(await store.create('job', newJob())).toBe(true);
+  });
+
   test('exists once it is opened, and keeps its first mark', async (context) => {
     const place = await newPlace(context);
     expect([await connect(place).exists(), await connect(place).exists()]).toEqual([false, false]);
