@@ -21,7 +21,7 @@ const grants = {
 const host = createHost();
 const jobs = await openJobs(host, { store: './jobs', grants });
 
-// After a restart the id is taken, so this gives the job that is there.
+// After a restart the id is taken, so this returns the existing job.
 let job = await jobs.start(new URL('refund.js', import.meta.url), {
   id: 'refund-1234',
   operation: 'refund',
