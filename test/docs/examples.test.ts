@@ -43,7 +43,7 @@ test.for(pages)('a reader can follow %s', { timeout: INSTALL_MS }, async (page, 
   const folder = mkdtempSync(join(scratch, 'project-'));
   writeFileSync(join(folder, 'package.json'), PROJECT);
   // Hard links make a real `node_modules` quickly. A symbolic link would make each package a linked one.
-  await run(folder, 'cp', ['-Rl', join(installed, 'node_modules'), '.']);
+  await run(folder, 'cp', ['-RlP', join(installed, 'node_modules'), '.']);
   const reader = new Reader(folder);
   onTestFinished(() => reader.stop());
 
