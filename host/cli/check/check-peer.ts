@@ -119,7 +119,7 @@ export async function checkPeer(
   modules: string[] | undefined,
 ): Promise<{ problems: Problem[]; warnings: string[] }> {
   const { entry, root } = peer;
-  const typescript = loadTypeScript(entry);
+  const typescript = loadTypeScript();
   const program = createProgram(typescript, peer);
   if (program.getSourceFile(entry) === undefined) {
     throw new PeerwardError(

@@ -1,9 +1,9 @@
 /**
- * Finds and loads the TypeScript of a peer's project.
+ * Finds and loads the TypeScript of the project in which the command is run.
  * @module
  */
 import { createRequire } from 'node:module';
-import { dirname } from 'node:path';
+import { resolve } from 'node:path';
 import type ts from 'typescript';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
 
@@ -34,13 +34,17 @@ function problemWith({ version }: TypeScript): string | undefined {
   return `check needs TypeScript ${OLDEST.major}.${OLDEST.minor} or later, and the project has ${version}; run "npm install --save-dev typescript@6"`;
 }
 
-/** Looks where an import in the file at `entry` would. */
-export function loadTypeScript(entry: string): TypeScript {
-  const loadPackage = createRequire(entry);
+/**
+ * Searches from the working directory, and never from the peer's folder. The package runs outside the sandbox, so
+ * the author of a peer must not be able to supply it.
+ */
+export function loadTypeScript(): TypeScript {
+  const loadPackage = createRequire(resolve('package.json'));
   const own = ifInstalled(() => loadPackage('typescript'));
   if (own && !problemWith(own)) return own;
   const beside = ifInstalled(() => loadPackage('@typescript/typescript6'));
   if (beside) return beside;
-  const missing = `check needs TypeScript, which is not installed in or above ${dirname(entry)}; run "npm install --save-dev typescript@6" in the peer's project`;
+  const missing =
+    'check needs TypeScript, which is not installed in or above the working directory; run "npm install --save-dev typescript@6"';
   throw new PeerwardError('ERR_OPTIONS', (own && problemWith(own)) ?? missing);
 }

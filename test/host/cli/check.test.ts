@@ -108,6 +108,17 @@ test.each([
   expect(checked).toMatchObject({ code: 2, stderr: expect.stringContaining(advice) });
 });
 
+test("a TypeScript in the peer's own folder is never run", async () => {
+  const cwd = project({
+    'upload/a.ts': 'export const a = () => 1;',
+    'upload/node_modules/typescript/index.js': "throw new Error('it ran');",
+  });
+  expect(await peerward(['check', 'upload/a.ts'], { cwd })).toMatchObject({
+    code: 0,
+    stderr: '0 problems in 1 peer\n',
+  });
+});
+
 test('beside TypeScript 7 it uses 6, and reports a broken tsconfig.json with its place', async () => {
   const cwd = folderWith({
     ...withVersion('7.0.2'),
