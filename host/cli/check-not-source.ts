@@ -27,6 +27,6 @@ export async function checkNotSource(output: string, peer: string, root?: string
   if (!(await mayBeSource(await realpath(output), peer, root))) return;
   const text = await readFile(output, 'utf8').catch(() => '');
   if (versionOf(text) !== undefined) return;
-  const message = `${quote(output)} is not a bundle, and lies among the peer's source files; give -o another name`;
+  const message = `${quote(output)} is not a bundle, and may be one of the peer's source files; pass another name to -o`;
   throw new PeerwardError('ERR_OPTIONS', message);
 }

@@ -10,7 +10,12 @@ export interface SourceFlags {
   module?: string[];
 }
 
-export const PEER_HELP = 'a source file, a built bundle, or peerward:intelligence';
+export const PEER_HELP = 'a source file, a bundle from "peerward build", or peerward:intelligence';
+
+/** The text that ends a command's help. */
+export function examples(...commands: string[]): string {
+  return ['', 'Examples:', ...commands.map((command) => `  ${command}`)].join('\n');
+}
 
 export function configFlag(): Option {
   return new Option(
@@ -19,7 +24,7 @@ export function configFlag(): Option {
   );
 }
 
-export function rootFlag(byDefault = "the peer's own"): Option {
+export function rootFlag(byDefault = "the folder of the peer's file"): Option {
   return new Option('--root <folder>', `the folder that the peer may import from (default: ${byDefault})`);
 }
 
@@ -29,7 +34,7 @@ export function collect(item: string, items: string[] = []): string[] {
 }
 
 export function moduleFlag(): Option {
-  const description = 'allow this package, and none that is not named; may be repeated';
+  const description = 'allow imports of only the packages named with this flag; may be repeated';
   return new Option('--module <name>', description).argParser(collect);
 }
 
@@ -37,7 +42,7 @@ function addTag(typed: string, tags: Record<string, string> = {}): Record<string
   const [name = '', ...value] = typed.split('=');
   if (name === '' || value.length === 0)
     throw new InvalidArgumentError('It must be name=value, such as order=1234.');
-  if (Object.hasOwn(tags, name)) throw new InvalidArgumentError('A receipt has one value for each tag.');
+  if (Object.hasOwn(tags, name)) throw new InvalidArgumentError('Each tag name may be used only once.');
   return { ...tags, [name]: value.join('=') };
 }
 

@@ -24,8 +24,8 @@ function onlyClientOf({ gateway }: Config): string {
   if (names.length === 1 && names[0] !== undefined) return names[0];
   const message =
     names.length === 0
-      ? 'the config has no client; add one under gateway.clients, or give --client and --key'
-      : `the config has several clients; give --client with one of ${names.join(', ')}`;
+      ? 'the config has no client; add one under gateway.clients, or pass --client and --key'
+      : `the config has several clients; pass --client with one of ${names.join(', ')}`;
   throw new PeerwardError('ERR_OPTIONS', message);
 }
 
@@ -45,7 +45,7 @@ export async function connectByFlags(flags: GatewayFlags): Promise<Client> {
   if (typeof address === 'object' && 'port' in address && address.port === 0) {
     throw new PeerwardError(
       'ERR_OPTIONS',
-      'the config lets the system choose the port; give it with --address',
+      'the config lets the system choose the port; pass it with --address',
     );
   }
   const client = flags.client ?? onlyClientOf(await config());

@@ -111,7 +111,7 @@ export function parseInput(
   locate: Locate = lineAndColumn,
 ): unknown {
   const text = withoutPadding(given);
-  if (text === '') throw new PeerwardError('ERR_OPTIONS', `${subject} is empty; give one JSON value`);
+  if (text === '') throw new PeerwardError('ERR_OPTIONS', `${subject} is empty; pass one JSON value`);
 
   function refuseAnyMistake(): void {
     const mistake = findJsonMistake(text);

@@ -31,9 +31,13 @@ function ledgerFlag(description: string): Option {
 
 export function addWriterFlags(command: Command): Command {
   return command
-    .addOption(ledgerFlag('keep signed receipts in this folder'))
-    .option('--ledger-key <file>', "the ledger's signing key (default: <dir>.key, made if need be)")
-    .option('--record <calls>', 'record all calls, failures or none, for replay', wordParser(RECORD_MODES));
+    .addOption(ledgerFlag('save a signed receipt of each call in this folder'))
+    .option('--ledger-key <file>', "the ledger's signing key (default: <dir>.key, created if missing)")
+    .option(
+      '--record <calls>',
+      'which calls to record for "peerward replay": all, failures or none',
+      wordParser(RECORD_MODES),
+    );
 }
 
 export function addReaderFlags(command: Command): Command {
@@ -114,12 +118,20 @@ export function parseTime(typed: string): Date {
 
 export function addFilterFlags(command: Command): Command {
   return command
-    .option('--peer <peer>', "a peer's name, or the start of its digest")
-    .option('--operation <name>', 'an operation')
-    .option('--status <status>', 'succeeded or failed', wordParser(['succeeded', 'failed']))
-    .option('--since <time>', 'a date or time, in UTC unless it has a zone, or an age such as 7d', parseTime)
-    .option('--until <time>', 'calls that were made before this', parseTime)
-    .addOption(tagFlag('a tag'));
+    .option('--peer <peer>', 'only calls to this peer, by name or by the start of its digest')
+    .option('--operation <name>', 'only calls to this operation')
+    .option(
+      '--status <status>',
+      'only calls that "succeeded" or "failed"',
+      wordParser(['succeeded', 'failed']),
+    )
+    .option(
+      '--since <time>',
+      'only calls since this date or time (UTC by default), or age such as 7d',
+      parseTime,
+    )
+    .option('--until <time>', 'only calls before this date, time or age', parseTime)
+    .addOption(tagFlag('only calls with this tag'));
 }
 
 export function filterOf({ peer, operation, status, since, until, tag }: FilterFlags): ReceiptFilter {

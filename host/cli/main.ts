@@ -23,6 +23,7 @@ import { defineServe } from './commands/serve.js';
 import { defineWorker } from './commands/worker.js';
 import { EXIT, exitCodeFor } from './exit-codes.js';
 import { adviseFlagsOf } from './flag-advice.js';
+import { examples } from './flags.js';
 import { defineQuestions } from './graph/questions.js';
 import { defineScan } from './graph/scan.js';
 import { defineExportAndServe } from './graph/export.js';
@@ -41,20 +42,31 @@ const json = process.argv.includes('--json');
 const recordOf = process.argv[2] === 'registry' ? registryFailureRecord : failureRecord;
 
 const program = new Command('peerward')
-  .description('Run code that you did not write in a sandbox.')
+  .description(
+    'Run untrusted JavaScript or TypeScript in a sandbox. A module that runs there is a "peer", its exported ' +
+      'functions are "operations", and the functions of yours that it may call are "grants".',
+  )
   .version(version)
   .showHelpAfterError('Add --help to see the usage.')
   .configureOutput({ writeErr: (text) => printNote(text.trimEnd()) })
   .hook('preAction', (_program, command) => adviseFlagsOf(command))
+  .addHelpText('after', examples('peerward init', 'peerward run -e "return 6 * 7"', 'peerward run --help'))
   .exitOverride();
+
+program.commandsGroup('Write and run peers:');
+defineInit(program);
 defineRun(program);
 defineBuild(program);
 defineCheck(program);
+
+program.commandsGroup('Serve peers to other programs:');
 defineServe(program);
 defineCall(program);
 defineWorker(program);
 defineLaunch(program);
 defineMcp(program);
+
+program.commandsGroup('Inspect and manage:');
 const receipts = program
   .command('receipts')
   .description('list, show, verify and export the receipts in a ledger');
@@ -64,12 +76,13 @@ defineExportAndPrune(receipts);
 defineReplay(program);
 defineJobs(program);
 defineRegistry(program);
-const graph = program.command('graph').description('show and check what every peer can reach');
+const graph = program.command('graph').description('show which hosts, files and secrets each peer can reach');
 defineScan(graph);
 defineQuestions(graph);
 defineExportAndServe(graph);
+
+program.commandsGroup('Other commands:').helpCommand(true);
 definePatch(program);
-defineInit(program);
 defineKeygen(program);
 defineDoctor(program);
 

@@ -117,7 +117,7 @@ class ServerReader {
     const url = URL.canParse(text) ? new URL(text) : undefined;
     if (!url || !/^https?:$/.test(url.protocol)) throw this.#refuse([field], 'must be an http or https URL');
     if (url.username || url.password)
-      throw this.#refuse([field], 'cannot have a user or password; give an Authorization header');
+      throw this.#refuse([field], 'cannot have a user or password; use an Authorization header');
     for (const [name, value] of url.searchParams) this.#noteValue(name, value, false);
 
     const headers = await this.#readValues('headers');
@@ -173,7 +173,7 @@ class ServerReader {
       const value = [process.env[name], this.#env[name]].find((each) => typeof each === 'string');
       if (!value && fallback !== undefined) return fallback;
       if (value === undefined) {
-        const advice = "set it in the env of peerward's own entry in your client";
+        const advice = "set it in the env of peerward's entry in your MCP client's config";
         throw this.#refuse(field, `the environment variable ${showName(name)} is not set; ${advice}`);
       }
       this.#noteValue(name, value, true);

@@ -56,7 +56,7 @@ async function importUserModule(role: string, path: string): Promise<Exports> {
       throw refuseModule(
         role,
         path,
-        'is of a kind that this Node cannot import; use a .js, .mjs or .cjs file',
+        'has a file type that this version of Node cannot import; use a .js, .mjs or .cjs file',
       );
     }
     throw refuseModule(role, path, `failed to load: ${messageOf(cause)}`, cause);

@@ -16,23 +16,29 @@ import { Refusal, refusingAs } from './refusal.js';
 import { type Binding, bindingOf, responseFormat } from './response.js';
 import type { SessionOptions } from './scope.js';
 
-/** An `output` alone has succeeded, a `failure` alone has failed, and both together are degraded. */
+/** What to reply. The status is `succeeded` with only `output`, `failed` with only `failure`, and `degraded` with both. */
 export interface Answer {
+  /** The operation's result. */
   output?: string;
+  /** Why the operation failed. */
   failure?: FailureInit;
+  /** Up to 32 figures about the call, with different names. */
   measurements?: readonly MeasurementInit[];
 }
 
+/** A request that the session has accepted. */
 export interface IncomingCall {
+  /** The decrypted and validated request. */
   request: WireRequest;
   /** The request digest. */
   digest: string;
-  /** Builds the response to this request, and seals it. */
+  /** Builds the response to this request, and returns the encrypted frame to send. */
   reply(answer: Answer): Uint8Array;
 }
 
+/** The answering end of a session, as returned by `acceptSession`. */
 export interface AcceptingSession {
-  /** Opens the next request. Throws `ERR_PROTOCOL` on refusal, which changes nothing. */
+  /** Decrypts and checks the next request. If it throws `ERR_PROTOCOL`, the session is unchanged. */
   accept(frame: Uint8Array, options?: { now?: number | bigint }): IncomingCall;
 }
 
@@ -72,7 +78,13 @@ export function responseText(answer: Answer, binding: Binding, profile: Profile)
   return encode(responseRecord.from(response, 'the response'), responseFormat, profile);
 }
 
-/** Starts the peer's end of a session. Throws `ERR_PROTOCOL` for an invalid `sessionId` or `admitted`. */
+/**
+ * Starts the answering end of a session. Throws `ERR_PROTOCOL` for an invalid `sessionId` or `admitted`.
+ *
+ * @example
+ * const call = acceptSession({ key, sessionId, admitted }).accept(frame);
+ * send(call.reply({ output: call.request.input.toUpperCase() }));
+ */
 export function acceptSession(options: SessionOptions): AcceptingSession {
   const session = new PeerSession(options, 'acceptSession');
 

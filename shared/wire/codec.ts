@@ -21,22 +21,27 @@ import { refusingAs } from './refusal.js';
 import { bind, checkDeadline, readRequest, requestFormat, requestFrom } from './request.js';
 import { bindingOf, checkAnswers, responseFormat } from './response.js';
 
+/** The options of the functions that encode a message. */
 export interface EncodeOptions {
-  /** A member of `profiles`; `profiles.ordinary` if left out. */
+  /** The size limits, as a member of `profiles`. Default: `profiles.ordinary`. */
   profile?: Profile;
 }
 
+/** The options of `decodeRequest` and `decodeResponse`. */
 export interface DecodeOptions extends EncodeOptions {
   /** The receiver's clock in Unix milliseconds; `Date.now()` if left out. */
   now?: number | bigint;
 }
 
+/** The options of `frameLength`. */
 export interface HeaderOptions extends EncodeOptions {
+  /** Whether the frame holds a request or a response. */
   direction: Direction;
 }
 
+/** The options of `sealFrame` and `openFrame`. */
 export interface FrameOptions extends HeaderOptions {
-  /** 32 secret bytes. */
+  /** The session's 32-byte key. */
   key: Uint8Array;
 }
 
@@ -95,7 +100,7 @@ export function decodeResponse(
   });
 }
 
-/** The canonical bytes of a valid request. The clock plays no part. */
+/** Validates a request and returns its canonical bytes. It does not compare the deadline with the clock. */
 export function encodeRequest(request: WireRequestInit, options: EncodeOptions = {}): Uint8Array {
   const profile = checkedProfile(options, ENCODE_RULES, 'encodeRequest');
   return refusingAs('InvalidRequest', () =>
@@ -103,12 +108,12 @@ export function encodeRequest(request: WireRequestInit, options: EncodeOptions =
   );
 }
 
-/** `sha256:` and the hex SHA-256 of what `encodeRequest` gives. */
+/** Returns `sha256:` followed by the hex SHA-256 of the request's canonical bytes. */
 export function requestDigest(request: WireRequestInit, options: EncodeOptions = {}): string {
   return bindChecked(request, checkedProfile(options, ENCODE_RULES, 'requestDigest')).digest;
 }
 
-/** The canonical bytes of a valid response to `request`. The clock plays no part. */
+/** Validates a response to `request` and returns its canonical bytes. It does not check the deadline. */
 export function encodeResponse(
   response: WireResponseInit,
   request: WireRequestInit,
@@ -130,14 +135,14 @@ export function sealFrame(payload: Uint8Array, options: FrameOptions): Uint8Arra
   return seal(payload, options.key, options.direction, profile);
 }
 
-/** The payload of one whole frame. Throws `ERR_PROTOCOL` unless it was sealed with this key and direction. */
+/** Decrypts one whole frame. Throws `ERR_PROTOCOL` unless it was sealed with this key and direction. */
 export function openFrame(frame: Uint8Array, options: FrameOptions): Uint8Array {
   const profile = checkedFrameProfile(options, 'openFrame');
   checkRequired(frame, bytes, 'the frame', 'openFrame');
   return open(frame, options.key, options.direction, profile);
 }
 
-/** For streams: checks a frame's first 12 bytes, and gives the length of the whole frame, them included. */
+/** Checks a frame's first 12 bytes and returns the length of the whole frame. Use it to split a stream. */
 export function frameLength(header: Uint8Array, options: HeaderOptions): number {
   const profile = checkedProfile(options, HEADER_RULES, 'frameLength');
   checkRequired(options.direction, aDirection, 'direction', 'frameLength');

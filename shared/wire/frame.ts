@@ -10,6 +10,7 @@ import { cipherFor, type CipherInputs, NONCE_BYTES, TAG_BYTES } from './cipher.j
 import type { Profile } from './profiles.js';
 import { protocolError } from './refusal.js';
 
+/** Which way a frame travels. A frame sealed for one direction cannot be opened as the other. */
 export type Direction = 'request' | 'response';
 
 const utf8 = new TextEncoder();

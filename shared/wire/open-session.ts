@@ -16,26 +16,31 @@ import { bind, checkDeadline, MAX_DEADLINE_MS } from './request.js';
 import { type Binding, bindingOf, checkAnswers, responseFormat } from './response.js';
 import { type Scope, scopeFrom, type SessionOptions } from './scope.js';
 
+/** The options of `session.request`. */
 export interface RequestOptions {
-  /** How far ahead the deadline lies: 1 to 60,000, and 30,000 if left out. */
+  /** The time until the request's deadline, from 1 to 60,000. Default 30,000. */
   timeoutMs?: number;
   /** The request's `lease_b64`. */
   lease?: string;
+  /** The current time in Unix milliseconds. Default: `Date.now()`. */
   now?: number | bigint;
 }
 
+/** A request that is ready to send. */
 export interface OutgoingCall {
-  /** What to send. The peer takes frames only in the order in which they were made. */
+  /** The encrypted bytes to send. Send frames in the order in which you created them. */
   frame: Uint8Array;
+  /** The request that the frame contains. */
   request: WireRequest;
   /** The request digest, which the reply carries as `request_digest`. */
   digest: string;
 }
 
+/** The calling end of a session, as returned by `openSession`. */
 export interface CallingSession {
   /** Builds and seals the next request. If it throws, no sequence number was used. */
   request(input: string, options?: RequestOptions): OutgoingCall;
-  /** Opens the reply to any request that still awaits one. A refusal changes nothing. */
+  /** Decrypts and checks the reply to any unanswered request. If it throws, the session is unchanged. */
   receive(frame: Uint8Array, options?: { now?: number | bigint }): WireResponse;
 }
 
@@ -119,7 +124,14 @@ class Caller implements CallingSession {
   }
 }
 
-/** Starts the calling end of a session. Throws `ERR_PROTOCOL` for an invalid `sessionId` or `admitted`. */
+/**
+ * Starts the calling end of a session. Throws `ERR_PROTOCOL` for an invalid `sessionId` or `admitted`.
+ *
+ * @example
+ * const session = openSession({ key, sessionId, admitted });
+ * const { frame } = session.request('hello');
+ * const { output } = session.receive(await sendAndWait(frame));
+ */
 export function openSession(options: SessionOptions): CallingSession {
   return new Caller(scopeFrom(options, 'openSession'));
 }

@@ -1,6 +1,6 @@
 import type { ProfileName } from '../receipt.js';
 
-/** Four inclusive ceilings, in bytes. */
+/** A set of maximum sizes, in bytes. */
 export interface Profile {
   /** A request's `input`, as UTF-8. */
   readonly input: number;
@@ -16,7 +16,7 @@ function profile(input: number, output: number, request: number, response: numbe
   return Object.freeze({ input, output, request, response });
 }
 
-/** The protocol's four profiles. Each side picks its own; no message can. */
+/** The protocol's four sets of size limits. Each side chooses its own, and a message cannot change it. */
 export const profiles: Readonly<Record<ProfileName, Profile>> = Object.freeze({
   ordinary: profile(1_048_576, 1_048_576, 1_048_576, 1_048_576),
   org_policy_verifier: profile(9_824_944, 6_307_840, 9_857_712, 7_389_184),

@@ -10,12 +10,15 @@ import type { Profile } from './profiles.js';
 import { invocationRecord } from './records.js';
 import { refusingAs } from './refusal.js';
 
+/** The settings that both ends of a session must share. */
 export interface SessionOptions {
-  /** 32 secret bytes that serve this session and no other. They are copied. */
+  /** A secret 32-byte key. Use a new key for each session, or its requests can be replayed. */
   key: Uint8Array;
+  /** The id that every request of the session carries. */
   sessionId: string;
   /** Fixes the engine, the operation and the policy of every request. */
   admitted: InvocationInit;
+  /** The size limits, as a member of `profiles`. Default: `profiles.ordinary`. */
   profile?: Profile;
 }
 

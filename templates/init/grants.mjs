@@ -1,4 +1,5 @@
-// Your own code, which runs outside the sandbox. Each export is a grant. Check what a peer passes to it.
+// Each export of this file is a grant: a function that the peer may call.
+// This code runs outside the sandbox, so validate the arguments that the peer passes.
 const RATES = new Map([
   ['EUR', 0.9],
   ['GBP', 0.8],

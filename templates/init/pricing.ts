@@ -1,4 +1,5 @@
-// A peer. It runs in the sandbox, and reaches only what grants.mjs exports.
+// This file is a peer: it runs in the sandbox. It can call the functions that grants.mjs exports,
+// through `host`, and has no other access to files or the network.
 import { contract } from 'peerward/peer';
 
 interface Order {
@@ -12,7 +13,7 @@ interface Grants {
 
 export const quote = contract({
   description: 'Converts a price in US cents to EUR or GBP. The input is { cents, currency }.',
-  // To have each input checked, and described to a model, install zod,
+  // To validate each input, and to describe it to AI agents, install zod,
   // put `import * as z from 'zod';` at the top of this file, and add:
   // input: z.object({ cents: z.int(), currency: z.string() }),
   async run({ cents, currency }: Order, host: Grants) {

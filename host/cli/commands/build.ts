@@ -5,7 +5,7 @@
 import type { Command } from 'commander';
 import { buildPeer } from '../../index.js';
 import { replaceFile } from '../../support/files/write-file.js';
-import { moduleFlag, PEER_HELP, rootFlag, type SourceFlags } from '../flags.js';
+import { examples, moduleFlag, PEER_HELP, rootFlag, type SourceFlags } from '../flags.js';
 import { print, printExactly, printNote, warn } from '../output.js';
 import { checkNotSource } from '../check-not-source.js';
 
@@ -34,11 +34,12 @@ async function build(peer: string, { output, root, module: modules, json }: Buil
 export function defineBuild(program: Command): void {
   program
     .command('build')
-    .description('bundle a peer into one file, and print its digest')
+    .description('bundle a peer and its imports into one file, and print its digest')
     .argument('<peer>', PEER_HELP)
-    .requiredOption('-o, --output <file>', 'where to write the bundle; - is standard output')
+    .requiredOption('-o, --output <file>', 'the file to write, or - for standard output')
     .option('--json', 'print the digest and the warnings as JSON')
     .addOption(rootFlag())
     .addOption(moduleFlag())
+    .addHelpText('after', examples('peerward build pricing.ts -o pricing.peer'))
     .action(build);
 }

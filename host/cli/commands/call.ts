@@ -11,7 +11,7 @@ import { MAX_DEADLINE_MS } from '../../../shared/wire/request.js';
 import type { ClientCallResult } from '../../serve/gateway/types.js';
 import type { GatewayFlags } from '../gateway-flags.js';
 import { EXIT, exitCodeFor } from '../exit-codes.js';
-import { configFlag, numberParser } from '../flags.js';
+import { configFlag, examples, numberParser } from '../flags.js';
 import { isStandardInputRedirected, readInput } from '../input.js';
 import { print, printNote, warn } from '../output.js';
 
@@ -42,12 +42,12 @@ async function call(target: string, operation: string | undefined, flags: CallFl
   if (operation !== undefined && /^[{["]/.test(operation)) {
     throw new PeerwardError(
       'ERR_OPTIONS',
-      'JSON stands in the place of the operation; put --input before it',
+      'found JSON where the name of the operation should be; put --input before it',
     );
   }
   const { connectByFlags } = await import('../gateway-flags.js');
   await using client = await connectByFlags(flags);
-  const input = await readInput(flags, 'give one JSON value');
+  const input = await readInput(flags, 'pass one JSON value');
   const name = operation === undefined ? target : `${target}.${operation}`;
   if (input === undefined && isStandardInputRedirected()) {
     warn('the call has no input; to read it from standard input, add --input-file -');
@@ -65,19 +65,26 @@ export function defineCall(program: Command): void {
     .command('call')
     .description('call an operation through a running gateway, and print the result as JSON')
     .usage('<peer>.<operation> [options]')
-    .argument('<peer>', "the peer's name at the gateway, with a dot and the operation unless that follows")
-    .argument('[operation]', 'the operation')
-    .addOption(new Option('--input <json>', 'the input').conflicts('inputFile'))
+    .argument('<peer>', 'the peer and its operation, such as pricing.quote, or only the peer')
+    .argument('[operation]', 'the operation, if the first argument names only the peer')
+    .addOption(new Option('--input <json>', "the operation's input, as JSON").conflicts('inputFile'))
     .option('--input-file <path>', 'read the input from a file, or from standard input if the path is -')
-    .option('--address <address>', "a socket's path, a port or host:port (default: the config's)")
-    .option('--client <name>', "the client to call as (default: the config's only one)")
+    .option('--address <address>', "the gateway's socket path, port or host:port (default: from the config)")
+    .option('--client <name>', 'the client to call as; optional if the config has only one')
     .option('--key <file>', "the client's key file (default: its key in the config)")
     .addOption(configFlag())
     .option(
       '--timeout <ms>',
-      'the longest wait (default: 60000)',
+      'how long to wait for the result (default: 60000)',
       numberParser(anInteger(1, MAX_DEADLINE_MS)),
     )
-    .option('--json', 'print the value or error with the request id')
+    .option('--json', 'print one JSON record with the result or error, and the request id')
+    .addHelpText(
+      'after',
+      examples(
+        `peerward call pricing.quote --input '{"cents":1250}'`,
+        'peerward call pricing.quote --input-file order.json --address 7400 --client shop --key shop.key',
+      ),
+    )
     .action(call);
 }

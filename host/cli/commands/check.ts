@@ -16,7 +16,7 @@ import type { Problem } from '../check/check-peer.js';
 import { indentRest } from '../describe-failure.js';
 import { EXIT } from '../exit-codes.js';
 import { messageWithFlags } from '../flag-advice.js';
-import { configFlag, moduleFlag, rootFlag, wordParser } from '../flags.js';
+import { configFlag, examples, moduleFlag, rootFlag, wordParser } from '../flags.js';
 import { print, printNote, warn } from '../output.js';
 import { configFor, settingsOf, sourceOf, type PeerFlags } from '../peer-source.js';
 
@@ -77,12 +77,17 @@ async function check(asked: string[], flags: CheckFlags): Promise<void> {
 export function defineCheck(program: Command): void {
   program
     .command('check')
-    .description("type-check peers with the project's TypeScript, and report what a build would refuse")
+    .description('report type errors and build errors in peers, without running them')
     .argument('[peers...]', "source files, or names in the config (default: all the config's peers)")
-    .option('--isolation <kind>', 'thread or process (default: thread)', wordParser(ISOLATIONS))
+    .option(
+      '--isolation <kind>',
+      'check for "thread" or "process" isolation (default: thread)',
+      wordParser(ISOLATIONS),
+    )
     .option('--json', 'print the problems and the warnings as JSON')
     .addOption(configFlag())
     .addOption(rootFlag())
     .addOption(moduleFlag())
+    .addHelpText('after', examples('peerward check', 'peerward check pricing.ts --json'))
     .action(check);
 }

@@ -14,21 +14,22 @@ type Outcome = { works: true } | { works: false; error: string };
 const GUARDS: Record<keyof Guards, { held: string; missing: string }> = {
   permissions: {
     held: 'files, child processes, threads and addons are refused',
-    missing: "a peer that escapes its context has the user's files; use an official build of Node",
+    missing: 'a peer that escapes the V8 sandbox can access your files; use an official build of Node',
   },
   memoryLimit: {
     held: 'the operating system enforces memoryMb',
     missing:
-      'ArrayBuffers can grow only until peerward counts them against memoryMb; a hard limit needs Linux and prlimit, from util-linux',
+      'ArrayBuffers can briefly exceed memoryMb before peerward notices; a hard limit needs Linux and prlimit, from util-linux',
   },
   diesWithHost: {
     held: "a peer's process ends when the host is killed",
-    missing: 'a spinning peer outlives a killed host; needs Linux and setpriv, from util-linux',
+    missing:
+      'a peer in an endless loop keeps running if the host is killed; needs Linux and setpriv, from util-linux',
   },
   noNetwork: {
     held: "a peer's process has no network",
     missing:
-      'a peer that escapes its context has the network; needs Linux, user namespaces and unshare, from util-linux',
+      'a peer that escapes the V8 sandbox can use the network; needs Linux, user namespaces and unshare, from util-linux',
   },
 };
 
@@ -77,7 +78,7 @@ async function doctor({ json }: { json?: boolean }): Promise<void> {
 export function defineDoctor(program: Command): void {
   program
     .command('doctor')
-    .description('check that peers run on this machine, and which guards a process has')
+    .description('check that peers can run on this machine, and list the OS protections available')
     .option('--json', 'print the findings as JSON')
     .action(doctor);
 }

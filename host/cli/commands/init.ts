@@ -28,8 +28,8 @@ async function init(folder: string, { json }: { json?: boolean }): Promise<void>
 export function defineInit(program: Command): void {
   program
     .command('init')
-    .description("write a small working project: a config, a peer, its grants and a client's key")
-    .argument('[folder]', 'where to write it; no file is replaced', '.')
+    .description('create a small example project with a config, a peer, its grants and a client key')
+    .argument('[folder]', 'where to create it; existing files are never overwritten', '.')
     .option('--json', 'print the paths of the files as JSON')
     .action(init);
 }

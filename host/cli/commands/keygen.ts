@@ -4,7 +4,7 @@
  */
 import type { Command } from 'commander';
 import type { Rule } from '../../../shared/options.js';
-import { textParser } from '../flags.js';
+import { examples, textParser } from '../flags.js';
 import { print } from '../output.js';
 
 const aFile: Rule = {
@@ -29,9 +29,14 @@ async function keygen({ output, signing, json }: KeygenFlags): Promise<void> {
 export function defineKeygen(program: Command): void {
   program
     .command('keygen')
-    .description('write a fresh key, as 64 hex digits, to a file that only you can read')
-    .requiredOption('-o, --output <file>', 'where to write it; no file is replaced', textParser(aFile))
-    .option('--signing', "write a ledger's Ed25519 key as PEM instead, and its public half to <file>.pub")
+    .description('create a key file for a gateway client, a NATS cluster, a job store or a ledger')
+    .requiredOption(
+      '-o, --output <file>',
+      'the file to create; an existing file is never overwritten',
+      textParser(aFile),
+    )
+    .option('--signing', "create a ledger's Ed25519 signing key, with the public key in <file>.pub")
     .option('--json', "print the file's path as JSON")
+    .addHelpText('after', examples('peerward keygen -o shop.key', 'peerward keygen --signing -o ledger.key'))
     .action(keygen);
 }

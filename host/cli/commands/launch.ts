@@ -9,7 +9,7 @@ import { quote } from '../../../shared/options.js';
 import { createHost } from '../../index.js';
 import type * as Launch from '../../serve/launch/index.js';
 import { exitCodeFor } from '../exit-codes.js';
-import { configFlag, PEER_HELP } from '../flags.js';
+import { configFlag, examples, PEER_HELP } from '../flags.js';
 import { print, printNote } from '../output.js';
 
 interface LaunchFlags {
@@ -74,22 +74,23 @@ async function launch(peer: string, flags: LaunchFlags, command: Command): Promi
 
 export function defineLaunch(program: Command): void {
   const serveModes = ['serveInherited', 'serveOnce'];
-  const describe = new Option('--describe', "print the peer's description as JSON");
+  const describe = new Option('--describe', "print the peer's operations and protocol versions as JSON");
   const inherited = new Option(
     '--serve-inherited',
-    'answer one request on the socket that is standard input',
+    'answer one request on a socket passed as standard input',
   );
   const verbose = new Option('--verbose', 'with --describe, show warnings and why a peer does not load');
   const config = configFlag();
-  config.description = 'take the peer of this name from a config file';
+  config.description = 'look up <peer> by name in this config file';
   program
     .command('launch')
-    .description('answer one sealed request for a program that follows the reference launch contract')
+    .description('answer one encrypted request and exit, for programs that start a process per request')
     .argument('<peer>', `${PEER_HELP}; with --config, a peer's name`)
     .addOption(describe.conflicts(serveModes))
     .addOption(inherited.conflicts('serveOnce'))
     .option('--serve-once <socket>', 'answer one request on a new Unix socket at this absolute path')
     .addOption(config)
     .addOption(verbose.conflicts(serveModes))
+    .addHelpText('after', examples('peerward launch /srv/app/pricing.peer --describe'))
     .action(launch);
 }

@@ -10,7 +10,7 @@ import type { ConfiguredHost } from '../../config/types.js';
 import type { ServerSet } from '../../serve/mcp/servers/server-set.js';
 import { Redactor } from '../../support/redaction/redactor.js';
 import { describeFailure } from '../describe-failure.js';
-import { configFlag } from '../flags.js';
+import { configFlag, examples } from '../flags.js';
 import { printNote, warn } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 
@@ -80,11 +80,12 @@ async function mcp(flags: McpFlags, version: string): Promise<void> {
 export function defineMcp(program: Command): void {
   program
     .command('mcp')
-    .description("serve the config's peers to an agent as MCP tools, over standard input and output")
+    .description("offer the config's peers to an AI agent as MCP tools, over standard input and output")
     .addOption(configFlag())
     .option(
       '--scripts',
-      'add a tool that runs scripts that the model wrote, with the tools of the mcpServers',
+      "add the tool run_script, which runs the model's scripts with the tools of the config's mcpServers",
     )
+    .addHelpText('after', examples('peerward mcp --config /srv/app/peerward.yaml --scripts'))
     .action((flags: McpFlags) => mcp(flags, program.version() ?? ''));
 }

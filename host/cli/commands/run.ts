@@ -30,6 +30,7 @@ import { attempt, callForEach, defaultConcurrency, type Call } from '../each.js'
 import { exitCodeFor } from '../exit-codes.js';
 import {
   configFlag,
+  examples,
   moduleFlag,
   numberParser,
   PEER_HELP,
@@ -74,7 +75,13 @@ type Target = { peer: string; operation: string | undefined } | { script: string
 
 const MAX_CONCURRENCY = 10_000;
 
-const ONE_OR_EACH = 'give one JSON value, or one on each line with --each';
+const ONE_OR_EACH = 'pass one JSON value, or one on each line with --each';
+
+const EXAMPLES = examples(
+  `peerward run pricing.ts quote --input '{"cents":1250}' --grants grants.js`,
+  'peerward run pricing.ts quote --each --input-file orders.ndjson',
+  `peerward run -e 'return input.length' --input '[1, 2, 3]'`,
+);
 
 function targetOf(peer: string | undefined, operation: string | undefined, script?: string): Target {
   if (peer !== undefined && script === undefined) return { peer, operation };
@@ -195,56 +202,71 @@ async function run(peer: string | undefined, operation: string | undefined, flag
 }
 
 export function defineRun(program: Command): void {
-  const script = new Option('-e, --eval <script>', 'run a function body that sees `input` and `host`');
+  const script = new Option(
+    '-e, --eval <script>',
+    'run this code as the body of an async function, with the variables `input` and `host`',
+  );
   const command = program
     .command('run')
     .description("call a peer's operation, or a script, and print the result as JSON")
     .usage('<peer> [operation] [options]\n       peerward run -e <script> [options]')
     .argument('[peer]', `a peer's name in the config, ${PEER_HELP}`)
-    .argument('[operation]', 'an exported function; may be left out when there is only one')
+    .argument('[operation]', 'the exported function to call; optional if the peer has only one')
     .addOption(script.conflicts(['root', 'digest', 'config']))
-    .addOption(new Option('--input <json>', 'the input').conflicts(['inputFile', 'each']))
+    .addOption(
+      new Option('--input <json>', "the operation's input, as JSON").conflicts(['inputFile', 'each']),
+    )
     .option('--input-file <path>', 'read the input from a file, or from standard input if the path is -')
-    .option('--each', 'take one input from each line of --input-file or standard input')
+    .option('--each', 'make one call for each line of --input-file or standard input')
     .option(
       '--concurrency <lines>',
-      'most lines in hand with --each',
+      'with --each, how many lines to process at once (default: 256, or fewer for large values)',
       numberParser(anInteger(1, MAX_CONCURRENCY)),
     )
-    .option('--watch', 'run again when the peer, what it imports or the input file changes')
-    .option('--json', 'print the value or error with the logs and the receipt')
-    .option('--grants <module>', 'a JavaScript file whose exports the peer may call')
-    .option('--timeout <ms>', 'time for each call (default: 5000)', numberParser(LIMIT_RULES.timeoutMs))
+    .option('--watch', 'run again when the peer, its imports or the input file changes')
+    .option('--json', 'print one JSON record with the result or error, the logs and the receipt')
+    .addOption(configFlag())
+    .optionsGroup('Limits for each call:')
     .option(
-      '--cpu <ms>',
-      'the processor time that the peer may use (default: the timeout)',
-      numberParser(LIMIT_RULES.cpuMs),
+      '--timeout <ms>',
+      'maximum run time, including waits for grants (default: 5000)',
+      numberParser(LIMIT_RULES.timeoutMs),
     )
+    .option('--cpu <ms>', 'maximum CPU time (default: the timeout)', numberParser(LIMIT_RULES.cpuMs))
     .option(
       '--memory <mb>',
-      "the peer's memory (default: 64, or 256 in a process)",
+      'maximum memory (default: 64, or 256 with --isolation process)',
       numberParser(LIMIT_RULES.memoryMb),
     )
     .option(
       '--grant-calls <count>',
-      'most uses of grants in a call (default: 1000)',
+      'maximum number of calls to grants (default: 1000)',
       numberParser(LIMIT_RULES.grantCalls),
     )
     .option(
       '--log-bytes <bytes>',
-      'most logs kept of a call (default: 65536)',
+      'maximum size of the logs that are kept (default: 65536)',
       numberParser(LIMIT_RULES.logBytes),
     )
     .addOption(
-      new Option('--value-size <mb>', 'the largest input or result, as JSON')
+      new Option('--value-size <mb>', 'maximum size of the input and of the result, as JSON')
         .argParser(numberParser(LIMIT_RULES.valueMb))
         .conflicts('profile'),
     )
-    .option('--profile <name>', 'the size ceilings (default: ordinary)', wordParser(Object.keys(profiles)))
-    .option('--isolation <kind>', 'thread or process (default: thread)', wordParser(ISOLATIONS))
+    .option(
+      '--profile <name>',
+      'a named set of size limits, instead of --value-size (default: ordinary, 1 MiB)',
+      wordParser(Object.keys(profiles)),
+    )
+    .optionsGroup('Sandbox:')
+    .option(
+      '--isolation <kind>',
+      '"thread" for QuickJS, or "process" for V8 in a child process (default: thread)',
+      wordParser(ISOLATIONS),
+    )
     .option(
       '--state <kind>',
-      'fresh, or shared between calls in a process (default: fresh)',
+      '"fresh" resets the module for each call; "shared" keeps it, and needs --isolation process (default: fresh)',
       wordParser(STATES),
     )
     .option('--locale <tag>', 'the default locale of Intl (default: en-US)', textParser(LOAD_RULES.locale))
@@ -255,13 +277,18 @@ export function defineRun(program: Command): void {
     )
     .option(
       '--workers <count>',
-      'most workers (default: one a core, from 2 to 8)',
+      'maximum number of workers (default: one per core, from 2 to 8)',
       numberParser(HOST_RULES.workers),
     )
-    .option('--digest <digest>', 'refuse code with any other digest', textParser(LOAD_RULES.digest))
-    .addOption(tagFlag('a tag for the receipt'))
-    .addOption(configFlag())
+    .option(
+      '--digest <digest>',
+      'run the peer only if it has this digest, which "peerward build" prints',
+      textParser(LOAD_RULES.digest),
+    )
     .addOption(rootFlag())
-    .addOption(moduleFlag());
-  addWriterFlags(addAllowFlags(command)).action(run);
+    .addOption(moduleFlag())
+    .optionsGroup('Grants (what the peer may use; by default, nothing):')
+    .option('--grants <module>', 'a JavaScript file whose exports the peer may call');
+  addAllowFlags(command).optionsGroup('Receipts:').addOption(tagFlag("add a tag to the call's receipt"));
+  addWriterFlags(command).addHelpText('after', EXAMPLES).action(run);
 }

@@ -6,7 +6,7 @@ import type { Command } from 'commander';
 import { messageOf } from '../../../shared/errors.js';
 import type { ConfiguredGateway, Vet } from '../../config/configured-gateway.js';
 import type { GatewayLogEntry } from '../../serve/gateway/types.js';
-import { configFlag } from '../flags.js';
+import { configFlag, examples } from '../flags.js';
 import { policyFlag } from '../graph/flags.js';
 import { print, printNote } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
@@ -90,9 +90,13 @@ async function serve({ config, policy, json }: ServeFlags): Promise<void> {
 export function defineServe(program: Command): void {
   program
     .command('serve')
-    .description("serve the config's peers to other programs; SIGHUP reloads, and SIGTERM drains")
+    .description("start a gateway, so that other programs can call the config's peers over a socket")
     .addOption(configFlag())
-    .addOption(policyFlag('refuse to start or reload a config that breaks these rules, or the built-in ones'))
-    .option('--json', 'print the address, and write the log, as JSON lines')
+    .addOption(
+      policyFlag('refuse to start or reload a config that breaks this policy, or the built-in rules'),
+    )
+    .option('--json', 'print the address and the log as JSON lines')
+    .addHelpText('after', '\nSIGHUP reloads the config. SIGTERM lets running calls finish, and then exits.')
+    .addHelpText('after', examples('peerward serve', 'peerward serve --config /srv/app/peerward.yaml --json'))
     .action(serve);
 }

@@ -8,7 +8,7 @@ import { checkRequired } from '../../../shared/wire/arguments.js';
 import { HOST_RULES } from '../../core/api/option-rules.js';
 import { defaultWorkers } from '../../core/seams/pool.js';
 import type { ClusterOptions } from '../../pools/nats/options.js';
-import { numberParser } from '../flags.js';
+import { examples, numberParser } from '../flags.js';
 import { print, printNote } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 
@@ -73,22 +73,24 @@ async function work(flags: WorkerFlags): Promise<void> {
 export function defineWorker(program: Command): void {
   program
     .command('worker')
-    .description('run calls for hosts that use natsPool; SIGTERM drains')
-    .requiredOption('--nats <urls>', 'the broker, or several with commas', addServers)
-    .requiredOption('--key <file>', 'the cluster\'s key, from "peerward keygen"')
+    .description('run calls that applications on other machines send through a NATS broker')
+    .requiredOption('--nats <urls>', "the broker's URL, or several URLs separated by commas", addServers)
+    .requiredOption('--key <file>', 'the key file that all hosts and workers share, from "peerward keygen"')
     .option(
       '--workers <count>',
-      'sandbox threads (default: one a core, from 2 to 8)',
+      'number of sandbox threads (default: one per core, from 2 to 8)',
       numberParser(HOST_RULES.workers),
     )
-    .option('--user <name>', 'a user of the broker')
-    .option('--pass-file <file>', "that user's password")
-    .option('--token-file <file>', "the broker's token")
+    .option('--user <name>', 'the user name for the broker')
+    .option('--pass-file <file>', "a file that contains that user's password")
+    .option('--token-file <file>', 'a file that contains a token for the broker')
     .option('--creds <file>', 'a NATS .creds file')
-    .option('--tls-ca <file>', "the authority of the broker's certificate")
-    .option('--tls-cert <file>', "this worker's certificate")
-    .option('--tls-key <file>', "that certificate's key")
-    .option('--tls-first', 'begin with TLS, for a broker that has handshake_first')
-    .option('--json', 'say that it is ready as JSON')
+    .option('--tls-ca <file>', "the CA certificate that signed the broker's certificate")
+    .option('--tls-cert <file>', "this worker's client certificate")
+    .option('--tls-key <file>', 'the private key of the client certificate')
+    .option('--tls-first', 'start TLS at once, for a broker configured with handshake_first')
+    .option('--json', 'print the "ready" line as JSON')
+    .addHelpText('after', '\nSIGTERM lets running calls finish, and then exits.')
+    .addHelpText('after', examples('peerward worker --nats nats://127.0.0.1:4222 --key cluster.key'))
     .action(work);
 }

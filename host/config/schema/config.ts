@@ -21,9 +21,9 @@ function ledgerSection(folder: string): z.ZodType<LedgerConfig> {
   return z
     .strictObject({
       dir: aPath(folder, "The ledger's folder."),
-      key: aSecret(folder, 'Where the key is that "peerward keygen --signing" made.'),
-      record: aRecordMode('Which calls are recorded for replay, payloads and all. Default: none.'),
-      awaitFlush: z.boolean().describe('false answers a call before its receipt is on disk.').optional(),
+      key: aSecret(folder, 'The signing key, from "peerward keygen --signing".'),
+      record: aRecordMode('Which calls are recorded for replay, with their input and output. Default: none.'),
+      awaitFlush: z.boolean().describe('If false, a call returns before its receipt is on disk.').optional(),
     })
     .describe('Keeps a signed receipt of every call.');
 }
@@ -32,7 +32,7 @@ function ledgerSection(folder: string): z.ZodType<LedgerConfig> {
 export function configSchema(folder: string): z.ZodType<ConfigFields> {
   const admit = z.strictObject({ module: aPath(folder, 'A JavaScript file of yours that exports admit.') });
   const redact = z.strictObject({
-    secrets: z.array(aSecret(folder, 'Where a value to remove is.')).max(MAX_LITERALS).optional(),
+    secrets: z.array(aSecret(folder, 'A secret to remove.')).max(MAX_LITERALS).optional(),
     patterns: z
       .array(someText.max(MAX_PATTERN_LENGTH).describe('Plain text to remove.'))
       .max(MAX_LITERALS)
@@ -46,22 +46,29 @@ export function configSchema(folder: string): z.ZodType<ConfigFields> {
       mcpServers: mcpServersSection(folder).optional(),
       ledger: ledgerSection(folder).optional(),
       jobs: jobsSection(folder).optional(),
-      registry: aPath(folder, 'The folder of the registry in which content ids are resolved.').optional(),
+      registry: aPath(
+        folder,
+        'The folder of the registry, for peers whose "from" is a content id.',
+      ).optional(),
       nats: natsSection(folder).optional(),
       limits: someLimits('Limits for each call of every peer and script.'),
-      admit: admit.describe('Asked before each call. Anything but true refuses it.').optional(),
+      admit: admit
+        .describe(
+          'A function of yours that runs before each call. The call is refused unless it returns true.',
+        )
+        .optional(),
       redact: redact.describe('What to remove from logs, errors, previews and output.').optional(),
-      workers: aCount(HOST_RULES.workers, 'Most workers. Default: one for each core, from 2 to 8.'),
+      workers: aCount(HOST_RULES.workers, 'Maximum number of workers. Default: one per core, from 2 to 8.'),
       snapshotMb: aCount(
         HOST_RULES.snapshotMb,
-        "Memory for peers' snapshots. Default: a quarter of the machine's.",
+        "Memory for caching peers' snapshots, in MiB. Default: a quarter of the machine's memory.",
       ),
-      maxQueue: aCount(HOST_RULES.maxQueue, 'Calls that may wait to start. Default 100000.'),
+      maxQueue: aCount(HOST_RULES.maxQueue, 'How many calls may wait in the queue. Default 100000.'),
       version: z
         .literal(CONFIG_VERSION, { error: `must be the number ${CONFIG_VERSION}` })
         .describe('The version of this format.')
         .optional(),
-      $schema: z.string().describe('Where an editor finds this schema.').optional(),
+      $schema: z.string().describe('The path of this schema, for editors. peerward ignores it.').optional(),
     })
     .meta({ title: 'peerward config', description: 'The peers to load, and who may call them.' });
 }

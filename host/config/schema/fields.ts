@@ -15,7 +15,8 @@ import type { SecretReference } from '../types.js';
 /** A name has no dot, because of `<peer>.<operation>`. It is short, because it starts the name of an MCP tool. */
 export const NAME_PATTERN = '[A-Za-z0-9][A-Za-z0-9_-]{0,47}';
 
-const NOT_INLINE = 'a secret never stands in the config; write { env: NAME } or { file: ./path }, with no $';
+const NOT_INLINE =
+  'a secret must not be written in the config; write { env: NAME } or { file: ./path }, with no $';
 
 export const aName = z.string().regex(new RegExp(`^${NAME_PATTERN}$`), {
   error: 'a name is up to 48 letters, digits, _ and -, and starts with a letter or digit',
@@ -39,19 +40,16 @@ export function limitFields(): Record<keyof Limits, z.ZodOptional<z.ZodType<numb
   return {
     timeoutMs: aCount(
       LIMIT_RULES.timeoutMs,
-      'Milliseconds for a call, loops and awaits together. Default 5000.',
+      'Maximum run time of a call in milliseconds, including waits for grants. Default 5000.',
     ),
-    cpuMs: aCount(
-      LIMIT_RULES.cpuMs,
-      'Milliseconds of processor time that the peer may use. Default: timeoutMs.',
-    ),
+    cpuMs: aCount(LIMIT_RULES.cpuMs, 'Maximum CPU time of a call in milliseconds. Default: timeoutMs.'),
     memoryMb: aCount(
       LIMIT_RULES.memoryMb,
-      "All of the peer's memory, in MiB. Default 64, or 256 in a process.",
+      'Maximum memory of the peer in MiB. Default 64, or 256 with process isolation.',
     ),
-    grantCalls: aCount(LIMIT_RULES.grantCalls, 'Uses of grants in a call. Default 1000.'),
-    logBytes: aCount(LIMIT_RULES.logBytes, 'Bytes of logs kept for a call. Default 65536.'),
-    valueMb: byRule<number>(LIMIT_RULES.valueMb, 'The most that one value may take as JSON, in MiB.', {
+    grantCalls: aCount(LIMIT_RULES.grantCalls, 'How many times a call may use grants. Default 1000.'),
+    logBytes: aCount(LIMIT_RULES.logBytes, 'How many bytes of logs are kept for a call. Default 65536.'),
+    valueMb: byRule<number>(LIMIT_RULES.valueMb, 'Maximum size of one input or result as JSON, in MiB.', {
       type: 'number',
       exclusiveMinimum: 0,
     }).optional(),
@@ -67,8 +65,8 @@ export function aSecret(folder: string, description: string): z.ZodType<SecretRe
   const variable = z
     .string()
     .regex(/^[A-Za-z_][A-Za-z0-9_]*$/)
-    .describe('An environment variable.');
-  const path = someText.describe('A file, relative to this one.');
+    .describe('The environment variable that holds the secret.');
+  const path = someText.describe('The file that holds the secret, relative to this config.');
   const reference = z.union([
     z.strictObject({ env: variable.refine((name) => !looksSecret(name)) }),
     z.strictObject({ file: path.refine((name) => !/^[\da-f]{32,}$/i.test(name)) }),

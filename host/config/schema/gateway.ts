@@ -39,11 +39,13 @@ export function gatewaySection(folder: string): z.ZodType<GatewayConfig> {
     error: 'must be <peer>.<operation>, or <peer>.* for all that the peer exposes',
   });
   const client = z.strictObject({
-    key: aSecret(folder, 'Where the key is that "peerward keygen" made for this client.'),
-    operations: z.array(operation).describe('What it may call: <peer>.<operation> or <peer>.*'),
+    key: aSecret(folder, 'The key of this client, from "peerward keygen".'),
+    operations: z
+      .array(operation)
+      .describe('The operations that it may call, as <peer>.<operation> or <peer>.*'),
   });
   const limits = Object.entries(GATEWAY_LIMIT_RULES).map(
-    ([name, rule]) => [name, aCount(rule, 'See docs/reference/gateway.md.')] as const,
+    ([name, rule]) => [name, aCount(rule, 'See docs/reference/gateway.md#limits.')] as const,
   );
   return z
     .strictObject({
@@ -53,5 +55,5 @@ export function gatewaySection(folder: string): z.ZodType<GatewayConfig> {
         .describe('Limits on connections and frames.')
         .optional(),
     })
-    .describe('How "peerward serve" listens, and for whom.');
+    .describe('Where "peerward serve" listens, and which clients may call it.');
 }

@@ -67,11 +67,11 @@ function reachSection(folder: string): z.ZodType<Record<string, ReachConfig>> {
     hosts: z.array(someText).describe('Origins or hosts that it connects to, or * for any.').optional(),
     folders: z.array(aPath(folder, 'A folder.')).describe('Folders that it reads or writes.').optional(),
     commands: z.array(someText).describe('Programs that it runs, or * for any.').optional(),
-    secrets: z.array(aSecret(folder, 'Where a secret is.')).describe('Secrets that it uses.').optional(),
+    secrets: z.array(aSecret(folder, 'A secret.')).describe('Secrets that it uses.').optional(),
   });
   return z
     .record(someText, reach)
-    .describe('What each grant or group of the module reaches, for "peerward graph". {} is nothing.');
+    .describe('Tells "peerward graph" what each grant or group in the module can access. {} means nothing.');
 }
 
 export function someGrants(folder: string): z.ZodType<GrantsConfig> {

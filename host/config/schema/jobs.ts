@@ -8,7 +8,7 @@ import type { JobsConfig } from '../types.js';
 import { aSecret, someText } from './fields.js';
 
 const NOT_A_STORE =
-  "must be a folder's path, or { postgres: { env: NAME } } or { postgres: { file: ./path } }; a database's URL is a secret, and never stands in the config";
+  "must be a folder's path, or { postgres: { env: NAME } } or { postgres: { file: ./path } }; a database's URL is a secret, and must not be written in the config";
 
 /** A URL, or PostgreSQL's other way to write a connection. Taken for a path, it would be quoted in errors. */
 const CONNECTION = /:\/\/|\bpassword\s*=/i;
@@ -16,7 +16,7 @@ const CONNECTION = /:\/\/|\bpassword\s*=/i;
 /** It has one message for every mistake, since what was typed may hold a password. */
 function aStore(folder: string): z.ZodType<JobsConfig['store']> {
   const path = someText.describe('A folder, relative to this file.').refine((text) => !CONNECTION.test(text));
-  const database = z.strictObject({ postgres: aSecret(folder, "Where the database's URL is.") });
+  const database = z.strictObject({ postgres: aSecret(folder, "The database's URL, as a secret.") });
   const store = z.union([path, database]);
   return z
     .unknown()
@@ -34,7 +34,7 @@ export function jobsSection(folder: string): z.ZodType<JobsConfig> {
   return z
     .strictObject({
       store: aStore(folder),
-      key: aSecret(folder, 'Where the key is that the application encrypts its jobs with.').optional(),
+      key: aSecret(folder, 'The key that the application passes to openJobs.').optional(),
     })
     .describe('The application\'s store of durable jobs, for "peerward jobs".');
 }

@@ -20,9 +20,9 @@ export const URL_FIELDS = ['url', 'serverUrl', 'httpUrl'] as const;
 export const INCLUDE_FIELDS = ['includeTools', 'tools'] as const;
 export const EXCLUDE_FIELDS = ['excludeTools', 'disabledTools'] as const;
 
-const NO_SIGN_IN = 'peerward cannot sign in to a server; remove this, and give a token in headers';
+const NO_SIGN_IN = 'peerward cannot sign in to a server; remove this, and put a token in headers';
 const NO_SANDBOX =
-  'peerward does not confine a server; remove this, or make the command one that confines it';
+  'peerward does not sandbox MCP servers; remove this, or use a command that starts the server in a sandbox';
 
 const NOT_A_VALUE = 'must be text in quotes, a whole number, true or false';
 
@@ -32,7 +32,7 @@ const aScalar = z
   .transform(String);
 
 function aValue(folder: string): z.ZodType<string | SecretReference> {
-  const secret = aSecret(folder, 'Where a secret is.');
+  const secret = aSecret(folder, 'A secret.');
   return z
     .unknown()
     .meta({ anyOf: [{ type: ['string', 'number', 'boolean'] }, z.toJSONSchema(secret, { io: 'input' })] })
@@ -82,21 +82,25 @@ export function mcpServersSection(folder: string): z.ZodType<Record<string, McpS
   const server = z.strictObject({
     command: someText.describe('The program to start.').optional(),
     args: z.array(aScalar).describe("The program's arguments.").optional(),
-    env: values.describe("The program's environment, beside HOME, PATH and a few more.").optional(),
-    envFile: someText.describe('A file of NAME=value lines, which env is laid over.').optional(),
-    cwd: someText.describe("The program's folder. Default: that of this file.").optional(),
-    url: someText.describe('The address of a server that speaks HTTP.').optional(),
+    env: values
+      .describe("The program's environment variables. It also inherits HOME, PATH and a few more.")
+      .optional(),
+    envFile: someText.describe('A file of NAME=value lines. Values in env override it.').optional(),
+    cwd: someText.describe("The program's working directory. Default: this config's folder.").optional(),
+    url: someText.describe('The URL of an HTTP server.').optional(),
     serverUrl: someText.describe('The same as url.').optional(),
     httpUrl: someText.describe('The same as url.').optional(),
     headers: values.describe('Sent with each request to url.').optional(),
     type: inAnyCase(
-      z.enum([...LOCAL_TYPES, ...REMOTE_TYPES]).describe('Default: stdio, or for a url http and then sse.'),
+      z
+        .enum([...LOCAL_TYPES, ...REMOTE_TYPES])
+        .describe('The transport. Default: stdio for a command. For a url, http is tried and then sse.'),
     ).optional(),
-    disabled: z.boolean().describe('true leaves the server out.').optional(),
-    enabled: z.boolean().describe('false leaves the server out.').optional(),
-    includeTools: toolNames('The only tools that scripts get. Default: all.'),
+    disabled: z.boolean().describe('If true, the server is not used.').optional(),
+    enabled: z.boolean().describe('If false, the server is not used.').optional(),
+    includeTools: toolNames('The only tools that scripts may call. Default: all.'),
     tools: toolNames('The same as includeTools.'),
-    excludeTools: toolNames('Tools that scripts do not get.'),
+    excludeTools: toolNames('Tools that scripts may not call.'),
     disabledTools: toolNames('The same as excludeTools.'),
     startTimeoutMs: aCount(
       anInteger(1, MAX_START_TIMEOUT_MS),
@@ -121,5 +125,5 @@ export function mcpServersSection(folder: string): z.ZodType<Record<string, McpS
     .refine((servers) => Object.keys(servers).length <= MAX_SERVERS, {
       error: `has more than ${MAX_SERVERS} servers; remove some`,
     })
-    .describe('MCP servers whose tools scripts get under "peerward mcp --scripts".');
+    .describe('MCP servers whose tools the scripts of "peerward mcp --scripts" may call.');
 }

@@ -13,28 +13,31 @@ export function natsSection(folder: string): z.ZodType<NatsConfig> {
   const servers = z
     .unknown()
     .refine((value) => rule.accepts(value), `must be ${rule.expected}`)
-    .meta({ type: ['string', 'array'], description: 'The broker, or a list of its servers.' }) as z.ZodType<
+    .meta({ type: ['string', 'array'], description: "The broker's URL, or a list of URLs." }) as z.ZodType<
     string | string[]
   >;
   const tls = z.strictObject({
-    caFile: aPath(folder, "The authority of the broker's certificate.").optional(),
-    certFile: aPath(folder, "This host's certificate.").optional(),
-    keyFile: aPath(folder, "That certificate's key.").optional(),
+    caFile: aPath(folder, "The CA certificate that signed the broker's certificate.").optional(),
+    certFile: aPath(folder, "This host's client certificate.").optional(),
+    keyFile: aPath(folder, 'The private key of the client certificate.').optional(),
     handshakeFirst: z
       .boolean()
-      .describe('Begins with TLS, for a broker that has handshake_first.')
+      .describe('Starts TLS at once, for a broker configured with handshake_first.')
       .optional(),
   });
   return z
     .strictObject({
       servers,
-      key: aSecret(folder, 'Where the cluster\'s key is, from "peerward keygen".'),
-      user: someText.describe('A user of the broker.').optional(),
-      pass: aSecret(folder, "Where that user's password is.").optional(),
-      token: aSecret(folder, "Where the broker's token is.").optional(),
-      creds: aSecret(folder, 'Where a NATS .creds file is.').optional(),
+      key: aSecret(folder, 'The key that all hosts and workers share, from "peerward keygen".'),
+      user: someText.describe('The user name for the broker.').optional(),
+      pass: aSecret(folder, "That user's password, as a secret.").optional(),
+      token: aSecret(folder, 'A token for the broker, as a secret.').optional(),
+      creds: aSecret(folder, 'The contents of a NATS .creds file, as a secret.').optional(),
       tls: tls.optional(),
-      waitMs: aCount(NATS_POOL_RULES.waitMs, 'How long calls wait while there is no worker. Default 10000.'),
+      waitMs: aCount(
+        NATS_POOL_RULES.waitMs,
+        'How many milliseconds calls wait while no worker is connected. Default 10000.',
+      ),
     })
     .describe('Runs calls on "peerward worker" processes, through a NATS broker.');
 }

@@ -50,11 +50,15 @@ type SandboxShape = {
 function aSandbox(folder: string): z.ZodObject<SandboxShape, z.core.$strict> {
   return z.strictObject({
     grants: someGrants(folder).optional(),
-    limits: someLimits('Limits for each call, laid over those at the top of the file.'),
+    limits: someLimits('Limits for each call. They override the top-level limits.'),
     isolation: inAnyCase(
-      byRule<Isolation>(LOAD_RULES.isolation, 'Where the code runs. Default: thread.', {
-        enum: ISOLATIONS,
-      }),
+      byRule<Isolation>(
+        LOAD_RULES.isolation,
+        'thread runs the code on QuickJS, and process runs it on V8 in a child process. Default: thread.',
+        {
+          enum: ISOLATIONS,
+        },
+      ),
     ).optional(),
     locale: byRule<string>(LOAD_RULES.locale, 'The default locale of Intl. Default: en-US.', {
       type: 'string',
@@ -79,14 +83,14 @@ export function peersSection(folder: string): z.ZodType<Record<string, PeerConfi
     state: inAnyCase(
       byRule<PeerConfig['state']>(
         LOAD_RULES.state,
-        'Whether calls share one warm module, which needs process isolation. Default: fresh.',
+        'fresh resets the module for each call. shared keeps it, and needs process isolation. Default: fresh.',
         { enum: STATES },
       ),
     ).optional(),
     values: inAnyCase(
       byRule<PeerConfig['values']>(
         LOAD_RULES.values,
-        "How its grants' arguments and answers cross. Its callers always speak JSON. Default: json.",
+        'structured lets the peer and its grants exchange values such as Date and Map. Callers always use JSON. Default: json.',
         { enum: VALUE_MODES },
       ),
     ).optional(),
@@ -95,39 +99,58 @@ export function peersSection(folder: string): z.ZodType<Record<string, PeerConfi
       .describe('The operations that other programs may call. Default: all.')
       .optional(),
     profile: inAnyCase(
-      byRule<PeerConfig['profile']>(LOAD_RULES.profile, 'The size ceilings. Default: ordinary.', {
-        anyOf: [PROFILE_NAME, { type: 'object', additionalProperties: PROFILE_NAME }],
-      }),
+      byRule<PeerConfig['profile']>(
+        LOAD_RULES.profile,
+        'A named set of size limits for input and output, or one for each operation. Default: ordinary.',
+        {
+          anyOf: [PROFILE_NAME, { type: 'object', additionalProperties: PROFILE_NAME }],
+        },
+      ),
     ).optional(),
-    digest: byRule<string>(LOAD_RULES.digest, 'Refuses code with any other digest.', {
-      type: 'string',
-      pattern: '^sha256:[0-9a-f]{64}$',
-    }).optional(),
-    root: aPath(folder, 'The folder that the peer may import from. Default: its own.').optional(),
+    digest: byRule<string>(
+      LOAD_RULES.digest,
+      'Loads the peer only if it has this digest, which "peerward build" prints.',
+      {
+        type: 'string',
+        pattern: '^sha256:[0-9a-f]{64}$',
+      },
+    ).optional(),
+    root: aPath(
+      folder,
+      'The folder that the peer may import from. Default: the folder of its file.',
+    ).optional(),
   });
   return z.record(aName, peer).describe('The peers, by name.');
 }
 
 export function scriptsSection(folder: string): z.ZodType<ScriptsConfig> {
-  const describe = z.record(someText, someText).describe('What each grant does, in words for the model.');
+  const describe = z
+    .record(someText, someText)
+    .describe("A description for the model of each grant, by the grant's full name.");
   const rules = CODE_LIMIT_RULES;
   const limits = z
     .strictObject({
       ...limitFields(),
       timeoutMs: aCount(
         rules.timeoutMs,
-        'Milliseconds for a script, with its waits for tools. Default 300000.',
+        'Maximum run time of a script in milliseconds, including waits for tools. Default 300000.',
       ),
-      cpuMs: aCount(rules.cpuMs, 'Milliseconds of processor time for a script. Default 5000.'),
-      toolConcurrency: aCount(rules.toolConcurrency, 'Tool calls of a script that run at once. Default 16.'),
-      resultBytes: aCount(rules.resultBytes, 'A longer result is cut. Default 32768.'),
+      cpuMs: aCount(rules.cpuMs, 'Maximum CPU time of a script in milliseconds. Default 5000.'),
+      toolConcurrency: aCount(
+        rules.toolConcurrency,
+        'How many tool calls a script may run at once. Default 16.',
+      ),
+      resultBytes: aCount(
+        rules.resultBytes,
+        'A result longer than this many bytes is truncated. Default 32768.',
+      ),
       descriptionBytes: aCount(
         rules.descriptionBytes,
-        'Past this size, tools are listed by name. Default 32768.',
+        'If the description for the model would exceed this many bytes, it lists tools by name only. Default 32768.',
       ),
     })
     .describe('Limits for each script.');
   return aSandbox(folder)
     .extend({ limits: limits.optional(), describe: describe.optional() })
-    .describe('What scripts get under "peerward mcp --scripts".');
+    .describe('The grants, limits and packages of the scripts that "peerward mcp --scripts" runs.');
 }

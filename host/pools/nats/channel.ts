@@ -119,7 +119,7 @@ export class Channel<Out extends ToWorker | ToHost, In> {
 
   #awaitProgress(): void {
     this.#ticksSinceProgress++;
-    if (this.#ticksSinceProgress >= Ticks.stuck) this.fault ??= 'took nothing that was sent to it';
+    if (this.#ticksSinceProgress >= Ticks.stuck) this.fault ??= 'stopped acknowledging messages';
     else if (this.#ticksSinceProgress % Ticks.resend === 0) this.resend();
   }
 

@@ -7,7 +7,13 @@ import { readOptions, type NatsPoolOptions } from './options.js';
 
 export type { NatsPoolOptions };
 
-/** A value for the `pool` option of one host, which connects it and closes it. */
+/**
+ * Returns a pool that sends a host's calls to `peerward worker` processes through a NATS broker.
+ * A pool serves one host, which connects it and closes it.
+ *
+ * @example
+ * const host = createHost({ pool: natsPool({ servers: 'nats://127.0.0.1:4222', key }) });
+ */
 export function natsPool(options: NatsPoolOptions): object {
   return new NatsPool(readOptions(options, 'natsPool'));
 }

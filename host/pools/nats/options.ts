@@ -16,37 +16,52 @@ import {
 } from '../../../shared/options.js';
 import { aKey, checkRequired } from '../../../shared/wire/arguments.js';
 
-/** The NATS client's own, and three of Node's that it passes on. */
+/** TLS settings for the connection to the broker. */
 export interface NatsTlsOptions {
+  /** The path of the CA certificate that signed the broker's certificate. */
   caFile?: string | undefined;
+  /** The path of the client certificate. */
   certFile?: string | undefined;
+  /** The path of the client certificate's private key. */
   keyFile?: string | undefined;
+  /** The CA certificate as PEM, instead of `caFile`. */
   ca?: string | Uint8Array | undefined;
+  /** The client certificate as PEM, instead of `certFile`. */
   cert?: string | Uint8Array | undefined;
+  /** The private key as PEM, instead of `keyFile`. */
   key?: string | Uint8Array | undefined;
-  /** For a server that has `handshake_first`. */
+  /** Starts TLS at once, for a broker configured with `handshake_first`. */
   handshakeFirst?: boolean | undefined;
+  /** The name to expect in the broker's certificate. */
   servername?: string | undefined;
+  /** The passphrase of the private key. */
   passphrase?: string | undefined;
+  /** If `false`, the broker's certificate is not verified. */
   rejectUnauthorized?: boolean | undefined;
 }
 
 export interface ClusterOptions {
-  /** Such as `nats://127.0.0.1:4222`. */
+  /** The broker's URL, such as `nats://127.0.0.1:4222`, or a list of URLs. A `tls://` URL requires TLS. */
   servers: string | readonly string[];
-  /** The cluster's 32 secret bytes. They are copied. */
+  /** The 32-byte key that all hosts and workers share. To decode a key file, use `Buffer.from(text.trim(), 'hex')`. */
   key: Uint8Array;
+  /** The user name for the broker. */
   user?: string | undefined;
+  /** That user's password. */
   pass?: string | undefined;
+  /** A token for the broker. */
   token?: string | undefined;
+  /** An authenticator from the NATS client, for other kinds of login. */
   authenticator?: ((nonce?: string) => unknown) | undefined;
+  /** TLS settings for the connection to the broker. */
   tls?: NatsTlsOptions | undefined;
   /** The text of a NATS `.creds` file. */
   creds?: string | undefined;
 }
 
+/** The options of `natsPool`. */
 export interface NatsPoolOptions extends ClusterOptions {
-  /** How long calls wait while there is no worker, before they get `ERR_BUSY`. Default 10,000. */
+  /** How long calls wait while no worker is connected, before they fail with `ERR_BUSY`. Default 10,000. */
   waitMs?: number | undefined;
 }
 
@@ -88,7 +103,7 @@ export const NATS_POOL_RULES: Rules<NatsPoolOptions> = {
   pass: aString,
   token: aString,
   authenticator: aFunction,
-  tls: { ...aRecord, expected: 'an object; to require TLS and no more, use a tls:// URL' },
+  tls: { ...aRecord, expected: 'an object; to require TLS with default settings, use a tls:// URL' },
   creds: aString,
   waitMs: anInteger(1, 86_400_000),
 };

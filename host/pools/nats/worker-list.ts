@@ -69,7 +69,7 @@ export class WorkerList {
 
   #fateOf({ lane, ticksUnanswered }: Session): string | undefined {
     if (!lane) return ticksUnanswered > Ticks.greeting ? 'did not answer' : undefined;
-    if (this.#outageTicks >= Ticks.outage) return 'was cut off with the broker';
+    if (this.#outageTicks >= Ticks.outage) return 'was lost when the connection to the broker failed';
     if (lane.channel.silence >= Ticks.workerGone) return 'stopped answering';
     return lane.fate;
   }

@@ -49,9 +49,9 @@ export class Access {
   constructor({ peers, clients }: GatewayAccess, subject: string) {
     for (const [name, peer] of Object.entries(peers)) {
       const loaded = PeerHandle.loadedOf(peer);
-      if (!loaded) throw refusal(subject, `the peer ${quote(name)} must be one that host.load() gave`);
+      if (!loaded) throw refusal(subject, `the peer ${quote(name)} must be one that host.load() returned`);
       if (!isId(name) || name.includes('.')) {
-        throw refusal(subject, `a peer's name has 1 to 256 bytes and no dot, unlike ${quote(name)}`);
+        throw refusal(subject, `a peer's name must have 1 to 256 bytes and no dot, but got ${quote(name)}`);
       }
       this.#peers.set(name, loaded);
     }
@@ -62,7 +62,8 @@ export class Access {
       checkComplete(client, CLIENT_RULES, ['key', 'operations'], where);
       const key = Buffer.from(client.key);
       const owner = owners.get(key.toString('hex'));
-      if (owner !== undefined) throw refusal(where, `it has the key of ${quote(owner)}; give each its own`);
+      if (owner !== undefined)
+        throw refusal(where, `it has the key of ${quote(owner)}; each client needs its own key`);
       owners.set(key.toString('hex'), name);
       this.#clients.set(name, { key, operations: this.#expand(client.operations, where) });
     }

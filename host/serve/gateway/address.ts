@@ -9,6 +9,7 @@ import { PeerwardError } from '../../../shared/errors.js';
 import { anInteger, aString, isRecord, quote, type Rule } from '../../../shared/options.js';
 import { MAX_SOCKET_PATH_BYTES } from '../unix-socket.js';
 
+/** A gateway's address: the path of a Unix socket, or a TCP port. `host` is `127.0.0.1` by default. */
 export type Address = { socket: string } | { port: number; host?: string };
 
 const LOOPBACK = '127.0.0.1';

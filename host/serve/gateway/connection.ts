@@ -149,7 +149,7 @@ export class Connection implements FrameHolder {
   applyAccess(access: Access): void {
     const peer = access.peerFor(this.route);
     if (!peer || !access.keyOf(this.route.client)?.equals(this.#key)) {
-      this.#withdraw('its client, key or permission is gone');
+      this.#withdraw('its client, key or permission was removed');
     } else if (profiles[peer.policy.profileOf(this.route.operation)] !== this.#session.profile) {
       this.#withdraw('the profile of its operation has changed');
     } else {
@@ -167,7 +167,7 @@ export class Connection implements FrameHolder {
     if (now - this.#closingSince > drainMs) {
       this.#endOverdue();
     } else if (unsentBytes > 0 && !isHolding && now - lastProgressAt > frameMs) {
-      this.destroy('it did not take its replies within limits.frameMs');
+      this.destroy('it did not read its replies within limits.frameMs');
     } else if (!this.#splitter || (this.#socket.isPaused() && !isHolding)) {
       return;
     } else if (this.#splitter.held > 0 && now - this.#frameAt > frameMs) {
@@ -183,7 +183,7 @@ export class Connection implements FrameHolder {
   #endOverdue(): void {
     if (this.#callsAborter.signal.aborted) return void this.#socket.destroy();
     if (!this.hasNoCalls)
-      this.#log({ event: 'connection-closed', message: 'its calls outlasted limits.drainMs' });
+      this.#log({ event: 'connection-closed', message: 'its calls did not finish within limits.drainMs' });
     this.#isDraining = true;
     this.#callsAborter.abort();
     this.#stopReading();

@@ -4,26 +4,27 @@
  */
 import { anInteger, checkOptions, overlay, type Rules } from '../../../shared/options.js';
 
+/** Limits on a gateway's connections. See docs/reference/gateway.md#limits for what happens at each limit. */
 export interface GatewayLimits {
-  /** Connections that have proved their key. Default 1,024. */
+  /** Maximum number of authenticated connections. Default 1,024. */
   connections?: number | undefined;
-  /** The part of those that one client may have. Default 256. */
+  /** Maximum number of connections for one client. Default 256. */
   clientConnections?: number | undefined;
-  /** Connections that have yet to prove a key. One more closes the oldest. Default 512. */
+  /** Maximum number of connections that are not yet authenticated. One more closes the oldest. Default 512. */
   handshakes?: number | undefined;
-  /** The time to prove a key. Default 5,000. */
+  /** How long a new connection has to authenticate. Default 5,000. */
   handshakeMs?: number | undefined;
-  /** How long a connection may have no call and no frame under way. Default 300,000. */
+  /** How long a connection may stay idle. Default 300,000. */
   idleMs?: number | undefined;
-  /** The time to send the rest of a frame, or to take the replies that wait. Default 30,000. */
+  /** How long a client has to finish sending a request, or to read waiting replies. Default 30,000. */
   frameMs?: number | undefined;
-  /** What has arrived of unfinished frames, over all connections. Default 256. */
+  /** Memory for partly received requests, across all connections. Default 256. */
   partialMb?: number | undefined;
-  /** Unanswered calls of one connection, at which it is no longer read. Default 256. */
+  /** The gateway stops reading a connection that has this many unanswered calls. Default 256. */
   inFlight?: number | undefined;
-  /** Unanswered requests and unsent replies of one connection, at which it is no longer read. Default 16. */
+  /** The gateway stops reading a connection whose pending requests and replies reach this size. Default 16. */
   bufferedMb?: number | undefined;
-  /** How long a connection that is being closed may take over its calls. Default 65,000. */
+  /** How long running calls have to finish when their connection is being closed. Default 65,000. */
   drainMs?: number | undefined;
 }
 

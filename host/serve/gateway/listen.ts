@@ -20,7 +20,7 @@ const ADVICE: Partial<Record<string, string>> = {
   EACCES: 'permission is denied; choose another address',
   EADDRNOTAVAIL: 'this machine has no such address',
   ENOTFOUND: 'there is no such host',
-  ENOENT: 'its folder does not exist; make it first',
+  ENOENT: 'its folder does not exist; create it first',
   ERR_WORKER_UNSUPPORTED_OPERATION: 'only the main thread can make a private socket file; use a port',
 };
 
@@ -46,7 +46,7 @@ async function clearStale(path: string): Promise<void> {
   const found = await lstat(path).catch(() => undefined);
   if (!found) return;
   if (!found.isSocket())
-    throw new Error('a file that is no socket is there; move it, or choose another path');
+    throw new Error('a file that is not a socket already has that path; move it, or choose another path');
   if (await isStale(path)) await rm(path, { force: true });
 }
 

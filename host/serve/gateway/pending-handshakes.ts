@@ -13,7 +13,7 @@ export type Accepted = Extract<ServerStep, { status: 'accepted' }>;
 
 const REFUSALS: Record<Extract<ServerStep, { status: 'refused' }>['reason'], string> = {
   unknown_client: 'there is no such client',
-  wrong_key: "it did not prove this client's key",
+  wrong_key: "it did not prove that it has this client's key",
   not_allowed: 'the client may not call this operation',
   no_operation: 'the peer has no such operation',
 };
@@ -51,7 +51,8 @@ export class PendingHandshakes {
       if (this.#waiting.size < handshakes) break;
       this.#reject(oldest, 'it was the oldest when limits.handshakes was reached');
     }
-    const late = (): void => this.#reject(socket, 'it proved no key within limits.handshakeMs');
+    const late = (): void =>
+      this.#reject(socket, 'it did not finish the handshake within limits.handshakeMs');
     this.#waiting.set(socket, setTimeout(late, handshakeMs));
 
     const handshake = new ServerHandshake(this.#authorizer);

@@ -127,7 +127,16 @@ class GatewayServer implements Gateway {
   }
 }
 
-/** Serves peers to other programs. Resolves once it is listening. */
+/**
+ * Starts a gateway, which lets other programs call peers over a Unix socket or TCP. Resolves once it is listening.
+ *
+ * @example
+ * const gateway = await serve({
+ *   listen: { port: 7400 },
+ *   peers: { pricing },
+ *   clients: { shop: { key, operations: ['pricing.quote'] } },
+ * });
+ */
 export async function serve(options: ServeOptions): Promise<Gateway> {
   checkComplete(options, SERVE_RULES, ['listen', 'peers', 'clients'], 'serve');
   return GatewayServer.start(options);

@@ -50,7 +50,7 @@ async function serve(
 ): Promise<void> {
   // A peer that cannot be loaded ends any wait at once.
   const failedLoad = opening.then(() => new Promise<never>(() => undefined));
-  const silence = `no whole bootstrap came within ${MAX_DEADLINE_MS} ms`;
+  const silence = `no complete bootstrap arrived within ${MAX_DEADLINE_MS} ms`;
   const bytes = await within(MAX_DEADLINE_MS, silence, Promise.race([reading, failedLoad]));
   const bootstrap = parseBootstrap(bytes, Date.now());
 

@@ -32,7 +32,7 @@ export async function acceptOne(path: string): Promise<Socket> {
     chmodSync(path, 0o600);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    const advice = 'give a path that is not in use, in a folder that exists and may be written';
+    const advice = 'use a path that is not in use, in a folder that exists and is writable';
     throw new PeerwardError('ERR_OPTIONS', `cannot listen on the socket (${code}); ${advice}`);
   }
   const [socket] = (await once(server, 'connection')) as [Socket];
@@ -42,7 +42,10 @@ export async function acceptOne(path: string): Promise<Socket> {
 export function send(socket: Socket, frame: Uint8Array): Promise<void> {
   return new Promise((resolve, reject) => {
     socket.write(frame, (error) => {
-      if (error) reject(new PeerwardError('ERR_CLOSED', 'the launcher left before it had the response'));
+      if (error)
+        reject(
+          new PeerwardError('ERR_CLOSED', 'the launcher closed the socket before the response was sent'),
+        );
       else resolve();
     });
   });

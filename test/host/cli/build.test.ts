@@ -44,7 +44,7 @@ test.each([...Object.keys(FILES), 'link.peer'])('does not overwrite the source f
   const before = readFileSync(join(cwd, name), 'utf8');
   const { code, stderr } = await peerward([...BUILD, name], { cwd });
   expect(code).toBe(2);
-  expect(stderr).toMatch(/source files.*give -o another name/);
+  expect(stderr).toMatch(/source files.*pass another name to -o/);
   expect(readFileSync(join(cwd, name), 'utf8')).toBe(before);
 });
 

@@ -18,7 +18,7 @@ test.each([
   [{ command: 'x', type: 'HTTP' }, 's.type: does not fit a server with a command; write stdio'],
   [{ command: 'x', headers: { a: 'hunter2' } }, 's.headers: is not for a server with a command'],
   [{ command: 'x', allowedTools: ['a'] }, 's.allowedTools: unknown field'],
-  [{ command: 'x', sandboxEnabled: true }, 'does not confine a server'],
+  [{ command: 'x', sandboxEnabled: true }, 'does not sandbox MCP servers'],
   [{ url: 'https://a.example', oauth: { clientSecret: 'hunter2' } }, 's.oauth: peerward cannot sign in'],
   [{ command: 'x', env: { KEY: { value: 'hunter2' } } }, 's.env.KEY: must be text'],
   [

@@ -55,7 +55,10 @@ class GatewayClient implements Client {
       if (this.#closing) throw new PeerwardError('ERR_CLOSED', 'the client is closed');
       if (options.signal?.aborted) throw abortError(options.signal);
       if (this.#unsettled >= DEFAULT_MAX_QUEUE) {
-        throw new PeerwardError('ERR_BUSY', `the client has ${DEFAULT_MAX_QUEUE} calls in hand; await some`);
+        throw new PeerwardError(
+          'ERR_BUSY',
+          `the client has ${DEFAULT_MAX_QUEUE} unfinished calls; await some before making more`,
+        );
       }
       const text = encodeValue(input, 'input', nodeBase64);
       const channel = this.#channels.get(name) ?? this.#open(name);
@@ -97,8 +100,12 @@ function addressFrom(given: Address | string | number): Address {
 }
 
 /**
- * Gives a client of the gateway at `address`, at once: each operation's connection is opened by its first call.
- * As text, an address is a socket's path, a port or `host:port`.
+ * Returns a client for the gateway at `address`. The client connects when you make the first call.
+ * A string address is a socket's path, a port or `host:port`.
+ *
+ * @example
+ * const client = connect('./peerward.sock', { client: 'shop', key });
+ * const { value } = await client.call('pricing.quote', { cents: 1250 });
  */
 export function connect(address: Address | string | number, options: ConnectOptions): Client {
   const parsed = addressFrom(address);

@@ -13,7 +13,7 @@ import { RECOVERY_REFS } from '../reconnect.js';
 const MEANINGS: Partial<Record<FailureCode, [ErrorCode, string]>> = {
   unsupported_operation: ['ERR_NO_OPERATION', 'the peer has no such operation'],
   policy_rejected: ['ERR_DENIED', 'the gateway did not admit the call'],
-  resource_limit: ['ERR_LIMIT', 'the call passed a limit on time, memory or size'],
+  resource_limit: ['ERR_LIMIT', 'the call exceeded a limit on time, memory or size'],
 };
 
 const SYSTEM_ADVICE: Record<string, string> = {

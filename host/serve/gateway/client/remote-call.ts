@@ -68,7 +68,7 @@ export class RemoteCall {
   #timeOut(timeoutMs: number): void {
     const message = this.requestId
       ? `the gateway did not answer within ${timeoutMs} ms; the call ${this.requestId} may still run`
-      : `the call could not be sent within ${timeoutMs} ms, and did not run; the gateway is busy or out of reach`;
+      : `the call could not be sent within ${timeoutMs} ms, and did not run; the gateway is busy or unreachable`;
     this.fail(new PeerwardError('ERR_TIMEOUT', message));
   }
 

@@ -29,7 +29,7 @@ const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 
 function describeStartFailure(command: string, { code }: NodeJS.ErrnoException): string {
   if (code === 'ENOENT')
-    return `its command ${quote(command)} was not found; install it, or give its whole path`;
+    return `its command ${quote(command)} was not found; install it, or use its absolute path`;
   return `its command ${quote(command)} could not be run (${code})`;
 }
 

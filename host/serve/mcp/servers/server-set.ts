@@ -21,7 +21,8 @@ const STARTED_BY = 'PEERWARD_STARTED_BY';
 
 const EVERY_TOOL = '*';
 
-const NO_APPROVAL = 'a script calls a tool without asking, so name those that it may use in includeTools';
+const NO_APPROVAL =
+  'scripts call tools without asking for approval, so list the tools that they may use in includeTools';
 
 /** The fields of other clients that a user may be counting on. */
 const WITHOUT_EFFECT = {

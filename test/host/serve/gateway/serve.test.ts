@@ -214,7 +214,7 @@ describe('update', () => {
       [allowing('tools'), '"<peer>.*"'],
       [{ clients: { app: { key: 'text', operations: [] } } }, '32 bytes'],
       [{ clients: { app: { key } } }, 'operations is missing'],
-      [{ clients: { ...access.clients, twin: { key, operations: [] } } }, 'give each its own'],
+      [{ clients: { ...access.clients, twin: { key, operations: [] } } }, 'each client needs its own key'],
       [{ peers: { tools: {} } }, 'host.load()'],
       [{ clients: {}, limits: { inFlight: 0 } }, 'inFlight must be'],
     ]) {
