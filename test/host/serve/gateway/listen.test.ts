@@ -46,7 +46,7 @@ test.each(['127.0.0.1', 'localhost', 'LocalHost', '::1'])(
 
 test('a file that is no socket is kept', async () => {
   const socket = join(folderWith({ 'notes.txt': 'mine' }), 'notes.txt');
-  expect(await refusalOf({ socket })).toContain('no socket');
+  expect(await refusalOf({ socket })).toContain('not a socket');
   expect(readFileSync(socket, 'utf8')).toBe('mine');
 });
 
