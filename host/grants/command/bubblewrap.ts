@@ -6,11 +6,13 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { messageOf } from '../../../shared/errors.js';
 import { exactEnvironment } from '../../support/child-environment.js';
+import { withoutInheritedFiles } from './inherited-files.js';
 import { systemMounts } from './mounts.js';
 import { cannotApply } from './options.js';
 import { capture } from './output.js';
 import { watchScratchSpace } from './scratch-space.js';
-import { notStarted, supervise, type Ending, type Launch } from './supervise.js';
+import { NOT_STARTED, notStarted, supervise, type Ending, type Launch } from './supervise.js';
+import { etcMounts, passwdWithHome } from './system-settings.js';
 
 export interface Bubblewrap {
   path: string;
@@ -26,6 +28,11 @@ export interface Sandbox {
 
 const OPTIONS_FD = 3;
 const STATUS_FD = 4;
+const PASSWD_FD = 5;
+
+const DEFAULT_HOME = '/tmp';
+
+const APPARMOR_HELP = 'docs/reference/command-grant.md#ubuntu-and-apparmor';
 
 const TRIAL: Launch = { program: '/bin/sh', args: ['-c', ''], cwd: '/', env: {}, timeoutMs: 20_000 };
 
@@ -39,12 +46,13 @@ function optionsFor({ mounts, hasNetwork }: Sandbox, { cwd, env }: Launch): stri
     ['--die-with-parent'],
     ['--cap-drop', 'ALL'],
     ['--json-status-fd', String(STATUS_FD)],
+    ['--ro-bind-data', String(PASSWD_FD), '/etc/passwd'],
     mounts,
     // Both are in memory, with no limit on their size. The devices and /dev/shm are mounts of their own.
     ['--remount-ro', '/dev'],
     ['--remount-ro', '/'],
     ['--chdir', cwd],
-    ...Object.entries({ HOME: '/tmp', ...env }).map(([name, value]) => ['--setenv', name, value]),
+    ...Object.entries({ HOME: DEFAULT_HOME, ...env }).map(([name, value]) => ['--setenv', name, value]),
   ].flat();
 }
 
@@ -74,13 +82,15 @@ export async function runConfined(sandbox: Sandbox, launch: Launch): Promise<End
       cwd: '/',
       env: exactEnvironment({}),
       detached: true,
-      stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
+      stdio: withoutInheritedFiles(['ignore', 'pipe', 'pipe', 'pipe', 'pipe', 'pipe']),
     },
   );
   if (child.pid === undefined) return supervise(child, launch);
   const options = child.stdio[OPTIONS_FD] as Writable;
   // If bubblewrap ends without reading them, its own message says why.
   options.on('error', () => {}).end(optionsFor(sandbox, launch).join('\0') + '\0');
+  const passwd = child.stdio.at(PASSWD_FD) as Writable;
+  passwd.on('error', () => {}).end(passwdWithHome(launch.env.HOME ?? DEFAULT_HOME));
   const status = capture(child.stdio[STATUS_FD] as Readable);
 
   const ending = await (sandbox.bwrap.hasSizeOption
@@ -93,17 +103,18 @@ export async function runConfined(sandbox: Sandbox, launch: Launch): Promise<End
 
 /** Confines a command that does nothing, and says what went wrong, if anything. */
 function tryBubblewrap(bwrap: Bubblewrap): Promise<string | undefined> {
-  const sandbox = { bwrap, mounts: systemMounts(bwrap.hasSizeOption).flat(), hasNetwork: false };
+  const mounts = [...systemMounts(bwrap.hasSizeOption), ...etcMounts()].flat();
+  const sandbox = { bwrap, mounts, hasNetwork: false };
   return runConfined(sandbox, TRIAL).then(
-    ({ code, signal }) => (code === 0 ? undefined : `a trial ended with ${signal ?? code}`),
-    messageOf,
+    ({ code, signal }) => (code === 0 ? undefined : `A test command ended with ${signal ?? code}`),
+    (error: unknown) => messageOf(error).replace(NOT_STARTED, ''),
   );
 }
 
 /** A bubblewrap that has just confined a command. */
 export async function workingBubblewrap(path: string | undefined): Promise<Bubblewrap> {
   if (path === undefined) {
-    throw cannotApply('bubblewrap (bwrap) is not on PATH; install it, on Linux, or say confine: false');
+    throw cannotApply('bubblewrap (bwrap) is not on PATH; install it (Linux only), or set confine: false');
   }
   const bwrap = { path, hasSizeOption: true };
   let problem = await tryBubblewrap(bwrap);
@@ -112,5 +123,7 @@ export async function workingBubblewrap(path: string | undefined): Promise<Bubbl
     problem = await tryBubblewrap(bwrap);
   }
   if (problem === undefined) return bwrap;
-  throw cannotApply(`bubblewrap does not work; allow user namespaces, or say confine: false (${problem})`);
+  // AppArmor's refusal has many wordings, so every failure gets the link. It comes first, since a long message is cut.
+  const advice = `allow user namespaces (for Ubuntu, see ${APPARMOR_HELP}) or set confine: false`;
+  throw cannotApply(`bubblewrap does not work; ${advice}. ${problem}`);
 }

@@ -8,6 +8,7 @@ import { isInside } from '../../support/paths.js';
 import { cannotApply } from './options.js';
 import type { Program } from './programs.js';
 import { scratchMounts } from './scratch-space.js';
+import { etcMounts, usrMounts, type Mount } from './system-settings.js';
 
 export interface View {
   root: string;
@@ -17,36 +18,12 @@ export interface View {
   programs: readonly Program[];
 }
 
-/** An option, whose last word is the path inside the sandbox. */
-type Mount = string[];
-
 const CODE_FOLDERS = ['bin', 'sbin', 'lib', 'lib32', 'lib64', 'libexec', 'include', 'share'];
 
-/** By name, since /etc also holds keys and passwords. */
-const PUBLIC_SETTINGS = [
-  'alternatives',
-  'ca-certificates',
-  'group',
-  'hosts',
-  'ld.so.cache',
-  'localtime',
-  'nsswitch.conf',
-  'os-release',
-  'passwd',
-  'pki/ca-trust',
-  'pki/tls/certs',
-  'protocols',
-  'resolv.conf',
-  'services',
-  'ssl/cert.pem',
-  'ssl/certs',
-];
-
 /** Not all of /usr: containers often keep the application, and its secrets, in /usr/src. */
-const SYSTEM = [
-  ...['/', '/usr', '/usr/local'].flatMap((prefix) => CODE_FOLDERS.map((name) => join(prefix, name))),
-  ...PUBLIC_SETTINGS.map((name) => join('/etc', name)),
-];
+const SYSTEM = ['/', '/usr', '/usr/local'].flatMap((prefix) =>
+  CODE_FOLDERS.map((name) => join(prefix, name)),
+);
 
 export function systemMounts(hasSizeOption: boolean): Mount[] {
   return [
@@ -59,8 +36,8 @@ export function systemMounts(hasSizeOption: boolean): Mount[] {
   ];
 }
 
-function programMounts({ root, readOnly, programs }: View): Mount[] {
-  const shown = [...SYSTEM, root, ...readOnly.keys()];
+function programMounts(programs: readonly Program[], alreadyShown: readonly string[]): Mount[] {
+  const shown = [...alreadyShown];
   const isHidden = (path: string): boolean => !shown.some((folder) => isInside(folder, path));
   const mounts: Mount[] = [];
   for (const { installation } of programs) {
@@ -77,7 +54,9 @@ function programMounts({ root, readOnly, programs }: View): Mount[] {
   return mounts;
 }
 
-function gitMounts(root: string): Mount[] {
+/** Keeps `.git` read-only in a writable root. */
+export function gitMounts({ root, write }: View): Mount[] {
+  if (!write) return [];
   const git = join(root, '.git');
   const stats = lstatSync(git, { throwIfNoEntry: false });
   // A command may have made the link, and mounting it would show whatever it leads to.
@@ -89,19 +68,32 @@ function gitMounts(root: string): Mount[] {
   return stats ? [['--ro-bind', git, git]] : [];
 }
 
-function depthOf(mount: Mount): number {
-  return (mount.at(-1) ?? '').split('/').filter(Boolean).length;
+function pathOf(mount: Mount): string {
+  return mount.at(-1) ?? '';
 }
 
-/** Outer paths come first, so that none covers one inside it. */
-export function mountOptions(view: View, hasSizeOption: boolean): string[] {
+function depthOf(mount: Mount): number {
+  return pathOf(mount).split('/').filter(Boolean).length;
+}
+
+/** Looks at the system's settings as they are now. `git` is the result of `gitMounts`. */
+export function mountOptions(view: View, git: readonly Mount[], hasSizeOption: boolean): string[] {
   const { root, write, readOnly } = view;
+  const granted = [root, ...readOnly.keys()];
+  // A folder that the application granted is shown whole.
+  const settings = [...etcMounts(), ...usrMounts()].filter(
+    (mount) => !granted.some((folder) => isInside(folder, pathOf(mount))),
+  );
   const mounts = [
     ...systemMounts(hasSizeOption),
+    ...settings,
     ...Array.from(readOnly, ([path, real]) => ['--ro-bind', real, path]),
-    ...programMounts(view),
+    ...programMounts(view.programs, [...SYSTEM, ...granted, ...settings.map(pathOf)]),
     [write ? '--bind' : '--ro-bind', root, root],
-    ...(write ? gitMounts(root) : []),
+    ...git,
   ];
-  return mounts.sort((one, other) => depthOf(one) - depthOf(other)).flat();
+  // Outer paths come first, so that none covers one inside it.
+  mounts.sort((one, other) => depthOf(one) - depthOf(other));
+  const covers = settings.filter(([option]) => option === '--tmpfs');
+  return [...mounts, ...covers.map((cover) => ['--remount-ro', pathOf(cover)])].flat();
 }

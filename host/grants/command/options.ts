@@ -15,27 +15,31 @@ import {
 import { aRoot } from '../confined-path.js';
 import { ANY_TEXT, listOf, mapOf, optional, readOptions, TEXT, type OptionTable } from '../options.js';
 
+/** A program that a peer may run, and the arguments that it may pass. */
 export interface CommandAllowance {
-  /** A name on the host's PATH, or a path. The peer gives the same text. */
+  /** A name on `PATH`, or a path. The peer must spell it the same way. */
   command: string;
-  /** Each argument must match one of these, where `*` stands for any text. Without it, any arguments. */
+  /** Each argument must match one of these patterns, where `*` matches any text. Default: any arguments. */
   args?: readonly string[] | undefined;
 }
 
+/** The options of `processGrant`. */
 export interface ProcessGrantOptions {
+  /** The programs that a peer may run. A plain string allows any arguments. */
   allow: readonly (string | CommandAllowance)[];
   /** The folder that commands run in. A relative path starts at the working directory. */
   root: string | URL;
   /** Whether commands may change the root. Default false. */
   write?: boolean | undefined;
-  /** Hosts that a peer may request. A command that requests one gets the host's whole network. */
+  /** Hosts that a peer may request. This is not a firewall: a command that requests one can connect anywhere. */
   egress?: readonly string[] | undefined;
+  /** Environment variables. Commands inherit none from your process. */
   env?: Readonly<Record<string, string>> | undefined;
-  /** Variables whose values are redacted. */
+  /** Environment variables whose values are redacted from output, logs and errors. */
   secrets?: Readonly<Record<string, string>> | undefined;
-  /** More folders that a tool needs to read. */
+  /** More folders that commands may read, such as a toolchain in `/opt`. */
   readOnly?: readonly string[] | undefined;
-  /** The longest that one command may run. Default 60,000. */
+  /** The timeout of one command, in milliseconds. Default 60,000. */
   timeoutMs?: number | undefined;
   /** How many commands may run at once. Default 8. */
   maxProcesses?: number | undefined;
@@ -101,7 +105,14 @@ export const COMMAND_OPTIONS: OptionTable<Required<ProcessGrantOptions>> = {
   },
   root: { ...aRoot, config: { type: 'path', description: 'The folder that a command sees.' } },
   write: optional(aBoolean, false, 'Whether a command may change the root. Default false.'),
-  egress: optional(someHosts, [], listOf(TEXT, 'Hosts that a command may ask for. Default: no network.')),
+  egress: optional(
+    someHosts,
+    [],
+    listOf(
+      TEXT,
+      'Hosts that a command may request. Requesting one opens the whole network. Default: no network.',
+    ),
+  ),
   env: optional(someVariables, {}, mapOf(ANY_TEXT, 'Environment variables that are not secret.')),
   secrets: optional(
     someVariables,

@@ -8,14 +8,17 @@ import { matcherOf } from '../../support/wildcard.js';
 import { readFields } from '../options.js';
 import { aDuration, aName, aSystemText, someHosts, type Settings } from './options.js';
 
+/** What a peer passes to `run`. */
 export interface CommandRequest {
+  /** The program, spelled as in the grant's `allow`. */
   command: string;
+  /** The arguments. No shell interprets them. */
   args?: readonly string[] | undefined;
   /** A folder inside the root. The default is the root. */
   cwd?: string | undefined;
   /** At most the grant's `timeoutMs`, which is the default. */
   timeout_ms?: number | undefined;
-  /** Without one, the command has no network. */
+  /** Hosts from the grant's `egress`. If there are none, the command has no network. */
   requested_egress_hosts?: readonly string[] | undefined;
 }
 
@@ -47,7 +50,7 @@ function checkAllowed(command: string, args: readonly string[], allow: Settings[
   const entries = allow.filter((entry) => entry.command === command);
   if (entries.length === 0) {
     const advice = /\s/.test(command)
-      ? 'there is no shell, so give its arguments in args'
+      ? 'there is no shell, so pass its arguments in args'
       : suggest(command, [...new Set(allow.map((entry) => entry.command))]);
     throw new PeerwardError('ERR_DENIED', `the command ${quote(command)} is not granted; ${advice}`);
   }
@@ -72,6 +75,10 @@ export function readRequest(
     throw new PeerwardError('ERR_LIMIT', `timeout_ms is over the ${granted.timeoutMs} ms that were granted`);
   }
   const refused = hosts.find((host) => !granted.egress.includes(host.toLowerCase()));
-  if (refused) throw new PeerwardError('ERR_DENIED', `egress to ${quote(refused)} is not granted`);
+  if (refused)
+    throw new PeerwardError(
+      'ERR_DENIED',
+      `egress to ${quote(refused)} is not granted; add it to the grant's egress`,
+    );
   return { command, args: [...args], cwd, timeoutMs, hasNetwork: hosts.length > 0 };
 }

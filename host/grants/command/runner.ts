@@ -12,11 +12,12 @@ import type { Reach } from '../../core/seams/grant-traits.js';
 import { absoluteRoot, confine, realRoot, systemProblem } from '../confined-path.js';
 import { withFolderMutex } from '../folder-mutex.js';
 import { runConfined, workingBubblewrap, type Bubblewrap } from './bubblewrap.js';
-import { mountOptions, type View } from './mounts.js';
+import { gitMounts, mountOptions, type View } from './mounts.js';
 import { cannotApply, type Settings } from './options.js';
 import { locate, searchPath, withInterpreters, type Program } from './programs.js';
 import { readRequest } from './request.js';
 import { runUnconfined, type Ending } from './supervise.js';
+import type { Mount } from './system-settings.js';
 
 interface Prepared {
   view: View;
@@ -54,7 +55,7 @@ export class CommandRunner {
   readonly #programs: Map<string, Program | undefined>;
   readonly #bwrap = locate('bwrap');
   #prepared: Prepared | undefined;
-  #mounts: string[] = [];
+  #gitMounts: Mount[] = [];
   #running = 0;
 
   /** Every name is resolved here, so a later change of PATH or working directory changes nothing. */
@@ -71,11 +72,14 @@ export class CommandRunner {
     const named = { commands: [...this.#programs.keys()], secrets: Object.keys(secrets) };
     if (!isConfined) return { hosts: ['*'], folders: [{ path: '/', write: true }], ...named };
     const readOnly = this.#readOnly.map((path) => ({ path, write: false }));
-    return { hosts: [...egress], folders: [{ path: this.#root, write }, ...readOnly], ...named };
+    // A command that may request one host can connect to any.
+    const hosts = egress.length > 0 ? [...egress, '*'] : [];
+    return { hosts, folders: [{ path: this.#root, write }, ...readOnly], ...named };
   }
 
   async prepare(): Promise<Prepared> {
-    if (process.platform === 'win32') throw cannotApply('commands need process groups, which Windows lacks');
+    if (process.platform === 'win32')
+      throw cannotApply('commands cannot run on Windows, which has no process groups');
     const { write, confine: isConfined } = this.#settings;
     const root = await realRoot(this.#root);
     const programs = [...this.#programs.keys()].flatMap((name) => withInterpreters(this.#program(name)));
@@ -93,7 +97,7 @@ export class CommandRunner {
     const view = this.#prepared?.view ?? { root, write, readOnly, programs };
     if (!isConfined) return (this.#prepared = { view, bwrap: undefined });
     const bwrap = this.#prepared?.bwrap ?? (await workingBubblewrap(this.#bwrap?.path));
-    this.#refreshMounts(view, bwrap);
+    this.#refreshGitMounts(view);
     return (this.#prepared = { view, bwrap });
   }
 
@@ -125,19 +129,20 @@ export class CommandRunner {
         `at most ${maxProcesses} commands run at once; wait for one to end`,
       );
     }
-    if (bwrap) this.#refreshMounts(view, bwrap);
+    if (bwrap) this.#refreshGitMounts(view);
     this.#running++;
     try {
       if (!bwrap) return await runUnconfined(launch);
-      return await runConfined({ bwrap, mounts: this.#mounts, hasNetwork }, launch);
+      const mounts = mountOptions(view, this.#gitMounts, bwrap.hasSizeOption);
+      return await runConfined({ bwrap, mounts, hasNetwork }, launch);
     } finally {
       this.#running--;
     }
   }
 
   /** Does nothing while a command runs: it could replace a new `.git` with a link between the check and the mount. */
-  #refreshMounts(view: View, { hasSizeOption }: Bubblewrap): void {
-    if (this.#running === 0) this.#mounts = mountOptions(view, hasSizeOption);
+  #refreshGitMounts(view: View): void {
+    if (this.#running === 0) this.#gitMounts = gitMounts(view);
   }
 
   #program(command: string): Program {
@@ -145,7 +150,7 @@ export class CommandRunner {
     if (program) return program;
     const advice = /\s/.test(command)
       ? 'list it as { command, args }'
-      : 'install it, or give its path from the working directory';
+      : 'install it, or pass its path, relative to the working directory';
     throw cannotApply(`no executable ${quote(command)} was found; ${advice}`);
   }
 }

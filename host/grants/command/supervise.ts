@@ -30,8 +30,10 @@ export interface Ending {
 /** How long the pipes may stay open after the command has ended. A process that left the group can hold them. */
 const DRAIN_MS = 250;
 
+export const NOT_STARTED = 'the command could not be started: ';
+
 export function notStarted(problem: string, cause?: unknown): PeerwardError {
-  return new PeerwardError('ERR_OPTIONS', `the command could not be started: ${problem}`, { cause });
+  return new PeerwardError('ERR_OPTIONS', NOT_STARTED + problem, { cause });
 }
 
 function killGroup(leader: number): void {

@@ -315,9 +315,24 @@ describe('the load fails', () => {
     await load({ allow: ['/bin/sh'], confine: false });
   });
 
-  test('with a bubblewrap that does not work', async () => {
-    usePath(programsIn({ bwrap: '#!/bin/sh\necho "bwrap: no namespaces" >&2; exit 1' }));
-    expect(await refusal({ allow: ['/bin/sh'] })).toMatch(/does not work.*no namespaces/);
+  test.each([
+    'setting up uid map: Permission denied',
+    'loopback: Failed RTM_NEWADDR: Operation not permitted',
+    'Creating new namespace failed: Permission denied',
+    'No permissions to create a new namespace, likely because the kernel does not allow non-privileged user namespaces. See <https://deb.li/bubblewrap> or <file:///usr/share/doc/bubblewrap/README.Debian.gz>.',
+  ])('with a link to the manual, if bubblewrap says "%s"', async (wording) => {
+    usePath(programsIn({ bwrap: `#!/bin/sh\necho "bwrap: ${wording}" >&2; exit 1` }));
+    const message = await refusal({ allow: ['/bin/sh'] });
+    expect(message).toContain(wording.slice(0, 60));
+    expect(message).toContain('docs/reference/command-grant.md#ubuntu-and-apparmor');
+    expect(readFileSync('docs/reference/command-grant.md', 'utf8')).toContain('# Ubuntu and AppArmor\n');
+  });
+
+  test('and doctor shows the same link', async () => {
+    const folder = programsIn({ bwrap: '#!/bin/sh\necho "bwrap: setting up uid map" >&2; exit 1' });
+    usePath(`${folder}:${process.env.PATH}`);
+    const { stdout } = await peerward(['doctor']);
+    expect(stdout).toMatch(/MISSING +bubblewrap .*command-grant\.md#ubuntu-and-apparmor.*uid map/);
   });
 
   test.each([
@@ -360,7 +375,8 @@ test('the reach is stated, and is everything without confinement', () => {
     { path: root, write: true },
     { path: '/opt', write: false },
   ];
-  expect(reachOf(grant)).toEqual({ hosts: ['example.com'], folders, ...named });
+  expect(reachOf(grant)).toEqual({ hosts: ['example.com', '*'], folders, ...named });
+  expect(reachOf(granted().grant).hosts).toEqual([]);
   const everything = { hosts: ['*'], folders: [{ path: '/', write: true }], ...named };
   expect(reachOf(granted({ ...options, confine: false }).grant)).toEqual(everything);
 });
