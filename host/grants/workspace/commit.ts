@@ -6,11 +6,13 @@ import type { Stats } from 'node:fs';
 import { lstat, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { PeerwardError } from '../../../shared/errors.js';
+import { quote } from '../../../shared/options.js';
 import { isClaim, lockFolder, type LockOutcome } from '../../support/files/folder-lock.js';
 import { stageFile } from '../../support/files/write-file.js';
 import { STAGING_FOLDER, systemProblem } from '../confined-path.js';
 import {
   closeJournal,
+  contentOf,
   needsRecovery,
   readJournal,
   rollBack,
@@ -49,6 +51,14 @@ async function missingFolders(root: string, steps: readonly Step[]): Promise<str
   return [...missing].sort();
 }
 
+/** Editors and other programs do not take the lock, and flushing the staged files can take seconds. */
+async function checkUnchanged(root: string, { path, before }: Step): Promise<void> {
+  const content = await contentOf(join(root, path), before?.bytes.length ?? 0);
+  if (before ? content?.equals(before.bytes) : content === null) return;
+  const problem = `another program changed ${quote(path)} during the patch, so the patch is not applied`;
+  throw new PeerwardError('ERR_BUSY', `${problem}; read the file again and retry`);
+}
+
 async function carryOut(root: string, steps: readonly Step[]): Promise<void> {
   for (const [index, { before, after }] of steps.entries()) {
     if (after) await stage(stagedFile(root, 'new', index), after);
@@ -61,9 +71,13 @@ async function carryOut(root: string, steps: readonly Step[]): Promise<void> {
   }
   const files = steps.map(({ path, before, after }) => ({ path, existed: !!before, after: hashOf(after) }));
   const journal: Journal = { files, folders: await missingFolders(root, steps) };
+  // Without a journal there is nothing to roll back, so a file that was deleted meanwhile stays deleted.
+  for (const step of steps) await checkUnchanged(root, step);
   await writeJournal(root, journal);
   for (const folder of journal.folders) await mkdir(join(root, folder));
-  for (const [index, { path, after }] of steps.entries()) {
+  for (const [index, step] of steps.entries()) {
+    const { path, after } = step;
+    await checkUnchanged(root, step);
     await (after ? rename(stagedFile(root, 'new', index), join(root, path)) : rm(join(root, path)));
   }
   await closeJournal(root, journal);

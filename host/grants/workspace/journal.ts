@@ -20,7 +20,7 @@ const VERSION = 2;
 /** Version 1 has no `writtenIn`. */
 const UNBOUND_VERSION = 1;
 
-const HOW_TO_RECOVER = 'run "peerward patch --recover" in the root, or give applyPatch the option recover';
+const HOW_TO_RECOVER = 'run "peerward patch --recover" in the root, or pass recover: true to applyPatch';
 
 /** Room for two paths of each file, escaped, and the folders made for them. */
 const MAX_JOURNAL_BYTES = MAX_FILES * MAX_PATH_BYTES * 16;
@@ -114,7 +114,7 @@ async function namesOnlyRealPaths(root: string, { files, folders }: Journal): Pr
 }
 
 /** `null` if there is nothing, and `undefined` if there is no regular file of that size. */
-async function contentOf(file: string, maxBytes: number): Promise<Buffer | null | undefined> {
+export async function contentOf(file: string, maxBytes: number): Promise<Buffer | null | undefined> {
   const stats = await lstat(file).catch((error: Error) => (isMissing(error) ? null : Promise.reject(error)));
   if (!stats) return null;
   return stats.isFile() && stats.size <= maxBytes ? readFile(file) : undefined;

@@ -269,3 +269,18 @@ describe('a journal', () => {
     expect(treeOf(join(top, 'outside'))).toEqual({ file: 'kept' });
   });
 });
+
+test.each([
+  ['a.txt', { matching: 'writeFile .*new-', at: 1 }],
+  ['old/b.txt', { matching: 'rename .*new-', at: 1 }],
+  ['c.txt', { matching: 'rename .*new-', at: 1 }],
+  ['d.txt', { matching: 'rename .*new-', at: 1 }],
+])(
+  "another program's write to %s during a patch is kept, and the patch is not applied",
+  async (edited, when) => {
+    const root = folderWith(FILES);
+    const printed = await text(start({ root, edited, ...when }).stdout);
+    expect(printed).toContain(`ERR_BUSY: another program changed "${edited}"`);
+    expect(treeOf(root)).toEqual({ ...BEFORE, [edited]: 'edited\n' });
+  },
+);
