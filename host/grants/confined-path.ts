@@ -32,7 +32,7 @@ export const aRoot: Rule = {
 
 export const aPathInRoot: Rule = {
   accepts: (value) => typeof value === 'string',
-  expected: 'a path that starts at the root',
+  expected: 'a path relative to the root',
 };
 
 export function isReserved(name: string): boolean {
@@ -81,10 +81,11 @@ function checkSpelling(path: string): void {
   if (Buffer.byteLength(path) > MAX_PATH_BYTES) {
     throw new PeerwardError('ERR_LIMIT', `the path ${quote(path)} is longer than ${MAX_PATH_BYTES} bytes`);
   }
-  if (/[\0\p{Surrogate}]/u.test(path)) throw denied(path, 'holds a character that no name can hold');
-  if (win32.parse(path).root !== '') throw denied(path, 'is absolute; give one that starts at the root');
+  if (/[\0\p{Surrogate}]/u.test(path))
+    throw denied(path, 'contains a character that is not allowed in file names');
+  if (win32.parse(path).root !== '') throw denied(path, 'is absolute; use a path relative to the root');
   const names = path.split(/[/\\]/);
-  if (names.includes('..')) throw denied(path, 'holds ".."; give one that leads straight from the root');
+  if (names.includes('..')) throw denied(path, 'contains ".."; use a path relative to the root without it');
   if (names.some(isReserved)) throw denied(path, `is under ${RESERVED_NAMES}, which are never granted`);
 }
 

@@ -23,7 +23,14 @@ export type { CommandRequest } from './command/request.js';
 export { fetchGrant, type FetchGrant } from './fetch/grant.js';
 export type { FetchAllowance, FetchGrantOptions, FetchHeader } from './fetch/options.js';
 
-/** What a built-in grant can reach. For any other grant it returns `undefined`. */
+/**
+ * Returns the hosts, folders, commands and secret names that a built-in grant can reach, or `undefined` for any
+ * other grant.
+ *
+ * ```js
+ * reachOf(fetchGrant({ allow: ['api.example.com'] })).hosts; // ['https://api.example.com']
+ * ```
+ */
 export function reachOf(grant: object): Reach | undefined {
   return structuredClone(traitsOf(grant)?.reach);
 }

@@ -39,7 +39,7 @@ function bind(object: object, name: unknown): GrantedMethod['run'] {
 
 /**
  * Grants these methods of an object or class instance, and nothing else of it. Each is called on the object, with the
- * peer's own arguments. If a grant returns the result, or gives it to a callback, the peer gets a handle.
+ * peer's own arguments. If a grant returns the result, or passes it to a callback, the peer gets a handle.
  *
  * ```js
  * await host.load('./plugin.js', { grants: { kv: methods(store, ['get', 'set']) } });
@@ -61,7 +61,7 @@ export function methods<Owner extends object, const Name extends MethodNames<Own
 }
 
 /**
- * Inside a granted method, gives what a plain grant gets as its second argument. It works after an `await` too.
+ * Inside a granted method, returns what a plain grant gets as its second argument. It works after an `await` too.
  *
  * ```js
  * async get(key) { return this.#rows.get(`${grantContext().context.tenant}/${key}`); }

@@ -12,14 +12,14 @@ import { readText } from '../support/documents/read-text.js';
 import { MAX_SECRET_BYTES, OWNER_ONLY } from '../support/files/key-file.js';
 import { createFile } from '../support/files/write-file.js';
 
-/** PEM as text or bytes, the path or URL of a file that holds it, or a key of `node:crypto`. */
+/** An Ed25519 key: PEM text or bytes, the path or URL of a PEM file, or a `KeyObject`. */
 export type KeySource = string | URL | Uint8Array | KeyObject;
 
 const PEM_START = '-----BEGIN ';
 /** A key as hex, or as PEM without its header. If it were treated as a path, the error would quote it. */
 const BARE_KEY = /^(?:[\da-fA-F]{64}|MC[\w+/]{58,62}=*)$/;
 const MAKE_ONE = 'make one with "peerward keygen --signing -o <file>"';
-const GIVE_PUBLIC = 'give the .pub file of the key that signed it';
+const GIVE_PUBLIC = 'pass the .pub file of the key that signed it';
 
 export const aKeySource: Rule = {
   accepts: (value) =>
@@ -50,7 +50,10 @@ async function parse(source: KeySource, advice: string): Promise<{ key: KeyObjec
   try {
     return { key: (pem.includes('PRIVATE KEY') ? createPrivateKey : createPublicKey)(pem.trim()), subject };
   } catch {
-    throw new PeerwardError('ERR_OPTIONS', `${subject} is not a key in PEM, with no passphrase; ${advice}`);
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      `${subject} is not a key in PEM format, or has a passphrase; ${advice}`,
+    );
   }
 }
 

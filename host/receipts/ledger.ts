@@ -21,22 +21,25 @@ import { Layout } from './store/layout.js';
 import { restrictPrivateFolders } from './store/private-folders.js';
 import { Writer } from './store/writer.js';
 
+/** The options of `openLedger`. */
 export interface LedgerOptions {
-  /** The private key that signs it. */
+  /** The Ed25519 private key that signs the ledger. `peerward keygen --signing` creates one. */
   key: KeySource;
-  /** Which calls are recorded for replay, payloads and all. Default: none. */
+  /** Which calls to record for replay. Recordings contain inputs, outputs and secrets. Default `'none'`. */
   record?: RecordMode | undefined;
-  /** With `false`, no call or grant waits for the disk, so a crash may lose the last few calls. */
+  /** With `false`, calls do not wait for the disk, so a crash can lose the last receipts. Default true. */
   awaitFlush?: boolean | undefined;
 }
 
+/** A ledger that is open for writing. */
 export interface Ledger extends AsyncDisposable {
-  /** What the last writer left unfinished, if this opening found any. */
+  /** The interrupted write that was found when the ledger was opened, if any. */
   readonly tornTail: TornTail | undefined;
+  /** Whether the ledger has been closed. */
   readonly isClosed: boolean;
-  /** Flushes, and gives the signed state, to be kept elsewhere. */
+  /** Flushes the ledger and returns its signed state. Store that elsewhere to detect a rollback later. */
   checkpoint(): Promise<Checkpoint>;
-  /** Flushes, and lets another writer in. Closing the last host that uses it does the same. */
+  /** Flushes the ledger and releases its lock. Closing the last host that uses it does the same. */
   close(): Promise<void>;
 }
 
@@ -72,7 +75,13 @@ async function recoverCalls(appender: Appender): Promise<void> {
   emitWarning(`the ledger's last writer left ${count(calls, 'call')} unfinished; ${fate}`);
 }
 
-/** Opens the ledger in `folder`, or starts one there. Give it to `createHost` as `ledger`. */
+/**
+ * Opens the ledger in `folder`, or creates one. A host that uses it stores a signed receipt for every call.
+ *
+ * ```js
+ * const host = createHost({ ledger: await openLedger('ledger', { key: 'ledger.key' }) });
+ * ```
+ */
 export async function openLedger(folder: string | URL, options: LedgerOptions): Promise<Ledger> {
   const layout = layoutOf(folder, 'openLedger');
   checkOptions(options ?? {}, LEDGER_RULES, 'openLedger');
@@ -86,7 +95,7 @@ export async function openLedger(folder: string | URL, options: LedgerOptions): 
     const { appender, tornTail } = await Appender.open(layout, key);
     if (tornTail) {
       const fate = `${tornTail.bytes} bytes after its last checkpoint are set aside in ${showFile(tornTail.file)}`;
-      emitWarning(`the ledger had a torn tail: ${fate}`);
+      emitWarning(`the ledger had a torn tail (an interrupted write): ${fate}`);
     }
     await recoverCalls(appender);
     const writer = new Writer(appender, new AttachmentStore(layout), { record, awaitFlush, release });

@@ -25,7 +25,7 @@ async function pruneDay(folder: string, before: Date): Promise<number> {
   return old.length;
 }
 
-/** Removes the recordings of calls that were made before a time, and says how many. A writer may be running. */
+/** Deletes the recordings of calls made before a time, and returns how many. It is safe while a host is writing. */
 export async function pruneRecordings(folder: string | URL, before: Date): Promise<number> {
   const layout = layoutOf(folder, 'pruneRecordings');
   checkRequired(before, aDate, 'the time', 'pruneRecordings');

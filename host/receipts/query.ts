@@ -13,15 +13,19 @@ import { readIfPresent } from './store/attachments.js';
 import { Layout } from './store/layout.js';
 import { Reader, receiptsIn } from './store/reader.js';
 
+/** Selects receipts. A receipt must match every field that you set. */
 export interface ReceiptFilter {
-  /** A peer's name, or its digest or the start of that. */
+  /** A peer's name, or at least the first 8 digits of its digest. */
   peer?: string | undefined;
+  /** The name of the function that was called. */
   operation?: string | undefined;
+  /** Whether the call succeeded or failed. */
   status?: Receipt['status'] | undefined;
   /** Calls that were made at this time or later. */
   since?: Date | undefined;
   /** Calls that were made before this time. */
   until?: Date | undefined;
+  /** Tags that the call must have, with these values. */
   tags?: Readonly<Record<string, string>> | undefined;
 }
 
@@ -69,7 +73,13 @@ function matches(
   );
 }
 
-/** Gives a ledger's receipts in the order in which their calls ended. Throws at a record that does not verify. */
+/**
+ * Yields a ledger's receipts in the order in which their calls ended. Throws `ERR_PROTOCOL` at a damaged record.
+ *
+ * ```js
+ * for await (const receipt of readReceipts('ledger', { status: 'failed' })) console.log(receipt.id);
+ * ```
+ */
 export async function* readReceipts(
   folder: string | URL,
   filter: ReceiptFilter = {},
@@ -99,7 +109,7 @@ export async function findReceipt(reader: Reader, id: string): Promise<FoundRece
         const ids = `${found.receipt.id} and ${receipt.id}`;
         throw new PeerwardError(
           'ERR_OPTIONS',
-          `${quote(id)} starts several ids, such as ${ids}; give more of it`,
+          `${quote(id)} matches several ids, such as ${ids}; use a longer prefix`,
         );
       }
       found = { receipt, number, ledger: segment.checkpoint.ledger };

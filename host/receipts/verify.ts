@@ -14,35 +14,40 @@ import { namesIn, type Layout } from './store/layout.js';
 import { belongsTo, damaged, damageOf, Reader, receiptsIn } from './store/reader.js';
 import { holds, type Segment } from './store/segment.js';
 
+/** The options of `verifyLedger`. */
 export interface VerifyOptions {
   /** The public key. Without it, the ledger is verified with the key that it contains. */
   key?: KeySource | undefined;
-  /** One that was kept elsewhere. The ledger must still hold all that it covers. */
+  /** A checkpoint that you stored elsewhere. Verification fails if the ledger was rolled back since. */
   checkpoint?: Checkpoint | undefined;
-  /** Told how many receipts have been checked so far. */
+  /** Called with the number of receipts checked so far. */
   onProgress?: ((receipts: number) => void) | undefined;
 }
 
+/** The result of `verifyLedger`. Check `ok` first. */
 export type Verification =
   | {
       ok: true;
       /** What it was verified against. With `itself`, a completely forged ledger would have passed too. */
       heldTo: 'key' | 'checkpoint' | 'itself';
+      /** How many receipts the ledger has. */
       receipts: number;
       /** The ledger's last checkpoint. */
       checkpoint: Checkpoint;
-      /** Recordings that are there, and those that a receipt names and that are gone. */
+      /** How many recordings were checked. */
       recordings: number;
+      /** How many recordings have been deleted. */
       prunedRecordings: number;
       /** The size of a write that was interrupted, or is under way. The next writer sets these bytes aside. */
       tornBytes: number;
-      /** Torn tails that were set aside earlier. */
+      /** The files in `torn/`, which hold earlier interrupted writes. */
       tornFiles: string[];
     }
   | {
       ok: false;
       /** The first receipt that cannot be trusted, counted from 1. */
       record: number;
+      /** What is wrong, as a message for people. */
       problem: string;
     };
 
@@ -93,7 +98,7 @@ class AttachmentCheck {
 
 /** The error for a ledger that does not hold a checkpoint that was kept elsewhere. */
 function missingCheckpoint(kept: Checkpoint, last: Segment): Error {
-  if (!belongsTo(kept, last)) return damaged(1, 'the checkpoint is of another ledger, or was changed');
+  if (!belongsTo(kept, last)) return damaged(1, 'the checkpoint is from another ledger, or was changed');
   const record = Math.min(last.end.receipts + 1, kept.receipts);
   const problem =
     kept.receipts <= last.end.receipts
@@ -102,7 +107,13 @@ function missingCheckpoint(kept: Checkpoint, last: Segment): Error {
   return damaged(record, problem);
 }
 
-/** Verifies a ledger. Damage or tampering resolves with `ok: false`; it rejects only if the ledger cannot be read. */
+/**
+ * Checks that no receipt, bundle or recording in a ledger was changed. Damage is reported in the result, not thrown.
+ *
+ * ```js
+ * const { ok } = await verifyLedger('ledger', { key: 'ledger.key.pub' });
+ * ```
+ */
 export async function verifyLedger(folder: string | URL, options: VerifyOptions = {}): Promise<Verification> {
   const layout = layoutOf(folder, 'verifyLedger');
   checkOptions(options, VERIFY_RULES, 'verifyLedger');

@@ -56,12 +56,15 @@ export function definePatch(program: Command): void {
     .command('patch')
     .description('apply a unified diff or a "*** Begin Patch" text to a folder, all or nothing')
     .argument('[file]', 'the patch, or - for standard input; it may be left out with --recover')
-    .option('--root <folder>', 'the folder that its paths start at (default: this one)')
-    .option('--dry-run', 'check it, and write nothing')
+    .option(
+      '--root <folder>',
+      'the folder that paths in the patch are relative to (default: the working directory)',
+    )
+    .option('--dry-run', 'check the patch without writing anything')
     .addOption(
       new Option(
         '--recover',
-        'first undo the unfinished patch that the journal in the folder records',
+        'first roll back an unfinished patch, even if its journal was copied from elsewhere',
       ).conflicts('dryRun'),
     )
     .option('--json', "print each file's hashes and sizes, and a redacted preview")

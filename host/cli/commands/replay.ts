@@ -66,10 +66,13 @@ async function* resultsOf(id: string | undefined, flags: ReplayFlags): AsyncGene
 
 function checkUsage(id: string | undefined, flags: ReplayFlags): void {
   if ((id === undefined) !== (flags.all === true)) {
-    throw new PeerwardError('ERR_OPTIONS', "give either a receipt's id or a recording's file, or --all");
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      "pass exactly one of a receipt's id, a recording's file, or --all",
+    );
   }
   if (id !== undefined && Object.values(filterOf(flags)).some((value) => value !== undefined)) {
-    throw new PeerwardError('ERR_OPTIONS', 'filters go with --all, and not with one call');
+    throw new PeerwardError('ERR_OPTIONS', 'filters can be used only with --all');
   }
 }
 

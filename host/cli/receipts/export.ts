@@ -39,7 +39,9 @@ async function exportRecording(id: string, flags: ExportFlags): Promise<void> {
   const { OWNER_ONLY } = await import('../../support/files/key-file.js');
   const { exportedRecording } = await import('../../receipts/replay/read-recording.js');
   await save(flags.output, await exportedRecording(await ledgerFolderOf(flags), id), flags.json, OWNER_ONLY);
-  warn("it holds the peer's code, the input and all that the grants returned, with nothing redacted");
+  warn(
+    "the file contains the peer's code, the input and everything that the grants returned, with nothing redacted",
+  );
 }
 
 async function exportOne(id: string, flags: ExportFlags): Promise<void> {
@@ -68,7 +70,7 @@ export function defineExportAndPrune(receipts: Command): void {
     .option('--ledger-key <file>', "the signing key (default: <dir>.key, or the config's)")
     .addOption(new Option('--key <file>', 'the same as --ledger-key').conflicts('ledgerKey'))
     .option('--recording', 'write the recording and its bundle, for "peerward replay <file>"')
-    .option('-o, --output <file>', 'where to write it; no file is replaced')
+    .option('-o, --output <file>', 'the file to create; an existing file is never overwritten')
     .option('--json', "with -o, print the file's path as JSON")
     .action(exportOne);
   addReaderFlags(receipts.command('prune'))

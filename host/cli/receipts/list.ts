@@ -90,17 +90,17 @@ async function show(id: string, flags: ReaderFlags & { code?: boolean; json?: bo
   else printExactly(bundle);
 }
 
-export const ID_HELP = "a receipt's id, or a start of it that no other has";
+export const ID_HELP = "a receipt's id, or a unique prefix of it";
 
 export function defineListAndShow(receipts: Command): void {
   addFilterFlags(addReaderFlags(receipts.command('list')))
     .description('list receipts, oldest first')
-    .option('--json', 'print each whole receipt on a line')
+    .option('--json', 'print each receipt as one line of JSON')
     .action(list);
   addReaderFlags(receipts.command('show'))
     .description('print one receipt')
     .argument('<id>', ID_HELP)
     .option('--code', 'print the bundle that ran instead')
-    .option('--json', 'print it on one line')
+    .option('--json', 'print the receipt as one line of JSON')
     .action(show);
 }

@@ -59,7 +59,9 @@ async function verify(envelope: string | undefined, flags: VerifyFlags): Promise
   if (!outcome.ok) process.exitCode = EXIT.failed;
   print(flags.json ? JSON.stringify(outcome) : describe(outcome).join('\n'));
   if (outcome.ok && outcome.heldTo === 'itself') {
-    warn('it was held to the key that it names itself, which a forger could replace; add --key <public key>');
+    warn(
+      'the ledger was checked against the key stored in it, which a forger could replace; add --key <public key>',
+    );
   }
 }
 
@@ -74,11 +76,11 @@ export function defineVerifyAndCheckpoint(receipts: Command): void {
     .description('check a ledger, or an exported receipt')
     .argument('[envelope]', 'a file from "receipts export", to check in place of a ledger')
     .option('--key <file>', 'the public key', textParser(aString))
-    .option('--checkpoint <file>', 'one kept elsewhere, which shows a rollback', textParser(aString))
+    .option('--checkpoint <file>', 'a saved checkpoint, to detect a rollback', textParser(aString))
     .option('--json', 'print the findings as JSON')
     .action(verify);
   addReaderFlags(receipts.command('checkpoint'))
     .description("print the ledger's last signed state, to keep elsewhere")
-    .option('--json', 'changes nothing, since it is JSON')
+    .option('--json', 'has no effect, because the output is always JSON')
     .action(checkpoint);
 }

@@ -34,7 +34,7 @@ function readRange(typed: string): Range {
   if (isIP(text.split('/')[0] ?? '') && ipaddr.isValidCIDR(text)) return ipaddr.parseCIDR(text);
   throw new PeerwardError(
     'ERR_OPTIONS',
-    `fetchGrant: ${quote(typed)} in allowAddresses is no address or range, such as 10.0.0.7 or 10.0.0.0/8`,
+    `fetchGrant: ${quote(typed)} in allowAddresses is not an address or range, such as 10.0.0.7 or 10.0.0.0/8`,
   );
 }
 

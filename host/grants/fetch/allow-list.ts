@@ -81,7 +81,7 @@ export class AllowList {
       fetchError('ERR_DENIED', `${isRedirect ? 'the server redirected, and ' : ''}${problem}`);
     const ofOrigin = this.#entriesFor(origin);
     if (ofOrigin.length === 0) {
-      const onlyHttps = this.#entriesFor(`https://${host}`).length > 0 ? ', only its https' : '';
+      const onlyHttps = this.#entriesFor(`https://${host}`).length > 0 ? ' (only https is)' : '';
       throw denied(`${quote(origin)} is not allowed${onlyHttps}; add it to the grant's allow`);
     }
 

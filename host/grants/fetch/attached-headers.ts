@@ -49,7 +49,7 @@ function readHeader(given: FetchHeader, subject: string, origins: readonly strin
     throw badOption(subject, `is for ${quote(origin)}, which is not in allow; add it there`);
   if (isSetByClient(name))
     throw badOption(subject, `names ${quote(name)}, which the HTTP client sets itself`);
-  if (value === '') throw badOption(subject, 'has an empty value; see that its secret is set');
+  if (value === '') throw badOption(subject, 'has an empty value; check that its secret is set');
   return { origin, name, value, prefix, secretName, listedAs };
 }
 

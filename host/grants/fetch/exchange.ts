@@ -125,7 +125,7 @@ export async function exchange(
     }
     if (redirect === 'error') throw new TypeError('the server redirected, and redirect is "error"');
     if (redirects === maxRedirects) {
-      throw fetchError('ERR_LIMIT', `more than ${maxRedirects} redirects, the grant's maxRedirects`);
+      throw fetchError('ERR_LIMIT', `more than ${maxRedirects} redirects, which is the grant's maxRedirects`);
     }
     response.discard();
     request = redirected(request, status, location);

@@ -17,6 +17,7 @@ import { exchange, type ChunkedAnswer } from './exchange.js';
 import { FETCH_OPTIONS, type FetchGrantOptions } from './options.js';
 import { fetchError, readRequest } from './request.js';
 
+/** The grant that `fetchGrant` returns. A peer normally uses it through its global `fetch`. */
 export interface FetchGrant {
   (request: FetchRequest & { stream?: false }, context?: Pick<GrantContext, 'signal'>): Promise<FetchAnswer>;
   (
@@ -87,7 +88,7 @@ class OpenRequest {
     this.#origin = origin;
     this.signal = AbortSignal.any(ofCall ? [ofCall, this.#own.signal] : [this.#own.signal]);
     this.#timer = setTimeout(() => {
-      const message = `fetch: no whole response within ${timeoutMs} ms; raise the grant's timeoutMs`;
+      const message = `fetch: the response did not finish within ${timeoutMs} ms; raise the grant's timeoutMs`;
       this.#own.abort(new PeerwardError('ERR_LIMIT', message));
     }, timeoutMs);
   }
@@ -105,7 +106,14 @@ class OpenRequest {
   }
 }
 
-/** Gives a peer a global `fetch` that reaches what `allow` lists and nothing else. */
+/**
+ * Gives a peer a global `fetch` that can reach only what `allow` lists.
+ *
+ * ```js
+ * const fetch = fetchGrant({ allow: ['https://api.example.com/v1'] });
+ * await host.load('./plugin.js', { grants: { fetch } });
+ * ```
+ */
 export function fetchGrant<Context = unknown>(options: FetchGrantOptions<Context>): FetchGrant {
   const settings = readOptions(options, FETCH_OPTIONS, 'fetchGrant');
   const { timeoutMs, allowAddresses, lookup } = settings;

@@ -9,12 +9,13 @@ import type { GrantContext } from '../../core/api/types.js';
 import { listOf, optional, TEXT, type OptionTable } from '../options.js';
 import { aHeaderValue, aToken, aUrl } from './request.js';
 
+/** An origin that a peer may request, limited to some methods or paths. */
 export interface FetchAllowance {
   /** An origin, a wildcard such as `*.example.com`, or `public`. */
   origin: string;
-  /** Without it, every method. */
+  /** The allowed HTTP methods. Default: all. */
   methods?: readonly string[] | undefined;
-  /** Prefixes, compared by whole segments. Without it, every path. */
+  /** The allowed path prefixes. `/v1` matches `/v1/a` but not `/v10`. Default: all. */
   paths?: readonly string[] | undefined;
 }
 
@@ -22,12 +23,13 @@ export interface FetchAllowance {
 export interface FetchHeader<Context = unknown> {
   /** An origin or a wildcard, and never `public`. */
   origin: string;
+  /** The header's name, such as `authorization`. */
   name: string;
-  /** A function is asked for each request that gets the header, as in `({ context }) => keyOf(context.tenant)`. */
+  /** The secret, or a function that returns it for each request, such as `({ context }) => keyOf(context.tenant)`. */
   value: string | ((context: GrantContext<Context>) => string | Promise<string>);
   /** Sent before the value, and not secret, as in `Bearer `. */
   prefix?: string | undefined;
-  /** What the grant's reach calls the value. The default is the header's name. */
+  /** The name that `reachOf` shows for the secret. Default: the header's name. */
   secretName?: string | undefined;
 }
 
@@ -35,31 +37,36 @@ export interface FetchHeader<Context = unknown> {
 interface PendingRequest {
   /** In upper case. */
   method: string;
+  /** The absolute URL. */
   url: string;
-  /** The peer's own, with names in lower case. */
+  /** The peer's own headers, with names in lower case. Secret headers are not included. */
   headers: HeaderPair[];
+  /** The size of the request body. */
   bodyBytes: number;
   /** Whether a server's redirect led to it. */
   redirected: boolean;
 }
 
+/** The options of `fetchGrant`. */
 export interface FetchGrantOptions<Context = unknown> {
   /**
    * A string is an origin, a URL whose path is a prefix, or a bare host, which means https. The host may be a
    * wildcard such as `*.example.com`. `public` is any origin at a public address.
    */
   allow: readonly (string | FetchAllowance)[];
+  /** Secret headers to add to requests. The peer never sees their values. */
   headers?: readonly FetchHeader<Context>[] | undefined;
-  /** Asked before each allowed request and redirect is sent. To refuse it, throw or return `false`. */
+  /** Called before each allowed request and redirect is sent. To refuse it, throw or return `false`. */
   onRequest?: ((request: PendingRequest, context: GrantContext<Context>) => unknown) | undefined;
   /** Private addresses, or CIDR ranges of them, that a listed name may resolve to. */
   allowAddresses?: readonly string[] | undefined;
-  /** Largest body of a response, after decompression. */
+  /** The largest response body, in bytes after decompression. Default 716,800. */
   maxBytes?: number | undefined;
-  /** For one request with all its redirects, up to the last byte of the body. */
+  /** The timeout of one request, including redirects and the body, in milliseconds. Default 30,000. */
   timeoutMs?: number | undefined;
+  /** How many redirects to follow, from 0 to 20. Default 20. */
   maxRedirects?: number | undefined;
-  /** Gives every address of a name, in place of the system's resolver. */
+  /** Returns all addresses of a host name. Default: the system's resolver. */
   lookup?: ((hostname: string) => readonly string[] | Promise<readonly string[]>) | undefined;
 }
 

@@ -47,7 +47,8 @@ export function readPlace(typed: string, subject: string): { origin: string; pat
   if (url?.protocol !== 'https:' && url?.protocol !== 'http:') {
     throw badOption(subject, 'must be an https or http origin, such as "https://api.example.com"');
   }
-  if (url.username || url.password) throw badOption(subject, 'holds a user or password; put it in headers');
+  if (url.username || url.password)
+    throw badOption(subject, 'contains a user or password; put it in headers');
   if (url.search || url.hash) throw badOption(subject, 'has a query or fragment; end it after the path');
   if (url.pathname.includes('*')) throw badOption(subject, 'has a wildcard in its path; write a prefix');
   if (/[,;]/.test(url.hostname)) throw badOption(subject, 'names several hosts; give each its own entry');

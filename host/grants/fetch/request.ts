@@ -93,7 +93,7 @@ export function isSetByClient(name: string): boolean {
 /** `base` is given for a redirect. */
 export function readUrl(text: string, base?: URL): URL {
   if (!URL.canParse(text, base?.href)) {
-    throw fetchError('ERR_OPTIONS', `${quote(text)} is no whole URL, such as https://example.com/a`);
+    throw fetchError('ERR_OPTIONS', `${quote(text)} is not an absolute URL, such as https://example.com/a`);
   }
   const url = new URL(text, base);
   // A blob: URL has the origin of the URL inside it.
@@ -101,10 +101,10 @@ export function readUrl(text: string, base?: URL): URL {
     throw fetchError('ERR_DENIED', `only https and http are allowed, not ${quote(url.protocol)}`);
   }
   if (url.username !== '' || url.password !== '') {
-    throw fetchError('ERR_DENIED', 'a URL may not hold a user or password; use a header');
+    throw fetchError('ERR_DENIED', 'a URL may not contain a user or password; use a header');
   }
   // Such a name could be taken for the wildcard that it spells.
-  if (url.hostname.includes('*')) throw fetchError('ERR_DENIED', 'a host name may not hold a *');
+  if (url.hostname.includes('*')) throw fetchError('ERR_DENIED', 'a host name may not contain a *');
   url.hash = '';
   return url;
 }

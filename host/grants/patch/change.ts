@@ -39,7 +39,7 @@ export interface FileChange {
 
 /** The advice for a unified diff that may have been cut short. */
 export const RESEND =
-  'resend the whole patch inside a closed code fence, or with right counts and a newline at its end';
+  'resend the whole patch inside a closed code fence, or with correct line counts and a newline at its end';
 
 export function textsOf(lines: readonly HunkLine[]): string[] {
   return lines.map(({ text }) => text);

@@ -71,7 +71,7 @@ export class LineFinder {
 
   #spend(steps: number): void {
     if ((this.#stepsLeft -= steps) >= 0) return;
-    const problem = 'repeats its lines too often to search for the hunks; give them right line numbers';
+    const problem = 'repeats its lines too often to search for the hunks; use correct line numbers';
     throw new PeerwardError('ERR_LIMIT', `${quote(this.#path)} ${problem}`);
   }
 }

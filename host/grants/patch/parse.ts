@@ -12,7 +12,7 @@ import { beginsFile } from './unified-header.js';
 
 const DIFF_FENCE = /^(?:```|~~~)(?:diff|patch)/i;
 
-const FOR_NO_FILE = 'starts a hunk for no file; put "--- a/<path>" and "+++ b/<path>" above it';
+const FOR_NO_FILE = 'starts a hunk without a file header; put "--- a/<path>" and "+++ b/<path>" above it';
 
 /** Outside a file's hunks, each of these is a change that would be lost. */
 const REFUSED_LINES: [RegExp, string][] = [
@@ -62,6 +62,6 @@ export function parsePatch(patch: string): FileChange[] {
   if (idle) throw new PeerwardError('ERR_OPTIONS', `the patch has no hunk for ${quote(idle.path)}; add one`);
   if (changes.length > 0) return changes;
   const advice =
-    'give a unified diff, or text from "*** Begin Patch" to "*** End Patch", with LF or CRLF line ends and no indent or colour';
+    'pass a unified diff, or text from "*** Begin Patch" to "*** End Patch", with LF or CRLF line ends and no indent or colour';
   throw new PeerwardError('ERR_OPTIONS', `the patch changes no file; ${advice}`);
 }

@@ -119,7 +119,7 @@ function describeLines(finder: LineFinder, hunk: Hunk): string {
   }
   const line = whiteSpaceAt(finder, wanted);
   if (line !== undefined)
-    return `fits nowhere: line ${line + 1} of the file has other white space; ${READ_AGAIN}`;
+    return `fits nowhere: line ${line + 1} of the file has different whitespace; ${READ_AGAIN}`;
   const absent = hunk.lines.findIndex(({ kind, text }) => kind !== '+' && !finder.has(text));
   return `fits nowhere${absent === -1 ? '' : `: its line ${absent + 1} is not in the file`}; ${READ_AGAIN}`;
 }
@@ -155,7 +155,7 @@ export function placeHunks(path: string, lines: readonly string[], hunks: readon
   for (const [at, { number, start }] of placed.entries()) {
     const previous = placed[at - 1];
     if (previous && start < previous.end)
-      throw refuse(number, `overlaps hunk ${previous.number}; make them one`);
+      throw refuse(number, `overlaps hunk ${previous.number}; combine them`);
   }
   return placed;
 }

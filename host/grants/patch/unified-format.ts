@@ -25,7 +25,8 @@ const BULLET = /^[-+] (?:\p{L}|`|\*\*)/u;
 
 const IF_CUT_SHORT = `If the patch was cut short, ${RESEND}`;
 
-const PROSE_OR_CHANGE = 'may be prose or a change; put the diff in a code fence, or mend the counts above it';
+const PROSE_OR_CHANGE =
+  'may be prose or a change; put the diff in a code fence, or correct the line counts above it';
 
 interface Ranges {
   start: number;

@@ -70,8 +70,12 @@ export function recoverRoot(root: string): Promise<UndoneFile[]> {
 }
 
 /**
- * Applies a patch under `root`, all or nothing, as the workspace grant does for a peer. With `recover`, it first
- * undoes an unfinished patch even if the journal was not written in this root.
+ * Applies a patch to the files in `root`. Either all of them change or none do. With `recover`, it first rolls back
+ * an unfinished patch, even if the journal was copied from another folder.
+ *
+ * ```js
+ * const { files_touched } = await applyPatch('project', { patch: await readFile('fix.diff', 'utf8') });
+ * ```
  */
 export async function applyPatch(
   root: string | URL,
@@ -86,7 +90,7 @@ export async function applyPatch(
   if (options.recover && read.dry_run) {
     throw new PeerwardError(
       'ERR_OPTIONS',
-      'applyPatch: recover changes files, and dry_run must not; give only one',
+      'applyPatch: recover changes files, so it cannot be combined with dry_run; pass only one',
     );
   }
   if (options.recover) await recoverRoot(real);

@@ -25,7 +25,7 @@ export function folderFromFlags({
   const [root, another] = new Set(folders.map((each) => resolve(each)));
   if (root === undefined) return undefined;
   if (another === undefined) return { root, write: allowWrite !== undefined };
-  const message = '--allow-read and --allow-write take one folder between them; name one that holds both';
+  const message = '--allow-read and --allow-write share one folder; name a folder that contains both';
   throw new PeerwardError('ERR_OPTIONS', message);
 }
 

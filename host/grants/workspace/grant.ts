@@ -24,6 +24,14 @@ function withPath(request: unknown): unknown {
   return typeof request === 'string' ? { path: request } : request;
 }
 
+/**
+ * Lets a peer read, list and patch the text files in one folder.
+ *
+ * ```js
+ * const workspace = workspaceGrant({ root: 'project', write: true });
+ * await host.load('./agent.js', { grants: { workspace } });
+ * ```
+ */
 export function workspaceGrant(options: WorkspaceGrantOptions): WorkspaceGrant {
   const { write, ...given } = readOptions(options, WORKSPACE_OPTIONS, 'workspaceGrant');
   const limits = readLimits(given.limits, 'workspaceGrant');

@@ -6,6 +6,7 @@ import { aBoolean, anInteger, aRecord, checkOptions, overlay, type Rules } from 
 import { aRoot } from '../confined-path.js';
 import { mapOf, optional, type OptionTable } from '../options.js';
 
+/** Size limits for a workspace grant or `applyPatch`. */
 export interface WorkspaceLimits {
   /** Largest patch, in UTF-8 bytes. Default 256 KiB. */
   patchBytes?: number;
@@ -15,15 +16,17 @@ export interface WorkspaceLimits {
   fileBytes?: number;
   /** Longest preview, in UTF-8 bytes. Default 16 KiB. */
   previewBytes?: number;
-  /** Most entries that `list` gives for one folder. Default 10,000. */
+  /** Most entries that one `list` call returns. Default 10,000. */
   listEntries?: number;
 }
 
+/** The options of `workspaceGrant`. */
 export interface WorkspaceGrantOptions {
   /** The folder. A relative path starts at the working directory. */
   root: string | URL;
   /** Whether `patch` may change files. Default false. */
   write?: boolean;
+  /** Overrides for the default size limits. */
   limits?: WorkspaceLimits;
 }
 

@@ -109,7 +109,7 @@ class Planner implements Plan {
     if (this.#files.has(key) || this.#folders.has(key) || folders.some((folder) => this.#files.has(folder))) {
       throw fileError(
         written,
-        'is in two operations of the patch, as a file or a folder; make them one, or two patches',
+        'is in two operations of the patch, as a file or a folder; combine them, or use two patches',
       );
     }
     this.#files.add(key);

@@ -28,7 +28,7 @@ export function checkText(path: string, bytes: Buffer): void {
   if (isUtf8(bytes) && !bytes.includes(0)) return;
   throw new PeerwardError(
     'ERR_DENIED',
-    `${quote(path)} is not UTF-8 text, which alone can be read or patched`,
+    `${quote(path)} is not UTF-8 text; only text files can be read or patched`,
   );
 }
 

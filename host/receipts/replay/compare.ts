@@ -13,12 +13,15 @@ import type { RunReport } from '../../core/call/offline-peer.js';
 import { Redactor } from '../../support/redaction/redactor.js';
 import { detailOf } from '../../core/call/thrown.js';
 
+/** A place where a replay differs from the recording. */
 export interface Difference {
+  /** Whether a grant call, a log entry or the result differs. */
   in: 'grants' | 'logs' | 'output';
   /** Which grant call or log entry, from 0. */
   index?: number;
-  /** Each is an excerpt around the first character that differs, or `null` if that run had no such entry. */
+  /** An excerpt of the recording around the difference, or `null` if it has no such entry. */
   recorded: string | null;
+  /** The same excerpt of the replay, or `null` if it has no such entry. */
   replayed: string | null;
 }
 

@@ -187,7 +187,7 @@ export async function exportedRecording(folder: string, id: string): Promise<Buf
 export async function readExportedCall(file: string): Promise<RecordedCall> {
   const subject = showFile(file);
   const bytes = await buffer(createReadStream(file, { end: MAX_FILE_BYTES })).catch((cause: unknown) => {
-    const advice = "for a receipt's id, name its ledger";
+    const advice = "if this is a receipt's id, pass its ledger too";
     throw new PeerwardError('ERR_OPTIONS', `cannot read the recording (${messageOf(cause)}); ${advice}`, {
       cause,
     });

@@ -81,7 +81,7 @@ export function packRecording(receipt: Receipt, history: CallHistory): Buffer | 
   );
   if (!log.isWhole || length > MAX_RECORDED_LENGTH) {
     emitWarning(
-      `the call ${id} has no recording: it took in and gave out more than ${MAX_RECORDED_LENGTH} characters`,
+      `the call ${id} has no recording: its input, logs and grant calls have more than ${MAX_RECORDED_LENGTH} characters`,
     );
     return undefined;
   }

@@ -15,16 +15,19 @@ import { noRecording, readExportedCall, readRecordedCall, type RecordedCall } fr
 import { Replayer, type ReplayResult } from './replayer.js';
 
 interface NewCode extends Pick<LoadOptions, 'root' | 'modules' | 'provide'> {
-  /** Code to run in place of what was recorded, given as to `host.load`; or the text for `host.run`. */
+  /** Code to run instead of the recorded code: a source as for `host.load`, or `{ script }` as for `host.run`. */
   with?: LoadSource | { script: string } | undefined;
 }
 
+/** The options of `replay`. */
 export interface ReplayOptions extends NewCode {
   /** The ledger's folder. Without it, the first argument is the path of an exported recording. */
   ledger?: string | URL | undefined;
 }
 
+/** The options of `replayAll`, including filters for the calls to replay. */
 export interface ReplayAllOptions extends NewCode, ReceiptFilter {
+  /** The ledger's folder. */
   ledger: string | URL;
 }
 
@@ -57,7 +60,14 @@ async function findCall(id: string, ledger: string | URL): Promise<RecordedCall>
   return call;
 }
 
-/** Runs one recorded call again, with no grant and no network. `id` is a receipt's, or a unique start of it. */
+/**
+ * Runs a recorded call again, without grants or a network, and compares the outcome. `id` is a receipt's id or a
+ * unique prefix of it.
+ *
+ * ```js
+ * const { verdict, differences } = await replay(receipt.id, { ledger: 'ledger', with: './pricing.ts' });
+ * ```
+ */
 export async function replay(id: string, options: ReplayOptions = {}): Promise<ReplayResult> {
   checkRequired(id, aString, 'the id', 'replay');
   checkOptions(options, REPLAY_RULES, 'replay');
@@ -76,7 +86,7 @@ async function checkOnePeer(ledger: string | URL, filter: ReceiptFilter): Promis
   }
 }
 
-/** Runs each recorded call that passes the filter again, oldest first. */
+/** Replays every recorded call that matches the filters, oldest first. */
 export async function* replayAll(options: ReplayAllOptions): AsyncGenerator<ReplayResult> {
   checkOptions(options, { ...REPLAY_RULES, ...FILTER_RULES }, 'replayAll');
   const { ledger, with: from, root, modules, provide, ...filter } = options;

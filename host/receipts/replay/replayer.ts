@@ -19,22 +19,26 @@ import { compare, excerpt, showGrantCall, showResult, type Difference } from './
 import type { RecordedCall } from './read-recording.js';
 import { RecordedAnswers } from './recorded-answers.js';
 
+/** How a replayed call compares with its recording. */
 export interface ReplayResult {
-  /** The receipt's. */
+  /** The id of the call's receipt. */
   id: string;
+  /** The peer's name. */
   name: string;
+  /** The function that was called. */
   operation: string;
   /**
    * `unrecorded`: the code asked a grant something that the recording cannot answer.
    * `inexact`: the call depended on something that no recording holds.
    */
   verdict: 'same' | 'different' | 'unrecorded' | 'inexact';
-  /** For `unrecorded` and `inexact`. */
+  /** Why the verdict is `unrecorded` or `inexact`. */
   reason?: string;
-  /** The first in each of grants, logs and output that has one. */
+  /** The first difference in each of the grant calls, the logs and the output. */
   differences: Difference[];
   /** The start of the result's JSON or of the error, redacted. Absent if the run did not end. */
   result?: string;
+  /** Warnings, for example that the call was recorded on another engine version. */
   notices: string[];
 }
 
@@ -117,7 +121,7 @@ export class Replayer {
 
   async replay({ recording, bundle }: RecordedCall): Promise<ReplayResult> {
     if (this.newCode?.isScript === false && scriptIn(bundle) !== undefined) {
-      const advice = 'give the new one as --with-script <file>, or in code as { script }';
+      const advice = 'pass the new script as --with-script <file>, or in code as { script }';
       throw new PeerwardError('ERR_OPTIONS', `the call ${recording.id} ran a script; ${advice}`);
     }
     const answers = new RecordedAnswers(recording, recording.limits.timeoutMs);

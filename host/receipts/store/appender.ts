@@ -42,10 +42,11 @@ import type { Segment } from './segment.js';
 /** A segment of this size is closed. It bounds what opening a ledger reads, and a reader's memory. */
 const SEGMENT_BYTES = 4 * 1024 * 1024;
 
-/** The end of a write that was cut off. No call was acknowledged by it. */
+/** A write that a crash interrupted, which was moved out of the ledger. */
 export interface TornTail {
-  /** Where it is kept now. */
+  /** The file in `torn/` that now holds it. */
   file: string;
+  /** Its size. */
   bytes: number;
 }
 
@@ -177,7 +178,7 @@ export class Appender {
     // This throws if the end of the ledger is lost, before anything is written over the evidence.
     const { file, segment } = await reader.last();
     if (!keyOf(segment.bytes).equals(rawPublicKey(key))) {
-      const advice = 'give the key that it was started with, or start another ledger';
+      const advice = 'use the key that it was created with, or start another ledger';
       throw new PeerwardError(
         'ERR_OPTIONS',
         `${showFile(layout.folder)} is signed by another key; ${advice}`,

@@ -47,15 +47,17 @@ export const packer = new Packr({ useRecords: false, variableMapSize: true });
 
 /** The signed state of a ledger. Kept elsewhere, it shows whether the ledger has been rolled back since. */
 export interface Checkpoint {
+  /** The version of the checkpoint's format. */
   version: typeof CHECKPOINT_VERSION;
   /** The ledger's id, in hex. */
   ledger: string;
+  /** How many receipts the ledger had. */
   receipts: number;
   /** The chain's hash after that many receipts, in hex. */
   head: string;
-  /** ISO 8601, by the writer's clock. */
+  /** When it was signed, in ISO 8601, by the writer's clock. */
   time: string;
-  /** In base64. */
+  /** The Ed25519 signature, in base64. */
   signature: string;
 }
 

@@ -68,7 +68,7 @@ export function receiptIn({ bytes, before, receipts }: Segment, index: number): 
     // The record is signed, but cannot be decoded.
   }
   const record = before + index + 1;
-  throw damaged(record, `record ${record} is no receipt`);
+  throw damaged(record, `record ${record} is not a receipt`);
 }
 
 /** Each receipt of a segment, with its place in the ledger, counted from 1. */

@@ -112,7 +112,7 @@ function describe(bytes: Buffer, { offset, flaw }: Walk, record: number): string
   const isCheckpoint = bytes.subarray(offset, offset + Head.number).equals(CHECKPOINT_START);
   if (typeof flaw === 'object' && !(isCheckpoint && flaw.foundNumber < record)) {
     const found = isCheckpoint ? 'a later checkpoint' : `record ${flaw.foundNumber}`;
-    return `record ${record} was removed or moved: ${found} stands in its place`;
+    return `record ${record} was removed or moved: ${found} is in its place`;
   }
   if (isCheckpoint) return `the checkpoint after record ${record - 1} was changed`;
   if (flaw === 'hash') return `record ${record} was changed`;

@@ -159,7 +159,7 @@ export class Writer implements Journal {
     if (this.#closed)
       throw new PeerwardError(
         'ERR_CLOSED',
-        'the ledger is closed, as it is with its last host; open it again',
+        'the ledger is closed, which also happens when its last host closes; open it again',
       );
   }
 

@@ -27,7 +27,7 @@ test.each([
   ['an empty patch', ['-'], '', 1, 'changes no file'],
   ['UTF-16', ['-'], utf16(PATCH), 2, 'save it as UTF-8'],
   ['a hunk that does not fit', ['-'], block(update('a.txt', 'other', 'x')), 1, '"a.txt"'],
-  ['a path outside', ['-'], block(add('../x')), 1, 'holds ".."'],
+  ['a path outside', ['-'], block(add('../x')), 1, 'contains ".."'],
   ['a patch that is too large', ['-'], block(add('x', 'x'.repeat(300_000))), 1, 'split it'],
 ])('refuses %s', async (_, args, stdin, expected, message) => {
   const cwd = folderWith(FILES);

@@ -140,7 +140,7 @@ test('a list after a whole hunk is prose, unless a fence or a hunk follows it', 
 test.each([
   [{ 'f.txt': 'a\nb\nc\n\nd\n' }, unified(`${HUNK}\n+ Run the tests\n`), 'line 9 of the patch may be prose'],
   [ABC_AFTER, unified(HUNK), 'seems to be applied already'],
-  [{ 'f.txt': 'x\na\nb \nc\n' }, unified(HUNK), 'line 3 of the file has other white space'],
+  [{ 'f.txt': 'x\na\nb \nc\n' }, unified(HUNK), 'line 3 of the file has different whitespace'],
   [{ 'f.txt': 'a\nb\nd\n' }, unified(HUNK), 'its line 4 is not in the file'],
   [TWICE, unified('@@ -6 +6 @@ def one():\n-  x\n+  z\n'), 'several places, such as lines 2 and 5'],
   [ABC, `diff --git a/o/f.txt b/n/f.txt\nindex 1..2\n--- a/o/f.txt\n+++ b/n/f.txt\n${HUNK}`, '--no-index'],
