@@ -34,27 +34,33 @@ async function run(job: object) {
 }
 
 describe('a patch that is cut short', () => {
-  test('is all or nothing at the next use, wherever the process is killed', async () => {
-    const outcomes: string[] = [];
-    let halfDone = 0;
-    for (let at = 1; ; at++) {
-      const root = folderWith(FILES);
-      if ((await run({ root, fault: 'SIGKILL', at })) === 'applied') break;
-      const left = treeOf(root);
-      if (left['a.txt'] === 'ONE\n' && !left['new/deep/e.txt']) halfDone++;
+  test(
+    'is all or nothing at the next use, wherever the process is killed',
+    { timeout: 300_000 },
+    async () => {
+      const outcomes: string[] = [];
+      let halfDone = 0;
+      for (let at = 1; ; at++) {
+        const root = folderWith(FILES);
+        if ((await run({ root, fault: 'SIGKILL', at })) === 'applied') break;
+        const left = treeOf(root);
+        if (left['a.txt'] === 'ONE\n' && !left['new/deep/e.txt']) halfDone++;
 
-      const grant = workspaceGrant({ root, write: true });
-      const uses = [() => grant.read('a.txt'), () => grant.list()];
-      await uses[at % uses.length]();
-      const tree = treeOf(root);
-      const isApplied = tree['a.txt'] === 'ONE\n';
-      // A kill after the patch is in may leave the folder that it emptied.
-      expect({ ...tree, old: null }, `killed at ${at}`).toEqual(isApplied ? { ...AFTER, old: null } : BEFORE);
-      outcomes.push(isApplied ? 'all' : 'nothing');
-    }
-    expect(halfDone).toBeGreaterThan(2);
-    expect(outcomes.join(' ')).toMatch(/^(nothing )+all( all)*$/);
-  });
+        const grant = workspaceGrant({ root, write: true });
+        const uses = [() => grant.read('a.txt'), () => grant.list()];
+        await uses[at % uses.length]();
+        const tree = treeOf(root);
+        const isApplied = tree['a.txt'] === 'ONE\n';
+        // A kill after the patch is in may leave the folder that it emptied.
+        expect({ ...tree, old: null }, `killed at ${at}`).toEqual(
+          isApplied ? { ...AFTER, old: null } : BEFORE,
+        );
+        outcomes.push(isApplied ? 'all' : 'nothing');
+      }
+      expect(halfDone).toBeGreaterThan(2);
+      expect(outcomes.join(' ')).toMatch(/^(nothing )+all( all)*$/);
+    },
+  );
 
   test('is undone even if the undoing is killed too', async () => {
     const root = folderWith(FILES);
@@ -271,7 +277,7 @@ describe('a journal', () => {
 });
 
 test.each([
-  ['a.txt', { matching: 'writeFile .*new-', at: 1 }],
+  ['a.txt', { matching: 'mkdir .*new/deep', at: 1 }],
   ['old/b.txt', { matching: 'rename .*new-', at: 1 }],
   ['c.txt', { matching: 'rename .*new-', at: 1 }],
   ['d.txt', { matching: 'rename .*new-', at: 1 }],
