@@ -123,7 +123,7 @@ async function buildFiles(from: Partial<PeerFiles>, options: BuildOptions): Prom
   checkOptions(from, FILES_RULES, 'buildPeer');
   if (from.files === undefined || from.entry === undefined) {
     const example = "{ files: { 'index.ts': '…' }, entry: 'index.ts' }";
-    throw new PeerwardError('ERR_OPTIONS', `buildPeer: files and entry go together, as in ${example}`);
+    throw new PeerwardError('ERR_OPTIONS', `buildPeer: pass both files and entry, as in ${example}`);
   }
   const { files, entry } = takeFiles(from.files, from.entry);
   const provided = takeProvided(options.provide);

@@ -36,7 +36,7 @@ function commonFolderOf(paths: string[]): string {
   while (!holdsAll() && common !== dirname(common)) common = dirname(common);
   if (folders.includes(common) || !isInside(common, homedir())) return common;
   throw refuse(
-    'the source, adapter and tests are in no common project; set root to a folder that holds them',
+    'the source, adapter and tests are not in the same project; set root to a folder that holds them',
   );
 }
 

@@ -57,7 +57,8 @@ function normalise(path: string, subject: string): string {
   if (UNPRINTABLE.test(path)) throw bad('has a character that cannot be printed; rename the file');
   if (ABSOLUTE_PATH.test(path)) throw bad('is absolute; use a relative path, such as "src/index.ts"');
   const parts = path.split(/[/\\]/);
-  if (parts.includes('..')) throw bad('has ".." in it; name each file from the folder that holds them all');
+  if (parts.includes('..'))
+    throw bad('has ".." in it; make every path relative to one folder that contains all the files');
   if (parts.at(-1) === '' || parts.at(-1) === '.') throw bad('has no file name; list only files');
   const names = parts.filter((part) => part !== '' && part !== '.');
   if (names.length > MAX_PATH_DEPTH) throw bad(`has more than ${MAX_PATH_DEPTH} parts; use fewer folders`);
@@ -91,7 +92,7 @@ export function takeFiles(
   for (const written of paths) {
     const path = normalise(written, 'files');
     const contents = given[written];
-    if (files.has(path)) throw refuseFiles(`files: two paths mean ${quote(path)}; keep one of them`);
+    if (files.has(path)) throw refuseFiles(`files: two paths refer to ${quote(path)}; keep one of them`);
     if (typeof contents !== 'string' && !types.isUint8Array(contents))
       throw refuseFiles(`files: the contents of ${quote(path)} must be a string or a Uint8Array`);
     const bytes = Buffer.byteLength(contents);
@@ -113,13 +114,15 @@ export function takeFiles(
 export function takeProvided(given: Readonly<Record<string, unknown>> = {}): BuildJob['provided'] {
   const names = Object.keys(given);
   if (names.length > MAX_PROVIDED_MODULES)
-    throw refuse(`provide: there are more than ${MAX_PROVIDED_MODULES} modules; join some of them`);
+    throw refuse(`provide: there are more than ${MAX_PROVIDED_MODULES} modules; merge some of them`);
   const provided = new Map<string, string>();
   let total = 0;
   for (const name of names) {
     const text = given[name];
     if (RESERVED_NAME.test(name) || isBuiltin(name))
-      throw refuse(`provide: the name ${quote(name)} is Node's or peerward's; use one such as "acme:sdk"`);
+      throw refuse(
+        `provide: the name ${quote(name)} is reserved for Node or peerward; use one such as "acme:sdk"`,
+      );
     if (name.length > MAX_MODULE_NAME_LENGTH || !MODULE_NAME.test(name))
       throw refuse(`provide: ${quote(name)} is not a module name, such as "acme:sdk", "@acme/sdk" or "sdk"`);
     if (typeof text !== 'string')
@@ -136,7 +139,5 @@ export function takeProvided(given: Readonly<Record<string, unknown>> = {}): Bui
 /** For code that is already a bundle. */
 export function refuseProvided(given: Readonly<Record<string, unknown>> = {}): void {
   if (aTable.accepts(given) && Object.keys(given).length === 0) return;
-  throw refuse(
-    'provide cannot change a peer that is already built; give it to the build, and leave it out here',
-  );
+  throw refuse('provide cannot change a peer that is already built; pass it to buildPeer instead');
 }

@@ -1,33 +1,51 @@
-/** A peer's files in memory, by relative path, and the path of its main file. */
+/** A peer whose files are in memory, for example from a database or an upload. Nothing is written to disk. */
 export interface PeerFiles {
+  /** The contents of each file, by relative path: `{ 'index.ts': '…', 'data/rates.json': '…' }`. */
   files: Readonly<Record<string, string | Uint8Array>>;
+  /** The path of the main file. It must be one of the keys of `files`. */
   entry: string;
 }
 
-/** A path, a file URL or its string, JavaScript or TypeScript text, or files in memory. */
-export type PeerSource = string | URL | { source: string } | PeerFiles;
+/**
+ * Where a peer's code comes from: a path, a file URL, `{ source }` with JavaScript or TypeScript text, or
+ * `{ files, entry }` with several files in memory. A plain string is always a location, never code.
+ */
+export type PeerSource =
+  | string
+  | URL
+  | {
+      /** The JavaScript or TypeScript text of one module. */
+      source: string;
+    }
+  | PeerFiles;
 
+/** Options that decide what a peer may import. */
 export interface BuildOptions {
   /**
-   * For a path: the folder whose files the peer may import, by default its own.
-   * For text or files in memory: the folder from which `modules` are found, by default the working directory.
+   * For a peer loaded from a path, this is the folder whose files the peer may import. The default is the folder of
+   * its main file. For source text or files in memory, this is the folder from which the packages in `modules` are
+   * resolved. The default is then the working directory.
    */
   root?: string | URL;
   /**
-   * The only packages that the peer may import, with their subpaths. Without it, text and files in memory may
-   * import none of the application's, and a peer loaded from a path may import any installed package.
-   * A linked package must always be named.
+   * The packages that the peer may import, such as `['zod']`. Each name also allows its subpaths.
+   * Without this option, a peer loaded from a path may import any installed package, and source text or files in
+   * memory may import none. A linked package, such as one in your workspace, must always be listed.
    */
   modules?: readonly string[];
-  /** Modules of your own that the peer may import, by name, as source text: `{ 'acme:sdk': '…' }`. */
+  /**
+   * Your own modules that the peer may import, as source text by name: `{ 'acme:sdk': 'export const …' }`.
+   * They become part of the bundle, so the peer can read them. Do not put secrets in them.
+   */
   provide?: Readonly<Record<string, string>>;
 }
 
+/** The result of `buildPeer`. Pass it to `host.load`, or save `bundle` to a file and load that later. */
 export interface BuiltPeer {
-  /** The peer as one text, with its source map inside. */
+  /** One text that contains the peer's code, everything that it imports, and a source map. */
   bundle: string;
-  /** `sha256:` and the hex SHA-256 of `bundle`. */
+  /** Identifies this exact code. It is `sha256:` followed by the SHA-256 of `bundle` in hex. */
   digest: string;
-  /** What may fail when the peer runs, and what to do about it. */
+  /** Problems that did not stop the build but may make a call fail. Each one says how to fix it. */
   warnings: string[];
 }

@@ -31,7 +31,7 @@ const TOP_LEVEL_FAILED: Fault = {
 const REBUILD_DIFFERED: Fault = {
   code: 'ERR_CRASHED',
   message:
-    'the call was put aside to save memory, and acted differently when it was run again; raise limits.memoryMb',
+    'the call was unloaded to save memory, and behaved differently when it was run again; raise limits.memoryMb',
 };
 
 export class CommandRunner {

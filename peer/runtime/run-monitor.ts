@@ -230,7 +230,7 @@ export class RunMonitor {
   holdEnding(): Ending | undefined {
     if (this.#fault && this.#fault.code !== 'ERR_CONTRACT') return undefined;
     if (!this.hasReturned && !this.hasFailed) {
-      this.stop({ code: 'ERR_CONTRACT', message: 'a proved operation must give its result at once' });
+      this.stop({ code: 'ERR_CONTRACT', message: 'a proved operation must return its result synchronously' });
       return undefined;
     }
     this.#held = { output: this.#output, fault: this.#fault };

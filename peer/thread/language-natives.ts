@@ -8,6 +8,7 @@ import { DEFAULT_TIME_ZONE, type PeerSpec } from '../../shared/worker-messages.j
 import { MAX_TIME } from '../guest/globals/date/local-time.js';
 import {
   MAX_DATE_LENGTH,
+  MAX_INTEGER_LENGTH,
   MAX_REWORDED_JSON_LENGTH,
   MAX_SORTED_LENGTH,
   type LanguageNatives,
@@ -84,6 +85,7 @@ export function languageNativesFor(
       return run()?.spec.actsAsVersion1 ? date.replace(/ \(.*/, '') : date;
     },
     formatNumber: (value, radix) => number(value).toString(Math.min(Math.max(number(radix) || 10, 2), 36)),
+    parseInteger: (digits, radix) => parseInt(text(digits, MAX_INTEGER_LENGTH), number(radix)),
     sortList: (list, length, compare, method) =>
       engine.sortList({
         list,

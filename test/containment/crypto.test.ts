@@ -98,7 +98,7 @@ const locked = ec().export({ format: 'pem', type: 'pkcs8', cipher: 'aes128', pas
 
 const PUBLIC_KEYS = [
   ['a huge modulus', rsaJwk({ n: ones(2049), e: ones(1) }), '512 to 16384 bits'],
-  ['a huge exponent', rsaJwk({ n: ones(384), e: ones(383) }), 'exponent may have 64 bits'],
+  ['a huge exponent', rsaJwk({ n: ones(384), e: ones(383) }), 'exponent may have at most 64 bits'],
   ['the largest modulus and exponent', rsaJwk({ n: ones(2048), e: ones(8) }), 'done'],
   ['the point at infinity', inDer('spki', sequence(P256, '03020000')), 'unsupported'],
 ];
@@ -106,8 +106,8 @@ const PUBLIC_KEYS = [
 const PRIVATE_KEYS = [
   ['sound RSA numbers', rsaKeyFrom(prime(512), prime(512)), 'done'],
   ['a huge modulus', rsaKeyFrom(2n ** 4423n - 1n, 2n ** 9689n - 1n), '512 to 4096 bits'],
-  ['a wrong exponent', rsaKeyFrom(prime(512), prime(512), { dp: 3n }), 'do not belong together'],
-  ['uneven factors', rsaKeyFrom(prime(768), prime(128)), 'do not belong together'],
+  ['a wrong exponent', rsaKeyFrom(prime(512), prime(512), { dp: 3n }), 'RSA parameters are inconsistent'],
+  ['uneven factors', rsaKeyFrom(prime(768), prime(128)), 'RSA parameters are inconsistent'],
   ['a composite factor', rsaKeyFrom(prime(512), prime(256) * prime(256)), 'factors are not prime'],
   // Every composite Mersenne number with a prime exponent passes the test to base 2.
   ['a pseudoprime factor', rsaKeyFrom(prime(512), 2n ** 509n - 1n), 'factors are not prime'],

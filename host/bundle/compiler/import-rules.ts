@@ -184,7 +184,8 @@ export class ImportRules {
       return hasDotName(routeFrom(owner.folder, path)) ? refused(DOTFILE) : undefined;
     }
     if (specifier.startsWith('node:')) return builtIn(specifier);
-    if (isPath(specifier)) return refused('text has no files of its own; load the peer from a path instead');
+    if (isPath(specifier))
+      return refused('source text cannot import files; load the peer from a path, or pass { files, entry }');
     if (specifier.split(/[/\\]/).includes('..')) return refused(OUTSIDE_PACKAGE);
 
     const name = packageNameOf(specifier);

@@ -46,9 +46,10 @@ const NAME_TAKEN =
   'Two files would have the same name in the bundle; rename the one that has "~" in its path';
 
 const SECOND_COPY =
-  "it is part of the component, and a copy is not what runs; import the component's entry, which is the adapter if it has one";
+  "it is part of the component, so the tests would get a separate copy; import the component's entry, or its adapter if it has one";
 
-export const COMPUTED_IMPORT = 'Cannot import a path that is computed; import each file by its whole name';
+export const COMPUTED_IMPORT =
+  'Cannot import a path that is computed; import each file with a string literal';
 const UNKNOWN_TYPE =
   'a peer can import JavaScript, TypeScript and JSON, and other files with { type: "text" }';
 const TOO_MUCH_SOURCE = `The peer imports more than ${MAX_TOTAL_SOURCE_LENGTH / MIB} MiB of source; import less`;

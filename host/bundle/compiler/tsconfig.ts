@@ -64,7 +64,8 @@ export class Tsconfigs {
     const known = this.#byPath.get(path);
     if (known !== undefined) return known;
     const name = quote(routeFrom(this.#root, path));
-    if (depth > MAX_EXTENDS_DEPTH) return { gap: `${name} ends too long a chain of "extends"` };
+    if (depth > MAX_EXTENDS_DEPTH)
+      return { gap: `${name} is more than ${MAX_EXTENDS_DEPTH} levels deep in a chain of "extends"` };
     this.#byPath.set(path, { gap: `${name} extends itself` });
 
     const bytes = this.#files.read(path);

@@ -2,7 +2,7 @@
  * The globals that act on the current run (timers, `queueMicrotask` and `console`), and Node's `global`.
  * @module
  */
-import { createConsole, type Format } from './console/console.js';
+import { createConsole, type Format, type InspectValue } from './console/console.js';
 import { plainText } from './console/plain-text.js';
 import type { ModuleScope } from '../lazy-modules/scope.js';
 import { checkCallback, Timeout, type CurrentRun } from './timers/timeout.js';
@@ -18,6 +18,7 @@ export function runGlobals({
   load,
 }: Pick<ModuleScope, 'currentRun' | 'load'>): Record<string, unknown> {
   const format: Format = (values) => plainText(values) ?? (load('format').format as Format)(values);
+  const inspect: InspectValue = (value, options) => (load('format').inspect as InspectValue)(value, options);
 
   function clearTimer(timer: unknown): void {
     if (timer instanceof Timeout) timer.close();
@@ -48,7 +49,7 @@ export function runGlobals({
       checkCallback(callback);
       void runAsJob(callback);
     },
-    console: createConsole(currentRun, format),
+    console: createConsole(currentRun, format, inspect),
     global: globalThis,
   };
   for (const name of ['setTimeout', 'setImmediate'] as const) {

@@ -3,7 +3,7 @@
  * @module
  */
 import { BUNDLE_FILE_NAME } from '../../../shared/bundle-format.js';
-import { MAX_REWORDED_JSON_LENGTH, type LanguageNatives } from './language-natives.js';
+import { MAX_INTEGER_LENGTH, MAX_REWORDED_JSON_LENGTH, type LanguageNatives } from './language-natives.js';
 import { replaceMethod } from './replace-method.js';
 
 // Taken now, because a peer may replace them later.
@@ -52,6 +52,20 @@ function patchRadixText({ formatNumber }: LanguageNatives): void {
   });
 }
 
+/** The engines agree up to 2^53, and may round a larger integer differently. */
+function patchParseInt({ parseInteger }: LanguageNatives): void {
+  const parse = parseInt;
+  const { MAX_SAFE_INTEGER } = Number;
+  replaceMethod(globalThis, 'parseInt', (value: unknown, givenRadix: number) => {
+    const text = `${value as string}`;
+    const radix = givenRadix | 0;
+    const parsed = parse(text, radix);
+    const isRounded = parsed > MAX_SAFE_INTEGER || parsed < -MAX_SAFE_INTEGER;
+    return isRounded && text.length <= MAX_INTEGER_LENGTH ? parseInteger(text, radix) : parsed;
+  });
+  Number.parseInt = parseInt;
+}
+
 function patchJsonErrors({ jsonError }: LanguageNatives): void {
   const { parse } = JSON;
   replaceMethod(JSON, 'parse', (value: unknown, reviver?: () => unknown) => {
@@ -91,6 +105,7 @@ function hypot(...values: number[]): number {
 export function patchBuiltIns(natives: LanguageNatives): void {
   patchFunctionText(natives);
   patchRadixText(natives);
+  patchParseInt(natives);
   patchJsonErrors(natives);
   replaceMethod(Math, 'hypot', hypot);
 }

@@ -24,7 +24,7 @@ export function patchDates({ parseDate, toUtc, formatDate }: LanguageNatives): v
   function parse(value: unknown): number {
     const text = `${value as string}`;
     if (text.length <= MAX_DATE_LENGTH) return parseDate(text);
-    throw new RangeError(`a peer reads a date from at most ${MAX_DATE_LENGTH} characters`);
+    throw new RangeError(`a date string may have at most ${MAX_DATE_LENGTH} characters in a peer`);
   }
 
   function PeerDate(...inputs: unknown[]): Date | string {

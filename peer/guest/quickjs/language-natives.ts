@@ -10,6 +10,9 @@ export const MAX_DATE_LENGTH = 32 * 1024;
 /** Of a text whose syntax error V8 is asked to word. The worker parses this much in about 20 ms at worst. */
 export const MAX_REWORDED_JSON_LENGTH = 256 * 1024;
 
+/** Of a text that V8's `parseInt` reads. Even in radix 2, far fewer digits make `Infinity`. */
+export const MAX_INTEGER_LENGTH = 32 * 1024;
+
 /** Of a list that V8 sorts. The worker needs about 20 bytes for each item, outside the peer's memory. */
 export const MAX_SORTED_LENGTH = 1024 * 1024;
 
@@ -23,6 +26,7 @@ export interface LanguageNatives {
   /** As `Date.prototype.toString`, for a valid time. */
   formatDate: (time: number) => string;
   formatNumber: (value: number, radix: number) => string;
+  parseInteger: (text: string, radix: number) => number;
   /**
    * Sorts in place, with the comparisons that V8 makes for that `SortMethod`. It does nothing, and gives
    * false, if an item is missing or `undefined`.

@@ -70,7 +70,7 @@ function checkRsaPublicPart(modulus: bigint, exponent: bigint, maxBits: number, 
     throw pastLimit(`A ${type} RSA key must have ${MIN_RSA_BITS} to ${maxBits} bits in a peer`);
   }
   if (bitLength(exponent) > MAX_EXPONENT_BITS) {
-    throw pastLimit(`An RSA key's public exponent may have ${MAX_EXPONENT_BITS} bits in a peer`);
+    throw pastLimit(`An RSA key's public exponent may have at most ${MAX_EXPONENT_BITS} bits in a peer`);
   }
   if (exponent === 0n) throw invalidKey('its public exponent is 0');
 }
@@ -88,7 +88,7 @@ function checkRsaPrivateKey(key: Buffer): bigint[] {
     (e * exponent) % (prime - 1n) === 1n;
   const isConsistent =
     p * q === n && p > 1n && q > 1n && d < n && fits(p, at(6)) && fits(q, at(7)) && qInverse < p;
-  if (!isConsistent || (q * qInverse) % p !== 1n) throw invalidKey('its numbers do not belong together');
+  if (!isConsistent || (q * qInverse) % p !== 1n) throw invalidKey('its RSA parameters are inconsistent');
   return [p, q];
 }
 
@@ -115,7 +115,7 @@ function checkEcPrivateKey(curve: Curve, key: Buffer): LoadedKey['ec'] {
     }
     const point = der.contentOf(option, der.BIT_STRING).subarray(1);
     const expected = ecdh.getPublicKey(null, point.length > curve.bytes + 1 ? 'uncompressed' : 'compressed');
-    if (!point.equals(expected)) throw invalidKey('its public part does not belong to its private part');
+    if (!point.equals(expected)) throw invalidKey('its public key does not match its private key');
   }
   return { curve, scalar: toBytes(toNumber(scalar), curve.bytes) };
 }

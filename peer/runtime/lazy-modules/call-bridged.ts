@@ -33,7 +33,7 @@ for (const [moduleName, { bridged = {} }] of Object.entries(LAZY_MODULES)) {
 
 function readInputs(name: string, text: string): unknown[] {
   if (text.length > MAX_TEXT_LENGTH) {
-    throw new RangeError(`${name} takes at most 16 MiB at once in a peer; give it the data in parts`);
+    throw new RangeError(`${name} takes at most 16 MiB at once in a peer; pass the data in smaller parts`);
   }
   const lines = text.split('\n', MAX_INPUTS).slice(0, -1);
   return lines.map((line) => {

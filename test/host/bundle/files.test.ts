@@ -205,7 +205,7 @@ describe('paths', () => {
     [{ 'a\n.ts': '' }, 'cannot be printed'],
     [{ ['a'.repeat(1025)]: '' }, 'longer than 1024'],
     [{ [`${'a/'.repeat(32)}a`]: '' }, 'more than 32 parts'],
-    [{ './main.ts': '' }, 'two paths mean "main.ts"'],
+    [{ './main.ts': '' }, 'two paths refer to "main.ts"'],
     [{ 'main.ts/a/b.ts': '' }, '"main.ts" is both a file and a folder'],
     [{ 'a.ts': null }, 'must be a string or a Uint8Array'],
   ])('a bad one is refused: %#', async (others, message) => {
@@ -215,7 +215,7 @@ describe('paths', () => {
   test.each([
     [{ files: { 'main.ts': '' }, entry: 'Main.ts' }, 'did you mean "main.ts"?'],
     [{ files: {}, entry: 'constructor' }, 'is not one of the files'],
-    [{ files: {} }, 'files and entry go together'],
+    [{ files: {} }, 'pass both files and entry'],
     [{ files: new Map(), entry: 'a' }, 'Object.fromEntries'],
     [{ ...main(''), source: '' }, 'unknown option "source"'],
   ])('a bad source is refused: %j', async (from, message) => {

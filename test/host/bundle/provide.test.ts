@@ -100,7 +100,7 @@ test.each([
 test.each([
   ...['fs', 'path', 'node:new', 'peerward', 'peerward/peer', 'peerward:a'].map((name) => [
     { [name]: '' },
-    "is Node's or peerward's",
+    'is reserved for Node or peerward',
   ]),
   ...['', './a', '/a', '#a', 'a/../b', 'a b', 'a'.repeat(215)].map((name) => [
     { [name]: '' },

@@ -234,9 +234,9 @@ describe('source text', () => {
   test.each([
     ['closed', 'not named in modules'],
     ['opne', 'did you mean "open"'],
-    ['./secret.js', 'no files of its own'],
-    ['$APP/secret.js', 'no files of its own'],
-    ['./node_modules/closed/index.js', 'no files of its own'],
+    ['./secret.js', 'source text cannot import files'],
+    ['$APP/secret.js', 'source text cannot import files'],
+    ['./node_modules/closed/index.js', 'source text cannot import files'],
     ['open/../closed', 'outside the package'],
     ['#key', 'only relative paths and package names'],
   ])('cannot import %s', async (specifier, reason) => {

@@ -108,7 +108,7 @@ describe('an adapter', () => {
   test('must import the source, which the tests may not', async () => {
     const tests = "import { half } from '../vendor/half.cjs'; export const test_copy = () => half(8) === 4;";
     const { publish } = project({ ...files, 'test/half.mjs': tests });
-    await refused(publish(request), 'R0001', /a copy is not what runs/, 'ERR_LOAD');
+    await refused(publish(request), 'R0001', /would get a separate copy/, 'ERR_LOAD');
     await refused(publish({ ...request, source: 'pricing.ts' }), 'R0001', /does not import the source/);
   });
 });

@@ -168,6 +168,23 @@ describe.each(ISOLATIONS)('console in a %s', (isolation) => {
     expect(await logsOf('console.count()')).toEqual([{ level: 'log', message: 'default: 1' }]);
   });
 
+  test('dir follows its options, and table logs only the columns that it is asked for', async () => {
+    const logsOf = await logger();
+    const nested = '({ a: { b: { c: { d: "100%" } } } })';
+    const logs = await logsOf(`[
+      console.dir(${nested}, { depth: null }),
+      console.dir(${nested}, { depth: 0 }),
+      console.table([{ name: 'Ada', password: 'x' }, 7], ['name', 'age']),
+      console.table({ first: { name: 'Ada', password: 'x' } }, ['name']),
+    ].length`);
+    expect(logs.map(({ message }) => message)).toEqual([
+      inspect(evaluate(nested), { depth: null }),
+      '{ a: [Object] }',
+      "[ { name: 'Ada' }, 7 ]",
+      "{ first: { name: 'Ada' } }",
+    ]);
+  });
+
   test('formats nothing once the budget is spent', async () => {
     const peer = await testHost().load(peerFile('globals/evaluate.js'), {
       isolation,

@@ -23,6 +23,9 @@ const number = fc
 const bigInt = fc
   .tuple(fc.constantFrom(1n, -1n), fc.bigInt(0n, 2n ** 130n), fc.bigInt(0n, 130n))
   .map(([sign, size, shift]) => String(sign * (size >> shift)));
+const integerCase = fc
+  .tuple(fc.bigInt(-(2n ** 200n), 2n ** 200n), fc.bigInt(0n, 200n), fc.integer({ min: 2, max: 36 }))
+  .map(([size, shift, radix]) => [` ${(size >> shift).toString(radix)}.5`, radix]);
 const json = fc.array(fc.constantFrom(...'{}[],:"1-.e <\n', '"a"', 'null'), { maxLength: 8 });
 const regexpCase = fc.tuple(
   fc.constantFrom(...regexps.uses()),
@@ -67,6 +70,7 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
     await expectAsNode('built-ins', {
       sort: sample(sortCase, 120),
       oddSorts: null,
+      integers: sample(integerCase, 400),
       math: sample(fc.tuple(number, number), 400),
       bigInts: sample(fc.tuple(bigInt, bigInt, number), 400),
       jsonErrors: sample(json, 200).map((pieces) => pieces.join('')),

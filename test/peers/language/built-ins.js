@@ -115,3 +115,9 @@ export const bigInts = (cases) =>
     ];
     return [first, second, float, ...orders, ...quotients, ...shifts, ...results].join();
   });
+
+export const integers = (cases) => [
+  Number.parseInt === parseInt,
+  ['10', '10', '10'].map(parseInt).join(),
+  ...cases.map(([text, radix]) => String(BigInt(parseInt(text, radix)))),
+];

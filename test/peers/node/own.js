@@ -132,9 +132,12 @@ export async function compareWebObjects() {
     (text) => new Request(`https://example.com/${text}`),
     (text) => new Headers({ text }),
     (text) => new URLSearchParams({ text }),
+    (text) => crypto.subtle.importKey('raw', Buffer.alloc(16, text), 'AES-GCM', false, ['encrypt']),
+    (text) => crypto.subtle.importKey('raw', Buffer.alloc(16), 'AES-GCM', text === 'a', ['encrypt']),
   ];
-  return makers.map((make) => [
-    isDeepStrictEqual(make('a'), make('a')),
-    isDeepStrictEqual(make('a'), make('b')),
-  ]);
+  const compare = async (make) => [
+    isDeepStrictEqual(await make('a'), await make('a')),
+    isDeepStrictEqual(await make('a'), await make('b')),
+  ];
+  return Promise.all(makers.map(compare));
 }

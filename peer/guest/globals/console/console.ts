@@ -8,6 +8,9 @@ import type { GuestContext } from '../../guest-context.js';
 /** Does what Node's `util.format` does with these arguments. */
 export type Format = (values: unknown[]) => string;
 
+/** Does what Node's `util.inspect` does. */
+export type InspectValue = (value: unknown, options: object) => string;
+
 type Level = LogEntry['level'];
 type Method = (...values: unknown[]) => void;
 
@@ -26,6 +29,7 @@ class RunConsole {
   constructor(
     readonly run: GuestContext,
     readonly format: Format,
+    readonly inspect: InspectValue,
   ) {}
 
   write(level: Level, values: unknown[]): void {
@@ -54,14 +58,28 @@ function group(out: RunConsole, values: unknown[]): void {
   out.depth++;
 }
 
+/** Copies the rows of `console.table`, keeping only the named columns. Node ignores the columns of a `Map` or a `Set`. */
+function withColumns(rows: unknown, columns: unknown): unknown {
+  if (!Array.isArray(columns) || typeof rows !== 'object' || rows === null) return rows;
+  if (rows instanceof Map || rows instanceof Set) return rows;
+  const pick = (row: unknown): unknown => {
+    if (typeof row !== 'object' || row === null) return row;
+    const present = (columns as string[]).filter((column) => Object.hasOwn(row, column));
+    return Object.fromEntries(present.map((column) => [column, Reflect.get(row, column)]));
+  };
+  if (Array.isArray(rows)) return rows.map(pick);
+  return Object.fromEntries(Object.entries(rows).map(([key, row]) => [key, pick(row)]));
+}
+
 const METHODS: Record<string, (out: RunConsole, values: unknown[]) => void> = {
   log: (out, values) => out.write('log', values),
   info: (out, values) => out.write('info', values),
   warn: (out, values) => out.write('warn', values),
   error: (out, values) => out.write('error', values),
   debug: (out, values) => out.write('debug', values),
-  dir: (out, [value]) => out.write('log', ['%O', value]),
-  table: (out, [rows]) => out.write('log', [rows]),
+  dir: (out, [value, options]) =>
+    out.write('log', [out.inspect(value, { customInspect: false, ...(options as object) })]),
+  table: (out, [rows, columns]) => out.write('log', [withColumns(rows, columns)]),
   trace: (out, values) => out.write('error', [values.length > 0 ? `Trace: ${out.format(values)}` : 'Trace']),
   assert(out, [holds, ...values]) {
     if (holds) return;
@@ -94,6 +112,7 @@ const METHODS: Record<string, (out: RunConsole, values: unknown[]) => void> = {
 export function createConsole(
   currentRun: () => GuestContext | undefined,
   format: Format,
+  inspect: InspectValue,
 ): Record<string, Method> {
   const consoles = new WeakMap<GuestContext, RunConsole>();
   const methods: Record<string, Method> = {};
@@ -102,7 +121,7 @@ export function createConsole(
       const run = currentRun();
       if (!run) return;
       let out = consoles.get(run);
-      if (!out) consoles.set(run, (out = new RunConsole(run, format)));
+      if (!out) consoles.set(run, (out = new RunConsole(run, format, inspect)));
       if (!out.isSpent) method(out, values);
     };
   }

@@ -60,7 +60,9 @@ export function createInspect(layOut: LayOut): Inspect {
   function inspect(value: unknown, ...settings: unknown[]): string {
     const options = { ...defaultOptions, ...optionsFrom(settings) };
     if (typeof options.sorted === 'function') {
-      throw new TypeError('in a peer, the sorted option of inspect is true or false, and not a function');
+      throw new TypeError(
+        'the sorted option of util.inspect cannot be a function in a peer; pass true or false',
+      );
     }
     const stylize = options.colors ? stylizeInColor : String;
     const describer = new Describer({ ...options, stylize }, inspect);

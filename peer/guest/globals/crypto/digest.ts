@@ -46,7 +46,7 @@ export class ByteList {
 export function checkMessageLength(length: number, hash: string | undefined, subject: string): void {
   if (length <= maxMessageBytes(hash)) return;
   const limit = maxMessageBytes(hash) / BYTES_PER_MB;
-  throw pastLimit(`${subject} takes at most ${limit} MiB in a peer; give it a SHA-256 digest of the data`);
+  throw pastLimit(`${subject} takes at most ${limit} MiB in a peer; pass it a SHA-256 digest of the data`);
 }
 
 export class Digest {

@@ -70,7 +70,7 @@ describe.each(ISOLATIONS)("Node's modules in a %s", (isolation) => {
   });
 
   test("a deep comparison looks inside the web's objects", async () => {
-    expect((await callOwn('compareWebObjects')).value).toEqual(Array(4).fill([true, false]));
+    expect((await callOwn('compareWebObjects')).value).toEqual(Array(6).fill([true, false]));
   });
 
   test('generated steps on a stream give the same events, in the same order', async () => {

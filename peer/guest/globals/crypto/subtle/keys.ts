@@ -121,7 +121,7 @@ export async function generateKey(algorithm: Algorithm, rights: Rights): Promise
   if (secret) {
     const bits = secretLength(algorithm) as number;
     if (bits > MAX_SECRET_BYTES * 8)
-      throw failed('OperationError', pastLimit('A key may have 1 MiB in a peer'));
+      throw failed('OperationError', pastLimit('A key may have at most 1 MiB in a peer'));
     return keyFrom(firstBits(fillRandomly(new Uint8Array(Math.ceil(bits / 8))), bits), algorithm, rights);
   }
   const among = (allowed: KeyUsage[]): KeyUsage[] => allowed.filter((usage) => rights.usages.includes(usage));

@@ -74,7 +74,7 @@ function setVariable(env: object, name: string | symbol, value: unknown): boolea
     new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
   if (name === 'TZ' && value !== undefined && zoneOf(value as string) !== zoneOf()) {
     throw new Error(
-      'process.env.TZ cannot change the time zone in a peer; give the timeZone option when loading it',
+      'process.env.TZ cannot change the time zone in a peer; pass the timeZone option to host.load or host.run',
     );
   }
   return Reflect.set(env, name, String(value));

@@ -2,6 +2,7 @@
  * Node's two kinds of deep equality, strict and loose, for `assert` and `util.isDeepStrictEqual`.
  * @module
  */
+import type { KeyObject } from 'node:crypto';
 import * as types from 'util/types';
 import type { Install } from '../../../lazy-modules/scope.js';
 
@@ -37,8 +38,15 @@ function haveSameItems(left: ArrayLike<unknown>, right: ArrayLike<unknown>): boo
 
 const entriesOf = (list: Iterable<unknown>): unknown[] => [...list];
 
+function keyContentsOf(key: CryptoKey): unknown[] {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- a lazy module's own `require`.
+  const crypto = require('node:crypto') as { KeyObject: typeof KeyObject };
+  return [key.extractable, key.algorithm, key.usages, crypto.KeyObject.from(key)];
+}
+
 /** By tag, what the web's objects keep in private fields. */
 const WEB_CONTENTS: Partial<Record<string, (value: never) => unknown>> = {
+  '[object CryptoKey]': keyContentsOf,
   '[object URL]': ({ href }: URL) => href,
   '[object URLSearchParams]': entriesOf,
   '[object Headers]': entriesOf,
@@ -94,9 +102,7 @@ class Comparison {
     if (types.isKeyObject(left)) return left.equals(right);
     const contentsOf = WEB_CONTENTS[tagOf(left)];
     if (contentsOf) return this.equal(contentsOf(left as never), contentsOf(right));
-    return (
-      !types.isWeakMap(left) && !types.isWeakSet(left) && !types.isPromise(left) && !types.isCryptoKey(left)
-    );
+    return !types.isWeakMap(left) && !types.isWeakSet(left) && !types.isPromise(left);
   }
 
   /** A set is compared as a map from each of its members to itself. */
