@@ -2,7 +2,6 @@
  * Node's two kinds of deep equality, strict and loose, for `assert` and `util.isDeepStrictEqual`.
  * @module
  */
-import type { KeyObject } from 'node:crypto';
 import * as types from 'util/types';
 import type { Install } from '../../../lazy-modules/scope.js';
 
@@ -40,7 +39,7 @@ const entriesOf = (list: Iterable<unknown>): unknown[] => [...list];
 
 function keyContentsOf(key: CryptoKey): unknown[] {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- a lazy module's own `require`.
-  const crypto = require('node:crypto') as { KeyObject: typeof KeyObject };
+  const crypto = require('node:crypto') as { KeyObject: { from(key: CryptoKey): object } };
   return [key.extractable, key.algorithm, key.usages, crypto.KeyObject.from(key)];
 }
 
