@@ -116,7 +116,7 @@ export async function exportGraph(snapshot: Snapshot, options: ExportOptions): P
   if (format === 'dot') return toDot(snapshot);
   if (format === 'mermaid') return toMermaid(snapshot);
   const check = checkGraph(snapshot, { policy, limits });
-  if (format === 'sarif') return toSarif(check, rulesOf(policy));
+  if (format === 'sarif') return toSarif(snapshot, check, rulesOf(policy));
   return (await renderPage(snapshot, check, readLimits(limits))).html;
 }
 

@@ -1,72 +1,160 @@
 /**
- * A check's findings as SARIF 2.1.0, for code scanning.
+ * Writes a check's findings as SARIF 2.1.0, with the properties that GitHub code scanning requires and within its
+ * limits, as listed in GitHub's "SARIF support for code scanning".
  * @module
  */
 import { digestOf } from '../../../shared/digest.js';
+import { CONFIG_NAMES } from '../../config/types.js';
 import { escapeLine } from '../../support/terminal-text.js';
-import type { GraphEdge, Place } from '../model/types.js';
+import type { GraphEdge, Place, Snapshot } from '../model/types.js';
 import type { CheckResult, Finding, PolicyRule, Severity } from '../policy/types.js';
 import { absenceRemarks } from './text.js';
 
+const SCHEMA = 'https://json.schemastore.org/sarif-2.1.0.json';
+
+/** GitHub's limit on a rule's short and full descriptions, in characters. */
+const MAX_DESCRIPTION_LENGTH = 1024;
+
+/** GitHub rejects a run with more results than this. */
+const MAX_RESULTS = 25_000;
+
 const LEVELS: Record<Severity, string> = { critical: 'error', high: 'error', medium: 'warning', low: 'note' };
 
-/** In a message, brackets make a link and braces a placeholder. */
+/** GitHub shows a score over 9 as critical, from 7 as high, from 4 as medium and above 0 as low. */
+const SCORES: Record<Severity, string> = { critical: '9.5', high: '8.0', medium: '5.5', low: '2.0' };
+
+/** The location of last resort, for a snapshot that cites no file for a finding. */
+const CONFIG_START: Place = { file: CONFIG_NAMES[0]!, line: 1 };
+
+/** In a SARIF message, brackets make a link and braces make a placeholder. */
+function escapeMessage(text: string): string {
+  return escapeLine(text)
+    .replace(/[\\[\]]/g, '\\$&')
+    .replace(/[{}]/g, '$&$&');
+}
+
 function messageOf(text: string): { text: string } {
+  return { text: escapeMessage(text) };
+}
+
+/** Shortens between characters of the original text, so that no escape sequence is cut in half. */
+function descriptionOf(description: string): { text: string } {
+  const whole = escapeMessage(description);
+  if (whole.length <= MAX_DESCRIPTION_LENGTH) return { text: whole };
+  let text = '';
+  for (const character of description) {
+    const longer = text + escapeMessage(character);
+    if (longer.length >= MAX_DESCRIPTION_LENGTH) break;
+    text = longer;
+  }
+  return { text: `${text}…` };
+}
+
+function requirementOf({ from, to, andTo, control }: PolicyRule): string {
+  const anyOf = (selectors: string[]): string => selectors.join(' or ');
+  const second = andTo ? `, and also ${anyOf(andTo)}` : '';
+  const exception = control ? `, except through ${anyOf(control)}` : '';
+  return `Nothing that matches ${anyOf(from)} may reach ${anyOf(to)}${second}${exception}.`;
+}
+
+function ruleOf(rule: PolicyRule): object {
+  const { id, severity, control } = rule;
+  // A description that is written as a YAML block has line breaks.
+  const summary = rule.description?.replace(/\s+/g, ' ').trim();
+  const requirement = requirementOf(rule);
+  const explanation = summary ? `${summary.replace(/[^.!?]$/u, '$&.')} ${requirement}` : requirement;
+  const fix = control
+    ? 'To fix this, add the required control, or remove one step of the path that the alert shows.'
+    : 'To fix this, remove or narrow a grant or permission on the path that the alert shows.';
   return {
-    text: escapeLine(text)
-      .replace(/[\\[\]]/g, '\\$&')
-      .replace(/[{}]/g, '$&$&'),
+    id,
+    shortDescription: descriptionOf(summary || id),
+    fullDescription: descriptionOf(explanation),
+    help: messageOf(`${explanation} ${fix} If the access is intended, change the rule in your policy.`),
+    defaultConfiguration: { level: LEVELS[severity] },
+    properties: { tags: ['security'], 'security-severity': SCORES[severity] },
   };
 }
 
-function locationOf(at: Place | undefined): object {
-  if (!at) return {};
-  const uri = at.file.split('/').filter(Boolean).map(encodeURIComponent).join('/');
+/** Translates the places in a snapshot, which start at the scanned folder, to places in the repository. */
+class RepositoryPlaces {
+  readonly #paths: Map<string, string | null>;
+  readonly #nodePlaces: Map<string, Place | undefined>;
+
+  constructor({ nodes, repositoryPaths = [] }: Snapshot) {
+    this.#paths = new Map(repositoryPaths.map(({ file, path }) => [file, path]));
+    this.#nodePlaces = new Map(nodes.map(({ id, at }) => [id, at]));
+  }
+
+  /** Returns `undefined` for a file outside the repository. */
+  translate(at: Place | undefined): Place | undefined {
+    if (!at) return undefined;
+    const path = this.#paths.get(at.file);
+    return path === null ? undefined : { file: path ?? at.file, line: at.line };
+  }
+
+  /** The last step grants the access, so it is the line to change. GitHub rejects a result that has no location. */
+  ofFinding({ paths }: Finding): Place {
+    const steps = paths.flat().reverse();
+    const candidates = [
+      ...steps.map(({ at }) => at),
+      ...steps.flatMap(({ from, to }) => [this.#nodePlaces.get(to), this.#nodePlaces.get(from)]),
+    ].filter((at) => at?.file);
+    return candidates.map((at) => this.translate(at)).find(Boolean) ?? candidates[0] ?? CONFIG_START;
+  }
+}
+
+function locationOf({ file, line }: Place): object {
+  const uri = file.split('/').filter(Boolean).map(encodeURIComponent).join('/');
   return {
-    physicalLocation: { artifactLocation: { uri, uriBaseId: '%SRCROOT%' }, region: { startLine: at.line } },
+    physicalLocation: {
+      artifactLocation: { uri, uriBaseId: '%SRCROOT%' },
+      region: { startLine: line, startColumn: 1, endLine: line },
+    },
   };
 }
 
-function flowOf(path: GraphEdge[]): object {
+function flowOf(path: GraphEdge[], places: RepositoryPlaces, fallback: Place): object {
   const locations = path.map(({ from, to, state, at }) => ({
-    location: { ...locationOf(at), message: messageOf(`${from} to ${to}, ${state}`) },
+    location: {
+      ...locationOf(places.translate(at) ?? fallback),
+      message: messageOf(`${from} to ${to}, ${state}`),
+    },
   }));
   return { threadFlows: [{ locations }] };
 }
 
-function resultOf({ rule, severity, message, from, paths }: Finding): object {
-  // The last step is the one that grants the reach, and so the line to change.
-  const at = paths.flat().findLast((edge) => edge.at)?.at;
+function resultOf(finding: Finding, places: RepositoryPlaces): object {
+  const { rule, severity, message, from, paths } = finding;
+  const at = places.ofFinding(finding);
+  const fingerprint = digestOf(`${rule}\n${from}`);
   return {
     ruleId: rule,
     level: LEVELS[severity],
     message: messageOf(message),
-    ...(at && { locations: [locationOf(at)] }),
-    codeFlows: paths.map(flowOf),
-    partialFingerprints: { 'peerward/v1': digestOf(`${rule}\n${from}`) },
+    locations: [locationOf(at)],
+    codeFlows: paths.map((path) => flowOf(path, places, at)),
+    // GitHub reads only the first key. A hash of the line would be the same for all the findings on that line.
+    partialFingerprints: { primaryLocationLineHash: fingerprint, 'peerward/v1': fingerprint },
     properties: { severity },
   };
 }
 
-export function toSarif(check: CheckResult, rules: PolicyRule[]): string {
+export function toSarif(snapshot: Snapshot, check: CheckResult, rules: PolicyRule[]): string {
   const { findings, mistakes, incomplete } = check;
   const errors = [...mistakes.map(({ message }) => message), ...incomplete];
-  const driver = {
-    name: 'peerward',
-    rules: rules.map(({ id, description = id, severity }) => ({
-      id,
-      shortDescription: messageOf(description),
-      defaultConfiguration: { level: LEVELS[severity] },
-    })),
-  };
+  if (findings.length > MAX_RESULTS) {
+    errors.push(`only the ${MAX_RESULTS} most severe of ${findings.length} findings are listed`);
+  }
   const toolExecutionNotifications = [
     ...errors.map((reason) => ({ level: 'error', message: messageOf(reason) })),
     ...absenceRemarks(check).map((remark) => ({ level: 'warning', message: messageOf(remark) })),
   ];
-  const invocations = [{ executionSuccessful: errors.length === 0, toolExecutionNotifications }];
-  const log = {
-    version: '2.1.0',
-    runs: [{ tool: { driver }, invocations, results: findings.map(resultOf) }],
+  const places = new RepositoryPlaces(snapshot);
+  const run = {
+    tool: { driver: { name: 'peerward', rules: rules.map(ruleOf) } },
+    invocations: [{ executionSuccessful: errors.length === 0, toolExecutionNotifications }],
+    results: findings.slice(0, MAX_RESULTS).map((finding) => resultOf(finding, places)),
   };
-  return `${JSON.stringify(log, null, 2)}\n`;
+  return `${JSON.stringify({ version: '2.1.0', $schema: SCHEMA, runs: [run] }, null, 2)}\n`;
 }

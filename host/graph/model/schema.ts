@@ -11,6 +11,7 @@ import {
   type Diagnostic,
   type GraphEdge,
   type GraphNode,
+  type RepositoryPath,
 } from './types.js';
 
 export const MAX_LABELS = 32;
@@ -54,6 +55,15 @@ export const EDGE = z.strictObject({
   state: z.enum(EDGE_STATES),
   at: PLACE.optional(),
 }) satisfies z.ZodType<GraphEdge>;
+
+function staysInRepository(path: string): boolean {
+  return path.isWellFormed() && path.split('/').every((part) => part !== '' && part !== '..');
+}
+
+export const REPOSITORY_PATH = z.strictObject({
+  file: aText,
+  path: z.string().refine(staysInRepository, "must be a path from the repository's root").nullable(),
+}) satisfies z.ZodType<RepositoryPath>;
 
 export const DIAGNOSTIC = z.strictObject({
   message: aText,

@@ -8,8 +8,8 @@ import { canonicalJson } from '../../support/canonical-json.js';
 import { PeerwardError } from '../../../shared/errors.js';
 import { isRecord, quote } from '../../../shared/options.js';
 import type { Limits } from './limits.js';
-import { compareDiagnostics, compareEdges, compareNodes } from './order.js';
-import { DIAGNOSTIC, EDGE, MAX_DIAGNOSTICS, NODE } from './schema.js';
+import { compareDiagnostics, compareEdges, compareNodes, compareText } from './order.js';
+import { DIAGNOSTIC, EDGE, MAX_DIAGNOSTICS, NODE, REPOSITORY_PATH } from './schema.js';
 import { SNAPSHOT_VERSION, type Snapshot } from './types.js';
 
 /** Written at once. The whole of a large graph would need several times its size. */
@@ -24,6 +24,7 @@ const OUTLINE = z.strictObject({
   nodes: aList,
   edges: aList,
   hash: z.string(),
+  repositoryPaths: aList.optional(),
 });
 
 function* piecesOf(fields: object): Generator<string> {
@@ -82,6 +83,13 @@ function problemInList<Item>(
   return undefined;
 }
 
+function problemInRepositoryPaths({ repositoryPaths = [] }: Snapshot, limits: Limits): string | undefined {
+  const most = limits.nodes + limits.edges;
+  return problemInList('repositoryPaths', repositoryPaths, most, REPOSITORY_PATH, (first, second) =>
+    compareText(first.file, second.file),
+  );
+}
+
 function problemInGraph(snapshot: Snapshot): string | undefined {
   const ids = new Set(snapshot.nodes.map(({ id }) => id));
   const dangling = snapshot.edges.find(({ from, to }) => !ids.has(from) || !ids.has(to));
@@ -102,6 +110,7 @@ function problemInSnapshot(value: unknown, limits: Limits): string | undefined {
     problemInList('diagnostics', snapshot.diagnostics, MAX_DIAGNOSTICS, DIAGNOSTIC, compareDiagnostics) ??
     problemInList('nodes', snapshot.nodes, limits.nodes, NODE, compareNodes) ??
     problemInList('edges', snapshot.edges, limits.edges, EDGE, compareEdges) ??
+    problemInRepositoryPaths(snapshot, limits) ??
     problemInGraph(snapshot)
   );
 }

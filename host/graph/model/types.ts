@@ -95,6 +95,14 @@ export interface Diagnostic {
   at?: Place;
 }
 
+/** Where a file that a snapshot cites is in its Git repository. */
+export interface RepositoryPath {
+  /** The name in `at.file`. */
+  file: string;
+  /** The path from the repository's root, with symbolic links resolved, or `null` for a file outside the repository. */
+  path: string | null;
+}
+
 export const SNAPSHOT_VERSION = 2;
 
 export interface Snapshot {
@@ -103,8 +111,10 @@ export interface Snapshot {
   diagnostics: Diagnostic[];
   nodes: GraphNode[];
   edges: GraphEdge[];
-  /** The digest of all the rest, as RFC 8785 JSON. */
+  /** The SHA-256 of the fields above, as RFC 8785 JSON. The same project has the same hash in any folder. */
   hash: string;
+  /** The cited files that have a different path in the repository, as when a subfolder was scanned. SARIF uses it. */
+  repositoryPaths?: RepositoryPath[];
 }
 
 const RANKS = new Map(EDGE_STATES.map((state, rank) => [state, rank]));

@@ -5,7 +5,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { z } from 'zod';
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
 import { isRecord } from '../../../shared/options.js';
@@ -69,10 +69,12 @@ function addFact(scan: Scan, text: string, at: Place): Problem | undefined {
   return undefined;
 }
 
-/** Where a file outside the folder is has no place in a snapshot. */
-async function nameOf({ folder }: Scan, path: string): Promise<string> {
+/** A file outside the folder is cited by its base name, so that a snapshot does not reveal the machine's paths. */
+async function nameOf({ folder, outsideFiles }: Scan, path: string): Promise<string> {
   const real = await realpath(path).catch(() => undefined);
-  return real !== undefined && folder.mayRead(real) ? folder.nameOf(real) : basename(path);
+  if (real !== undefined && folder.mayRead(real)) return folder.nameOf(real);
+  outsideFiles.set(basename(path), real ?? resolve(path));
+  return basename(path);
 }
 
 export async function addFacts(scan: Scan, paths: readonly string[]): Promise<void> {

@@ -18,6 +18,7 @@ import { addConfig } from './config/project.js';
 import { addFacts } from './facts.js';
 import { Folder } from './folder.js';
 import { addLedger } from './ledger.js';
+import { withRepositoryPaths } from './repository.js';
 import { Scan } from './scan.js';
 
 export interface ScanOptions {
@@ -66,7 +67,7 @@ export async function scanGraph(dir: string | URL, options: ScanOptions = {}): P
   if (options.ledger !== undefined) await addLedger(scan, project, options.ledger, options.ledgerKey);
   await addFacts(scan, options.facts ?? []);
   if (scan.graph.isBlank && mcpConfigs.length + skills.length === 0) scan.graph.leftOut(NOTHING_FOUND);
-  return scan.build();
+  return withRepositoryPaths(scan.build(), scan.folder.root, scan.outsideFiles);
 }
 
 /** For a config that is about to be run, and so is trusted: its files may be anywhere. Nothing is walked. */

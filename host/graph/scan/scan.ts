@@ -16,6 +16,8 @@ const MAX_PROBLEM_LENGTH = 140;
 
 export class Scan {
   readonly graph: GraphBuilder;
+  /** The real paths of files outside the folder, by the base name under which the graph cites them. */
+  readonly outsideFiles = new Map<string, string>();
   /** The ends of edges, with the first place of each. */
   readonly #reached = new Map<string, Place | undefined>();
   /** For each secret file's id, its name and, if it is a link, its real path. */
