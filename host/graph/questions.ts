@@ -27,25 +27,31 @@ import { renderPage } from './report/render.js';
 import { diffSnapshots, type GraphDiff } from './search/diff.js';
 import { shortestPaths, type PathsAnswer } from './search/paths.js';
 
+/** Options for `findPaths`. */
 export interface PathsOptions extends LimitOptions {
-  /** An id with `*` wildcards, or several. */
+  /** Where paths start: one or more selectors, which are node ids with `*` wildcards, such as `'peer:*'`. */
   from: string | readonly string[];
+  /** Where paths end: one or more selectors. */
   to: string | readonly string[];
-  /** Edges below this state are not followed. */
+  /** Ignores edges in a lower state. Default: `possible`, which ignores none. */
   minState?: EdgeState | undefined;
 }
 
+/** Options for `checkGraph`. */
 export interface CheckOptions extends LimitOptions {
-  /** From `readPolicy`. Default: the built-in one. */
+  /** A policy from `readPolicy`. Default: the built-in rules. */
   policy?: Policy | undefined;
 }
 
+/** Options for `diffGraphs`. */
 export interface DiffOptions extends LimitOptions {
-  /** Selectors of more critical assets, beside secrets and commands. */
+  /** Selectors for assets to treat as critical, in addition to secrets and commands. */
   critical?: readonly string[] | undefined;
 }
 
+/** Options for `exportGraph`. */
 export interface ExportOptions extends CheckOptions {
+  /** The output format. `sarif` is for GitHub code scanning, and `html` is a self-contained report. */
   format: (typeof EXPORT_FORMATS)[number];
 }
 
@@ -60,7 +66,7 @@ const someSelectors: Rule = {
 
 const aSnapshot: Rule = {
   accepts: (value) => isRecord(value) && Array.isArray(value.nodes) && Array.isArray(value.edges),
-  expected: 'what scanGraph or readSnapshot resolved to',
+  expected: 'a snapshot from scanGraph or readSnapshot (did you await it?)',
 };
 
 const PATHS_RULES: Rules<PathsOptions> = {
@@ -73,7 +79,7 @@ const PATHS_RULES: Rules<PathsOptions> = {
 const CHECK_RULES: Rules<CheckOptions> = {
   policy: {
     accepts: (value) => isRecord(value) && Array.isArray(value.rules),
-    expected: 'what readPolicy resolved to',
+    expected: 'a policy from readPolicy (did you await it?)',
   },
   limits: aRecord,
 };
@@ -88,6 +94,14 @@ function checkArguments<Options extends object>(
   checkOptions(options, rules, subject);
 }
 
+/**
+ * Returns a shortest path from each `from` node to each `to` node that it can reach.
+ *
+ * @example
+ * ```js
+ * const { paths } = findPaths(snapshot, { from: 'client:*', to: 'secret:*' });
+ * ```
+ */
 export function findPaths(snapshot: Snapshot, options: PathsOptions): PathsAnswer {
   checkArguments(snapshot, options, PATHS_RULES, 'findPaths');
   const { from, to, minState, limits } = options;
@@ -96,18 +110,34 @@ export function findPaths(snapshot: Snapshot, options: PathsOptions): PathsAnswe
   return shortestPaths(snapshot, { from: [from].flat(), to: [to].flat(), minState }, readLimits(limits));
 }
 
+/**
+ * Checks a snapshot against a policy. It reports violations in its result and does not throw for them.
+ *
+ * @example
+ * ```js
+ * const { passed, findings } = checkGraph(snapshot, { policy: await readPolicy('policy.yaml') });
+ * ```
+ */
 export function checkGraph(snapshot: Snapshot, options: CheckOptions = {}): CheckResult {
   checkArguments(snapshot, options, CHECK_RULES, 'checkGraph');
   return checkSnapshot(snapshot, options.policy ?? BUILT_IN_POLICY, readLimits(options.limits));
 }
 
+/**
+ * Compares two snapshots, and reports new paths to critical assets and grants that allow more than before.
+ *
+ * @example
+ * ```js
+ * const { passed, widened } = diffGraphs(await readSnapshot('main.json'), await scanGraph('.'));
+ * ```
+ */
 export function diffGraphs(before: Snapshot, after: Snapshot, options: DiffOptions = {}): GraphDiff {
   checkRequired(before, aSnapshot, 'the snapshot', 'diffGraphs');
   checkArguments(after, options, { critical: aList, limits: aRecord }, 'diffGraphs');
   return diffSnapshots(before, after, options.critical ?? [], readLimits(options.limits));
 }
 
-/** `sarif` and `html` hold the findings of the policy. */
+/** Converts a snapshot to text in another format. `sarif` and `html` include the policy's findings. */
 export async function exportGraph(snapshot: Snapshot, options: ExportOptions): Promise<string> {
   checkArguments(snapshot, options, { ...CHECK_RULES, format: oneOf(EXPORT_FORMATS) }, 'exportGraph');
   const { format, policy = BUILT_IN_POLICY, limits } = options;
@@ -120,7 +150,7 @@ export async function exportGraph(snapshot: Snapshot, options: ExportOptions): P
   return (await renderPage(snapshot, check, readLimits(limits))).html;
 }
 
-/** The grants that are allowed, and that no receipt shows in use. The snapshot must have been made with a ledger. */
+/** Returns the allowed grants that no receipt shows in use. Throws unless the snapshot was scanned with a ledger. */
 export function unusedGrants({ nodes, edges }: Snapshot): GraphNode[] {
   const uses = edges.filter(
     ({ to, relation, state }) => relation === 'uses' && kindOf(to) === 'grant' && !isClosed(state),
@@ -129,7 +159,7 @@ export function unusedGrants({ nodes, edges }: Snapshot): GraphNode[] {
   if (used.size === 0 && !nodes.some(({ id }) => id === LEDGER)) {
     throw new PeerwardError(
       'ERR_OPTIONS',
-      'the snapshot has no receipts to judge by; scan with --ledger <dir>, of a ledger that verifies',
+      'the snapshot has no receipts; scan again with --ledger <dir>, and check that the ledger verifies',
     );
   }
   const allowed = new Set(uses.filter(({ state }) => state === 'allowed').map(({ to }) => to));

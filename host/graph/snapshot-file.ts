@@ -10,14 +10,14 @@ import { pastLimit, readLimits, type LimitOptions } from './model/limits.js';
 import { parseSnapshot, snapshotText } from './model/snapshot.js';
 import type { Snapshot } from './model/types.js';
 
-/** Refuses unknown fields, dangling edges, duplicates and a wrong hash. */
+/** Reads a snapshot file. Rejects if the file is malformed or does not match its hash. */
 export async function readSnapshot(file: string, options: LimitOptions = {}): Promise<Snapshot> {
   const limits = readLimits(options.limits);
   const subject = showFile(file);
   return parseSnapshot(await readText(file, limits.snapshotBytes, subject), limits, subject);
 }
 
-/** Replaces the file in one step. */
+/** Writes a snapshot to a file, replacing any existing file atomically. */
 export async function writeSnapshot(
   file: string,
   snapshot: Snapshot,

@@ -83,7 +83,7 @@ function checkInterface(derived: Interface, claimed: Manifest): void {
   for (const field of Object.keys(derived) as (keyof Interface)[]) {
     const value = canonicalJson(derived[field]);
     if (value === canonicalJson(claimed[field])) continue;
-    throw refusal(REFUSED.proof, `the manifest's "${field}" is forged or stale; verifying gives ${value}`);
+    throw refusal(REFUSED.proof, `the manifest's "${field}" is forged or stale; it should be ${value}`);
   }
 }
 
@@ -101,16 +101,13 @@ export async function derive(worker: Dispatcher, code: Code, claims: Claims): Pr
   // What passes both of these steps is the fresh certificate, so the kernel has seen that one either way.
   checkProofs(claims.certificate ?? certificate, operations);
   if (differs(claims.certificate, certificate)) {
-    throw refusal(
-      REFUSED.proof,
-      'the certificate is not the one that this code gives; it is forged or stale',
-    );
+    throw refusal(REFUSED.proof, 'the certificate does not match this code; it is forged or stale');
   }
 
   const tests = await runTests(worker, code);
   const testOutput = canonicalJson({ passed: tests });
   if (differs(claims.testOutput, testOutput)) {
-    throw refusal(REFUSED.tests, 'the stored test output is not what running the tests gives');
+    throw refusal(REFUSED.tests, 'the stored test output does not match the result of running the tests');
   }
 
   const artifacts = { component: code.component, tests: code.tests, certificate, testOutput };

@@ -40,10 +40,10 @@ const SIZE_LIMITS = { memoryMb: 256, grantCalls: 0, logBytes: 0 };
 const MAX_LOAD_MS = 10_000;
 
 const EFFECTS: Record<Exclude<SchemaEffect, 'none'>, { deed: string; mend: string }> = {
-  transforms: { deed: 'transforms its value', mend: 'do that in run, and let the schema only check' },
-  defaults: { deed: 'has defaults', mend: 'let the caller give every field, and the schema only check' },
+  transforms: { deed: 'transforms its value', mend: 'move the transform into run' },
+  defaults: { deed: 'has defaults', mend: 'remove the defaults, and have callers pass every field' },
   unknown: {
-    deed: 'cannot be shown to leave its value as it is',
+    deed: 'may change its value',
     mend: 'use plain zod 4 types, or leave the schema out and state the types in requires',
   },
 };

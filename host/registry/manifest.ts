@@ -71,14 +71,16 @@ export function parseCanonical(text: string): unknown {
 /** Checks the text against the content id and the format. The caller must still verify what it claims. */
 export function parseManifest(text: string, cid: string): Manifest {
   if (digestOf(text) !== cid) {
-    throw damaged('manifest.json does not hash to the content id, so it was changed or is of another entry');
+    throw damaged(
+      'manifest.json does not hash to the content id, so it was changed or belongs to another entry',
+    );
   }
   const fields = parseCanonical(text);
   if (!isRecord(fields)) throw damaged('manifest.json is not an object in canonical JSON (RFC 8785)');
   // Before the other fields, which another toolchain may lay out differently.
   const { toolchain, target } = fields;
   if (typeof toolchain === 'string' && toolchain !== TOOLCHAIN) {
-    const message = `the entry is of the toolchain ${quote(toolchain)}, and this peerward knows "${TOOLCHAIN}"; upgrade peerward`;
+    const message = `the entry uses the toolchain ${quote(toolchain)}, but this peerward supports only "${TOOLCHAIN}"; upgrade peerward`;
     throw refusal(REFUSED.target, message);
   }
   if (typeof target === 'string') checkTarget(target);

@@ -52,12 +52,12 @@ async function whatStops(worker: Dispatcher, component: string, name: string, in
 }
 
 function unconfirmed(input: string, stop: Stop): Verdict {
-  const found = `its text has the counterexample ${boundReason(input)}`;
+  const found = `the prover found the counterexample ${boundReason(input)}`;
   if (stop === 'input') {
     const mend = "repeat the schema's bounds in requires, which is all that the prover reads";
     return { level: 'checked', reason: `${found}, which the input schema refuses`, mend };
   }
-  const mend = 'let no schema, helper or changed global alter what the text says';
+  const mend = "make sure that no schema, helper or changed global affects the contract's functions";
   return { level: 'checked', reason: `${found}, but running that did not break the clause`, mend };
 }
 
@@ -79,7 +79,7 @@ async function verdictOf(
   if (dead) throw refusal(REFUSED.proof, `the ${dead.role} of ${quote(name)} ${dead.flaw}`);
   const outcome = prove(texts);
   if (outcome.level === 'unsatisfiable') {
-    throw refusal(REFUSED.proof, `no input satisfies the requires of ${quote(name)}; mend that clause`);
+    throw refusal(REFUSED.proof, `no input satisfies the requires of ${quote(name)}; fix that clause`);
   }
   if (texts.ensures === undefined) return undefined;
   if (outsideTheory) return { level: 'checked', ...outsideTheory };
@@ -121,7 +121,7 @@ export function checkProofs(text: string, operations: OperationTerms[]): void {
   const file = parseCanonical(text);
   if (!isRecord(file) || !Array.isArray(file.clauses) || !file.clauses.every(isRecord)) {
     const message =
-      'the certificate is not as peerward writes one: canonical JSON, with no byte order mark or line end';
+      'the certificate must be canonical JSON, with no byte order mark or final newline; use the file as peerward wrote it';
     throw refusal(REFUSED.proof, message);
   }
   const contracts = new Map(operations.map(({ name, contract }) => [name, contract]));
@@ -132,7 +132,7 @@ export function checkProofs(text: string, operations: OperationTerms[]): void {
     if (!contract || !contracts.delete(name)) {
       throw refusal(
         REFUSED.proof,
-        `the certificate has a proof too many, for ${quote(name)}; it is of other code`,
+        `the certificate has an unexpected proof for ${quote(name)}; it was made for other code`,
       );
     }
     const checked = checkCertificate(contract.texts, proof);

@@ -29,7 +29,7 @@ import type {
 import { LINK_NAME } from '../bundle/layout.js';
 
 /** Such tests pass whatever the component does. A stored entry that has them still resolves, with a warning. */
-const UNTESTED = 'the tests do not import the component, so they test nothing of it';
+const UNTESTED = 'the tests do not import the component, so they do not test it';
 
 /** `tests` is their bundle, in which the import has become a use of the sandbox's link. */
 function importsComponent(tests: string): boolean {
@@ -88,7 +88,10 @@ function loadableOf({ files, manifest, operations, verdicts }: Derived): Bundled
     const missing = operations.find(({ name }) => !present.has(name));
     if (missing) {
       const problem = `the module exported ${quote(missing.name)} when it was published, and does not now`;
-      throw new PeerwardError('ERR_LOAD', `${problem}; its exports must not depend on chance or the date`);
+      throw new PeerwardError(
+        'ERR_LOAD',
+        `${problem}; its exports must not depend on random numbers or the date`,
+      );
     }
     // With no contract an operation may use no grant.
     return new Map(operations.map(({ name, contract }) => [name, new Set(contract?.grants)]));
@@ -145,7 +148,7 @@ class Verifier implements Resolver {
       return derive(worker, artifacts, { ...artifacts, manifest });
     });
     if (derived.cid !== cid)
-      throw refusal(REFUSED.entry, `the entry's content gives another id, ${derived.cid}`);
+      throw refusal(REFUSED.entry, `the entry's content hashes to another id, ${derived.cid}`);
     for (const warning of warningsOf(derived)) emitWarning(warning);
     return derived;
   }
@@ -205,8 +208,15 @@ function folderOf(place: string | URL = process.env.PEERWARD_REGISTRY || DEFAULT
 }
 
 /**
- * Opens the store in `folder`: by default `PEERWARD_REGISTRY`, or else `.peerward/registry`. The first
- * publication makes it. A registry never keeps Node alive, and needs no closing.
+ * Opens the registry in `folder`, which defaults to `PEERWARD_REGISTRY` or else `.peerward/registry`. The folder is
+ * created when you first publish. A registry does not keep Node running, and you do not need to close it.
+ *
+ * @example
+ * ```js
+ * const registry = openRegistry();
+ * const { cid } = await registry.publish({ source: 'pricing.ts', tests: 'tests.ts' });
+ * const pricing = await host.load(cid, { registry });
+ * ```
  */
 export function openRegistry(folder?: string | URL): Registry {
   const verifier = new Verifier(new Store(folderOf(folder)));

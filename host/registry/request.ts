@@ -42,7 +42,7 @@ export function checkPublish(request: PublishRequest): void {
   checkOptions(request, PUBLISH_RULES, 'publish');
   checkTarget(request.target);
   const missing = (['source', 'tests'] as const).find((field) => request[field] === undefined);
-  if (missing) throw refusal(REFUSED.request, `publish: ${missing} is missing; give ${aPlace.expected}`);
+  if (missing) throw refusal(REFUSED.request, `publish: ${missing} is missing; pass ${aPlace.expected}`);
 }
 
 export function checkResolve(cid: string, options: TargetOption): void {

@@ -69,12 +69,12 @@ function namesOf(operations: unknown[]): string[] {
     throw refusal(REFUSED.tests, `no test ran; export a function whose name starts with ${TEST_PREFIX}`);
   }
   if (operations.length > MAX_TESTS)
-    throw refusal(REFUSED.tests, `there are more than ${MAX_TESTS} tests; join some`);
+    throw refusal(REFUSED.tests, `there are more than ${MAX_TESTS} tests; combine some of them`);
   const names = operations.filter(isId).filter((name) => name.startsWith(TEST_PREFIX));
   if (names.length < operations.length) {
     throw refusal(
       REFUSED.tests,
-      "a test's name is too long, or has a character that names may not; rename it",
+      "a test's name is too long, or has a character that is not allowed; rename it",
     );
   }
   return names.sort();

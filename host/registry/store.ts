@@ -47,7 +47,7 @@ async function readBytes(folder: string, kind: FileKind): Promise<Buffer> {
   const path = join(folder, name);
   try {
     const stats = await lstat(path);
-    if (!stats.isFile()) throw damaged(`${name} is a link, or no regular file`);
+    if (!stats.isFile()) throw damaged(`${name} is a link, or is not a regular file`);
     if (stats.size > maxBytes) throw damaged(tooLarge(kind));
     await using file = await open(path, READ_FLAGS);
     // One byte more, so that a file that has grown fails its hash.
@@ -64,7 +64,9 @@ async function readText(folder: string, kind: FileKind): Promise<string> {
   const bytes = await readBytes(folder, kind);
   if (!isUtf8(bytes)) throw damaged(`${FILES[kind].name} is not UTF-8 text`);
   if (bytes.includes('\r')) {
-    throw damaged(`${FILES[kind].name} has CR line ends, as Git writes unless the store is marked -text`);
+    throw damaged(
+      `${FILES[kind].name} has CR line ends, which Git adds unless .gitattributes marks the store -text`,
+    );
   }
   return bytes.toString();
 }
@@ -92,7 +94,7 @@ export class Store {
         `there is no entry ${cid} in ${quote(this.folder)}; check the id and the store`,
       );
     }
-    if (!stats.isDirectory()) throw damaged('the entry is a link, or no folder');
+    if (!stats.isDirectory()) throw damaged('the entry is a link, or is not a folder');
     return parseManifest(await readText(this.folderOf(cid), 'manifest'), cid);
   }
 
@@ -103,7 +105,7 @@ export class Store {
     });
     const extra = names.find((name) => !FILE_NAMES.includes(name));
     if (extra !== undefined) {
-      throw refusal(REFUSED.entry, `the entry holds ${quote(extra)}, which is no part of it; remove that`);
+      throw refusal(REFUSED.entry, `the entry contains an unexpected file, ${quote(extra)}; remove it`);
     }
     const artifacts: Partial<Artifacts> = {};
     for (const name of ARTIFACT_NAMES) {

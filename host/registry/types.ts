@@ -1,60 +1,77 @@
 export interface TargetOption {
-  /** The engine. `'quickjs'` is the only one. */
+  /** The JavaScript engine. `'quickjs'` is the default and the only one. */
   target?: string | undefined;
 }
 
+/** What `registry.publish` builds, tests and stores. */
 export interface PublishRequest extends TargetOption {
-  /** A source file or a built bundle. */
+  /** The path of a source file or a built bundle. */
   source: string | URL;
-  /** A module that imports the component's entry, and exports `test_*` functions. */
+  /** The path of a module that imports the component and exports `test_*` functions. */
   tests: string | URL;
-  /** An entry module that imports and wraps the source. */
+  /** The path of an entry module that wraps the source, for example to add contracts to someone else's library. */
   adapter?: string | URL | undefined;
-  /** A `certificate.json`, which must pass the kernel and be the same as a fresh one. */
+  /**
+   * The path of a `certificate.json`. Publishing fails unless it is valid and identical to the newly generated one.
+   */
   proof?: string | URL | undefined;
-  /** The folder that they may import from. Default: the nearest that holds source, adapter and tests. */
+  /** The folder that imports must stay in. Default: the nearest folder that contains the source, adapter and tests. */
   root?: string | URL | undefined;
-  /** Packages that a link inside `root` leads out to. */
+  /** Packages that may be imported even though a symbolic link puts them outside `root`. */
   modules?: readonly string[] | undefined;
 }
 
+/** Selects entries for `registry.discover`. An empty filter matches every entry. */
 export interface DiscoverFilter extends TargetOption {
-  /** A grant that the entry declares, or several that it declares all of. */
+  /** One or more grant names. An entry matches if it declares all of them. */
   capability?: string | readonly string[] | undefined;
+  /** Matches entries that have this interface. See `Entry.contractSignature`. */
   contractSignature?: string | undefined;
 }
 
+/** One operation of a published component. */
 export interface Operation {
+  /** The name of the exported function. */
   name: string;
+  /** Whether it was made with `contract()`. */
   hasContract: boolean;
+  /** The contract's description. */
   description?: string | undefined;
-  /** The grants that it may use, sorted. With no contract there are none. */
+  /** The grants that it may use, sorted. An operation without a contract may use none. */
   grants: string[];
-  /** Each is a JSON Schema. */
+  /** The JSON Schema of its input, if it has one. */
   inputSchema?: unknown;
+  /** The JSON Schema of its result, if it has one. */
   outputSchema?: unknown;
-  /** Of its `ensures`, if it has one: `proved` for all inputs, or only `checked` on each call. */
+  /** Whether its `ensures` is `proved` for all inputs or only `checked` on each call. Absent if it has none. */
   level?: 'proved' | 'checked' | undefined;
-  /** For `checked`: why it is not proved, and how to change the code so that it is. */
+  /** Why a `checked` clause could not be proved. */
   reason?: string | undefined;
+  /** How to change the code so that a `checked` clause can be proved. */
   mend?: string | undefined;
 }
 
-/** An entry that has just been verified. All of it was derived from the stored code. */
+/** A published component that has just been verified. Every field is computed from the stored code. */
 export interface Entry {
+  /** The content id, `sha256:…`. Pass it to `host.load` to run the component. */
   cid: string;
   /** The component's digest, as its peer and its receipts report it. */
   digest: string;
-  /** Where its files are. */
+  /** The folder that contains the entry's files. */
   folder: string;
+  /** The JavaScript engine, `'quickjs'`. */
   target: string;
+  /** The version of the registry format. */
   toolchain: string;
+  /** The version of the proof checker. */
   kernel: string;
   /** The declared grants of all operations, sorted. */
   capabilities: string[];
+  /** A hash of the operation names, schemas, grants and clauses. Implementations of one interface share it. */
   contractSignature: string;
+  /** The number of operations that have a contract. */
   contractCount: number;
-  /** Sorted by name. */
+  /** The operations, sorted by name. */
   operations: Operation[];
   /** The names of the tests, which all passed. */
   tests: string[];
@@ -62,23 +79,28 @@ export interface Entry {
   warnings?: string[];
 }
 
+/** The result of `registry.publish`. */
 export interface Publication extends Entry {
-  /** False if the store held the entry already. */
+  /** False if the registry already had this entry. */
   created: boolean;
   /** The bundler's warnings. */
   warnings: string[];
 }
 
+/** The result of `registry.discover`. */
 export interface Discovery {
+  /** The matching entries that passed verification, sorted by content id. */
   entries: Entry[];
-  /** Entries that do not resolve, if they match the filter or their manifest is unreadable. */
+  /** Matching entries that failed verification, and any entries whose manifest cannot be read. */
   rejected: { cid: string; code: string; message: string }[];
 }
 
-/** A failure is a `PeerwardError` whose `kind` is one of `R0001` to `R0005`. */
+/** A folder of verified components. Its methods reject with a `PeerwardError` whose `kind` is `R0001` to `R0005`. */
 export interface Registry {
+  /** Bundles a component, proves its contracts, runs its tests and stores it. */
   publish(request: PublishRequest): Promise<Publication>;
-  /** Repeats the hashes, the proofs and the tests from the stored bytes. */
+  /** Verifies a stored entry again: checks its hashes and proofs, and runs its tests. */
   resolve(cid: string, options?: TargetOption): Promise<Entry>;
+  /** Finds the entries that match a filter, and verifies each one. */
   discover(filter?: DiscoverFilter): Promise<Discovery>;
 }

@@ -36,7 +36,7 @@ async function open(store: string | undefined): Promise<Registry> {
 function describeOperation({ name, hasContract, grants, level, reason, mend }: Operation): string {
   if (!hasContract) return `${name}: no contract`;
   const verdict =
-    level === 'checked' ? `checked, not proved: ${reason}\nmend: ${mend}` : (level ?? 'no ensures');
+    level === 'checked' ? `checked, not proved: ${reason}\nto prove it: ${mend}` : (level ?? 'no ensures');
   const uses = grants.length === 0 ? '' : ` (uses ${grants.join(', ')})`;
   return `${name}${uses}: ${verdict}`;
 }
@@ -81,26 +81,26 @@ function addStoreFlags(command: Command): Command {
 export function defineRegistry(program: Command): void {
   const registry = program
     .command('registry')
-    .description('publish and find components whose proofs and tests are repeated at each use');
+    .description('publish and find components that are verified each time they are loaded');
   const publishing = registry
     .command('publish')
     .description('prove, test and store a component, and print its content id')
     .requiredOption('--source <peer>', 'a source file or a built bundle')
     .requiredOption('--tests <file>', 'a module that imports the component and exports test_* functions')
     .option('--adapter <module>', 'an entry module that wraps the source')
-    .option('--proof <certificate>', 'a certificate.json that must be the same as a fresh one')
-    .addOption(rootFlag('the nearest that holds source, adapter and tests'))
+    .option('--proof <certificate>', 'fail unless this certificate.json matches the generated one')
+    .addOption(rootFlag('the nearest folder that contains the source, adapter and tests'))
     .addOption(moduleFlag());
   addStoreFlags(publishing).action(publish);
   const resolving = registry
     .command('resolve')
-    .description('verify an entry afresh from its stored bytes')
+    .description("check an entry's hashes and proofs, and run its tests")
     .requiredOption('--cid <id>', 'the content id, sha256:…');
   addStoreFlags(resolving).action(resolve);
   const discovering = registry
     .command('discover')
-    .description('list the entries that match and resolve now')
-    .option('--capability <name>', 'a grant that it declares; may be repeated', collect)
-    .option('--contract-signature <digest>', 'the signature of its interface');
+    .description('list the matching entries that pass verification')
+    .option('--capability <name>', 'only entries that declare this grant; may be repeated', collect)
+    .option('--contract-signature <digest>', 'only entries that have this interface');
   addStoreFlags(discovering).action(discover);
 }

@@ -33,6 +33,6 @@ export async function checkReplaceable(output: string, format: Format): Promise<
   const kind = format === 'json' ? 'a snapshot' : `an export as ${format}`;
   throw new PeerwardError(
     'ERR_OPTIONS',
-    `${quote(output)} is not ${kind}; give -o another name, or remove it first`,
+    `${quote(output)} exists and is not ${kind}; pass another name to -o, or remove the file first`,
   );
 }

@@ -45,13 +45,13 @@ async function serve(file: string, flags: GraphFlags & { policy?: string; port?:
 }
 
 export function defineExportAndServe(graph: Command): void {
-  graphCommand(graph, 'export', 'write a snapshot for another tool, or as a report')
+  graphCommand(graph, 'export', 'convert a snapshot to a diagram, SARIF or an HTML report')
     .argument('<snapshot>', SNAPSHOT_HELP)
     .requiredOption('--format <format>', 'json, dot, mermaid, sarif or html', wordParser(EXPORT_FORMATS))
     .option('-o, --output <file>', 'where to write it (default: standard output)')
     .addOption(policyFlag())
     .action(exportAs);
-  graphCommand(graph, 'serve', 'offer the report and a JSON API on loopback')
+  graphCommand(graph, 'serve', 'serve the HTML report and a JSON API on 127.0.0.1')
     .argument('<snapshot>', SNAPSHOT_HELP)
     .option('--port <port>', 'the port (default: a free one)', numberParser(anInteger(0, 65_535)))
     .addOption(policyFlag())

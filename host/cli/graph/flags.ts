@@ -26,11 +26,11 @@ export function graphCommand(graph: Command, name: string, description: string):
   return graph
     .command(name)
     .description(description)
-    .option('--limit <name=number>', 'change a bound; may be repeated', addLimit)
+    .option('--limit <name=number>', 'change a limit, such as nodes=500000; may be repeated', addLimit)
     .option('--json', 'print JSON');
 }
 
-export function policyFlag(description = `rules in YAML or JSON (default: ${BUILT_IN})`): Option {
+export function policyFlag(description = `a YAML or JSON file of rules (default: ${BUILT_IN})`): Option {
   return new Option('--policy <file>', description);
 }
 

@@ -77,24 +77,24 @@ async function unused(file: string, { limit: limits, json }: GraphFlags): Promis
 export function defineQuestions(graph: Command): void {
   graphCommand(graph, 'paths', 'show the shortest paths between two sets of nodes')
     .argument('<snapshot>', SNAPSHOT_HELP)
-    .requiredOption('--from <selector>', "an id with * wildcards, such as 'peer:*'; may be repeated", collect)
-    .requiredOption('--to <selector>', 'the same', collect)
-    .option('--min-state <state>', 'follow no edge below this state', wordParser(OPEN_STATES))
+    .requiredOption('--from <selector>', "where paths start, such as 'peer:*'; may be repeated", collect)
+    .requiredOption('--to <selector>', "where paths end, such as 'secret:*'; may be repeated", collect)
+    .option('--min-state <state>', 'ignore edges in a lower state', wordParser(OPEN_STATES))
     .action(paths);
-  graphCommand(graph, 'check', 'hold a snapshot to a policy')
+  graphCommand(graph, 'check', 'check a snapshot against a policy')
     .argument('<snapshot>', SNAPSHOT_HELP)
     .addOption(policyFlag())
     .action(check);
   graphCommand(graph, 'diff', 'show what a change adds and removes, as Markdown')
-    .argument('<old>', SNAPSHOT_HELP)
-    .argument('<new>', 'another')
+    .argument('<old>', 'the snapshot from before the change')
+    .argument('<new>', 'the snapshot from after the change')
     .option(
       '--critical <selector>',
-      'more critical assets, beside secrets and commands; may be repeated',
+      'treat these assets as critical, like secrets and commands; may be repeated',
       collect,
     )
     .action(diff);
-  graphCommand(graph, 'unused', 'list the grants that are allowed, and that no receipt shows in use')
-    .argument('<snapshot>', `${SNAPSHOT_HELP} --ledger`)
+  graphCommand(graph, 'unused', 'list the allowed grants that no receipt shows in use')
+    .argument('<snapshot>', 'a file from "graph scan --ledger"')
     .action(unused);
 }

@@ -34,12 +34,12 @@ async function scan(
 }
 
 export function defineScan(graph: Command): void {
-  graphCommand(graph, 'scan', 'gather what a project declares and what it has run, into a snapshot')
-    .argument('[dir]', 'the folder', '.')
-    .requiredOption('-o, --output <snapshot>', 'where to write it')
-    .option('--config <file>', "the config (default: the folder's own)")
-    .option('--ledger <dir>', 'add what really ran')
+  graphCommand(graph, 'scan', "build a project's capability graph and save it as a snapshot")
+    .argument('[dir]', 'the folder to scan', '.')
+    .requiredOption('-o, --output <snapshot>', 'the snapshot file to write')
+    .option('--config <file>', 'the config file (default: the one in the scanned folder)')
+    .option('--ledger <dir>', 'add the calls recorded in this ledger')
     .option('--key <file>', "the ledger's public key")
-    .option('--facts <file>', "add another tool's NDJSON; may be repeated", collect)
+    .option('--facts <file>', 'add nodes and edges from an NDJSON file; may be repeated', collect)
     .action(scan);
 }

@@ -44,7 +44,7 @@ function section(title: string, count: number, lines: string[]): string[] {
   const shown = lines.map(escapeLine).filter((line) => (length += line.length + 1) <= MAX_SECTION_LENGTH);
   const rest =
     shown.length < lines.length
-      ? [`and ${lines.length - shown.length} more lines, which --json has`, '']
+      ? [`and ${lines.length - shown.length} more lines; use --json to see them all`, '']
       : [];
   return [`**${title}: ${count}**`, '', '```diff', ...shown, '```', '', ...rest];
 }
@@ -72,9 +72,9 @@ export function diffMarkdown(diff: GraphDiff): string {
     ...(diff.passed ? ['No new path to a critical asset is known, and no grant is wider.', ''] : []),
     ...section('New paths to critical assets', paths.length, marked('+', paths.flatMap(pathLines))),
     ...section('Wider or newly opaque', widened.length, marked('+', widened)),
-    ...section('Reasons why there may be more', incomplete.length, marked('!', incomplete)),
+    ...section('Reasons why this list may be incomplete', incomplete.length, marked('!', incomplete)),
     ...section('Labels that changed', relabelled.length, marked('!', relabelled)),
-    ...section('States that fell', fallen.length, marked('!', fallen)),
+    ...section('Edges whose state is now lower', fallen.length, marked('!', fallen)),
     ...section('Nodes and edges added and removed', changes.length, changes),
   ]
     .join('\n')

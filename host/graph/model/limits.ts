@@ -7,34 +7,39 @@ import { anInteger, checkOptions, overlay, type Rules } from '../../../shared/op
 const MIB = 1024 * 1024;
 
 const BOUNDS = {
-  /** Entries that a scan looks at. */
+  /** The number of files and folders that a scan looks at. */
   files: [200_000, 5_000_000],
-  /** Folders within each other. */
+  /** How deeply folders may be nested. */
   depth: [32, 256],
-  /** Of a file that a scan reads, or a line of facts. */
+  /** The size of a file that a scan reads, or of one line of facts. */
   fileBytes: [MIB, 16 * MIB],
-  /** Lines of facts. */
+  /** The number of lines of facts. */
   facts: [1_000_000, 5_000_000],
+  /** The number of nodes in a snapshot. */
   nodes: [200_000, 1_000_000],
+  /** The number of edges in a snapshot. */
   edges: [1_000_000, 3_000_000],
+  /** The size of a snapshot file. */
   snapshotBytes: [256 * MIB, 500 * MIB],
-  /** Edges in a path. */
+  /** The number of edges in a path. */
   pathLength: [64, 4096],
-  /** Nodes that one question may visit, over all its searches. */
+  /** The number of nodes that one query may visit. */
   visited: [20_000_000, 1_000_000_000],
-  /** Rules in a policy. */
+  /** The number of rules in a policy. */
   rules: [256, 4096],
-  /** Paths, findings or items in one answer. */
+  /** The number of paths, findings or other items in one result. */
   results: [1000, 100_000],
-  /** The data in an HTML report. */
+  /** The size of the data in an HTML report. */
   reportBytes: [16 * MIB, 128 * MIB],
 } satisfies Record<string, [number, number]>;
 
 export type Limits = Record<keyof typeof BOUNDS, number>;
 
+/** Overrides for the limits of a scan or a query, such as `{ nodes: 500_000 }`. */
 export type GraphLimits = Partial<Limits>;
 
 export interface LimitOptions {
+  /** Overrides for the default limits, such as `{ nodes: 500_000 }`. */
   limits?: GraphLimits | undefined;
 }
 

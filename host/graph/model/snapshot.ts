@@ -93,11 +93,12 @@ function problemInRepositoryPaths({ repositoryPaths = [] }: Snapshot, limits: Li
 function problemInGraph(snapshot: Snapshot): string | undefined {
   const ids = new Set(snapshot.nodes.map(({ id }) => id));
   const dangling = snapshot.edges.find(({ from, to }) => !ids.has(from) || !ids.has(to));
-  if (dangling) return `the edge from ${quote(dangling.from)} to ${quote(dangling.to)} dangles`;
+  if (dangling)
+    return `the edge from ${quote(dangling.from)} to ${quote(dangling.to)} dangles: one of those nodes is missing`;
   const { hash, complete } = sealSnapshot(snapshot);
   return hash === snapshot.hash && complete === snapshot.complete
     ? undefined
-    : 'its hash is wrong, so it was changed';
+    : 'its hash is wrong, so it was edited or damaged; scan again';
 }
 
 function problemInSnapshot(value: unknown, limits: Limits): string | undefined {
@@ -120,7 +121,7 @@ export function parseSnapshot(text: string, limits: Limits, subject: string): Sn
   const refuse = (problem: string): PeerwardError =>
     new PeerwardError(
       'ERR_OPTIONS',
-      `${subject} is not a snapshot as "peerward graph scan" writes: ${problem}`,
+      `${subject} is not a valid snapshot from "peerward graph scan": ${problem}`,
     );
   let value: unknown;
   try {

@@ -21,7 +21,7 @@ export const NODE_KINDS = [
 
 export type NodeKind = (typeof NODE_KINDS)[number];
 
-/** From the least sure to the most. The last two outrank all others, and close an edge. */
+/** From the least certain to the most. The last two outrank all others, and no path follows an edge that has one. */
 export const EDGE_STATES = [
   'possible',
   'declared',
@@ -35,6 +35,7 @@ export const EDGE_STATES = [
   'denied',
 ] as const;
 
+/** How certain an edge is, from `possible` to `proven`. No path follows a `blocked` or `denied` edge. */
 export type EdgeState = (typeof EDGE_STATES)[number];
 
 /** From a control to the node that it protects. No path follows such an edge. */
@@ -43,9 +44,11 @@ export const GUARDS = 'guards';
 /** Longest id, label, path or message, in characters. */
 export const MAX_TEXT_LENGTH = 1024;
 
-/** The file and line behind a fact. The path is from the scanned folder, with `/`. */
+/** The file and line that a node or edge came from. */
 export interface Place {
+  /** The path from the scanned folder, with forward slashes. */
   file: string;
+  /** The line number, starting at 1. */
   line: number;
 }
 
@@ -62,36 +65,51 @@ export const PERMIT_KINDS = [
 /** Starts the digest that a permit holds in place of text which may be secret. */
 export const HIDDEN = 'digest:';
 
-/** One thing that a built-in grant allows, such as a method on a path. `docs/reference/capability-graph.md` describes each kind. */
+/** One thing that a built-in grant allows. `docs/internals/graph-format.md` describes each kind. */
 export interface Permit {
+  /** Which kind of permission this is. */
   kind: (typeof PERMIT_KINDS)[number];
+  /** What is allowed, such as a method and an origin, or a program. */
   name: string;
+  /** What narrows it, such as path segments or argument patterns. */
   scope: string[];
+  /** Where the config allows it. */
   at: Place;
 }
 
+/** Something in the graph, such as a peer, a grant, a host or a secret. */
 export interface GraphNode {
-  /** `kind:name`. */
+  /** `kind:name`, such as `peer:pricing` or `secret:PAY_KEY`. */
   id: string;
+  /** Extra facts about the node, such as `opaque: 'true'`. */
   labels: Record<string, string>;
-  /** Of a built-in grant, from version 2 of the snapshot on. */
+  /** What a built-in grant allows. Snapshots of version 1 do not have this. */
   permits?: Permit[];
+  /** Where the node is declared. */
   at?: Place;
 }
 
-/** Two facts are of one edge if `from`, `to` and `relation` agree. */
+/** A link between two nodes. Facts with the same `from`, `to` and `relation` are merged into one edge. */
 export interface GraphEdge {
+  /** The id of the node where the edge starts. */
   from: string;
+  /** The id of the node where the edge ends. */
   to: string;
+  /** What the first node does to the second, such as `calls`, `uses` or `reads`. */
   relation: string;
+  /** How certain the edge is. */
   state: EdgeState;
+  /** The file and line that the edge came from. */
   at?: Place;
 }
 
+/** A problem or a note from a scan. */
 export interface Diagnostic {
+  /** What happened, and what to do about it. */
   message: string;
-  /** Whether something is missing from the graph because of it. */
+  /** Whether the problem left something out of the graph. */
   incomplete: boolean;
+  /** Where the problem is. */
   at?: Place;
 }
 
@@ -105,11 +123,17 @@ export interface RepositoryPath {
 
 export const SNAPSHOT_VERSION = 2;
 
+/** A capability graph, as returned by `scanGraph` or `readSnapshot`. */
 export interface Snapshot {
+  /** The version of the snapshot format. */
   version: 1 | typeof SNAPSHOT_VERSION;
+  /** False if the scan had to leave something out. An incomplete snapshot fails every check. */
   complete: boolean;
+  /** Problems and notes from the scan. */
   diagnostics: Diagnostic[];
+  /** The nodes, sorted by id. */
   nodes: GraphNode[];
+  /** The edges, sorted by `from`, `to` and `relation`. */
   edges: GraphEdge[];
   /** The SHA-256 of the fields above, as RFC 8785 JSON. The same project has the same hash in any folder. */
   hash: string;

@@ -87,7 +87,7 @@ function* mistakesOf(
     const isTarget = !rule.from.includes(selector) && !rule.control?.includes(selector);
     const advice = mistakeIn(graph, selector, isTarget ? reaches : undefined);
     if (advice === undefined) continue;
-    const otherwise = "If it is spelt right, list it in the rule's mayBeAbsent";
+    const otherwise = "If it is not a typo, list it in the rule's mayBeAbsent";
     const message = `${rule.id}: the selector ${selector} matches nothing; ${advice.replace(/[^?]$/, '$&.')} ${otherwise}`;
     yield { rule: rule.id, selector, message };
   }

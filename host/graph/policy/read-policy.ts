@@ -60,6 +60,7 @@ function problemsIn({ builtIn, rules }: z.infer<typeof POLICY>, mostRules: numbe
   });
 }
 
+/** Reads a policy from a YAML or JSON file. If the file has a mistake, the error names its line. */
 export async function readPolicy(file: string, options: LimitOptions = {}): Promise<Policy> {
   const limits = readLimits(options.limits);
   const { value } = await readDocument(file, {

@@ -8,46 +8,60 @@ export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
 
 export type Severity = (typeof SEVERITIES)[number];
 
+/** One rule of a policy. */
 export interface PolicyRule {
+  /** The name that findings refer to. */
   id: string;
+  /** Why the rule exists. Reports show it beside each finding. */
   description?: string | undefined;
+  /** How serious a finding is. A finding of any severity fails the check. */
   severity: Severity;
+  /** Edges in a lower state are ignored. */
   minState: EdgeState;
+  /** Selectors for the nodes that the rule restricts. */
   from: string[];
+  /** Selectors for what those nodes must not reach. */
   to: string[];
-  /** Only what also reaches one of these breaks the rule. */
+  /** If set, a node breaks the rule only if it also reaches one of these. */
   andTo?: string[] | undefined;
-  /** A path that has one of these controls on it is in order. */
+  /** If set, a path is allowed when one of these controls is on it or guards a node on it. */
   control?: string[] | undefined;
-  /** Selectors of this rule that are spelt right, even if they match no node. */
+  /** Selectors in this rule that are not typos, even if they match no node. */
   mayBeAbsent?: string[] | undefined;
 }
 
+/** Rules about what may reach what, as returned by `readPolicy`. */
 export interface Policy {
   /** Whether the built-in rules apply as well. */
   builtIn: boolean;
+  /** The policy's own rules. */
   rules: PolicyRule[];
 }
 
+/** A node that breaks a rule. */
 export interface Finding {
+  /** The id of the rule. */
   rule: string;
+  /** The rule's severity. */
   severity: Severity;
+  /** One line that says what reaches what. */
   message: string;
-  /** The node that breaks the rule. */
+  /** The id of the node that breaks the rule. */
   from: string;
-  /** Its shortest path to the rule's `to`, and to its `andTo` if it has one. */
+  /** The node's shortest path to the rule's `to`, and another to its `andTo` if it has one. */
   paths: GraphEdge[][];
 }
 
+/** The result of `checkGraph`. */
 export interface CheckResult {
-  /** No finding, no mistake, a complete snapshot, and no search cut short. */
+  /** True if `findings`, `mistakes` and `incomplete` are all empty. */
   passed: boolean;
-  /** The gravest first. */
+  /** The violations, most severe first. */
   findings: Finding[];
-  /** Selectors that match no node and seem mistyped. Each message names its rule, and says what to do. */
+  /** Selectors that match no node and look like typos. Each message says how to fix the rule. */
   mistakes: { rule: string; selector: string; message: string }[];
-  /** Selectors of the policy's own rules that match no node, mistyped or not. */
+  /** All the selectors in the policy's own rules that match no node, whether or not they look like typos. */
   unmatched: { rule: string; selector: string }[];
-  /** Why there may be findings that are not listed. */
+  /** Reasons why findings may be missing, such as a file that the scan could not read. */
   incomplete: string[];
 }

@@ -21,15 +21,17 @@ import { addLedger } from './ledger.js';
 import { withRepositoryPaths } from './repository.js';
 import { Scan } from './scan.js';
 
+/** Options for `scanGraph`. */
 export interface ScanOptions {
-  /** Default: the one in the scanned folder, if there is one. */
+  /** The config file's path. Default: the config at the top of the scanned folder, if there is one. */
   config?: string | undefined;
-  /** A ledger's folder. */
+  /** A ledger's folder. Its receipts show which operations and grants were really used. */
   ledger?: string | undefined;
-  /** The public key. Without it, the ledger is checked against the key that it names itself. */
+  /** The ledger's public key. Without it, the scan uses the key stored in the ledger, which anyone could forge. */
   ledgerKey?: KeySource | undefined;
-  /** Files of NDJSON. */
+  /** Paths of NDJSON files with nodes and edges from other tools. */
   facts?: readonly string[] | undefined;
+  /** Overrides for the default limits, such as `{ nodes: 500_000 }`. */
   limits?: GraphLimits | undefined;
 }
 
@@ -50,11 +52,23 @@ function checkArguments(dir: string | URL, options: ScanOptions): void {
   checkOptions(options, SCAN_RULES, 'scanGraph');
   checkRequired(dir, aPlace, 'the folder', 'scanGraph');
   if (options.ledgerKey !== undefined && options.ledger === undefined) {
-    throw new PeerwardError('ERR_OPTIONS', "a ledger's key was given with no ledger; name its folder too");
+    throw new PeerwardError(
+      'ERR_OPTIONS',
+      "a ledger's key was passed with no ledger; pass the ledger's folder too",
+    );
   }
 }
 
-/** What cannot be read in `dir` marks the snapshot incomplete. It rejects only for a mistake in what it was given. */
+/**
+ * Builds the capability graph of the project in `dir`. It reads no secrets, and runs the project's code only in a
+ * sandbox. A file that cannot be read marks the snapshot incomplete instead of rejecting the promise.
+ *
+ * @example
+ * ```js
+ * const snapshot = await scanGraph('.');
+ * await writeSnapshot('graph.json', snapshot);
+ * ```
+ */
 export async function scanGraph(dir: string | URL, options: ScanOptions = {}): Promise<Snapshot> {
   checkArguments(dir, options);
   const limits = readLimits(options.limits);

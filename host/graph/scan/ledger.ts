@@ -112,8 +112,11 @@ export async function addLedger(
   const key = keySource === undefined ? undefined : await readPublicKey(keySource);
   const verdict = await verifyLedger(folder, { key });
   if (!verdict.ok)
-    return graph.leftOut(`the ledger does not verify, so none of it is believed: ${verdict.problem}`);
-  if (!key) graph.remark('the ledger was held only to the key that it names itself; give its public key');
+    return graph.leftOut(`the ledger does not verify, so its receipts were ignored: ${verdict.problem}`);
+  if (!key)
+    graph.remark(
+      'the ledger was checked only against its own stored key, which anyone could forge; pass its public key with --key',
+    );
   graph.node(LEDGER, { receipts: String(verdict.receipts), key: key ? 'given' : 'its own' });
 
   const tallies = new Map<string, Tally>();

@@ -17,24 +17,29 @@ import { Graph } from './graph.js';
 import { Search } from './search.js';
 import { WideningSearch, type Widening } from './widening.js';
 
+/** The result of `diffGraphs`. */
 export interface GraphDiff {
-  /** No new path to a critical asset, no wider grant, nothing newly opaque, and nothing that could hide one. */
+  /** True if `newCriticalPaths`, `widened` and `incomplete` are all empty. */
   passed: boolean;
-  /** For each client, peer, tool or skill that reaches a critical asset that it did not, a shortest path. */
+  /** A shortest path for each client, peer, tool or skill that can newly reach a critical asset. */
   newCriticalPaths: GraphEdge[][];
-  /** What each grant allows that it did not, and each grant, tool or skill that has become opaque. */
+  /** Grants that allow more than before, and grants, tools or skills that have become opaque. */
   widened: Widening[];
+  /** The ids of nodes that only the new snapshot has. */
   nodesAdded: string[];
+  /** The ids of nodes that only the old snapshot has. */
   nodesRemoved: string[];
-  /** A label that a node lacks is `null`. Counts of receipts are left out. */
+  /** Changed labels, except counts of receipts. `null` means that the node does not have the label. */
   labelsChanged: { id: string; label: string; was: string | null; now: string | null }[];
+  /** Edges that only the new snapshot has. */
   edgesAdded: GraphEdge[];
+  /** Edges that only the old snapshot has. */
   edgesRemoved: GraphEdge[];
-  /** Such as a path that is no longer blocked, or a proof that is gone. */
+  /** Edges whose state is now lower, such as one that is no longer blocked or no longer proven. */
   statesFell: (GraphEdge & { was: EdgeState })[];
-  /** Selectors that were given, and match no node of either snapshot. */
+  /** Selectors in `critical` that match no node in either snapshot. */
   unmatched: string[];
-  /** Why there may be new paths or wider grants that are not listed. */
+  /** Reasons why new paths or wider grants may be missing. */
   incomplete: string[];
 }
 

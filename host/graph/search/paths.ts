@@ -14,12 +14,13 @@ interface PathsQuery {
   minState?: EdgeState | undefined;
 }
 
+/** The result of `findPaths`. */
 export interface PathsAnswer {
-  /** A shortest one for each pair that has any. */
+  /** A shortest path, as a list of edges, for each pair of nodes that is connected. */
   paths: GraphEdge[][];
   /** Selectors that match no node. */
   unmatched: string[];
-  /** Why there may be more. */
+  /** The limits that stopped the search early. If there are any, paths may be missing. */
   cutShort: string[];
 }
 

@@ -1,5 +1,5 @@
 /**
- * Proofs of contracts, as pure functions over their source text. docs/reference/proofs.md has the theory.
+ * Proofs of contracts, as pure functions over their source text. docs/internals/proof-format.md has the theory.
  * `kernel/` is all that must be right for a proof to be trusted. It imports only itself and the parser.
  * @module
  */

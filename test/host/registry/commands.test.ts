@@ -28,7 +28,7 @@ test('publishes, resolves and discovers, in the default store or that of the env
   const published = await peerward(PUBLISH, { cwd });
   expect(published.stdout).toMatch(/^sha256:[0-9a-f]{64}\n$/);
   expect(published.stderr).toMatch(
-    /convert \(uses rate\): checked, not proved: .*\n {2}mend: .*\ndiscount: proved\n/,
+    /convert \(uses rate\): checked, not proved: .*\n {2}to prove it: .*\ndiscount: proved\n/,
   );
   const cid = published.stdout.trim();
   expect(await json(['registry', 'resolve', '--cid', cid, '--target', 'quickjs'], cwd)).toMatchObject({

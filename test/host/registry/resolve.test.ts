@@ -95,9 +95,14 @@ describe('a forgery with every hash and the id recomputed', () => {
       /kernel rejects/,
       () => withClauses(([first, second, third]) => [first, { ...second, proof: third.proof }, third]),
     ],
-    ['a proof twice', 'R0002', /a proof too many/, () => withClauses((clauses) => [...clauses, clauses[1]])],
+    [
+      'a proof twice',
+      'R0002',
+      /an unexpected proof/,
+      () => withClauses((clauses) => [...clauses, clauses[1]]),
+    ],
     ['a proof left out', 'R0002', /forged or stale/, () => withClauses((clauses) => clauses.slice(0, 1))],
-    ['PASS for a certificate', 'R0002', /not as peerward writes/, () => ({ certificate: 'PASS' })],
+    ['PASS for a certificate', 'R0002', /must be canonical JSON/, () => ({ certificate: 'PASS' })],
     ['a component that is no bundle', 'R0002', /not a bundle/, () => ({ component: 'export {}' })],
     [
       'a component with a BOM',

@@ -33,7 +33,7 @@ async function checkLink(scan: Scan, path: string, parent: string, found: AgentF
   const name = basename(path);
   if (!AGENT_FOLDERS.includes(name) && parent !== 'skills') return;
   const at = { file: scan.folder.nameOf(path), line: 1 };
-  const real = await scan.attempt('what the link leads to', at, () => scan.folder.real(path));
+  const real = await scan.attempt("the link's target", at, () => scan.folder.real(path));
   if (real === undefined || !EDITOR_FOLDERS.includes(name)) return;
   if (await lstat(join(real, 'mcp.json')).catch(() => undefined))
     found.mcpConfigs.push(join(path, 'mcp.json'));

@@ -18,7 +18,7 @@ async function namedFile(path: string): Promise<string> {
   if (await isPresent(path)) return join(await realpath(dirname(path)), basename(path));
   throw new PeerwardError(
     'ERR_OPTIONS',
-    `${showFile(path)} does not exist; the config's path starts at the working directory`,
+    `${showFile(path)} does not exist; the config's path is relative to the working directory`,
   );
 }
 

@@ -82,7 +82,10 @@ function addHostControls(fields: Fields, peer: ScannedPeer): void {
 function inspect(fields: Fields, name: string, index: number): Promise<InspectedOperation[] | undefined> {
   const { scan, config } = fields;
   return scan.attempt(`the peer ${quote(name)}`, fields.at(['peers', name, 'from']), () => {
-    if (index >= MAX_INSPECTED_PEERS) throw new Unreadable(`comes after the first ${MAX_INSPECTED_PEERS}`);
+    if (index >= MAX_INSPECTED_PEERS)
+      throw new Unreadable(
+        `was not inspected, because a scan inspects only the first ${MAX_INSPECTED_PEERS} peers`,
+      );
     return inspectPeer(scan.folder, config.peers[name]!, config.registry);
   });
 }

@@ -36,12 +36,12 @@ const TYPE_NAMES = { integer: 'number', boolean: 'boolean', object: 'object' };
 
 const STATE_TYPE =
   'Add `Number.isSafeInteger(x)` or `typeof x === "boolean"` for it to requires, joined by &&';
-const USE_FLOORED_DIVISION = 'Keep to integers, as in `Math.floor(x * 15 / 100)`';
+const USE_FLOORED_DIVISION = 'Use integer division, as in `Math.floor(x * 15 / 100)`';
 
 export function unsupported(): OutsideTheory {
   return new OutsideTheory(
-    'is outside the theory',
-    'Keep to integers, booleans and plain objects, with const, let, if, return and linear arithmetic',
+    'is not supported by the prover',
+    'Use only integers, booleans and plain objects, with const, let, if, return and linear arithmetic',
   );
 }
 

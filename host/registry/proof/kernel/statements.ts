@@ -28,7 +28,7 @@ const EXTRA_PARAMETER: Handle = {
 const OWN_NAME: Handle = {
   kind: 'unusable',
   reason: 'refers to the function itself',
-  mend: 'Do without recursion',
+  mend: 'Remove the recursion',
 };
 
 /** What the frame's function returns for these arguments. */
@@ -174,7 +174,7 @@ function declare(frame: Frame, pattern: AnyNode, given: Value | Handle | undefin
 
 function unsupportedPattern(): OutsideTheory {
   return new OutsideTheory(
-    'has a default value or a rest, or takes apart what is not an object',
+    'has a default value or a rest element, or destructures something that is not an object',
     'Name each field plainly, as in `{ cents, coupon }`',
   );
 }

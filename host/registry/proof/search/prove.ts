@@ -48,7 +48,11 @@ export function prove(texts: ContractTexts): ProofResult {
   } catch (error) {
     if (error instanceof OutsideTheory) return { level: 'checked', reason: error.message, mend: error.mend };
     if (!(error instanceof OutOfBudget)) throw error;
-    return { level: 'checked', reason: 'The proof is past the prover’s budget of steps', mend: SIMPLIFY };
+    return {
+      level: 'checked',
+      reason: 'The proof needs more steps than the prover’s budget allows',
+      mend: SIMPLIFY,
+    };
   }
 }
 
