@@ -241,7 +241,7 @@ describe('contracts', () => {
       'saved.json': `${certificate}\r\n`,
       'empty.json': canonical({ ...JSON.parse(certificate), clauses: [] }),
     });
-    await refused(publish({ proof: 'saved.json' }), 'R0002', /line end/);
+    await refused(publish({ proof: 'saved.json' }), 'R0002', /final newline/);
     await refused(publish({ proof: 'empty.json' }), 'R0002', /forged or stale/);
     await refused(publish({ proof: 'absent.json' }), 'R0001', /proof cannot be read/);
     expect((await publish({ proof: 'good.json' })).cid).toBe(cid);

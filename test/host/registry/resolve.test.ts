@@ -221,7 +221,7 @@ describe('a damaged entry is R0003, even just after it resolved', () => {
       /CR line ends/,
       (path) => writeFileSync(path, sample.component.replaceAll('\n', '\r\n')),
     ],
-    ['.DS_Store', 'extra', /"\.DS_Store", which is no part/, (path) => writeFileSync(path, '')],
+    ['.DS_Store', 'extra', /unexpected file, "\.DS_Store"/, (path) => writeFileSync(path, '')],
   ])('%j %s', async (name, _how, words, damage) => {
     const { store, registry } = emptyStore();
     const cid = writeEntry(store, sample);
