@@ -21,7 +21,7 @@ import { readLimits, type LimitOptions } from './model/limits.js';
 import { snapshotText } from './model/snapshot.js';
 import { EXPORT_FORMATS, isClosed, kindOf, OPEN_STATES, rankOf } from './model/types.js';
 import type { EdgeState, GraphNode, Snapshot } from './model/types.js';
-import { checkSnapshot, rulesOf } from './policy/check.js';
+import { BUILT_IN_POLICY, checkSnapshot, rulesOf } from './policy/check.js';
 import type { CheckResult, Policy } from './policy/types.js';
 import { renderPage } from './report/render.js';
 import { diffSnapshots, type GraphDiff } from './search/diff.js';
@@ -54,8 +54,6 @@ export interface ExportOptions extends CheckOptions {
   /** The output format. `sarif` is for GitHub code scanning, and `html` is a self-contained report. */
   format: (typeof EXPORT_FORMATS)[number];
 }
-
-const BUILT_IN_POLICY: Policy = { builtIn: true, rules: [] };
 
 const aList = aListOf(aString, 64);
 
@@ -147,7 +145,7 @@ export async function exportGraph(snapshot: Snapshot, options: ExportOptions): P
   if (format === 'mermaid') return toMermaid(snapshot);
   const check = checkGraph(snapshot, { policy, limits });
   if (format === 'sarif') return toSarif(snapshot, check, rulesOf(policy));
-  return (await renderPage(snapshot, check, readLimits(limits))).html;
+  return (await renderPage(snapshot, check, readLimits(limits), rulesOf(policy))).html;
 }
 
 /** Returns the allowed grants that no receipt shows in use. Throws unless the snapshot was scanned with a ledger. */

@@ -34,10 +34,16 @@ async function exportAs(file: string, flags: ExportFlags): Promise<void> {
 async function serve(file: string, flags: GraphFlags & { policy?: string; port?: number }): Promise<void> {
   const { checkGraph, readSnapshot } = await import('../../graph/index.js');
   const { serveReport } = await import('../../graph/report/serve.js');
+  const { rulesOf } = await import('../../graph/policy/check.js');
   const { port = 0, limit: limits } = flags;
   const snapshot = await readSnapshot(file, { limits });
-  const check = checkGraph(snapshot, { policy: await policyOf(flags), limits });
-  const server = await serveReport(snapshot, check, { port, limits: readLimits(limits) });
+  const policy = await policyOf(flags);
+  const check = checkGraph(snapshot, { policy, limits });
+  const server = await serveReport(snapshot, check, {
+    port,
+    limits: readLimits(limits),
+    rules: rulesOf(policy),
+  });
   const stopped = stopRequested();
   print(flags.json ? JSON.stringify({ url: server.url }) : `listening on ${server.url}`);
   await stopped;

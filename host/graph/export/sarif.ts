@@ -7,6 +7,7 @@ import { digestOf } from '../../../shared/digest.js';
 import { CONFIG_NAMES } from '../../config/types.js';
 import { escapeLine } from '../../support/terminal-text.js';
 import type { GraphEdge, Place, Snapshot } from '../model/types.js';
+import { explainRule } from '../policy/explain.js';
 import type { CheckResult, Finding, PolicyRule, Severity } from '../policy/types.js';
 import { absenceRemarks } from './text.js';
 
@@ -50,27 +51,17 @@ function descriptionOf(description: string): { text: string } {
   return { text: `${text}…` };
 }
 
-function requirementOf({ from, to, andTo, control }: PolicyRule): string {
-  const anyOf = (selectors: string[]): string => selectors.join(' or ');
-  const second = andTo ? `, and also ${anyOf(andTo)}` : '';
-  const exception = control ? `, except through ${anyOf(control)}` : '';
-  return `Nothing that matches ${anyOf(from)} may reach ${anyOf(to)}${second}${exception}.`;
-}
-
 function ruleOf(rule: PolicyRule): object {
-  const { id, severity, control } = rule;
+  const { id, severity } = rule;
   // A description that is written as a YAML block has line breaks.
   const summary = rule.description?.replace(/\s+/g, ' ').trim();
-  const requirement = requirementOf(rule);
-  const explanation = summary ? `${summary.replace(/[^.!?]$/u, '$&.')} ${requirement}` : requirement;
-  const fix = control
-    ? 'To fix this, add the required control, or remove one step of the path that the alert shows.'
-    : 'To fix this, remove or narrow a grant or permission on the path that the alert shows.';
+  const { why, fix } = explainRule(rule);
+  const explanation = summary ? `${summary.replace(/[^.!?]$/u, '$&.')} ${why}` : why;
   return {
     id,
     shortDescription: descriptionOf(summary || id),
     fullDescription: descriptionOf(explanation),
-    help: messageOf(`${explanation} ${fix} If the access is intended, change the rule in your policy.`),
+    help: messageOf(`${explanation} ${fix} If the access is intended, change the policy.`),
     defaultConfiguration: { level: LEVELS[severity] },
     properties: { tags: ['security'], 'security-severity': SCORES[severity] },
   };

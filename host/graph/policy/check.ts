@@ -29,7 +29,9 @@ const BUILT_IN_RULES: PolicyRule[] = [
   },
 ];
 
-export function rulesOf({ builtIn, rules }: Policy): PolicyRule[] {
+export const BUILT_IN_POLICY: Policy = { builtIn: true, rules: [] };
+
+export function rulesOf({ builtIn, rules }: Policy = BUILT_IN_POLICY): PolicyRule[] {
   return [...rules, ...(builtIn ? BUILT_IN_RULES : [])];
 }
 

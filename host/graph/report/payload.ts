@@ -9,7 +9,7 @@ import { showDiagnostic, type GraphEdge, type Snapshot } from '../model/types.js
 import type { CheckResult, Finding, PolicyRule } from '../policy/types.js';
 import { Graph } from '../search/graph.js';
 import type { ReportData, ReportLists } from './data.js';
-import { explainRule } from './explain.js';
+import { explainRule } from '../policy/explain.js';
 
 class Packer {
   readonly #nodes = new Map<string, number>();

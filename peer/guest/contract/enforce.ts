@@ -4,6 +4,7 @@
  * @module
  */
 import { messageOf, PeerwardError } from '../../../shared/errors.js';
+import { INPUT_FAILS_REQUIRES, INPUT_FAILS_SCHEMA } from '../../../shared/faults.js';
 import { boundReason } from '../../../shared/reason.js';
 import { after, isThenable } from '../thenable.js';
 import { copyOf } from './copy.js';
@@ -12,7 +13,10 @@ import type { Terms } from './terms.js';
 
 type Clause = 'requires' | 'ensures';
 
-const SUBJECTS: Record<Clause, string> = { requires: 'input', ensures: 'result' };
+const NOT_MET: Record<Clause, string> = {
+  requires: INPUT_FAILS_REQUIRES,
+  ensures: "the result does not meet the contract's ensures clause",
+};
 
 /** A list with a mistake in every item has as many issues. The first ones show the pattern. */
 const MAX_ISSUES = 50;
@@ -30,16 +34,14 @@ function schemaBreach(subject: string, found: readonly SchemaIssue[]): PeerwardE
   }));
   // As "input.password: too short" it would be redacted.
   const summary = issues.map(({ path, message }) => `${message} at ${path}`).join('; ');
-  const error = new PeerwardError('ERR_CONTRACT', summary || `the ${subject} does not fit its schema`);
+  const fallback = subject === 'input' ? INPUT_FAILS_SCHEMA : 'the output does not fit its schema';
+  const error = new PeerwardError('ERR_CONTRACT', summary || fallback);
   return Object.assign(error, { issues });
 }
 
 function clauseBreach(clause: Clause, answer: unknown): PeerwardError {
   if (answer === false) {
-    return new PeerwardError(
-      'ERR_CONTRACT',
-      `the ${SUBJECTS[clause]} does not meet the contract's ${clause} clause`,
-    );
+    return new PeerwardError('ERR_CONTRACT', NOT_MET[clause]);
   }
   const kind = isThenable(answer) ? 'a promise' : `a value of type ${typeof answer}`;
   return new PeerwardError(

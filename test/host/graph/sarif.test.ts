@@ -128,14 +128,14 @@ test('each rule has the descriptions, help and severity that GitHub needs, withi
   const { rules } = log.runs[0].tool.driver;
   for (const { shortDescription, fullDescription, help, properties } of rules) {
     for (const { text } of [shortDescription, fullDescription]) expect(text).toMatch(/^\S.{0,1023}$/);
-    expect(help.text).toContain('To fix this');
+    expect(help.text).toContain('If the access is intended');
     expect(properties.tags).toContain('security');
   }
   expect(rules[0].shortDescription.text).toMatch(/^(\{\{)+…$/);
   expect(rules[2].fullDescription.text).toBe(
-    'Keys stay private. Nothing that matches peer:* may reach secret:*.',
+    'Keys stay private. The policy forbids every path from peer:* to secret:*.',
   );
-  expect(rules[3].fullDescription.text).toContain('except through control:admit');
+  expect(rules[3].fullDescription.text).toContain('requires control:admit');
   expect(rules.map(({ properties }) => properties['security-severity'])).toEqual([
     '9.5',
     '8.0',

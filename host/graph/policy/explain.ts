@@ -2,7 +2,7 @@
  * Says why a rule's findings are a problem, and how to fix them.
  * @module
  */
-import type { PolicyRule } from '../policy/types.js';
+import type { PolicyRule } from './types.js';
 
 interface Explanation {
   why: string;
