@@ -35,7 +35,8 @@ const BUILT_RULES: Rules<BuiltPeer> = {
 
 /**
  * Bundles a module and everything that it imports into one text, without running it. You can store the result
- * and load it later. A file that is already a bundle is returned unchanged.
+ * and load it later. `host.load` does this for you, so call it only to build ahead of time or to read the
+ * warnings. It rejects with `ERR_LOAD` if the source has an error, and returns an existing bundle unchanged.
  *
  * ```js
  * const built = await buildPeer('./pricing.ts');
@@ -72,7 +73,7 @@ function readBuilt(from: Extract<LoadSource, { bundle: string }>): BuiltPeer {
   const built = readBundle(from.bundle);
   if (from.digest !== undefined && from.digest !== built.digest) {
     const message = `the bundle has the digest ${built.digest}, not the ${from.digest} that came with it; build it again`;
-    throw new PeerwardError('ERR_LOAD', message);
+    throw new PeerwardError('ERR_LOAD', message, { fault: 'caller' });
   }
   return built;
 }

@@ -220,7 +220,7 @@ export class HostCore {
     const resolved = await this.#unlessOverdue(this.#parts.resolve(from, options, globals));
     if (options.digest === undefined || options.digest === resolved.digest) return resolved;
     const message = `the code has the digest ${resolved.digest}, not the pinned ${options.digest}; check the code, or update digest`;
-    throw new PeerwardError('ERR_LOAD', message);
+    throw new PeerwardError('ERR_LOAD', message, { fault: 'caller' });
   }
 
   async #run(script: string, options: RunOptions): Promise<CallResult<unknown>> {

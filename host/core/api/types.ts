@@ -62,8 +62,8 @@ export interface HostOptions<Context = unknown> {
   /** How many worker threads the peers share. They start when needed. Default: one per core, from 2 to 8. */
   workers?: number | undefined;
   /**
-   * The memory for cached snapshots of loaded peers, in MiB, divided evenly among the threads. Default: a
-   * quarter of the container's or machine's memory.
+   * The memory for cached snapshots of loaded peers, in MiB, divided evenly among `workers`. Each spare thread
+   * gets one more share. Default: a quarter of the container's or machine's memory.
    */
   snapshotMb?: number | undefined;
   /** The default limits of every peer on this host. */
@@ -71,8 +71,8 @@ export interface HostOptions<Context = unknown> {
   /** How many calls may wait to start. Further calls fail with `ERR_BUSY`. Default: 100,000. */
   maxQueue?: number | undefined;
   /**
-   * Runs before each call, and before a script is built. Unless it returns `true`, the call fails with
-   * `ERR_DENIED`.
+   * Runs before each call joins the queue, and before a script is built. Unless it returns `true`, the call
+   * fails with `ERR_DENIED`.
    */
   admit?: Admit<Context> | undefined;
   /** Receives the receipt of every call. It is not awaited. If it throws, the host emits a process warning. */

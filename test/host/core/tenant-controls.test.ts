@@ -1,3 +1,4 @@
+import { buildPeer } from 'peerward';
 import { fetchGrant } from 'peerward/grants';
 import { describe, expect, test } from 'vitest';
 import { failure, gate, ISOLATIONS, testHost } from '../../support/hosts.js';
@@ -117,6 +118,13 @@ describe.each(ISOLATIONS)('in a %s', (isolation) => {
       expect(error.fault, `${operation}: ${error.message}`).toBe(fault);
     }
   });
+});
+
+test('a digest that does not match is the fault of the caller', async () => {
+  const digest = `sha256:${'0'.repeat(64)}`;
+  const built = await buildPeer({ source: 'export const one = () => 1' });
+  for (const [from, options] of [[built, { digest }], [{ ...built, digest }]])
+    expect((await failure(testHost().load(from, options), 'ERR_LOAD')).fault).toBe('caller');
 });
 
 test('a timeout is the fault of a grant that hangs, and of a peer that loops', async () => {
