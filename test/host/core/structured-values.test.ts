@@ -150,7 +150,7 @@ describe.each(ISOLATIONS)('structured values in a %s', (isolation) => {
       ['[Object(Symbol())]', 'ERR_VALUE', '[0] is a Symbol'],
       ['[new Proxy(new Date(), {})]', 'ERR_VALUE', '[0] is an imitation of a Date'],
       ['[new ArrayBuffer(1, { maxByteLength: 2 })]', 'ERR_VALUE', '[0] is a resizable'],
-      ['[new Array(2_000_001)]', 'ERR_LIMIT', '[0] is an array that takes the value past'],
+      ['[new Array(2_000_001)]', 'ERR_LIMIT', '[0] is a sparse array, and the value has more than'],
       ['[2n ** 1_000_000n]', 'ERR_LIMIT', '[0] is a bigint of more'],
       ['[new RegExp("a".repeat(32_769))]', 'ERR_LIMIT', '[0] is a RegExp of more'],
     ];
