@@ -135,7 +135,7 @@ export class ToolCalls {
     }
     signal.throwIfAborted();
     this.#start(useId);
-    return await resultOfTool(tool, tool.execute(input, options), signal);
+    return await resultOfTool(tool, input, options);
   }
 
   /** What the application's callbacks throw is not the script's to see, and never counts as approval. */

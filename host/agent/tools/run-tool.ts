@@ -9,6 +9,7 @@ import { approximateValue } from '../../../shared/values/approximate.js';
 import { isMcpError, valueOfMcpResult } from '../mcp-tools.js';
 import type { CheckBudget, Issue } from './json-schema.js';
 import { findMisspeltKey } from './misspelt-keys.js';
+import { modelOutputOf } from './model-output.js';
 import { toolError } from './tool-errors.js';
 import type { SchemaTool } from './tool-table.js';
 
@@ -70,15 +71,18 @@ async function* valuesOf(generated: AsyncIterable<unknown>, signal: AbortSignal)
 /** As in the AI SDK, a tool that is a generator reports its progress, and its last value is its result. */
 export async function resultOfTool(
   tool: SchemaTool,
-  returned: unknown,
-  signal: AbortSignal,
+  input: unknown,
+  options: { toolCallId: string; abortSignal: AbortSignal },
 ): Promise<unknown> {
-  let result = await returned;
+  const { toolCallId, abortSignal } = options;
+  let result = await tool.execute(input, options);
   if (isGenerated(result)) {
-    const values = valuesOf(result, signal);
+    const values = valuesOf(result, abortSignal);
     result = undefined;
     for await (const value of values) result = value;
   }
+  if (tool.toModelOutput)
+    result = await modelOutputOf(tool.toModelOutput, { toolCallId, input, output: result });
   const isMcpResult = tool.givesMcpResults || isMcpError(result);
   return approximateValue(isMcpResult ? valueOfMcpResult(result) : result);
 }

@@ -16,6 +16,7 @@ import { traitsOf } from '../../core/seams/grant-traits.js';
 import { GrantTool } from '../grant-tools.js';
 import { givesMcpResults, isMcpTool } from '../mcp-tools.js';
 import type { Tools } from '../types.js';
+import type { ToModelOutput } from './model-output.js';
 import { toolSchemaOf, type ToolSchema } from './tool-schema.js';
 
 type ToolFunction<Result = unknown> = (...inputs: unknown[]) => Result;
@@ -32,6 +33,7 @@ export interface SchemaTool extends Named {
   kind: 'schema';
   inputSchema: ToolSchema | undefined;
   outputSchema: ToolSchema | undefined;
+  toModelOutput: ToModelOutput | undefined;
   needsApproval: ToolFunction | undefined;
   execute: ToolFunction;
   /** Whether it comes from `mcpTools`. */
@@ -84,21 +86,21 @@ function descriptionOf(tool: object): string {
   return [description, title].find((text) => typeof text === 'string') ?? '';
 }
 
-/** A script would get the whole result, and could return to the model the fields that `toModelOutput` hides from it. */
-function checkHidesNothing({ path }: Named, definition: Record<string, unknown>): void {
-  if (typeof definition.toModelOutput !== 'function' || givesMcpResults(definition)) return;
-  const advice = 'if the model may see its whole result, pass { ...tool, toModelOutput: undefined }';
-  throw refuse(path, `has a toModelOutput, which scripts would bypass; ${advice}`);
+function modelOutputIn(definition: Record<string, unknown>): ToModelOutput | undefined {
+  const { toModelOutput } = definition;
+  if (typeof toModelOutput !== 'function' || givesMcpResults(definition)) return undefined;
+  return toModelOutput.bind(definition) as ToModelOutput;
 }
 
 function schemaTool(named: Named, definition: Record<string, unknown>): SchemaTool {
-  checkHidesNothing(named, definition);
+  const toModelOutput = modelOutputIn(definition);
   return {
     ...named,
     kind: 'schema',
     description: descriptionOf(definition),
     inputSchema: schemaOf(definition.inputSchema ?? definition.parameters, 'input', named.path),
-    outputSchema: schemaOf(definition.outputSchema, 'output', named.path),
+    outputSchema: toModelOutput ? undefined : schemaOf(definition.outputSchema, 'output', named.path),
+    toModelOutput,
     needsApproval: approvalOf(definition),
     execute: (definition.execute as ToolFunction).bind(definition),
     isMcp: isMcpTool(definition),

@@ -243,6 +243,24 @@ test('a tool that is a generator gives its last value, and a plain generator all
   ).toEqual([2, [1, 2], [3]]);
 });
 
+test.each([
+  ['version 6', ({ input, output }) => ({ type: 'json', value: { name: output.user.name, id: input } })],
+  ['version 5', ({ user }) => ({ type: 'json', value: { name: user.name, id: 7 } })],
+])('a script sees only what a toModelOutput of %s shows the model', async (_version, toModelOutput) => {
+  const find = { description: '', execute: () => ({ user: { name: 'Ann', password: 'x' } }), toModelOutput };
+  const tools = {
+    find,
+    whole: { ...find, toModelOutput: undefined },
+    broken: { ...find, toModelOutput: () => ({ type: 'error-text', value: 'gone' }) },
+  };
+  const script = 'return [await tools.find(7), await tools.whole(), await tools.broken().catch(String)]';
+  expect(await valueOf(host, { tools }, script)).toEqual([
+    { name: 'Ann', id: 7 },
+    find.execute(),
+    'Error: gone',
+  ]);
+});
+
 test('an endless generator stops with its script', async () => {
   const [started, stopped] = [gate(), gate()];
   async function* execute() {
@@ -329,7 +347,6 @@ test.each([
   ],
   [{ tools: { bank: { pay: { needsApproval: () => false, execute() {} } } } }, '"bank.pay" needs approval'],
   [{ tools: { find: { inputSchema: { city: z.string() }, execute() {} } } }, 'is not recognized'],
-  [{ tools: { find: { description: '', execute() {}, toModelOutput() {} } } }, 'toModelOutput: undefined'],
   [{ tools: { files: Promise.resolve({}) } }, 'is a promise; await it'],
   [{ tools: Promise.resolve({}) }, 'await a promise'],
   [{ tools: { store: new Map() } }, 'instance of a class'],
