@@ -3,10 +3,18 @@
  * @module
  */
 import { cp } from 'node:fs/promises';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 import { noticesFor, packagesIn } from './notices.js';
 
 const SOURCE = 'host/graph/report/page';
+
+/** Drops an import of `node:crypto` that the page does not use. */
+const withoutCrypto: Plugin = {
+  name: 'without-crypto',
+  setup(builder) {
+    builder.onResolve({ filter: /^node:crypto$/ }, () => ({ external: true, sideEffects: false }));
+  },
+};
 
 /** Returns the folders of the packages that it built in. */
 export async function buildReportPage(outdir: string): Promise<string[]> {
@@ -16,6 +24,9 @@ export async function buildReportPage(outdir: string): Promise<string[]> {
     bundle: true,
     minify: true,
     target: 'es2023',
+    // Its paths replace the modules of Node that selectors import.
+    tsconfig: `${SOURCE}/tsconfig.json`,
+    plugins: [withoutCrypto],
   };
   const { metafile } = await build({ ...options, write: false, metafile: true });
   const packages = packagesIn(metafile);

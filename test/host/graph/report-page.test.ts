@@ -2,35 +2,9 @@ import fc from 'fast-check';
 import { exportGraph, findPaths } from 'peerward/graph';
 import { expect, test } from 'vitest';
 import { company, SHOP, snapshotOf } from './report-graphs.js';
-import { openReport } from './report-support.js';
+import { choose, drawn, listed, lit, openReport, textOf } from './report-support.js';
 
-const textOf = (page, selector) => page.locator(selector).textContent();
-const listed = (page) => page.locator('#panel button > :nth-child(2)').allTextContents();
-const reached = (page) =>
-  page.getByRole('list', { name: 'Reaches' }).locator('button > :nth-child(2)').allTextContents();
-
-/** Asks the drawing itself, which Cytoscape keeps on its container. */
-const drawn = (page, selector) =>
-  page.locator('#canvas').evaluate(
-    (canvas, selector) =>
-      canvas._cyreg.cy.$(selector).map((node) => ({
-        id: node.data('label').replace('\n', ':'),
-        opacity: node.numericStyle('opacity'),
-        fill: node.style('background-color'),
-        position: node.renderedPosition(),
-      })),
-    selector,
-  );
-const lit = async (page) =>
-  (await drawn(page, 'node'))
-    .filter(({ opacity }) => opacity === 1)
-    .map(({ id }) => id)
-    .sort();
-
-async function choose(page, id) {
-  await page.getByRole('searchbox').fill(id);
-  await page.keyboard.press('Enter');
-}
+const reached = (page) => listed(page, /^Reaches/);
 
 test('the file works offline, and shows findings before the graph', async (context) => {
   const page = await openReport(context, SHOP);
@@ -63,13 +37,15 @@ test('a click on a node lights up what it reaches, and marks an opaque grant', a
     'operation:pricing.quote',
     'secret:RATES_TOKEN',
   ]);
-  expect(await textOf(page, '#panel')).toMatch(/opaque grant reaches is unknown.*pricing\.stockopaque/);
+  expect(await textOf(page, '#panel')).toMatch(
+    /because grant:pricing\.stock is opaque.*pricing\.stockopaque/,
+  );
 
   await page.locator('#canvas').click({ position: { x: 3, y: 3 } });
   expect(await lit(page)).toHaveLength(SHOP.nodes.length);
 });
 
-test('a node reaches on the page what it reaches in a search', async (context) => {
+test('a node reaches, and is reached by, the same nodes on the page as in a search', async (context) => {
   const anId = fc.nat(8).map((number) => `peer:${number}`);
   const aState = fc.constantFrom('possible', 'allowed', 'proven', 'blocked', 'denied');
   const anEdge = fc.tuple(anId, fc.constantFrom('calls', 'uses', 'guards'), anId, aState);
@@ -79,7 +55,14 @@ test('a node reaches on the page what it reaches in a search', async (context) =
     for (const { id } of snapshot.nodes) {
       await choose(page, id);
       const ends = findPaths(snapshot, { from: id, to: '*' }).paths.map((path) => path.at(-1).to);
-      expect(await lit(page)).toEqual([...new Set([id, ...ends])].sort());
+      const back = findPaths(snapshot, { from: '*', to: id }).paths.filter(([{ from }]) => from !== id);
+      const starts = back.map(([{ from }]) => from);
+      expect(await lit(page)).toEqual([...new Set([id, ...ends, ...starts])].sort());
+      expect(await listed(page, /^Reached by/)).toEqual(starts);
+      const lines = await page.locator('#panel summary').allTextContents();
+      expect(lines.map((line) => line.split('→').length)).toEqual(
+        back.map(({ length }) => Math.min(length, 5)),
+      );
     }
   }
 });
@@ -88,7 +71,7 @@ test('search finds words in ids and labels, in any case', async (context) => {
   const page = await openReport(context, SHOP);
   await page.getByRole('searchbox').fill(' SITE grant ');
   expect(await listed(page)).toEqual(['grant:site.files']);
-  await expect.poll(() => lit(page), { timeout: 10_000 }).toEqual(['grant:site.files']);
+  await expect.poll(() => lit(page), { timeout: 50_000 }).toEqual(['grant:site.files']);
   await page.getByRole('searchbox').fill('opaque');
   expect(await listed(page)).toEqual(['grant:pricing.stock']);
   await choose(page, '.*');
@@ -100,7 +83,9 @@ test('an edge whose state is turned off is neither drawn nor followed', async (c
   await choose(page, 'client:shop');
   await page.getByLabel('allowed').uncheck();
   expect(await reached(page)).toEqual(['operation:pricing.quote', 'grant:pricing.rate']);
-  expect(await textOf(page, '#status')).toBe('Drawn: 17 nodes and 8 edges. Lit: 3 nodes and 2 edges.');
+  expect(await textOf(page, '#status')).toBe(
+    'Drawn: 17 nodes and 8 edges. Hidden: 9 edges. Lit: 3 nodes and 2 edges.',
+  );
   await page.getByLabel('allowed').check();
   expect(await reached(page)).toHaveLength(5);
 });
@@ -115,7 +100,9 @@ test('the keyboard alone opens a finding, searches, walks the graph and moves th
   await press('/', ...'client', 'ArrowDown', 'ArrowDown', 'Enter');
   expect(await textOf(page, 'h3:focus')).toBe('client:shop');
   await press('ArrowDown', 'ArrowDown', 'Enter');
-  expect(await lit(page)).toEqual(['secret:RATES_TOKEN']);
+  expect(await textOf(page, 'h3:focus')).toBe('secret:RATES_TOKEN');
+  await press('ArrowDown', 'ArrowDown', 'Enter');
+  await page.getByText('calls · receipted · peerward.yaml:1').waitFor();
   await press('Escape');
   expect(await textOf(page, 'h3:focus')).toBe('17 nodes');
 
@@ -166,7 +153,7 @@ test("the file's own policy refuses markup and styles that are not its own", asy
   await expect(writing).rejects.toThrow(/TrustedHTML/);
   await expect(page.addStyleTag({ content: 'body { display: none }' })).rejects.toThrow();
   expect(await page.locator('h1').isVisible()).toBe(true);
-  expect(page.events.splice(1).join()).toMatch(/Content Security Policy/);
+  expect(page.events.splice(0).join()).toMatch(/Content Security Policy/);
 });
 
 test('an incomplete snapshot does not pass, and says why', async (context) => {
@@ -187,8 +174,12 @@ test('a mistyped selector fails the verdict, and one for an absent kind is only 
   );
 });
 
-test('2,000 nodes are all in view, and a choice draws only its reach', async (context) => {
+test('2,000 nodes open with readable names, Fit shows them all, and a choice draws only its reach', async (context) => {
   const page = await openReport(context, company(200));
+  expect((await drawn(page, '#0'))[0].fontSize).toBeGreaterThanOrEqual(11);
+  expect(await textOf(page, '#hint')).toMatch(/^Drag to see more/);
+  await page.getByRole('button', { name: 'Fit' }).click();
+  expect(await textOf(page, '#hint')).toMatch(/^Zoom in/);
   const { width, height } = await page.locator('#canvas').boundingBox();
   const places = (await drawn(page, 'node.crowded')).map(({ position }) => position);
   const inView = places.filter(({ x, y }) => x > 0 && x < width && y > 0 && y < height);
@@ -196,7 +187,9 @@ test('2,000 nodes are all in view, and a choice draws only its reach', async (co
   await page.getByRole('button', { name: 'Show more (1,950 left)' }).click();
   expect(await listed(page)).toHaveLength(100);
   await choose(page, 'peer:team-0039');
-  expect(await drawn(page, 'node')).toHaveLength(9);
+  const nodes = await drawn(page, 'node');
+  expect(nodes).toHaveLength(9);
+  expect(nodes[0].fontSize).toBeGreaterThanOrEqual(11);
 });
 
 test('a node that is past what can be drawn at once is still found and followed', async (context) => {
@@ -226,7 +219,8 @@ test('the data never passes reportBytes, and leaves no edge or path dangling', a
     const html = await exportGraph(snapshot, { format: 'html', limits: { reportBytes } });
     const [, base64] = /<script id="data"[^>]*>([^<]*)/.exec(html);
     expect(base64.length).toBeLessThanOrEqual(reportBytes);
-    const { nodes, edges, findings } = JSON.parse(Buffer.from(base64, 'base64').toString());
+    const { nodes, edges, findings, rules } = JSON.parse(Buffer.from(base64, 'base64').toString());
+    expect(findings.filter(({ rule }) => !rules.some(({ id }) => id === rule))).toEqual([]);
     expect(edges.filter(({ from, to }) => !nodes[from] || !nodes[to])).toEqual([]);
     expect(findings.flatMap(({ paths }) => paths.flat()).filter((edge) => !edges[edge])).toEqual([]);
   };

@@ -1,53 +1,63 @@
 /**
- * Keeps the drawing and the panel in step with the choice, the search and the filter.
+ * Keeps the address, the controls, the panel and the drawing in step with the view.
  * @module
  */
 import { count } from '../../../support/count.js';
-import type { ReportFinding } from '../data.js';
+import { MAX_TEXT_LENGTH } from '../../model/types.js';
+import { readAddress, writeAddress, type Choice, type View } from './address.js';
 import { byId } from './dom.js';
-import { Drawing } from './drawing.js';
+import { Drawing, type Highlight } from './drawing.js';
 import { isSmall } from './layout.js';
-import type { Model, Part } from './model.js';
+import { StateFilter } from './legend.js';
+import { joined, type Model, type Part } from './model.js';
 import { Panel } from './panel.js';
+import { reachOf } from './reach.js';
+import { FindingList } from './summary.js';
 
 /** A pause in typing, after which the drawing follows the search. */
 const TYPING_PAUSE_MS = 200;
 
-/** A node, a finding, or nothing. */
-type Choice = number | ReportFinding | undefined;
+function sizeOf({ nodes, edges }: Part): string {
+  return `${count(nodes.size, 'node')} and ${count(edges.size, 'edge')}`;
+}
 
 export class Explorer {
   readonly drawing: Drawing;
   readonly search = byId<HTMLInputElement>('search');
   readonly #isolate = byId<HTMLInputElement>('isolate');
   readonly #panel: Panel;
-  #choice: Choice;
-  #whole: Part;
+  readonly #filter: StateFilter;
+  readonly #findings: FindingList;
+  #view: View;
   #timer: number | undefined;
 
   constructor(readonly model: Model) {
+    this.#view = readAddress(model);
+    this.#findings = new FindingList(model.data, (finding) => {
+      this.enter(finding);
+      byId('graph').scrollIntoView({ block: 'nearest' });
+    });
+    this.#filter = new StateFilter(model, (hidden) => this.#change({ hidden }));
+    this.#panel = new Panel(byId('panel'), model, {
+      choose: (node) => this.enter(node),
+      showAllEdges: () => this.#change({ hidden: new Set() }),
+    });
     this.drawing = new Drawing(byId('canvas'), model, (node) => this.choose(node));
-    this.#panel = new Panel(byId('panel'), model, (node) => this.enter(node));
-    this.#whole = this.#filtered();
-    this.#isolate.checked = !isSmall(model.data.nodes.length, model.data.edges.length);
-    this.#isolate.addEventListener('change', () => this.#update());
-    this.search.addEventListener('input', () => {
-      this.#choice = undefined;
-      const lit = this.#describe();
-      clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.#draw(lit), TYPING_PAUSE_MS);
-    });
+    this.#isolate.addEventListener('change', () => this.#change({ isolated: this.#isolate.checked }));
+    this.search.maxLength = MAX_TEXT_LENGTH;
+    this.search.addEventListener('input', () => this.#onTyping());
     this.search.addEventListener('keydown', (event) => {
-      const [first] = event.key === 'Enter' ? model.search(this.search.value.trim()) : [];
-      if (first !== undefined) this.enter(first);
+      if (event.key === 'Enter') this.#enterMatch();
     });
-    this.#update();
+    addEventListener('popstate', () => {
+      this.#view = readAddress(model);
+      this.#draw(this.#describe());
+    });
+    this.#draw(this.#describe());
   }
 
   choose(choice: Choice): void {
-    this.#choice = choice;
-    this.search.value = '';
-    this.#update();
+    this.#change({ choice, search: '' });
   }
 
   /** Chooses, and takes the keyboard to the panel. */
@@ -56,53 +66,76 @@ export class Explorer {
     this.#panel.focus();
   }
 
-  refilter(): void {
-    this.#whole = this.#filtered();
-    this.#update();
-  }
-
-  #filtered(): Part {
-    const { model } = this;
-    const { data, flagged } = model;
-    const edges = [...flagged.edges, ...data.edges.keys()].filter((edge) => model.isShown(edge));
-    return { nodes: new Set([...flagged.nodes, ...data.nodes.keys()]), edges: new Set(edges) };
-  }
-
-  #update(): void {
-    clearTimeout(this.#timer);
+  #change(changes: Partial<View>): void {
+    this.#view = { ...this.#view, ...changes, isStale: false };
+    writeAddress(this.#view, this.model, 'pushState');
     this.#draw(this.#describe());
   }
 
-  /** Fills the panel, and returns what to light up. */
-  #describe(): Part | undefined {
-    const { model } = this;
-    const choice = this.#choice;
-    if (typeof choice === 'number') {
-      const reach = model.reach(choice);
-      this.#panel.showNode(choice, reach);
-      return reach;
-    }
-    if (choice) {
-      this.#panel.showFinding(choice);
-      return model.pathsOf([choice]);
-    }
-    const text = this.search.value.trim();
-    const nodes = text ? model.search(text) : model.sorted;
-    this.#panel.showNodes(`${count(nodes.length, 'node')}${text ? ' found' : ''}`, nodes);
-    return text ? { nodes: new Set(nodes), edges: new Set() } : undefined;
+  #onTyping(): void {
+    // A whole search is one step in the history, however many keys it took.
+    const method = this.#view.search ? 'replaceState' : 'pushState';
+    this.#view = { ...this.#view, choice: undefined, search: this.search.value, isStale: false };
+    writeAddress(this.#view, this.model, method);
+    const highlight = this.#describe();
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#draw(highlight), TYPING_PAUSE_MS);
   }
 
-  #draw(lit: Part | undefined): void {
-    const part = lit && this.#isolate.checked ? lit : this.#whole;
-    this.drawing.show(part, lit, typeof this.#choice === 'number' ? this.#choice : undefined);
+  /** Chooses the first match, unless a wildcard asks for several. */
+  #enterMatch(): void {
+    const text = this.#view.search.trim();
+    const nodes = text ? this.model.search(text).nodes : [];
+    if (text.includes('*') && nodes.length > 1) this.#panel.focus();
+    else if (nodes.length > 0) this.enter(nodes[0]);
+  }
 
-    const sizeOf = ({ nodes, edges }: Part): string =>
-      `${count(nodes.size, 'node')} and ${count(edges.size, 'edge')}`;
-    const { drawn } = this.drawing;
-    const isAll = drawn.nodes.size === part.nodes.size && drawn.edges.size === part.edges.size;
-    byId('status').textContent = [
-      isAll ? `Drawn: ${sizeOf(drawn)}.` : `Drawn: only ${sizeOf(drawn)}, of ${sizeOf(part)}.`,
-      lit ? `Lit: ${sizeOf(lit)}.` : 'Choose a node to light up all that it reaches.',
-    ].join(' ');
+  /** Sets the controls and fills the panel. Returns what to light up. */
+  #describe(): Highlight | undefined {
+    const { model } = this;
+    const view = this.#view;
+    const { choice, search, hidden, isolated } = view;
+    if (this.search.value !== search) this.search.value = search;
+    this.#isolate.checked = isolated;
+    this.#filter.show(hidden);
+    this.#findings.mark(typeof choice === 'object' ? choice : undefined);
+
+    if (typeof choice === 'number') return this.#describeNode(choice);
+    if (choice) {
+      this.#panel.showFinding(view, choice);
+      return { lit: model.pathsOf([choice]) };
+    }
+    if (!search.trim()) {
+      this.#panel.showAll(view);
+      return undefined;
+    }
+    const matches = model.search(search.trim());
+    this.#panel.showMatches(view, matches);
+    return { lit: { nodes: new Set([...matches.nodes, ...matches.wider]), edges: new Set() } };
+  }
+
+  #describeNode(chosen: number): Highlight {
+    const reach = reachOf(this.model, chosen, this.#view.hidden);
+    const known = joined([reach.back, reach.onward]);
+    const all = joined([known, reach.maybe]);
+    // Hundreds of opaque grants would bury a short, known path.
+    const lightsMaybe = isSmall(all) || !isSmall(known) || !this.#view.isolated;
+    this.#panel.showNode(this.#view, chosen, reach, lightsMaybe);
+    return { lit: lightsMaybe ? all : known, known, chosen };
+  }
+
+  #draw(highlight: Highlight | undefined): void {
+    clearTimeout(this.#timer);
+    const { model } = this;
+    const { hidden, isolated } = this.#view;
+    const part = highlight && isolated ? highlight.lit : model.whole;
+    const { drawn, lit, isCut } = this.drawing.show(part, hidden, highlight);
+    const hiddenEdges = [...part.edges].filter((edge) => !model.isShown(edge, hidden)).length;
+    const sentences = [
+      isCut ? `Drawn: only ${sizeOf(drawn)}, of ${sizeOf(part)}.` : `Drawn: ${sizeOf(drawn)}.`,
+      hiddenEdges > 0 && `Hidden: ${count(hiddenEdges, 'edge')}.`,
+      highlight ? `Lit: ${sizeOf(lit)}.` : 'Choose a node to see who can reach it.',
+    ];
+    byId('status').textContent = sentences.filter(Boolean).join(' ');
   }
 }

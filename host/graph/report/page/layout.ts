@@ -1,6 +1,6 @@
 /**
- * Places nodes: a small graph in layers along its edges, and a large one, for which that is slow and far too
- * tall, in one block for each kind.
+ * Places nodes: a small graph in layers along its edges, or in one column on a phone. For a large graph that is
+ * slow, so it gets one block for each kind.
  * @module
  */
 import { Graph, layout } from '@dagrejs/dagre';
@@ -16,11 +16,29 @@ const MAX_LAYERED_EDGES = 200;
 /** Past this many nodes, each takes one line, so that the layers stay short enough to read. */
 const MAX_ROOMY_NODES = 30;
 
-const ROOMY = { height: 42, afterKind: '\n', nodesep: 18, ranksep: 64 };
-const TIGHT = { height: 24, afterKind: ':', nodesep: 7, ranksep: 80 };
-const LAYERED = { maxTextWidth: 260, padding: 20 };
-const BRICK = { width: 170, height: 28, padding: 10 };
-const CELL = { width: 184, height: 38 };
+/** Names are 11 pixels high at this zoom. */
+export const READABLE_ZOOM = 11 / FONT_SIZE;
+
+/** Around the drawing, in pixels. */
+export const MARGIN = 12;
+
+/** A narrower canvas, in pixels, has no room for layers side by side. */
+const MIN_LAYERED_WIDTH = 560;
+
+const ROOMY = { height: 42, afterKind: '\n', maxTextWidth: 260, nodesep: 18, ranksep: 64 };
+const SQUEEZED = { ...ROOMY, maxTextWidth: 170, ranksep: 34 };
+const TIGHT = { height: 24, afterKind: ':', maxTextWidth: 260, nodesep: 7, ranksep: 80 };
+const PADDING = 16;
+const COLUMN = { height: 24, step: 31, arcRoom: 76, minArc: 22, arcPerRow: 6 };
+const BRICK = { height: 28, step: 38, maxTextWidth: 260, gap: 14 };
+
+/** The canvas, in pixels. */
+export interface Space {
+  width: number;
+  height: number;
+  /** Whether a large graph should take the canvas's shape. Otherwise it takes its width, at a readable zoom. */
+  isOverview: boolean;
+}
 
 /** Its position is that of its centre. */
 export interface Box extends Position {
@@ -44,9 +62,11 @@ function widthOf(text: string): number {
   return ruler.measureText(text).width;
 }
 
-/** Cut in the middle, since names tend to differ at their ends. */
+/** A long name loses its scheme, and then its middle, since names tend to differ at their ends. */
 function nameWithin({ id }: GraphNode, width: number): string {
-  const name = escapeLine(id.slice(id.indexOf(':') + 1));
+  const written = escapeLine(id.slice(id.indexOf(':') + 1));
+  if (widthOf(written) <= width) return written;
+  const name = written.replace(/^host\/\w+:\/\//, '…');
   const whole = widthOf(name);
   if (whole <= width) return name;
   const letters = [...name];
@@ -57,15 +77,18 @@ function nameWithin({ id }: GraphNode, width: number): string {
   return '…';
 }
 
-function inLayers({ data }: Model, { nodes, edges }: Part): Layout {
-  const { height, afterKind, ...gaps } = nodes.size <= MAX_ROOMY_NODES ? ROOMY : TIGHT;
+function kindLabel(node: GraphNode): string {
+  return `${isOpaque(node) ? 'opaque ' : ''}${kindOf(node.id)}`;
+}
+
+function inLayers({ data }: Model, { nodes, edges }: Part, sizes: typeof ROOMY): Layout {
+  const { height, afterKind, maxTextWidth, ...gaps } = sizes;
   const graph = new Graph().setGraph({ rankdir: 'LR', ...gaps });
   const boxes = new Map<number, Box>();
   for (const index of nodes) {
     const node = data.nodes[index]!;
-    const kind = `${isOpaque(node) ? 'opaque ' : ''}${kindOf(node.id)}`;
-    const label = kind + afterKind + nameWithin(node, LAYERED.maxTextWidth);
-    const width = Math.max(...label.split('\n').map(widthOf)) + LAYERED.padding;
+    const label = kindLabel(node) + afterKind + nameWithin(node, maxTextWidth);
+    const width = Math.max(...label.split('\n').map(widthOf)) + PADDING;
     boxes.set(index, { label, x: 0, y: 0, width, height });
     graph.setNode(String(index), boxes.get(index));
   }
@@ -86,51 +109,116 @@ function inLayers({ data }: Model, { nodes, edges }: Part): Layout {
   return { boxes, bends, captions: [], isCrowded: false };
 }
 
-function inBlocks({ data, sorted }: Model, { nodes }: Part, aspect: number): Layout {
-  const blocks = new Map<NodeKind, number[]>();
+/** Each node comes after those that lead to it, and as near to them as that allows. */
+function inFlowOrder({ data, sorted, outgoing }: Model, { nodes, edges }: Part): number[] {
+  const order: number[] = [];
+  const seen = new Set<number>();
+  const visit = (node: number): void => {
+    if (seen.has(node)) return;
+    seen.add(node);
+    for (const edge of outgoing[node]!.toReversed()) if (edges.has(edge)) visit(data.edges[edge]!.to);
+    order.unshift(node);
+  };
+  const targets = new Set([...edges].map((edge) => data.edges[edge]!.to));
+  const all = sorted.filter((node) => nodes.has(node)).reverse();
+  for (const node of [...all.filter((each) => !targets.has(each)), ...all]) visit(node);
+  return order;
+}
+
+/** One node in each row, with the edges as arcs on the left. */
+function inColumn(model: Model, part: Part, room: number): Layout {
+  const { height, step, arcRoom, minArc, arcPerRow } = COLUMN;
+  const width = room - arcRoom - PADDING;
+  const boxes = new Map<number, Box>();
+  for (const [row, index] of inFlowOrder(model, part).entries()) {
+    const node = model.data.nodes[index]!;
+    const kind = `${kindLabel(node)}:`;
+    const label = kind + nameWithin(node, width - PADDING - widthOf(kind));
+    boxes.set(index, { label, x: width / 2, y: row * step, width, height });
+  }
+  const bends = new Map<number, Position[]>();
+  for (const edge of part.edges) {
+    const { from, to } = model.data.edges[edge]!;
+    const [start, end] = [boxes.get(from)!.y, boxes.get(to)!.y];
+    const x = -Math.min(arcRoom, minArc + (arcPerRow * Math.abs(end - start)) / step);
+    // An arc leaves below the middle of a box and arrives above it, so that the two can be told apart.
+    const way = [start + height / 3, end - height / 4].map((y) => ({ x, y }));
+    if (from !== to) bends.set(edge, way);
+  }
+  return { boxes, bends, captions: [], isCrowded: false };
+}
+
+interface Block {
+  kind: NodeKind;
+  bricks: { node: number; label: string }[];
+  /** Of one column, with the gap beside it. */
+  cellWidth: number;
+}
+
+function blocksOf({ data, sorted }: Model, { nodes }: Part): Block[] {
+  const blocks = new Map<NodeKind, Block>();
   for (const node of sorted.filter((each) => nodes.has(each))) {
     const kind = kindOf(data.nodes[node]!.id);
-    if (!blocks.has(kind)) blocks.set(kind, []);
-    blocks.get(kind)!.push(node);
+    if (!blocks.has(kind)) blocks.set(kind, { kind, bricks: [], cellWidth: 0 });
+    const block = blocks.get(kind)!;
+    const label = nameWithin(data.nodes[node]!, BRICK.maxTextWidth);
+    block.bricks.push({ node, label });
+    block.cellWidth = Math.max(block.cellWidth, widthOf(label) + PADDING + BRICK.gap);
   }
-  const columnsOf = (block: number[], rows: number): number => Math.ceil(block.length / rows);
-  const gapAt = (rows: number): number => Math.max(60, rows * 4);
+  return [...blocks.values()];
+}
+
+function inBlocks(model: Model, part: Part, space: Space, room: number): Layout {
+  const blocks = blocksOf(model, part);
+  const columnsOf = ({ bricks }: Block, rows: number): number => Math.ceil(bricks.length / rows);
+  const gapAt = (rows: number): number => (space.isOverview ? Math.max(60, rows * 4) : 30);
   const widthAt = (rows: number): number =>
-    [...blocks.values()].reduce((sum, block) => sum + columnsOf(block, rows) * CELL.width + gapAt(rows), 0);
+    blocks.reduce((sum, block) => sum + columnsOf(block, rows) * block.cellWidth + gapAt(rows), 0);
+  const roomAt = (rows: number): number =>
+    space.isOverview ? (rows * BRICK.step * space.width) / space.height : room;
+  const maxRows = Math.max(...blocks.map(({ bricks }) => bricks.length));
   let rows = 1;
-  while (widthAt(rows) > rows * CELL.height * aspect && rows < nodes.size) rows++;
+  while (widthAt(rows) > roomAt(rows) && rows < maxRows) rows++;
 
   const boxes = new Map<number, Box>();
   const captions: Box[] = [];
-  const captionSize = Math.max(FONT_SIZE, (rows * CELL.height) / 48);
-  const spare = Math.max(0, rows * CELL.height * aspect - widthAt(rows)) / blocks.size;
+  const captionSize = FONT_SIZE * Math.max(1, space.isOverview ? roomAt(rows) / space.width : 1);
+  const spare = Math.max(0, roomAt(rows) - widthAt(rows)) / blocks.length;
   let left = 0;
-  for (const [kind, block] of blocks) {
+  for (const [order, block] of blocks.entries()) {
+    const { kind, bricks, cellWidth } = block;
     const columns = columnsOf(block, rows);
     // Each block fills the height, so that edges between neighbouring names run level.
-    const step = (rows * CELL.height) / Math.ceil(block.length / columns);
-    for (const [place, node] of block.entries()) {
+    const step = (rows * BRICK.step) / Math.ceil(bricks.length / columns);
+    // Every other block is half a row lower, or an edge that skips it would seem to end in it.
+    const top = (order % 2 === 0 ? 0.5 : 1) * BRICK.step;
+    for (const [place, { node, label }] of bricks.entries()) {
       boxes.set(node, {
-        label: nameWithin(data.nodes[node]!, BRICK.width - BRICK.padding),
-        x: left + ((place % columns) + 0.5) * CELL.width,
-        y: (Math.floor(place / columns) + 0.5) * step,
-        width: BRICK.width,
+        label,
+        x: left + ((place % columns) + 0.5) * cellWidth,
+        y: Math.floor(place / columns) * step + top,
+        width: cellWidth - BRICK.gap,
         height: BRICK.height,
       });
     }
-    const width = columns * CELL.width;
-    const label = `${kind}\n${block.length.toLocaleString('en')}`;
+    const width = columns * cellWidth;
+    const label = `${kind}\n${bricks.length.toLocaleString('en')}`;
     captions.push({ label, x: left + width / 2, y: -1.6 * captionSize, width, height: captionSize });
     left += width + gapAt(rows) + spare;
   }
   return { boxes, bends: new Map(), captions, isCrowded: true };
 }
 
-export function isSmall(nodes: number, edges: number): boolean {
-  return nodes <= MAX_LAYERED_NODES && edges <= MAX_LAYERED_EDGES;
+export function isSmall({ nodes, edges }: Part): boolean {
+  return nodes.size <= MAX_LAYERED_NODES && edges.size <= MAX_LAYERED_EDGES;
 }
 
-/** `aspect` is the width of the space over its height. */
-export function layOut(model: Model, part: Part, aspect: number): Layout {
-  return isSmall(part.nodes.size, part.edges.size) ? inLayers(model, part) : inBlocks(model, part, aspect);
+export function layOut(model: Model, part: Part, space: Space): Layout {
+  const room = (space.width - 2 * MARGIN) / READABLE_ZOOM;
+  if (!isSmall(part)) return inBlocks(model, part, space, room);
+  if (space.width < MIN_LAYERED_WIDTH) return inColumn(model, part, space.width - 2 * MARGIN);
+  if (part.nodes.size > MAX_ROOMY_NODES) return inLayers(model, part, TIGHT);
+  const roomy = inLayers(model, part, ROOMY);
+  const fits = [...roomy.boxes.values()].every(({ x, width }) => x + width / 2 <= room);
+  return fits ? roomy : inLayers(model, part, SQUEEZED);
 }

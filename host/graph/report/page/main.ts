@@ -3,9 +3,9 @@
  * @module
  */
 import type { ReportData } from '../data.js';
-import { byId, moveWithArrows } from './dom.js';
+import { byId, ignoreStrayClicks, moveWithArrows } from './dom.js';
 import { Explorer } from './explorer.js';
-import { showLegend, showStateFilter } from './legend.js';
+import { showLegend } from './legend.js';
 import { Model } from './model.js';
 import { showSummary } from './summary.js';
 
@@ -24,12 +24,8 @@ const prefersDark = matchMedia('(prefers-color-scheme: dark)');
 setTheme(prefersDark.matches);
 
 const model = new Model(readData());
-showSummary(model.data, (finding) => {
-  explorer.enter(finding);
-  byId('graph').scrollIntoView({ block: 'nearest' });
-});
+showSummary(model.data);
 showLegend(model);
-showStateFilter(model, () => explorer.refilter());
 const explorer = new Explorer(model);
 
 function changeTheme(isDark: boolean): void {
@@ -39,16 +35,25 @@ function changeTheme(isDark: boolean): void {
 
 prefersDark.addEventListener('change', ({ matches }) => changeTheme(matches));
 byId('theme').addEventListener('click', () => changeTheme(document.documentElement.dataset.theme !== 'dark'));
+byId('zoom-in').addEventListener('click', () => explorer.drawing.viewport.zoom(1));
+byId('zoom-out').addEventListener('click', () => explorer.drawing.viewport.zoom(-1));
 byId('fit').addEventListener('click', () => explorer.drawing.fit());
+ignoreStrayClicks();
 moveWithArrows(byId('findings'));
 moveWithArrows(document.querySelector('aside')!);
 
+const SHORTCUTS = new Map([
+  ['/', () => explorer.search.focus()],
+  ['+', () => byId('zoom-in').click()],
+  ['=', () => byId('zoom-in').click()],
+  ['-', () => byId('zoom-out').click()],
+  ['0', () => byId('fit').click()],
+]);
+
 document.addEventListener('keydown', (event) => {
-  if (event.key === 'Escape') {
-    if (byId('panel').contains(document.activeElement)) explorer.enter(undefined);
-    else explorer.choose(undefined);
-  } else if (event.key === '/' && event.target !== explorer.search) {
-    event.preventDefault();
-    explorer.search.focus();
-  }
+  if (event.key === 'Escape') return explorer.choose(undefined);
+  const shortcut = SHORTCUTS.get(event.key);
+  if (!shortcut || event.target === explorer.search || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  shortcut();
 });

@@ -3,7 +3,7 @@
  * @module
  */
 import type { StylesheetJson } from 'cytoscape';
-import { isClosed, rankOf, type EdgeState, type NodeKind } from '../../model/types.js';
+import type { EdgeState, NodeKind } from '../../model/types.js';
 
 /** Hue and saturation, in the order in which authority flows. */
 export const TINTS: Record<NodeKind, [number, number]> = {
@@ -27,11 +27,38 @@ export const KINDS_IN_ORDER = Object.keys(TINTS) as NodeKind[];
 export const FONT_SIZE = 13;
 export const FONT_FAMILY = 'system-ui, sans-serif';
 
-export function lineOf(state: EdgeState): 'unsure' | 'open' | 'ran' | 'closed' {
-  if (isClosed(state)) return 'closed';
-  if (rankOf(state) < rankOf('allowed')) return 'unsure';
-  return state === 'allowed' ? 'open' : 'ran';
+/** A name is left out of the drawing once it is about this small, in pixels. */
+const MIN_DRAWN_FONT_SIZE = 7;
+
+export interface Line {
+  /** The lengths of dashes and gaps. A solid line has none. */
+  dashes: number[];
+  width: number;
+  head: 'triangle' | 'tee' | 'diamond';
+  /** The name of a colour in the style sheet. */
+  colour: string;
+  meaning: string;
 }
+
+const SOLID = { dashes: [], width: 1.5, head: 'triangle', colour: 'line' } satisfies Partial<Line>;
+const DASH_DOT = { ...SOLID, dashes: [8, 3, 2, 3], meaning: 'reported by another tool' };
+const THICK = { ...SOLID, width: 3 };
+const CLOSED = { ...SOLID, dashes: [4, 3], head: 'tee', colour: 'warn' } satisfies Partial<Line>;
+
+/** Lines that mean different things differ in shape, and not only in colour. */
+export const LINES: Record<EdgeState | 'guards', Line> = {
+  possible: { ...SOLID, dashes: [2, 4], width: 2, meaning: 'cannot be ruled out' },
+  declared: { ...SOLID, dashes: [10, 4], meaning: 'stated, but not checked' },
+  routable: DASH_DOT,
+  selected: DASH_DOT,
+  allowed: { ...SOLID, meaning: 'permitted by the config' },
+  observed: { ...THICK, meaning: 'seen by another tool' },
+  receipted: { ...THICK, meaning: 'shown by a receipt' },
+  proven: { ...THICK, meaning: 'proved by the registry' },
+  blocked: { ...CLOSED, meaning: 'closed by a contract' },
+  denied: { ...CLOSED, meaning: 'refused in a receipt' },
+  guards: { ...SOLID, dashes: [4, 3], head: 'diamond', colour: 'good', meaning: 'a control protects it' },
+};
 
 /** For the theme that applies now. Later rules win. */
 export function drawingStyle(): StylesheetJson {
@@ -48,6 +75,15 @@ export function drawingStyle(): StylesheetJson {
       'border-color': `hsl(${hue}, ${saturation}%, ${themed('stroke')})`,
     },
   ]);
+  const lines = Object.entries(LINES).map(([name, { dashes, width, head, colour }]): [string, object] => [
+    `edge.${name}`,
+    {
+      ...stroke(colour),
+      ...(dashes.length > 0 && { 'line-style': 'dashed', 'line-dash-pattern': dashes }),
+      width,
+      'target-arrow-shape': head,
+    },
+  ]);
   const rules: Record<string, object> = {
     node: {
       shape: 'round-rectangle',
@@ -59,7 +95,7 @@ export function drawingStyle(): StylesheetJson {
       'font-family': FONT_FAMILY,
       'font-size': FONT_SIZE,
       'line-height': 1.2,
-      'min-zoomed-font-size': 4,
+      'min-zoomed-font-size': MIN_DRAWN_FONT_SIZE * devicePixelRatio,
       'text-valign': 'center',
       'text-wrap': 'wrap',
     },
@@ -69,30 +105,25 @@ export function drawingStyle(): StylesheetJson {
     'node.opaque': { 'border-style': 'dashed', 'border-width': 2, 'border-color': themed('text') },
     'node.flagged': { 'border-width': 2, 'border-color': themed('bad') },
     'node.flagged.crowded': { 'border-width': 8 },
+    'node.maybe': { 'background-color': themed('card'), 'font-style': 'italic' },
     'node.chosen': { 'outline-width': 3, 'outline-offset': 3, 'outline-color': themed('lit') },
-    edge: {
-      ...stroke('line'),
-      width: 1.5,
-      events: 'no',
-      'curve-style': 'bezier',
-      'target-arrow-shape': 'triangle',
-    },
+    edge: { events: 'no', 'curve-style': 'bezier' },
     'edge.bent': {
       'curve-style': 'unbundled-bezier',
       'edge-distances': 'node-position',
       'control-point-weights': 'data(weights)',
       'control-point-distances': 'data(distances)',
     },
-    'edge.unsure': { 'line-style': 'dashed' },
-    'edge.ran': { width: 3 },
-    'edge.guards': { ...stroke('good'), 'line-style': 'dotted', 'target-arrow-shape': 'diamond' },
-    'edge.closed': { ...stroke('warn'), 'line-style': 'dotted', 'target-arrow-shape': 'tee' },
+    ...Object.fromEntries(lines),
     'edge.crowded': { 'curve-style': 'haystack', 'haystack-radius': 0, opacity: 0.4 },
-    'edge.lit': { ...stroke('lit'), 'z-index': 1 },
+    'edge.lit': { ...stroke('lit'), opacity: 1, 'z-index': 1 },
+    'edge.maybe': stroke('warn'),
     'edge.flagged': { ...stroke('bad'), opacity: 1, 'z-index': 2 },
     'edge.flagged.crowded': { width: 6 },
-    'node.dimmed, edge.dimmed': { opacity: 0.2 },
+    'node.dimmed': { opacity: 0.35 },
+    'edge.dimmed': { opacity: 0.2 },
     'edge.dimmed.crowded': { opacity: 0.04 },
+    'edge.hidden': { display: 'none' },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }

@@ -45,7 +45,7 @@ function* noticesOf(data: ReportData): Generator<HTMLElement> {
   if (data.remarks.length > 0) yield notice(count(data.remarks.length, 'remark'), data.remarks);
 }
 
-export function showSummary(data: ReportData, onChoose: (finding: ReportFinding) => void): void {
+export function showSummary(data: ReportData): void {
   const { totals, hash } = data;
   const [verdict, tone] = verdictOf(data);
   byId('verdict').textContent = verdict;
@@ -53,16 +53,48 @@ export function showSummary(data: ReportData, onChoose: (finding: ReportFinding)
   const facts = [count(totals.nodes, 'node'), count(totals.edges, 'edge'), hash.slice(0, SHORT_HASH_LENGTH)];
   byId('totals').textContent = facts.join(' · ');
   byId('notices').append(...noticesOf(data));
+}
 
-  const rowOf = (finding: ReportFinding): Node[] => {
+export class FindingList {
+  readonly #container = byId('findings');
+  readonly #rows = new Map<ReportFinding, HTMLElement>();
+  #marked: HTMLElement | undefined;
+
+  constructor(
+    readonly data: ReportData,
+    readonly onChoose: (finding: ReportFinding) => void,
+  ) {
+    const none = data.passed ? 'No path breaks the policy.' : 'None in the part that could be checked.';
+    if (data.totals.findings > 0) this.#list(0);
+    else this.#container.append(element('p', none));
+  }
+
+  /** Marks the row of the chosen finding, and scrolls to it. */
+  mark(finding: ReportFinding | undefined): void {
+    if (finding && !this.#rows.has(finding)) this.#list(this.data.findings.indexOf(finding));
+    const row = finding && this.#rows.get(finding);
+    if (row === this.#marked) return;
+    this.#marked?.removeAttribute('aria-current');
+    this.#marked = row;
+    row?.setAttribute('aria-current', 'true');
+    row?.scrollIntoView({ block: 'nearest' });
+  }
+
+  #list(shown: number): void {
+    this.#container.replaceChildren(
+      pagedList(this.data.findings, (finding) => [this.#rowOf(finding)], shown),
+    );
+  }
+
+  #rowOf(finding: ReportFinding): HTMLElement {
     const { severity, message, rule } = finding;
     const cells = [
       element('span', severity, `badge ${severity}`),
       element('span', message),
       element('span', rule, 'quiet'),
     ];
-    return [rowButton(cells, () => onChoose(finding))];
-  };
-  const none = data.passed ? 'No path breaks the policy.' : 'None in the part that could be checked.';
-  byId('findings').append(totals.findings > 0 ? pagedList(data.findings, rowOf) : element('p', none));
+    const row = rowButton(cells, () => this.onChoose(finding));
+    this.#rows.set(finding, row);
+    return row;
+  }
 }
