@@ -18,7 +18,7 @@ class Packer {
 
   constructor(
     readonly graph: Graph,
-    readonly lists: ReportData,
+    readonly lists: ReportLists & Pick<ReportData, 'rules'>,
     public bytesLeft: number,
   ) {}
 
@@ -54,8 +54,8 @@ class Packer {
     return place;
   }
 
-  finding({ rule, severity, message, paths: whole }: Finding, broken?: PolicyRule): number | undefined {
-    if (broken && this.rule(broken) === undefined) return undefined;
+  finding({ rule, severity, message, paths: whole }: Finding, broken: PolicyRule): number | undefined {
+    if (this.rule(broken) === undefined) return undefined;
     const paths = whole.map((path) => path.map((edge) => this.edge(edge)));
     if (paths.flat().includes(undefined)) return undefined;
     return this.add(this.lists.findings, { rule, severity, message, paths: paths as number[][] });
@@ -93,7 +93,7 @@ export function payloadOf(
   const jsonBytes = Math.floor(reportBytes / 4) * 3;
   const packer = new Packer(Graph.of(snapshot), data, jsonBytes - JSON.stringify(data).length);
   const rulesById = new Map(rules.map((rule) => [rule.id, rule]));
-  untilFull(findings, (finding) => packer.finding(finding, rulesById.get(finding.rule)));
+  untilFull(findings, (finding) => packer.finding(finding, rulesById.get(finding.rule)!));
   untilFull(mistakes, ({ message }) => packer.add(lists.mistakes, message));
   untilFull(warnings, (warning) => packer.add(lists.warnings, warning));
   untilFull(remarks, (remark) => packer.add(lists.remarks, remark));

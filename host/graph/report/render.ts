@@ -31,7 +31,7 @@ export async function renderPage(
   snapshot: Snapshot,
   check: CheckResult,
   limits: Limits,
-  rules: PolicyRule[] = [],
+  rules: PolicyRule[],
 ): Promise<Page> {
   const [template, script, style] = await Promise.all([
     builtFile('page.html'),

@@ -80,7 +80,7 @@ function refusalOf({ method, headers }: IncomingMessage): Reply | undefined {
 export async function serveReport(
   snapshot: Snapshot,
   check: CheckResult,
-  { port, limits, rules }: { port: number; limits: Limits; rules?: PolicyRule[] },
+  { port, limits, rules }: { port: number; limits: Limits; rules: PolicyRule[] },
 ): Promise<ReportServer> {
   checkOptions({ port }, { port: anInteger(0, 65_535) }, 'graph serve');
   const { html, contentPolicy } = await renderPage(snapshot, check, limits, rules);

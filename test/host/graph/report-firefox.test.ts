@@ -18,7 +18,7 @@ const QUIET = {
   'services.settings.server': 'data:,',
 };
 
-test('the report works in Firefox', { timeout: 180_000 }, async (context) => {
+test('the report works in Firefox', async (context) => {
   const executablePath = findProgram('firefox-esr') ?? findProgram('firefox');
   needs(context, executablePath !== undefined, 'Firefox');
   const url = await reportUrl(await scanGraph('examples/graph'));

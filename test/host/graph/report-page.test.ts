@@ -75,7 +75,7 @@ test('search finds words in ids and labels, in any case', async (context) => {
   await page.getByRole('searchbox').fill('opaque');
   expect(await listed(page)).toEqual(['grant:pricing.stock']);
   await choose(page, '.*');
-  expect(await textOf(page, '#panel')).toBe('0 nodes found');
+  expect(await textOf(page, '#panel')).toMatch(/^0 nodes foundThe selector must match a whole id/);
 });
 
 test('an edge whose state is turned off is neither drawn nor followed', async (context) => {

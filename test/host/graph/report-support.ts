@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { exportGraph } from 'peerward/graph';
 import { chromium } from 'playwright-core';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { afterAll, expect, onTestFinished, vi } from 'vitest';
 import { findProgram } from '../../../host/support/files/find-program.js';
 import { needs } from '../../support/requirements.js';
 import { folderWith, start } from '../cli/support.js';
@@ -16,6 +16,9 @@ const QUIET = [
   '--disable-component-update',
   '--disable-sync',
 ];
+
+// On a busy machine, a browser can take a minute to draw a large graph.
+vi.setConfig({ testTimeout: 180_000 });
 
 let launching;
 afterAll(async () => (await launching)?.close());

@@ -29,8 +29,9 @@ const ROOMY = { height: 42, afterKind: '\n', maxTextWidth: 260, nodesep: 18, ran
 const SQUEEZED = { ...ROOMY, maxTextWidth: 170, ranksep: 34 };
 const TIGHT = { height: 24, afterKind: ':', maxTextWidth: 260, nodesep: 7, ranksep: 80 };
 const PADDING = 16;
-const COLUMN = { height: 24, step: 31, arcRoom: 76, minArc: 22, arcPerRow: 6 };
+const COLUMN = { height: 24, step: 31, arcRoom: 76, minArc: 16 };
 const BRICK = { height: 28, step: 38, maxTextWidth: 260, gap: 14 };
+const BLOCK_GAPS = { each: 30, shareOfOverview: 0.3 };
 
 /** The canvas, in pixels. */
 export interface Space {
@@ -127,7 +128,7 @@ function inFlowOrder({ data, sorted, outgoing }: Model, { nodes, edges }: Part):
 
 /** One node in each row, with the edges as arcs on the left. */
 function inColumn(model: Model, part: Part, room: number): Layout {
-  const { height, step, arcRoom, minArc, arcPerRow } = COLUMN;
+  const { height, step, arcRoom, minArc } = COLUMN;
   const width = room - arcRoom - PADDING;
   const boxes = new Map<number, Box>();
   for (const [row, index] of inFlowOrder(model, part).entries()) {
@@ -140,7 +141,8 @@ function inColumn(model: Model, part: Part, room: number): Layout {
   for (const edge of part.edges) {
     const { from, to } = model.data.edges[edge]!;
     const [start, end] = [boxes.get(from)!.y, boxes.get(to)!.y];
-    const x = -Math.min(arcRoom, minArc + (arcPerRow * Math.abs(end - start)) / step);
+    // A longer arc bends further out, so that arcs do not run together.
+    const x = -minArc - (arcRoom - minArc) * Math.sqrt(Math.abs(end - start) / (step * boxes.size));
     // An arc leaves below the middle of a box and arrives above it, so that the two can be told apart.
     const way = [start + height / 3, end - height / 4].map((y) => ({ x, y }));
     if (from !== to) bends.set(edge, way);
@@ -171,7 +173,8 @@ function blocksOf({ data, sorted }: Model, { nodes }: Part): Block[] {
 function inBlocks(model: Model, part: Part, space: Space, room: number): Layout {
   const blocks = blocksOf(model, part);
   const columnsOf = ({ bricks }: Block, rows: number): number => Math.ceil(bricks.length / rows);
-  const gapAt = (rows: number): number => (space.isOverview ? Math.max(60, rows * 4) : 30);
+  const gapAt = (rows: number): number =>
+    space.isOverview ? (roomAt(rows) * BLOCK_GAPS.shareOfOverview) / blocks.length : BLOCK_GAPS.each;
   const widthAt = (rows: number): number =>
     blocks.reduce((sum, block) => sum + columnsOf(block, rows) * block.cellWidth + gapAt(rows), 0);
   const roomAt = (rows: number): number =>
