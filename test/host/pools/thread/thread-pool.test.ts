@@ -109,7 +109,7 @@ describe('when a thread dies', () => {
     const { peer, charged } = await setUp({ answer: () => 'x'.repeat(MB - 100) });
     const orders = [...Array(17).fill('a'), 'kill'];
     expect((await failure(peer.call('pay', orders), 'ERR_CRASHED')).message).toContain(
-      'answers were too large',
+      'results were too large',
     );
     expect(charged).toEqual(orders);
   });
