@@ -26,7 +26,10 @@ const FILES = {
     'rules:\n  - { id: no-key, forbid: { from: "client:*", to: [secret:pay.key, secret:TYPO] } }',
 };
 
-test('a change is scanned, compared, checked and exported', async () => {
+/** These tests start more than a dozen processes in turn, which takes minutes on a busy machine. */
+const MANY_COMMANDS = { timeout: 300_000 };
+
+test('a change is scanned, compared, checked and exported', MANY_COMMANDS, async () => {
   const cwd = folderWith(FILES);
   const graph = (...args) => peerward(['graph', ...args], { cwd });
   expect((await graph('scan', '-o', 'old.json')).stdout).toMatch(/^old\.json: \d+ nodes, \d+ edges\n$/);
@@ -100,7 +103,7 @@ test('graph serve offers the report until it is stopped', async () => {
   expect(await exited).toBe(0);
 });
 
-test('-o replaces only a file of its own kind', async () => {
+test('-o replaces only a file of its own kind', MANY_COMMANDS, async () => {
   const cwd = folderWith(FILES);
   const graph = (...args) => peerward(['graph', ...args], { cwd });
   const twice = async (...args) => [(await graph(...args)).code, (await graph(...args)).code];
