@@ -27,7 +27,7 @@ import { PeerHandle } from './peer-handle.js';
 import type { Pool } from '../seams/pool.js';
 import type { Bundled } from '../seams/resolver.js';
 import { admitScript } from './script-admission.js';
-import type { StackMapper } from '../call/thrown.js';
+import { redactSourceError, type StackMapper } from '../call/thrown.js';
 import { runTopLevel } from '../call/top-level.js';
 import type {
   CallResult,
@@ -186,6 +186,12 @@ export class HostCore {
     });
   }
 
+  #awaitBuild<Result>(build: Promise<Result>, secrets: readonly string[] = []): Promise<Result> {
+    return this.#unlessOverdue(build).catch((error: unknown) => {
+      throw redactSourceError(error, this.#state.redactor.with({ secrets }));
+    });
+  }
+
   async #track<Result>(task: Promise<Result>): Promise<Result> {
     this.#tasks.add(task);
     try {
@@ -217,7 +223,7 @@ export class HostCore {
     options: LoadOptions,
     globals: PeerSpec['globals'],
   ): Promise<Bundled & { name: string }> {
-    const resolved = await this.#unlessOverdue(this.#parts.resolve(from, options, globals));
+    const resolved = await this.#awaitBuild(this.#parts.resolve(from, options, globals), options.secrets);
     if (options.digest === undefined || options.digest === resolved.digest) return resolved;
     const message = `the code has the digest ${resolved.digest}, not the pinned ${options.digest}; check the code, or update digest`;
     throw new PeerwardError('ERR_LOAD', message, { fault: 'caller' });
@@ -260,7 +266,10 @@ export class HostCore {
       // It may be TypeScript. If it is simply wrong, the builder explains that better than the engine.
       if (!((error as Error).cause instanceof SyntaxError)) throw error;
     }
-    const built = await this.#unlessOverdue(this.#parts.buildScript(script, { modules, provide }));
+    const built = await this.#awaitBuild(
+      this.#parts.buildScript(script, { modules, provide }),
+      settings.secrets,
+    );
     return this.#open(built, settings, true);
   }
 

@@ -186,3 +186,14 @@ export function errorFor(fault: Fault, context: FaultContext): PeerwardError {
   const message = ownMessage || (summary ?? 'the peer threw something unreadable');
   return withLocationOf(new PeerwardError(code, message, cause ? { cause } : {}), cause);
 }
+
+/** The bundler's errors quote the peer's source, which may hold a secret. Any other error is returned as it is. */
+export function redactSourceError(error: unknown, redactor: Redactor): unknown {
+  if (!(error instanceof PeerwardError) || !locationOf(error)) return error;
+  const { code, message, cause, fault } = error;
+  const shown = (text: string): string => redactor.redact(text, text.endsWith(TRUNCATION_MARK));
+  const options = { fault, ...(cause instanceof Error && { cause: new Error(shown(cause.message)) }) };
+  const redacted = withLocationOf(new PeerwardError(code, shown(message), options), error);
+  hideSecretSourceLine(redacted, redactor);
+  return redacted;
+}

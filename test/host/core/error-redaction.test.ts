@@ -129,3 +129,16 @@ test('the count of JSON values passes over what is in strings', () => {
     }),
   );
 });
+
+test("a syntax error does not quote a secret from the peer's source", async () => {
+  const host = testHost({ redact: { secrets: ['of-the-host-1234'] } });
+  for (const secret of ['of-the-host-1234', 'of-the-peer-1234']) {
+    const source = `const key = 1 '${secret}';`;
+    const options = { secrets: ['of-the-peer-1234'] };
+    for (const start of [() => host.load({ source }, options), () => host.run(source, options)]) {
+      const error = await failure(start(), 'ERR_LOAD');
+      expect(error.message).toMatch(/:1:15: .*REDACTED/);
+      expect(error.stack + error.cause.stack).not.toContain(secret);
+    }
+  }
+});
