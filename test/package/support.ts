@@ -26,7 +26,7 @@ export async function run(cwd: string, program: string, args: string[], timeout 
 
 export function hasRegistry() {
   const args = ['view', 'commander', 'name', '--fetch-retries=0', '--prefer-online'];
-  return spawnSync('npm', args, { timeout: 20_000 }).status === 0;
+  return spawnSync('npm', args, { timeout: 120_000 }).status === 0;
 }
 
 export function copyFromCheckout(names: string[], folder: string) {

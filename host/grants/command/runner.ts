@@ -72,9 +72,7 @@ export class CommandRunner {
     const named = { commands: [...this.#programs.keys()], secrets: Object.keys(secrets) };
     if (!isConfined) return { hosts: ['*'], folders: [{ path: '/', write: true }], ...named };
     const readOnly = this.#readOnly.map((path) => ({ path, write: false }));
-    // A command that may request one host can connect to any.
-    const hosts = egress.length > 0 ? [...egress, '*'] : [];
-    return { hosts, folders: [{ path: this.#root, write }, ...readOnly], ...named };
+    return { hosts: [...egress], folders: [{ path: this.#root, write }, ...readOnly], ...named };
   }
 
   async prepare(): Promise<Prepared> {

@@ -375,7 +375,7 @@ test('the reach is stated, and is everything without confinement', () => {
     { path: root, write: true },
     { path: '/opt', write: false },
   ];
-  expect(reachOf(grant)).toEqual({ hosts: ['example.com', '*'], folders, ...named });
+  expect(reachOf(grant)).toEqual({ hosts: ['example.com'], folders, ...named });
   expect(reachOf(granted().grant).hosts).toEqual([]);
   const everything = { hosts: ['*'], folders: [{ path: '/', write: true }], ...named };
   expect(reachOf(granted({ ...options, confine: false }).grant)).toEqual(everything);
