@@ -116,7 +116,9 @@ export class DurableScripts {
         );
       const [, request] = findUse(log, useId);
       const answer = approved ? ({ proceed: true } as const) : { error: refusalOf(request, reason) };
-      await stored.storeAnswer(log, useId, answer, stretch.redactor);
+      // After a crash, a retried approval must not run the tool a second time.
+      const isRepeat = approved && request.isProceeding;
+      if (!isRepeat) await stored.storeAnswer(log, useId, answer, stretch.redactor);
       await runner.follow(log, { isForced: log.state.suspension?.error !== undefined });
       return log;
     });

@@ -33,7 +33,7 @@ const REWORDINGS: [ErrorCode[], RegExp, string][] = [
   [
     ['ERR_THROWN'],
     /(was not granted, so) add it to grants$/,
-    "$1 export it from a --grants module, or the config's",
+    "$1 export it from a --grants module, or add it to the config's grants",
   ],
   [
     ['ERR_THROWN', 'ERR_LOAD'],

@@ -172,8 +172,10 @@ describe('with a store', () => {
       signal: 'SIGKILL',
     });
     skipAhead(DAY);
-    const again = await code.answer(id, useId, { approved: true });
-    expect(again.pending).toMatchObject([{ useId, reason: 'unknown' }]);
+    for (let retry = 0; retry < 2; retry++) {
+      const again = await code.answer(id, useId, { approved: true });
+      expect(again.pending).toMatchObject([{ useId, reason: 'unknown' }]);
+    }
     const result = await code.answer(id, useId, { approved: false });
     expect([paid, result.status, statusesOf(result)]).toEqual([
       [],
