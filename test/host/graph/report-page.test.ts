@@ -41,7 +41,7 @@ test('a click on a node lights up what it reaches, and marks an opaque grant', a
     /because grant:pricing\.stock is opaque.*pricing\.stockopaque/,
   );
 
-  await page.locator('#canvas').click({ position: { x: 3, y: 3 } });
+  await page.getByRole('button', { name: 'Clear' }).click();
   expect(await lit(page)).toHaveLength(SHOP.nodes.length);
 });
 

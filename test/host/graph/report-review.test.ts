@@ -287,8 +287,14 @@ test('search takes the selectors of the command line', async (context) => {
       [...new Set(paths.map((path) => path.at(-1).to))].sort(),
     );
   }
-  await choose(page, 'secret:*');
-  expect(await textOf(page, 'h3:focus')).toBe('2 nodes found');
+  for (const [text, first] of [
+    ['secret:*', 'secret:A_TOKEN'],
+    ['secret', 'secret:A_TOKEN'],
+    ['asset:folder/site/a', 'asset:folder/site'],
+  ]) {
+    await choose(page, text);
+    expect(await textOf(page, 'h3:focus')).toBe(first);
+  }
   await choose(page, 'secrets:*');
   expect(await textOf(page, '#panel')).toMatch(/unknown kind; did you mean "secret"\?$/);
 
@@ -311,4 +317,126 @@ test('possible, declared and allowed edges differ in their dashes, as the legend
     patterns.add(dashes);
   }
   expect(patterns.size).toBe(3);
+});
+
+test('a click on empty space keeps the choice, and Clear returns to the full list', async (context) => {
+  const page = await openReport(context, EXAMPLE, { fragment: '#node=secret:FEED_TOKEN' });
+  const fitted = await zoomOf(page);
+  await page.locator('#canvas').click({ position: { x: 3, y: 3 } });
+  await page.keyboard.press('+');
+  expect(await zoomOf(page)).toBeGreaterThan(fitted);
+  expect(await textOf(page, 'h3')).toBe('secret:FEED_TOKEN');
+
+  const clear = page.getByRole('button', { name: 'Clear' });
+  for (const next of [
+    () => press(page, /read-and-send/),
+    () => page.getByRole('searchbox').fill('shop'),
+    () => {},
+  ]) {
+    await clear.click();
+    expect(await textOf(page, 'h3:focus')).toBe('19 nodes');
+    expect(new URL(page.url()).hash).toBe('');
+    expect(await clear.isDisabled()).toBe(true);
+    await next();
+  }
+});
+
+test.for([820, 390])(
+  'at %i px the whole answer is on the page, and the drawing is one press away',
+  async (width, context) => {
+    const page = await openReport(context, EXAMPLE, { viewport: { width, height: 850 } });
+    const isOnScreen = async (selector) => {
+      const { y, height } = await page.locator(selector).boundingBox();
+      return y > -1 && y + height < 851;
+    };
+    // Whatever covers the heading, such as the search bar, would be found in its place.
+    const isHeadingSeen = () =>
+      page.locator('h3').evaluate((heading) => {
+        const { x, y } = heading.getBoundingClientRect();
+        return document.elementFromPoint(x + 2, y + 2) === heading;
+      });
+    for (const name of ['secret:FEED_TOKEN', /read-and-send/]) {
+      await press(page, name);
+      expect(await isHeadingSeen()).toBe(true);
+      const last = await page.locator('#panel li').last().boundingBox();
+      expect(last.y + last.height).toBeLessThan((await page.locator('#canvas').boundingBox()).y);
+    }
+
+    await page
+      .locator('#panel li')
+      .last()
+      .evaluate((row) => row.scrollIntoView());
+    expect(await isOnScreen('#to-drawing')).toBe(true);
+    await press(page, 'Go to the drawing');
+    expect(await isOnScreen('#canvas:focus')).toBe(true);
+    const canvas = await page.locator('#canvas').boundingBox();
+    for (const chosen of ['grant:catalog.fetch', 'secret:FEED_TOKEN']) {
+      const { position } = (await drawn(page, 'node')).find(({ id }) => id === chosen);
+      await page.locator('#canvas').click({ position });
+      expect(await textOf(page, 'h3')).toBe(chosen);
+      expect(Math.abs((await page.locator('#canvas').boundingBox()).y - canvas.y)).toBeLessThan(2);
+    }
+    await press(page, 'Go to the details');
+    expect(await isHeadingSeen()).toBe(true);
+  },
+);
+
+test('a click finds its node after the panel has pushed the drawing down', async (context) => {
+  // The window cuts off only the legend, so the drawing moves without a scroll or a change of size.
+  const viewport = { width: 820, height: 1500 };
+  const page = await openReport(context, EXAMPLE, { viewport, fragment: '#node=secret:FEED_TOKEN' });
+  await page.locator('#canvas').click({ position: { x: 3, y: 3 } });
+  await page.locator('#panel summary').first().click();
+  await page.locator('#panel details[open] ul').waitFor();
+  const { position } = (await drawn(page, 'node')).find(({ id }) => id === 'peer:catalog');
+  await page.locator('#canvas').click({ position });
+  expect(await textOf(page, 'h3')).toBe('peer:catalog');
+});
+
+test('the legend explains the colour of every lit edge', async (context) => {
+  const page = await openReport(context, EXAMPLE, { fragment: '#node=secret:FEED_TOKEN' });
+  const colours = [];
+  for (const hasText of ['to or from the chosen node', 'leads to an opaque node', 'path of a finding']) {
+    const sample = page.locator('#legend li', { hasText }).locator('svg');
+    colours.push(await sample.evaluate((each) => getComputedStyle(each).color.replaceAll(' ', '')));
+  }
+  expect(new Set((await drawn(page, 'edge.lit')).map(({ line }) => line))).toEqual(new Set(colours));
+  expect((await drawn(page, 'edge.maybe'))[0].line).toBe(colours[1]);
+  expect((await drawn(page, 'edge.flagged'))[0].line).toBe(colours[2]);
+});
+
+test("the scan's labels are put in plain words, and a user's own stay as written", async (context) => {
+  const page = await openReport(context, EXAMPLE);
+  const details = (page) => page.locator('#panel > h3 ~ p.quiet').allTextContents();
+  await choose(page, 'secret:FEED_TOKEN');
+  expect(await details(page)).toEqual(['peerward.yaml:19', 'Its value is kept in an environment variable.']);
+  for (const { id, labels } of EXAMPLE.nodes.filter(({ labels }) => Object.keys(labels).length > 0)) {
+    await follow(page, `node=${id}&draw=all`);
+    const sentences = (await details(page)).filter((line) => /^Its? .*\.$/.test(line));
+    expect(sentences, id).toHaveLength(Object.keys(labels).length);
+  }
+
+  const labels = { constructor: 'x', from: 'billing', kept: 'toString' };
+  const snapshot = snapshotOf([], (builder) => builder.node('secret:KEY', labels));
+  const own = await openReport(context, snapshot, { fragment: '#node=secret:KEY' });
+  expect(await details(own)).toEqual(['constructor: x', 'from: billing', 'kept: toString']);
+});
+
+test('a filter keeps the opaque warning, says so, and counts what is still drawn', async (context) => {
+  const page = await openReport(context, EXAMPLE, { fragment: '#node=secret:FEED_TOKEN' });
+  expect(await textOf(page, '#panel')).not.toContain('filter');
+  await page.getByLabel('possible').uncheck();
+  expect(await textOf(page, '#panel')).toMatch(
+    /hides 1 edge \(possible\) in the whole graph.*Might be reached by 4 more nodes.*opaque nodes stay listed/,
+  );
+  expect(await lit(page, 'node.maybe')).toHaveLength(4);
+  expect(await textOf(page, '#status')).toBe(
+    'Drawn: 19 nodes and 18 edges. Hidden: 1 edge. Lit: 10 nodes and 8 edges. Of these, 4 nodes only might reach it.',
+  );
+  await page.getByLabel('allowed').uncheck();
+  expect(await textOf(page, '#panel')).toMatch(
+    /Might be reached by 1 more node.*Hidden edges add 3 more nodes/,
+  );
+  expect(await lit(page, 'node.maybe')).toEqual(['opaque grant:pricing.audit']);
+  expect(await textOf(page, '#status')).toMatch(/Of these, 1 node only might reach it\.$/);
 });

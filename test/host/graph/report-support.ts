@@ -71,6 +71,7 @@ export const drawn = (page, selector) =>
         id: each.data('label')?.replace('\n', ':'),
         opacity: each.numericStyle('opacity'),
         fill: each.style('background-color'),
+        line: each.style('line-color'),
         dashes: each.style('line-style') === 'solid' ? 'none' : each.style('line-dash-pattern'),
         fontSize: each.numericStyle('font-size') * each.cy().zoom(),
         position: each.renderedPosition(),

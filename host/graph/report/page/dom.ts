@@ -83,11 +83,11 @@ export function ignoreStrayClicks(): void {
   addEventListener('click', onMouse, { capture: true });
 }
 
-/** The up and down arrows move between the buttons and fields within `container`. */
+/** The up and down arrows move between the field and the rows within `container`. */
 export function moveWithArrows(container: HTMLElement): void {
   container.addEventListener('keydown', (event) => {
     if (event.key !== 'ArrowDown' && event.key !== 'ArrowUp') return;
-    const stops = [...container.querySelectorAll<HTMLElement>('input, h3, button, summary')];
+    const stops = [...container.querySelectorAll<HTMLElement>('input, h3, :is(li, p) > button, summary')];
     const ordered = event.key === 'ArrowDown' ? stops : stops.reverse();
     const ahead = ordered.slice(ordered.indexOf(event.target as HTMLElement) + 1);
     ahead.find((stop) => stop.tabIndex >= 0)?.focus();

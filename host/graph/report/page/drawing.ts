@@ -72,7 +72,7 @@ export class Drawing {
   constructor(
     readonly container: HTMLElement,
     readonly model: Model,
-    onChoose: (node: number | undefined) => void,
+    onChoose: (node: number) => void,
   ) {
     const core = cytoscape({
       container,
@@ -88,14 +88,19 @@ export class Drawing {
     core.on('tap', ({ target, originalEvent }) => {
       // Cytoscape takes the focus away on a press, which would leave the arrow keys without effect.
       container.focus({ preventScroll: true });
-      if (this.#isRepeated(originalEvent)) return;
-      onChoose(target === core ? undefined : Number((target as Core).data('id')));
+      if (this.#isRepeated(originalEvent) || target === core) return;
+      const { top } = container.getBoundingClientRect();
+      onChoose(Number((target as Core).data('id')));
+      // In a narrow window the panel is above the drawing, which should stay under the pointer as the panel grows.
+      scrollBy(0, container.getBoundingClientRect().top - top);
     });
     core.on('dragpan', () => container.focus({ preventScroll: true }));
     core.on('mouseover', 'node', ({ target }: EventObjectNode) => {
       container.title = escapeLine(model.data.nodes[Number(target.id())]!.id);
     });
     core.on('mouseout', 'node', () => container.removeAttribute('title'));
+    // Cytoscape remembers where the canvas is, and would misplace clicks once the page above it has grown.
+    new ResizeObserver(() => core.resize()).observe(document.body);
     // Cytoscape also reports a resize when an attribute changes, or when the status line wraps.
     core.on('resize', () => {
       if (core.width() === this.#width) return;

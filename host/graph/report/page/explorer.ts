@@ -25,6 +25,7 @@ export class Explorer {
   readonly drawing: Drawing;
   readonly search = byId<HTMLInputElement>('search');
   readonly #isolate = byId<HTMLInputElement>('isolate');
+  readonly #clear = byId<HTMLButtonElement>('clear');
   readonly #panel: Panel;
   readonly #filter: StateFilter;
   readonly #findings: FindingList;
@@ -44,6 +45,8 @@ export class Explorer {
     });
     this.drawing = new Drawing(byId('canvas'), model, (node) => this.choose(node));
     this.#isolate.addEventListener('change', () => this.#change({ isolated: this.#isolate.checked }));
+    this.#clear.addEventListener('click', () => this.enter(undefined));
+    byId('to-panel').addEventListener('click', () => this.#panel.focus());
     this.search.maxLength = MAX_TEXT_LENGTH;
     this.search.addEventListener('input', () => this.#onTyping());
     this.search.addEventListener('keydown', (event) => {
@@ -82,12 +85,13 @@ export class Explorer {
     this.#timer = setTimeout(() => this.#draw(highlight), TYPING_PAUSE_MS);
   }
 
-  /** Chooses the first match, unless a wildcard asks for several. */
+  /** Chooses the first node that the search lists. */
   #enterMatch(): void {
     const text = this.#view.search.trim();
-    const nodes = text ? this.model.search(text).nodes : [];
-    if (text.includes('*') && nodes.length > 1) this.#panel.focus();
-    else if (nodes.length > 0) this.enter(nodes[0]);
+    if (!text) return;
+    const { nodes, wider } = this.model.search(text);
+    const first = nodes[0] ?? wider[0];
+    if (first !== undefined) this.enter(first);
   }
 
   /** Sets the controls and fills the panel. Returns what to light up. */
@@ -96,6 +100,7 @@ export class Explorer {
     const view = this.#view;
     const { choice, search, hidden, isolated } = view;
     if (this.search.value !== search) this.search.value = search;
+    this.#clear.disabled = choice === undefined && !search;
     this.#isolate.checked = isolated;
     this.#filter.show(hidden);
     this.#findings.mark(typeof choice === 'object' ? choice : undefined);
@@ -131,10 +136,12 @@ export class Explorer {
     const part = highlight && isolated ? highlight.lit : model.whole;
     const { drawn, lit, isCut } = this.drawing.show(part, hidden, highlight);
     const hiddenEdges = [...part.edges].filter((edge) => !model.isShown(edge, hidden)).length;
+    const unfilled = [...lit.nodes].filter((node) => highlight?.known?.nodes.has(node) === false).length;
     const sentences = [
       isCut ? `Drawn: only ${sizeOf(drawn)}, of ${sizeOf(part)}.` : `Drawn: ${sizeOf(drawn)}.`,
       hiddenEdges > 0 && `Hidden: ${count(hiddenEdges, 'edge')}.`,
       highlight ? `Lit: ${sizeOf(lit)}.` : 'Choose a node to see who can reach it.',
+      unfilled > 0 && `Of these, ${count(unfilled, 'node')} only might reach it.`,
     ];
     byId('status').textContent = sentences.filter(Boolean).join(' ');
   }

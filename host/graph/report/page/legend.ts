@@ -4,7 +4,7 @@
  */
 import { EDGE_STATES, GUARDS, kindOf, type EdgeState, type NodeKind } from '../../model/types.js';
 import { byId, element } from './dom.js';
-import { KINDS_IN_ORDER, LINES, TINTS, type Line } from './styles.js';
+import { KINDS_IN_ORDER, LINES, MARKED_LINES, TINTS, type Line } from './styles.js';
 import type { Hidden, Model } from './model.js';
 
 const HEADS: Record<Line['head'], string> = {
@@ -46,6 +46,7 @@ export function showLegend({ data: { nodes, edges, findings }, opaque, states }:
     byId('legend').append(element('li', [sample, element('span', meaning)]));
   const kinds = new Set(nodes.map(({ id }) => kindOf(id)));
   for (const kind of KINDS_IN_ORDER) if (kinds.has(kind)) add(swatchOf(kind), kind);
+  add(element('span', [], 'swatch chosen'), 'the chosen node');
   if (opaque.length > 0) {
     add(element('span', [], 'swatch opaque'), 'opaque: may reach anything');
     add(element('span', [], 'swatch maybe'), 'unfilled: might reach the chosen node');
@@ -54,6 +55,10 @@ export function showLegend({ data: { nodes, edges, findings }, opaque, states }:
   const lines: (keyof typeof LINES)[] = EDGE_STATES.filter((state) => states.has(state));
   if (edges.some(({ relation }) => relation === GUARDS)) lines.push(GUARDS);
   for (const name of lines) add(sampleOf(LINES[name]), `${name}: ${LINES[name].meaning}`);
+  const marked: Line[] = [MARKED_LINES.lit];
+  if (opaque.length > 0) marked.push(MARKED_LINES.maybe);
+  if (findings.length > 0) marked.push(MARKED_LINES.flagged);
+  for (const line of marked) add(sampleOf(line), line.meaning);
 }
 
 export class StateFilter {

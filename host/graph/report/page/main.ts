@@ -38,6 +38,10 @@ byId('theme').addEventListener('click', () => changeTheme(document.documentEleme
 byId('zoom-in').addEventListener('click', () => explorer.drawing.viewport.zoom(1));
 byId('zoom-out').addEventListener('click', () => explorer.drawing.viewport.zoom(-1));
 byId('fit').addEventListener('click', () => explorer.drawing.fit());
+byId('to-drawing').addEventListener('click', () => {
+  byId('stage').scrollIntoView();
+  byId('canvas').focus({ preventScroll: true });
+});
 ignoreStrayClicks();
 moveWithArrows(byId('findings'));
 moveWithArrows(document.querySelector('aside')!);

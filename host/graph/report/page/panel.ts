@@ -8,6 +8,7 @@ import { problemWithSelector } from '../../search/selector.js';
 import type { ReportFinding } from '../data.js';
 import type { View } from './address.js';
 import { button, disclosure, element, pagedList, rowButton } from './dom.js';
+import { describeLabels } from './labels.js';
 import { swatchOf } from './legend.js';
 import { isOpaque, type Hidden, type Matches, type Model } from './model.js';
 import { pathFrom, reachOf, type Reach, type Walk } from './reach.js';
@@ -54,7 +55,10 @@ export class Panel {
   ) {}
 
   focus(): void {
-    this.container.querySelector('h3')!.focus({ preventScroll: true });
+    const heading = this.container.querySelector('h3')!;
+    heading.focus({ preventScroll: true });
+    this.container.scrollIntoView({ block: 'nearest' });
+    heading.scrollIntoView({ block: 'nearest' });
   }
 
   showAll(view: View): void {
@@ -75,18 +79,18 @@ export class Panel {
 
   showNode(view: View, node: number, reach: Reach, lightsMaybe: boolean): void {
     const { model } = this;
-    const { id, labels, at } = model.data.nodes[node]!;
-    const facts = [showPlace(at), ...Object.entries(labels).map(([name, value]) => `${name}: ${value}`)];
+    const chosen = model.data.nodes[node]!;
+    const facts = [showPlace(chosen.at), ...describeLabels(chosen)];
     const unfiltered = view.hidden.size > 0 ? reachOf(model, node, new Set()) : reach;
     const incoming = [
       ...this.#reachedBy(node, reach, unfiltered),
-      ...this.#maybe(reach, unfiltered, lightsMaybe),
+      ...this.#maybe(reach, unfiltered, view.hidden, lightsMaybe),
     ];
     const outgoing = this.#reaches(node, reach, unfiltered);
     const isStart = unfiltered.back.nodes.size === 1 && unfiltered.onward.nodes.size > 1;
     const edgeList = (title: string, edges: number[], end: 'from' | 'to'): Node[] =>
       edges.length > 0 ? titledList(title, edges, (edge) => this.#edgeRow(edge, end, view.hidden)) : [];
-    this.#fill(view, id, [
+    this.#fill(view, chosen.id, [
       ...facts.filter(Boolean).map(quiet),
       ...(isStart ? [...outgoing, ...incoming] : [...incoming, ...outgoing]),
       ...edgeList('Edges in', model.incoming[node]!, 'from'),
@@ -129,7 +133,7 @@ export class Panel {
 
   #filterNote(hidden: Hidden): HTMLElement {
     const edges = [...hidden].reduce((sum, state) => sum + this.model.states.get(state)!, 0);
-    const text = `The filter hides ${count(edges, 'edge')} (${[...hidden].sort().join(', ')}). `;
+    const text = `The filter hides ${count(edges, 'edge')} (${[...hidden].sort().join(', ')}) in the whole graph. `;
     const undo = button('Show all edges', () => this.actions.showAllEdges());
     return element('p', [element('span', text), undo], 'note');
   }
@@ -148,7 +152,7 @@ export class Panel {
     ];
   }
 
-  #maybe({ maybe }: Reach, unfiltered: Reach, isLit: boolean): Node[] {
+  #maybe({ maybe }: Reach, unfiltered: Reach, hidden: Hidden, isLit: boolean): Node[] {
     const nodes = this.model.sorted.filter((each) => maybe.nodes.has(each));
     if (nodes.length === 0) return [];
     nodes.sort((first, second) => Number(maybe.foundBy.has(first)) - Number(maybe.foundBy.has(second)));
@@ -157,6 +161,7 @@ export class Panel {
       warning('An opaque grant, tool or skill may reach anything, and so may whatever uses it.'),
       ...lostToFilter([...unfiltered.maybe.nodes].filter((each) => !maybe.nodes.has(each)).length),
     ];
+    if (hidden.size > 0) notes.push(quiet('The filter hides only edges, so opaque nodes stay listed.'));
     if (!isLit) notes.push(quiet('These nodes are too many to draw here.'));
     return titledList(title, nodes, (each) => this.#pathRow(each, maybe), notes);
   }

@@ -60,6 +60,13 @@ export const LINES: Record<EdgeState | 'guards', Line> = {
   guards: { ...SOLID, dashes: [4, 3], head: 'diamond', colour: 'good', meaning: 'a control protects it' },
 };
 
+/** The colours that an edge takes in place of its state's, by the class that the drawing gives it. */
+export const MARKED_LINES = {
+  lit: { ...SOLID, colour: 'lit', meaning: 'on a path to or from the chosen node' },
+  maybe: { ...SOLID, colour: 'warn', meaning: 'leads to an opaque node' },
+  flagged: { ...SOLID, colour: 'bad', meaning: 'on the path of a finding' },
+} satisfies Record<string, Line>;
+
 /** For the theme that applies now. Later rules win. */
 export function drawingStyle(): StylesheetJson {
   const theme = getComputedStyle(document.documentElement);
@@ -116,9 +123,9 @@ export function drawingStyle(): StylesheetJson {
     },
     ...Object.fromEntries(lines),
     'edge.crowded': { 'curve-style': 'haystack', 'haystack-radius': 0, opacity: 0.4 },
-    'edge.lit': { ...stroke('lit'), opacity: 1, 'z-index': 1 },
-    'edge.maybe': stroke('warn'),
-    'edge.flagged': { ...stroke('bad'), opacity: 1, 'z-index': 2 },
+    'edge.lit': { ...stroke(MARKED_LINES.lit.colour), opacity: 1, 'z-index': 1 },
+    'edge.maybe': stroke(MARKED_LINES.maybe.colour),
+    'edge.flagged': { ...stroke(MARKED_LINES.flagged.colour), opacity: 1, 'z-index': 2 },
     'edge.flagged.crowded': { width: 6 },
     'node.dimmed': { opacity: 0.35 },
     'edge.dimmed': { opacity: 0.2 },
