@@ -5,9 +5,9 @@
 import type { Command } from 'commander';
 import { count } from '../../support/count.js';
 import { escapeLine } from '../../support/terminal-text.js';
-import { absenceRemarks, diffMarkdown, findingLines, pathLines } from '../../graph/export/text.js';
-import type { EdgeState } from '../../graph/index.js';
-import { OPEN_STATES, showDiagnostic, showPlace, whyIncomplete } from '../../graph/model/types.js';
+import { diffMarkdown, findingLines, pathLines } from '../../graph/export/text.js';
+import type { EdgeState, PathsAnswer } from '../../graph/index.js';
+import { OPEN_STATES, showPlace, whyIncomplete } from '../../graph/model/types.js';
 import { EXIT } from '../exit-codes.js';
 import { collect, wordParser } from '../flags.js';
 import { print, printNote } from '../output.js';
@@ -23,6 +23,15 @@ function matchesNothing(selector: string): string {
   return `the selector ${selector} matches nothing`;
 }
 
+function opaqueNotes({ paths, mightReach }: PathsAnswer, to: string[]): string[] {
+  const connected = new Set(paths.map((path) => path[0]!.from));
+  return mightReach.map(({ from, through }) => {
+    const target = `${connected.has(from) ? 'more of ' : ''}${to.join(' or ')}`;
+    const reason = from === through ? 'because it is opaque' : `through ${through}, which is opaque`;
+    return `${from} might reach ${target} ${reason}`;
+  });
+}
+
 async function paths(file: string, { from, to, minState, limit: limits, json }: PathsFlags): Promise<void> {
   const { findPaths, readSnapshot } = await import('../../graph/index.js');
   const snapshot = await readSnapshot(file, { limits });
@@ -31,6 +40,7 @@ async function paths(file: string, { from, to, minState, limit: limits, json }: 
   if (json) print(JSON.stringify(answer));
   else if (answer.paths.length === 0) printNote('no path was found');
   else print(answer.paths.map((path) => pathLines(path).join('\n')).join('\n\n'));
+  warnOfEach(opaqueNotes(answer, to));
 }
 
 async function check(file: string, flags: GraphFlags & { policy?: string }): Promise<void> {
@@ -40,8 +50,7 @@ async function check(file: string, flags: GraphFlags & { policy?: string }): Pro
   const result = checkGraph(snapshot, { policy, limits });
   const { passed, findings, mistakes, incomplete } = result;
   if (!passed) process.exitCode = EXIT.failed;
-  warnOfEach(snapshot.diagnostics.filter((each) => !each.incomplete).map(showDiagnostic));
-  warnOfEach(absenceRemarks(result));
+  warnOfEach(result.warnings);
   if (flags.json) return print(JSON.stringify(result));
   for (const finding of findings) print(`${findingLines(finding).join('\n')}\n`);
   for (const { message } of mistakes) print(`mistake: ${escapeLine(message)}`);

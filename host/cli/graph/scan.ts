@@ -37,7 +37,10 @@ export function defineScan(graph: Command): void {
   graphCommand(graph, 'scan', "build a project's capability graph and save it as a snapshot")
     .argument('[dir]', 'the folder to scan', '.')
     .requiredOption('-o, --output <snapshot>', 'the snapshot file to write')
-    .option('--config <file>', 'the config file (default: the one in the scanned folder)')
+    .option(
+      '--config <file>',
+      'the config file (default: the one at the top of the folder, or the only one below)',
+    )
     .option('--ledger <dir>', 'add the calls recorded in this ledger')
     .option('--key <file>', "the ledger's public key")
     .option('--facts <file>', 'add nodes and edges from an NDJSON file; may be repeated', collect)

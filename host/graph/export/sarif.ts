@@ -3,13 +3,13 @@
  * limits, as listed in GitHub's "SARIF support for code scanning".
  * @module
  */
+import { createRequire } from 'node:module';
 import { digestOf } from '../../../shared/digest.js';
 import { CONFIG_NAMES } from '../../config/types.js';
 import { escapeLine } from '../../support/terminal-text.js';
 import type { GraphEdge, Place, Snapshot } from '../model/types.js';
 import { explainRule } from '../policy/explain.js';
 import type { CheckResult, Finding, PolicyRule, Severity } from '../policy/types.js';
-import { absenceRemarks } from './text.js';
 
 const SCHEMA = 'https://json.schemastore.org/sarif-2.1.0.json';
 
@@ -85,7 +85,7 @@ class RepositoryPlaces {
   }
 
   /** The last step grants the access, so it is the line to change. GitHub rejects a result that has no location. */
-  ofFinding({ paths }: Finding): Place {
+  ofPaths(paths: GraphEdge[][]): Place {
     const steps = paths.flat().reverse();
     const candidates = [
       ...steps.map(({ at }) => at),
@@ -115,15 +115,23 @@ function flowOf(path: GraphEdge[], places: RepositoryPlaces, fallback: Place): o
   return { threadFlows: [{ locations }] };
 }
 
+/** A result is located on its last path. This is the line that grants an earlier one. */
+function relatedLocationOf(path: GraphEdge[], id: number, places: RepositoryPlaces): object {
+  const message = messageOf(`${path[0]!.from} reaches ${path.at(-1)!.to}`);
+  return { id, ...locationOf(places.ofPaths([path])), message };
+}
+
 function resultOf(finding: Finding, places: RepositoryPlaces): object {
   const { rule, severity, message, from, paths } = finding;
-  const at = places.ofFinding(finding);
+  const at = places.ofPaths(paths);
+  const related = paths.slice(0, -1).map((path, index) => relatedLocationOf(path, index + 1, places));
   const fingerprint = digestOf(`${rule}\n${from}`);
   return {
     ruleId: rule,
     level: LEVELS[severity],
     message: messageOf(message),
     locations: [locationOf(at)],
+    ...(related.length > 0 && { relatedLocations: related }),
     codeFlows: paths.map((path) => flowOf(path, places, at)),
     // GitHub reads only the first key. A hash of the line would be the same for all the findings on that line.
     partialFingerprints: { primaryLocationLineHash: fingerprint, 'peerward/v1': fingerprint },
@@ -132,18 +140,19 @@ function resultOf(finding: Finding, places: RepositoryPlaces): object {
 }
 
 export function toSarif(snapshot: Snapshot, check: CheckResult, rules: PolicyRule[]): string {
-  const { findings, mistakes, incomplete } = check;
+  const { findings, mistakes, incomplete, warnings } = check;
   const errors = [...mistakes.map(({ message }) => message), ...incomplete];
   if (findings.length > MAX_RESULTS) {
     errors.push(`only the ${MAX_RESULTS} most severe of ${findings.length} findings are listed`);
   }
   const toolExecutionNotifications = [
     ...errors.map((reason) => ({ level: 'error', message: messageOf(reason) })),
-    ...absenceRemarks(check).map((remark) => ({ level: 'warning', message: messageOf(remark) })),
+    ...warnings.map((warning) => ({ level: 'warning', message: messageOf(warning) })),
   ];
   const places = new RepositoryPlaces(snapshot);
+  const { version } = createRequire(import.meta.url)('peerward/package.json') as { version: string };
   const run = {
-    tool: { driver: { name: 'peerward', rules: rules.map(ruleOf) } },
+    tool: { driver: { name: 'peerward', version, rules: rules.map(ruleOf) } },
     invocations: [{ executionSuccessful: errors.length === 0, toolExecutionNotifications }],
     results: findings.slice(0, MAX_RESULTS).map((finding) => resultOf(finding, places)),
   };

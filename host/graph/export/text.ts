@@ -26,7 +26,10 @@ export function findingLines({ severity, rule, message, paths }: Finding): strin
 }
 
 /** One line for each selector that matches nothing and is no mistake. */
-export function absenceRemarks({ unmatched, mistakes }: CheckResult): string[] {
+export function absenceRemarks({
+  unmatched,
+  mistakes,
+}: Pick<CheckResult, 'unmatched' | 'mistakes'>): string[] {
   const mistaken = new Set(mistakes.map(({ rule, selector }) => `${rule} ${selector}`));
   return unmatched
     .filter(({ rule, selector }) => !mistaken.has(`${rule} ${selector}`))

@@ -163,6 +163,14 @@ export function showDiagnostic({ at, message }: Diagnostic): string {
   return at ? `${showPlace(at)}: ${message}` : message;
 }
 
+/** The most names that one message lists. */
+const MAX_SHOWN_NAMES = 10;
+
+export function showSome(names: readonly string[]): string {
+  const shown = names.slice(0, MAX_SHOWN_NAMES).join(', ');
+  return names.length > MAX_SHOWN_NAMES ? `${shown} and ${names.length - MAX_SHOWN_NAMES} more` : shown;
+}
+
 export function whyIncomplete({ diagnostics }: Snapshot): string[] {
   return diagnostics.filter(({ incomplete }) => incomplete).map(showDiagnostic);
 }

@@ -2,9 +2,12 @@
  * Checks a snapshot against a policy, with one or two searches for each rule.
  * @module
  */
+import { absenceRemarks } from '../export/text.js';
 import type { Limits } from '../model/limits.js';
-import { GUARDS, isClosed, whyIncomplete, type Snapshot } from '../model/types.js';
+import { GUARDS, isClosed, kindOf, showDiagnostic, showSome, whyIncomplete } from '../model/types.js';
+import type { GraphEdge, Snapshot } from '../model/types.js';
 import { Graph } from '../search/graph.js';
+import { isUsable, opaqueNodes } from '../search/opaque.js';
 import { Search } from '../search/search.js';
 import { mistakeIn } from './mistakes.js';
 import { SEVERITIES, type CheckResult, type Finding, type Policy, type PolicyRule } from './types.js';
@@ -48,6 +51,12 @@ function controlled(graph: Graph, controls: number[]): Set<number> {
   return nodes;
 }
 
+/** Names the last grant on each path, since removing either one fixes a finding that has two paths. */
+function throughGrants(paths: GraphEdge[][]): string {
+  const grants = paths.flatMap((path) => path.findLast(({ from }) => kindOf(from) === 'grant')?.from ?? []);
+  return grants.length > 1 ? `, through ${[...new Set(grants)].join(' and ')}` : '';
+}
+
 function* findingsOf(rule: PolicyRule, search: Search, unmatched: Set<string>): Generator<Finding> {
   const { graph } = search;
   const select = (selectors: string[]): number[] => graph.select(selectors, unmatched);
@@ -66,7 +75,7 @@ function* findingsOf(rule: PolicyRule, search: Search, unmatched: Set<string>): 
     yield {
       rule: rule.id,
       severity: rule.severity,
-      message: `${from} reaches ${reached}${lack}`,
+      message: `${from} reaches ${reached}${lack}${throughGrants(paths)}`,
       from,
       paths,
     };
@@ -95,6 +104,40 @@ function* mistakesOf(
   }
 }
 
+/** The opaque nodes through which a node that has no finding could still break the rule. */
+function opaqueRisksOf(rule: PolicyRule, search: Search, opaque: number[], findings: Finding[]): string[] {
+  const { graph } = search;
+  const guarded = controlled(graph, graph.select(rule.control ?? []));
+  const filter = { avoids: (node: number) => guarded.has(node) };
+  const reported = new Set(findings.filter((finding) => finding.rule === rule.id).map(({ from }) => from));
+  // Opaque code cannot supply a path to these, so it has to be in the graph already.
+  const needed = [rule.to, ...(rule.andTo ? [rule.andTo] : [])]
+    .filter((selectors) => !selectors.some(isUsable))
+    .map((selectors) => search.toward(graph.selectEnds(selectors), filter));
+  const starts = graph
+    .select(rule.from)
+    .filter((node) => !guarded.has(node) && !reported.has(graph.idOf(node)))
+    .filter((node) => needed.every((tree) => tree.has(node)));
+  const reached = new Set([...starts, ...search.from(starts, filter).keys()]);
+  return opaque.filter((node) => reached.has(node)).map((node) => graph.idOf(node));
+}
+
+/** These searches have their own budget, so that a warning cannot make a check fail. */
+function opaqueWarnings(graph: Graph, rules: PolicyRule[], findings: Finding[], limits: Limits): string[] {
+  const opaque = opaqueNodes(graph);
+  if (opaque.length === 0) return [];
+  const search = new Search(graph, limits);
+  const warnings: string[] = [];
+  for (const rule of rules.filter(({ minState }) => minState === 'possible')) {
+    const ids = opaqueRisksOf(rule, search, opaque, findings);
+    if (ids.length === 0) continue;
+    const verb = ids.length === 1 ? 'is' : 'are';
+    warnings.push(`${rule.id}: ${showSome(ids)} ${verb} opaque, and could hide a finding`);
+  }
+  for (const reason of search.cutShort) warnings.push(`more opaque nodes could hide a finding: ${reason}`);
+  return warnings;
+}
+
 export function checkSnapshot(snapshot: Snapshot, policy: Policy, limits: Limits): CheckResult {
   const search = new Search(Graph.of(snapshot), limits);
   const rank = ({ severity }: PolicyRule): number => SEVERITIES.indexOf(severity);
@@ -110,5 +153,10 @@ export function checkSnapshot(snapshot: Snapshot, policy: Policy, limits: Limits
   }
   const incomplete = [...whyIncomplete(snapshot), ...search.cutShort];
   const passed = findings.length + mistakes.length + incomplete.length === 0;
-  return { passed, findings, mistakes, unmatched, incomplete };
+  const warnings = [
+    ...snapshot.diagnostics.filter((each) => !each.incomplete).map(showDiagnostic),
+    ...absenceRemarks({ unmatched, mistakes }),
+    ...opaqueWarnings(search.graph, rulesOf(policy), findings, limits),
+  ];
+  return { passed, findings, mistakes, unmatched, incomplete, warnings };
 }

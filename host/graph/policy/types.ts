@@ -64,4 +64,6 @@ export interface CheckResult {
   unmatched: { rule: string; selector: string }[];
   /** Reasons why findings may be missing, such as a file that the scan could not read. */
   incomplete: string[];
+  /** Notes that do not fail the check, such as a config that the scan skipped or an opaque grant that could hide a finding. */
+  warnings: string[];
 }

@@ -23,7 +23,7 @@ import { Scan } from './scan.js';
 
 /** Options for `scanGraph`. */
 export interface ScanOptions {
-  /** The config file's path. Default: the config at the top of the scanned folder, if there is one. */
+  /** The config file's path. Default: the config at the top of the scanned folder, or else the only one below it. */
   config?: string | undefined;
   /** A ledger's folder. Its receipts show which operations and grants were really used. */
   ledger?: string | undefined;
@@ -61,7 +61,8 @@ function checkArguments(dir: string | URL, options: ScanOptions): void {
 
 /**
  * Builds the capability graph of the project in `dir`. It reads no secrets, and runs the project's code only in a
- * sandbox. A file that cannot be read marks the snapshot incomplete instead of rejecting the promise.
+ * sandbox. A file that cannot be read marks the snapshot incomplete instead of rejecting the promise. It rejects
+ * if `dir` has no config of its own and several in subfolders, unless `options.config` names one.
  *
  * @example
  * ```js
@@ -73,9 +74,9 @@ export async function scanGraph(dir: string | URL, options: ScanOptions = {}): P
   checkArguments(dir, options);
   const limits = readLimits(options.limits);
   const scan = new Scan(await Folder.confined(toPath(dir)), limits);
-  const config = await findConfig(scan, options.config);
+  const { mcpConfigs, skills, nestedConfigs } = await findAgentFiles(scan);
+  const config = await findConfig(scan, options.config, nestedConfigs);
   const project = config && (await addConfig(scan, config));
-  const { mcpConfigs, skills } = await findAgentFiles(scan);
   for (const file of mcpConfigs) await addMcpConfig(scan, file, project);
   for (const file of skills) await addSkill(scan, file);
   if (options.ledger !== undefined) await addLedger(scan, project, options.ledger, options.ledgerKey);

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { exportGraph, readPolicy, readSnapshot, scanGraph, writeSnapshot } from 'peerward/graph';
 import { describe, expect, test } from 'vitest';
@@ -142,6 +142,18 @@ test('each rule has the descriptions, help and severity that GitHub needs, withi
     '5.5',
     '2.0',
   ]);
+});
+
+test("a run has the package's version, and a finding with two paths cites both lines", async () => {
+  const { tool, results } = await runOf(await scanGraph('examples/graph'));
+  expect(tool.driver.version).toBe(JSON.parse(readFileSync('package.json', 'utf8')).version);
+  const lines = readFileSync('examples/graph/peerward.yaml', 'utf8').split('\n');
+  const lineOf = ({ physicalLocation }) => lines[physicalLocation.region.startLine - 1];
+  const [{ message, locations, relatedLocations }] = results;
+  expect(locations.map(lineOf)).toEqual([expect.stringContaining('allow: [https://feeds')]);
+  expect(relatedLocations.map(lineOf)).toEqual([expect.stringContaining('root: ./catalog')]);
+  expect(relatedLocations[0].message.text).toBe('peer:catalog reaches asset:folder/catalog');
+  expect(message.text).toMatch(/, through grant:catalog\.workspace\.\w+ and grant:catalog\.fetch$/);
 });
 
 test('fingerprints differ between findings on one line, and stay the same when the line moves', async () => {

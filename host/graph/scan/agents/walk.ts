@@ -1,17 +1,20 @@
 /**
- * Finds MCP configs and skills in the scanned folder, in one order. It enters no link: a folder that one leads to
- * is either found where it is, or lies outside.
+ * Finds MCP configs, skills and nested peerward configs in the scanned folder, in one order. It enters no link: a
+ * folder that one leads to is either found where it is, or lies outside.
  * @module
  */
 import type { Dirent } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { CONFIG_NAMES } from '../../../config/types.js';
 import { compareText } from '../../model/order.js';
 import type { Scan } from '../scan.js';
 
 interface AgentFiles {
   mcpConfigs: string[];
   skills: string[];
+  /** The peerward configs in subfolders. */
+  nestedConfigs: string[];
 }
 
 const SKIPPED = ['.git', 'node_modules'];
@@ -40,7 +43,7 @@ async function checkLink(scan: Scan, path: string, parent: string, found: AgentF
 }
 
 export async function findAgentFiles(scan: Scan): Promise<AgentFiles> {
-  const found: AgentFiles = { mcpConfigs: [], skills: [] };
+  const found: AgentFiles = { mcpConfigs: [], skills: [], nestedConfigs: [] };
   let entriesLeft = scan.limits.files;
   // The scanned folder's own name has no say, so that the result is the same under any.
   const waiting = [{ path: scan.folder.root, name: '', depth: 0 }];
@@ -60,6 +63,8 @@ export async function findAgentFiles(scan: Scan): Promise<AgentFiles> {
         found.mcpConfigs.push(path);
       } else if (name === 'skill.md') {
         found.skills.push(path);
+      } else if (folder.depth > 0 && CONFIG_NAMES.includes(name)) {
+        found.nestedConfigs.push(path);
       } else if (entry.isSymbolicLink()) {
         await checkLink(scan, path, folder.name, found);
       }
