@@ -190,10 +190,11 @@ export function errorFor(fault: Fault, context: FaultContext): PeerwardError {
 /** The bundler's errors quote the peer's source, which may hold a secret. Any other error is returned as it is. */
 export function redactSourceError(error: unknown, redactor: Redactor): unknown {
   if (!(error instanceof PeerwardError) || !locationOf(error)) return error;
-  const { code, message, cause, fault } = error;
+  hideSecretSourceLine(error, redactor);
+  const { code, message, cause, fault, kind } = error;
   const shown = (text: string): string => redactor.redact(text, text.endsWith(TRUNCATION_MARK));
-  const options = { fault, ...(cause instanceof Error && { cause: new Error(shown(cause.message)) }) };
-  const redacted = withLocationOf(new PeerwardError(code, shown(message), options), error);
-  hideSecretSourceLine(redacted, redactor);
-  return redacted;
+  const detail = cause instanceof Error ? cause.message : message;
+  if (shown(message) === message && shown(detail) === detail) return error;
+  const options = { fault, cause: new Error(shown(detail)), ...(kind && { kind }) };
+  return withLocationOf(new PeerwardError(code, shown(message), options), error);
 }

@@ -113,7 +113,7 @@ test.each([
   ['fetch: { allow: ["ftp://a.example"] }', /:5: peers\.p\.grants\.fetch: /],
   [
     'fetch: { allow: [a.example], headers: [{ origin: a.example, name: X, secret: hunter2 }] }',
-    /never stands/,
+    /must not be written in the config/,
   ],
   [
     'fetch: { allow: [a.example], headers: [{ origin: a.example, name: X, secret: { env: UNSET_1 } }] }',

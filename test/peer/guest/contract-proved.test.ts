@@ -131,7 +131,7 @@ test('a schema may refuse a proved call, and one that may change a value leaves 
     pipes: expect.stringContaining('transforms'),
     overwrites: expect.stringContaining('transforms'),
     defaults: expect.stringContaining('defaults'),
-    foreign: expect.stringContaining('cannot be shown'),
+    foreign: expect.stringContaining('may change its value'),
   });
   for (const peer of await loadAll(cid)) {
     expect((await peer.call('plain', { cents: 50 })).value).toEqual({ paid: 50 });

@@ -134,6 +134,6 @@ test('doctor says what a missing guard costs', async () => {
   usePrograms({});
   const { code, stdout } = await peerward(['doctor']);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/ok +permissions.*\nMISSING +memoryLimit +ArrayBuffers can grow.*prlimit/);
+  expect(stdout).toMatch(/ok +permissions.*\nMISSING +memoryLimit +ArrayBuffers can briefly exceed.*prlimit/);
   expect(stdout).toMatch(/MISSING +bubblewrap .*not on PATH; install it/);
 });
