@@ -2,11 +2,9 @@
  * What a node reaches, and what reaches it, along the edges that a policy check follows.
  * @module
  */
-import { GUARDS, isClosed, kindOf, type NodeKind } from '../../model/types.js';
+import { GUARDS, isClosed } from '../../model/types.js';
+import { isUsable } from '../../search/opaque.js';
 import type { Hidden, Model, Part } from './model.js';
-
-/** What opaque code could use or call. */
-const USABLE_KINDS: NodeKind[] = ['asset', 'secret', 'tool', 'operation', 'grant'];
 
 /** The nodes that a search found, nearest first, and the edges that it followed. */
 export interface Walk extends Part {
@@ -43,7 +41,7 @@ export function reachOf(model: Model, node: number, hidden: Hidden): Reach {
   const onward = walk(model, [node], 'to', isShown);
   const back = walk(model, [node, ...model.aliasesOf(node)], 'from', isShown);
   const isNew = (each: number): boolean => !back.nodes.has(each);
-  const opaque = USABLE_KINDS.includes(kindOf(model.idOf(node))) ? model.opaque.filter(isNew) : [];
+  const opaque = isUsable(model.idOf(node)) ? model.opaque.filter(isNew) : [];
   const maybe = walk(model, opaque, 'from', (edge) => isShown(edge) && isNew(model.data.edges[edge]!.from));
   return { onward, back, maybe };
 }
