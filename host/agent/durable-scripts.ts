@@ -181,9 +181,9 @@ export class DurableScripts {
     deadline: number,
     signal: AbortSignal,
   ): Promise<void> {
-    for (;;) {
-      const { status, pending, wakeAt, error } = viewOf(log);
-      if (status !== 'suspended' || pending.length > 0 || error || !wakeAt || +wakeAt > deadline) return;
+    while (log.state.summary.status === 'suspended') {
+      const { pending, wakeAt, error } = viewOf(log);
+      if (pending.length > 0 || error || !wakeAt || +wakeAt > deadline) return;
       await sleep(Math.max(0, +wakeAt - Date.now()), undefined, { signal }).catch(() => undefined);
       if (signal.aborted) return;
       await runner.follow(log);

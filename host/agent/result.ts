@@ -4,13 +4,13 @@
  * @module
  */
 import type { PeerwardError } from '../../shared/errors.js';
-import { LogBudget } from '../../shared/log-budget.js';
 import { boundReason, TRUNCATION_MARK, utf8Prefix } from '../../shared/reason.js';
 import type { LogEntry, Receipt } from '../../shared/receipt.js';
 import { encodeValue } from '../../shared/values/encode.js';
 import { nodeBase64 } from '../../shared/values/node-base64.js';
 import { SCRIPT_FILE_NAME } from '../bundle/layout.js';
 import { describeDropped } from '../core/api/describe-dropped.js';
+import { fitLogs } from '../core/loading/redactors.js';
 import { cleanText, displayLine } from '../support/lines.js';
 import { locationOf } from '../support/source-location.js';
 import { listToolCalls, type ToolCallRecord } from './tool-call-list.js';
@@ -51,11 +51,7 @@ function cutValue(value: unknown, maxBytes: number): unknown {
 }
 
 function cutLogs(logs: LogEntry[], receipt: Receipt | undefined): LogEntry[] {
-  const budget = new LogBudget(MAX_LOG_BYTES);
-  const kept = logs.flatMap(({ level, message }) => {
-    const fitted = budget.fit(message);
-    return fitted === undefined ? [] : { level, message: fitted };
-  });
+  const kept = fitLogs(logs, MAX_LOG_BYTES);
   if (receipt?.dropped) kept.push({ level: 'warn', message: describeDropped(receipt.dropped) });
   return kept;
 }

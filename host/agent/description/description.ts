@@ -9,7 +9,7 @@ import type { RunOptions } from '../../core/api/types.js';
 import type { ScriptLimits } from '../options.js';
 import { DESCRIBE, SEARCH, type Tool } from '../tools/tool-table.js';
 import { declareTools, isFetch } from './declarations.js';
-import { accessTo } from './source-text.js';
+import { memberPath } from './source-text.js';
 
 type Environment = Pick<RunOptions, 'modules' | 'isolation' | 'locale' | 'timeZone'>;
 
@@ -54,7 +54,7 @@ function listNames(tools: Tool[], maxBytes: number): string {
   const names: string[] = [];
   let bytes = 0;
   for (const { path } of tools) {
-    const name = accessTo(path).replace(/^tools\.?/, '');
+    const name = memberPath(path);
     bytes += Buffer.byteLength(name) + 2;
     if (bytes > maxBytes) return `${names.join(', ')}, and ${tools.length - names.length} more`;
     names.push(name);

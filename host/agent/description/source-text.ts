@@ -34,7 +34,8 @@ export function propertyKey(key: string): string {
   return IDENTIFIER.test(key) && key !== 'new' ? key : literal(key);
 }
 
-/** The expression by which a script reaches a tool. */
-export function accessTo(path: string[]): string {
-  return `tools${path.map((key) => (IDENTIFIER.test(key) ? `.${key}` : `[${literal(key)}]`)).join('')}`;
+/** How a script writes a tool's path after `tools`, without a first dot. */
+export function memberPath(path: string[]): string {
+  const steps = path.map((key) => (IDENTIFIER.test(key) ? `.${key}` : `[${literal(key)}]`));
+  return steps.join('').replace(/^\./, '');
 }

@@ -12,6 +12,7 @@ import { STANDARD_INPUT } from '../input.js';
 import { printNote } from '../output.js';
 import { stopRequested } from '../stop-signal.js';
 import { dependenciesOf, hasChanged, snapshotOf, type Snapshot, type WatchFlags } from './watched-files.js';
+import { HAS_PROCESS_GROUPS, signalGroup } from '../../support/process-group.js';
 
 const POLL_MS = 150;
 
@@ -20,8 +21,6 @@ const MAX_SETTLING_POLLS = 20;
 
 /** How long a run has between SIGTERM and SIGKILL. */
 const GRACE_MS = 2000;
-
-const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 
 /** Starts a run. The function that it returns ends the run, with all the processes that it started. */
 function startRun(): () => Promise<void> {
@@ -32,14 +31,7 @@ function startRun(): () => Promise<void> {
   });
   let state: 'running' | 'stopping' | 'ended' = 'running';
 
-  function signal(name: NodeJS.Signals): void {
-    try {
-      if (child.pid !== undefined) process.kill(HAS_PROCESS_GROUPS ? -child.pid : child.pid, name);
-    } catch {
-      // It has ended already.
-    }
-  }
-  const kill = (): void => signal('SIGKILL');
+  const kill = (): void => signalGroup(child, 'SIGKILL');
   process.once('exit', kill);
 
   const ended = new Promise<string>((resolve) => {
@@ -57,7 +49,7 @@ function startRun(): () => Promise<void> {
   return async () => {
     if (state !== 'running') return ended;
     state = 'stopping';
-    signal('SIGTERM');
+    signalGroup(child, 'SIGTERM');
     const timer = setTimeout(kill, GRACE_MS);
     await ended;
     clearTimeout(timer);

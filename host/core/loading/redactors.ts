@@ -47,8 +47,13 @@ export function redactLogs(
     message: redactor.redact(mapped[at] ?? message, at === cutAt),
   }));
   if (redacted.every(({ message }, at) => message === logs[at]?.message)) return redacted;
+  return fitLogs(redacted, logBytes);
+}
+
+/** Keeps the entries that fit in `logBytes`. If any do not, the last one that is kept ends in a mark. */
+export function fitLogs(logs: LogEntry[], logBytes: number): LogEntry[] {
   const budget = new LogBudget(logBytes);
-  return redacted.flatMap(({ level, message }) => {
+  return logs.flatMap(({ level, message }) => {
     const kept = budget.fit(message);
     return kept === undefined ? [] : { level, message: kept };
   });

@@ -4,9 +4,10 @@
  * @module
  */
 import { isRecord } from '../../../../shared/options.js';
+import { ANY_INPUT } from '../../../agent/script-input.js';
 import { follow, hasOwnBase, mapValues, type Schema } from './pointers.js';
 
-const EVERY_TYPE: readonly string[] = ['object', 'array', 'string', 'number', 'boolean', 'null'];
+const EVERY_TYPE: readonly string[] = ANY_INPUT.type;
 
 /** Most schemas that are followed within each other. One that is further away may be of any type. */
 const MAX_STEPS = 100;

@@ -14,6 +14,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../../../shared/errors.js';
 import type { ConfiguredServer } from '../../../config/configured-servers.js';
+import { unlessAborted } from '../../../core/call/abort-watch.js';
 import { ProcessTransport } from './process-transport.js';
 
 export interface Connection {
@@ -81,15 +82,6 @@ async function open(transport: Transport, { mode }: Attempt, options: ConnectOpt
   return { client, transport, tools };
 }
 
-/** Not every step of a connection takes a signal. */
-function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    signal.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}
-
 /** If it fails, no process is left running, and the error's message is from `explain`. */
 export async function connect(server: ConfiguredServer, options: ConnectOptions): Promise<Connection> {
   let firstProblem: string | undefined;
@@ -98,7 +90,8 @@ export async function connect(server: ConfiguredServer, options: ConnectOptions)
     const transport = transportTo(server, attempt.isSse, options);
     try {
       return await unlessAborted(open(transport, attempt, options), options.signal);
-    } catch (error) {
+    } catch (thrown) {
+      const error: unknown = options.signal.aborted ? options.signal.reason : thrown;
       await transport.close();
       firstProblem ??= explain(error, transport);
       const isRefusal =

@@ -18,14 +18,13 @@ import { BYTES_PER_MB } from '../../../../shared/limits.js';
 import { quote } from '../../../../shared/options.js';
 import type { LocalServer } from '../../../config/configured-servers.js';
 import { exactEnvironment } from '../../../support/child-environment.js';
+import { HAS_PROCESS_GROUPS, signalGroup } from '../../../support/process-group.js';
 
 /** Longest message from a server: each is held and parsed whole. It is above the largest value that a script can get. */
 const MAX_MESSAGE_BYTES = 64 * BYTES_PER_MB;
 
 /** The wait after the end of input, and again after SIGTERM. Both must fit in the time that our own client gives us. */
 const GRACE_MS = 750;
-
-const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 
 function describeStartFailure(command: string, { code }: NodeJS.ErrnoException): string {
   if (code === 'ENOENT')
@@ -85,7 +84,7 @@ export class ProcessTransport implements Transport {
     const endedOrLate = (): Promise<unknown> => Promise.race([this.#pipesClosed, sleep(GRACE_MS)]);
     this.#child?.stdin?.end();
     await endedOrLate();
-    this.#signal('SIGTERM');
+    signalGroup(this.#child, 'SIGTERM');
     await endedOrLate();
     this.#kill();
     process.off('exit', this.#kill);
@@ -98,18 +97,7 @@ export class ProcessTransport implements Transport {
     void this.close();
   }
 
-  readonly #kill = (): void => this.#signal('SIGKILL');
-
-  #signal(signal: NodeJS.Signals): void {
-    const pid = this.#child?.pid;
-    if (pid === undefined) return;
-    try {
-      if (HAS_PROCESS_GROUPS) process.kill(-pid, signal);
-      else this.#child!.kill(signal);
-    } catch {
-      // The group has already ended.
-    }
-  }
+  readonly #kill = (): void => signalGroup(this.#child, 'SIGKILL');
 
   #receive(chunk: Buffer): void {
     try {
